@@ -1,0 +1,26 @@
+package dev.millrace.stats;
+
+/**
+ * A task that did not end normally.
+ *
+ * @param pool the pool's name
+ * @param task the {@code Runnable} or {@code Callable} as it was submitted
+ * @param cause what the task threw, or a {@link java.util.concurrent.TimeoutException}
+ * @param kind how it failed
+ */
+public record TaskFailure(String pool, Object task, Throwable cause, Kind kind) {
+  /** The ways in which a task fails. */
+  public enum Kind {
+    /** It threw, or something that had to come before it did, such as {@code beforeExecute}. */
+    THREW,
+
+    /** It waited past its deadline and was not run. */
+    QUEUE_TIMEOUT,
+
+    /** It ran past its deadline and was interrupted. */
+    RUN_TIMEOUT,
+
+    /** A periodic task failed and will not run again. */
+    PERIODIC_STOPPED
+  }
+}

@@ -1,0 +1,13 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Thread pools and schedulers that stand in for the JDK's and lose nothing in silence. */
+@NullMarked
+module dev.millrace {
+  // Not transitive, or every modular user would need JSpecify to compile. The price is that a
+  // public type with a nullness annotation suppresses the "exports" lint; ArchitectureTest checks
+  // what that lint would.
+  requires static org.jspecify;
+
+  exports dev.millrace.policy;
+  exports dev.millrace.stats;
+}

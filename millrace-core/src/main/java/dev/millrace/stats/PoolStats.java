@@ -24,10 +24,10 @@ package dev.millrace.stats;
  * @param dropped was dropped by a discard policy, or by the JDK's caller-runs after shutdown
  * @param handedOff was given to a fallback executor or to a custom rejection handler
  * @param returned was returned by {@code shutdownNow}
- * @param removed was taken out by {@code remove}
+ * @param removed was taken out by {@code remove(task)}
  * @param queueTimeouts futures that waited past their deadline and were not run
  * @param runTimeouts tasks that ran past their deadline
- * @param ranLate other tasks that waited past {@code queueTimeout}, and ran all the same
+ * @param ranLate other tasks that waited past the queue time-out, and ran all the same
  * @param missedRuns runs that {@code repeat} skipped
  */
 public record PoolStats(

@@ -34,7 +34,8 @@
     <google-java-format.version>1.28.0</google-java-format.version>
     <nullaway.version>0.12.10</nullaway.version>
 
-    <errorprone.common>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.common>
+    <!-- ThreadPriorityCheck forbids Thread.yield(), which is how our threads back off. -->
+    <errorprone.common>-Xplugin:ErrorProne -Xep:ThreadPriorityCheck:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.common>
     <errorprone.source>${errorprone.common} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.millrace -XepOpt:NullAway:JSpecifyMode=true</errorprone.source>
     <!-- Tests drop futures on purpose: what happens to a forgotten future is under test. -->
     <errorprone.tests>${errorprone.common} -Xep:NullAway:OFF -Xep:FutureReturnValueIgnored:OFF</errorprone.tests>

@@ -9,5 +9,7 @@ module dev.millrace {
   requires static org.jspecify;
 
   exports dev.millrace.policy;
+  exports dev.millrace.queue;
   exports dev.millrace.stats;
+  exports dev.millrace.task;
 }

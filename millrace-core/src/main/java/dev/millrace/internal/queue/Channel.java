@@ -1,0 +1,297 @@
+package dev.millrace.internal.queue;
+
+import dev.millrace.internal.queue.BlockedProducers.Producer;
+import dev.millrace.internal.queue.IdleConsumers.Sleeper;
+import java.util.Iterator;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds a bound and waiting to a {@link Store}.
+ *
+ * <p>All accounting rests on two numbers that only rise: the store's turns, and {@code released}.
+ * Their difference is the <em>backlog</em>: above zero, the elements that no consumer has spoken
+ * for; below zero, the consumers that no element has. An element may enter while the backlog is
+ * below the capacity, so capacity 0 is a hand-off and two producers never count on one consumer.
+ *
+ * <ul>
+ *   <li>A consumer first declares itself <em>ready</em>, which releases one turn. It then owes the
+ *       channel one take. It may take any element, so a running consumer overtakes a sleeping one.
+ *   <li>To give up instead, it passes a turn, which is allowed only while the backlog is negative.
+ *       That uses the very slot that a producer counting on it would use, so only one of them wins.
+ *   <li>Any other removal releases a turn afterwards. Those two steps are under {@code removal},
+ *       which a producer takes only when it is about to answer "full" while one is in progress.
+ * </ul>
+ */
+public final class Channel {
+  /** About 1 KB: under five bytes an element, and little waste when most are cancelled. */
+  private static final int SEGMENT_LENGTH = 256;
+
+  /** More spinners than this only take cores from the producers. */
+  private static final int MAX_SPINNERS =
+      Integer.getInteger("m", Math.max(2, Runtime.getRuntime().availableProcessors() / 2));
+
+  private final Store store;
+  private final IdleConsumers idle = new IdleConsumers();
+  private final BlockedProducers blocked = new BlockedProducers();
+  private final Spinner spinner = new Spinner();
+  private final ReentrantLock removal = new ReentrantLock();
+
+  /** Written by consumers and removers. */
+  private final PaddedLong released = new PaddedLong();
+
+  /** An earlier value of {@code released}, so that producers seldom read the consumers' line. */
+  private final PaddedLong releasedFloor = new PaddedLong();
+
+  private volatile int capacity;
+
+  private Channel(Store store, int capacity) {
+    this.store = store;
+    this.capacity = capacity;
+  }
+
+  /** Returns a first-in, first-out channel. */
+  public static Channel fifo(int capacity) {
+    return fifo(capacity, SEGMENT_LENGTH);
+  }
+
+  /** As {@link #fifo(int)}; tiny segments let a model checker reach their boundaries. */
+  public static Channel fifo(int capacity, int segmentLength) {
+    return new Channel(new SegmentStore(segmentLength), capacity);
+  }
+
+  /** Returns a channel that gives out the highest priority first, and ties in order. */
+  public static Channel byPriority(int capacity, ToIntFunction<Object> priorityOf) {
+    return new Channel(new PriorityStore(priorityOf), capacity);
+  }
+
+  // Producers
+
+  /** Adds the element if there is room or a ready consumer for it. */
+  public boolean offer(Object element, @Nullable Locator locator) {
+    return offerWithin(capacity, element, locator);
+  }
+
+  /** Adds the element only if a ready consumer is left for it. */
+  public boolean handOff(Object element, @Nullable Locator locator) {
+    return offerWithin(0, element, locator);
+  }
+
+  private boolean offerWithin(int bound, Object element, @Nullable Locator locator) {
+    Object prepared = store.prepare(element);
+    if (store.append(prepared, releasedFloor.getAcquire() + bound, locator)
+        || appendExactly(prepared, bound, locator)) {
+      // The append was a full fence, paired with those in IdleConsumers.
+      idle.wakeOneIfNeeded();
+      return true;
+    }
+    return false;
+  }
+
+  /** Returns false only if there was an instant during the call at which there was no room. */
+  private boolean appendExactly(Object prepared, int bound, @Nullable Locator locator) {
+    while (true) {
+      long seen = released.getVolatile();
+      releasedFloor.setRelease(seen);
+      if (store.append(prepared, seen + bound, locator)) {
+        return true;
+      }
+      if (removal.isLocked() && !removal.isHeldByCurrentThread()) {
+        removal.lock();
+        try {
+          return appendExactly(prepared, bound, locator);
+        } finally {
+          removal.unlock();
+        }
+      }
+      if (released.getVolatile() == seen) {
+        return false;
+      }
+    }
+  }
+
+  /**
+   * Waits for room and adds the element. Returns false at a time-out, at an interrupt (which stays
+   * set), after {@link #dismissProducers}, or if {@code giveUp} holds once the caller is in line.
+   */
+  public boolean offerWaiting(
+      Object element, @Nullable Locator locator, long nanos, BooleanSupplier giveUp) {
+    Patience patience = new Patience(nanos);
+    Producer producer = new Producer(element, store.prepare(element), locator);
+    blocked.enlist(producer);
+    if (!giveUp.getAsBoolean()) {
+      admitBlocked();
+      while (producer.isWaiting() && !patience.isOver()) {
+        patience.park(this);
+      }
+    }
+    return blocked.leave(producer);
+  }
+
+  /** Ends every {@link #offerWaiting} that is in progress. */
+  public void dismissProducers() {
+    blocked.dismissAll();
+  }
+
+  private void admitBlocked() {
+    while (blocked.anyWaiting() && blocked.admitFirst(this::appendFor) != null) {
+      idle.wakeOneIfNeeded();
+    }
+  }
+
+  private boolean appendFor(Producer producer) {
+    return store.append(producer.prepared, released.getVolatile() + capacity, producer.locator);
+  }
+
+  // Consumers
+
+  /** Counts one more consumer as ready, until it takes an element or withdraws. */
+  public void declareReady() {
+    released.add(1);
+    if (blocked.anyWaiting()) {
+      admitBlocked();
+    }
+  }
+
+  /** For a ready consumer: takes an element, or returns null and stays ready. */
+  public @Nullable Object takeNow() {
+    return store.take();
+  }
+
+  /** As {@link #takeNow}, but waits until a time-out or an interrupt, which stays set. */
+  public @Nullable Object takeWaiting(long nanos) {
+    boolean maySpin = idle.startSearching() <= MAX_SPINNERS;
+    try {
+      return search(nanos, maySpin);
+    } finally {
+      // Producers woke nobody while we searched. What we run next may block, so pass the job on.
+      if (idle.stopSearching() && hasElement()) {
+        idle.wakeOneIfNeeded();
+      }
+    }
+  }
+
+  private @Nullable Object search(long nanos, boolean maySpin) {
+    if (maySpin && nanos > 0 && spinner.spinUntil(this::hasElement)) {
+      Object element = store.take();
+      if (element != null) {
+        return element;
+      }
+    }
+    Patience patience = new Patience(nanos);
+    while (true) {
+      Object element = store.take();
+      if (element != null || patience.isOver()) {
+        return element;
+      }
+      Sleeper sleeper = idle.enlist();
+      // A producer that saw us searching has woken nobody, so look once more.
+      if (!hasElement()) {
+        while (!sleeper.isWoken() && !patience.isOver()) {
+          patience.park(this);
+        }
+      }
+      idle.resume(sleeper);
+    }
+  }
+
+  /** For a ready consumer: stops being ready, unless a producer has already counted on it. */
+  public boolean tryWithdraw() {
+    return store.pass(released.getVolatile());
+  }
+
+  /** As {@link #tryWithdraw}, but an element that was counted on the caller joins the backlog. */
+  public void withdraw() {
+    store.pass(Long.MAX_VALUE);
+  }
+
+  // Removal without waiting
+
+  /** Removes the first element, even if a ready consumer has spoken for it. */
+  public @Nullable Object removeFirst() {
+    Object element;
+    removal.lock();
+    try {
+      element = store.take();
+      if (element == null) {
+        return null;
+      }
+      released.add(1);
+    } finally {
+      removal.unlock();
+    }
+    admitBlocked();
+    return element;
+  }
+
+  /** Removes an element if it is still at the given place. */
+  public boolean remove(Object element, Object container, int slot) {
+    removal.lock();
+    try {
+      if (!store.remove(element, container, slot)) {
+        return false;
+      }
+      released.add(1);
+    } finally {
+      removal.unlock();
+    }
+    admitBlocked();
+    return true;
+  }
+
+  /** Removes an element that a traversal found, if it is still there. */
+  public boolean remove(Position position) {
+    return remove(position.element(), position.container(), position.slot());
+  }
+
+  /** At capacity 0, takes the element of the producer that has waited longest, if any. */
+  public @Nullable Object takeFromProducer() {
+    if (capacity > 0 || !blocked.anyWaiting()) {
+      return null;
+    }
+    Producer producer = blocked.admitFirst(any -> true);
+    return producer == null ? null : producer.element;
+  }
+
+  // Figures
+
+  /** Returns the backlog. Under change it errs low, so it never seems to exceed the bound. */
+  public long backlog() {
+    long turns = store.turns();
+    return turns - released.getVolatile();
+  }
+
+  /** Returns whether the backlog is positive. Under change it errs towards true. */
+  public boolean hasBacklog() {
+    long seen = released.getVolatile();
+    return store.turns() > seen;
+  }
+
+  /** Returns whether any element is stored, spoken for or not. */
+  public boolean hasElement() {
+    return store.peek() != null;
+  }
+
+  /** Returns the first element, spoken for or not. */
+  public @Nullable Object peek() {
+    return store.peek();
+  }
+
+  /** Returns a weakly consistent traversal of the stored elements. */
+  public Iterator<Position> positions() {
+    return store.positions();
+  }
+
+  /** Returns the bound on the backlog. */
+  public int capacity() {
+    return capacity;
+  }
+
+  /** Changes the bound. Elements already stored stay. */
+  public void setCapacity(int capacity) {
+    this.capacity = capacity;
+    admitBlocked();
+  }
+}

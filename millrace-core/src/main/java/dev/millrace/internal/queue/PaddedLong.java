@@ -1,0 +1,34 @@
+package dev.millrace.internal.queue;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+
+/**
+ * A long with a cache line to itself, so that writing it does not slow the readers of its
+ * neighbours. It is the middle of an array, since only there does the JVM promise a layout.
+ */
+final class PaddedLong {
+  private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
+
+  /** 128 bytes on each side: some processors fetch lines in pairs. */
+  private static final int MIDDLE = 16;
+
+  private final long[] cells = new long[2 * MIDDLE];
+
+  long getVolatile() {
+    return (long) CELL.getVolatile(cells, MIDDLE);
+  }
+
+  long getAcquire() {
+    return (long) CELL.getAcquire(cells, MIDDLE);
+  }
+
+  void setRelease(long value) {
+    CELL.setRelease(cells, MIDDLE, value);
+  }
+
+  /** Adds with a full fence, and returns the new value. */
+  long add(long delta) {
+    return (long) CELL.getAndAdd(cells, MIDDLE, delta) + delta;
+  }
+}

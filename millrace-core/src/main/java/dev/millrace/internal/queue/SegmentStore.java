@@ -1,0 +1,225 @@
+package dev.millrace.internal.queue;
+
+import static dev.millrace.internal.queue.Segment.GONE;
+
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lock-free FIFO store over linked arrays.
+ *
+ * <p>A producer swaps its element into the first null slot, and a consumer swaps the first element
+ * for GONE. Each is one compare-and-set on the slot itself. Nothing is claimed first and filled
+ * later, so a thread that is preempted anywhere holds nobody up.
+ *
+ * <p>Invariants: the null slots are a suffix of the last segment; all slots before {@code headHint}
+ * are GONE and all before {@code tailHint} are not null; {@code head} never passes {@code tail}.
+ * The hints only shorten the search. A slow thread may set one back, which costs the next thread a
+ * scan of at most one segment.
+ */
+final class SegmentStore implements Store {
+  private final AtomicReference<Segment> head;
+  private final AtomicReference<Segment> tail;
+
+  /** Written by consumers. */
+  private final PaddedLong headHint = new PaddedLong();
+
+  /** Written by producers. */
+  private final PaddedLong tailHint = new PaddedLong();
+
+  SegmentStore(int segmentLength) {
+    Segment first = new Segment(0, segmentLength, null);
+    head = new AtomicReference<>(first);
+    tail = new AtomicReference<>(first);
+  }
+
+  @Override
+  public Object prepare(Object element) {
+    return element;
+  }
+
+  @Override
+  public boolean append(Object element, long limit, @Nullable Locator locator) {
+    while (true) {
+      Segment segment = current(tail);
+      for (int slot = segment.slotFor(tailHint.getAcquire()); slot < segment.slots.length; slot++) {
+        long turn = segment.base + slot;
+        if (turn >= limit) {
+          return false;
+        }
+        if (locator != null) {
+          locator.storedAt(segment, slot);
+        }
+        // The swap succeeds only while this is the first free slot, so the limit holds exactly.
+        if (segment.replace(slot, null, element)) {
+          tailHint.setRelease(turn + 1);
+          return true;
+        }
+      }
+      moveTailPast(segment);
+    }
+  }
+
+  @Override
+  public boolean pass(long limit) {
+    return append(GONE, limit, null);
+  }
+
+  @Override
+  public long turns() {
+    while (true) {
+      Segment segment = current(tail);
+      int slot = segment.slotFor(tailHint.getAcquire());
+      while (slot < segment.slots.length && segment.get(slot) != null) {
+        slot++;
+      }
+      if (slot < segment.slots.length || segment.next == null) {
+        return segment.base + slot;
+      }
+      moveTailPast(segment);
+    }
+  }
+
+  @Override
+  public @Nullable Object take() {
+    return first(true);
+  }
+
+  @Override
+  public @Nullable Object peek() {
+    return first(false);
+  }
+
+  private @Nullable Object first(boolean remove) {
+    while (true) {
+      Segment segment = current(head);
+      int start = segment.slotFor(headHint.getAcquire());
+      int slot = start;
+      Object element = GONE;
+      for (; slot < segment.slots.length; slot++) {
+        element = segment.get(slot);
+        if (element != GONE) {
+          break;
+        }
+      }
+      if (element == GONE) {
+        if (!moveHeadPast(segment)) {
+          return null;
+        }
+      } else if (element == null || !remove) {
+        if (slot > start) {
+          headHint.setRelease(segment.base + slot);
+        }
+        return element;
+      } else if (segment.replace(slot, element, GONE)) {
+        headHint.setRelease(segment.base + slot + 1);
+        return element;
+      } else {
+        // Another consumer is at work on this cache line. Two in step are slower than one alone.
+        Thread.yield();
+      }
+    }
+  }
+
+  @Override
+  public boolean remove(Object element, Object container, int slot) {
+    if (!(container instanceof Segment segment) || !segment.replace(slot, element, GONE)) {
+      return false;
+    }
+    segment.removed++;
+    if (segment.removed == segment.slots.length) {
+      unlink(segment);
+    }
+    return true;
+  }
+
+  /** Drops a segment of removed elements, which stuck consumers might never come to pass. */
+  private void unlink(Segment segment) {
+    moveTailPast(segment);
+    Segment previous = segment.previous;
+    Segment next = Objects.requireNonNull(segment.next);
+    // If the swap fails, the head has arrived and drops the segment by itself. The segment keeps
+    // its own link for any thread that still stands on it.
+    if (previous != null && next != segment && previous.replaceNext(segment, next)) {
+      next.previous = previous;
+    }
+  }
+
+  /** Moves the tail on from a full segment, adding a new one if need be. */
+  private void moveTailPast(Segment full) {
+    if (full.next == null) {
+      int length = full.slots.length;
+      full.replaceNext(null, new Segment(full.base + length, length, full));
+    }
+    tail.compareAndSet(full, full.next);
+  }
+
+  /** Moves the head on from a segment that is all GONE; returns false if it is the last. */
+  private boolean moveHeadPast(Segment spent) {
+    Segment next = spent.next;
+    if (next == null) {
+      return false;
+    }
+    // The tail goes first, or it could be left on a segment that links to itself.
+    tail.compareAndSet(spent, next);
+    if (head.compareAndSet(spent, next)) {
+      spent.next = spent;
+      next.previous = null;
+    }
+    return true;
+  }
+
+  @SuppressWarnings("NullAway") // Neither end is ever null.
+  private static Segment current(AtomicReference<Segment> end) {
+    return end.get();
+  }
+
+  @Override
+  public Iterator<Position> positions() {
+    return new Traversal();
+  }
+
+  private final class Traversal implements Iterator<Position> {
+    private Segment segment = current(head);
+    private int slot = segment.slotFor(headHint.getAcquire());
+    private @Nullable Position upcoming = find();
+
+    @Override
+    public boolean hasNext() {
+      return upcoming != null;
+    }
+
+    @Override
+    public Position next() {
+      Position position = upcoming;
+      if (position == null) {
+        throw new NoSuchElementException();
+      }
+      upcoming = find();
+      return position;
+    }
+
+    private @Nullable Position find() {
+      while (true) {
+        while (slot < segment.slots.length) {
+          Object element = segment.get(slot++);
+          if (element == null) {
+            return null;
+          }
+          if (element != GONE) {
+            return new Position(element, segment, slot - 1);
+          }
+        }
+        Segment next = segment.next;
+        if (next == null) {
+          return null;
+        }
+        segment = next == segment ? current(head) : next;
+        slot = 0;
+      }
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package dev.millrace.internal.queue;
+
+import java.util.function.BooleanSupplier;
+
+/**
+ * Spins before a thread parks, for as long as that pays.
+ *
+ * <p>Parking and waking cost microseconds, so a short spin makes a quick exchange ten times faster.
+ * A spin that fails only burns CPU. Each failure therefore doubles the number of waits that go
+ * straight to sleep, and successes bring it down again. The fields are written by all waiters
+ * without synchronization: a lost update costs one spin too many or too few.
+ */
+public final class Spinner {
+  private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
+
+  /** Long enough for a parked partner to wake up, or two parties could never fall into step. */
+  private static final long BUDGET_NANOS = Long.getLong("b", 20_000);
+
+  /** After this long the partner may be waiting for our core, so we offer it. */
+  private static final long YIELD_AFTER_NANOS = Long.getLong("y", 2_000);
+
+  private static final int MAX_PENALTY = 1023;
+
+  private int penalty;
+  private int waitsToSkip;
+
+  /** Creates a spinner that starts out hopeful. */
+  public Spinner() {}
+
+  /** Returns true if the condition came true during a spin, and false if the caller should park. */
+  public boolean spinUntil(BooleanSupplier condition) {
+    if (!MULTICORE) {
+      return false;
+    }
+    if (waitsToSkip > 0) {
+      waitsToSkip--;
+      return false;
+    }
+    long start = System.nanoTime();
+    long elapsed = 0;
+    boolean met = false;
+    while (!met && elapsed < BUDGET_NANOS) {
+      if (elapsed < YIELD_AFTER_NANOS) {
+        Thread.onSpinWait();
+      } else {
+        Thread.yield();
+      }
+      elapsed = System.nanoTime() - start;
+      met = condition.getAsBoolean();
+    }
+    // A yield that gave the core away for long is a failure too: a sleeper is woken sooner.
+    learn(met && elapsed < 10 * BUDGET_NANOS);
+    return met;
+  }
+
+  private void learn(boolean paid) {
+    if (!paid) {
+      waitsToSkip = penalty;
+      penalty = Math.min(2 * penalty + 1, MAX_PENALTY);
+    } else if (penalty > 0) {
+      penalty /= 2;
+    }
+  }
+}

@@ -1,0 +1,195 @@
+package dev.millrace.policy;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a pool does with a task when all its threads are busy and its queue is full.
+ *
+ * <p>After shutdown, every one of these refuses the task with a {@link RejectedExecutionException}.
+ * A dropped task that is a future is cancelled. A Millrace pool carries a policy out itself, and
+ * counts and logs what happens; in any other pool it works as a plain handler.
+ */
+@SuppressWarnings("exports") // JSpecify: see module-info.
+public final class Overload implements RejectedExecutionHandler {
+  /** The policies. */
+  public enum Kind {
+    /** See {@link #reject}. */
+    REJECT,
+    /** See {@link #callerRuns}. */
+    CALLER_RUNS,
+    /** See {@link #discard}. */
+    DISCARD,
+    /** See {@link #discardOldest}. */
+    DISCARD_OLDEST,
+    /** See {@link #block()}. */
+    BLOCK,
+    /** See {@link #fallback(Executor)}. */
+    FALLBACK
+  }
+
+  /** How often a submitter that waits in a foreign pool looks for a shutdown. */
+  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+  private final Kind kind;
+  private final @Nullable Duration timeout;
+  private final @Nullable Executor executor;
+
+  private Overload(Kind kind, @Nullable Duration timeout, @Nullable Executor executor) {
+    this.kind = kind;
+    this.timeout = timeout;
+    this.executor = executor;
+  }
+
+  /** Throws a {@link RejectedExecutionException} that says why. */
+  public static Overload reject() {
+    return new Overload(Kind.REJECT, null, null);
+  }
+
+  /** Runs the task on the thread that submitted it. */
+  public static Overload callerRuns() {
+    return new Overload(Kind.CALLER_RUNS, null, null);
+  }
+
+  /**
+   * Drops the new task. Nobody can wake a thread that waits on a {@code
+   * CompletableFuture.supplyAsync} whose task was dropped, so use the pool's {@code supply}.
+   */
+  public static Overload discard() {
+    return new Overload(Kind.DISCARD, null, null);
+  }
+
+  /** Drops the task that has waited longest, or the new one if none is waiting. */
+  public static Overload discardOldest() {
+    return new Overload(Kind.DISCARD_OLDEST, null, null);
+  }
+
+  /**
+   * Makes the submitter wait for room. Shutdown or an interrupt ends the wait with a rejection, and
+   * the interrupt stays set. A pool's own worker is refused if no other worker could make room.
+   */
+  public static Overload block() {
+    return new Overload(Kind.BLOCK, null, null);
+  }
+
+  /** As {@link #block()}, but refuses the task after the given time, which must be positive. */
+  public static Overload block(Duration timeout) {
+    if (Objects.requireNonNull(timeout, "timeout").isNegative() || timeout.isZero()) {
+      throw new IllegalArgumentException("block's timeout must be positive, but was " + timeout);
+    }
+    return new Overload(Kind.BLOCK, timeout, null);
+  }
+
+  /** Gives the task to another executor. If that throws, the submitter gets the exception. */
+  public static Overload fallback(Executor executor) {
+    return new Overload(Kind.FALLBACK, null, Objects.requireNonNull(executor, "executor"));
+  }
+
+  /** Returns which policy this is. */
+  public Kind kind() {
+    return kind;
+  }
+
+  /** Returns the time limit of {@link #block(Duration)}. */
+  public Optional<Duration> timeout() {
+    return Optional.ofNullable(timeout);
+  }
+
+  /** Returns the executor of {@link #fallback(Executor)}. */
+  public Optional<Executor> executor() {
+    return Optional.ofNullable(executor);
+  }
+
+  /** Carries the policy out through the pool's public methods. */
+  @Override
+  public void rejectedExecution(Runnable task, ThreadPoolExecutor pool) {
+    if (pool.isShutdown()) {
+      throw refusal(pool, "it is shut down");
+    }
+    switch (kind) {
+      case REJECT -> throw refusal(pool, "its threads are busy and its queue is full");
+      case CALLER_RUNS -> task.run();
+      case DISCARD -> drop(task);
+      case DISCARD_OLDEST -> {
+        Runnable oldest = pool.getQueue().poll();
+        drop(oldest == null ? task : oldest);
+        if (oldest != null) {
+          pool.execute(task);
+        }
+      }
+      case BLOCK -> waitForRoom(task, pool);
+      case FALLBACK -> executor().orElseThrow().execute(task);
+    }
+  }
+
+  private void waitForRoom(Runnable task, ThreadPoolExecutor pool) {
+    long limit = timeout == null ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(timeout);
+    long start = System.nanoTime();
+    try {
+      while (!pool.getQueue().offer(task, Math.min(limit, SLICE_NANOS), TimeUnit.NANOSECONDS)) {
+        if (pool.isShutdown()) {
+          throw refusal(pool, "it was shut down during the wait for room");
+        }
+        if (System.nanoTime() - start >= limit) {
+          throw refusal(pool, "there was no room within " + timeout);
+        }
+        if (pool.getPoolSize() == 0) {
+          pool.execute(task); // Its last thread has timed out, and only execute starts another.
+          return;
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw refusal(pool, "the wait for room was interrupted");
+    }
+    if (pool.isShutdown() && pool.remove(task)) {
+      throw refusal(pool, "it was shut down during the wait for room");
+    }
+    if (pool.getPoolSize() == 0 && pool.remove(task)) {
+      pool.execute(task);
+    }
+  }
+
+  private static void drop(Runnable task) {
+    if (task instanceof Future<?> future) {
+      future.cancel(false);
+    }
+  }
+
+  private static RejectedExecutionException refusal(ThreadPoolExecutor pool, String reason) {
+    return new RejectedExecutionException(pool + " refused a task: " + reason + ".");
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Overload that
+        && kind == that.kind
+        && Objects.equals(timeout, that.timeout)
+        && Objects.equals(executor, that.executor);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(kind, timeout, executor);
+  }
+
+  @Override
+  public String toString() {
+    return switch (kind) {
+      case REJECT -> "reject";
+      case CALLER_RUNS -> "callerRuns";
+      case DISCARD -> "discard";
+      case DISCARD_OLDEST -> "discardOldest";
+      case BLOCK -> timeout == null ? "block" : "block(" + timeout + ")";
+      case FALLBACK -> "fallback(" + executor + ")";
+    };
+  }
+}

@@ -1,0 +1,271 @@
+package dev.millrace.queue;
+
+import dev.millrace.internal.queue.Channel;
+import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.queue.Position;
+import dev.millrace.internal.queue.Wrapper;
+import java.util.AbstractQueue;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bounded first-in, first-out {@link BlockingQueue} whose capacity can be changed while it is in
+ * use. Its memory follows its length, not its capacity. It works in a JDK pool too.
+ *
+ * <p>A consumer that is waiting in {@link #take} or {@link #poll(long, TimeUnit)} counts as room
+ * for one element, and an element on its way to such a consumer is not counted by {@link #size}. A
+ * capacity of 0 is therefore a direct hand-off. Iterators are weakly consistent, and may show an
+ * element that is on its way.
+ *
+ * <p>What a thread does before it adds an element happens-before what another does after it has
+ * seen or removed that element.
+ *
+ * <p>A pool that was built {@code byPriority()} shows its queue through this type too, in order of
+ * priority.
+ *
+ * @param <E> the type of the elements
+ */
+@SuppressWarnings("exports") // JSpecify: see module-info.
+public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueue<E> {
+  private final Channel channel;
+
+  /** Tells a pool that owns this queue that somebody has gone round it. */
+  private final Runnable afterChange;
+
+  /**
+   * Creates an empty queue.
+   *
+   * @throws IllegalArgumentException if the capacity is negative
+   */
+  public WorkQueue(int capacity) {
+    this(Channel.fifo(checkCapacity(capacity)), () -> {});
+  }
+
+  /** The engine reaches this constructor and {@code channel} from within the module. */
+  private WorkQueue(Channel channel, Runnable afterChange) {
+    this.channel = channel;
+    this.afterChange = afterChange;
+  }
+
+  /** Returns the number of elements that may wait in this queue. */
+  public int capacity() {
+    return channel.capacity();
+  }
+
+  /**
+   * Changes the capacity. Raising it admits waiting producers. If it falls below the length, the
+   * elements stay, and no more enter until there is room again.
+   *
+   * @throws IllegalArgumentException if the capacity is negative
+   */
+  public void setCapacity(int capacity) {
+    channel.setCapacity(checkCapacity(capacity));
+  }
+
+  private static int checkCapacity(int capacity) {
+    if (capacity < 0) {
+      throw new IllegalArgumentException("queueCapacity must be 0 or more, but was " + capacity);
+    }
+    return capacity;
+  }
+
+  @Override
+  public boolean offer(E element) {
+    return changed(channel.offer(Objects.requireNonNull(element, "element"), null));
+  }
+
+  @Override
+  public boolean offer(E element, long timeout, TimeUnit unit) throws InterruptedException {
+    Objects.requireNonNull(element, "element");
+    Patience patience = new Patience(unit.toNanos(timeout));
+    throwIfInterrupted();
+    boolean added = channel.offer(element, null);
+    while (!added && patience.remainingNanos() > 0) {
+      added = channel.offerWaiting(element, null, patience.remainingNanos(), () -> false);
+      if (!added) {
+        throwIfInterrupted();
+      }
+    }
+    return changed(added);
+  }
+
+  @Override
+  public void put(E element) throws InterruptedException {
+    offer(element, Patience.FOREVER, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public E take() throws InterruptedException {
+    return Objects.requireNonNull(poll(Patience.FOREVER, TimeUnit.NANOSECONDS));
+  }
+
+  @Override
+  public @Nullable E poll(long timeout, TimeUnit unit) throws InterruptedException {
+    long nanos = unit.toNanos(timeout);
+    throwIfInterrupted();
+    if (nanos <= 0) {
+      return poll();
+    }
+    channel.declareReady();
+    Object element = channel.takeNow();
+    if (element == null) {
+      element = channel.takeWaiting(nanos);
+    }
+    // A producer that has counted on us is owed a take, whatever ended the wait.
+    while (element == null) {
+      if (channel.tryWithdraw()) {
+        throwIfInterrupted();
+        return null;
+      }
+      Thread.yield();
+      element = channel.takeNow();
+    }
+    return removed(element);
+  }
+
+  @Override
+  public @Nullable E poll() {
+    Object element = channel.hasBacklog() ? channel.removeFirst() : null;
+    if (element == null) {
+      element = channel.takeFromProducer();
+    }
+    return element == null ? null : removed(element);
+  }
+
+  @Override
+  public @Nullable E peek() {
+    Object element = channel.hasBacklog() ? channel.peek() : null;
+    return element == null ? null : visible(element);
+  }
+
+  @Override
+  public int size() {
+    return (int) Math.min(Math.max(channel.backlog(), 0), Integer.MAX_VALUE);
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return peek() == null;
+  }
+
+  @Override
+  public int remainingCapacity() {
+    return Math.max(capacity() - size(), 0);
+  }
+
+  @Override
+  public int drainTo(Collection<? super E> target) {
+    return drainTo(target, Integer.MAX_VALUE);
+  }
+
+  @Override
+  public int drainTo(Collection<? super E> target, int maxElements) {
+    if (Objects.requireNonNull(target, "target") == this) {
+      throw new IllegalArgumentException("A queue cannot be drained into itself");
+    }
+    // Each removal may admit a waiting producer, so stop at what is there now.
+    int available = capacity() == 0 ? maxElements : Math.min(maxElements, countStored(maxElements));
+    int drained = 0;
+    for (; drained < available; drained++) {
+      E element = poll();
+      if (element == null) {
+        break;
+      }
+      target.add(element);
+    }
+    return drained;
+  }
+
+  private int countStored(int atMost) {
+    int count = 0;
+    for (Iterator<Position> all = channel.positions();
+        count < atMost && all.hasNext();
+        all.next()) {
+      count++;
+    }
+    return count;
+  }
+
+  @Override
+  public boolean remove(@Nullable Object element) {
+    return element != null && removeMatching(element::equals, true);
+  }
+
+  @Override
+  public boolean removeIf(Predicate<? super E> filter) {
+    return removeMatching(Objects.requireNonNull(filter, "filter"), false);
+  }
+
+  private boolean removeMatching(Predicate<? super E> filter, boolean firstOnly) {
+    boolean removed = false;
+    for (Iterator<Position> all = channel.positions(); all.hasNext() && !(removed && firstOnly); ) {
+      Position position = all.next();
+      removed |= filter.test(visible(position.element())) && changed(channel.remove(position));
+    }
+    return removed;
+  }
+
+  @Override
+  public Iterator<E> iterator() {
+    Iterator<Position> positions = channel.positions();
+    return new Iterator<>() {
+      private @Nullable Position last;
+
+      @Override
+      public boolean hasNext() {
+        return positions.hasNext();
+      }
+
+      @Override
+      public E next() {
+        last = positions.next();
+        return visible(last.element());
+      }
+
+      @Override
+      public void remove() {
+        if (last == null) {
+          throw new IllegalStateException("Each remove() needs a next() before it");
+        }
+        changed(channel.remove(last));
+        last = null;
+      }
+    };
+  }
+
+  @Override
+  public Spliterator<E> spliterator() {
+    return Spliterators.spliterator(
+        this, Spliterator.ORDERED | Spliterator.NONNULL | Spliterator.CONCURRENT);
+  }
+
+  private boolean changed(boolean changed) {
+    if (changed) {
+      afterChange.run();
+    }
+    return changed;
+  }
+
+  private E removed(Object element) {
+    afterChange.run();
+    return visible(element);
+  }
+
+  @SuppressWarnings("unchecked") // Only an E goes in, wrapped or not.
+  private E visible(Object element) {
+    return (E) Wrapper.unwrap(element);
+  }
+
+  private static void throwIfInterrupted() throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package dev.millrace.internal.timer;
+
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A hierarchical timing wheel that keeps exact deadlines. Its stripe's lock guards it.
+ *
+ * <p>Read a tick as a number in base 64. A timer whose tick is past the cursor lies at the level of
+ * the highest digit in which the two differ, in the bucket of that digit. All others are in a heap.
+ * So the heap comes before level 0, each level before the next, and each bucket before the next:
+ * the first timer is found from one bitmap per level, and nothing ever steps through empty ticks.
+ *
+ * <p>A bucket is unordered. When its time comes the cursor jumps to it, and its timers are dealt
+ * out to the levels below, which happens to a timer at most once per level.
+ */
+final class Wheel {
+  /** A tick is about a quarter of a millisecond. It sets the heap's size, not the precision. */
+  private static final int TICK_BITS = 18;
+
+  private static final int DIGIT_BITS = 6;
+  private static final int DIGITS = 1 << DIGIT_BITS;
+  private static final int LEVELS = (Long.SIZE - 1 - TICK_BITS + DIGIT_BITS - 1) / DIGIT_BITS;
+
+  private final Stripe stripe;
+  private final TimerHeap current;
+
+  /** Bit {@code d} of {@code occupied[level]} is set while that bucket exists. None is empty. */
+  private final long[] occupied = new long[LEVELS];
+
+  private final @Nullable Level[] levels = new Level[LEVELS];
+  private long cursor;
+
+  private static final class Level {
+    final @Nullable Bucket[] buckets = new Bucket[DIGITS];
+  }
+
+  private static final class Bucket extends TimerArray {
+    final int level;
+    final int digit;
+
+    /** No timer here is due before this. A removal can leave it too early, never too late. */
+    long earliest = TimerQueue.NEVER;
+
+    Bucket(Stripe stripe, int level, int digit) {
+      super(stripe);
+      this.level = level;
+      this.digit = digit;
+    }
+  }
+
+  Wheel(Stripe stripe) {
+    this.stripe = stripe;
+    this.current = new TimerHeap(stripe);
+  }
+
+  void add(Timer timer) {
+    long deadline = timer.deadline();
+    long tick = deadline >> TICK_BITS;
+    if (tick <= cursor) {
+      current.add(timer);
+      return;
+    }
+    int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(tick ^ cursor)) / DIGIT_BITS;
+    Bucket bucket = bucketFor(level, (int) (tick >> (level * DIGIT_BITS)) & (DIGITS - 1));
+    bucket.append(timer);
+    bucket.earliest = Math.min(bucket.earliest, deadline);
+  }
+
+  /** Removes a timer of this wheel. Returns whether {@link #earliest} may have changed. */
+  boolean remove(Timer timer) {
+    if (!(timer.container() instanceof Bucket bucket)) {
+      current.remove(timer.slot());
+      return true;
+    }
+    bucket.swapOut(timer.slot());
+    if (bucket.size() > 0) {
+      return false;
+    }
+    discard(bucket);
+    return true;
+  }
+
+  /** Returns a time before which nothing is due; {@link TimerQueue#NEVER} only when empty. */
+  long earliest() {
+    Timer first = current.first();
+    if (first != null) {
+      return first.deadline();
+    }
+    Bucket bucket = firstBucket();
+    return bucket == null ? TimerQueue.NEVER : bucket.earliest;
+  }
+
+  /** Returns the first timer if it is due, and leaves it in the wheel. */
+  @Nullable Timer firstDue(long now) {
+    while (current.size() == 0) {
+      Bucket bucket = firstBucket();
+      if (bucket == null || bucket.earliest > now) {
+        return null;
+      }
+      discard(bucket);
+      cursor = bucket.earliest >> TICK_BITS;
+      for (int slot = 0; slot < bucket.size(); slot++) {
+        add(bucket.get(slot));
+      }
+    }
+    Timer first = current.get(0);
+    return first.deadline() <= now ? first : null;
+  }
+
+  /** Returns the first timer, due or not. This searches one bucket. */
+  @Nullable Timer first() {
+    Timer first = current.first();
+    Bucket bucket = first == null ? firstBucket() : null;
+    for (int slot = 0; bucket != null && slot < bucket.size(); slot++) {
+      if (first == null || Timer.compare(bucket.get(slot), first) < 0) {
+        first = bucket.get(slot);
+      }
+    }
+    return first;
+  }
+
+  void copyTo(List<Timer> target) {
+    current.copyTo(target);
+    for (int level = 0; level < LEVELS; level++) {
+      for (long digits = occupied[level]; digits != 0; digits &= digits - 1) {
+        lowestOf(level, digits).copyTo(target);
+      }
+    }
+  }
+
+  private @Nullable Bucket firstBucket() {
+    for (int level = 0; level < LEVELS; level++) {
+      if (occupied[level] != 0) {
+        return lowestOf(level, occupied[level]);
+      }
+    }
+    return null;
+  }
+
+  private Bucket lowestOf(int level, long digits) {
+    return Objects.requireNonNull(level(level).buckets[Long.numberOfTrailingZeros(digits)]);
+  }
+
+  private Bucket bucketFor(int level, int digit) {
+    Level row = level(level);
+    Bucket bucket = row.buckets[digit];
+    if (bucket == null) {
+      bucket = new Bucket(stripe, level, digit);
+      row.buckets[digit] = bucket;
+      occupied[level] |= 1L << digit;
+    }
+    return bucket;
+  }
+
+  private void discard(Bucket bucket) {
+    level(bucket.level).buckets[bucket.digit] = null;
+    occupied[bucket.level] &= ~(1L << bucket.digit);
+  }
+
+  private Level level(int index) {
+    Level level = levels[index];
+    if (level == null) {
+      level = new Level();
+      levels[index] = level;
+    }
+    return level;
+  }
+}

@@ -8,6 +8,7 @@ module dev.millrace {
   // what that lint would.
   requires static org.jspecify;
 
+  exports dev.millrace;
   exports dev.millrace.policy;
   exports dev.millrace.queue;
   exports dev.millrace.stats;

@@ -171,7 +171,8 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
       throw new IllegalArgumentException("A queue cannot be drained into itself");
     }
     // Each removal may admit a waiting producer, so stop at what is there now.
-    int available = capacity() == 0 ? maxElements : Math.min(maxElements, countStored(maxElements));
+    int available =
+        Math.min(maxElements, size() + (capacity() == 0 ? channel.waitingProducers() : 0));
     int drained = 0;
     for (; drained < available; drained++) {
       E element = poll();
@@ -183,14 +184,12 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     return drained;
   }
 
-  private int countStored(int atMost) {
-    int count = 0;
-    for (Iterator<Position> all = channel.positions();
-        count < atMost && all.hasNext();
-        all.next()) {
-      count++;
+  /** Removes what is queued now. The elements of waiting producers are not yet in the queue. */
+  @Override
+  public void clear() {
+    for (int left = size(); left > 0 && channel.hasBacklog(); left--) {
+      changed(channel.removeFirst() != null);
     }
-    return count;
   }
 
   @Override

@@ -48,6 +48,10 @@ final class BlockedProducers {
     return anyWaiting;
   }
 
+  synchronized int count() {
+    return line.size();
+  }
+
   /** Joins the line. The caller must look for room again before it parks. */
   synchronized void enlist(Producer producer) {
     line.add(producer);

@@ -284,6 +284,11 @@ public final class Channel {
     return store.positions();
   }
 
+  /** Returns how many producers wait for room. */
+  public int waitingProducers() {
+    return blocked.count();
+  }
+
   /** Returns the bound on the backlog. */
   public int capacity() {
     return capacity;

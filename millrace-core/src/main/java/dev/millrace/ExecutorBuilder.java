@@ -1,0 +1,133 @@
+package dev.millrace;
+
+import dev.millrace.engine.Engine;
+import dev.millrace.engine.Overflow;
+import dev.millrace.engine.Setup;
+import dev.millrace.policy.ContextPropagator;
+import dev.millrace.policy.Growth;
+import dev.millrace.policy.Overload;
+import dev.millrace.stats.TaskFailure;
+import dev.millrace.task.Prioritized;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+
+/**
+ * Builds a {@link MillraceExecutor}. By default it has 1 to 256 threads and a queue of 10,000, and
+ * refuses a task when both are full. A bad setting throws at once, and is named with its value.
+ */
+public final class ExecutorBuilder {
+  private final Setup setup;
+  private int queueCapacity = 10_000;
+
+  ExecutorBuilder(String name) {
+    setup = Setup.forBuilder(name, 256, Growth.THREADS_FIRST);
+  }
+
+  /** Sets a fixed size. Threads start as they are needed. */
+  public ExecutorBuilder threads(int threads) {
+    setup.setThreads(threads);
+    return this;
+  }
+
+  /** Sets how many threads stay when idle, and how many there may be. */
+  public ExecutorBuilder threads(int core, int max) {
+    setup.sizes = setup.sizes.withThreads(core, max);
+    return this;
+  }
+
+  /** Sets how long a thread above the core size idles before it ends. The default is 60 s. */
+  public ExecutorBuilder keepAlive(Duration keepAlive) {
+    setup.setKeepAlive(keepAlive);
+    return this;
+  }
+
+  /** Sets the factory of the threads. It cannot be combined with {@link #daemon}. */
+  public ExecutorBuilder threadFactory(ThreadFactory threadFactory) {
+    setup.setThreadFactory(threadFactory);
+    return this;
+  }
+
+  /** Sets whether the threads are daemons. By default they are not. */
+  public ExecutorBuilder daemon(boolean daemon) {
+    setup.setDaemon(daemon);
+    return this;
+  }
+
+  /**
+   * Has every failure given to a listener, once, instead of being logged. The listener may be
+   * called by several threads at a time.
+   */
+  public ExecutorBuilder onFailure(Consumer<? super TaskFailure> listener) {
+    setup.onFailure = Objects.requireNonNull(listener, "onFailure");
+    return this;
+  }
+
+  /**
+   * Sets how long a task may run. After that it is interrupted and its future fails with a
+   * time-out, even if it ignores the interrupt.
+   */
+  public ExecutorBuilder runTimeout(Duration timeout) {
+    setup.runTimeoutNanos = Setup.positiveNanos("runTimeout", timeout);
+    return this;
+  }
+
+  /** Adds a propagator of thread-bound state. Several are installed in the order given. */
+  public ExecutorBuilder context(ContextPropagator propagator) {
+    setup.propagators.add(Objects.requireNonNull(propagator, "context"));
+    return this;
+  }
+
+  /** Sets how many tasks may wait. With 0, a task is accepted only if a thread can take it. */
+  public ExecutorBuilder queueCapacity(int capacity) {
+    if (capacity < 0) {
+      throw new IllegalArgumentException("queueCapacity must be 0 or more, but was " + capacity);
+    }
+    queueCapacity = capacity;
+    return this;
+  }
+
+  /** Sets whether a new thread or the queue comes first. The default is the thread. */
+  public ExecutorBuilder growth(Growth growth) {
+    setup.growth = Objects.requireNonNull(growth, "growth");
+    return this;
+  }
+
+  /** Sets what happens when the pool is full: an {@link Overload}, or any other handler. */
+  public ExecutorBuilder whenFull(RejectedExecutionHandler policy) {
+    Overflow.checkHandler(policy, setup.byPriority, false);
+    setup.handler = policy;
+    return this;
+  }
+
+  /**
+   * Runs queued tasks by their {@link Prioritized priority}, and ties in order of arrival. It
+   * cannot be combined with a discard-oldest policy.
+   */
+  public ExecutorBuilder byPriority() {
+    Overflow.checkHandler(setup.handler, true, false);
+    setup.byPriority = true;
+    return this;
+  }
+
+  /**
+   * Sets how long a task may wait. After that a future of the pool's fails with a time-out and is
+   * not run; any other task runs late and is counted.
+   */
+  public ExecutorBuilder queueTimeout(Duration timeout) {
+    setup.queueTimeoutNanos = Setup.positiveNanos("queueTimeout", timeout);
+    return this;
+  }
+
+  ExecutorBuilder single() {
+    setup.single = true;
+    return threads(1);
+  }
+
+  /** Returns a new pool. It has no threads until a task arrives. */
+  public MillraceExecutor build() {
+    return new MillraceExecutor(host -> Engine.withCapacity(setup, host, queueCapacity));
+  }
+}

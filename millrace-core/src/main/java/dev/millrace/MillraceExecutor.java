@@ -1,0 +1,460 @@
+package dev.millrace;
+
+import dev.millrace.engine.Batches;
+import dev.millrace.engine.Engine;
+import dev.millrace.engine.Host;
+import dev.millrace.engine.Setup;
+import dev.millrace.engine.Sizes;
+import dev.millrace.stats.PoolStats;
+import dev.millrace.stats.ShutdownReport;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A thread pool that fits wherever a {@link ThreadPoolExecutor} does, on an engine of its own.
+ *
+ * <p>The constructors keep the JDK's documented contract, so that a program moves over unchanged.
+ * {@link #builder} picks the safe choice everywhere: a name, a bounded queue, threads before
+ * queueing, and no deadlock when tasks wait for tasks.
+ *
+ * <p>What a thread does before it submits a task happens-before the task, and the task
+ * happens-before a return from its future's {@code get}.
+ */
+// "exports": see module-info. "this-escape": the engine calls no hook before a task arrives.
+@SuppressWarnings({"exports", "this-escape"})
+public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseable {
+  // The superclass is here for its type alone and stays empty for ever. So every public method is
+  // overridden, and none calls super.
+  private final Engine engine;
+
+  /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
+  public MillraceExecutor(
+      int corePoolSize,
+      int maximumPoolSize,
+      long keepAliveTime,
+      TimeUnit unit,
+      BlockingQueue<Runnable> workQueue) {
+    this(corePoolSize, maximumPoolSize, keepAliveTime, unit, workQueue, new AbortPolicy());
+  }
+
+  /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
+  public MillraceExecutor(
+      int corePoolSize,
+      int maximumPoolSize,
+      long keepAliveTime,
+      TimeUnit unit,
+      BlockingQueue<Runnable> workQueue,
+      ThreadFactory threadFactory) {
+    this(
+        corePoolSize,
+        maximumPoolSize,
+        keepAliveTime,
+        unit,
+        workQueue,
+        threadFactory,
+        new AbortPolicy());
+  }
+
+  /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
+  public MillraceExecutor(
+      int corePoolSize,
+      int maximumPoolSize,
+      long keepAliveTime,
+      TimeUnit unit,
+      BlockingQueue<Runnable> workQueue,
+      RejectedExecutionHandler handler) {
+    this(
+        corePoolSize,
+        maximumPoolSize,
+        keepAliveTime,
+        unit,
+        workQueue,
+        Executors.defaultThreadFactory(),
+        handler);
+  }
+
+  /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
+  public MillraceExecutor(
+      int corePoolSize,
+      int maximumPoolSize,
+      long keepAliveTime,
+      TimeUnit unit,
+      BlockingQueue<Runnable> workQueue,
+      ThreadFactory threadFactory,
+      RejectedExecutionHandler handler) {
+    this(
+        host -> {
+          Sizes sizes =
+              new Sizes(corePoolSize, maximumPoolSize, unit.toNanos(keepAliveTime), false);
+          return Engine.withQueue(
+              Setup.forConstructor(sizes, threadFactory, handler), host, workQueue);
+        });
+  }
+
+  MillraceExecutor(Function<Host, Engine> newEngine) {
+    super(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), (ThreadFactory) Thread::new);
+    engine = newEngine.apply(new Hooks());
+  }
+
+  /** Returns a builder of a pool whose threads and messages carry the given name. */
+  public static ExecutorBuilder builder(String name) {
+    return new ExecutorBuilder(name);
+  }
+
+  // Beyond the JDK's methods
+
+  /** Returns the name that its threads and messages carry. */
+  public String name() {
+    return engine.name;
+  }
+
+  /**
+   * Runs a task, and returns a future that the pool always completes: also if the task is dropped
+   * or the pool is stopped. Cancelling or completing that future cancels the task.
+   *
+   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
+   */
+  public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
+    return engine.submissions.supply(task);
+  }
+
+  /**
+   * As {@link #supply(Callable)}, with a positive limit on waiting and running together. When that
+   * passes, the future fails with a {@link TimeoutException}, and the task is interrupted or never
+   * starts.
+   */
+  public <T extends @Nullable Object> CompletableFuture<T> supply(
+      Callable<T> task, Duration timeout) {
+    return engine.submissions.supply(task, timeout);
+  }
+
+  /**
+   * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
+   * thread, keeps at most four per thread in flight, and keeps no results.
+   *
+   * @throws ExecutionException at the first failure, having cancelled the items in flight
+   * @throws InterruptedException if interrupted, having done the same
+   */
+  public <T extends @Nullable Object> void forEach(
+      Iterable<? extends T> items, Consumer<? super T> action)
+      throws InterruptedException, ExecutionException {
+    engine.batches.forEach(items, action);
+  }
+
+  /**
+   * Sets the core and maximum size together, in either direction.
+   *
+   * @throws IllegalArgumentException if the pair is not valid; then nothing has changed
+   */
+  public void resize(int core, int max) {
+    engine.crew.resize(sizes -> sizes.withThreads(core, max));
+  }
+
+  /**
+   * Changes the queue's bound. Queued tasks stay, and raising it admits waiting submitters.
+   *
+   * @throws UnsupportedOperationException if the queue is not a {@link
+   *     dev.millrace.queue.WorkQueue}
+   */
+  public void setQueueCapacity(int capacity) {
+    engine.setQueueCapacity(capacity);
+  }
+
+  /**
+   * Shuts down, and lets the queue drain for the given time. If the pool has not terminated by
+   * then, calls {@link #shutdownNow} and waits up to half a second more. An interrupt skips the
+   * waiting, and stays set.
+   */
+  public ShutdownReport shutdownGracefully(Duration timeout) {
+    return engine.lifecycle.shutdownGracefully(timeout);
+  }
+
+  /**
+   * Returns a snapshot of the threads, the queue and the count of each outcome. It never blocks.
+   */
+  public PoolStats stats() {
+    return engine.figures.stats();
+  }
+
+  // Single tasks
+
+  @Override
+  public void execute(Runnable task) {
+    engine.admission.execute(task);
+  }
+
+  @Override
+  public Future<?> submit(Runnable task) {
+    return this.<@Nullable Object>submitRunnable(task, null);
+  }
+
+  @Override
+  public <T extends @Nullable Object> Future<T> submit(Runnable task, T result) {
+    return submitRunnable(task, result);
+  }
+
+  @Override
+  public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
+    Objects.requireNonNull(task, "task");
+    return engine.submissions.execute(
+        engine.submissions.isSubclassed() ? newTaskFor(task) : engine.submissions.newFuture(task));
+  }
+
+  private <T extends @Nullable Object> Future<T> submitRunnable(Runnable task, T result) {
+    Objects.requireNonNull(task, "task");
+    return engine.submissions.execute(
+        engine.submissions.isSubclassed()
+            ? newTaskFor(task, result)
+            : engine.submissions.newFuture(task, result));
+  }
+
+  // Tasks in bulk
+
+  @Override
+  public <T extends @Nullable Object> List<Future<T>> invokeAll(
+      Collection<? extends Callable<T>> tasks) throws InterruptedException {
+    return engine.batches.invokeAll(tasks, Batches.UNTIMED);
+  }
+
+  @Override
+  public <T extends @Nullable Object> List<Future<T>> invokeAll(
+      Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+      throws InterruptedException {
+    return engine.batches.invokeAll(tasks, unit.toNanos(timeout));
+  }
+
+  @Override
+  public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
+      throws InterruptedException, ExecutionException {
+    return engine.batches.invokeAny(tasks);
+  }
+
+  @Override
+  public <T extends @Nullable Object> T invokeAny(
+      Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    return engine.batches.invokeAny(tasks, unit.toNanos(timeout));
+  }
+
+  @Override
+  protected <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
+    return engine.submissions.announce(engine.submissions.newFuture(task));
+  }
+
+  @Override
+  protected <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Runnable task, T result) {
+    return engine.submissions.announce(engine.submissions.newFuture(task, result));
+  }
+
+  // Shutdown
+
+  @Override
+  public void shutdown() {
+    engine.lifecycle.shutdown(() -> {});
+  }
+
+  @Override
+  public List<Runnable> shutdownNow() {
+    return engine.lifecycle.shutdownNow();
+  }
+
+  /**
+   * Shuts down and waits for termination. An interrupt cancels what is queued, interrupts what is
+   * running, and stays set. Called by one of the pool's own tasks, it does not wait.
+   */
+  @Override
+  public void close() {
+    engine.lifecycle.close();
+  }
+
+  @Override
+  public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
+    return engine.lifecycle.awaitTermination(unit.toNanos(timeout));
+  }
+
+  @Override
+  public boolean isShutdown() {
+    return engine.lifecycle.isShutdown();
+  }
+
+  @Override
+  public boolean isTerminating() {
+    return engine.lifecycle.isShutdown() && !engine.lifecycle.isTerminated();
+  }
+
+  @Override
+  public boolean isTerminated() {
+    return engine.lifecycle.isTerminated();
+  }
+
+  // Settings
+
+  @Override
+  public int getCorePoolSize() {
+    return engine.crew.sizes().core();
+  }
+
+  @Override
+  public void setCorePoolSize(int core) {
+    engine.crew.resize(sizes -> sizes.withThreads(core, sizes.max()));
+  }
+
+  @Override
+  public int getMaximumPoolSize() {
+    return engine.crew.sizes().max();
+  }
+
+  @Override
+  public void setMaximumPoolSize(int max) {
+    engine.crew.resize(sizes -> sizes.withThreads(sizes.core(), max));
+  }
+
+  @Override
+  public long getKeepAliveTime(TimeUnit unit) {
+    return unit.convert(engine.crew.sizes().keepAliveNanos(), TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public void setKeepAliveTime(long time, TimeUnit unit) {
+    engine.crew.resize(sizes -> sizes.withKeepAlive(unit.toNanos(time)));
+  }
+
+  @Override
+  public boolean allowsCoreThreadTimeOut() {
+    return engine.crew.sizes().coreTimesOut();
+  }
+
+  @Override
+  public void allowCoreThreadTimeOut(boolean value) {
+    engine.crew.resize(sizes -> sizes.withCoreTimeOut(value));
+  }
+
+  @Override
+  public ThreadFactory getThreadFactory() {
+    return engine.crew.threadFactory();
+  }
+
+  @Override
+  public void setThreadFactory(ThreadFactory threadFactory) {
+    engine.crew.setThreadFactory(threadFactory);
+  }
+
+  @Override
+  public RejectedExecutionHandler getRejectedExecutionHandler() {
+    return engine.overflow.handler();
+  }
+
+  @Override
+  public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
+    engine.overflow.setHandler(handler);
+  }
+
+  @Override
+  public boolean prestartCoreThread() {
+    return engine.crew.prestart();
+  }
+
+  @Override
+  public int prestartAllCoreThreads() {
+    return engine.crew.prestartAll();
+  }
+
+  // The queue
+
+  @Override
+  public BlockingQueue<Runnable> getQueue() {
+    return engine.queueView();
+  }
+
+  @Override
+  public boolean remove(Runnable task) {
+    return engine.departures.remove(task);
+  }
+
+  @Override
+  public void purge() {
+    engine.departures.purge();
+  }
+
+  // Figures
+
+  @Override
+  public int getPoolSize() {
+    return engine.figures.threads();
+  }
+
+  @Override
+  public int getActiveCount() {
+    return engine.figures.activeThreads();
+  }
+
+  @Override
+  public int getLargestPoolSize() {
+    return engine.figures.largestThreads();
+  }
+
+  @Override
+  public long getTaskCount() {
+    return engine.figures.taskCount();
+  }
+
+  @Override
+  public long getCompletedTaskCount() {
+    return engine.figures.completedTasks();
+  }
+
+  @Override
+  public String toString() {
+    return engine.figures.describe();
+  }
+
+  private final class Hooks implements Host {
+    @Override
+    public ThreadPoolExecutor pool() {
+      return MillraceExecutor.this;
+    }
+
+    @Override
+    public boolean isSubclassed() {
+      return pool().getClass() != MillraceExecutor.class;
+    }
+
+    @Override
+    public void beforeExecute(Thread thread, Runnable task) {
+      MillraceExecutor.this.beforeExecute(thread, task);
+    }
+
+    @Override
+    public void afterExecute(Runnable task, @Nullable Throwable thrown) {
+      MillraceExecutor.this.afterExecute(task, thrown);
+    }
+
+    @Override
+    public void terminated() {
+      MillraceExecutor.this.terminated();
+    }
+
+    @Override
+    public <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
+      return MillraceExecutor.this.newTaskFor(task);
+    }
+  }
+}

@@ -1,0 +1,492 @@
+package dev.millrace;
+
+import dev.millrace.engine.Batches;
+import dev.millrace.engine.Engine;
+import dev.millrace.engine.Host;
+import dev.millrace.engine.Setup;
+import dev.millrace.engine.Sizes;
+import dev.millrace.engine.Timers;
+import dev.millrace.policy.Repeat;
+import dev.millrace.stats.PoolStats;
+import dev.millrace.stats.ShutdownReport;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.RunnableScheduledFuture;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A scheduler that fits wherever a {@link ScheduledThreadPoolExecutor} does, on the engine of
+ * {@link MillraceExecutor}. Scheduling and cancelling take constant time.
+ *
+ * <p>The constructors keep the JDK's documented contract. {@link #builder} picks the safe choice
+ * everywhere: pending timers are bounded, a cancelled one leaves at once, a slow task does not hold
+ * the others up, and shutdown does not wait for timers that are not yet due.
+ */
+// "exports": see module-info. "this-escape": the engine calls no hook before a task arrives.
+@SuppressWarnings({"exports", "this-escape"})
+public class MillraceScheduler extends ScheduledThreadPoolExecutor implements AutoCloseable {
+  /** As in the JDK's scheduler; it matters only with no core threads. */
+  private static final long KEEP_ALIVE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  // The superclass is here for its type alone and stays empty for ever. So every public method is
+  // overridden, and none calls super.
+  private final Timers timers;
+  private final Engine engine;
+
+  /** As the {@link ScheduledThreadPoolExecutor} constructor with this parameter. */
+  public MillraceScheduler(int corePoolSize) {
+    this(corePoolSize, new AbortPolicy());
+  }
+
+  /** As the {@link ScheduledThreadPoolExecutor} constructor with these parameters. */
+  public MillraceScheduler(int corePoolSize, ThreadFactory threadFactory) {
+    this(corePoolSize, threadFactory, new AbortPolicy());
+  }
+
+  /** As the {@link ScheduledThreadPoolExecutor} constructor with these parameters. */
+  public MillraceScheduler(int corePoolSize, RejectedExecutionHandler handler) {
+    this(corePoolSize, Executors.defaultThreadFactory(), handler);
+  }
+
+  /** As the {@link ScheduledThreadPoolExecutor} constructor with these parameters. */
+  public MillraceScheduler(
+      int corePoolSize, ThreadFactory threadFactory, RejectedExecutionHandler handler) {
+    this(
+        Setup.forConstructor(
+            new Sizes(corePoolSize, Integer.MAX_VALUE, KEEP_ALIVE_NANOS, false),
+            threadFactory,
+            handler),
+        Integer.MAX_VALUE,
+        null);
+  }
+
+  MillraceScheduler(Setup setup, int capacity, @Nullable LongSupplier clock) {
+    super(0, (ThreadFactory) Thread::new);
+    timers = new Timers(setup, new Hooks(), capacity, clock);
+    engine = timers.engine;
+  }
+
+  /** Returns a builder of a scheduler whose threads and messages carry the given name. */
+  public static SchedulerBuilder builder(String name) {
+    return new SchedulerBuilder(name);
+  }
+
+  // Beyond the JDK's methods
+
+  /** As {@link #repeat(Repeat, Runnable)}, with no jitter and no time-out of its own. */
+  public ScheduledFuture<?> repeat(
+      String name, Duration firstDelay, Duration period, Runnable job) {
+    return repeat(Repeat.of(name, firstDelay, period), job);
+  }
+
+  /**
+   * Runs a job again and again, until the returned handle is cancelled or the scheduler shuts down.
+   * A run that fails is reported, and the job goes on. Runs never overlap: those that were missed
+   * are skipped and counted.
+   */
+  public ScheduledFuture<?> repeat(Repeat schedule, Runnable job) {
+    return admit(job, timers.repeating(schedule, job));
+  }
+
+  /** Returns the name that its threads and messages carry. */
+  public String name() {
+    return engine.name;
+  }
+
+  /**
+   * Runs a task, and returns a future that the pool always completes: also if the task is dropped
+   * or the pool is stopped. Cancelling or completing that future cancels the task.
+   *
+   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
+   */
+  public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
+    return engine.submissions.supply(task);
+  }
+
+  /**
+   * As {@link #supply(Callable)}, with a positive limit on waiting and running together. When that
+   * passes, the future fails with a {@link TimeoutException}, and the task is interrupted or never
+   * starts.
+   */
+  public <T extends @Nullable Object> CompletableFuture<T> supply(
+      Callable<T> task, Duration timeout) {
+    return engine.submissions.supply(task, timeout);
+  }
+
+  /**
+   * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
+   * thread, keeps at most four per thread in flight, and keeps no results.
+   *
+   * @throws ExecutionException at the first failure, having cancelled the items in flight
+   * @throws InterruptedException if interrupted, having done the same
+   */
+  public <T extends @Nullable Object> void forEach(
+      Iterable<? extends T> items, Consumer<? super T> action)
+      throws InterruptedException, ExecutionException {
+    engine.batches.forEach(items, action);
+  }
+
+  /**
+   * Sets the core and maximum size together, in either direction.
+   *
+   * @throws IllegalArgumentException if the pair is not valid; then nothing has changed
+   */
+  public void resize(int core, int max) {
+    timers.resize(sizes -> sizes.withThreads(core, max));
+  }
+
+  /** Changes the bound on pending timers, which must be 1 or more. Those already pending stay. */
+  public void setQueueCapacity(int capacity) {
+    engine.setQueueCapacity(capacity);
+  }
+
+  /**
+   * Shuts down, and lets the queue drain for the given time. If the pool has not terminated by
+   * then, calls {@link #shutdownNow} and waits up to half a second more. An interrupt skips the
+   * waiting, and stays set.
+   */
+  public ShutdownReport shutdownGracefully(Duration timeout) {
+    return engine.lifecycle.shutdownGracefully(timeout);
+  }
+
+  /**
+   * Returns a snapshot of the threads, the queue and the count of each outcome. It never blocks.
+   */
+  public PoolStats stats() {
+    return engine.figures.stats();
+  }
+
+  // Timers
+
+  @Override
+  public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
+    return admit(task, timers.once(task, delay, unit));
+  }
+
+  @Override
+  public <V extends @Nullable Object> ScheduledFuture<V> schedule(
+      Callable<V> task, long delay, TimeUnit unit) {
+    RunnableScheduledFuture<V> timer = timers.once(task, delay, unit);
+    return timers.admit(timer, decorateTask(task, timer));
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleAtFixedRate(
+      Runnable task, long initialDelay, long period, TimeUnit unit) {
+    return admit(task, timers.periodic(task, initialDelay, period, unit, true));
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleWithFixedDelay(
+      Runnable task, long initialDelay, long delay, TimeUnit unit) {
+    return admit(task, timers.periodic(task, initialDelay, delay, unit, false));
+  }
+
+  private <V extends @Nullable Object> ScheduledFuture<V> admit(
+      Runnable task, RunnableScheduledFuture<V> timer) {
+    return timers.admit(timer, decorateTask(task, timer));
+  }
+
+  @Override
+  public boolean getRemoveOnCancelPolicy() {
+    return timers.removeOnCancel();
+  }
+
+  @Override
+  public void setRemoveOnCancelPolicy(boolean value) {
+    timers.setRemoveOnCancel(value);
+  }
+
+  @Override
+  public boolean getExecuteExistingDelayedTasksAfterShutdownPolicy() {
+    return timers.delayedOutliveShutdown();
+  }
+
+  @Override
+  public void setExecuteExistingDelayedTasksAfterShutdownPolicy(boolean value) {
+    timers.setDelayedOutliveShutdown(value);
+  }
+
+  @Override
+  public boolean getContinueExistingPeriodicTasksAfterShutdownPolicy() {
+    return timers.periodicOutliveShutdown();
+  }
+
+  @Override
+  public void setContinueExistingPeriodicTasksAfterShutdownPolicy(boolean value) {
+    timers.setPeriodicOutliveShutdown(value);
+  }
+
+  // Single tasks
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure that nobody collects is logged.
+  public void execute(Runnable task) {
+    schedule(task, 0, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public Future<?> submit(Runnable task) {
+    return schedule(task, 0, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public <T extends @Nullable Object> Future<T> submit(Runnable task, T result) {
+    return schedule(Executors.callable(task, result), 0, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
+    return schedule(task, 0, TimeUnit.NANOSECONDS);
+  }
+
+  // Tasks in bulk
+
+  @Override
+  public <T extends @Nullable Object> List<Future<T>> invokeAll(
+      Collection<? extends Callable<T>> tasks) throws InterruptedException {
+    return engine.batches.invokeAll(tasks, Batches.UNTIMED);
+  }
+
+  @Override
+  public <T extends @Nullable Object> List<Future<T>> invokeAll(
+      Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+      throws InterruptedException {
+    return engine.batches.invokeAll(tasks, unit.toNanos(timeout));
+  }
+
+  @Override
+  public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
+      throws InterruptedException, ExecutionException {
+    return engine.batches.invokeAny(tasks);
+  }
+
+  @Override
+  public <T extends @Nullable Object> T invokeAny(
+      Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    return engine.batches.invokeAny(tasks, unit.toNanos(timeout));
+  }
+
+  @Override
+  protected <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
+    return engine.submissions.announce(engine.submissions.newFuture(task));
+  }
+
+  @Override
+  protected <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Runnable task, T result) {
+    return engine.submissions.announce(engine.submissions.newFuture(task, result));
+  }
+
+  // Shutdown
+
+  @Override
+  public void shutdown() {
+    timers.shutdown();
+  }
+
+  @Override
+  public List<Runnable> shutdownNow() {
+    return engine.lifecycle.shutdownNow();
+  }
+
+  /**
+   * Shuts down and waits for termination. An interrupt cancels what is queued, interrupts what is
+   * running, and stays set. Called by one of the pool's own tasks, it does not wait.
+   */
+  @Override
+  public void close() {
+    engine.lifecycle.close();
+  }
+
+  @Override
+  public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
+    return engine.lifecycle.awaitTermination(unit.toNanos(timeout));
+  }
+
+  @Override
+  public boolean isShutdown() {
+    return engine.lifecycle.isShutdown();
+  }
+
+  @Override
+  public boolean isTerminating() {
+    return engine.lifecycle.isShutdown() && !engine.lifecycle.isTerminated();
+  }
+
+  @Override
+  public boolean isTerminated() {
+    return engine.lifecycle.isTerminated();
+  }
+
+  // Settings
+
+  @Override
+  public int getCorePoolSize() {
+    return engine.crew.sizes().core();
+  }
+
+  @Override
+  public void setCorePoolSize(int core) {
+    // The JDK's scheduler has no maximum, so callers do not expect to have to raise one.
+    timers.resize(sizes -> sizes.withThreads(core, Math.max(core, sizes.max())));
+  }
+
+  @Override
+  public int getMaximumPoolSize() {
+    return engine.crew.sizes().max();
+  }
+
+  @Override
+  public void setMaximumPoolSize(int max) {
+    timers.resize(sizes -> sizes.withThreads(sizes.core(), max));
+  }
+
+  @Override
+  public long getKeepAliveTime(TimeUnit unit) {
+    return unit.convert(engine.crew.sizes().keepAliveNanos(), TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public void setKeepAliveTime(long time, TimeUnit unit) {
+    timers.resize(sizes -> sizes.withKeepAlive(unit.toNanos(time)));
+  }
+
+  @Override
+  public boolean allowsCoreThreadTimeOut() {
+    return engine.crew.sizes().coreTimesOut();
+  }
+
+  @Override
+  public void allowCoreThreadTimeOut(boolean value) {
+    timers.resize(sizes -> sizes.withCoreTimeOut(value));
+  }
+
+  @Override
+  public ThreadFactory getThreadFactory() {
+    return engine.crew.threadFactory();
+  }
+
+  @Override
+  public void setThreadFactory(ThreadFactory threadFactory) {
+    engine.crew.setThreadFactory(threadFactory);
+  }
+
+  @Override
+  public RejectedExecutionHandler getRejectedExecutionHandler() {
+    return engine.overflow.handler();
+  }
+
+  @Override
+  public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
+    engine.overflow.setHandler(handler);
+  }
+
+  @Override
+  public boolean prestartCoreThread() {
+    return engine.crew.prestart();
+  }
+
+  @Override
+  public int prestartAllCoreThreads() {
+    return engine.crew.prestartAll();
+  }
+
+  // The queue
+
+  @Override
+  public BlockingQueue<Runnable> getQueue() {
+    return engine.queueView();
+  }
+
+  @Override
+  public boolean remove(Runnable task) {
+    return engine.departures.remove(task);
+  }
+
+  @Override
+  public void purge() {
+    engine.departures.purge();
+  }
+
+  // Figures
+
+  @Override
+  public int getPoolSize() {
+    return engine.figures.threads();
+  }
+
+  @Override
+  public int getActiveCount() {
+    return engine.figures.activeThreads();
+  }
+
+  @Override
+  public int getLargestPoolSize() {
+    return engine.figures.largestThreads();
+  }
+
+  @Override
+  public long getTaskCount() {
+    return engine.figures.taskCount();
+  }
+
+  @Override
+  public long getCompletedTaskCount() {
+    return engine.figures.completedTasks();
+  }
+
+  @Override
+  public String toString() {
+    return engine.figures.describe();
+  }
+
+  private final class Hooks implements Host {
+    @Override
+    public ThreadPoolExecutor pool() {
+      return MillraceScheduler.this;
+    }
+
+    @Override
+    public boolean isSubclassed() {
+      return pool().getClass() != MillraceScheduler.class;
+    }
+
+    @Override
+    public void beforeExecute(Thread thread, Runnable task) {
+      MillraceScheduler.this.beforeExecute(thread, task);
+    }
+
+    @Override
+    public void afterExecute(Runnable task, @Nullable Throwable thrown) {
+      MillraceScheduler.this.afterExecute(task, thrown);
+    }
+
+    @Override
+    public void terminated() {
+      MillraceScheduler.this.terminated();
+    }
+
+    @Override
+    public <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
+      return MillraceScheduler.this.newTaskFor(task);
+    }
+  }
+}

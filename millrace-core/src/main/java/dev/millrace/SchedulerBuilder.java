@@ -1,0 +1,117 @@
+package dev.millrace;
+
+import dev.millrace.engine.Overflow;
+import dev.millrace.engine.Setup;
+import dev.millrace.engine.Timers;
+import dev.millrace.policy.ContextPropagator;
+import dev.millrace.policy.Growth;
+import dev.millrace.policy.Overload;
+import dev.millrace.stats.TaskFailure;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds a {@link MillraceScheduler}. By default it has one thread, adds more up to 64 when a timer
+ * is due and all are busy, and refuses a timer when 1,000,000 are pending. A bad setting throws at
+ * once, and is named with its value.
+ */
+public final class SchedulerBuilder {
+  private final Setup setup;
+  private int queueCapacity = 1_000_000;
+  private @Nullable LongSupplier clock;
+
+  SchedulerBuilder(String name) {
+    setup = Setup.forBuilder(name, 64, Growth.QUEUE_FIRST);
+  }
+
+  /** Sets a fixed size. Threads start as they are needed. */
+  public SchedulerBuilder threads(int threads) {
+    setup.setThreads(threads);
+    return this;
+  }
+
+  /** Sets how many threads stay when idle, and how many there may be. */
+  public SchedulerBuilder threads(int core, int max) {
+    setup.sizes = setup.sizes.withThreads(core, max);
+    return this;
+  }
+
+  /** Sets how long a thread above the core size idles before it ends. The default is 60 s. */
+  public SchedulerBuilder keepAlive(Duration keepAlive) {
+    setup.setKeepAlive(keepAlive);
+    return this;
+  }
+
+  /** Sets the factory of the threads. It cannot be combined with {@link #daemon}. */
+  public SchedulerBuilder threadFactory(ThreadFactory threadFactory) {
+    setup.setThreadFactory(threadFactory);
+    return this;
+  }
+
+  /** Sets whether the threads are daemons. By default they are not. */
+  public SchedulerBuilder daemon(boolean daemon) {
+    setup.setDaemon(daemon);
+    return this;
+  }
+
+  /**
+   * Has every failure given to a listener, once, instead of being logged. The listener may be
+   * called by several threads at a time.
+   */
+  public SchedulerBuilder onFailure(Consumer<? super TaskFailure> listener) {
+    setup.onFailure = Objects.requireNonNull(listener, "onFailure");
+    return this;
+  }
+
+  /**
+   * Sets how long a task may run. After that it is interrupted and its future fails with a
+   * time-out, even if it ignores the interrupt.
+   */
+  public SchedulerBuilder runTimeout(Duration timeout) {
+    setup.runTimeoutNanos = Setup.positiveNanos("runTimeout", timeout);
+    return this;
+  }
+
+  /** Adds a propagator of thread-bound state. Several are installed in the order given. */
+  public SchedulerBuilder context(ContextPropagator propagator) {
+    setup.propagators.add(Objects.requireNonNull(propagator, "context"));
+    return this;
+  }
+
+  /** Sets how many timers may be pending. */
+  public SchedulerBuilder queueCapacity(int capacity) {
+    queueCapacity = Timers.checkCapacity(capacity);
+    return this;
+  }
+
+  /**
+   * Sets what happens to a new timer past the capacity: {@link Overload#reject}, {@link
+   * Overload#discard}, {@link Overload#block()} or a custom handler. The other policies would fire
+   * a timer early or drop the most urgent, and are refused.
+   */
+  public SchedulerBuilder whenFull(RejectedExecutionHandler policy) {
+    Overflow.checkHandler(policy, false, true);
+    setup.handler = policy;
+    return this;
+  }
+
+  /**
+   * Replaces {@link System#nanoTime} as the clock of the timers, for tests. It must never go back.
+   * While timers are pending, it is read every millisecond, so a test only has to move it on.
+   * Time-outs and keep-alive stay in real time.
+   */
+  public SchedulerBuilder clock(LongSupplier nanoTime) {
+    clock = Objects.requireNonNull(nanoTime, "clock");
+    return this;
+  }
+
+  /** Returns a new scheduler. It has no threads until a task arrives. */
+  public MillraceScheduler build() {
+    return new MillraceScheduler(setup, queueCapacity, clock);
+  }
+}

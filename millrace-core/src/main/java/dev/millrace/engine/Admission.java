@@ -1,0 +1,148 @@
+package dev.millrace.engine;
+
+import dev.millrace.engine.Crew.Start;
+import dev.millrace.policy.ContextPropagator;
+import dev.millrace.policy.ContextPropagator.Snapshot;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a new task its place: an idle worker, a new thread or the queue.
+ *
+ * <p>In a pool at full size with room in its queue, that is one compare-and-set between two reads
+ * of the run state. Everything else is a slow path.
+ */
+public final class Admission {
+  private final Engine engine;
+  private final @Nullable ContextPropagator propagator;
+  private final long queueTimeoutNanos;
+
+  /** False in a scheduler, where every task must wait in the queue until it is due. */
+  private final boolean startsAtOnce;
+
+  Admission(Engine engine, Setup setup, boolean startsAtOnce) {
+    this.engine = engine;
+    this.propagator = Contexts.combine(setup.propagators);
+    this.queueTimeoutNanos = setup.queueTimeoutNanos;
+    this.startsAtOnce = startsAtOnce;
+  }
+
+  /** Accepts a task, or applies the overload policy to it. */
+  public void execute(Runnable task) {
+    SubmittedFuture<?> future = futureBehind(task);
+    if (future != null && future != task && !engine.safeChoices) {
+      engine.pairing.remember(task, future); // The user's queue must hold the task itself.
+    }
+    admit(task, future, true);
+  }
+
+  /** Returns the future of this pool that a task is or wraps, if any. */
+  @Nullable SubmittedFuture<?> futureBehind(Runnable task) {
+    Objects.requireNonNull(task, "task");
+    if (task instanceof SubmittedFuture<?> future && future.engine == engine) {
+      engine.pairing.arrived();
+      return future;
+    }
+    return engine.pairing.claimFutureInside(task, engine);
+  }
+
+  /** Accepts a task that completes the given future, if any. */
+  void admit(Runnable task, @Nullable PoolFuture<?> future, boolean carriesContext) {
+    Runnable entry = task;
+    boolean admitted;
+    try {
+      entry = wrapIfNeeded(task, future, carriesContext);
+      admitted = tryAdmit(entry, future);
+    } catch (Throwable refusal) {
+      engine.overflow.countRefusal(entry);
+      throw refusal;
+    }
+    if (!admitted) {
+      engine.overflow.handle(entry, future);
+    }
+  }
+
+  private Runnable wrapIfNeeded(
+      Runnable task, @Nullable PoolFuture<?> future, boolean carriesContext) {
+    Snapshot context = propagator != null && carriesContext ? Contexts.capture(propagator) : null;
+    QueueDeadline deadline =
+        queueTimeoutNanos == 0 ? null : new QueueDeadline(engine, future, queueTimeoutNanos);
+    boolean hidesFuture = future != null && future != task;
+    boolean wraps =
+        context != null
+            || deadline != null
+            || (hidesFuture && (engine.safeChoices || !startsAtOnce));
+    Runnable entry = wraps ? new Envelope(task, future, context, deadline) : task;
+    if (future != null && entry != future) {
+      future.travelsAs(entry);
+    }
+    if (deadline != null) {
+      deadline.arm();
+    }
+    return entry;
+  }
+
+  /** Returns false if the pool is full or shut down. If it throws, the task will never run. */
+  boolean tryAdmit(Runnable entry, @Nullable PoolFuture<?> future) {
+    while (true) {
+      long word = engine.state.word();
+      if (RunState.stateOf(word) != RunState.RUNNING) {
+        return false;
+      }
+      Sizes sizes = engine.crew.sizes();
+      int workers = RunState.workersOf(word);
+      int eagerLimit = engine.crew.eagerLimit(sizes);
+      Start start = Start.NO_ROOM;
+      if (workers < eagerLimit && startsAtOnce) {
+        if (engine.crew.isThreadsFirst() && engine.queue.handOff(entry, future)) {
+          return engine.state.isRunning() || !takeBack(entry);
+        }
+        start = engine.crew.start(entry, eagerLimit);
+        if (start == Start.STARTED) {
+          return true;
+        }
+      }
+      if (engine.queue.offer(entry, future)) {
+        return confirm(entry, start == Start.NO_THREAD);
+      }
+      if (!startsAtOnce || start == Start.NO_THREAD) {
+        return false;
+      }
+      start = engine.crew.start(entry, engine.crew.sizes().max());
+      // "Full" needs a pool at its maximum both before and after the offer. If it got there only
+      // meanwhile, one of its workers may be idle by now.
+      if (start != Start.NO_ROOM || workers >= sizes.max()) {
+        return start == Start.STARTED;
+      }
+    }
+  }
+
+  /**
+   * Makes sure that an entry that was just queued will run, or else takes it back.
+   *
+   * <p>The offer was a full fence. So if the pool is still running, whoever shuts it down will see
+   * the entry; and if it has its workers, whichever of them retires will.
+   */
+  boolean confirm(Runnable entry, boolean startJustFailed) {
+    long word = engine.state.word();
+    if (RunState.stateOf(word) != RunState.RUNNING && takeBack(entry)) {
+      return false;
+    }
+    if (engine.crew.isShort(word) && !startJustFailed) {
+      try {
+        engine.crew.startOwed(0);
+      } catch (Throwable failure) {
+        if (engine.state.workers() == 0 && takeBack(entry)) {
+          throw failure;
+        }
+      }
+    }
+    return true;
+  }
+
+  private boolean takeBack(Runnable entry) {
+    boolean removed = engine.queue.takeBack(entry);
+    engine.lifecycle.tryTerminate();
+    return removed;
+  }
+}

@@ -1,0 +1,215 @@
+package dev.millrace.engine;
+
+import dev.millrace.engine.Batch.Goal;
+import dev.millrace.internal.queue.Patience;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** {@code invokeAll}, {@code invokeAny} and {@code forEach}. */
+public final class Batches {
+  /** The time-out that means none. */
+  public static final long UNTIMED = Patience.FOREVER;
+
+  /** forEach keeps this many items in flight for each thread, so that none waits for the feeder. */
+  private static final int ITEMS_PER_THREAD = 4;
+
+  private static final int MAX_IN_FLIGHT = 4096;
+  private static final int MAX_SUPPRESSED = 10;
+
+  private final Engine engine;
+
+  Batches(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Runs all the tasks; at a time-out or an exception, cancels those that have not ended. */
+  public <T extends @Nullable Object> List<Future<T>> invokeAll(
+      Collection<? extends Callable<T>> tasks, long nanos) throws InterruptedException {
+    Patience patience = new Patience(nanos);
+    List<RunnableFuture<T>> futures = newFutures(tasks);
+    try (Batch<T> batch = new Batch<>(engine, Goal.ALL, patience)) {
+      for (int i = 0; i < futures.size() && batch.wantsMore(); i++) {
+        if (futures.get(i) instanceof SubmittedFuture<T> ours) {
+          batch.submit(ours);
+        } else {
+          engine.submissions.execute(futures.get(i));
+        }
+      }
+      while (!futures.isEmpty() && batch.take() != null) {
+        // Their outcomes are the caller's to collect.
+      }
+      for (Future<T> future : futures) {
+        awaitForeign(future, patience);
+      }
+    } finally {
+      cancelAll(futures);
+    }
+    return new ArrayList<>(futures);
+  }
+
+  private static void awaitForeign(Future<?> future, Patience patience)
+      throws InterruptedException {
+    try {
+      if (!future.isDone() && patience.remainingNanos() > 0) {
+        future.get(patience.remainingNanos(), TimeUnit.NANOSECONDS);
+      }
+    } catch (ExecutionException | CancellationException | TimeoutException e) {
+      // The future keeps its outcome for the caller.
+    }
+  }
+
+  /** Returns the first result, and cancels the other tasks. */
+  public <T extends @Nullable Object> T invokeAny(
+      Collection<? extends Callable<T>> tasks, long nanos)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    Patience patience = new Patience(nanos);
+    List<RunnableFuture<T>> futures = newFutures(tasks);
+    if (futures.isEmpty()) {
+      throw new IllegalArgumentException("invokeAny needs at least one task");
+    }
+    List<SubmittedFuture<T>> failed = new ArrayList<>();
+    try (Batch<T> batch = new Batch<>(engine, Goal.FIRST_SUCCESS, patience)) {
+      for (int i = 0; i < futures.size() && (i == 0 || batch.wantsMore()); i++) {
+        batch.submit(observable(futures.get(i)));
+      }
+      for (SubmittedFuture<T> ended = batch.take(); ended != null; ended = batch.take()) {
+        if (ended.outcome() == Count.SUCCEEDED) {
+          return ended.get();
+        }
+        failed.add(ended);
+      }
+    } finally {
+      cancelAll(futures);
+    }
+    if (failed.size() < futures.size() || patience.remainingNanos() <= 0) {
+      throw new TimeoutException("No task succeeded within " + Text.duration(nanos));
+    }
+    throw collectFailures(failed);
+  }
+
+  /** As {@link #invokeAny(Collection, long)}, with no time limit. */
+  public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
+      throws InterruptedException, ExecutionException {
+    try {
+      return invokeAny(tasks, UNTIMED);
+    } catch (TimeoutException e) {
+      throw new AssertionError("An untimed call timed out", e);
+    }
+  }
+
+  /** A subclass's own future tells nobody when it ends, so one of ours runs it. */
+  private <T extends @Nullable Object> SubmittedFuture<T> observable(RunnableFuture<T> future) {
+    if (future instanceof SubmittedFuture<T> ours) {
+      return ours;
+    }
+    return engine.submissions.make(
+        () -> {
+          future.run();
+          try {
+            return future.get();
+          } catch (ExecutionException e) {
+            if (e.getCause() instanceof Error error) {
+              throw error;
+            }
+            throw e.getCause() instanceof Exception cause ? cause : e;
+          }
+        });
+  }
+
+  /** Runs an action on each item with a bounded number in flight, and stops at a failure. */
+  public <T extends @Nullable Object> void forEach(
+      Iterable<? extends T> items, Consumer<? super T> action)
+      throws InterruptedException, ExecutionException {
+    Objects.requireNonNull(action, "action");
+    Iterator<? extends T> remaining = Objects.requireNonNull(items, "items").iterator();
+    try (Batch<Boolean> batch = new Batch<>(engine, Goal.UNTIL_FAILURE, new Patience(UNTIMED))) {
+      while (true) {
+        SubmittedFuture<Boolean> ended = batch.poll();
+        long window = Math.min((long) ITEMS_PER_THREAD * engine.crew.sizes().max(), MAX_IN_FLIGHT);
+        if (ended == null
+            && batch.wantsMore()
+            && batch.openCount() < window
+            && remaining.hasNext()) {
+          T item = remaining.next();
+          batch.submit(new SubmittedFuture<>(engine, new ItemTask<>(action, item), true));
+          continue;
+        }
+        ended = ended == null ? batch.take() : ended;
+        if (ended == null) {
+          return;
+        }
+        if (ended.outcome() != Count.SUCCEEDED) {
+          throw collectFailures(List.of(ended));
+        }
+      }
+    }
+  }
+
+  /** Its {@code toString} names the item in a failure report. */
+  private record ItemTask<T extends @Nullable Object>(Consumer<? super T> action, T item)
+      implements Runnable {
+    @Override
+    public void run() {
+      action.accept(item);
+    }
+
+    @Override
+    public String toString() {
+      return "forEach item " + item;
+    }
+  }
+
+  private <T extends @Nullable Object> List<RunnableFuture<T>> newFutures(
+      Collection<? extends Callable<T>> tasks) {
+    List<RunnableFuture<T>> futures =
+        new ArrayList<>(Objects.requireNonNull(tasks, "tasks").size());
+    for (Callable<T> task : tasks) {
+      Objects.requireNonNull(task, "task");
+      futures.add(
+          engine.host.isSubclassed()
+              ? engine.host.newTaskFor(task)
+              : engine.submissions.make(task));
+    }
+    return futures;
+  }
+
+  private static void cancelAll(List<? extends Future<?>> futures) {
+    for (int i = futures.size() - 1; i >= 0; i--) {
+      futures.get(i).cancel(true);
+    }
+  }
+
+  /** Returns the first real failure, with a few of the others suppressed. */
+  private static ExecutionException collectFailures(List<? extends SubmittedFuture<?>> futures)
+      throws InterruptedException {
+    ExecutionException first = null;
+    for (SubmittedFuture<?> future : futures) {
+      try {
+        if (!future.isCancelled()) {
+          future.get();
+        }
+      } catch (ExecutionException e) {
+        if (first == null) {
+          first = e;
+        } else if (first.getSuppressed().length < MAX_SUPPRESSED) {
+          first.addSuppressed(e.getCause());
+        }
+      }
+    }
+    return first != null
+        ? first
+        : new ExecutionException(new CancellationException("The task was dropped or cancelled"));
+  }
+}

@@ -1,0 +1,197 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.queue.Channel;
+import dev.millrace.internal.queue.Position;
+import dev.millrace.queue.WorkQueue;
+import dev.millrace.task.Prioritized;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.invoke.VarHandle;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link WorkQueue}, worked through the channel inside it. */
+final class ChannelTaskQueue implements TaskQueue {
+  // Code of the same module may do this, and it keeps the channel out of the public surface.
+  private static final VarHandle CHANNEL_OF;
+  private static final MethodHandle NEW_VIEW;
+
+  static {
+    try {
+      var lookup = MethodHandles.privateLookupIn(WorkQueue.class, MethodHandles.lookup());
+      CHANNEL_OF = lookup.findVarHandle(WorkQueue.class, "channel", Channel.class);
+      NEW_VIEW =
+          lookup.findConstructor(
+              WorkQueue.class, MethodType.methodType(void.class, Channel.class, Runnable.class));
+    } catch (ReflectiveOperationException e) {
+      throw new ExceptionInInitializerError(e);
+    }
+  }
+
+  private final WorkQueue<Runnable> view;
+  private final Channel channel;
+
+  ChannelTaskQueue(WorkQueue<Runnable> view) {
+    this.view = view;
+    this.channel = (Channel) CHANNEL_OF.get(view);
+  }
+
+  /** Makes a queue that calls {@code afterChange} when a user has changed it directly. */
+  @SuppressWarnings("unchecked") // A new queue has no elements of any other type.
+  static ChannelTaskQueue create(int capacity, boolean byPriority, Runnable afterChange) {
+    Channel channel =
+        byPriority
+            ? Channel.byPriority(capacity, ChannelTaskQueue::priorityOf)
+            : Channel.fifo(capacity);
+    try {
+      return new ChannelTaskQueue((WorkQueue<Runnable>) NEW_VIEW.invoke(channel, afterChange));
+    } catch (Throwable e) {
+      throw new IllegalStateException("Could not make a queue", e);
+    }
+  }
+
+  private static int priorityOf(Object entry) {
+    Object task = entry;
+    if (entry instanceof Envelope envelope) {
+      task = envelope.future != null ? envelope.future : envelope.task;
+    }
+    return task instanceof Prioritized prioritized ? prioritized.priority() : 0;
+  }
+
+  @Override
+  public BlockingQueue<Runnable> view() {
+    return view;
+  }
+
+  @Override
+  public boolean offer(Runnable entry, @Nullable PoolFuture<?> future) {
+    return channel.offer(entry, future);
+  }
+
+  @Override
+  public boolean handOff(Runnable entry, @Nullable PoolFuture<?> future) {
+    return channel.handOff(entry, future);
+  }
+
+  @Override
+  public boolean offerWaiting(
+      Runnable entry, @Nullable PoolFuture<?> future, long nanos, BooleanSupplier giveUp) {
+    return channel.offerWaiting(entry, future, nanos, giveUp);
+  }
+
+  @Override
+  public void dismissSubmitters() {
+    channel.dismissProducers();
+  }
+
+  @Override
+  public void declareReady() {
+    channel.declareReady();
+  }
+
+  @Override
+  public @Nullable Runnable takeNow() {
+    return (Runnable) channel.takeNow();
+  }
+
+  @Override
+  public @Nullable Runnable takeWaiting(long nanos) {
+    return (Runnable) channel.takeWaiting(nanos);
+  }
+
+  @Override
+  public boolean tryWithdraw() {
+    return channel.tryWithdraw();
+  }
+
+  @Override
+  public void withdraw() {
+    channel.withdraw();
+  }
+
+  @Override
+  public boolean removeEntryOf(PoolFuture<?> future) {
+    Object container = future.container();
+    return container != null && channel.remove(future.entry(), container, future.slot());
+  }
+
+  @Override
+  public boolean takeBack(Runnable entry) {
+    return removeNext(channel.positions(), stored -> stored == entry) != null;
+  }
+
+  @Override
+  public @Nullable Runnable removeTask(Runnable task) {
+    return removeNext(channel.positions(), entry -> task.equals(Envelope.taskOf(entry)));
+  }
+
+  @Override
+  public @Nullable Runnable removeOldest() {
+    return channel.hasBacklog() ? (Runnable) channel.removeFirst() : null;
+  }
+
+  @Override
+  public int purge() {
+    Iterator<Position> positions = channel.positions();
+    int purged = 0;
+    while (removeNext(positions, e -> Envelope.taskOf(e) instanceof Future<?> f && f.isCancelled())
+        != null) {
+      purged++;
+    }
+    return purged;
+  }
+
+  private @Nullable Runnable removeNext(Iterator<Position> positions, Predicate<Runnable> test) {
+    while (positions.hasNext()) {
+      Position position = positions.next();
+      Runnable entry = (Runnable) position.element();
+      if (test.test(entry) && channel.remove(position)) {
+        return entry;
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public void drainTo(List<Runnable> target) {
+    for (Object entry = channel.removeFirst(); entry != null; entry = channel.removeFirst()) {
+      target.add((Runnable) entry);
+    }
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return !channel.hasElement();
+  }
+
+  @Override
+  public long backlog() {
+    return channel.backlog();
+  }
+
+  @Override
+  public boolean countsIdleWorkers() {
+    return true;
+  }
+
+  @Override
+  public boolean hasDue() {
+    return channel.hasElement();
+  }
+
+  @Override
+  public int capacity() {
+    return channel.capacity();
+  }
+
+  @Override
+  public void setCapacity(int capacity) {
+    view.setCapacity(capacity);
+  }
+}

@@ -1,0 +1,250 @@
+package dev.millrace.engine;
+
+import dev.millrace.policy.Growth;
+import java.util.Objects;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts and retires a pool's workers.
+ *
+ * <p>Invariant: no task is queued while the pool is {@link #isShort short} of workers, or some
+ * thread is about to call {@link #replenish}. A submitter queues and then counts the workers; a
+ * worker uncounts itself and then looks at the queue; a resize is published and then looks. If a
+ * thread cannot be started, the housekeeper tries again.
+ */
+public final class Crew {
+  /** What came of an attempt to start a worker. */
+  enum Start {
+    STARTED,
+    NO_ROOM,
+    NO_THREAD
+  }
+
+  private final Engine engine;
+  private final boolean threadsFirst;
+  private final boolean single;
+  private final AtomicReference<Sizes> sizes;
+  private final AtomicBoolean retry = new AtomicBoolean();
+  private volatile ThreadFactory threadFactory;
+
+  Crew(Engine engine, Setup setup) {
+    this.engine = engine;
+    this.threadsFirst = setup.growth == Growth.THREADS_FIRST;
+    this.single = setup.single;
+    this.sizes = new AtomicReference<>(setup.sizes);
+    this.threadFactory =
+        setup.threadFactory != null
+            ? setup.threadFactory
+            : CleanThreadFactory.numbered(setup.name, Boolean.TRUE.equals(setup.daemon));
+  }
+
+  /** Returns the sizes in force. */
+  @SuppressWarnings("NullAway") // Never null.
+  public Sizes sizes() {
+    return sizes.get();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Every change makes a new object.
+  boolean stillHas(Sizes seen) {
+    return sizes() == seen;
+  }
+
+  /** Changes the sizes, wholly or not at all, and brings the workers into line. */
+  public void resize(UnaryOperator<Sizes> change) {
+    sizes.updateAndGet(old -> checked(change.apply(old)));
+    engine.roster.forEach(Worker::wakeIfWaiting);
+    replenish(0);
+    engine.queue.dismissSubmitters();
+  }
+
+  private Sizes checked(Sizes wanted) {
+    if (single && wanted.max() > 1) {
+      throw new IllegalArgumentException(
+          engine.label() + " is a single thread: max threads must be 1, but was " + wanted.max());
+    }
+    return wanted;
+  }
+
+  /** Returns the factory in force. */
+  public ThreadFactory threadFactory() {
+    return threadFactory;
+  }
+
+  /** Sets the factory for threads yet to be started. */
+  public void setThreadFactory(ThreadFactory threadFactory) {
+    this.threadFactory = Objects.requireNonNull(threadFactory, "threadFactory");
+    replenish(0);
+  }
+
+  /** Starts an idle core worker, and returns whether one was missing. */
+  public boolean prestart() {
+    return start(null, sizes().core()) == Start.STARTED;
+  }
+
+  /** Starts all missing core workers, and returns how many. */
+  public int prestartAll() {
+    int started = 0;
+    // Bounded, since with core time-out the first could retire before the last has started.
+    while (started < sizes().core() && prestart()) {
+      started++;
+    }
+    return started;
+  }
+
+  boolean isThreadsFirst() {
+    return threadsFirst;
+  }
+
+  /** Returns how many workers there must be before a task is left to wait in the queue. */
+  int eagerLimit(Sizes sizes) {
+    return threadsFirst ? sizes.max() : sizes.core();
+  }
+
+  /** Returns whether a task that waits in the queue is owed another worker. */
+  boolean isShort(long word) {
+    return RunState.workersOf(word) < Math.max(eagerLimit(sizes()), 1);
+  }
+
+  /**
+   * Starts a worker if there are fewer than {@code limit}. If the factory or the thread throws, so
+   * does this, with everything rolled back.
+   */
+  Start start(@Nullable Runnable firstEntry, int limit) {
+    boolean drainsQueue =
+        firstEntry == null && !engine.state.isRunning() && !engine.queue.isEmpty();
+    if (!engine.state.tryAddWorker(limit, drainsQueue ? RunState.SHUTDOWN : RunState.RUNNING)) {
+      return Start.NO_ROOM;
+    }
+    if (firstEntry == null) {
+      engine.queue.declareReady();
+    }
+    boolean started = false;
+    try {
+      started = launch(new Worker(engine, firstEntry, 0));
+    } finally {
+      if (!started) {
+        rollBack(firstEntry == null);
+      }
+    }
+    if (started) {
+      engine.roster.noteSize();
+    }
+    return started ? Start.STARTED : Start.NO_THREAD;
+  }
+
+  /** Gives a worker a thread and starts it. A failure is logged, then returned or thrown. */
+  boolean launch(Worker worker) {
+    try {
+      Thread thread = threadFactory.newThread(worker);
+      if (thread == null) {
+        engine.log.warn(PoolLog.Topic.THREADS, "could not start a thread: its factory gave null.");
+        return false;
+      }
+      worker.start(thread);
+      return true;
+    } catch (Throwable failure) {
+      engine.log.warn(PoolLog.Topic.THREADS, () -> "could not start a thread.", failure);
+      throw failure;
+    }
+  }
+
+  private void rollBack(boolean wasReady) {
+    if (wasReady) {
+      engine.queue.withdraw();
+    }
+    engine.state.removeWorker();
+    retryLater();
+    engine.lifecycle.tryTerminate();
+  }
+
+  /**
+   * Starts the workers that queued tasks are owed. It never throws.
+   *
+   * @param heldUp how many workers the queue counts as idle although they are not
+   */
+  void replenish(int heldUp) {
+    try {
+      startOwed(heldUp);
+    } catch (Throwable logged) {
+      retryLater();
+    }
+  }
+
+  /** Has the housekeeper call {@link #replenish} soon. */
+  void retryLater() {
+    retry.set(true);
+    engine.watch.ensureWatched();
+  }
+
+  boolean needsRetry() {
+    return retry.get();
+  }
+
+  boolean takeRetry() {
+    return retry.getAndSet(false);
+  }
+
+  /** As {@link #replenish}, but throws what a thread start threw. */
+  void startOwed(int heldUp) {
+    if (!isShort(engine.state.word())) {
+      return;
+    }
+    // The second look stops us when other threads have started workers meanwhile.
+    for (long owed = engine.queue.backlog() + heldUp;
+        owed > 0 && start(null, Math.max(eagerLimit(sizes()), 1)) == Start.STARTED;
+        owed = Math.min(owed - 1, engine.queue.backlog() + heldUp)) {
+      if (!isShort(engine.state.word())) {
+        return;
+      }
+    }
+  }
+
+  /** Retires a worker that is above the maximum. */
+  boolean tryRetireSurplus(Worker worker) {
+    return tryRetire(worker, sizes().max(), true);
+  }
+
+  /** Retires a worker that has timed out, unless it is needed. */
+  boolean tryRetireIdle(Worker worker) {
+    int keep = Math.max(sizes().permanent(), engine.queue.isEmpty() ? 0 : 1);
+    return tryRetire(worker, keep, false);
+  }
+
+  private boolean tryRetire(Worker worker, int keep, boolean force) {
+    if (!engine.state.tryStartLeaving(keep)) {
+      return false;
+    }
+    boolean left = false;
+    try {
+      left = worker.withdraw(force) && worker.leaveRoster();
+    } finally {
+      engine.state.finishLeaving(left);
+    }
+    return left;
+  }
+
+  /** Called last by every worker and stand-in, retired or not. */
+  void exit(Worker worker, boolean crashed) {
+    worker.withdraw(true);
+    boolean stillCounted = worker.leaveRoster();
+    Thread.interrupted(); // It was not meant for terminated().
+    if (worker.isStandIn()) {
+      engine.nestedWaits.standInEnded(worker);
+      return;
+    }
+    if (stillCounted) {
+      engine.state.removeWorker();
+    }
+    engine.lifecycle.tryTerminate();
+    if (crashed) {
+      retryLater(); // What broke it may break the next: replace it at leisure.
+    } else {
+      replenish(0);
+    }
+    engine.queue.dismissSubmitters();
+  }
+}

@@ -1,0 +1,109 @@
+package dev.millrace.engine;
+
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees to the tasks that leave without running, so that each is counted and nobody waits on one.
+ */
+public final class Departures {
+  private final Engine engine;
+
+  Departures(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Removes a task at the user's request. Its future is the user's from then on. */
+  public boolean remove(@Nullable Runnable task) {
+    Runnable entry = task == null ? null : engine.queue.removeTask(task);
+    if (entry != null) {
+      Envelope.stopWaiting(entry);
+      engine.figures.count(Count.REMOVED);
+    }
+    engine.lifecycle.tryTerminate();
+    return entry != null;
+  }
+
+  /** Removes the cancelled futures that are still queued. */
+  public void purge() {
+    engine.figures.count(Count.CANCELLED, engine.queue.purge());
+    engine.lifecycle.tryTerminate();
+  }
+
+  /** Frees the room of a future that ended while queued, and returns whether it was. */
+  boolean withdraw(PoolFuture<?> future) {
+    if (!engine.queue.removeEntryOf(future)) {
+      return false;
+    }
+    engine.figures.count(future.outcome());
+    engine.lifecycle.tryTerminate();
+    return true;
+  }
+
+  /** Lets go of an entry that {@code shutdownNow} returns. */
+  void handBack(Runnable entry, boolean cancel) {
+    Envelope.stopWaiting(entry);
+    PoolFuture<?> future = engine.pairing.futureOf(entry);
+    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
+    if (cancel || (submitted != null && submitted.isHidden())) {
+      cancel(entry);
+    }
+  }
+
+  /** Drops a task that {@code shutdownNow} returned to nobody. */
+  void dropReturned(Runnable task) {
+    drop(task, "close() was interrupted");
+  }
+
+  /** Cancels and logs an entry that will never run. */
+  void drop(Runnable entry, String reason) {
+    Envelope.stopWaiting(entry);
+    Runnable task = Envelope.taskOf(entry);
+    PoolFuture<?> future = engine.pairing.futureOf(entry);
+    Object described = future == null ? task : future.task();
+    cancel(entry);
+    if (future != null) {
+      engine.log.warn(
+          PoolLog.Topic.DROPPED_FUTURE,
+          () -> "dropped " + Text.oneLine(described) + " and cancelled its future: " + reason + ".",
+          null);
+    } else {
+      engine.log.warn(
+          PoolLog.Topic.DROPPED_TASK,
+          () ->
+              "dropped "
+                  + Text.oneLine(task)
+                  + ": "
+                  + reason
+                  + ". If it was to complete a CompletableFuture, that now waits for ever; use the"
+                  + " pool's supply().",
+          null);
+    }
+  }
+
+  /** Cancels every future that waits for an entry, innermost first. */
+  void cancel(Runnable entry) {
+    Runnable task = Envelope.taskOf(entry);
+    PoolFuture<?> future = engine.pairing.futureOf(entry);
+    if (future != null) {
+      if (future.task() instanceof Future<?> inner
+          && future instanceof TimedTask
+          && inner != future) {
+        cancelQuietly(inner); // A scheduler's execute() wraps what it is given.
+      }
+      future.cancel(false);
+    }
+    if (task != future && task instanceof Future<?> outer) {
+      cancelQuietly(outer);
+    }
+  }
+
+  /** Cancels a future that may be the user's, and so may throw. */
+  void cancelQuietly(Future<?> future) {
+    try {
+      future.cancel(false);
+    } catch (Throwable failure) {
+      engine.failures.escaped("A future's cancel()", failure);
+    }
+  }
+}

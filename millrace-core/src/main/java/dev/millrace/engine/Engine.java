@@ -1,0 +1,124 @@
+package dev.millrace.engine;
+
+import dev.millrace.queue.WorkQueue;
+import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
+import java.util.function.Function;
+
+/**
+ * The parts of one pool, wired together. Both public pool classes hold one.
+ *
+ * <p>A task comes in through {@link Admission}, waits in the {@link TaskQueue}, is taken by a
+ * {@link Worker} and is run by {@link TaskRunner}. If it does not fit, it goes to {@link Overflow};
+ * if it leaves the queue without running, through {@link Departures}.
+ */
+public final class Engine {
+  public final String name;
+  public final Admission admission;
+  public final Overflow overflow;
+  public final Departures departures;
+  public final Crew crew;
+  public final Lifecycle lifecycle;
+  public final Figures figures;
+  public final Submissions submissions;
+  public final Batches batches;
+
+  final Host host;
+  final boolean safeChoices;
+  final RunState state = new RunState();
+  final Roster roster = new Roster();
+  final TaskQueue queue;
+  final TaskRunner runner;
+  final Pairing pairing = new Pairing();
+  final NestedWaits nestedWaits;
+  final Failures failures;
+  final PoolLog log;
+  final Watch watch;
+
+  /** Fires deadlines. It runs none of the user's code, so that they fire on time. */
+  final Notifier alarms;
+
+  /** Runs what deadlines and the housekeeper set off: listeners, callbacks, logging, starts. */
+  final Notifier errands;
+
+  // The parts keep the reference and use it only once a task arrives.
+  Engine(Setup setup, Host host, Function<Engine, TaskQueue> newQueue) {
+    this.name = setup.name;
+    this.host = host;
+    this.safeChoices = setup.safeChoices;
+    this.queue = newQueue.apply(this);
+    this.log = new PoolLog(this);
+    this.watch = new Watch(this);
+    this.alarms = new Notifier(this);
+    this.errands = new Notifier(this);
+    this.figures = new Figures(this);
+    this.failures = new Failures(this, setup.onFailure);
+    this.crew = new Crew(this, setup);
+    this.lifecycle = new Lifecycle(this);
+    this.runner = new TaskRunner(this, setup.runTimeoutNanos);
+    this.admission = new Admission(this, setup, !(queue instanceof TimerTaskQueue));
+    this.overflow = new Overflow(this, setup, queue instanceof TimerTaskQueue);
+    this.departures = new Departures(this);
+    this.nestedWaits = new NestedWaits(this, setup.single);
+    this.submissions = new Submissions(this);
+    this.batches = new Batches(this);
+  }
+
+  /** Returns an engine that works on the caller's queue. */
+  public static Engine withQueue(Setup setup, Host host, BlockingQueue<Runnable> queue) {
+    TaskQueue adapter =
+        Objects.requireNonNull(queue, "workQueue") instanceof WorkQueue<Runnable> ours
+            ? new ChannelTaskQueue(ours)
+            : new ForeignTaskQueue(queue);
+    Engine engine = new Engine(setup, host, unused -> adapter);
+    Sizes sizes = setup.sizes;
+    if (sizes.max() > Math.max(sizes.core(), 1) && adapter.capacity() == Integer.MAX_VALUE) {
+      engine.log.warn(
+          PoolLog.Topic.SETTINGS,
+          "has an unbounded queue, so its maximum of "
+              + sizes.max()
+              + " threads can never be reached: it grows past its core size of "
+              + sizes.core()
+              + " only when the queue is full. Bound the queue, or use the builder.");
+    }
+    return engine;
+  }
+
+  /** Returns an engine with a queue of its own. */
+  public static Engine withCapacity(Setup setup, Host host, int capacity) {
+    return new Engine(
+        setup,
+        host,
+        engine -> ChannelTaskQueue.create(capacity, setup.byPriority, engine::queueWasChanged));
+  }
+
+  /** Returns the queue as users see it. */
+  public BlockingQueue<Runnable> queueView() {
+    return queue.view();
+  }
+
+  /** Changes the queue's bound. */
+  public void setQueueCapacity(int capacity) {
+    queue.setCapacity(capacity);
+  }
+
+  /** Catches up after a user has added to the queue or taken from it directly. */
+  void queueWasChanged() {
+    crew.replenish(0);
+    lifecycle.tryTerminate();
+  }
+
+  /** Returns how every message about this pool begins. */
+  String label() {
+    return "Pool \"" + name + "\"";
+  }
+
+  /** Interrupts a thread, which may be of a user's class and throw. */
+  void interrupt(Thread thread) {
+    try {
+      thread.interrupt();
+    } catch (Throwable failure) {
+      log.warn(PoolLog.Topic.THREADS, () -> "could not interrupt a thread.", failure);
+    }
+  }
+}

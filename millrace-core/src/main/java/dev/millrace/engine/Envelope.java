@@ -1,0 +1,60 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.queue.Wrapper;
+import dev.millrace.policy.ContextPropagator.Snapshot;
+import org.jspecify.annotations.Nullable;
+
+/** A task with what has to travel beside it. Most tasks need none, and users never see one. */
+final class Envelope extends Wrapper implements Runnable {
+  final Runnable task;
+
+  /** The future that the task completes: the task itself, or one that it wraps. */
+  final @Nullable PoolFuture<?> future;
+
+  final @Nullable Snapshot context;
+  final @Nullable QueueDeadline deadline;
+
+  Envelope(
+      Runnable task,
+      @Nullable PoolFuture<?> future,
+      @Nullable Snapshot context,
+      @Nullable QueueDeadline deadline) {
+    this.task = task;
+    this.future = future;
+    this.context = context;
+    this.deadline = deadline;
+  }
+
+  /** Returns the task that a queue entry stands for. */
+  static Runnable taskOf(Runnable entry) {
+    return entry instanceof Envelope envelope ? envelope.task : entry;
+  }
+
+  /** Ends an entry's wait in the queue, so that its deadline no longer applies. */
+  static void stopWaiting(Runnable entry) {
+    if (entry instanceof Envelope envelope && envelope.deadline != null) {
+      envelope.deadline.disarm();
+    }
+  }
+
+  @Override
+  public Object original() {
+    return task;
+  }
+
+  /** Runs the task in its context. This is what a fallback executor calls. */
+  @Override
+  @SuppressWarnings("try") // The scope is there to be closed.
+  public void run() {
+    boolean installed = false;
+    try (var scope = context == null ? null : context.install()) {
+      installed = true;
+      task.run();
+    } catch (Throwable failure) {
+      if (!installed && future != null) {
+        future.setException(failure);
+      }
+      throw failure;
+    }
+  }
+}

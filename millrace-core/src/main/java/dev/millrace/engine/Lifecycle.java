@@ -1,0 +1,186 @@
+package dev.millrace.engine;
+
+import dev.millrace.stats.ShutdownReport;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a pool through the states of {@link RunState}.
+ *
+ * <p>Whatever could be the last step before termination is followed by {@link #tryTerminate}: a
+ * change of state, a worker's exit, a removal from the queue, the release of a hold.
+ */
+public final class Lifecycle {
+  /** How long {@link #shutdownGracefully} gives interrupted tasks to end. */
+  private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  private final Engine engine;
+  private final CountDownLatch terminated = new CountDownLatch(1);
+
+  /** Work that is not a worker's, and that termination must wait for. */
+  private final AtomicInteger holds = new AtomicInteger();
+
+  private volatile @Nullable Thread tidier;
+
+  Lifecycle(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Returns whether the pool has stopped accepting tasks. */
+  public boolean isShutdown() {
+    return !engine.state.isRunning();
+  }
+
+  /** Returns whether the pool has terminated. */
+  public boolean isTerminated() {
+    return engine.state.state() == RunState.TERMINATED;
+  }
+
+  /** Waits for termination. */
+  public boolean awaitTermination(long nanos) throws InterruptedException {
+    return isTerminated() || terminated.await(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  /** Stops accepting tasks, and lets {@code sweep} remove those that should no longer run. */
+  public void shutdown(Runnable sweep) {
+    hold();
+    try {
+      engine.state.advanceTo(RunState.SHUTDOWN);
+      engine.queue.dismissSubmitters();
+      sweep.run();
+      engine.roster.forEach(Worker::wakeIfWaiting);
+    } finally {
+      release();
+    }
+  }
+
+  /** Stops the pool and returns what was queued; a builder pool cancels it too. */
+  public List<Runnable> shutdownNow() {
+    return stop(engine.safeChoices);
+  }
+
+  private List<Runnable> stop(boolean cancel) {
+    List<Runnable> queued = new ArrayList<>();
+    hold();
+    try {
+      engine.state.advanceTo(RunState.STOP);
+      engine.queue.dismissSubmitters();
+      engine.roster.forEach(Worker::interrupt);
+      engine.queue.drainTo(queued);
+      for (Runnable entry : queued) {
+        engine.figures.count(Count.RETURNED);
+        engine.departures.handBack(entry, cancel);
+      }
+      queued.replaceAll(Envelope::taskOf);
+    } finally {
+      release();
+    }
+    return queued;
+  }
+
+  /** Shuts down and waits. An interrupt turns it into {@code shutdownNow}, and stays set. */
+  public void close() {
+    if (isTerminated() || tidier == Thread.currentThread()) {
+      return;
+    }
+    engine.host.pool().shutdown();
+    boolean interrupted = false;
+    // A worker would be waiting for itself.
+    while (!isTerminated() && Worker.current(engine) == null) {
+      try {
+        terminated.await();
+      } catch (InterruptedException e) {
+        interrupted = true;
+        // Nobody receives this list, so its futures must not be left to hang.
+        engine.host.pool().shutdownNow().forEach(engine.departures::dropReturned);
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Drains for a time, then stops, and reports what became of the tasks. */
+  public ShutdownReport shutdownGracefully(Duration timeout) {
+    if (Objects.requireNonNull(timeout, "timeout").isNegative()) {
+      throw new IllegalArgumentException("timeout must be zero or more, but was " + timeout);
+    }
+    long completedBefore = engine.roster.completed();
+    List<Runnable> neverStarted = List.of();
+    engine.host.pool().shutdown();
+    if (!awaitQuietly(TimeUnit.NANOSECONDS.convert(timeout))) {
+      neverStarted = engine.host.pool().shutdownNow();
+      awaitQuietly(GRACE_NANOS);
+    }
+    boolean ended = isTerminated();
+    long finished = engine.roster.completed() - completedBefore;
+    return new ShutdownReport(ended, finished, neverStarted, engine.figures.runningTasks());
+  }
+
+  private boolean awaitQuietly(long nanos) {
+    try {
+      return awaitTermination(nanos);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  /** Keeps the pool from terminating until {@link #release}. */
+  void hold() {
+    holds.incrementAndGet();
+  }
+
+  void release() {
+    holds.decrementAndGet();
+    tryTerminate();
+  }
+
+  void tryTerminate() {
+    while (true) {
+      long word = engine.state.word();
+      int state = RunState.stateOf(word);
+      boolean drained =
+          state == RunState.STOP || (state == RunState.SHUTDOWN && engine.queue.isEmpty());
+      if (!drained) {
+        return;
+      }
+      if (RunState.workersOf(word) > 0) {
+        engine.roster.any(Worker::wakeIfWaiting); // As it exits, it wakes the next.
+        return;
+      }
+      if (holds.get() > 0) {
+        return;
+      }
+      if (engine.state.tryStartTidying(word)) {
+        tidy();
+        return;
+      }
+    }
+  }
+
+  private void tidy() {
+    tidier = Thread.currentThread();
+    try {
+      engine.errands.runDueHere();
+      engine.failures.uncollected.log(true);
+      engine.host.terminated();
+    } catch (Throwable failure) {
+      engine.failures.escaped("terminated()", failure);
+    } finally {
+      engine.log.flush(true);
+      engine.state.advanceTo(RunState.TERMINATED);
+      tidier = null;
+      terminated.countDown();
+      engine.alarms.close();
+      engine.errands.close();
+      engine.watch.close();
+    }
+  }
+}

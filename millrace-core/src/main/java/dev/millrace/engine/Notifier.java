@@ -1,0 +1,160 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.timer.Timer;
+import dev.millrace.internal.timer.TimerQueue;
+import java.util.Objects;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fires one pool's {@link Alarm}s on a daemon thread that exists only while there are some. If an
+ * alarm blocks that thread, the housekeeper adds another.
+ *
+ * <p>Invariant: while an alarm is pending, there is a thread or the pool is being watched.
+ */
+final class Notifier {
+  private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long OVERDUE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final int MAX_THREADS = 16;
+
+  /** Past this many, {@link #post} does the work itself, so that memory stays bounded. */
+  private static final int MAX_POSTED = 10_000;
+
+  private static final ThreadLocal<Notifier> CURRENT = new ThreadLocal<>();
+
+  private final Engine engine;
+  private final ThreadFactory threadFactory;
+  private final AtomicInteger threads = new AtomicInteger();
+  private final AtomicInteger firing = new AtomicInteger();
+
+  /** Made on first use: most pools never need it. */
+  private final AtomicReference<@Nullable TimerQueue> timers = new AtomicReference<>();
+
+  private volatile boolean closed;
+
+  Notifier(Engine engine) {
+    this.engine = engine;
+    String name = engine.name + "-notifier";
+    this.threadFactory =
+        new CleanThreadFactory(() -> name, true, Thread.currentThread().getContextClassLoader());
+  }
+
+  TimerQueue timers() {
+    if (timers.get() == null) {
+      timers.compareAndSet(null, new TimerQueue(null, this::ensureThread));
+    }
+    return Objects.requireNonNull(timers.get());
+  }
+
+  /** Runs an action soon, on another thread. */
+  void post(Runnable action) {
+    if (timers().size() >= MAX_POSTED) {
+      action.run();
+    } else {
+      postAlways(action);
+    }
+  }
+
+  /** As {@link #post}, for callers that bound their own posts and must never run the action. */
+  void postAlways(Runnable action) {
+    Alarm.of(this, 0, action).arm();
+  }
+
+  void remove(Alarm alarm) {
+    if (timers().remove(alarm) && closed) {
+      close();
+    }
+  }
+
+  /** Fires on the calling thread whatever is due. */
+  void runDueHere() {
+    TimerQueue queue = timers.get();
+    for (Timer due = queue == null ? null : queue.poll(); due != null; due = timers().poll()) {
+      fire((Alarm) due);
+    }
+  }
+
+  /** Lets the threads end as soon as no alarm is left. */
+  void close() {
+    closed = true;
+    if (threads.get() > 0) {
+      postAlways(() -> {});
+    }
+  }
+
+  /** For the housekeeper: adds a thread if alarms are held up. Returns whether to look again. */
+  boolean look() {
+    TimerQueue queue = timers.get();
+    if (queue == null) {
+      return false;
+    }
+    int running = threads.get();
+    boolean heldUp = queue.earliest() < queue.now() - OVERDUE_NANOS && firing.get() >= running;
+    if ((heldUp && running < MAX_THREADS) || (running == 0 && !queue.isEmpty())) {
+      tryStartThread(running);
+    }
+    return firing.get() > 0 || (threads.get() == 0 && !queue.isEmpty());
+  }
+
+  private void ensureThread() {
+    if (threads.get() == 0) {
+      tryStartThread(0);
+    }
+  }
+
+  private void tryStartThread(int running) {
+    if (threads.compareAndSet(running, running + 1)) {
+      try {
+        Objects.requireNonNull(threadFactory.newThread(this::serve)).start();
+      } catch (Throwable noThread) {
+        threads.decrementAndGet();
+        engine.watch.ensureWatched();
+      }
+    }
+  }
+
+  boolean isCurrentThread() {
+    return CURRENT.get() == this;
+  }
+
+  private void serve() {
+    CURRENT.set(this);
+    try {
+      while (fireNext()) {
+        Thread.interrupted(); // Left by a callback.
+      }
+    } finally {
+      // Uncount, then look; a producer adds, then counts the threads.
+      if (threads.decrementAndGet() == 0 && !timers().isEmpty()) {
+        ensureThread();
+      } else if (closed) {
+        close();
+      }
+    }
+  }
+
+  private boolean fireNext() {
+    Timer due = timers().await(closed ? 0 : LINGER_NANOS, true);
+    if (due != null) {
+      fire((Alarm) due);
+    }
+    return due != null;
+  }
+
+  private void fire(Alarm alarm) {
+    firing.incrementAndGet();
+    try {
+      if (!closed) {
+        engine.watch.ensureWatched();
+      }
+      alarm.fire();
+    } catch (Throwable failure) {
+      engine.failures.escaped("A notification", failure);
+    } finally {
+      firing.decrementAndGet();
+    }
+  }
+}

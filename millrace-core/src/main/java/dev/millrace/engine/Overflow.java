@@ -1,0 +1,228 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.queue.Patience;
+import dev.millrace.policy.Overload;
+import dev.millrace.policy.Overload.Kind;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Gives exactly one outcome to a task that the pool has no place for. */
+public final class Overflow {
+  /** By exact class: a subclass may do anything, and is a custom handler. */
+  private static final Map<Class<?>, Overload> JDK_POLICIES =
+      Map.of(
+          ThreadPoolExecutor.AbortPolicy.class, Overload.reject(),
+          ThreadPoolExecutor.CallerRunsPolicy.class, Overload.callerRuns(),
+          ThreadPoolExecutor.DiscardPolicy.class, Overload.discard(),
+          ThreadPoolExecutor.DiscardOldestPolicy.class, Overload.discardOldest());
+
+  private final Engine engine;
+  private final boolean byPriority;
+  private final boolean single;
+  private final boolean holdsTimers;
+  private volatile RejectedExecutionHandler handler;
+
+  final RoomWaits roomWaits;
+
+  Overflow(Engine engine, Setup setup, boolean holdsTimers) {
+    this.engine = engine;
+    this.byPriority = setup.byPriority;
+    this.single = setup.single;
+    this.holdsTimers = holdsTimers;
+    this.handler = setup.handler;
+    this.roomWaits = new RoomWaits(engine);
+  }
+
+  /** Returns the handler as the user gave it. */
+  public RejectedExecutionHandler handler() {
+    return handler;
+  }
+
+  /** Sets the handler, unless it would break a promise of this pool. */
+  public void setHandler(RejectedExecutionHandler handler) {
+    checkHandler(handler, byPriority, holdsTimers && engine.safeChoices);
+    Kind kind = kindOf(handler);
+    if (single && (kind == Kind.CALLER_RUNS || kind == Kind.FALLBACK)) {
+      throw unsuitable(handler, "a single-thread pool: it would run a task on a second thread");
+    }
+    this.handler = handler;
+    engine.queue.dismissSubmitters();
+  }
+
+  /** Throws if a handler does not suit a priority queue or a bounded queue of timers. */
+  public static void checkHandler(
+      RejectedExecutionHandler handler, boolean byPriority, boolean boundedTimers) {
+    Kind kind = kindOf(Objects.requireNonNull(handler, "whenFull"));
+    if (kind == Kind.DISCARD_OLDEST && (byPriority || boundedTimers)) {
+      String what = byPriority ? "byPriority" : "a scheduler";
+      throw unsuitable(handler, what + ": it would drop the most urgent task");
+    }
+    if (boundedTimers && (kind == Kind.CALLER_RUNS || kind == Kind.FALLBACK)) {
+      throw unsuitable(handler, "a scheduler: it would run a task before it is due");
+    }
+  }
+
+  private static IllegalArgumentException unsuitable(RejectedExecutionHandler handler, String why) {
+    return new IllegalArgumentException(
+        "whenFull(" + Text.oneLine(policyOf(handler)) + ") cannot be combined with " + why);
+  }
+
+  private static @Nullable Overload policyOf(RejectedExecutionHandler handler) {
+    return handler instanceof Overload ours ? ours : JDK_POLICIES.get(handler.getClass());
+  }
+
+  private static @Nullable Kind kindOf(RejectedExecutionHandler handler) {
+    Overload policy = policyOf(handler);
+    return policy == null ? null : policy.kind();
+  }
+
+  void handle(Runnable entry, @Nullable PoolFuture<?> future) {
+    Count outcome;
+    try {
+      outcome = decide(entry, future);
+    } catch (Throwable refusal) {
+      countRefusal(entry);
+      throw refusal;
+    }
+    if (outcome == null) {
+      return;
+    }
+    Envelope.stopWaiting(entry);
+    if (outcome == Count.DROPPED) {
+      drop(entry);
+      return;
+    }
+    engine.figures.count(outcome);
+    if (outcome == Count.RAN_IN_CALLER) {
+      engine.runner.runInCaller(entry);
+    }
+  }
+
+  void countRefusal(Runnable entry) {
+    Envelope.stopWaiting(entry);
+    engine.figures.count(Count.REJECTED);
+  }
+
+  /** Returns the task's outcome, or null if it got into the pool after all. Throws to refuse it. */
+  private @Nullable Count decide(Runnable entry, @Nullable PoolFuture<?> future) {
+    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
+    Batch<?> batch = submitted == null ? null : submitted.batch;
+    RejectedExecutionHandler current = handler;
+    Overload policy = policyOf(current);
+    Kind kind = policy == null ? null : policy.kind();
+    if (batch != null && batch.feed(entry, future, kind == Kind.REJECT || kind == Kind.BLOCK)) {
+      return null;
+    }
+    if (submitted != null && submitted.isDone()) {
+      return submitted.outcome(); // Its batch gave up on it, or its time ran out.
+    }
+    if (policy == null) {
+      Envelope.stopWaiting(entry);
+      current.rejectedExecution(Envelope.taskOf(entry), engine.host.pool());
+      return Count.HANDED_OFF;
+    }
+    if (!engine.state.isRunning()) {
+      // Of the JDK's policies, only one throws after shutdown.
+      if (current != policy && kind != Kind.REJECT) {
+        return Count.DROPPED;
+      }
+      throw refusal("it is shut down", "Submit tasks before shutdown.");
+    }
+    return switch (policy.kind()) {
+      case REJECT -> throw refusalWhenFull("");
+      case CALLER_RUNS -> Count.RAN_IN_CALLER;
+      case DISCARD -> Count.DROPPED;
+      case DISCARD_OLDEST -> displaceOldest(entry, future);
+      case BLOCK -> block(entry, future, policy);
+      case FALLBACK -> fallBack(entry, policy);
+    };
+  }
+
+  private @Nullable Count displaceOldest(Runnable entry, @Nullable PoolFuture<?> future) {
+    while (engine.state.isRunning()) {
+      Runnable oldest = engine.queue.removeOldest();
+      if (oldest != null) {
+        drop(oldest);
+      }
+      if (engine.admission.tryAdmit(entry, future)) {
+        return null;
+      }
+      if (oldest == null && engine.state.isRunning()) {
+        return Count.DROPPED;
+      }
+    }
+    return decide(entry, future);
+  }
+
+  private @Nullable Count block(Runnable entry, @Nullable PoolFuture<?> future, Overload policy) {
+    long nanos = policy.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(Patience.FOREVER);
+    Patience patience = new Patience(nanos);
+    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
+    if (roomWaits.await(
+        entry,
+        future,
+        patience,
+        () -> handler != policy || (submitted != null && submitted.isDone()))) {
+      return null;
+    }
+    if (Thread.currentThread().isInterrupted()) {
+      throw refusalWhenFull("the wait for room was interrupted; ");
+    }
+    if (patience.isOver()) {
+      throw refusalWhenFull("there was no room within " + Text.duration(nanos) + "; ");
+    }
+    return decide(entry, future);
+  }
+
+  private static Count fallBack(Runnable entry, Overload policy) {
+    Envelope.stopWaiting(entry);
+    boolean hasContext = entry instanceof Envelope envelope && envelope.context != null;
+    policy.executor().orElseThrow().execute(hasContext ? entry : Envelope.taskOf(entry));
+    return Count.HANDED_OFF;
+  }
+
+  private void drop(Runnable entry) {
+    engine.figures.count(Count.DROPPED);
+    engine.departures.drop(
+        entry, engine.state.isRunning() ? "the pool was full" : "the pool is shut down");
+    engine.lifecycle.tryTerminate();
+  }
+
+  RejectedExecutionException refusalWhenFull(String prefix) {
+    String queue = " (" + engine.queue.view().size() + " of " + engine.queue.capacity() + ")";
+    if (holdsTimers) {
+      return refusal(
+          prefix + "its queue of pending timers is full" + queue,
+          "Cancel the timers that are no longer needed, or raise queueCapacity.");
+    }
+    int threads = engine.state.workers();
+    int max = engine.crew.sizes().max();
+    String busy =
+        threads < max
+            ? "it has " + threads + " of " + max + " threads, could not start another,"
+            : threads == 1 ? "its 1 thread is busy" : "all " + threads + " threads are busy";
+    return refusal(
+        prefix + busy + " and the queue is full" + queue,
+        "Raise queueCapacity or the thread count, or choose another whenFull policy.");
+  }
+
+  private RejectedExecutionException refusal(String reason, String advice) {
+    String figures =
+        engine.state.isRunning()
+            ? ""
+            : " ("
+                + engine.figures.threads()
+                + " threads, "
+                + engine.queue.view().size()
+                + " queued, "
+                + engine.figures.completedTasks()
+                + " completed)";
+    return new RejectedExecutionException(
+        engine.label() + " refused a task: " + reason + figures + ". " + advice);
+  }
+}

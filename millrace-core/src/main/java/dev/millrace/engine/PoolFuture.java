@@ -1,0 +1,207 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.queue.Locator;
+import dev.millrace.internal.queue.Patience;
+import dev.millrace.stats.TaskFailure.Kind;
+import dev.millrace.task.TaskFuture;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A future that a pool made. It knows its place in the queue, reports its failure, notices when
+ * that is collected, and lets the pool see who waits for it.
+ */
+abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> implements Locator {
+  private static final Object COLLECTED = new Object();
+  private static final VarHandle NOTICE;
+
+  static {
+    try {
+      NOTICE = MethodHandles.lookup().findVarHandle(PoolFuture.class, "notice", Object.class);
+    } catch (ReflectiveOperationException e) {
+      throw new ExceptionInInitializerError(e);
+    }
+  }
+
+  final Engine engine;
+
+  /** Written by the queue before it publishes the entry. */
+  private @Nullable Object container;
+
+  private int slot;
+
+  /** What stands for this future in the queue, if not the future itself. */
+  private @Nullable Runnable entry;
+
+  /** Null, the notice of a failure that nobody has collected, or COLLECTED. */
+  @SuppressWarnings("unused") // Through NOTICE.
+  private volatile @Nullable Object notice;
+
+  PoolFuture(Engine engine, Callable<V> task) {
+    super(task);
+    this.engine = engine;
+  }
+
+  PoolFuture(Engine engine, Runnable task, V result) {
+    super(task, result);
+    this.engine = engine;
+  }
+
+  /** Returns the user's task, or once that has been let go, this future. */
+  Object task() {
+    Object task = taskNow();
+    return task == null ? this : task;
+  }
+
+  // Its place in the queue
+
+  @Override
+  public final void storedAt(@Nullable Object container, int slot) {
+    this.container = container;
+    this.slot = slot;
+  }
+
+  /** Returns what holds its entry, if it is or was queued. */
+  public final @Nullable Object container() {
+    return container;
+  }
+
+  /** Returns its entry's index in the container. */
+  public final int slot() {
+    return slot;
+  }
+
+  final Runnable entry() {
+    Runnable wrapper = entry;
+    return wrapper == null ? this : wrapper;
+  }
+
+  final void travelsAs(@Nullable Runnable entry) {
+    this.entry = entry;
+  }
+
+  /** Returns the future whose entry must run for this one to complete. */
+  PoolFuture<?> holder() {
+    return this;
+  }
+
+  /** Returns the submitted future that this one is or holds, if any. */
+  abstract @Nullable SubmittedFuture<?> submitted();
+
+  /** Returns how long until it may be taken from the queue out of turn; FOREVER for never. */
+  long nanosUntilDue() {
+    return 0;
+  }
+
+  // Its outcome
+
+  Count outcome() {
+    if (isCancelled()) {
+      return Count.CANCELLED;
+    }
+    return failureNow() == null ? Count.SUCCEEDED : Count.FAILED;
+  }
+
+  /** Called by the worker after the hooks; returns the outcome of that run. */
+  Count afterRun() {
+    return outcome();
+  }
+
+  @Override
+  protected void setException(Throwable failure) {
+    Object task = task();
+    boolean wasDone = isDone();
+    super.setException(failure);
+    if (!wasDone && failureNow() == failure) {
+      reportFailure(task, failure);
+    }
+  }
+
+  /** Called once, if the task's own failure became the outcome. */
+  void reportFailure(Object task, Throwable failure) {
+    engine.failures.futureFailed(this, task, failure);
+  }
+
+  /** Fails with a time-out and interrupts the task, unless there is an outcome already. */
+  final boolean timeOut(TimeoutException cause, Kind kind) {
+    Object task = task();
+    boolean won = false;
+    try {
+      won = failAndInterrupt(cause);
+    } catch (Throwable fromInterrupt) {
+      won = failureNow() == cause;
+      engine.failures.escaped("Interrupting a thread", fromInterrupt);
+    }
+    if (won) {
+      reportTimeout(task, cause, kind);
+    }
+    return won;
+  }
+
+  void reportTimeout(Object task, TimeoutException cause, Kind kind) {
+    engine.failures.timedOut(task, cause, kind);
+  }
+
+  long runTimeoutNanos(long poolSetting) {
+    return poolSetting;
+  }
+
+  /** Deals with a run that has passed its limit, and returns whether it interrupted the thread. */
+  boolean overran(Thread thread, TimeoutException cause) {
+    if (timeOut(cause, Kind.RUN_TIMEOUT)) {
+      return true;
+    }
+    if (!isCancelled()) {
+      return false; // It has ended, and its thread is in a callback.
+    }
+    engine.interrupt(thread);
+    engine.figures.count(Count.RUN_TIMEOUTS);
+    return true;
+  }
+
+  /** Attaches the notice of its failure; returns false if that has been collected already. */
+  final boolean attach(Uncollected.Notice pending) {
+    return NOTICE.compareAndSet(this, null, pending);
+  }
+
+  /** Notes that somebody has seen its failure, or will. */
+  final void markCollected() {
+    if (NOTICE.getAndSet(this, COLLECTED) instanceof Uncollected.Notice pending) {
+      engine.failures.uncollected.collect(pending);
+    }
+  }
+
+  // Waiting
+
+  /** Waits for the outcome without collecting it, and returns whether there is one. */
+  final boolean await(long nanos) throws InterruptedException {
+    return isDone() || engine.nestedWaits.await(this, nanos, this::awaitDone);
+  }
+
+  @Override
+  public final V get() throws InterruptedException, ExecutionException {
+    await(Patience.FOREVER);
+    return collect();
+  }
+
+  @Override
+  public final V get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    if (!await(unit.toNanos(timeout))) {
+      throw new TimeoutException("The task was not done within " + timeout + " " + unit);
+    }
+    return collect();
+  }
+
+  private V collect() throws InterruptedException, ExecutionException {
+    if (failureNow() != null) {
+      markCollected();
+    }
+    return super.get();
+  }
+}

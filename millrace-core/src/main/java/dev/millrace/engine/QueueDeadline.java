@@ -1,0 +1,77 @@
+package dev.millrace.engine;
+
+import dev.millrace.stats.TaskFailure.Kind;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The time by which a task must start. A future of ours fails then, even if every worker is stuck.
+ * Any other task has nobody whom we could tell, so it runs late instead.
+ */
+final class QueueDeadline extends Alarm {
+  /** Won either by the alarm or by whoever ends the wait. */
+  private final AtomicBoolean decided = new AtomicBoolean();
+
+  private final Engine engine;
+  private final @Nullable PoolFuture<?> future;
+  private final long nanos;
+
+  QueueDeadline(Engine engine, @Nullable PoolFuture<?> future, long nanos) {
+    super(engine.alarms, nanos);
+    this.engine = engine;
+    this.future = future;
+    this.nanos = nanos;
+  }
+
+  @Override
+  void arm() {
+    if (future != null) {
+      super.arm();
+    }
+  }
+
+  @Override
+  void disarm() {
+    decided.set(true);
+    super.disarm();
+  }
+
+  @Override
+  void fire() {
+    if (decided.compareAndSet(false, true)) {
+      expire();
+    }
+  }
+
+  /** Called by the thread that is about to run the task. */
+  void taskTaken(Runnable task) {
+    // If the alarm has won, it may not have failed the future yet; but then the time is up.
+    disarm();
+    if (!isDue()) {
+      return;
+    }
+    if (future != null) {
+      expire();
+      return;
+    }
+    engine.figures.count(Count.RAN_LATE);
+    engine.log.warn(
+        PoolLog.Topic.RAN_LATE,
+        () ->
+            "runs "
+                + Text.oneLine(task)
+                + " late: it waited more than "
+                + Text.duration(nanos)
+                + ".",
+        null);
+  }
+
+  private void expire() {
+    if (future != null) {
+      String message =
+          engine.label() + ": a task timed out after " + Text.duration(nanos) + " in the queue";
+      future.timeOut(new TimeoutException(message), Kind.QUEUE_TIMEOUT);
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.timer.TimerQueue;
+import dev.millrace.policy.Repeat;
+import dev.millrace.stats.TaskFailure.Kind;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** A job of {@code repeat}: it survives failures, and skips the runs that it has missed. */
+final class RepeatingTask extends PeriodicTask {
+  private final long jitterNanos;
+  private final long runTimeoutNanos;
+
+  /** When the coming run is due, before jitter. Written by the worker that ran it last. */
+  private long slot;
+
+  /** Whether the current run has been reported. Written by its worker or by the alarm thread. */
+  private volatile boolean runFailed;
+
+  /** The job under its name, which is how failure reports show it. */
+  private record Job(String name, Runnable body) implements Runnable {
+    @Override
+    public void run() {
+      body.run();
+    }
+
+    @Override
+    public String toString() {
+      return "job \"" + name + "\"";
+    }
+  }
+
+  RepeatingTask(Engine engine, Repeat schedule, Runnable job, long firstSlot) {
+    super(
+        engine,
+        new Job(schedule.name(), job),
+        firstSlot,
+        TimeUnit.NANOSECONDS.convert(schedule.period()),
+        true);
+    this.jitterNanos = TimeUnit.NANOSECONDS.convert(schedule.jitter());
+    this.runTimeoutNanos = TimeUnit.NANOSECONDS.convert(schedule.runTimeout());
+    this.slot = firstSlot;
+    setDeadline(jittered());
+  }
+
+  private long jittered() {
+    return TimerQueue.after(
+        slot, jitterNanos == 0 ? 0 : ThreadLocalRandom.current().nextLong(jitterNanos));
+  }
+
+  @Override
+  public void run() {
+    // A run that starts late stands for all the slots up to now.
+    long late = (queue().timers.now() - deadline()) / periodNanos;
+    if (late > 0 && container() == null) {
+      skip(late);
+    }
+    super.run();
+  }
+
+  @Override
+  long nextDeadline() {
+    slot = TimerQueue.after(slot, periodNanos);
+    // A slot is missed if the run was still going on after even its latest start.
+    long past = queue().timers.now() - TimerQueue.after(slot, jitterNanos);
+    if (past > 0) {
+      skip((past - 1) / periodNanos + 1);
+    }
+    return jittered();
+  }
+
+  private void skip(long slots) {
+    engine.figures.count(Count.MISSED_RUNS, slots);
+    slot = TimerQueue.after(slot, slots * periodNanos);
+  }
+
+  @Override
+  protected void setException(Throwable failure) {
+    if (!runFailed && !isDone()) {
+      runFailed = true;
+      engine.failures.runFailed(task(), failure);
+    }
+  }
+
+  @Override
+  long runTimeoutNanos(long poolSetting) {
+    return runTimeoutNanos > 0 ? runTimeoutNanos : poolSetting;
+  }
+
+  @Override
+  boolean overran(Thread thread, TimeoutException cause) {
+    if (runFailed) {
+      return false; // The run is over, and its thread is in the listener.
+    }
+    runFailed = true;
+    engine.interrupt(thread);
+    engine.failures.timedOut(task(), cause, Kind.RUN_TIMEOUT);
+    return true;
+  }
+
+  @Override
+  Count afterRun() {
+    boolean failed = runFailed;
+    runFailed = false;
+    Count outcome = super.afterRun();
+    return failed ? Count.FAILED : outcome;
+  }
+}

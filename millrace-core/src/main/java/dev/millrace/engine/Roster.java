@@ -1,0 +1,119 @@
+package dev.millrace.engine;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool's workers and their counts, readable without a lock.
+ *
+ * <p>Each worker has a seat, in which it alone counts. A seat outlives its worker and is reused, so
+ * totals never have to be moved and can never be seen to fall. The monitor guards seating.
+ */
+final class Roster {
+  private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
+
+  /** A cache line of unused cells on each side of the counts. */
+  private static final int PADDING = 8;
+
+  private final Deque<Seat> vacant = new ArrayDeque<>(0);
+
+  /** The newest of all seats ever made; the rest follow through {@code older}. */
+  private volatile @Nullable Seat newest;
+
+  private volatile int size;
+  private volatile int largestSize;
+
+  static final class Seat {
+    private final long[] cells = new long[2 * PADDING + Count.CANCELLED.index() + 1];
+    private final @Nullable Seat older;
+    private volatile @Nullable Worker worker;
+
+    private Seat(@Nullable Seat older) {
+      this.older = older;
+    }
+
+    /** For the seat's worker alone. */
+    void count(Count outcome) {
+      int cell = PADDING + outcome.index();
+      CELL.setRelease(cells, cell, cells[cell] + 1);
+    }
+  }
+
+  synchronized Seat add(Worker worker) {
+    Seat seat = vacant.poll();
+    if (seat == null) {
+      seat = new Seat(newest);
+      newest = seat;
+    }
+    seat.worker = worker;
+    size += worker.isStandIn() ? 0 : 1;
+    return seat;
+  }
+
+  synchronized void remove(Worker worker, Seat seat) {
+    seat.worker = null;
+    vacant.push(seat);
+    size -= worker.isStandIn() ? 0 : 1;
+  }
+
+  /** Called once a worker's thread has really started. */
+  synchronized void noteSize() {
+    largestSize = Math.max(largestSize, Math.max(size, 1));
+  }
+
+  /** Returns the number of workers, without stand-ins. */
+  int size() {
+    return size;
+  }
+
+  int largestSize() {
+    return largestSize;
+  }
+
+  /** Returns how many tasks have ended on a worker in this way. */
+  long total(Count outcome) {
+    long total = 0;
+    if (outcome.compareTo(Count.CANCELLED) <= 0) {
+      for (Seat seat = newest; seat != null; seat = seat.older) {
+        total += (long) CELL.getAcquire(seat.cells, PADDING + outcome.index());
+      }
+    }
+    return total;
+  }
+
+  /** Returns how many tasks have ended on a worker in any way. */
+  long completed() {
+    return total(Count.SUCCEEDED) + total(Count.FAILED) + total(Count.CANCELLED);
+  }
+
+  /** Tests workers and stand-ins until one passes. */
+  boolean any(Predicate<Worker> test) {
+    for (Seat seat = newest; seat != null; seat = seat.older) {
+      Worker worker = seat.worker;
+      if (worker != null && test.test(worker)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void forEach(Consumer<Worker> action) {
+    any(
+        worker -> {
+          action.accept(worker);
+          return false;
+        });
+  }
+
+  /** Counts the workers, without stand-ins, that pass a test. */
+  int count(Predicate<Worker> test) {
+    int[] count = {0};
+    forEach(worker -> count[0] += !worker.isStandIn() && test.test(worker) ? 1 : 0);
+    return count[0];
+  }
+}

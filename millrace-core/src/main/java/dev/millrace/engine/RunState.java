@@ -1,0 +1,116 @@
+package dev.millrace.engine;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * A pool's run state and its number of workers, in one atomic word, so that no worker can be added
+ * to a pool that has stopped and no pool can terminate under a new worker.
+ *
+ * <pre>
+ * RUNNING    to SHUTDOWN     shutdown()
+ * RUNNING    to STOP         shutdownNow()
+ * SHUTDOWN   to STOP         shutdownNow()
+ * SHUTDOWN   to TIDYING      no workers, and the queue is empty
+ * STOP       to TIDYING      no workers
+ * TIDYING    to TERMINATED   terminated() has returned
+ * </pre>
+ *
+ * <p>The word also counts the workers that are <em>leaving</em>: they mean to retire, but stay if a
+ * submitter turns out to have counted on them. That lasts a few instructions.
+ */
+final class RunState {
+  static final int RUNNING = 0;
+  static final int SHUTDOWN = 1;
+  static final int STOP = 2;
+  static final int TIDYING = 3;
+  static final int TERMINATED = 4;
+
+  private static final int LEAVING_SHIFT = 30;
+  private static final int STATE_SHIFT = 60;
+  private static final int COUNT_MASK = (1 << LEAVING_SHIFT) - 1;
+  private static final long ONE_LEAVING = 1L << LEAVING_SHIFT;
+
+  private final AtomicLong word = new AtomicLong();
+
+  long word() {
+    return word.get();
+  }
+
+  static int stateOf(long word) {
+    return (int) (word >>> STATE_SHIFT);
+  }
+
+  static int workersOf(long word) {
+    return (int) word & COUNT_MASK;
+  }
+
+  private static int leavingOf(long word) {
+    return (int) (word >>> LEAVING_SHIFT) & COUNT_MASK;
+  }
+
+  int state() {
+    return stateOf(word());
+  }
+
+  int workers() {
+    return workersOf(word());
+  }
+
+  boolean isRunning() {
+    return state() == RUNNING;
+  }
+
+  /** Moves on to the given state, unless the pool is there or further already. */
+  void advanceTo(int state) {
+    word.updateAndGet(seen -> stateOf(seen) >= state ? seen : withState(seen, state));
+  }
+
+  /** Moves to TIDYING if nothing has changed since {@code seen}. */
+  boolean tryStartTidying(long seen) {
+    return word.compareAndSet(seen, withState(seen, TIDYING));
+  }
+
+  /** Counts one more worker, if there are fewer than {@code limit} and the state allows it. */
+  boolean tryAddWorker(int limit, int latestState) {
+    while (true) {
+      long seen = word();
+      if (stateOf(seen) > latestState) {
+        return false;
+      }
+      if (workersOf(seen) < Math.min(limit, COUNT_MASK)) {
+        if (word.compareAndSet(seen, seen + 1)) {
+          return true;
+        }
+      } else if (workersOf(seen) - leavingOf(seen) < limit && leavingOf(seen) > 0) {
+        Thread.yield(); // A leaver no longer counts as idle, so to refuse now would be wrong.
+      } else {
+        return false;
+      }
+    }
+  }
+
+  void removeWorker() {
+    word.decrementAndGet();
+  }
+
+  /** Counts the caller as leaving, if more than {@code keep} others would still stay. */
+  boolean tryStartLeaving(int keep) {
+    while (true) {
+      long seen = word();
+      if (workersOf(seen) - leavingOf(seen) <= keep) {
+        return false;
+      }
+      if (word.compareAndSet(seen, seen + ONE_LEAVING)) {
+        return true;
+      }
+    }
+  }
+
+  void finishLeaving(boolean left) {
+    word.addAndGet(left ? -ONE_LEAVING - 1 : -ONE_LEAVING);
+  }
+
+  private static long withState(long word, int state) {
+    return (word & ((1L << STATE_SHIFT) - 1)) | ((long) state << STATE_SHIFT);
+  }
+}

@@ -1,0 +1,130 @@
+package dev.millrace.engine;
+
+import dev.millrace.policy.ContextPropagator;
+import dev.millrace.policy.Growth;
+import dev.millrace.policy.Overload;
+import dev.millrace.stats.TaskFailure;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings that an {@link Engine} starts with. A builder fills one in; a JDK-style constructor
+ * gets one with the JDK's values. The engine copies what it needs.
+ */
+public final class Setup {
+  private static final AtomicInteger UNNAMED = new AtomicInteger();
+
+  public final String name;
+
+  /**
+   * Whether the pool takes the safe choices that the JDK's contract rules out: it cancels what
+   * {@code shutdownNow} returns, resolves nested waits, and feeds batches through its queue.
+   */
+  final boolean safeChoices;
+
+  public Sizes sizes;
+  public Growth growth;
+  public RejectedExecutionHandler handler;
+
+  /** Null for the pool's own, which {@code daemon} configures. */
+  @Nullable ThreadFactory threadFactory;
+
+  @Nullable Boolean daemon;
+  public boolean byPriority;
+
+  /** Whether the pool refuses a second worker, and never runs two tasks at once. */
+  public boolean single;
+
+  public @Nullable Consumer<? super TaskFailure> onFailure;
+  public final List<ContextPropagator> propagators = new ArrayList<>();
+
+  /** Zero for none. */
+  public long queueTimeoutNanos;
+
+  /** Zero for none. */
+  public long runTimeoutNanos;
+
+  private Setup(
+      String name,
+      boolean safeChoices,
+      Sizes sizes,
+      Growth growth,
+      RejectedExecutionHandler handler) {
+    this.name = name;
+    this.safeChoices = safeChoices;
+    this.sizes = sizes;
+    this.growth = growth;
+    this.handler = handler;
+  }
+
+  /** Returns a builder's defaults. */
+  public static Setup forBuilder(String name, int maxThreads, Growth growth) {
+    if (Objects.requireNonNull(name, "name").isBlank() || !Text.oneLine(name).equals(name)) {
+      throw new IllegalArgumentException(
+          "name must be one short line that is not blank, but was \"" + Text.oneLine(name) + "\"");
+    }
+    Sizes sizes = new Sizes(1, maxThreads, TimeUnit.SECONDS.toNanos(60), false);
+    return new Setup(name, true, sizes, growth, Overload.reject());
+  }
+
+  /** Sets the factory, unless {@link #setDaemon} has been called. */
+  public void setThreadFactory(ThreadFactory factory) {
+    checkThreads(Objects.requireNonNull(factory, "threadFactory"), daemon);
+    threadFactory = factory;
+  }
+
+  /** Configures the pool's own factory, unless {@link #setThreadFactory} has replaced that. */
+  public void setDaemon(boolean value) {
+    checkThreads(threadFactory, value);
+    daemon = value;
+  }
+
+  private static void checkThreads(@Nullable ThreadFactory factory, @Nullable Boolean daemon) {
+    if (factory != null && daemon != null) {
+      throw new IllegalArgumentException(
+          "daemon(" + daemon + ") cannot be combined with threadFactory: set it in the factory");
+    }
+  }
+
+  /** Sets core and maximum to the same number. */
+  public void setThreads(int threads) {
+    if (threads < 1) {
+      throw new IllegalArgumentException("threads must be 1 or more, but was " + threads);
+    }
+    sizes = sizes.withThreads(threads, threads);
+  }
+
+  /** Sets how long a worker above the core size idles. */
+  public void setKeepAlive(Duration keepAlive) {
+    sizes =
+        sizes.withKeepAlive(
+            TimeUnit.NANOSECONDS.convert(Objects.requireNonNull(keepAlive, "keepAlive")));
+  }
+
+  /** Converts a setting that must be positive, and saturates a huge one. */
+  public static long positiveNanos(String setting, Duration value) {
+    if (Objects.requireNonNull(value, setting).isNegative() || value.isZero()) {
+      throw new IllegalArgumentException(setting + " must be positive, but was " + value);
+    }
+    return TimeUnit.NANOSECONDS.convert(value);
+  }
+
+  /** Returns the JDK's behaviour, with the arguments of one of its constructors. */
+  public static Setup forConstructor(
+      Sizes sizes, ThreadFactory threadFactory, RejectedExecutionHandler handler) {
+    Objects.requireNonNull(threadFactory, "threadFactory");
+    Objects.requireNonNull(handler, "handler");
+    String name = "millrace-" + UNNAMED.incrementAndGet();
+    Setup setup = new Setup(name, false, sizes, Growth.QUEUE_FIRST, handler);
+    setup.threadFactory = threadFactory;
+    return setup;
+  }
+}

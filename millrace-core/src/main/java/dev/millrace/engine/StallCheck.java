@@ -1,0 +1,109 @@
+package dev.millrace.engine;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Reports, once per stall, a pool in which tasks wait and none ends. */
+final class StallCheck {
+  /** Long enough if no worker is runnable, as in a deadlock. */
+  private static final long BLOCKED_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  /** A runnable worker may be computing, or reading a socket that will never answer. */
+  private static final long RUNNABLE_NANOS = TimeUnit.SECONDS.toNanos(60);
+
+  private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final int MAX_STACKS = 8;
+  private static final int MAX_FRAMES = 30;
+
+  private final Engine engine;
+
+  // Written by the housekeeper.
+  private volatile long stillSince = System.nanoTime();
+  private boolean wasMoving = true;
+  private long lastDue;
+
+  /** The {@code stillSince} of the stall that was reported last. Written by the chores. */
+  private volatile long reportedStall;
+
+  StallCheck(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** For the housekeeper, at each tick: returns whether {@link #report} should take a look. */
+  boolean isDue(boolean moving) {
+    long now = System.nanoTime();
+    if (moving || wasMoving) {
+      stillSince = now;
+      lastDue = now;
+    }
+    wasMoving = moving;
+    if (now - stillSince < BLOCKED_NANOS
+        || now - lastDue < RECHECK_NANOS
+        || reportedStall == stillSince) {
+      return false;
+    }
+    lastDue = now;
+    return true;
+  }
+
+  void report() {
+    long since = stillSince;
+    long nanos = System.nanoTime() - since;
+    List<Thread> threads = new ArrayList<>();
+    engine.roster.forEach(
+        worker -> {
+          Thread thread = worker.thread();
+          if (thread != null) {
+            threads.add(thread);
+          }
+        });
+    boolean anyRunnable = threads.stream().anyMatch(t -> t.getState() == Thread.State.RUNNABLE);
+    if (nanos < (anyRunnable ? RUNNABLE_NANOS : BLOCKED_NANOS) || !engine.queue.hasDue()) {
+      return;
+    }
+    reportedStall = since;
+    engine.log.warn(
+        PoolLog.Topic.STALL,
+        () ->
+            "has stalled: no task has ended for "
+                + TimeUnit.NANOSECONDS.toSeconds(nanos)
+                + " s, and "
+                + engine.queue.view().size()
+                + " are queued. If its workers wait for tasks in their own queue, this is a"
+                + " deadlock. Their stacks:"
+                + stacks(threads),
+        null);
+  }
+
+  /** Returns the distinct stacks, each under the first thread that has it. */
+  private static String stacks(List<Thread> threads) {
+    Map<List<StackTraceElement>, List<Thread>> byStack = new LinkedHashMap<>();
+    for (Thread thread : threads) {
+      List<StackTraceElement> frames =
+          Arrays.stream(thread.getStackTrace()).limit(MAX_FRAMES).toList();
+      byStack.computeIfAbsent(frames, unused -> new ArrayList<>()).add(thread);
+    }
+    StringBuilder text = new StringBuilder();
+    byStack.entrySet().stream()
+        .limit(MAX_STACKS)
+        .forEach(
+            group -> {
+              List<Thread> alike = group.getValue();
+              text.append("\n  ");
+              alike.stream()
+                  .limit(MAX_STACKS)
+                  .forEach(t -> text.append('"').append(Text.oneLine(t.getName())).append("\" "));
+              text.append('(')
+                  .append(alike.size())
+                  .append(", ")
+                  .append(alike.get(0).getState())
+                  .append(')');
+              group.getKey().forEach(frame -> text.append("\n    at ").append(frame));
+            });
+    return text.toString();
+  }
+}

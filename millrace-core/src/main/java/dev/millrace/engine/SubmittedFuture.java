@@ -1,0 +1,99 @@
+package dev.millrace.engine;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** The future of a task that is to run as soon as it can. */
+class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
+  /** The call that it is part of, if any. Set before it is submitted, and cleared when done. */
+  @Nullable Batch<?> batch;
+
+  /** In a scheduler, the timer that runs it. Set before that is queued, and cleared when done. */
+  @Nullable PoolFuture<?> timer;
+
+  SubmittedFuture(Engine engine, Callable<V> task) {
+    super(engine, task);
+  }
+
+  SubmittedFuture(Engine engine, Runnable task, V result) {
+    super(engine, task, result);
+  }
+
+  @Override
+  final SubmittedFuture<?> submitted() {
+    return this;
+  }
+
+  @Override
+  final PoolFuture<?> holder() {
+    PoolFuture<?> holder = timer;
+    return holder == null ? this : holder;
+  }
+
+  /** A user's decorator may release something when it runs, so it must stay queued. */
+  private boolean mayLeaveQueue() {
+    Runnable task = Envelope.taskOf(entry());
+    return task == this || Pairing.isCompletionWrapper(task);
+  }
+
+  /** Returns whether a call of ours waits for it, and so it can never be left to the user. */
+  boolean isHidden() {
+    Batch<?> call = batch;
+    return call != null && call.hidesFutures();
+  }
+
+  @Override
+  protected final void set(V result) {
+    releaseWorker();
+    super.set(result);
+  }
+
+  @Override
+  protected final void setException(Throwable failure) {
+    releaseWorker();
+    super.setException(failure);
+  }
+
+  /** Has its worker counted as idle before a caller can see the result and submit again. */
+  private void releaseWorker() {
+    Worker worker = Worker.current(engine);
+    if (worker != null && worker.entry() == entry() && !hasCallbacks()) {
+      worker.becomeReady();
+    }
+  }
+
+  /** Returns whether completing it will run code of the user's. */
+  boolean hasCallbacks() {
+    return false;
+  }
+
+  @Override
+  protected void done() {
+    if (outcome() != Count.SUCCEEDED) {
+      leaveQueue();
+    }
+    Batch<?> call = batch;
+    storedAt(null, 0);
+    travelsAs(null);
+    batch = null;
+    timer = null;
+    if (call != null) {
+      call.taskEnded(this);
+    }
+  }
+
+  private void leaveQueue() {
+    Runnable entry = entry();
+    Envelope.stopWaiting(entry);
+    PoolFuture<?> holder = holder();
+    boolean withdrawn = mayLeaveQueue() && engine.departures.withdraw(holder);
+    // Cancelling a completion service's wrapper is what publishes this future there.
+    if (withdrawn && Envelope.taskOf(entry) instanceof Future<?> wrapper && wrapper != this) {
+      wrapper.cancel(false);
+    }
+    if (withdrawn && holder != this) {
+      holder.cancel(false);
+    }
+  }
+}

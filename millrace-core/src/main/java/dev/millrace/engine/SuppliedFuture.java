@@ -1,0 +1,113 @@
+package dev.millrace.engine;
+
+import dev.millrace.stats.TaskFailure.Kind;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** The task behind {@code supply}. However it ends, it completes the caller's stage. */
+final class SuppliedFuture<V extends @Nullable Object> extends SubmittedFuture<V> {
+  final PoolStage<V> stage = new PoolStage<>(this);
+
+  /** Set before it is submitted. */
+  private @Nullable Alarm timeLimit;
+
+  private volatile boolean submitting = true;
+  private volatile boolean started;
+
+  /** The failure, if it is the caller's own time-out and not one of the pool's. */
+  private volatile @Nullable TimeoutException ownTimeout;
+
+  SuppliedFuture(Engine engine, Callable<V> task) {
+    super(engine, task);
+  }
+
+  /** Submits it, with a limit on waiting and running together; zero for none. */
+  void submit(long timeoutNanos) {
+    Alarm alarm = null;
+    if (timeoutNanos > 0) {
+      alarm = Alarm.of(engine.alarms, timeoutNanos, () -> expire(timeoutNanos));
+      timeLimit = alarm;
+      alarm.arm();
+    }
+    try {
+      engine.submissions.execute(this);
+    } catch (Throwable refusal) {
+      if (alarm != null) {
+        alarm.disarm();
+      }
+      throw refusal;
+    } finally {
+      submitting = false;
+    }
+  }
+
+  private void expire(long nanos) {
+    TimeoutException cause =
+        new TimeoutException(engine.label() + ": a task timed out after " + Text.duration(nanos));
+    ownTimeout = cause;
+    timeOut(cause, started ? Kind.RUN_TIMEOUT : Kind.QUEUE_TIMEOUT);
+  }
+
+  @Override
+  void reportTimeout(Object task, TimeoutException cause, Kind kind) {
+    if (cause == ownTimeout) {
+      engine.failures.timedOutForCaller(this, task, cause, kind);
+    } else {
+      super.reportTimeout(task, cause, kind);
+    }
+  }
+
+  @Override
+  public void run() {
+    started = true;
+    super.run();
+  }
+
+  @Override
+  boolean isHidden() {
+    return true;
+  }
+
+  @Override
+  boolean hasCallbacks() {
+    return stage.hasCallbacks();
+  }
+
+  @Override
+  protected void done() {
+    super.done();
+    if (timeLimit != null) {
+      timeLimit.disarm();
+    }
+    if (submitting && outcome() != Count.SUCCEEDED) {
+      engine.queue.dismissSubmitters(); // Its submitter may be waiting for room.
+    }
+    if (engine.alarms.isCurrentThread() && hasCallbacks()) {
+      engine.errands.post(this::publish);
+    } else {
+      publish();
+    }
+  }
+
+  private void publish() {
+    Throwable failure = failureNow();
+    if (isCancelled()) {
+      stage.settleExceptionally(new CancellationException("The task was cancelled"));
+    } else if (failure != null) {
+      stage.settleExceptionally(failure);
+    } else {
+      stage.settle(result());
+    }
+  }
+
+  private V result() {
+    try {
+      return get();
+    } catch (InterruptedException | ExecutionException e) {
+      throw new AssertionError("A future that has succeeded cannot wait or fail", e);
+    }
+  }
+}

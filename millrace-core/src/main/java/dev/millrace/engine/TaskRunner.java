@@ -1,0 +1,141 @@
+package dev.millrace.engine;
+
+import dev.millrace.policy.ContextPropagator.Scope;
+import dev.millrace.stats.TaskFailure.Kind;
+import dev.millrace.task.TaskFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one task inside its context, hooks and time limit, and says how it ended. */
+final class TaskRunner {
+  private final Engine engine;
+
+  /** Zero for none. */
+  final long runTimeoutNanos;
+
+  TaskRunner(Engine engine, long runTimeoutNanos) {
+    this.engine = engine;
+    this.runTimeoutNanos = runTimeoutNanos;
+  }
+
+  /** Runs an entry. Whatever the user's code throws is reported, and nothing is thrown. */
+  Count runOnWorker(Runnable entry) {
+    PoolFuture<?> future = engine.pairing.futureOf(entry);
+    Count outcome =
+        entry instanceof Envelope envelope ? runInContext(envelope) : runWithHooks(entry, future);
+    return future == null ? outcome : future.afterRun();
+  }
+
+  private Count runInContext(Envelope envelope) {
+    if (envelope.deadline != null) {
+      envelope.deadline.taskTaken(envelope.task);
+    }
+    Scope scope;
+    try {
+      scope = envelope.context == null ? null : envelope.context.install();
+    } catch (Throwable failure) {
+      return fail(envelope.task, envelope.future, failure);
+    }
+    Count outcome = runWithHooks(envelope.task, envelope.future);
+    restore(scope);
+    return outcome;
+  }
+
+  private Count runWithHooks(Runnable task, @Nullable PoolFuture<?> future) {
+    try {
+      engine.host.beforeExecute(Thread.currentThread(), task);
+    } catch (Throwable failure) {
+      return fail(task, future, failure);
+    }
+    RunLimit limit = startLimit(task, future);
+    Throwable thrown = null;
+    try {
+      task.run();
+    } catch (Throwable failure) {
+      thrown = failure;
+    }
+    boolean overran = limit != null && limit.stop();
+    try {
+      engine.host.afterExecute(task, thrown);
+    } catch (Throwable failure) {
+      engine.failures.escaped("afterExecute()", failure);
+    }
+    if (overran) {
+      return Count.FAILED; // It has been reported, and what it threw is likely our interrupt.
+    }
+    if (thrown != null) {
+      return fail(task, future, thrown);
+    }
+    boolean hidesOutcome = task instanceof FutureTask || task instanceof TaskFuture;
+    return future == null && hidesOutcome ? outcomeOfForeign((Future<?>) task) : Count.SUCCEEDED;
+  }
+
+  /** Runs an entry on its submitter, who gets whatever it throws. */
+  void runInCaller(Runnable entry) {
+    Runnable task = Envelope.taskOf(entry);
+    PoolFuture<?> future = engine.pairing.futureOf(entry);
+    RunLimit limit = startLimit(task, future);
+    try {
+      entry.run();
+    } catch (Throwable failure) {
+      boolean overran = limit != null && limit.stop();
+      if (future == null && !overran) {
+        engine.failures.tellListener(task, failure, Kind.THREW);
+      }
+      throw failure;
+    }
+    if (limit != null) {
+      limit.stop();
+    }
+  }
+
+  private @Nullable RunLimit startLimit(Runnable task, @Nullable PoolFuture<?> future) {
+    long nanos = future == null ? runTimeoutNanos : future.runTimeoutNanos(runTimeoutNanos);
+    return nanos == 0 ? null : RunLimit.start(engine, task, future, nanos);
+  }
+
+  /** Reports a failure from outside the task's future, and leaves nobody waiting for the task. */
+  Count fail(Runnable task, @Nullable PoolFuture<?> future, Throwable failure) {
+    if (future == null || future.isDone()) {
+      engine.failures.taskThrew(task, failure);
+    } else {
+      future.setException(failure);
+      engine.failures.callUncaughtHandler(failure);
+    }
+    if (task != future && task instanceof Future<?> outer && (future == null || future.isDone())) {
+      engine.departures.cancelQuietly(outer);
+    }
+    return Count.FAILED;
+  }
+
+  /** We cannot tell whether its owner collects a failure, so only a listener hears of it. */
+  private Count outcomeOfForeign(Future<?> future) {
+    try {
+      if (future.isCancelled()) {
+        return Count.CANCELLED;
+      }
+      if (future.isDone()) {
+        future.get();
+      }
+    } catch (ExecutionException failed) {
+      Throwable cause = failed.getCause();
+      engine.failures.tellListener(future, cause == null ? failed : cause, Kind.THREW);
+      return Count.FAILED;
+    } catch (Throwable fromOverride) {
+      engine.failures.escaped("A future's get()", fromOverride);
+    }
+    return Count.SUCCEEDED;
+  }
+
+  private void restore(@Nullable Scope scope) {
+    try {
+      if (scope != null) {
+        scope.close();
+      }
+    } catch (Throwable failure) {
+      engine.failures.escaped("Restoring a context", failure);
+    }
+  }
+}

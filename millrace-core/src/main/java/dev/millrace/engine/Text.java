@@ -1,0 +1,46 @@
+package dev.millrace.engine;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Puts users' objects and our durations into messages. */
+final class Text {
+  private static final int MAX_LENGTH = 200;
+
+  private Text() {}
+
+  /** Returns a short, single-line form of anything, even if its {@code toString} throws. */
+  static String oneLine(@Nullable Object object) {
+    String text;
+    try {
+      text = "" + object;
+    } catch (Throwable unprintable) {
+      text = object == null ? "null" : object.getClass().getName();
+    }
+    StringBuilder line = new StringBuilder();
+    text.codePoints()
+        .limit(MAX_LENGTH)
+        .forEach(c -> line.append(breaksLine(c) ? escape(c) : Character.toString(c)));
+    return text.codePointCount(0, text.length()) > MAX_LENGTH ? line + "..." : line.toString();
+  }
+
+  /** Returns a duration as {@code 250 ms} or {@code 30 s}. */
+  static String duration(long nanos) {
+    if (nanos % 1_000_000 != 0) {
+      return Duration.ofNanos(nanos).toString();
+    }
+    long millis = nanos / 1_000_000;
+    return millis % 1000 == 0 ? millis / 1000 + " s" : millis + " ms";
+  }
+
+  private static boolean breaksLine(int c) {
+    int type = Character.getType(c);
+    return type == Character.CONTROL
+        || type == Character.LINE_SEPARATOR
+        || type == Character.PARAGRAPH_SEPARATOR;
+  }
+
+  private static String escape(int c) {
+    return c == '\n' ? "\\n" : String.format("\\u%04x", c);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.timer.Timer;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Delayed;
+import java.util.concurrent.RunnableScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A task that is to run once, at a set time. It is its own entry in the timing wheel. */
+class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
+    implements RunnableScheduledFuture<V>, Timer {
+  /** Changed only by a periodic task's worker, while the task is out of the queue. */
+  private volatile long deadline;
+
+  private long sequence;
+
+  TimedTask(Engine engine, Callable<V> task, long deadline) {
+    super(engine, task);
+    this.deadline = deadline;
+  }
+
+  TimedTask(Engine engine, Runnable task, V result, long deadline) {
+    super(engine, task, result);
+    this.deadline = deadline;
+  }
+
+  final TimerTaskQueue queue() {
+    return (TimerTaskQueue) engine.queue;
+  }
+
+  @Override
+  public final long deadline() {
+    return deadline;
+  }
+
+  final void setDeadline(long deadline) {
+    this.deadline = deadline;
+  }
+
+  @Override
+  public final long sequence() {
+    return sequence;
+  }
+
+  @Override
+  public final void setSequence(long sequence) {
+    this.sequence = sequence;
+  }
+
+  @Override
+  public boolean isPeriodic() {
+    return false;
+  }
+
+  @Override
+  public final long getDelay(TimeUnit unit) {
+    return unit.convert(deadline - queue().timers.now(), TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public final int compareTo(Delayed other) {
+    if (other instanceof TimedTask<?> timer && timer.engine == engine) {
+      return Timer.compare(this, timer);
+    }
+    return Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
+  }
+
+  @Override
+  long nanosUntilDue() {
+    boolean due = deadline <= queue().timers.now();
+    return due ? 0 : Math.max(queue().timers.realNanosUntil(deadline), 1);
+  }
+
+  @Override
+  @Nullable SubmittedFuture<?> submitted() {
+    return null;
+  }
+
+  @Override
+  protected void done() {
+    if (isCancelled() && (queue().removeOnCancel || !engine.state.isRunning())) {
+      engine.departures.withdraw(this);
+    }
+    // The context is let go. A decorator is kept, since the queue may still have to show it.
+    if (entry() instanceof Envelope envelope && envelope.task == this) {
+      travelsAs(null);
+    }
+  }
+}

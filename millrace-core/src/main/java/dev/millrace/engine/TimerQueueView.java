@@ -1,0 +1,196 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.timer.Timer;
+import dev.millrace.internal.timer.TimerQueue;
+import java.util.AbstractQueue;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.RunnableScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A scheduler's live {@code getQueue()}. As in a {@link java.util.concurrent.DelayQueue}, it shows
+ * every pending task, but {@code poll}, {@code take} and {@code drainTo} give only those that are
+ * due.
+ */
+final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQueue<Runnable> {
+  private final Engine engine;
+  private final TimerTaskQueue queue;
+
+  TimerQueueView(Engine engine, TimerTaskQueue queue) {
+    this.engine = engine;
+    this.queue = queue;
+  }
+
+  @Override
+  public boolean offer(Runnable task) {
+    long delay = ((RunnableScheduledFuture<?>) task).getDelay(TimeUnit.NANOSECONDS);
+    TimedTask<?> timer;
+    if (task instanceof TimedTask<?> ours && ours.engine == engine && ours.container() == null) {
+      timer = ours;
+    } else {
+      timer = new TimedTask<>(engine, () -> true, TimerQueue.after(queue.timers.now(), delay));
+      timer.travelsAs(task);
+    }
+    boolean added = queue.offer(task, timer);
+    if (engine.safeChoices) {
+      engine.queueWasChanged();
+    }
+    return added;
+  }
+
+  @Override
+  public boolean offer(Runnable task, long timeout, TimeUnit unit) throws InterruptedException {
+    long start = System.nanoTime();
+    while (!offer(task)) {
+      long left = unit.toNanos(timeout) - (System.nanoTime() - start);
+      if (left <= 0) {
+        return false;
+      }
+      queue.offerWaiting(task, null, left, () -> false);
+      throwIfInterrupted();
+    }
+    return true;
+  }
+
+  @Override
+  public void put(Runnable task) throws InterruptedException {
+    offer(task, TimerQueue.NEVER, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public @Nullable Runnable poll() {
+    return removed(queue.timers.poll());
+  }
+
+  @Override
+  public @Nullable Runnable poll(long timeout, TimeUnit unit) throws InterruptedException {
+    throwIfInterrupted();
+    Timer timer = queue.timers.await(Math.max(unit.toNanos(timeout), 0), false);
+    if (timer == null) {
+      throwIfInterrupted();
+    }
+    return removed(timer);
+  }
+
+  @Override
+  public Runnable take() throws InterruptedException {
+    return Objects.requireNonNull(poll(TimerQueue.NEVER, TimeUnit.NANOSECONDS));
+  }
+
+  @Override
+  public @Nullable Runnable peek() {
+    return visible(queue.timers.peek());
+  }
+
+  @Override
+  public int size() {
+    return queue.timers.size();
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return queue.isEmpty();
+  }
+
+  @Override
+  public int remainingCapacity() {
+    int capacity = queue.capacity();
+    return capacity == Integer.MAX_VALUE ? capacity : Math.max(capacity - size(), 0);
+  }
+
+  @Override
+  public int drainTo(Collection<? super Runnable> target) {
+    return drainTo(target, Integer.MAX_VALUE);
+  }
+
+  @Override
+  public int drainTo(Collection<? super Runnable> target, int maxElements) {
+    if (Objects.requireNonNull(target, "target") == this) {
+      throw new IllegalArgumentException("A queue cannot be drained into itself");
+    }
+    int drained = 0;
+    for (int limit = Math.min(maxElements, size()); drained < limit; drained++) {
+      Runnable task = poll();
+      if (task == null) {
+        break;
+      }
+      target.add(task);
+    }
+    return drained;
+  }
+
+  @Override
+  public boolean remove(@Nullable Object task) {
+    boolean removed = task instanceof Runnable runnable && queue.removeTask(runnable) != null;
+    engine.lifecycle.tryTerminate();
+    return removed;
+  }
+
+  @Override
+  public boolean contains(@Nullable Object task) {
+    return task != null && queue.pending().stream().anyMatch(timer -> task.equals(visible(timer)));
+  }
+
+  @Override
+  public void clear() {
+    queue.pending().forEach(queue.timers::remove);
+    engine.lifecycle.tryTerminate();
+  }
+
+  /** Returns an iterator over a snapshot, in deadline order. */
+  @Override
+  public Iterator<Runnable> iterator() {
+    Iterator<TimedTask<?>> timers = queue.pendingInOrder().iterator();
+    return new Iterator<>() {
+      private @Nullable TimedTask<?> last;
+
+      @Override
+      public boolean hasNext() {
+        return timers.hasNext();
+      }
+
+      @Override
+      public Runnable next() {
+        last = timers.next();
+        return Envelope.taskOf(last.entry());
+      }
+
+      @Override
+      public void remove() {
+        if (last == null) {
+          throw new IllegalStateException("Each remove() needs a next() before it");
+        }
+        queue.timers.remove(last);
+        last = null;
+        engine.lifecycle.tryTerminate();
+      }
+    };
+  }
+
+  @Override
+  public Spliterator<Runnable> spliterator() {
+    return Spliterators.spliterator(this, Spliterator.NONNULL | Spliterator.CONCURRENT);
+  }
+
+  private @Nullable Runnable removed(@Nullable Timer timer) {
+    engine.lifecycle.tryTerminate();
+    return visible(timer);
+  }
+
+  private static @Nullable Runnable visible(@Nullable Timer timer) {
+    Runnable entry = TimerTaskQueue.entryOf(timer);
+    return entry == null ? null : Envelope.taskOf(entry);
+  }
+
+  private static void throwIfInterrupted() throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+  }
+}

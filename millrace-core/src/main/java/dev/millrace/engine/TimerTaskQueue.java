@@ -1,0 +1,204 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.timer.Timer;
+import dev.millrace.internal.timer.TimerQueue;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A scheduler's pending timers, with the three policies that say when one leaves unrun. */
+final class TimerTaskQueue implements TaskQueue {
+  /** So that cancelling need not look for blocked submitters, they look for room this often. */
+  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
+  final TimerQueue timers;
+  final TimerGrowth growth;
+
+  volatile boolean removeOnCancel;
+  volatile boolean delayedOutliveShutdown;
+  volatile boolean periodicOutliveShutdown;
+
+  private final Engine engine;
+  private final TimerQueueView view;
+  private volatile int capacity;
+
+  TimerTaskQueue(Engine engine, int capacity, @Nullable LongSupplier clock) {
+    this.engine = engine;
+    this.capacity = capacity;
+    this.removeOnCancel = engine.safeChoices;
+    this.delayedOutliveShutdown = !engine.safeChoices;
+    this.growth = new TimerGrowth(engine, this);
+    this.timers = new TimerQueue(clock, growth::timersUnattended);
+    this.view = new TimerQueueView(engine, this);
+  }
+
+  static @Nullable Runnable entryOf(@Nullable Timer timer) {
+    return timer == null ? null : ((TimedTask<?>) timer).entry();
+  }
+
+  /** Returns the pending timers, in no order. */
+  List<TimedTask<?>> pending() {
+    List<TimedTask<?>> pending = new ArrayList<>();
+    timers.snapshot().forEach(timer -> pending.add((TimedTask<?>) timer));
+    return pending;
+  }
+
+  /** Returns the pending timers, first to last. */
+  List<TimedTask<?>> pendingInOrder() {
+    // A periodic task may run and change its deadline meanwhile, so sort copies of the keys.
+    record Key(long deadline, long sequence, TimedTask<?> timer) {}
+    return pending().stream()
+        .map(timer -> new Key(timer.deadline(), timer.sequence(), timer))
+        .sorted(Comparator.comparingLong(Key::deadline).thenComparingLong(Key::sequence))
+        .<TimedTask<?>>map(Key::timer)
+        .toList();
+  }
+
+  /** Removes the timers that the policies do not keep after shutdown. */
+  void sweep() {
+    long now = timers.now();
+    List<TimedTask<?>> unwanted = pending();
+    unwanted.removeIf(
+        timer ->
+            !isCancelled(timer)
+                && (timer.isPeriodic()
+                    ? periodicOutliveShutdown
+                    : delayedOutliveShutdown || timer.deadline() <= now));
+    cancelAtShutdown(unwanted);
+  }
+
+  void cancelAtShutdown(List<TimedTask<?>> unwanted) {
+    long live = 0;
+    for (TimedTask<?> timer : unwanted) {
+      Runnable entry = timer.entry();
+      if (timers.remove(timer)) {
+        engine.figures.count(Count.CANCELLED);
+        if (!isCancelled(timer)) {
+          live++;
+          engine.departures.cancel(entry);
+        }
+      }
+    }
+    if (live > 0 && engine.safeChoices) {
+      engine.log.warn(
+          PoolLog.Topic.SHUTDOWN, "cancelled " + live + " timers that were pending at shutdown.");
+    }
+  }
+
+  /** A decorator need not pass its cancellation on to our timer. */
+  private static boolean isCancelled(TimedTask<?> timer) {
+    return timer.isCancelled()
+        || (Envelope.taskOf(timer.entry()) instanceof Future<?> outer && outer.isCancelled());
+  }
+
+  @Override
+  public BlockingQueue<Runnable> view() {
+    return view;
+  }
+
+  @Override
+  public boolean offer(Runnable entry, @Nullable PoolFuture<?> future) {
+    return future instanceof TimedTask<?> timer && timers.add(timer, capacity);
+  }
+
+  @Override
+  public boolean offerWaiting(
+      Runnable entry, @Nullable PoolFuture<?> future, long nanos, BooleanSupplier giveUp) {
+    LockSupport.parkNanos(this, Math.min(nanos, SLICE_NANOS));
+    return false;
+  }
+
+  @Override
+  public @Nullable Runnable takeNow() {
+    return entryOf(timers.poll());
+  }
+
+  @Override
+  public @Nullable Runnable takeWaiting(long nanos) {
+    growth.workerIdle();
+    return entryOf(timers.await(nanos, true));
+  }
+
+  @Override
+  public boolean removeEntryOf(PoolFuture<?> future) {
+    return future instanceof TimedTask<?> timer && timers.remove(timer);
+  }
+
+  @Override
+  public boolean takeBack(Runnable entry) {
+    PoolFuture<?> future = engine.pairing.futureOf(entry);
+    return future != null && removeEntryOf(future);
+  }
+
+  @Override
+  public @Nullable Runnable removeTask(Runnable task) {
+    if (task instanceof TimedTask<?> timer && timer.engine == engine) {
+      Runnable entry = timer.entry();
+      return Envelope.taskOf(entry) == task && timers.remove(timer) ? entry : null;
+    }
+    for (TimedTask<?> timer : pending()) {
+      Runnable entry = timer.entry();
+      if (task.equals(Envelope.taskOf(entry)) && timers.remove(timer)) {
+        return entry;
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public @Nullable Runnable removeOldest() {
+    return takeNow();
+  }
+
+  @Override
+  public int purge() {
+    int purged = 0;
+    for (TimedTask<?> timer : pending()) {
+      purged += isCancelled(timer) && timers.remove(timer) ? 1 : 0;
+    }
+    return purged;
+  }
+
+  @Override
+  public void drainTo(List<Runnable> target) {
+    for (TimedTask<?> timer : pendingInOrder()) {
+      Runnable entry = timer.entry();
+      if (timers.remove(timer)) {
+        target.add(entry);
+      }
+    }
+    growth.workerIdle();
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return timers.isEmpty();
+  }
+
+  @Override
+  public boolean isAttended() {
+    return timers.isAttended();
+  }
+
+  @Override
+  public boolean hasDue() {
+    return timers.earliest() <= timers.now();
+  }
+
+  @Override
+  public int capacity() {
+    return capacity;
+  }
+
+  @Override
+  public void setCapacity(int capacity) {
+    this.capacity = Timers.checkCapacity(capacity);
+  }
+}

@@ -1,0 +1,136 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.timer.TimerQueue;
+import dev.millrace.policy.Repeat;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.RunnableScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What a scheduler adds to the {@link Engine}: making timers, and the policies on them. */
+public final class Timers {
+  /** The engine that runs the timers. */
+  public final Engine engine;
+
+  private final TimerTaskQueue queue;
+
+  /** Creates a scheduler's engine. A null clock is the system's. */
+  public Timers(Setup setup, Host host, int capacity, @Nullable LongSupplier clock) {
+    engine = new Engine(setup, host, parts -> new TimerTaskQueue(parts, capacity, clock));
+    queue = (TimerTaskQueue) engine.queue;
+  }
+
+  /** Returns the capacity, or throws if a scheduler cannot have it. */
+  public static int checkCapacity(int capacity) {
+    if (capacity < 1) {
+      throw new IllegalArgumentException(
+          "queueCapacity of a scheduler must be 1 or more, but was " + capacity);
+    }
+    return capacity;
+  }
+
+  /** Makes a one-shot timer. */
+  public <V extends @Nullable Object> RunnableScheduledFuture<V> once(
+      Callable<V> task, long delay, TimeUnit unit) {
+    return new TimedTask<>(engine, task, deadline(delay, unit));
+  }
+
+  /** Makes a one-shot timer with no result. */
+  public RunnableScheduledFuture<?> once(Runnable task, long delay, TimeUnit unit) {
+    long deadline = deadline(delay, unit);
+    SubmittedFuture<?> carried = engine.admission.futureBehind(task);
+    if (carried == null) {
+      return new TimedTask<@Nullable Object>(engine, task, null, deadline);
+    }
+    CarrierTask carrier = new CarrierTask(engine, task, carried, deadline);
+    carried.timer = carrier;
+    carried.travelsAs(task == carried ? null : task);
+    return carrier;
+  }
+
+  /** Makes a periodic timer. */
+  public RunnableScheduledFuture<?> periodic(
+      Runnable task, long firstDelay, long period, TimeUnit unit, boolean fixedRate) {
+    Objects.requireNonNull(task, "task");
+    long deadline = deadline(firstDelay, unit);
+    if (period <= 0) {
+      throw new IllegalArgumentException(
+          (fixedRate ? "period" : "delay") + " must be positive, but was " + period + " " + unit);
+    }
+    return new PeriodicTask(engine, task, deadline, unit.toNanos(period), fixedRate);
+  }
+
+  /** Makes the timer of a repeating job. */
+  public RunnableScheduledFuture<?> repeating(Repeat schedule, Runnable job) {
+    Objects.requireNonNull(job, "job");
+    long firstDelay = TimeUnit.NANOSECONDS.convert(schedule.firstDelay());
+    return new RepeatingTask(engine, schedule, job, deadline(firstDelay, TimeUnit.NANOSECONDS));
+  }
+
+  private long deadline(long delay, TimeUnit unit) {
+    return TimerQueue.after(queue.timers.now(), unit.toNanos(delay));
+  }
+
+  /** Accepts a timer made here under the object that {@code decorateTask} made of it. */
+  public <V extends @Nullable Object> RunnableScheduledFuture<V> admit(
+      RunnableScheduledFuture<V> timer, RunnableScheduledFuture<V> decorated) {
+    Objects.requireNonNull(decorated, "decorateTask returned null");
+    TimedTask<V> ours = (TimedTask<V>) timer;
+    engine.admission.admit(decorated, ours, !ours.isPeriodic());
+    return decorated;
+  }
+
+  /** Stops accepting tasks, and removes those that the policies do not keep. */
+  public void shutdown() {
+    engine.lifecycle.shutdown(queue::sweep);
+  }
+
+  /** Changes the sizes. */
+  public void resize(UnaryOperator<Sizes> change) {
+    engine.crew.resize(change);
+    if (!queue.timers.isAttended()) {
+      queue.growth.timersUnattended();
+    }
+  }
+
+  /** Returns the policy of this name. */
+  public boolean removeOnCancel() {
+    return queue.removeOnCancel;
+  }
+
+  /** Sets the policy of this name. */
+  public void setRemoveOnCancel(boolean value) {
+    queue.removeOnCancel = value;
+  }
+
+  /** Returns whether one-shot tasks that are not yet due still run after shutdown. */
+  public boolean delayedOutliveShutdown() {
+    return queue.delayedOutliveShutdown;
+  }
+
+  /** Sets {@link #delayedOutliveShutdown}, also after shutdown. */
+  public void setDelayedOutliveShutdown(boolean value) {
+    queue.delayedOutliveShutdown = value;
+    sweepIfShutdown();
+  }
+
+  /** Returns whether periodic tasks go on after shutdown. */
+  public boolean periodicOutliveShutdown() {
+    return queue.periodicOutliveShutdown;
+  }
+
+  /** Sets {@link #periodicOutliveShutdown}, also after shutdown. */
+  public void setPeriodicOutliveShutdown(boolean value) {
+    queue.periodicOutliveShutdown = value;
+    sweepIfShutdown();
+  }
+
+  private void sweepIfShutdown() {
+    if (engine.lifecycle.isShutdown()) {
+      shutdown();
+    }
+  }
+}

@@ -22,6 +22,7 @@
   <modules>
     <module>millrace-bom</module>
     <module>millrace-core</module>
+    <module>examples</module>
   </modules>
 
   <properties>

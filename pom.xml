@@ -23,6 +23,7 @@
     <module>millrace-bom</module>
     <module>millrace-core</module>
     <module>examples</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,81 @@
+package dev.millrace.bench.plan;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.bench.measure.CpuWork;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.openjdk.jmh.results.IterationResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.format.OutputFormatFactory;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+import org.openjdk.jmh.util.UnCloseablePrintStream;
+
+/** Has JMH measure one contender in one cell, in a JVM of its own. */
+final class Forks {
+  private static final long TIMEOUT_SECONDS = 60;
+
+  private final Selection selection;
+  private final PrintStream log;
+  private final Optional<Path> oneCpuLauncher;
+  private final long tokensPerMicro = CpuWork.calibrateTokensPerMicro();
+
+  Forks(Selection selection, Path folder, PrintStream log) throws IOException {
+    this.selection = selection;
+    this.log = log;
+    oneCpuLauncher = OneCpu.writeLauncher(folder);
+  }
+
+  boolean canRun(Workload workload) {
+    return !workload.oneCpu || oneCpuLauncher.isPresent();
+  }
+
+  Collection<IterationResult> run(Cell cell, String contender) throws RunnerException, IOException {
+    Workload workload = cell.workload();
+    List<String> jvmArguments = new ArrayList<>(cell.suite().jvmArguments());
+    jvmArguments.addAll(workload.jvmArguments);
+    jvmArguments.addAll(selection.jvmArguments);
+    var time =
+        TimeValue.milliseconds(Math.round(workload.iterationMillis * selection.timeFactor()));
+    ChainedOptionsBuilder options =
+        new OptionsBuilder()
+            .include(Pattern.quote(workload.benchmark) + "$")
+            .param("contender", contender)
+            .param("workers", String.valueOf(cell.workers()))
+            .param("tokensPerMicro", String.valueOf(tokensPerMicro))
+            .threads(cell.variant().threads())
+            .forks(1)
+            .jvmArgs(jvmArguments.toArray(String[]::new))
+            .warmupIterations(workload.warmUps)
+            .warmupTime(time)
+            .measurementIterations(workload.iterations)
+            .measurementTime(time)
+            .timeout(TimeValue.seconds(TIMEOUT_SECONDS))
+            .shouldFailOnError(true);
+    cell.variant().parameters().forEach(options::param);
+    selection
+        .profilers()
+        .forEach(profiler -> options.addProfiler(profiler.getKlass(), profiler.getOpts()));
+    if (workload.oneCpu) {
+      options.jvm(oneCpuLauncher.orElseThrow().toString());
+    }
+    // JMH closes its stream after each run.
+    var format =
+        OutputFormatFactory.createFormatInstance(
+            new UnCloseablePrintStream(log, UTF_8), VerboseMode.NORMAL);
+    return new Runner(options.build(), format)
+        .runSingle()
+        .getAggregatedResult()
+        .getIterationResults();
+  }
+}

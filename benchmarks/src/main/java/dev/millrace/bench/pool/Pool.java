@@ -1,0 +1,77 @@
+package dev.millrace.bench.pool;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.bench.measure.ThreadUsage;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Semaphore;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.Blackhole;
+
+/** The pool of one fork, with all its workers started, and any threads that compete with it. */
+@State(Scope.Benchmark)
+@SuppressWarnings("NullAway.Init") // JMH sets the parameters and calls open().
+public class Pool {
+  @Param("millrace")
+  String contender;
+
+  @Param("2")
+  int workers;
+
+  /** Whether other threads keep every core busy. */
+  @Param("false")
+  boolean busy;
+
+  ExecutorService executor;
+
+  /** The JVM's and JMH's threads: those that were there before the pool. */
+  Set<Long> otherThreads;
+
+  private volatile boolean closed;
+
+  @Setup
+  public void open() throws InterruptedException {
+    otherThreads = ThreadUsage.liveThreads();
+    executor = Contenders.open(contender, workers, Contenders.DEFAULT_CAPACITY);
+    startAllWorkers();
+    for (int i = 0; busy && i < Runtime.getRuntime().availableProcessors(); i++) {
+      new Thread(this::keepCoreBusy, "rival-" + i).start();
+    }
+  }
+
+  @TearDown
+  public void close() {
+    closed = true;
+    executor.shutdownNow();
+  }
+
+  /** Occupies every worker at once, since not every pool has a way to prestart them. */
+  private void startAllWorkers() throws InterruptedException {
+    var started = new CountDownLatch(workers);
+    var leave = new Semaphore(0);
+    for (int i = 0; i < workers; i++) {
+      executor.execute(
+          () -> {
+            started.countDown();
+            leave.acquireUninterruptibly();
+          });
+    }
+    boolean allStarted = started.await(20, SECONDS);
+    leave.release(workers);
+    if (!allStarted) {
+      throw new IllegalStateException(contender + " did not start " + workers + " workers");
+    }
+  }
+
+  private void keepCoreBusy() {
+    while (!closed) {
+      Blackhole.consumeCPU(1_000);
+    }
+  }
+}

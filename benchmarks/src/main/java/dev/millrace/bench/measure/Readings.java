@@ -5,8 +5,8 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 
 /**
- * What a benchmark reports when its result is not a rate. It runs once in each iteration and fills
- * in the fields that apply; JMH passes them on under their names.
+ * What a benchmark reports when its result is not JMH's score. It runs once in each iteration and
+ * fills in the fields that apply; JMH passes them on under their names.
  */
 @State(Scope.Thread)
 @AuxCounters(AuxCounters.Type.EVENTS)
@@ -17,5 +17,5 @@ public class Readings {
   public double settlingCpuMicros;
   public double bytes;
   public double drainedBytes;
-  public double millis;
+  public double perSecond;
 }

@@ -43,6 +43,10 @@ final class Forks {
   Collection<IterationResult> run(Cell cell, String contender) throws RunnerException, IOException {
     Workload workload = cell.workload();
     List<String> jvmArguments = new ArrayList<>(cell.suite().jvmArguments());
+    if (Runtime.version().feature() >= 24) {
+      // Without this, Netty falls back to slower queues.
+      jvmArguments.add("--sun-misc-unsafe-memory-access=allow");
+    }
     jvmArguments.addAll(workload.jvmArguments);
     jvmArguments.addAll(selection.jvmArguments);
     var time =

@@ -70,6 +70,7 @@ public final class Run implements AutoCloseable {
       report.add(workload.title, workload.targets, results, false);
       return;
     }
+    workload.notes.forEach(note -> report.note(workload.title + ": " + note));
     List<Integer> workerCounts = selection.workers(suite, workload);
     for (Variant variant : workload.variants) {
       for (int workers : workerCounts) {
@@ -127,7 +128,7 @@ public final class Run implements AutoCloseable {
 
   private static double read(Figure figure, IterationResult iteration) {
     var result =
-        figure.isRate()
+        figure.isScore()
             ? iteration.getPrimaryResult()
             : iteration.getSecondaryResults().get(figure.reading());
     return figure.toUnit(Objects.requireNonNull(result, figure.reading()).getScore());

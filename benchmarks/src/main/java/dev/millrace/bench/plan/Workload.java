@@ -21,6 +21,7 @@ final class Workload {
   final String benchmark;
   final List<Target> targets = new ArrayList<>();
   final List<String> jvmArguments = new ArrayList<>();
+  final List<String> notes = new ArrayList<>();
   List<Variant> variants = List.of(new Variant("", 1, Map.of()));
 
   /** The worker counts of a long run, and of a default run; empty means those of the suite. */
@@ -83,6 +84,12 @@ final class Workload {
 
   Workload jvmArguments(List<String> arguments) {
     jvmArguments.addAll(arguments);
+    return this;
+  }
+
+  /** Adds what a reader of the report needs to know about the figures. */
+  Workload note(String note) {
+    notes.add(note);
     return this;
   }
 

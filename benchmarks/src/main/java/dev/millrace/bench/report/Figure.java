@@ -11,7 +11,13 @@ public enum Figure {
   NEW_POOL("bytes", "heap held when new", "KB", 1e-3),
   DRAINED_POOL("drainedBytes", "heap held after a burst", "KB", 1e-3),
   SETTLING_CPU("settlingCpuMicros", "CPU in the first 3 s", "µs", 1),
-  IDLE_CPU("cpuMicros", "CPU in the second after those", "µs", 1);
+  IDLE_CPU("cpuMicros", "CPU in the second after those", "µs", 1),
+  CHURN_RATE("", "throughput", "thousand pairs/s", 1e-3),
+  DRAIN_RATE("perSecond", "drain rate", "thousand timers/s", 1e-3),
+  DRAIN_CPU("cpuMicros", "CPU to run them all", "ms", 1e-3),
+  LATENESS_MEDIAN("medianMicros", "median lateness", "µs", 1),
+  LATENESS_P99("p99Micros", "p99 lateness", "µs", 1),
+  TIMER_BYTES("bytes", "heap per timer", "bytes", 1);
 
   private final String reading;
   private final String title;
@@ -25,12 +31,12 @@ public enum Figure {
     this.scale = scale;
   }
 
-  /** Returns whether this is JMH's own score, a rate. Of every other figure, less is better. */
-  public boolean isRate() {
+  /** Returns whether this is JMH's own score, and not one of the readings. */
+  public boolean isScore() {
     return reading.isEmpty();
   }
 
-  /** Returns the name of the field of {@code Readings} that holds a figure other than a rate. */
+  /** Returns the name of the field of {@code Readings} that holds a figure other than the score. */
   public String reading() {
     return reading;
   }
@@ -38,6 +44,10 @@ public enum Figure {
   /** Converts what JMH reported to this figure's unit. */
   public double toUnit(double reported) {
     return reported * scale;
+  }
+
+  boolean higherIsBetter() {
+    return isScore() || this == DRAIN_RATE;
   }
 
   String title() {

@@ -78,7 +78,7 @@ public record Target(Figure figure, Rule rule, double bound, Baseline baseline) 
     return baseline.contenders().stream()
         .filter(peer -> results.has(cell, peer))
         .map(peer -> results.median(cell, peer))
-        .min(figure.isRate() ? lowFirst.reversed() : lowFirst)
+        .min(figure.higherIsBetter() ? lowFirst.reversed() : lowFirst)
         .map(best -> isRatio() ? ours / best : ours - best);
   }
 

@@ -249,7 +249,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Runnable task, T result) {
-    return schedule(Executors.callable(task, result), 0, TimeUnit.NANOSECONDS);
+    return schedule(new Timers.WithResult<>(task, result), 0, TimeUnit.NANOSECONDS);
   }
 
   @Override

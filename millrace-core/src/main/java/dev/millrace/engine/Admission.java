@@ -130,7 +130,11 @@ public final class Admission {
     }
     if (engine.crew.isShort(word) && !startJustFailed) {
       try {
-        engine.crew.startOwed(0);
+        if (startsAtOnce) {
+          engine.crew.startOwed(0, Integer.MAX_VALUE);
+        } else {
+          engine.crew.startIfShort(); // Below the core size, each timer brings a thread.
+        }
       } catch (Throwable failure) {
         if (engine.state.workers() == 0 && takeBack(entry)) {
           throw failure;

@@ -55,9 +55,9 @@ public final class Crew {
 
   /** Changes the sizes, wholly or not at all, and brings the workers into line. */
   public void resize(UnaryOperator<Sizes> change) {
-    sizes.updateAndGet(old -> checked(change.apply(old)));
+    Sizes before = sizes.getAndUpdate(old -> checked(change.apply(old)));
     engine.roster.forEach(Worker::wakeIfWaiting);
-    replenish(0);
+    replenish(0, eagerLimit(sizes()) - eagerLimit(before));
     engine.queue.dismissSubmitters();
   }
 
@@ -77,7 +77,6 @@ public final class Crew {
   /** Sets the factory for threads yet to be started. */
   public void setThreadFactory(ThreadFactory threadFactory) {
     this.threadFactory = Objects.requireNonNull(threadFactory, "threadFactory");
-    replenish(0);
   }
 
   /** Starts an idle core worker, and returns whether one was missing. */
@@ -167,8 +166,12 @@ public final class Crew {
    * @param heldUp how many workers the queue counts as idle although they are not
    */
   void replenish(int heldUp) {
+    replenish(heldUp, Integer.MAX_VALUE);
+  }
+
+  private void replenish(int heldUp, int atMost) {
     try {
-      startOwed(heldUp);
+      startOwed(heldUp, atMost);
     } catch (Throwable logged) {
       retryLater();
     }
@@ -189,17 +192,31 @@ public final class Crew {
   }
 
   /** As {@link #replenish}, but throws what a thread start threw. */
-  void startOwed(int heldUp) {
+  void startOwed(int heldUp, int atMost) {
     if (!isShort(engine.state.word())) {
       return;
     }
     // The second look stops us when other threads have started workers meanwhile.
-    for (long owed = engine.queue.backlog() + heldUp;
-        owed > 0 && start(null, Math.max(eagerLimit(sizes()), 1)) == Start.STARTED;
+    for (long owed = Math.min(atMost, engine.queue.backlog() + heldUp);
+        owed > 0 && startIfShort() == Start.STARTED;
         owed = Math.min(owed - 1, engine.queue.backlog() + heldUp)) {
       if (!isShort(engine.state.word())) {
         return;
       }
+    }
+  }
+
+  /** Starts an idle worker if the pool is short of one. */
+  Start startIfShort() {
+    return start(null, Math.max(eagerLimit(sizes()), 1));
+  }
+
+  /** As {@link #startIfShort}, but a failure is left to the housekeeper. */
+  void addCoreWorker() {
+    try {
+      startIfShort();
+    } catch (Throwable logged) {
+      retryLater();
     }
   }
 
@@ -242,8 +259,8 @@ public final class Crew {
     engine.lifecycle.tryTerminate();
     if (crashed) {
       retryLater(); // What broke it may break the next: replace it at leisure.
-    } else {
-      replenish(0);
+    } else if (engine.queue.hasDue() || !engine.roster.any(Worker::isWaiting)) {
+      replenish(0); // But not for tasks that are due later, or it would replace itself for ever.
     }
     engine.queue.dismissSubmitters();
   }

@@ -75,6 +75,8 @@ class PeriodicTask extends TimedTask<@Nullable Object> {
       queue().cancelAtShutdown(List.of(this));
     } else if (isCancelled() && queue().removeOnCancel) {
       engine.departures.withdraw(this);
+    } else if (engine.crew.isShort(engine.state.word())) {
+      engine.crew.addCoreWorker();
     }
   }
 

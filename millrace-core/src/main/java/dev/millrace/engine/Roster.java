@@ -40,7 +40,7 @@ final class Roster {
     /** For the seat's worker alone. */
     void count(Count outcome) {
       int cell = PADDING + outcome.index();
-      CELL.setRelease(cells, cell, cells[cell] + 1);
+      CELL.setVolatile(cells, cell, cells[cell] + 1);
     }
   }
 
@@ -80,7 +80,7 @@ final class Roster {
     long total = 0;
     if (outcome.compareTo(Count.CANCELLED) <= 0) {
       for (Seat seat = newest; seat != null; seat = seat.older) {
-        total += (long) CELL.getAcquire(seat.cells, PADDING + outcome.index());
+        total += (long) CELL.getVolatile(seat.cells, PADDING + outcome.index());
       }
     }
     return total;

@@ -25,6 +25,12 @@ class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
     this.deadline = deadline;
   }
 
+  @Override
+  Object task() {
+    Object task = super.task();
+    return task instanceof Timers.WithResult<?> adapter ? adapter.task() : task;
+  }
+
   final TimerTaskQueue queue() {
     return (TimerTaskQueue) engine.queue;
   }

@@ -17,6 +17,27 @@ public final class Timers {
 
   private final TimerTaskQueue queue;
 
+  /**
+   * A task of {@code submit(task, result)} on its way through {@code schedule}.
+   *
+   * @param <V> the type of the result
+   * @param task what a failure report shows
+   * @param result what a successful run gives
+   */
+  public record WithResult<V extends @Nullable Object>(Runnable task, V result)
+      implements Callable<V> {
+    /** Refuses a null task. */
+    public WithResult {
+      Objects.requireNonNull(task, "task");
+    }
+
+    @Override
+    public V call() {
+      task.run();
+      return result;
+    }
+  }
+
   /** Creates a scheduler's engine. A null clock is the system's. */
   public Timers(Setup setup, Host host, int capacity, @Nullable LongSupplier clock) {
     engine = new Engine(setup, host, parts -> new TimerTaskQueue(parts, capacity, clock));

@@ -4,7 +4,8 @@ package dev.millrace.stats;
  * A task that did not end normally.
  *
  * @param pool the pool's name
- * @param task the {@code Runnable} or {@code Callable} as it was submitted
+ * @param task the {@code Runnable} or {@code Callable} as it was submitted; for {@code forEach} and
+ *     {@code repeat}, an object whose {@code toString} names the item or the job
  * @param cause what the task threw, or a {@link java.util.concurrent.TimeoutException}
  * @param kind how it failed
  */

@@ -65,8 +65,6 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
   /** Creates a future that will call the given task. */
   public TaskFuture(Callable<V> task) {
     callable = Objects.requireNonNull(task, "task");
-    // As for a final field: a future that is published through a race still has its task.
-    VarHandle.storeStoreFence();
   }
 
   /** Creates a future that will run the given task and then have the given result. */

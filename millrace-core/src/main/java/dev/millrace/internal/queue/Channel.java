@@ -31,7 +31,7 @@ public final class Channel {
 
   /** More spinners than this only take cores from the producers. */
   private static final int MAX_SPINNERS =
-      Integer.getInteger("m", Math.max(2, Runtime.getRuntime().availableProcessors() / 2));
+      Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
 
   private final Store store;
   private final IdleConsumers idle = new IdleConsumers();
@@ -81,7 +81,7 @@ public final class Channel {
 
   private boolean offerWithin(int bound, Object element, @Nullable Locator locator) {
     Object prepared = store.prepare(element);
-    if (store.append(prepared, releasedFloor.getAcquire() + bound, locator)
+    if (store.append(prepared, releasedFloor.getOpaque() + bound, locator)
         || appendExactly(prepared, bound, locator)) {
       // The append was a full fence, paired with those in IdleConsumers.
       idle.wakeOneIfNeeded();
@@ -94,7 +94,7 @@ public final class Channel {
   private boolean appendExactly(Object prepared, int bound, @Nullable Locator locator) {
     while (true) {
       long seen = released.getVolatile();
-      releasedFloor.setRelease(seen);
+      releasedFloor.setOpaque(seen);
       if (store.append(prepared, seen + bound, locator)) {
         return true;
       }

@@ -19,12 +19,12 @@ final class PaddedLong {
     return (long) CELL.getVolatile(cells, MIDDLE);
   }
 
-  long getAcquire() {
-    return (long) CELL.getAcquire(cells, MIDDLE);
+  long getOpaque() {
+    return (long) CELL.getOpaque(cells, MIDDLE);
   }
 
-  void setRelease(long value) {
-    CELL.setRelease(cells, MIDDLE, value);
+  void setOpaque(long value) {
+    CELL.setOpaque(cells, MIDDLE, value);
   }
 
   /** Adds with a full fence, and returns the new value. */

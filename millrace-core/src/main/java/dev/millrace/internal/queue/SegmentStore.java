@@ -18,9 +18,15 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariants: the null slots are a suffix of the last segment; all slots before {@code headHint}
  * are GONE and all before {@code tailHint} are not null; {@code head} never passes {@code tail}.
  * The hints only shorten the search. A slow thread may set one back, which costs the next thread a
- * scan of at most one segment.
+ * scan of at most one segment. They need no ordering: what a hint says stays true for ever, and
+ * every decision rests on a volatile access to a slot.
  */
 final class SegmentStore implements Store {
+  /** The longest that a thread stands back after a lost race. A producer has a caller waiting. */
+  private static final long PRODUCER_PATIENCE_NANOS = 30_000;
+
+  private static final long CONSUMER_PATIENCE_NANOS = 120_000;
+
   private final AtomicReference<Segment> head;
   private final AtomicReference<Segment> tail;
 
@@ -45,22 +51,33 @@ final class SegmentStore implements Store {
   public boolean append(Object element, long limit, @Nullable Locator locator) {
     while (true) {
       Segment segment = current(tail);
-      for (int slot = segment.slotFor(tailHint.getAcquire()); slot < segment.slots.length; slot++) {
-        long turn = segment.base + slot;
-        if (turn >= limit) {
-          return false;
-        }
-        if (locator != null) {
-          locator.storedAt(segment, slot);
-        }
-        // The swap succeeds only while this is the first free slot, so the limit holds exactly.
-        if (segment.replace(slot, null, element)) {
-          tailHint.setRelease(turn + 1);
-          return true;
-        }
+      int slot = firstFree(segment);
+      long turn = segment.base + slot;
+      if (turn >= limit) {
+        return false;
       }
-      moveTailPast(segment);
+      if (slot == segment.slots.length) {
+        moveTailPast(segment);
+        continue;
+      }
+      if (locator != null) {
+        locator.storedAt(segment, slot);
+      }
+      // The swap succeeds only while this is the first free slot, so the limit holds exactly.
+      if (segment.replace(slot, null, element)) {
+        tailHint.setOpaque(turn + 1);
+        return true;
+      }
+      Backoff.behind(tailHint, PRODUCER_PATIENCE_NANOS);
     }
+  }
+
+  private int firstFree(Segment segment) {
+    int slot = segment.slotFor(tailHint.getOpaque());
+    while (slot < segment.slots.length && segment.get(slot) != null) {
+      slot++;
+    }
+    return slot;
   }
 
   @Override
@@ -72,10 +89,7 @@ final class SegmentStore implements Store {
   public long turns() {
     while (true) {
       Segment segment = current(tail);
-      int slot = segment.slotFor(tailHint.getAcquire());
-      while (slot < segment.slots.length && segment.get(slot) != null) {
-        slot++;
-      }
+      int slot = firstFree(segment);
       if (slot < segment.slots.length || segment.next == null) {
         return segment.base + slot;
       }
@@ -96,7 +110,7 @@ final class SegmentStore implements Store {
   private @Nullable Object first(boolean remove) {
     while (true) {
       Segment segment = current(head);
-      int start = segment.slotFor(headHint.getAcquire());
+      int start = segment.slotFor(headHint.getOpaque());
       int slot = start;
       Object element = GONE;
       for (; slot < segment.slots.length; slot++) {
@@ -111,15 +125,14 @@ final class SegmentStore implements Store {
         }
       } else if (element == null || !remove) {
         if (slot > start) {
-          headHint.setRelease(segment.base + slot);
+          headHint.setOpaque(segment.base + slot);
         }
         return element;
       } else if (segment.replace(slot, element, GONE)) {
-        headHint.setRelease(segment.base + slot + 1);
+        headHint.setOpaque(segment.base + slot + 1);
         return element;
       } else {
-        // Another consumer is at work on this cache line. Two in step are slower than one alone.
-        Thread.yield();
+        Backoff.behind(headHint, CONSUMER_PATIENCE_NANOS);
       }
     }
   }
@@ -184,7 +197,7 @@ final class SegmentStore implements Store {
 
   private final class Traversal implements Iterator<Position> {
     private Segment segment = current(head);
-    private int slot = segment.slotFor(headHint.getAcquire());
+    private int slot = segment.slotFor(headHint.getOpaque());
     private @Nullable Position upcoming = find();
 
     @Override

@@ -14,10 +14,7 @@ public final class Spinner {
   private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
 
   /** Long enough for a parked partner to wake up, or two parties could never fall into step. */
-  private static final long BUDGET_NANOS = Long.getLong("b", 20_000);
-
-  /** After this long the partner may be waiting for our core, so we offer it. */
-  private static final long YIELD_AFTER_NANOS = Long.getLong("y", 2_000);
+  private static final long BUDGET_NANOS = 20_000;
 
   private static final int MAX_PENALTY = 1023;
 
@@ -40,11 +37,8 @@ public final class Spinner {
     long elapsed = 0;
     boolean met = false;
     while (!met && elapsed < BUDGET_NANOS) {
-      if (elapsed < YIELD_AFTER_NANOS) {
-        Thread.onSpinWait();
-      } else {
-        Thread.yield();
-      }
+      // Not onSpinWait(): the partner may need this core, and each look costs it a cache miss.
+      Thread.yield();
       elapsed = System.nanoTime() - start;
       met = condition.getAsBoolean();
     }

@@ -45,6 +45,9 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
   // overridden, and none calls super.
   private final Engine engine;
 
+  @SuppressWarnings("FieldCanBeLocal") // A terminated engine holds it only weakly.
+  private final Host hooks = new Hooks();
+
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
   public MillraceExecutor(
       int corePoolSize,
@@ -111,7 +114,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
 
   MillraceExecutor(Function<Host, Engine> newEngine) {
     super(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), (ThreadFactory) Thread::new);
-    engine = newEngine.apply(new Hooks());
+    engine = newEngine.apply(hooks);
   }
 
   /** Returns a builder of a pool whose threads and messages carry the given name. */

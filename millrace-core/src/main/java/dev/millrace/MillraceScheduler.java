@@ -50,6 +50,9 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
   private final Timers timers;
   private final Engine engine;
 
+  @SuppressWarnings("FieldCanBeLocal") // A terminated engine holds it only weakly.
+  private final Host hooks = new Hooks();
+
   /** As the {@link ScheduledThreadPoolExecutor} constructor with this parameter. */
   public MillraceScheduler(int corePoolSize) {
     this(corePoolSize, new AbortPolicy());
@@ -79,7 +82,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
 
   MillraceScheduler(Setup setup, int capacity, @Nullable LongSupplier clock) {
     super(0, (ThreadFactory) Thread::new);
-    timers = new Timers(setup, new Hooks(), capacity, clock);
+    timers = new Timers(setup, hooks, capacity, clock);
     engine = timers.engine;
   }
 

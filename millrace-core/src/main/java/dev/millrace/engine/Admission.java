@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import dev.millrace.engine.Crew.Start;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
+import dev.millrace.task.TaskFuture;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +40,8 @@ public final class Admission {
   /** Returns the future of this pool that a task is or wraps, if any. */
   @Nullable SubmittedFuture<?> futureBehind(Runnable task) {
     Objects.requireNonNull(task, "task");
+    engine.decorators.arrived(task);
     if (task instanceof SubmittedFuture<?> future && future.engine == engine) {
-      engine.pairing.arrived();
       return future;
     }
     return engine.pairing.claimFutureInside(task, engine);
@@ -67,14 +68,22 @@ public final class Admission {
     Snapshot context = propagator != null && carriesContext ? Contexts.capture(propagator) : null;
     QueueDeadline deadline =
         queueTimeoutNanos == 0 ? null : new QueueDeadline(engine, future, queueTimeoutNanos);
+    Ticket ticket =
+        (future == null && task instanceof TaskFuture && engine.queue instanceof ChannelTaskQueue)
+            ? new Ticket()
+            : null;
     boolean hidesFuture = future != null && future != task;
     boolean wraps =
         context != null
             || deadline != null
+            || ticket != null
             || (hidesFuture && (engine.safeChoices || !startsAtOnce));
-    Runnable entry = wraps ? new Envelope(task, future, context, deadline) : task;
+    Runnable entry = wraps ? new Envelope(task, future, context, deadline, ticket) : task;
     if (future != null && entry != future) {
       future.travelsAs(entry);
+    }
+    if (ticket != null) {
+      ticket.watch(engine, (TaskFuture<?>) task, entry);
     }
     if (deadline != null) {
       deadline.arm();

@@ -178,8 +178,8 @@ public final class Batches {
     for (Callable<T> task : tasks) {
       Objects.requireNonNull(task, "task");
       futures.add(
-          engine.host.isSubclassed()
-              ? engine.host.newTaskFor(task)
+          engine.host().isSubclassed()
+              ? engine.host().newTaskFor(task)
               : engine.submissions.make(task));
     }
     return futures;
@@ -187,7 +187,9 @@ public final class Batches {
 
   private static void cancelAll(List<? extends Future<?>> futures) {
     for (int i = futures.size() - 1; i >= 0; i--) {
-      futures.get(i).cancel(true);
+      if (!futures.get(i).isDone()) {
+        futures.get(i).cancel(true);
+      }
     }
   }
 

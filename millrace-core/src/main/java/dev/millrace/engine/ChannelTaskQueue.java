@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Channel;
+import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.queue.Position;
 import dev.millrace.queue.WorkQueue;
 import dev.millrace.task.Prioritized;
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link WorkQueue}, worked through the channel inside it. */
 final class ChannelTaskQueue implements TaskQueue {
+  /** The place of a future that may have been put into the queue behind our back. */
+  static final Object SOMEWHERE = new Object();
+
   // Code of the same module may do this, and it keeps the channel out of the public surface.
   private static final VarHandle CHANNEL_OF;
   private static final MethodHandle NEW_VIEW;
@@ -56,6 +60,16 @@ final class ChannelTaskQueue implements TaskQueue {
     }
   }
 
+  private static @Nullable Locator locatorOf(Runnable entry, @Nullable PoolFuture<?> future) {
+    return (future == null && entry instanceof Envelope envelope) ? envelope.ticket : future;
+  }
+
+  /** Removes the entry that was offered with this ticket. */
+  boolean removeEntryOf(Ticket ticket, Runnable entry) {
+    Object container = ticket.container;
+    return container != null && channel.remove(entry, container, ticket.slot);
+  }
+
   private static int priorityOf(Object entry) {
     Object task = entry;
     if (entry instanceof Envelope envelope) {
@@ -71,18 +85,18 @@ final class ChannelTaskQueue implements TaskQueue {
 
   @Override
   public boolean offer(Runnable entry, @Nullable PoolFuture<?> future) {
-    return channel.offer(entry, future);
+    return channel.offer(entry, locatorOf(entry, future));
   }
 
   @Override
   public boolean handOff(Runnable entry, @Nullable PoolFuture<?> future) {
-    return channel.handOff(entry, future);
+    return channel.handOff(entry, locatorOf(entry, future));
   }
 
   @Override
   public boolean offerWaiting(
       Runnable entry, @Nullable PoolFuture<?> future, long nanos, BooleanSupplier giveUp) {
-    return channel.offerWaiting(entry, future, nanos, giveUp);
+    return channel.offerWaiting(entry, locatorOf(entry, future), nanos, giveUp);
   }
 
   @Override
@@ -118,6 +132,9 @@ final class ChannelTaskQueue implements TaskQueue {
   @Override
   public boolean removeEntryOf(PoolFuture<?> future) {
     Object container = future.container();
+    if (container == SOMEWHERE) {
+      return takeBack(future.entry());
+    }
     return container != null && channel.remove(future.entry(), container, future.slot());
   }
 

@@ -5,12 +5,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A future that a JDK priority queue can order, because it compares as its task does. */
 @SuppressWarnings("ComparableType") // It may share the queue with bare tasks.
-final class ComparableFuture<V extends @Nullable Object> extends SubmittedFuture<V>
+class ComparableFuture<V extends @Nullable Object> extends SubmittedFuture<V>
     implements Comparable<Object> {
   /** Kept even when cancelled, since the queue may still have to compare it. */
   private @Nullable Comparable<?> key;
 
-  ComparableFuture(Engine engine, Callable<V> task, Comparable<?> key) {
+  ComparableFuture(Engine engine, Callable<V> task, @Nullable Comparable<?> key) {
     super(engine, task);
     this.key = key;
   }

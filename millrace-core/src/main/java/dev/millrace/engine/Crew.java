@@ -113,9 +113,14 @@ public final class Crew {
    * does this, with everything rolled back.
    */
   Start start(@Nullable Runnable firstEntry, int limit) {
-    boolean drainsQueue =
-        firstEntry == null && !engine.state.isRunning() && !engine.queue.isEmpty();
-    if (!engine.state.tryAddWorker(limit, drainsQueue ? RunState.SHUTDOWN : RunState.RUNNING)) {
+    // In this order, so that a shutdown between the two attempts cannot make both fail.
+    boolean counted =
+        engine.state.tryAddWorker(limit, RunState.RUNNING)
+            || (firstEntry == null
+                && !engine.state.isRunning()
+                && !engine.queue.isEmpty()
+                && engine.state.tryAddWorker(limit, RunState.SHUTDOWN));
+    if (!counted) {
       return Start.NO_ROOM;
     }
     if (firstEntry == null) {
@@ -144,6 +149,7 @@ public final class Crew {
         return false;
       }
       worker.start(thread);
+      engine.watch.ensureWatched();
       return true;
     } catch (Throwable failure) {
       engine.log.warn(PoolLog.Topic.THREADS, () -> "could not start a thread.", failure);
@@ -172,9 +178,21 @@ public final class Crew {
   private void replenish(int heldUp, int atMost) {
     try {
       startOwed(heldUp, atMost);
+      // Had they not counted as idle, the queue would have overflowed into new threads.
+      for (int left = heldUp; left > 0 && overflows(heldUp) && startAboveCore(); ) {
+        left--;
+      }
     } catch (Throwable logged) {
       retryLater();
     }
+  }
+
+  private boolean overflows(int heldUp) {
+    return engine.queue.backlog() + heldUp > engine.queue.capacity();
+  }
+
+  private boolean startAboveCore() {
+    return start(null, sizes().max()) == Start.STARTED;
   }
 
   /** Has the housekeeper call {@link #replenish} soon. */

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.task.TaskFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -41,13 +42,49 @@ public final class Departures {
   }
 
   /** Lets go of an entry that {@code shutdownNow} returns. */
-  void handBack(Runnable entry, boolean cancel) {
+  void handBack(Runnable entry) {
     Envelope.stopWaiting(entry);
     PoolFuture<?> future = engine.pairing.futureOf(entry);
     SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    if (cancel || (submitted != null && submitted.isHidden())) {
+    if (engine.safeChoices || (submitted != null && submitted.isHidden())) {
       cancel(entry);
+    } else {
+      engine.decorators.withFutureInside(
+          innermost(entry),
+          inside -> {
+            if (inside.isHidden()) {
+              inside.cancel(false);
+            }
+          });
     }
+  }
+
+  /**
+   * Returns what a fallback executor gets: the task, or something that brings its context along.
+   */
+  Runnable forExport(Runnable entry) {
+    if (!(entry instanceof Envelope envelope) || envelope.context == null) {
+      return Envelope.taskOf(entry);
+    }
+    if (!(envelope.task instanceof Future)) {
+      return () -> envelope.run(); // Or another of our pools would take it for one of its own.
+    }
+    // A future, so that an executor which drops it can cancel ours.
+    return new TaskFuture<Boolean>(envelope, true) {
+      @Override
+      protected void done() {
+        if (isCancelled()) {
+          Departures.this.cancel(envelope);
+        }
+      }
+    };
+  }
+
+  /** Returns what the user gave to {@code execute}, which a scheduler has wrapped in a timer. */
+  private Object innermost(Runnable entry) {
+    return engine.pairing.futureOf(entry) instanceof TimedTask<?> timer
+        ? timer.task()
+        : Envelope.taskOf(entry);
   }
 
   /** Drops a task that {@code shutdownNow} returned to nobody. */
@@ -85,12 +122,12 @@ public final class Departures {
   void cancel(Runnable entry) {
     Runnable task = Envelope.taskOf(entry);
     PoolFuture<?> future = engine.pairing.futureOf(entry);
+    Object given = innermost(entry);
+    engine.decorators.withFutureInside(given, inside -> inside.cancel(false));
+    if (given != task && given instanceof Future<?> inner) {
+      cancelQuietly(inner);
+    }
     if (future != null) {
-      if (future.task() instanceof Future<?> inner
-          && future instanceof TimedTask
-          && inner != future) {
-        cancelQuietly(inner); // A scheduler's execute() wraps what it is given.
-      }
       future.cancel(false);
     }
     if (task != future && task instanceof Future<?> outer) {

@@ -1,9 +1,11 @@
 package dev.millrace.engine;
 
 import dev.millrace.queue.WorkQueue;
+import java.lang.ref.WeakReference;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The parts of one pool, wired together. Both public pool classes hold one.
@@ -23,13 +25,13 @@ public final class Engine {
   public final Submissions submissions;
   public final Batches batches;
 
-  final Host host;
   final boolean safeChoices;
   final RunState state = new RunState();
   final Roster roster = new Roster();
   final TaskQueue queue;
   final TaskRunner runner;
   final Pairing pairing = new Pairing();
+  final Decorators decorators = new Decorators();
   final NestedWaits nestedWaits;
   final Failures failures;
   final PoolLog log;
@@ -38,19 +40,29 @@ public final class Engine {
   /** Fires deadlines. It runs none of the user's code, so that they fire on time. */
   final Notifier alarms;
 
-  /** Runs what deadlines and the housekeeper set off: listeners, callbacks, logging, starts. */
+  /** Runs what deadlines and the housekeeper set off: thread starts and futures' callbacks. */
   final Notifier errands;
+
+  /** Reports time-outs, so that a slow listener holds up nothing else. */
+  final Notifier reports;
+
+  /** Weak after termination, so that a future which somebody keeps does not keep the pool. */
+  private final WeakReference<Host> host;
+
+  private @Nullable Host liveHost;
 
   // The parts keep the reference and use it only once a task arrives.
   Engine(Setup setup, Host host, Function<Engine, TaskQueue> newQueue) {
     this.name = setup.name;
-    this.host = host;
+    this.liveHost = host;
+    this.host = new WeakReference<>(host);
     this.safeChoices = setup.safeChoices;
     this.queue = newQueue.apply(this);
     this.log = new PoolLog(this);
     this.watch = new Watch(this);
     this.alarms = new Notifier(this);
     this.errands = new Notifier(this);
+    this.reports = new Notifier(this);
     this.figures = new Figures(this);
     this.failures = new Failures(this, setup.onFailure);
     this.crew = new Crew(this, setup);
@@ -106,6 +118,26 @@ public final class Engine {
   void queueWasChanged() {
     crew.replenish(0);
     lifecycle.tryTerminate();
+  }
+
+  /** Returns the pool. After termination, only calls that come from the pool itself may use it. */
+  Host host() {
+    Host live = liveHost;
+    return live != null ? live : Objects.requireNonNull(host.get());
+  }
+
+  void releaseHost() {
+    liveHost = null;
+  }
+
+  /** Runs the user's code here, or if this is the alarm thread, soon and before termination. */
+  void offAlarmThread(Notifier instead, Runnable userCode) {
+    if (!alarms.isCurrentThread()) {
+      userCode.run();
+      return;
+    }
+    lifecycle.hold();
+    instead.post(() -> lifecycle.runAndRelease(userCode));
   }
 
   /** Returns how every message about this pool begins. */

@@ -13,16 +13,19 @@ final class Envelope extends Wrapper implements Runnable {
 
   final @Nullable Snapshot context;
   final @Nullable QueueDeadline deadline;
+  final @Nullable Ticket ticket;
 
   Envelope(
       Runnable task,
       @Nullable PoolFuture<?> future,
       @Nullable Snapshot context,
-      @Nullable QueueDeadline deadline) {
+      @Nullable QueueDeadline deadline,
+      @Nullable Ticket ticket) {
     this.task = task;
     this.future = future;
     this.context = context;
     this.deadline = deadline;
+    this.ticket = ticket;
   }
 
   /** Returns the task that a queue entry stands for. */
@@ -42,7 +45,7 @@ final class Envelope extends Wrapper implements Runnable {
     return task;
   }
 
-  /** Runs the task in its context. This is what a fallback executor calls. */
+  /** Runs the task in its context. This is for threads other than our workers. */
   @Override
   @SuppressWarnings("try") // The scope is there to be closed.
   public void run() {

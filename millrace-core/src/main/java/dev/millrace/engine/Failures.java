@@ -57,7 +57,8 @@ final class Failures {
   void timedOut(Object task, Throwable cause, Kind kind) {
     countTimeout(kind);
     String where = kind == Kind.QUEUE_TIMEOUT ? "in the queue" : "while running";
-    offAlarmThread(
+    engine.offAlarmThread(
+        engine.reports,
         () -> {
           if (!tellListener(task, cause, kind)) {
             engine.log.warn(
@@ -74,20 +75,12 @@ final class Failures {
     if (listener == null) {
       uncollected.add(future, task, cause);
     } else {
-      offAlarmThread(() -> tellListener(task, cause, kind));
+      engine.offAlarmThread(engine.reports, () -> tellListener(task, cause, kind));
     }
   }
 
   void countTimeout(Kind kind) {
     engine.figures.count(kind == Kind.QUEUE_TIMEOUT ? Count.QUEUE_TIMEOUTS : Count.RUN_TIMEOUTS);
-  }
-
-  void offAlarmThread(Runnable userCode) {
-    if (engine.alarms.isCurrentThread()) {
-      engine.errands.post(userCode);
-    } else {
-      userCode.run();
-    }
   }
 
   /** Something of the user's other than a task threw. */

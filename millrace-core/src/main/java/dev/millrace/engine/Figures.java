@@ -57,7 +57,10 @@ public final class Figures {
   public long taskCount() {
     // Read against the flow of tasks, so that one in transit is never counted twice.
     long started = completedTasks() + activeThreads();
-    long ready = engine.queue.countsIdleWorkers() ? engine.roster.count(Worker::isReady) : 0;
+    if (!engine.queue.countsIdleWorkers()) {
+      return started + engine.queue.backlog();
+    }
+    long ready = engine.roster.count(Worker::isReady);
     return started + (engine.queue.isEmpty() ? 0 : Math.max(engine.queue.backlog() + ready, 0));
   }
 
@@ -76,11 +79,12 @@ public final class Figures {
   /** Returns a snapshot. */
   public PoolStats stats() {
     Sizes sizes = engine.crew.sizes();
+    int threads = threads();
     return new PoolStats(
         engine.name,
-        threads(),
-        activeThreads(),
-        largestThreads(),
+        threads,
+        Math.min(activeThreads(), threads),
+        Math.max(largestThreads(), threads),
         sizes.core(),
         sizes.max(),
         engine.queue.view().size(),
@@ -102,7 +106,7 @@ public final class Figures {
 
   /** Returns the pool's {@code toString}: its identity, then its state and main figures. */
   public String describe() {
-    Object pool = engine.host.pool();
+    Object pool = engine.host().pool();
     return String.format(
         "%s@%x[%s, pool size = %s, active threads = %s, queued tasks = %s, completed tasks = %s,"
             + " name = %s]",

@@ -5,10 +5,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a pool through the states of {@link RunState}.
@@ -26,7 +27,8 @@ public final class Lifecycle {
   /** Work that is not a worker's, and that termination must wait for. */
   private final AtomicInteger holds = new AtomicInteger();
 
-  private volatile @Nullable Thread tidier;
+  /** The threads that termination waits for, besides workers. They must not wait for it. */
+  private final Queue<Thread> insiders = new ConcurrentLinkedQueue<>();
 
   Lifecycle(Engine engine) {
     this.engine = engine;
@@ -50,55 +52,51 @@ public final class Lifecycle {
   /** Stops accepting tasks, and lets {@code sweep} remove those that should no longer run. */
   public void shutdown(Runnable sweep) {
     hold();
-    try {
-      engine.state.advanceTo(RunState.SHUTDOWN);
-      engine.queue.dismissSubmitters();
-      sweep.run();
-      engine.roster.forEach(Worker::wakeIfWaiting);
-    } finally {
-      release();
-    }
+    runAndRelease(
+        () -> {
+          engine.state.advanceTo(RunState.SHUTDOWN);
+          engine.queue.dismissSubmitters();
+          sweep.run();
+          engine.roster.forEach(Worker::wakeIfWaiting);
+        });
   }
 
   /** Stops the pool and returns what was queued; a builder pool cancels it too. */
   public List<Runnable> shutdownNow() {
-    return stop(engine.safeChoices);
-  }
 
-  private List<Runnable> stop(boolean cancel) {
     List<Runnable> queued = new ArrayList<>();
     hold();
-    try {
-      engine.state.advanceTo(RunState.STOP);
-      engine.queue.dismissSubmitters();
-      engine.roster.forEach(Worker::interrupt);
-      engine.queue.drainTo(queued);
-      for (Runnable entry : queued) {
-        engine.figures.count(Count.RETURNED);
-        engine.departures.handBack(entry, cancel);
-      }
-      queued.replaceAll(Envelope::taskOf);
-    } finally {
-      release();
-    }
+    runAndRelease(
+        () -> {
+          engine.state.advanceTo(RunState.STOP);
+          engine.queue.dismissSubmitters();
+          engine.roster.forEach(Worker::interrupt);
+          engine.queue.drainTo(queued);
+          for (Runnable entry : queued) {
+            engine.figures.count(Count.RETURNED);
+            engine.departures.handBack(entry);
+          }
+          queued.replaceAll(Envelope::taskOf);
+        });
     return queued;
   }
 
   /** Shuts down and waits. An interrupt turns it into {@code shutdownNow}, and stays set. */
   public void close() {
-    if (isTerminated() || tidier == Thread.currentThread()) {
+    if (isTerminated()) {
       return;
     }
-    engine.host.pool().shutdown();
+    engine.host().pool().shutdown();
     boolean interrupted = false;
-    // A worker would be waiting for itself.
-    while (!isTerminated() && Worker.current(engine) == null) {
+    boolean wouldWaitForItself =
+        Worker.current(engine) != null || insiders.contains(Thread.currentThread());
+    while (!isTerminated() && !wouldWaitForItself) {
       try {
         terminated.await();
       } catch (InterruptedException e) {
         interrupted = true;
         // Nobody receives this list, so its futures must not be left to hang.
-        engine.host.pool().shutdownNow().forEach(engine.departures::dropReturned);
+        engine.host().pool().shutdownNow().forEach(engine.departures::dropReturned);
       }
     }
     if (interrupted) {
@@ -113,9 +111,9 @@ public final class Lifecycle {
     }
     long completedBefore = engine.roster.completed();
     List<Runnable> neverStarted = List.of();
-    engine.host.pool().shutdown();
+    engine.host().pool().shutdown();
     if (!awaitQuietly(TimeUnit.NANOSECONDS.convert(timeout))) {
-      neverStarted = engine.host.pool().shutdownNow();
+      neverStarted = engine.host().pool().shutdownNow();
       awaitQuietly(GRACE_NANOS);
     }
     boolean ended = isTerminated();
@@ -135,6 +133,17 @@ public final class Lifecycle {
   /** Keeps the pool from terminating until {@link #release}. */
   void hold() {
     holds.incrementAndGet();
+  }
+
+  /** Runs something under a hold that was taken for it. */
+  void runAndRelease(Runnable work) {
+    insiders.add(Thread.currentThread());
+    try {
+      work.run();
+    } finally {
+      insiders.remove(Thread.currentThread());
+      release();
+    }
   }
 
   void release() {
@@ -166,20 +175,22 @@ public final class Lifecycle {
   }
 
   private void tidy() {
-    tidier = Thread.currentThread();
+    insiders.add(Thread.currentThread());
     try {
-      engine.errands.runDueHere();
+
       engine.failures.uncollected.log(true);
-      engine.host.terminated();
+      engine.host().terminated();
     } catch (Throwable failure) {
       engine.failures.escaped("terminated()", failure);
     } finally {
       engine.log.flush(true);
       engine.state.advanceTo(RunState.TERMINATED);
-      tidier = null;
+      insiders.remove(Thread.currentThread());
+      engine.releaseHost();
       terminated.countDown();
       engine.alarms.close();
       engine.errands.close();
+      engine.reports.close();
       engine.watch.close();
     }
   }

@@ -3,9 +3,10 @@ package dev.millrace.engine;
 import dev.millrace.internal.queue.Patience;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -25,22 +26,31 @@ final class NestedWaits {
   /** How long an idle worker is given to take the task in the ordinary way. */
   private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+  private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
   private final Engine engine;
   private final boolean single;
-  private final Map<Worker, Loan> loans = new ConcurrentHashMap<>(1);
+  private final Map<Worker, Loan> running = new ConcurrentHashMap<>(1);
 
   /** A timed wait for something; returns whether it happened. */
   interface Sleep {
     boolean sleep(long nanos) throws InterruptedException;
   }
 
+  /** A task that has left the queue to be run by a stand-in. */
   private static final class Loan {
+    final Runnable entry;
+    final PoolFuture<?> holder;
     final PoolFuture<?> future;
-    final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    final int depth;
+    final Semaphore ended = new Semaphore(0);
     volatile boolean abandoned;
 
-    Loan(PoolFuture<?> future) {
+    Loan(Runnable entry, PoolFuture<?> holder, PoolFuture<?> future, int depth) {
+      this.entry = entry;
+      this.holder = holder;
       this.future = future;
+      this.depth = depth;
     }
   }
 
@@ -69,6 +79,26 @@ final class NestedWaits {
     }
   }
 
+  /**
+   * For a worker: waits for a stage that joins several tasks. Their number can grow, and one that
+   * ends need not end the wait, so this one looks round at short intervals.
+   */
+  boolean await(Origin origin, long nanos, Sleep sleep) throws InterruptedException {
+    Patience patience = new Patience(nanos);
+    try (Wait wait = Objects.requireNonNull(begin())) {
+      Sleep briefly =
+          most -> {
+            long slice = Math.min(most, SLICE_NANOS);
+            return sleep.sleep(wait.awaitStandIn(slice) ? 0 : slice);
+          };
+      boolean happened;
+      do {
+        happened = wait.sleep(origin.unfinished(engine), patience, briefly);
+      } while (!happened && patience.remainingNanos() > 0);
+      return happened;
+    }
+  }
+
   /** Returns a new wait if the caller is one of this pool's workers, and otherwise null. */
   @Nullable Wait begin() {
     Worker parent = Worker.current(engine);
@@ -76,11 +106,15 @@ final class NestedWaits {
   }
 
   void standInEnded(Worker standIn) {
-    Loan loan = loans.remove(standIn);
+    Loan loan = running.remove(standIn);
     if (loan != null) {
-      loan.ended.complete(true);
-      engine.lifecycle.release();
+      end(loan);
     }
+  }
+
+  private void end(Loan loan) {
+    loan.ended.release();
+    engine.lifecycle.release();
   }
 
   /** One worker's wait for one or more futures. It has at most one stand-in at a time. */
@@ -162,26 +196,36 @@ final class NestedWaits {
     }
 
     private boolean mayLend() {
-      return loans.size() < MAX_ABANDONED
-          || loans.values().stream().filter(other -> other.abandoned).count() < MAX_ABANDONED;
+      return running.size() < MAX_ABANDONED
+          || running.values().stream().filter(other -> other.abandoned).count() < MAX_ABANDONED;
     }
 
     private void lend(Runnable entry, PoolFuture<?> holder, PoolFuture<?> future) {
       close();
-      Loan lent = new Loan(future);
+      Loan lent = new Loan(entry, holder, future, parent.depth + 1);
       loan = lent;
-      Worker standIn = new Worker(engine, entry, parent.depth + 1);
       engine.lifecycle.hold();
-      loans.put(standIn, lent);
       if (engine.crew.threadFactory() instanceof CleanThreadFactory) {
-        launch(standIn, entry, holder);
+        launch(lent);
       } else {
         // A thread that a user's factory made here would inherit the parent's thread-locals.
-        engine.errands.postAlways(() -> launch(standIn, entry, holder));
+        engine.errands.postAlways(() -> launch(lent));
       }
       if (single) {
-        lent.ended.join();
+        lent.ended.acquireUninterruptibly();
       }
+    }
+
+    /**
+     * Sleeps until the stand-in has ended, its callbacks included; returns false if there is none.
+     */
+    private boolean awaitStandIn(long nanos) throws InterruptedException {
+      Loan lent = loan;
+      if (lent == null || !isLent()) {
+        return false;
+      }
+      lent.ended.tryAcquire(nanos, TimeUnit.NANOSECONDS);
+      return true;
     }
 
     @Override
@@ -192,25 +236,33 @@ final class NestedWaits {
     }
   }
 
-  private void launch(Worker standIn, Runnable entry, PoolFuture<?> holder) {
-    try {
-      if (standIn.depth > MAX_DEPTH) {
-        throw new RejectedExecutionException(
-            engine.label()
-                + " refused a task: waits are nested past the limit of "
-                + MAX_DEPTH
-                + ".");
-      }
-      if (!engine.crew.launch(standIn)) {
-        throw new RejectedExecutionException(
-            engine.label() + " could not start a thread for a task that its own worker waits for.");
-      }
-    } catch (Throwable failure) {
-      Envelope.stopWaiting(entry);
-      holder.setException(failure);
-      engine.departures.cancel(entry);
-      engine.figures.count(Count.FAILED);
-      standInEnded(standIn);
+  /** Starts the stand-in. The task was accepted, so a failed start is tried again. */
+  private void launch(Loan loan) {
+    if (loan.depth > MAX_DEPTH) {
+      loan.holder.setException(
+          new RejectedExecutionException(
+              engine.label()
+                  + " refused a task: waits are nested past the limit of "
+                  + MAX_DEPTH
+                  + "."));
     }
+    if (loan.future.isDone() || engine.state.state() >= RunState.STOP) {
+      Envelope.stopWaiting(loan.entry);
+      engine.departures.cancel(loan.entry);
+      engine.figures.count(loan.future.outcome());
+      end(loan);
+      return;
+    }
+    Worker standIn = new Worker(engine, loan.entry, loan.depth);
+    running.put(standIn, loan);
+    try {
+      if (engine.crew.launch(standIn)) {
+        return;
+      }
+    } catch (Throwable logged) {
+      // As when the factory gives null.
+    }
+    running.remove(standIn);
+    Alarm.of(engine.errands, RETRY_NANOS, () -> launch(loan)).arm();
   }
 }

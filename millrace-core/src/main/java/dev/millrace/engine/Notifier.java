@@ -69,14 +69,6 @@ final class Notifier {
     }
   }
 
-  /** Fires on the calling thread whatever is due. */
-  void runDueHere() {
-    TimerQueue queue = timers.get();
-    for (Timer due = queue == null ? null : queue.poll(); due != null; due = timers().poll()) {
-      fire((Alarm) due);
-    }
-  }
-
   /** Lets the threads end as soon as no alarm is left. */
   void close() {
     closed = true;
@@ -150,7 +142,13 @@ final class Notifier {
       if (!closed) {
         engine.watch.ensureWatched();
       }
-      alarm.fire();
+      if (this == engine.alarms) {
+        // So that the pool cannot terminate between a time-out and its report.
+        engine.lifecycle.hold();
+        engine.lifecycle.runAndRelease(alarm::fire);
+      } else {
+        alarm.fire();
+      }
     } catch (Throwable failure) {
       engine.failures.escaped("A notification", failure);
     } finally {

@@ -122,9 +122,7 @@ public final class Overflow {
       return submitted.outcome(); // Its batch gave up on it, or its time ran out.
     }
     if (policy == null) {
-      Envelope.stopWaiting(entry);
-      current.rejectedExecution(Envelope.taskOf(entry), engine.host.pool());
-      return Count.HANDED_OFF;
+      return handTo(current, entry, future);
     }
     if (!engine.state.isRunning()) {
       // Of the JDK's policies, only one throws after shutdown.
@@ -163,11 +161,19 @@ public final class Overflow {
     long nanos = policy.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(Patience.FOREVER);
     Patience patience = new Patience(nanos);
     SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    if (roomWaits.await(
-        entry,
-        future,
-        patience,
-        () -> handler != policy || (submitted != null && submitted.isDone()))) {
+    if (submitted != null) {
+      submitted.waitsForRoom = true;
+    }
+    boolean admitted =
+        roomWaits.await(
+            entry,
+            future,
+            patience,
+            () -> handler != policy || (submitted != null && submitted.isDone()));
+    if (submitted != null) {
+      submitted.waitsForRoom = false;
+    }
+    if (admitted) {
       return null;
     }
     if (Thread.currentThread().isInterrupted()) {
@@ -179,10 +185,22 @@ public final class Overflow {
     return decide(entry, future);
   }
 
-  private static Count fallBack(Runnable entry, Overload policy) {
+  private Count handTo(
+      RejectedExecutionHandler custom, Runnable entry, @Nullable PoolFuture<?> future) {
+    Runnable task = Envelope.taskOf(entry);
     Envelope.stopWaiting(entry);
-    boolean hasContext = entry instanceof Envelope envelope && envelope.context != null;
-    policy.executor().orElseThrow().execute(hasContext ? entry : Envelope.taskOf(entry));
+    if (future instanceof SubmittedFuture) {
+      // Many handlers put the task into the queue themselves.
+      future.travelsAs(task == future ? null : task);
+      future.storedAt(ChannelTaskQueue.SOMEWHERE, 0);
+    }
+    custom.rejectedExecution(task, engine.host().pool());
+    return Count.HANDED_OFF;
+  }
+
+  private Count fallBack(Runnable entry, Overload policy) {
+    Envelope.stopWaiting(entry);
+    policy.executor().orElseThrow().execute(engine.departures.forExport(entry));
     return Count.HANDED_OFF;
   }
 

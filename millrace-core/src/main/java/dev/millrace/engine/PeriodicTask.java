@@ -88,6 +88,6 @@ class PeriodicTask extends TimedTask<@Nullable Object> {
   @Override
   void reportTimeout(Object task, TimeoutException cause, Kind kind) {
     engine.failures.countTimeout(kind);
-    engine.failures.offAlarmThread(() -> reportFailure(task, cause));
+    engine.offAlarmThread(engine.reports, () -> reportFailure(task, cause));
   }
 }

@@ -122,6 +122,11 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
     }
   }
 
+  /** Fails with something that has been reported already. */
+  final void failAsReported(Throwable failure) {
+    super.setException(failure);
+  }
+
   /** Called once, if the task's own failure became the outcome. */
   void reportFailure(Object task, Throwable failure) {
     engine.failures.futureFailed(this, task, failure);

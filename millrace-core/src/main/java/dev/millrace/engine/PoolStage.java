@@ -7,28 +7,33 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code supply} returns, and every stage derived from that.
  *
- * <p>Each knows the task that it stems from. So a worker that waits on any of them gets a stand-in,
- * and a failure that is collected from any of them is not logged. Completing the first stage from
- * outside, in whatever way, cancels the task.
+ * <p>Each knows the tasks that it stems from. So a worker that waits on any of them gets a
+ * stand-in, and a failure that is collected from any of them is not logged. Completing a task's own
+ * stage from outside cancels the task.
  */
-final class PoolStage<T extends @Nullable Object> extends HandledStage<T> {
-  private final SuppliedFuture<?> task;
+final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
+  private final boolean isTasksOwn;
 
   /** The threads in get() or join(), which the superclass counts among the dependents. */
   private final AtomicInteger waiting = new AtomicInteger();
 
-  PoolStage(SuppliedFuture<?> task) {
-    this.task = task;
+  /** A thread whose next handler only cancels a timer, and so collects nothing. */
+  private volatile @Nullable Thread addingTimeout;
+
+  PoolStage(Origin origin, boolean isTasksOwn) {
+    super(origin);
+    this.isTasksOwn = isTasksOwn;
   }
 
   @Override
   public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-    return new PoolStage<>(task);
+    return new PoolStage<>(origin(), false);
   }
 
   boolean hasCallbacks() {
@@ -56,22 +61,52 @@ final class PoolStage<T extends @Nullable Object> extends HandledStage<T> {
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
     // The task first, so that it does not run on while this stage's callbacks do.
-    if (task.stage == this && !isDone()) {
-      task.cancel(mayInterruptIfRunning);
+    cancelTask(mayInterruptIfRunning);
+    SuppliedFuture<?> task = origin().task();
+    if (isTasksOwn && task != null) {
+      task.publish(); // If it has just ended in another way, that stands.
     }
     return super.cancel(mayInterruptIfRunning);
   }
 
   private boolean endsTask(boolean completed) {
-    if (completed && task.stage == this) {
-      task.cancel(true);
+    if (completed) {
+      cancelTask(true);
     }
     return completed;
   }
 
+  private void cancelTask(boolean interrupt) {
+    SuppliedFuture<?> task = origin().task();
+    if (isTasksOwn && task != null) {
+      task.cancel(interrupt);
+    }
+  }
+
   @Override
   void collectsFailure() {
-    task.markCollected();
+    if (addingTimeout != Thread.currentThread()) {
+      origin().markCollected();
+    }
+  }
+
+  @Override
+  public CompletableFuture<T> orTimeout(long timeout, TimeUnit unit) {
+    return withoutCollecting(() -> super.orTimeout(timeout, unit));
+  }
+
+  @Override
+  public CompletableFuture<T> completeOnTimeout(T value, long timeout, TimeUnit unit) {
+    return withoutCollecting(() -> super.completeOnTimeout(value, timeout, unit));
+  }
+
+  private CompletableFuture<T> withoutCollecting(Supplier<CompletableFuture<T>> addTimeout) {
+    addingTimeout = Thread.currentThread();
+    try {
+      return addTimeout.get();
+    } finally {
+      addingTimeout = null;
+    }
   }
 
   @Override
@@ -121,7 +156,15 @@ final class PoolStage<T extends @Nullable Object> extends HandledStage<T> {
   }
 
   private boolean await(long nanos) throws InterruptedException {
-    return isDone() || task.engine.nestedWaits.await(task, nanos, this::sleep);
+    if (isDone()) {
+      return true;
+    }
+    Worker worker = Worker.current();
+    if (origin().isJunction() && worker != null) {
+      return worker.engine.nestedWaits.await(origin(), nanos, this::sleep);
+    }
+    SuppliedFuture<?> task = origin().task();
+    return task == null ? sleep(nanos) : task.engine.nestedWaits.await(task, nanos, this::sleep);
   }
 
   private boolean sleep(long nanos) throws InterruptedException {

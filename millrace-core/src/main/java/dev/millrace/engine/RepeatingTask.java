@@ -90,6 +90,9 @@ final class RepeatingTask extends PeriodicTask {
 
   @Override
   boolean overran(Thread thread, TimeoutException cause) {
+    if (isCancelled()) {
+      return super.overran(thread, cause);
+    }
     if (runFailed) {
       return false; // The run is over, and its thread is in the listener.
     }

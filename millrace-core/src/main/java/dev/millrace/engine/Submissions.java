@@ -17,7 +17,7 @@ public final class Submissions {
 
   Submissions(Engine engine) {
     this.engine = engine;
-    this.subclassed = engine.host.isSubclassed();
+    this.subclassed = engine.host().isSubclassed();
   }
 
   /** Returns whether futures must come from {@code newTaskFor}, since it may be overridden. */
@@ -52,9 +52,12 @@ public final class Submissions {
   /** Passes a future to the pool's {@code execute}, and returns it. */
   public <F extends Runnable> F execute(F future) {
     if (subclassed) {
-      engine.pairing.executeThrough(engine.host, future);
+      engine.pairing.forgetMade();
+    }
+    if (subclassed && future instanceof SubmittedFuture<?> ours) {
+      engine.decorators.executeThrough(engine.host(), ours);
     } else {
-      engine.host.pool().execute(future);
+      engine.host().pool().execute(future);
     }
     return future;
   }

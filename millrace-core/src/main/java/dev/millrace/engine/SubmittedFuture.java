@@ -12,6 +12,9 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   /** In a scheduler, the timer that runs it. Set before that is queued, and cleared when done. */
   @Nullable PoolFuture<?> timer;
 
+  /** Set by its submitter, who then looks whether it is done; done() does the reverse. */
+  volatile boolean waitsForRoom;
+
   SubmittedFuture(Engine engine, Callable<V> task) {
     super(engine, task);
   }
@@ -29,12 +32,6 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   final PoolFuture<?> holder() {
     PoolFuture<?> holder = timer;
     return holder == null ? this : holder;
-  }
-
-  /** A user's decorator may release something when it runs, so it must stay queued. */
-  private boolean mayLeaveQueue() {
-    Runnable task = Envelope.taskOf(entry());
-    return task == this || Pairing.isCompletionWrapper(task);
   }
 
   /** Returns whether a call of ours waits for it, and so it can never be left to the user. */
@@ -87,13 +84,16 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     Runnable entry = entry();
     Envelope.stopWaiting(entry);
     PoolFuture<?> holder = holder();
-    boolean withdrawn = mayLeaveQueue() && engine.departures.withdraw(holder);
+    boolean withdrawn = engine.departures.withdraw(holder);
     // Cancelling a completion service's wrapper is what publishes this future there.
     if (withdrawn && Envelope.taskOf(entry) instanceof Future<?> wrapper && wrapper != this) {
       wrapper.cancel(false);
     }
     if (withdrawn && holder != this) {
       holder.cancel(false);
+    }
+    if (waitsForRoom) {
+      engine.queue.dismissSubmitters();
     }
   }
 }

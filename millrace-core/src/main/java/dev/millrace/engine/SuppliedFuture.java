@@ -8,20 +8,19 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** The task behind {@code supply}. However it ends, it completes the caller's stage. */
-final class SuppliedFuture<V extends @Nullable Object> extends SubmittedFuture<V> {
-  final PoolStage<V> stage = new PoolStage<>(this);
+final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<V> {
+  final PoolStage<V> stage = new PoolStage<>(new Origin(this), true);
 
   /** Set before it is submitted. */
   private @Nullable Alarm timeLimit;
 
-  private volatile boolean submitting = true;
   private volatile boolean started;
 
   /** The failure, if it is the caller's own time-out and not one of the pool's. */
   private volatile @Nullable TimeoutException ownTimeout;
 
   SuppliedFuture(Engine engine, Callable<V> task) {
-    super(engine, task);
+    super(engine, task, task instanceof Comparable<?> key ? key : null);
   }
 
   /** Submits it, with a limit on waiting and running together; zero for none. */
@@ -39,8 +38,6 @@ final class SuppliedFuture<V extends @Nullable Object> extends SubmittedFuture<V
         alarm.disarm();
       }
       throw refusal;
-    } finally {
-      submitting = false;
     }
   }
 
@@ -82,17 +79,16 @@ final class SuppliedFuture<V extends @Nullable Object> extends SubmittedFuture<V
     if (timeLimit != null) {
       timeLimit.disarm();
     }
-    if (submitting && outcome() != Count.SUCCEEDED) {
-      engine.queue.dismissSubmitters(); // Its submitter may be waiting for room.
-    }
-    if (engine.alarms.isCurrentThread() && hasCallbacks()) {
-      engine.errands.post(this::publish);
+
+    if (hasCallbacks()) {
+      engine.offAlarmThread(engine.errands, this::publish);
     } else {
       publish();
     }
   }
 
-  private void publish() {
+  /** Gives the stage this future's outcome. It may be called again. */
+  void publish() {
     Throwable failure = failureNow();
     if (isCancelled()) {
       stage.settleExceptionally(new CancellationException("The task was cancelled"));
@@ -100,6 +96,9 @@ final class SuppliedFuture<V extends @Nullable Object> extends SubmittedFuture<V
       stage.settleExceptionally(failure);
     } else {
       stage.settle(result());
+    }
+    if (failure == null) {
+      stage.origin().forgetTask();
     }
   }
 

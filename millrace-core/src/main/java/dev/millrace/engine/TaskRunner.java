@@ -45,7 +45,7 @@ final class TaskRunner {
 
   private Count runWithHooks(Runnable task, @Nullable PoolFuture<?> future) {
     try {
-      engine.host.beforeExecute(Thread.currentThread(), task);
+      engine.host().beforeExecute(Thread.currentThread(), task);
     } catch (Throwable failure) {
       return fail(task, future, failure);
     }
@@ -58,7 +58,7 @@ final class TaskRunner {
     }
     boolean overran = limit != null && limit.stop();
     try {
-      engine.host.afterExecute(task, thrown);
+      engine.host().afterExecute(task, thrown);
     } catch (Throwable failure) {
       engine.failures.escaped("afterExecute()", failure);
     }
@@ -68,8 +68,17 @@ final class TaskRunner {
     if (thrown != null) {
       return fail(task, future, thrown);
     }
-    boolean hidesOutcome = task instanceof FutureTask || task instanceof TaskFuture;
-    return future == null && hidesOutcome ? outcomeOfForeign((Future<?>) task) : Count.SUCCEEDED;
+    return future == null ? outcomeOfReturned(task) : Count.SUCCEEDED;
+  }
+
+  /** A task that returns normally may have kept a failure to itself. */
+  private Count outcomeOfReturned(Runnable task) {
+    if (task instanceof PoolFuture<?> ofAnotherPool) {
+      return ofAnotherPool.outcome();
+    }
+    return (task instanceof FutureTask || task instanceof TaskFuture)
+        ? outcomeOfForeign((Future<?>) task)
+        : engine.decorators.outcomeOf(task);
   }
 
   /** Runs an entry on its submitter, who gets whatever it throws. */
@@ -100,6 +109,7 @@ final class TaskRunner {
   Count fail(Runnable task, @Nullable PoolFuture<?> future, Throwable failure) {
     if (future == null || future.isDone()) {
       engine.failures.taskThrew(task, failure);
+      engine.decorators.withFutureInside(task, inside -> inside.failAsReported(failure));
     } else {
       future.setException(failure);
       engine.failures.callUncaughtHandler(failure);

@@ -54,7 +54,9 @@ final class Watch {
 
       boolean stalled = stallCheck.isDue(progressed || !engine.roster.any(Worker::isActive));
       boolean owesWorkers =
-          engine.crew.takeRetry() || (heldUp > 0 && engine.crew.isShort(engine.state.word()));
+          engine.crew.takeRetry()
+              || engine.roster.any(Worker::isStillborn)
+              || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().max());
       if (owesWorkers
           || stalled
           || engine.failures.uncollected.anyOverdue()
@@ -72,8 +74,10 @@ final class Watch {
   private boolean hasWork() {
     boolean alarms = engine.alarms.look();
     boolean errands = engine.errands.look();
+    boolean reports = engine.reports.look();
     return alarms
         || errands
+        || reports
         || engine.crew.needsRetry()
         || engine.roster.any(worker -> !worker.isWaiting())
         || !engine.failures.uncollected.isEmpty()
@@ -103,7 +107,11 @@ final class Watch {
         () -> {
           try {
             if (owesWorkers) {
+              engine.roster.forEach(Worker::reviveIfStillborn);
               engine.crew.replenish(heldUp);
+              if (heldUp == 0) {
+                engine.queue.dismissSubmitters(); // Each tries again to start a thread of its own.
+              }
             }
             if (stalled) {
               stallCheck.report();

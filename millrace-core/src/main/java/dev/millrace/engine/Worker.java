@@ -39,7 +39,7 @@ final class Worker implements Runnable {
   private static final VarHandle PHASE = handle("phase", int.class);
   private static final VarHandle ENTRY = handle("entry", Runnable.class);
 
-  private final Engine engine;
+  final Engine engine;
 
   /** 0 for a worker; for a stand-in, how many waits deep it was lent. */
   final int depth;
@@ -60,6 +60,11 @@ final class Worker implements Runnable {
     this.entry = firstEntry;
     this.ready = firstEntry == null;
     this.depth = depth;
+  }
+
+  /** Returns the calling thread's worker, of whatever pool. */
+  static @Nullable Worker current() {
+    return CURRENT.get();
   }
 
   /** Returns the calling thread's worker if it belongs to the given pool. */
@@ -86,6 +91,39 @@ final class Worker implements Runnable {
     }
   }
 
+  /** Returns whether its thread ended before it got here, in code that a factory put round us. */
+  boolean isStillborn() {
+    Thread started = thread;
+    return phase == NEW && started != null && started.getState() == Thread.State.TERMINATED;
+  }
+
+  /** Gives a stillborn worker's first task another thread, or if there is none to run, ends it. */
+  void reviveIfStillborn() {
+    if (!isStillborn()) {
+      return;
+    }
+    engine.log.warn(
+        PoolLog.Topic.THREADS, "could not start a thread: it died in its factory's code.");
+    Runnable first = entry;
+    if (first == null || engine.state.state() >= RunState.STOP) {
+      phase = ABORTED;
+      if (first != null) {
+        engine.figures.count(Count.DROPPED);
+        engine.departures.drop(first, "its thread never started");
+      }
+      engine.crew.exit(this, true);
+      return;
+    }
+    Thread dead = thread;
+    try {
+      Thread fresh = Objects.requireNonNull(engine.crew.threadFactory().newThread(this));
+      thread = fresh;
+      fresh.start();
+    } catch (Throwable again) {
+      thread = phase == NEW ? dead : thread; // The housekeeper will find it stillborn again.
+    }
+  }
+
   @Override
   public void run() {
     // A factory may have started the thread by itself, or its start() may have thrown.
@@ -96,8 +134,8 @@ final class Worker implements Runnable {
     try {
       CURRENT.set(this);
       engine.roster.noteSize();
+      engine.watch.ensureWatched();
       if (entry != null) {
-        engine.watch.ensureWatched();
         runEntry();
       }
       while (!isStandIn() && takeEntry()) {
@@ -127,6 +165,7 @@ final class Worker implements Runnable {
   /** Gets the next entry, or returns false if this worker should end. */
   private boolean takeEntry() {
     boolean timedOut = false;
+    long idleSince = 0;
     while (true) {
       long word = engine.state.word();
       Sizes sizes = engine.crew.sizes();
@@ -140,8 +179,20 @@ final class Worker implements Runnable {
         if (isDrained() || (timedOut && engine.crew.tryRetireIdle(this))) {
           return false;
         }
-        long nanos = patienceNanos(word, sizes);
-        next = await(timedOut ? Math.max(nanos, MIN_RETRY_NANOS) : nanos, word, sizes);
+        long nanos = Patience.FOREVER;
+        if (RunState.workersOf(word) > sizes.permanent()) {
+          // A wake-up does not start the keep-alive anew, or frequent settings would keep us for
+          // ever.
+          long now = System.nanoTime();
+          idleSince = (idleSince == 0 || timedOut) ? now : idleSince;
+          nanos =
+              Math.max(sizes.keepAliveNanos() - (now - idleSince), timedOut ? MIN_RETRY_NANOS : 0);
+        }
+        next =
+            await(
+                engine.state.isRunning() ? nanos : Math.min(nanos, SHUTDOWN_WAIT_NANOS),
+                word,
+                sizes);
         timedOut = !Thread.interrupted();
       }
       if (next != null) {
@@ -154,14 +205,6 @@ final class Worker implements Runnable {
 
   private boolean isDrained() {
     return !engine.state.isRunning() && engine.queue.isEmpty();
-  }
-
-  private static long patienceNanos(long word, Sizes sizes) {
-    long nanos =
-        RunState.workersOf(word) > sizes.permanent() ? sizes.keepAliveNanos() : Patience.FOREVER;
-    return RunState.stateOf(word) == RunState.RUNNING
-        ? nanos
-        : Math.min(nanos, SHUTDOWN_WAIT_NANOS);
   }
 
   /** Blocks in the queue. Returns null with the interrupt set if there is something to rethink. */

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>, Prioritized {
   private static final VarHandle OUTCOME = handle("outcome", Object.class);
   private static final VarHandle RUNNER = handle("runner", Object.class);
-  private static final VarHandle WAITERS = handle("waiters", CountDownLatch.class);
+  private static final VarHandle WAITERS = handle("waiters", Waiters.class);
 
   private static final Object NULL_RESULT = new Object();
   private static final Abnormal CANCELLED = new Abnormal(null, false);
@@ -38,6 +38,15 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
 
   /** A failure, or with no cause a cancellation. */
   private record Abnormal(@Nullable Throwable cause, boolean interrupts) {}
+
+  /** Those who must hear of the outcome: the waiting threads, and perhaps a pool. */
+  private static final class Waiters extends CountDownLatch {
+    volatile @Nullable Runnable pool;
+
+    Waiters() {
+      super(1);
+    }
+  }
 
   private record WithResult<V extends @Nullable Object>(Runnable task, V result)
       implements Callable<V> {
@@ -57,7 +66,7 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
   private volatile @Nullable Object runner;
 
   /** Made by the first thread that has to wait, so a future that nobody waits for has none. */
-  private volatile @Nullable CountDownLatch waiters;
+  private volatile @Nullable Waiters waiters;
 
   /** Cleared by the thread that sets the outcome, after {@link #done}. */
   private @Nullable Callable<V> callable;
@@ -176,14 +185,27 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
   private void finish() {
     // Read after the outcome was swapped in, and paired with latch(): either we see the latch, or
     // its maker sees the outcome.
-    CountDownLatch latch = waiters;
-    if (latch != null) {
-      latch.countDown();
-    }
+    Waiters latch = waiters;
     try {
+      if (latch != null) {
+        latch.countDown();
+        Runnable pool = latch.pool;
+        latch.pool = null;
+        if (pool != null) {
+          pool.run();
+        }
+      }
       done();
     } finally {
       callable = null;
+    }
+  }
+
+  /** The engine reaches this from within the module, to learn of a cancellation in its queue. */
+  @SuppressWarnings("unused")
+  private void whenDone(Runnable action) {
+    if (outcome == null) {
+      latch().pool = action;
     }
   }
 
@@ -252,9 +274,9 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
   }
 
   /** Returns the latch. The caller must look at the outcome again before it waits. */
-  private CountDownLatch latch() {
+  private Waiters latch() {
     if (waiters == null) {
-      WAITERS.compareAndSet(this, null, new CountDownLatch(1));
+      WAITERS.compareAndSet(this, null, new Waiters());
     }
     return Objects.requireNonNull(waiters);
   }

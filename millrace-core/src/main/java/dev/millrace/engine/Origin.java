@@ -1,0 +1,98 @@
+package dev.millrace.engine;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The supplied tasks that a {@link PoolStage} depends on: one task, or the junction of two origins.
+ * A task is let go once it has ended, unless its failure may yet be collected.
+ */
+final class Origin {
+  private final @Nullable Origin first;
+  private volatile @Nullable Origin second;
+  private volatile @Nullable SuppliedFuture<?> task;
+
+  /** Set and then {@code second} is read, and the reverse in join(), so one sees the other. */
+  private volatile boolean collected;
+
+  /** Creates the origin of a task's own stage. */
+  Origin(SuppliedFuture<?> task) {
+    this.first = null;
+    this.task = task;
+  }
+
+  /** Creates a junction, whose other side may be known only later. */
+  Origin(Origin first) {
+    this.first = first;
+  }
+
+  boolean isJunction() {
+    return first != null;
+  }
+
+  /** Makes a stage the other side of this junction, if it is one of ours, and returns it. */
+  <S> S join(S stage) {
+    if (stage instanceof PoolStage<?> ours) {
+      second = ours.origin();
+      if (collected) {
+        ours.origin().markCollected();
+      }
+    }
+    return stage;
+  }
+
+  @Nullable SuppliedFuture<?> task() {
+    return task;
+  }
+
+  void forgetTask() {
+    task = null;
+  }
+
+  /** Returns the tasks of the given pool that have not ended. */
+  List<SuppliedFuture<?>> unfinished(Engine engine) {
+    List<SuppliedFuture<?>> tasks = new ArrayList<>();
+    Set<Origin> seen = new HashSet<>();
+    for (Deque<Origin> open = new ArrayDeque<>(List.of(this)); !open.isEmpty(); ) {
+      Origin origin = open.pop();
+      SuppliedFuture<?> own = origin.task;
+      if (seen.add(origin)) {
+        origin.addSidesTo(open);
+        if (own != null && own.engine == engine && !own.isDone()) {
+          tasks.add(own);
+        }
+      }
+    }
+    return tasks;
+  }
+
+  /** Notes that somebody has seen, or will see, a failure of any of the tasks. */
+  void markCollected() {
+    for (Deque<Origin> open = new ArrayDeque<>(List.of(this)); !open.isEmpty(); ) {
+      Origin origin = open.pop();
+      if (!origin.collected) {
+        origin.collected = true;
+        origin.addSidesTo(open);
+        SuppliedFuture<?> own = origin.task;
+        if (own != null) {
+          own.markCollected();
+        }
+      }
+    }
+  }
+
+  private void addSidesTo(Deque<Origin> open) {
+    Origin other = second;
+    if (other != null) {
+      open.push(other);
+    }
+    if (first != null) {
+      open.push(first);
+    }
+  }
+}

@@ -16,7 +16,8 @@ abstract class Alarm implements Timer {
 
   Alarm(Notifier notifier, long delayNanos) {
     this.notifier = notifier;
-    this.deadline = TimerQueue.after(notifier.timers().now(), delayNanos);
+    this.sequence = notifier.timers().now();
+    this.deadline = TimerQueue.after(sequence, delayNanos);
   }
 
   static Alarm of(Notifier notifier, long delayNanos, Runnable action) {
@@ -32,7 +33,7 @@ abstract class Alarm implements Timer {
   abstract void fire();
 
   void arm() {
-    notifier.timers().add(this, Long.MAX_VALUE);
+    notifier.timers().add(this);
     // Paired with disarm(): either it finds us in the queue, or we see that it has been called.
     VarHandle.fullFence();
     if (disarmed) {

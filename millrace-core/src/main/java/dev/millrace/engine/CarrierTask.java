@@ -9,11 +9,11 @@ import org.jspecify.annotations.Nullable;
  * supply} and {@code invokeAll} do. Whatever befalls the timer befalls that future, which is the
  * one that somebody waits for.
  */
-final class CarrierTask extends TimedTask<@Nullable Object> {
+final class CarrierTask extends WrappableTask<@Nullable Object> {
   private final SubmittedFuture<?> carried;
 
-  CarrierTask(Engine engine, Runnable task, SubmittedFuture<?> carried, long deadline) {
-    super(engine, task, null, deadline);
+  CarrierTask(Engine engine, Runnable task, SubmittedFuture<?> carried, long now, long delayNanos) {
+    super(engine, task, null, now, delayNanos);
     this.carried = carried;
   }
 

@@ -22,6 +22,12 @@ abstract class JoiningStage<T extends @Nullable Object> extends HandledStage<T> 
     return origin;
   }
 
+  /** Or a chain that is extended for ever would keep every link. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure stays with this stage.
+  private void forgetOriginOnSuccess() {
+    thenRun(origin::forget);
+  }
+
   private <S extends CompletableFuture<?>> S joined(CompletionStage<?> other, S derived) {
     return composed(
         junction -> {
@@ -35,6 +41,7 @@ abstract class JoiningStage<T extends @Nullable Object> extends HandledStage<T> 
     S derived = derive.apply(junction);
     if (derived instanceof JoiningStage<?> ours) {
       ours.origin = junction;
+      ours.forgetOriginOnSuccess();
     }
     return derived;
   }

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * A task is let go once it has ended, unless its failure may yet be collected.
  */
 final class Origin {
-  private final @Nullable Origin first;
+  private final boolean isJunction;
+  private volatile @Nullable Origin first;
   private volatile @Nullable Origin second;
   private volatile @Nullable SuppliedFuture<?> task;
 
@@ -22,17 +23,18 @@ final class Origin {
 
   /** Creates the origin of a task's own stage. */
   Origin(SuppliedFuture<?> task) {
-    this.first = null;
+    this.isJunction = false;
     this.task = task;
   }
 
   /** Creates a junction, whose other side may be known only later. */
   Origin(Origin first) {
+    this.isJunction = true;
     this.first = first;
   }
 
   boolean isJunction() {
-    return first != null;
+    return isJunction;
   }
 
   /** Makes a stage the other side of this junction, if it is one of ours, and returns it. */
@@ -50,8 +52,11 @@ final class Origin {
     return task;
   }
 
-  void forgetTask() {
+  /** Lets go of everything, since its stage has ended and has no failure to be collected. */
+  void forget() {
     task = null;
+    first = null;
+    second = null;
   }
 
   /** Returns the tasks of the given pool that have not ended. */
@@ -91,8 +96,9 @@ final class Origin {
     if (other != null) {
       open.push(other);
     }
-    if (first != null) {
-      open.push(first);
+    Origin one = first;
+    if (one != null) {
+      open.push(one);
     }
   }
 }

@@ -11,12 +11,18 @@ import org.jspecify.annotations.Nullable;
  * A task that runs at a fixed rate or with a fixed delay, until it fails or is cancelled. It goes
  * back into the queue only when a run and its hooks are over, so runs never overlap.
  */
-class PeriodicTask extends TimedTask<@Nullable Object> {
+class PeriodicTask extends WrappableTask<@Nullable Object> {
   final long periodNanos;
   private final boolean fixedRate;
 
-  PeriodicTask(Engine engine, Runnable task, long deadline, long periodNanos, boolean fixedRate) {
-    super(engine, task, null, deadline);
+  PeriodicTask(
+      Engine engine,
+      Runnable task,
+      long now,
+      long delayNanos,
+      long periodNanos,
+      boolean fixedRate) {
+    super(engine, task, null, now, delayNanos);
     this.periodNanos = periodNanos;
     this.fixedRate = fixedRate;
   }
@@ -67,7 +73,11 @@ class PeriodicTask extends TimedTask<@Nullable Object> {
   }
 
   private void requeue() {
-    queue().timers.add(this, Long.MAX_VALUE); // It was accepted once, and no bound applies again.
+    if (!mayRun()) {
+      queue().cancelBetweenRuns(this);
+      return;
+    }
+    queue().timers.addAgain(this);
     // Paired with the outcome's swap in cancel() and with the change of state in shutdown(): either
     // they find us in the queue, or we see them here.
     VarHandle.fullFence();

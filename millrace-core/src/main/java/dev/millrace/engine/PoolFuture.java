@@ -35,9 +35,6 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
 
   private int slot;
 
-  /** What stands for this future in the queue, if not the future itself. */
-  private @Nullable Runnable entry;
-
   /** Null, the notice of a failure that nobody has collected, or COLLECTED. */
   @SuppressWarnings("unused") // Through NOTICE.
   private volatile @Nullable Object notice;
@@ -76,14 +73,11 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
     return slot;
   }
 
-  final Runnable entry() {
-    Runnable wrapper = entry;
-    return wrapper == null ? this : wrapper;
-  }
+  /** Returns what stands for this future in the queue: itself, or what it travels as. */
+  abstract Runnable entry();
 
-  final void travelsAs(@Nullable Runnable entry) {
-    this.entry = entry;
-  }
+  /** Sets what stands for it in the queue; null for itself. */
+  abstract void travelsAs(@Nullable Runnable wrapper);
 
   /** Returns the future whose entry must run for this one to complete. */
   PoolFuture<?> holder() {

@@ -31,16 +31,17 @@ final class RepeatingTask extends PeriodicTask {
     }
   }
 
-  RepeatingTask(Engine engine, Repeat schedule, Runnable job, long firstSlot) {
+  RepeatingTask(Engine engine, Repeat schedule, Runnable job, long now) {
     super(
         engine,
         new Job(schedule.name(), job),
-        firstSlot,
+        now,
+        TimeUnit.NANOSECONDS.convert(schedule.firstDelay()),
         TimeUnit.NANOSECONDS.convert(schedule.period()),
         true);
     this.jitterNanos = TimeUnit.NANOSECONDS.convert(schedule.jitter());
     this.runTimeoutNanos = TimeUnit.NANOSECONDS.convert(schedule.runTimeout());
-    this.slot = firstSlot;
+    this.slot = deadline();
     setDeadline(jittered());
   }
 

@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The future of a task that is to run as soon as it can. */
 class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
+  private @Nullable Runnable wrapper;
+
   /** The call that it is part of, if any. Set before it is submitted, and cleared when done. */
   @Nullable Batch<?> batch;
 
@@ -21,6 +23,17 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
 
   SubmittedFuture(Engine engine, Runnable task, V result) {
     super(engine, task, result);
+  }
+
+  @Override
+  final Runnable entry() {
+    Runnable seen = wrapper;
+    return seen == null ? this : seen;
+  }
+
+  @Override
+  final void travelsAs(@Nullable Runnable wrapper) {
+    this.wrapper = wrapper;
   }
 
   @Override

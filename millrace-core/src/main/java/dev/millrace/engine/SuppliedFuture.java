@@ -98,7 +98,7 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
       stage.settle(result());
     }
     if (failure == null) {
-      stage.origin().forgetTask();
+      stage.origin().forget();
     }
   }
 

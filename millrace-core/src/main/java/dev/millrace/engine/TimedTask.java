@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.timer.Timer;
+import dev.millrace.internal.timer.TimerQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.RunnableScheduledFuture;
@@ -15,14 +16,26 @@ class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
 
   private long sequence;
 
-  TimedTask(Engine engine, Callable<V> task, long deadline) {
+  TimedTask(Engine engine, Callable<V> task, long now, long delayNanos) {
     super(engine, task);
-    this.deadline = deadline;
+    this.sequence = now;
+    this.deadline = TimerQueue.after(now, delayNanos);
   }
 
-  TimedTask(Engine engine, Runnable task, V result, long deadline) {
+  TimedTask(Engine engine, Runnable task, V result, long now, long delayNanos) {
     super(engine, task, result);
-    this.deadline = deadline;
+    this.sequence = now;
+    this.deadline = TimerQueue.after(now, delayNanos);
+  }
+
+  @Override
+  Runnable entry() {
+    return this;
+  }
+
+  @Override
+  void travelsAs(@Nullable Runnable wrapper) {
+    throw new IllegalStateException("Only a WrappableTask can be wrapped");
   }
 
   @Override

@@ -34,7 +34,7 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
     if (task instanceof TimedTask<?> ours && ours.engine == engine && ours.container() == null) {
       timer = ours;
     } else {
-      timer = new TimedTask<>(engine, () -> true, TimerQueue.after(queue.timers.now(), delay));
+      timer = new WrappableTask<>(engine, () -> true, queue.timers.now(), delay);
       timer.travelsAs(task);
     }
     boolean added = queue.offer(task, timer);

@@ -27,15 +27,15 @@ final class TimerTaskQueue implements TaskQueue {
 
   private final Engine engine;
   private final TimerQueueView view;
-  private volatile int capacity;
 
   TimerTaskQueue(Engine engine, int capacity, @Nullable LongSupplier clock) {
     this.engine = engine;
-    this.capacity = capacity;
+
     this.removeOnCancel = engine.safeChoices;
     this.delayedOutliveShutdown = !engine.safeChoices;
     this.growth = new TimerGrowth(engine, this);
     this.timers = new TimerQueue(clock, growth::timersUnattended);
+    timers.setCapacity(capacity);
     this.view = new TimerQueueView(engine, this);
   }
 
@@ -86,6 +86,19 @@ final class TimerTaskQueue implements TaskQueue {
         }
       }
     }
+    logCancelled(live);
+  }
+
+  /**
+   * Ends a periodic task that was running at shutdown. Its next run is what counts as cancelled.
+   */
+  void cancelBetweenRuns(TimedTask<?> timer) {
+    engine.figures.count(Count.CANCELLED);
+    engine.departures.cancel(timer.entry());
+    logCancelled(1);
+  }
+
+  private void logCancelled(long live) {
     if (live > 0 && engine.safeChoices) {
       engine.log.warn(
           PoolLog.Topic.SHUTDOWN, "cancelled " + live + " timers that were pending at shutdown.");
@@ -105,7 +118,7 @@ final class TimerTaskQueue implements TaskQueue {
 
   @Override
   public boolean offer(Runnable entry, @Nullable PoolFuture<?> future) {
-    return future instanceof TimedTask<?> timer && timers.add(timer, capacity);
+    return future instanceof TimedTask<?> timer && timers.add(timer);
   }
 
   @Override
@@ -194,11 +207,11 @@ final class TimerTaskQueue implements TaskQueue {
 
   @Override
   public int capacity() {
-    return capacity;
+    return timers.capacity();
   }
 
   @Override
   public void setCapacity(int capacity) {
-    this.capacity = Timers.checkCapacity(capacity);
+    timers.setCapacity(Timers.checkCapacity(capacity));
   }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.policy.Repeat;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -16,6 +15,7 @@ public final class Timers {
   public final Engine engine;
 
   private final TimerTaskQueue queue;
+  private final boolean mayWrap;
 
   /**
    * A task of {@code submit(task, result)} on its way through {@code schedule}.
@@ -42,6 +42,7 @@ public final class Timers {
   public Timers(Setup setup, Host host, int capacity, @Nullable LongSupplier clock) {
     engine = new Engine(setup, host, parts -> new TimerTaskQueue(parts, capacity, clock));
     queue = (TimerTaskQueue) engine.queue;
+    mayWrap = host.isSubclassed() || !setup.propagators.isEmpty();
   }
 
   /** Returns the capacity, or throws if a scheduler cannot have it. */
@@ -56,17 +57,22 @@ public final class Timers {
   /** Makes a one-shot timer. */
   public <V extends @Nullable Object> RunnableScheduledFuture<V> once(
       Callable<V> task, long delay, TimeUnit unit) {
-    return new TimedTask<>(engine, task, deadline(delay, unit));
+    long delayNanos = unit.toNanos(delay);
+    return mayWrap
+        ? new WrappableTask<>(engine, task, now(), delayNanos)
+        : new TimedTask<>(engine, task, now(), delayNanos);
   }
 
   /** Makes a one-shot timer with no result. */
   public RunnableScheduledFuture<?> once(Runnable task, long delay, TimeUnit unit) {
-    long deadline = deadline(delay, unit);
+    long delayNanos = unit.toNanos(delay);
     SubmittedFuture<?> carried = engine.admission.futureBehind(task);
     if (carried == null) {
-      return new TimedTask<@Nullable Object>(engine, task, null, deadline);
+      return mayWrap
+          ? new WrappableTask<@Nullable Object>(engine, task, null, now(), delayNanos)
+          : new TimedTask<@Nullable Object>(engine, task, null, now(), delayNanos);
     }
-    CarrierTask carrier = new CarrierTask(engine, task, carried, deadline);
+    CarrierTask carrier = new CarrierTask(engine, task, carried, now(), delayNanos);
     carried.timer = carrier;
     carried.travelsAs(task == carried ? null : task);
     return carrier;
@@ -76,23 +82,23 @@ public final class Timers {
   public RunnableScheduledFuture<?> periodic(
       Runnable task, long firstDelay, long period, TimeUnit unit, boolean fixedRate) {
     Objects.requireNonNull(task, "task");
-    long deadline = deadline(firstDelay, unit);
+    long delayNanos = unit.toNanos(firstDelay);
     if (period <= 0) {
       throw new IllegalArgumentException(
           (fixedRate ? "period" : "delay") + " must be positive, but was " + period + " " + unit);
     }
-    return new PeriodicTask(engine, task, deadline, unit.toNanos(period), fixedRate);
+    return new PeriodicTask(engine, task, now(), delayNanos, unit.toNanos(period), fixedRate);
   }
 
   /** Makes the timer of a repeating job. */
   public RunnableScheduledFuture<?> repeating(Repeat schedule, Runnable job) {
     Objects.requireNonNull(job, "job");
-    long firstDelay = TimeUnit.NANOSECONDS.convert(schedule.firstDelay());
-    return new RepeatingTask(engine, schedule, job, deadline(firstDelay, TimeUnit.NANOSECONDS));
+
+    return new RepeatingTask(engine, schedule, job, now());
   }
 
-  private long deadline(long delay, TimeUnit unit) {
-    return TimerQueue.after(queue.timers.now(), unit.toNanos(delay));
+  private long now() {
+    return queue.timers.now();
   }
 
   /** Accepts a timer made here under the object that {@code decorateTask} made of it. */

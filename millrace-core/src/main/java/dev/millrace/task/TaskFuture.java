@@ -25,19 +25,24 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>, Prioritized {
-  private static final VarHandle OUTCOME = handle("outcome", Object.class);
+  private static final VarHandle STATE = handle("state", int.class);
   private static final VarHandle RUNNER = handle("runner", Object.class);
   private static final VarHandle WAITERS = handle("waiters", Waiters.class);
 
-  private static final Object NULL_RESULT = new Object();
-  private static final Abnormal CANCELLED = new Abnormal(null, false);
-  private static final Abnormal INTERRUPTED = new Abnormal(null, true);
+  // The state leaves one of the first two values once, for one of the last three. If there is a
+  // result or a failure to store, it passes through STORING.
+  private static final int TO_CALL = 0;
+  private static final int TO_RUN = 1;
+  private static final int STORING = 2;
+  private static final int SUCCEEDED = 3;
+  private static final int FAILED = 4;
+  private static final int CANCELLED = 5;
+
+  /** Added to the state by an outcome that interrupts the runner. */
+  private static final int INTERRUPTS = 8;
 
   /** Stands in {@code runner} while the thread that was there is being interrupted. */
   private static final Object INTERRUPTING = new Object();
-
-  /** A failure, or with no cause a cancellation. */
-  private record Abnormal(@Nullable Throwable cause, boolean interrupts) {}
 
   /** Those who must hear of the outcome: the waiting threads, and perhaps a pool. */
   private static final class Waiters extends CountDownLatch {
@@ -57,8 +62,10 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
     }
   }
 
-  /** Null, and then for ever the result, NULL_RESULT or an Abnormal. */
-  private volatile @Nullable Object outcome;
+  private volatile int state;
+
+  /** The result or the failure. Written while STORING, and published by the next state. */
+  private @Nullable Object outcome;
 
   /**
    * Null, the running thread, or INTERRUPTING. The runner cannot leave while it is INTERRUPTING.
@@ -68,17 +75,19 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
   /** Made by the first thread that has to wait, so a future that nobody waits for has none. */
   private volatile @Nullable Waiters waiters;
 
-  /** Cleared by the thread that sets the outcome, after {@link #done}. */
-  private @Nullable Callable<V> callable;
+  /** A Callable, or under TO_RUN a Runnable. Cleared after {@link #done}. */
+  private @Nullable Object task;
 
   /** Creates a future that will call the given task. */
   public TaskFuture(Callable<V> task) {
-    callable = Objects.requireNonNull(task, "task");
+    this.task = Objects.requireNonNull(task, "task");
   }
 
   /** Creates a future that will run the given task and then have the given result. */
   public TaskFuture(Runnable task, V result) {
-    this(new WithResult<>(Objects.requireNonNull(task, "task"), result));
+    Objects.requireNonNull(task, "task");
+    this.task = result == null ? task : new WithResult<>(task, result);
+    STATE.set(this, result == null ? TO_RUN : TO_CALL);
   }
 
   @Override
@@ -92,24 +101,25 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
    * @return whether it ran, returned normally and has not been cancelled
    */
   protected boolean runAndReset() {
-    return runOnce(false) && outcome == null;
+    return runOnce(false) && !isDone();
   }
 
   private boolean runOnce(boolean setsResult) {
     Thread current = Thread.currentThread();
-    if (outcome != null || !RUNNER.compareAndSet(this, null, current)) {
+    if (isDone() || !RUNNER.compareAndSet(this, null, current)) {
       return false;
     }
     try {
-      Callable<V> task = callable;
+      Object body = task;
       // The claim above is a full fence, paired with the one in complete(): either we see the
       // cancellation here, or the canceller sees us and interrupts.
-      if (task == null || outcome != null) {
+      int seen = state;
+      if (body == null || seen > TO_RUN) {
         return false;
       }
       V result;
       try {
-        result = task.call();
+        result = invoke(body, seen);
       } catch (Throwable failure) {
         setException(failure);
         return false;
@@ -123,9 +133,18 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
     }
   }
 
+  @SuppressWarnings({"unchecked", "NullAway"}) // The constructors saw to the types.
+  private V invoke(Object body, int state) throws Exception {
+    if (state == TO_CALL) {
+      return ((Callable<V>) body).call();
+    }
+    ((Runnable) body).run();
+    return null;
+  }
+
   private void leave(Thread current) {
-    Object seen = outcome;
-    if (seen != null && !(seen instanceof Abnormal abnormal && abnormal.interrupts())) {
+    int seen = state;
+    if (seen > TO_RUN && seen < INTERRUPTS) {
       RUNNER.setOpaque(this, null); // Nobody can start an interrupt any more.
       return;
     }
@@ -136,12 +155,12 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
 
   /** Sets the result, unless there is an outcome already. {@link #run} calls this. */
   protected void set(V result) {
-    complete(result == null ? NULL_RESULT : result, false);
+    complete(SUCCEEDED, result, false);
   }
 
   /** Sets a failure, unless there is an outcome already. {@link #run} calls this. */
   protected void setException(Throwable failure) {
-    complete(new Abnormal(Objects.requireNonNull(failure, "failure"), false), false);
+    complete(FAILED, Objects.requireNonNull(failure, "failure"), false);
   }
 
   /**
@@ -150,17 +169,24 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
    * @return false if there was an outcome already
    */
   protected final boolean failAndInterrupt(Throwable failure) {
-    return complete(new Abnormal(Objects.requireNonNull(failure, "failure"), true), true);
+    return complete(FAILED, Objects.requireNonNull(failure, "failure"), true);
   }
 
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
-    return complete(mayInterruptIfRunning ? INTERRUPTED : CANCELLED, mayInterruptIfRunning);
+    return complete(CANCELLED, null, mayInterruptIfRunning);
   }
 
-  private boolean complete(Object newOutcome, boolean interrupt) {
-    if (!OUTCOME.compareAndSet(this, null, newOutcome)) {
+  private boolean complete(int newState, @Nullable Object value, boolean interrupt) {
+    int flag = interrupt ? INTERRUPTS : 0;
+    int seen = state;
+    if (seen > TO_RUN
+        || !STATE.compareAndSet(this, seen, (value == null ? newState : STORING) + flag)) {
       return false;
+    }
+    if (value != null) {
+      outcome = value;
+      state = newState + flag;
     }
     try {
       if (interrupt) {
@@ -197,14 +223,14 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
       }
       done();
     } finally {
-      callable = null;
+      task = null;
     }
   }
 
   /** The engine reaches this from within the module, to learn of a cancellation in its queue. */
   @SuppressWarnings("unused")
   private void whenDone(Runnable action) {
-    if (outcome == null) {
+    if (!isDone()) {
       latch().pool = action;
     }
   }
@@ -214,29 +240,39 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
 
   @Override
   public boolean isDone() {
-    return outcome != null;
+    return state > TO_RUN;
   }
 
   @Override
   public boolean isCancelled() {
-    return outcome instanceof Abnormal abnormal && abnormal.cause() == null;
+    return (state & ~INTERRUPTS) == CANCELLED;
+  }
+
+  /** Returns the state without its flag, once that is not STORING, which lasts two writes. */
+  private int settledState() {
+    int seen = state & ~INTERRUPTS;
+    while (seen == STORING) {
+      Thread.yield();
+      seen = state & ~INTERRUPTS;
+    }
+    return seen;
   }
 
   /** Returns the failure if that is the outcome, and otherwise null. */
   protected final @Nullable Throwable failureNow() {
-    return outcome instanceof Abnormal abnormal ? abnormal.cause() : null;
+    return settledState() == FAILED ? (Throwable) outcome : null;
   }
 
   /** Returns the task as it was given, or null once {@link #done} has returned. */
   protected final @Nullable Object taskNow() {
-    Callable<V> task = callable;
-    return task instanceof WithResult<V> adapter ? adapter.task() : task;
+    Object body = task;
+    return body instanceof WithResult<?> adapter ? adapter.task() : body;
   }
 
   /** Returns the task's priority; 0 if it has none, or once this future is done. */
   @Override
   public int priority() {
-    return taskNow() instanceof Prioritized task ? task.priority() : 0;
+    return taskNow() instanceof Prioritized ranked ? ranked.priority() : 0;
   }
 
   @Override
@@ -260,13 +296,13 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
    * @return whether there is an outcome
    */
   protected final boolean awaitDone(long nanos) throws InterruptedException {
-    if (outcome == null) {
+    if (!isDone()) {
       CountDownLatch latch = latch();
-      if (outcome != null) {
+      if (isDone()) {
         return true;
       }
       if (nanos != Long.MAX_VALUE) {
-        return latch.await(nanos, TimeUnit.NANOSECONDS) || outcome != null;
+        return latch.await(nanos, TimeUnit.NANOSECONDS) || isDone();
       }
       latch.await();
     }
@@ -283,29 +319,23 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
 
   @SuppressWarnings({"unchecked", "NullAway"}) // What set() was given, null included, was a V.
   private V report() throws ExecutionException {
-    Object seen = outcome;
-    if (seen instanceof Abnormal abnormal) {
-      if (abnormal.cause() == null) {
-        throw new CancellationException("The task was cancelled");
-      }
-      throw new ExecutionException(abnormal.cause());
-    }
-    return seen == NULL_RESULT ? null : (V) seen;
+    return switch (settledState()) {
+      case CANCELLED -> throw new CancellationException("The task was cancelled");
+      case FAILED -> throw new ExecutionException((Throwable) outcome);
+      default -> (V) outcome;
+    };
   }
 
   @Override
   public String toString() {
-    Object task = taskNow();
-    Object seen = outcome;
-    String status;
-    if (seen == null) {
-      status = task == null ? "Not completed" : "Not completed, task = " + task;
-    } else if (seen instanceof Abnormal abnormal) {
-      status =
-          abnormal.cause() == null ? "Cancelled" : "Completed exceptionally: " + abnormal.cause();
-    } else {
-      status = "Completed normally";
-    }
+    Object body = taskNow();
+    String status =
+        switch (settledState()) {
+          case SUCCEEDED -> "Completed normally";
+          case FAILED -> "Completed exceptionally: " + outcome;
+          case CANCELLED -> "Cancelled";
+          default -> body == null ? "Not completed" : "Not completed, task = " + body;
+        };
     return super.toString() + "[" + status + "]";
   }
 

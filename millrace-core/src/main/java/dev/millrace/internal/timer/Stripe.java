@@ -1,64 +1,88 @@
 package dev.millrace.internal.timer;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLongFieldUpdater;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** One wheel with its lock, and the two figures that others may read without that lock. */
-final class Stripe {
-  private static final AtomicLongFieldUpdater<Stripe> DEPARTED =
-      AtomicLongFieldUpdater.newUpdater(Stripe.class, "departed");
+final class Stripe extends StripeLock {
+  private static final VarHandle SIZE;
 
-  final ReentrantLock lock = new ReentrantLock();
+  static {
+    try {
+      SIZE = MethodHandles.lookup().findVarHandle(Stripe.class, "size", int.class);
+    } catch (ReflectiveOperationException e) {
+      throw new ExceptionInInitializerError(e);
+    }
+  }
+
   private final Wheel wheel = new Wheel(this);
 
   /**
-   * The wheel's {@link Wheel#earliest}. The volatile write in add() pairs with the one by which a
-   * consumer enlists in {@link Watchers}: either it sees the timer, or the producer sees it.
+   * The wheel's {@link Wheel#earliest}. The volatile write in addLocked() pairs with the one by
+   * which a consumer enlists in {@link Watchers}: either it sees the timer, or the producer sees
+   * it.
    */
   private volatile long earliest = TimerQueue.NEVER;
 
-  /** How many timers have left. Written under the lock. */
-  private volatile long departed;
+  private int size;
+  private long lastSequence = -1;
+
+  /** This stripe's share of the queue's capacity. Changed only with every stripe locked. */
+  int quota;
 
   long earliest() {
     return earliest;
   }
 
-  long departed() {
-    return departed;
+  int size() {
+    return (int) SIZE.getOpaque(this);
   }
 
-  void add(Timer timer) {
-    lock.lock();
+  /** Adds a timer if the quota allows. */
+  boolean tryAdd(Timer timer, boolean isNew) {
+    lock();
     try {
-      wheel.add(timer);
-      if (timer.deadline() < earliest) {
-        earliest = timer.deadline();
+      boolean hasRoom = size < quota;
+      if (hasRoom) {
+        addLocked(timer, isNew);
       }
+      return hasRoom;
     } finally {
-      lock.unlock();
+      unlock();
+    }
+  }
+
+  void addLocked(Timer timer, boolean isNew) {
+    if (isNew) {
+      lastSequence = Math.max(timer.sequence(), lastSequence + 1);
+      timer.setSequence(lastSequence);
+    }
+    wheel.add(timer);
+    SIZE.setOpaque(this, size + 1);
+    if (timer.deadline() < earliest) {
+      earliest = timer.deadline();
     }
   }
 
   /** Removes the timer if it is in this stripe. */
   boolean remove(Timer timer) {
-    lock.lock();
+    lock();
     try {
-      if (!(timer.container() instanceof TimerArray array) || array.stripe != this) {
+      if (!(timer.container() instanceof Place place) || place.stripe != this) {
         return false;
       }
       removeLocked(timer);
       return true;
     } finally {
-      lock.unlock();
+      unlock();
     }
   }
 
   /** Removes and returns the first timer if it is due by {@code limit}. */
   @Nullable Timer poll(long limit) {
-    lock.lock();
+    lock();
     try {
       Timer first = firstDueLocked(limit);
       if (first != null) {
@@ -66,7 +90,7 @@ final class Stripe {
       }
       return first;
     } finally {
-      lock.unlock();
+      unlock();
     }
   }
 
@@ -85,24 +109,24 @@ final class Stripe {
     if (wheel.remove(timer)) {
       earliest = wheel.earliest();
     }
-    DEPARTED.lazySet(this, departed + 1);
+    SIZE.setOpaque(this, size - 1);
   }
 
   @Nullable Timer first() {
-    lock.lock();
+    lock();
     try {
       return wheel.first();
     } finally {
-      lock.unlock();
+      unlock();
     }
   }
 
   void copyTo(List<Timer> target) {
-    lock.lock();
+    lock();
     try {
       wheel.copyTo(target);
     } finally {
-      lock.unlock();
+      unlock();
     }
   }
 }

@@ -10,7 +10,7 @@ public interface Timer {
   /** Returns when it is due, on the queue's clock. This must not change while it is queued. */
   long deadline();
 
-  /** Returns what {@link #setSequence} was given. */
+  /** Returns what {@link #setSequence} was given, and before that the time when it was made. */
   long sequence();
 
   /** Takes the number that orders timers with equal deadlines. */

@@ -1,28 +1,60 @@
 package dev.millrace.internal.timer;
 
+import java.util.Arrays;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A binary heap that puts the few timers of the current tick in exact order. */
-final class TimerHeap extends TimerArray {
+/** A binary heap that puts the timers of the current tick in exact order. Its stripe guards it. */
+final class TimerHeap extends Place {
+  private static final int MIN_LENGTH = 8;
+  private static final int MIN_SHRINKING_LENGTH = 1024;
+
+  private @Nullable Timer[] timers = new Timer[MIN_LENGTH];
+  private int size;
+
   TimerHeap(Stripe stripe) {
     super(stripe);
   }
 
   @Nullable Timer first() {
-    return size() == 0 ? null : get(0);
+    return timers[0];
   }
 
   void add(Timer timer) {
-    append(timer);
-    put(raise(size() - 1, timer), timer);
+    if (size == timers.length) {
+      timers = Arrays.copyOf(timers, 2 * size);
+    }
+    put(raise(size++, timer), timer);
   }
 
-  void remove(int slot) {
-    if (swapOut(slot)) {
-      Timer moved = get(slot);
-      int raised = raise(slot, moved);
-      put(raised == slot ? lower(slot, moved) : raised, moved);
+  void remove(Timer timer) {
+    int slot = timer.slot();
+    Timer last = get(--size);
+    timers[size] = null;
+    timer.storedAt(null, 0);
+    if (slot < size) {
+      int raised = raise(slot, last);
+      put(raised == slot ? lower(slot, last) : raised, last);
     }
+    if (timers.length >= MIN_SHRINKING_LENGTH && size < timers.length / 4) {
+      timers = Arrays.copyOf(timers, timers.length / 2);
+    }
+  }
+
+  void forEach(Consumer<Timer> action) {
+    for (int slot = 0; slot < size; slot++) {
+      action.accept(get(slot));
+    }
+  }
+
+  @SuppressWarnings("NullAway") // The slots below size are filled.
+  private Timer get(int slot) {
+    return timers[slot];
+  }
+
+  private void put(int slot, Timer timer) {
+    timers[slot] = timer;
+    timer.storedAt(this, slot);
   }
 
   /** Moves later parents down into the gap, and returns where the timer belongs. */
@@ -40,9 +72,9 @@ final class TimerHeap extends TimerArray {
 
   /** Moves earlier children up into the gap, and returns where the timer belongs. */
   private int lower(int gap, Timer timer) {
-    while (gap < size() / 2) {
+    while (gap < size / 2) {
       int child = 2 * gap + 1;
-      if (child + 1 < size() && Timer.compare(get(child + 1), get(child)) < 0) {
+      if (child + 1 < size && Timer.compare(get(child + 1), get(child)) < 0) {
         child++;
       }
       if (Timer.compare(timer, get(child)) <= 0) {

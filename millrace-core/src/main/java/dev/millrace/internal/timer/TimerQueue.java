@@ -3,7 +3,6 @@ package dev.millrace.internal.timer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -12,8 +11,9 @@ import org.jspecify.annotations.Nullable;
  * Holds timers, and gives each out when it is due: in deadline order, ties in order of arrival.
  *
  * <p>Producers are spread over {@link Stripe}s, and adding or removing takes constant time. A
- * consumer takes from the stripe that is earliest. Times count from the queue's creation, so they
- * are never negative and compare directly, wherever the clock wraps round.
+ * consumer takes from the stripe that is earliest. The stripes share no counter: each has a quota
+ * of the capacity, and ties between them go by the time of arrival. Times count from the queue's
+ * creation, so they are never negative and compare directly, wherever the clock wraps round.
  */
 public final class TimerQueue {
   /** Later than every deadline; as a time-out, none. */
@@ -30,17 +30,14 @@ public final class TimerQueue {
   private final Stripe[] stripes;
   private final Watchers watchers = new Watchers();
 
-  /** How many timers were ever added; also the next sequence number. */
-  private final AtomicLong arrived = new AtomicLong();
-
-  /** An earlier sum of the stripes' departures, so that producers seldom read the other stripes. */
-  private volatile long departedFloor;
+  /** Written with every stripe locked. The stripes' quotas never add up to more. */
+  private volatile int capacity = Integer.MAX_VALUE;
 
   /** Set by a leader that sleeps past its own time-out, only because timers are pending. */
   private volatile boolean overstaying;
 
   /**
-   * Creates an empty queue.
+   * Creates an empty queue with no bound.
    *
    * @param clock nanoseconds, or null for the system's
    * @param whenUnattended called, under no lock, when a timer is pending and no consumer waits
@@ -50,7 +47,9 @@ public final class TimerQueue {
     this.whenUnattended = whenUnattended;
     this.origin = clock == null ? System.nanoTime() : clock.getAsLong();
     int cpus = Runtime.getRuntime().availableProcessors();
-    stripes = new Stripe[Math.min(Integer.highestOneBit(2 * cpus), MAX_STRIPES)];
+    // An injected clock may stand still, and then cannot order ties between stripes.
+    stripes =
+        new Stripe[clock == null ? Math.min(Integer.highestOneBit(2 * cpus), MAX_STRIPES) : 1];
     for (int i = 0; i < stripes.length; i++) {
       stripes[i] = new Stripe();
     }
@@ -67,29 +66,71 @@ public final class TimerQueue {
     return sum < time || sum == NEVER ? NEVER - 1 : sum;
   }
 
-  /** Adds a timer, unless {@code bound} are pending already. */
-  public boolean add(Timer timer, long bound) {
-    long sequence;
-    do {
-      sequence = arrived.get();
-      if (sequence - departedFloor >= bound && sequence - countDeparted() >= bound) {
-        return false;
-      }
-    } while (!arrived.compareAndSet(sequence, sequence + 1));
+  /** Adds a new timer, unless the queue is full. */
+  public boolean add(Timer timer) {
+    return add(timer, true);
+  }
+
+  /** Puts a periodic timer back, even into a full queue. It keeps its place among ties. */
+  public void addAgain(Timer timer) {
+    add(timer, false);
+  }
+
+  private boolean add(Timer timer, boolean isNew) {
     long deadline = timer.deadline();
-    timer.setSequence(sequence);
-    stripes[(int) Thread.currentThread().getId() & (stripes.length - 1)].add(timer);
+    Stripe own = stripes[(int) Thread.currentThread().getId() & (stripes.length - 1)];
+    if (!own.tryAdd(timer, isNew) && !shareOutAndAdd(own, timer, isNew)) {
+      return false;
+    }
     attendTo(deadline);
     return true;
   }
 
-  private long countDeparted() {
-    long departed = 0;
-    for (Stripe stripe : stripes) {
-      departed += stripe.departed();
+  /** Shares out the free room anew, half of it to the stripe that has run out. */
+  private boolean shareOutAndAdd(Stripe own, Timer timer, boolean isNew) {
+    lockAll();
+    try {
+      int free = Math.max(capacity - size(), 0);
+      int share = free / 2 / stripes.length;
+      for (Stripe stripe : stripes) {
+        stripe.quota = free == 0 ? 0 : stripe.size() + share;
+      }
+      own.quota += free - share * stripes.length;
+      if (free == 0 && isNew) {
+        return false;
+      }
+      own.addLocked(timer, isNew);
+      return true;
+    } finally {
+      unlockAll();
     }
-    departedFloor = departed;
-    return departed;
+  }
+
+  /** Returns the bound on pending timers. */
+  public int capacity() {
+    return capacity;
+  }
+
+  /** Changes the bound. Timers that are pending stay. */
+  public void setCapacity(int capacity) {
+    lockAll();
+    this.capacity = capacity;
+    for (Stripe stripe : stripes) {
+      stripe.quota = 0;
+    }
+    unlockAll();
+  }
+
+  private void lockAll() {
+    for (Stripe stripe : stripes) {
+      stripe.lock();
+    }
+  }
+
+  private void unlockAll() {
+    for (Stripe stripe : stripes) {
+      stripe.unlock();
+    }
   }
 
   private void attendTo(long deadline) {
@@ -101,8 +142,8 @@ public final class TimerQueue {
   /** Removes a timer, and returns whether it was pending. */
   public boolean remove(Timer timer) {
     // A periodic timer can move to another stripe between the look and the lock.
-    while (timer.container() instanceof TimerArray array) {
-      if (array.stripe.remove(timer)) {
+    while (timer.container() instanceof Place place) {
+      if (place.stripe.remove(timer)) {
         if (overstaying && isEmpty()) {
           watchers.alert();
         }
@@ -146,9 +187,7 @@ public final class TimerQueue {
 
   /** Several stripes claim the same time, so only their sequence numbers can decide. */
   private @Nullable Timer pollTie(long now) {
-    for (Stripe stripe : stripes) {
-      stripe.lock.lock();
-    }
+    lockAll();
     try {
       Stripe owner = stripes[0];
       Timer first = null;
@@ -164,9 +203,7 @@ public final class TimerQueue {
       }
       return first;
     } finally {
-      for (Stripe stripe : stripes) {
-        stripe.lock.unlock();
-      }
+      unlockAll();
     }
   }
 
@@ -259,10 +296,13 @@ public final class TimerQueue {
     return watchers.anyAsleep();
   }
 
-  /** Returns how many timers are pending. Under change it errs low. */
+  /** Returns how many timers are pending; under change, roughly. */
   public int size() {
-    long added = arrived.get();
-    return (int) Math.min(Math.max(added - countDeparted(), 0), Integer.MAX_VALUE);
+    int size = 0;
+    for (Stripe stripe : stripes) {
+      size += stripe.size();
+    }
+    return size;
   }
 
   /** Returns the first timer, due or not. */

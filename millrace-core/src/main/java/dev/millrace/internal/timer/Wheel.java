@@ -1,5 +1,7 @@
 package dev.millrace.internal.timer;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -36,20 +38,6 @@ final class Wheel {
     final @Nullable Bucket[] buckets = new Bucket[DIGITS];
   }
 
-  private static final class Bucket extends TimerArray {
-    final int level;
-    final int digit;
-
-    /** No timer here is due before this. A removal can leave it too early, never too late. */
-    long earliest = TimerQueue.NEVER;
-
-    Bucket(Stripe stripe, int level, int digit) {
-      super(stripe);
-      this.level = level;
-      this.digit = digit;
-    }
-  }
-
   Wheel(Stripe stripe) {
     this.stripe = stripe;
     this.current = new TimerHeap(stripe);
@@ -64,18 +52,18 @@ final class Wheel {
     }
     int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(tick ^ cursor)) / DIGIT_BITS;
     Bucket bucket = bucketFor(level, (int) (tick >> (level * DIGIT_BITS)) & (DIGITS - 1));
-    bucket.append(timer);
-    bucket.earliest = Math.min(bucket.earliest, deadline);
+    bucket.add(timer, deadline, stripe);
   }
 
   /** Removes a timer of this wheel. Returns whether {@link #earliest} may have changed. */
   boolean remove(Timer timer) {
-    if (!(timer.container() instanceof Bucket bucket)) {
-      current.remove(timer.slot());
+    if (!(timer.container() instanceof Bucket.Chunk chunk)) {
+      current.remove(timer);
       return true;
     }
-    bucket.swapOut(timer.slot());
-    if (bucket.size() > 0) {
+    Bucket bucket = chunk.bucket;
+    bucket.remove(timer, chunk);
+    if (!bucket.isEmpty()) {
       return false;
     }
     discard(bucket);
@@ -89,43 +77,41 @@ final class Wheel {
       return first.deadline();
     }
     Bucket bucket = firstBucket();
-    return bucket == null ? TimerQueue.NEVER : bucket.earliest;
+    return bucket == null ? TimerQueue.NEVER : bucket.earliest();
   }
 
   /** Returns the first timer if it is due, and leaves it in the wheel. */
   @Nullable Timer firstDue(long now) {
-    while (current.size() == 0) {
+    while (current.first() == null) {
       Bucket bucket = firstBucket();
-      if (bucket == null || bucket.earliest > now) {
+      if (bucket == null || bucket.earliest() > now) {
         return null;
       }
       discard(bucket);
-      cursor = bucket.earliest >> TICK_BITS;
-      for (int slot = 0; slot < bucket.size(); slot++) {
-        add(bucket.get(slot));
-      }
+      cursor = bucket.earliest() >> TICK_BITS;
+      bucket.forEach(this::add);
     }
-    Timer first = current.get(0);
+    Timer first = Objects.requireNonNull(current.first());
     return first.deadline() <= now ? first : null;
   }
 
   /** Returns the first timer, due or not. This searches one bucket. */
   @Nullable Timer first() {
     Timer first = current.first();
-    Bucket bucket = first == null ? firstBucket() : null;
-    for (int slot = 0; bucket != null && slot < bucket.size(); slot++) {
-      if (first == null || Timer.compare(bucket.get(slot), first) < 0) {
-        first = bucket.get(slot);
-      }
+    Bucket bucket = firstBucket();
+    if (first != null || bucket == null) {
+      return first;
     }
-    return first;
+    List<Timer> candidates = new ArrayList<>();
+    bucket.forEach(candidates::add);
+    return Collections.min(candidates, Timer::compare);
   }
 
   void copyTo(List<Timer> target) {
-    current.copyTo(target);
+    current.forEach(target::add);
     for (int level = 0; level < LEVELS; level++) {
       for (long digits = occupied[level]; digits != 0; digits &= digits - 1) {
-        lowestOf(level, digits).copyTo(target);
+        lowestOf(level, digits).forEach(target::add);
       }
     }
   }
@@ -147,7 +133,7 @@ final class Wheel {
     Level row = level(level);
     Bucket bucket = row.buckets[digit];
     if (bucket == null) {
-      bucket = new Bucket(stripe, level, digit);
+      bucket = new Bucket(level, digit);
       row.buckets[digit] = bucket;
       occupied[level] |= 1L << digit;
     }

@@ -1,0 +1,102 @@
+package dev.millrace.internal.timer;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The timers of one span of a {@link Wheel}, in no order. Its stripe's lock guards it.
+ *
+ * <p>They lie in linked chunks. A removal leaves a hole, and a chunk goes when it is all holes. So
+ * nothing is ever moved, and a new timer is written only into a chunk about as young as itself.
+ * With a million pending, that spares the collector most of its work on old-to-young references.
+ */
+final class Bucket {
+  /** A bucket's first chunk is small, since most buckets stay so. */
+  private static final int FIRST_CHUNK = 4;
+
+  /** About five bytes for a timer in a full chunk, and 200 for one that is left alone in it. */
+  private static final int LARGEST_CHUNK = 40;
+
+  final int level;
+  final int digit;
+
+  /** No timer here is due before this. A removal can leave it too early, never too late. */
+  private long earliest = TimerQueue.NEVER;
+
+  private @Nullable Chunk newest;
+
+  static final class Chunk extends Place {
+    final Bucket bucket;
+    private final @Nullable Timer[] timers;
+    private @Nullable Chunk newer;
+    private @Nullable Chunk older;
+    private short used;
+    private short live;
+
+    private Chunk(Stripe stripe, Bucket bucket, int length) {
+      super(stripe);
+      this.bucket = bucket;
+      this.timers = new Timer[length];
+    }
+  }
+
+  Bucket(int level, int digit) {
+    this.level = level;
+    this.digit = digit;
+  }
+
+  long earliest() {
+    return earliest;
+  }
+
+  boolean isEmpty() {
+    return newest == null;
+  }
+
+  void add(Timer timer, long deadline, Stripe stripe) {
+    Chunk chunk = newest;
+    if (chunk == null || chunk.used == chunk.timers.length) {
+      Chunk full = chunk;
+      int length = full == null ? FIRST_CHUNK : Math.min(2 * full.timers.length, LARGEST_CHUNK);
+      chunk = new Chunk(stripe, this, length);
+      chunk.older = full;
+      if (full != null) {
+        full.newer = chunk;
+      }
+      newest = chunk;
+    }
+    timer.storedAt(chunk, chunk.used);
+    chunk.timers[chunk.used++] = timer;
+    chunk.live++;
+    earliest = Math.min(earliest, deadline);
+  }
+
+  void remove(Timer timer, Chunk chunk) {
+    chunk.timers[timer.slot()] = null;
+    timer.storedAt(null, 0);
+    if (--chunk.live > 0) {
+      return;
+    }
+    if (chunk.older != null) {
+      chunk.older.newer = chunk.newer;
+    }
+    if (chunk.newer == null) {
+      newest = chunk.older;
+    } else {
+      chunk.newer.older = chunk.older;
+    }
+    // A dead chunk in the old generation must not keep young ones alive.
+    chunk.newer = null;
+    chunk.older = null;
+  }
+
+  void forEach(Consumer<Timer> action) {
+    for (Chunk chunk = newest; chunk != null; chunk = chunk.older) {
+      for (Timer timer : chunk.timers) {
+        if (timer != null) {
+          action.accept(timer);
+        }
+      }
+    }
+  }
+}

@@ -187,7 +187,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
    * waiting, and stays set.
    */
   public ShutdownReport shutdownGracefully(Duration timeout) {
-    return engine.lifecycle.shutdownGracefully(timeout);
+    return engine.lifecycle.shutdownGracefully(this, timeout);
   }
 
   /**
@@ -285,7 +285,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
    */
   @Override
   public void close() {
-    engine.lifecycle.close();
+    engine.lifecycle.close(this);
   }
 
   @Override
@@ -426,7 +426,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
 
   @Override
   public String toString() {
-    return engine.figures.describe();
+    return engine.figures.describe(this);
   }
 
   private final class Hooks implements Host {

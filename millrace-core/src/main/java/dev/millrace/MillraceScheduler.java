@@ -166,7 +166,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
    * waiting, and stays set.
    */
   public ShutdownReport shutdownGracefully(Duration timeout) {
-    return engine.lifecycle.shutdownGracefully(timeout);
+    return engine.lifecycle.shutdownGracefully(this, timeout);
   }
 
   /**
@@ -316,7 +316,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
    */
   @Override
   public void close() {
-    engine.lifecycle.close();
+    engine.lifecycle.close(this);
   }
 
   @Override
@@ -458,7 +458,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
 
   @Override
   public String toString() {
-    return engine.figures.describe();
+    return engine.figures.describe(this);
   }
 
   private final class Hooks implements Host {

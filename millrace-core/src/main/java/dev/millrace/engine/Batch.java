@@ -145,11 +145,13 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
       if (nested == null) {
         park(patience.remainingNanos(), before);
       } else {
-        nested.sleep(open, patience, nanos -> park(nanos, before));
+        nested.sleep(
+            open, patience, () -> unfinished.get() == before, nanos -> park(nanos, before));
       }
     }
   }
 
+  /** Sleeps once, and returns whether a task has ended. */
   private boolean park(long nanos, int unfinishedBefore) {
     sleeping = true;
     if (unfinished.get() == unfinishedBefore) {
@@ -160,7 +162,7 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
       }
     }
     sleeping = false;
-    return false;
+    return unfinished.get() != unfinishedBefore;
   }
 
   void taskEnded(SubmittedFuture<?> future) {

@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.queue.Position;
+import dev.millrace.internal.queue.QueueObserver;
 import dev.millrace.queue.WorkQueue;
 import dev.millrace.task.Prioritized;
 import java.lang.invoke.MethodHandle;
@@ -13,6 +14,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +34,8 @@ final class ChannelTaskQueue implements TaskQueue {
       CHANNEL_OF = lookup.findVarHandle(WorkQueue.class, "channel", Channel.class);
       NEW_VIEW =
           lookup.findConstructor(
-              WorkQueue.class, MethodType.methodType(void.class, Channel.class, Runnable.class));
+              WorkQueue.class,
+              MethodType.methodType(void.class, Channel.class, QueueObserver.class));
     } catch (ReflectiveOperationException e) {
       throw new ExceptionInInitializerError(e);
     }
@@ -40,21 +43,22 @@ final class ChannelTaskQueue implements TaskQueue {
 
   private final WorkQueue<Runnable> view;
   private final Channel channel;
+  private final AtomicLong dismissals = new AtomicLong();
 
   ChannelTaskQueue(WorkQueue<Runnable> view) {
     this.view = view;
     this.channel = (Channel) CHANNEL_OF.get(view);
   }
 
-  /** Makes a queue that calls {@code afterChange} when a user has changed it directly. */
+  /** Makes a queue whose direct use is reported to the observer. */
   @SuppressWarnings("unchecked") // A new queue has no elements of any other type.
-  static ChannelTaskQueue create(int capacity, boolean byPriority, Runnable afterChange) {
+  static ChannelTaskQueue create(int capacity, boolean byPriority, QueueObserver observer) {
     Channel channel =
         byPriority
             ? Channel.byPriority(capacity, ChannelTaskQueue::priorityOf)
             : Channel.fifo(capacity);
     try {
-      return new ChannelTaskQueue((WorkQueue<Runnable>) NEW_VIEW.invoke(channel, afterChange));
+      return new ChannelTaskQueue((WorkQueue<Runnable>) NEW_VIEW.invoke(channel, observer));
     } catch (Throwable e) {
       throw new IllegalStateException("Could not make a queue", e);
     }
@@ -101,7 +105,18 @@ final class ChannelTaskQueue implements TaskQueue {
 
   @Override
   public void dismissSubmitters() {
+    dismissals.incrementAndGet();
     channel.dismissProducers();
+  }
+
+  @Override
+  public long dismissals() {
+    return dismissals.get();
+  }
+
+  @Override
+  public boolean isWaitingForRoom(Thread thread) {
+    return channel.isWaitingProducer(thread);
   }
 
   @Override

@@ -274,6 +274,7 @@ public final class Crew {
     if (stillCounted) {
       engine.state.removeWorker();
     }
+    engine.queue.workerEnded();
     engine.lifecycle.tryTerminate();
     if (crashed) {
       retryLater(); // What broke it may break the next: replace it at leisure.

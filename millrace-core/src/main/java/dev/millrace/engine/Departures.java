@@ -18,11 +18,17 @@ public final class Departures {
   public boolean remove(@Nullable Runnable task) {
     Runnable entry = task == null ? null : engine.queue.removeTask(task);
     if (entry != null) {
-      Envelope.stopWaiting(entry);
-      engine.figures.count(Count.REMOVED);
+      removed(entry, false);
     }
     engine.lifecycle.tryTerminate();
     return entry != null;
+  }
+
+  /** Sees off an entry that the user has taken out of the queue. */
+  void removed(Runnable entry, boolean cancel) {
+    engine.figures.count(Count.REMOVED);
+    letGo(entry, cancel);
+    engine.lifecycle.tryTerminate();
   }
 
   /** Removes the cancelled futures that are still queued. */
@@ -43,10 +49,15 @@ public final class Departures {
 
   /** Lets go of an entry that {@code shutdownNow} returns. */
   void handBack(Runnable entry) {
+    letGo(entry, engine.safeChoices);
+  }
+
+  /** A future that only a call of ours can see is cancelled in any case. */
+  private void letGo(Runnable entry, boolean cancel) {
     Envelope.stopWaiting(entry);
     PoolFuture<?> future = engine.pairing.futureOf(entry);
     SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    if (engine.safeChoices || (submitted != null && submitted.isHidden())) {
+    if (cancel || (submitted != null && submitted.isHidden())) {
       cancel(entry);
     } else {
       engine.decorators.withFutureInside(

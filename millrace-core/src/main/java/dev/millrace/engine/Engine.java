@@ -2,8 +2,10 @@ package dev.millrace.engine;
 
 import dev.millrace.queue.WorkQueue;
 import java.lang.ref.WeakReference;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -37,13 +39,19 @@ public final class Engine {
   final PoolLog log;
   final Watch watch;
 
-  /** Fires deadlines. It runs none of the user's code, so that they fire on time. */
+  // Four notifiers, each without a thread until it is needed, so that no kind of work waits for
+  // another kind's user code.
+
+  /** Fires deadlines, and passes on whatever may be slow. */
   final Notifier alarms;
 
-  /** Runs what deadlines and the housekeeper set off: thread starts and futures' callbacks. */
+  /** Starts threads. */
   final Notifier errands;
 
-  /** Reports time-outs, so that a slow listener holds up nothing else. */
+  /** Runs the callbacks of futures that have timed out. */
+  final Notifier callbacks;
+
+  /** Calls the listener and the log for time-outs and for the housekeeper. */
   final Notifier reports;
 
   /** Weak after termination, so that a future which somebody keeps does not keep the pool. */
@@ -63,6 +71,7 @@ public final class Engine {
     this.alarms = new Notifier(this);
     this.errands = new Notifier(this);
     this.reports = new Notifier(this);
+    this.callbacks = new Notifier(this);
     this.figures = new Figures(this);
     this.failures = new Failures(this, setup.onFailure);
     this.crew = new Crew(this, setup);
@@ -101,7 +110,7 @@ public final class Engine {
     return new Engine(
         setup,
         host,
-        engine -> ChannelTaskQueue.create(capacity, setup.byPriority, engine::queueWasChanged));
+        engine -> ChannelTaskQueue.create(capacity, setup.byPriority, new DirectUse(engine)));
   }
 
   /** Returns the queue as users see it. */
@@ -114,16 +123,18 @@ public final class Engine {
     queue.setCapacity(capacity);
   }
 
-  /** Catches up after a user has added to the queue or taken from it directly. */
-  void queueWasChanged() {
-    crew.replenish(0);
-    lifecycle.tryTerminate();
-  }
-
-  /** Returns the pool. After termination, only calls that come from the pool itself may use it. */
+  /** Returns the pool. It can be gone only under a submission that was its very last use. */
   Host host() {
     Host live = liveHost;
-    return live != null ? live : Objects.requireNonNull(host.get());
+    Host found = live != null ? live : host.get();
+    if (found == null) {
+      throw new RejectedExecutionException(label() + " refused a task: it is shut down.");
+    }
+    return found;
+  }
+
+  List<Notifier> notifiers() {
+    return List.of(alarms, errands, callbacks, reports);
   }
 
   void releaseHost() {

@@ -105,8 +105,7 @@ public final class Figures {
   }
 
   /** Returns the pool's {@code toString}: its identity, then its state and main figures. */
-  public String describe() {
-    Object pool = engine.host().pool();
+  public String describe(Object pool) {
     return String.format(
         "%s@%x[%s, pool size = %s, active threads = %s, queued tasks = %s, completed tasks = %s,"
             + " name = %s]",

@@ -9,7 +9,8 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * The one daemon thread that looks at every busy pool. It holds no idle pool, and ends soon after
- * the last has gone idle. It only decides: a pool's own notifier does whatever follows.
+ * the last has gone idle. It runs none of the user's code: a pool's own notifiers do whatever
+ * follows from a look.
  */
 final class Housekeeper {
   static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);

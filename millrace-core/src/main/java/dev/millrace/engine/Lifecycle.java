@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -82,11 +83,11 @@ public final class Lifecycle {
   }
 
   /** Shuts down and waits. An interrupt turns it into {@code shutdownNow}, and stays set. */
-  public void close() {
+  public void close(ExecutorService pool) {
     if (isTerminated()) {
       return;
     }
-    engine.host().pool().shutdown();
+    pool.shutdown();
     boolean interrupted = false;
     boolean wouldWaitForItself =
         Worker.current(engine) != null || insiders.contains(Thread.currentThread());
@@ -96,7 +97,7 @@ public final class Lifecycle {
       } catch (InterruptedException e) {
         interrupted = true;
         // Nobody receives this list, so its futures must not be left to hang.
-        engine.host().pool().shutdownNow().forEach(engine.departures::dropReturned);
+        pool.shutdownNow().forEach(engine.departures::dropReturned);
       }
     }
     if (interrupted) {
@@ -105,15 +106,15 @@ public final class Lifecycle {
   }
 
   /** Drains for a time, then stops, and reports what became of the tasks. */
-  public ShutdownReport shutdownGracefully(Duration timeout) {
+  public ShutdownReport shutdownGracefully(ExecutorService pool, Duration timeout) {
     if (Objects.requireNonNull(timeout, "timeout").isNegative()) {
       throw new IllegalArgumentException("timeout must be zero or more, but was " + timeout);
     }
     long completedBefore = engine.roster.completed();
     List<Runnable> neverStarted = List.of();
-    engine.host().pool().shutdown();
+    pool.shutdown();
     if (!awaitQuietly(TimeUnit.NANOSECONDS.convert(timeout))) {
-      neverStarted = engine.host().pool().shutdownNow();
+      neverStarted = pool.shutdownNow();
       awaitQuietly(GRACE_NANOS);
     }
     boolean ended = isTerminated();
@@ -188,9 +189,7 @@ public final class Lifecycle {
       insiders.remove(Thread.currentThread());
       engine.releaseHost();
       terminated.countDown();
-      engine.alarms.close();
-      engine.errands.close();
-      engine.reports.close();
+      engine.notifiers().forEach(Notifier::close);
       engine.watch.close();
     }
   }

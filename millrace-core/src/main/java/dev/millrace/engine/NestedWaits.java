@@ -5,9 +5,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,7 +75,7 @@ final class NestedWaits {
     try (wait) {
       boolean happened;
       do {
-        happened = wait.sleep(List.of(future), patience, sleep);
+        happened = wait.sleep(List.of(future), patience, () -> !future.isDone(), sleep);
       } while (!happened && patience.remainingNanos() > 0);
       return happened;
     }
@@ -93,7 +95,9 @@ final class NestedWaits {
           };
       boolean happened;
       do {
-        happened = wait.sleep(origin.unfinished(engine), patience, briefly);
+        List<SuppliedFuture<?>> tasks = origin.unfinished(engine);
+        happened =
+            wait.sleep(tasks, patience, () -> tasks.stream().noneMatch(Future::isDone), briefly);
       } while (!happened && patience.remainingNanos() > 0);
       return happened;
     }
@@ -128,13 +132,17 @@ final class NestedWaits {
     }
 
     /** Sees to it that one of the futures makes progress, and sleeps until it must look again. */
-    boolean sleep(Iterable<? extends PoolFuture<?>> futures, Patience patience, Sleep sleep)
+    boolean sleep(
+        Iterable<? extends PoolFuture<?>> futures,
+        Patience patience,
+        BooleanSupplier stillWaiting,
+        Sleep sleep)
         throws InterruptedException {
       long nanos = patience.isOver() ? 0 : Math.min(lendForAny(futures), patience.remainingNanos());
       if (isLent()) {
         return sleep.sleep(nanos);
       }
-      engine.overflow.roomWaits.workerHeldUp();
+      engine.overflow.roomWaits.workerHeldUp(stillWaiting);
       try {
         return sleep.sleep(nanos);
       } finally {

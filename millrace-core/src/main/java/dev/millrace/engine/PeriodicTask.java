@@ -58,6 +58,9 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   @Override
   Count afterRun() {
+    if (!isDone() && TimerTaskQueue.isCancelled(this)) {
+      cancel(false);
+    }
     Count outcome = outcome();
     if (!isDone() && container() == null) {
       try {
@@ -83,7 +86,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     VarHandle.fullFence();
     if (!mayRun()) {
       queue().cancelAtShutdown(List.of(this));
-    } else if (isCancelled() && queue().removeOnCancel) {
+    } else if (isCancelled() && (queue().removeOnCancel || !engine.state.isRunning())) {
       engine.departures.withdraw(this);
     } else if (engine.crew.isShort(engine.state.word())) {
       engine.crew.addCoreWorker();

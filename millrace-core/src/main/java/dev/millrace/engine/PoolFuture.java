@@ -146,6 +146,11 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
     engine.failures.timedOut(task, cause, kind);
   }
 
+  /** Returns whether a time limit of its own has ended it, and so interrupted its thread. */
+  boolean hasOwnTimeoutFired() {
+    return false;
+  }
+
   long runTimeoutNanos(long poolSetting) {
     return poolSetting;
   }

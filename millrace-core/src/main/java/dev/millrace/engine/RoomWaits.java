@@ -1,6 +1,8 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class RoomWaits {
   private final Engine engine;
-  private final AtomicInteger heldUp = new AtomicInteger();
+
+  /** Each has a test of whether it is still so, since a thread takes a while to wake up. */
+  private final Map<Thread, BooleanSupplier> heldUp = new ConcurrentHashMap<>(1);
+
   private final AtomicInteger workersWaiting = new AtomicInteger();
 
   RoomWaits(Engine engine) {
@@ -28,61 +33,74 @@ final class RoomWaits {
    */
   boolean await(
       Runnable entry, @Nullable PoolFuture<?> future, Patience patience, BooleanSupplier giveUp) {
-    boolean isWorker = Worker.current(engine) != null;
-    if (isWorker) {
-      workersWaiting.incrementAndGet();
-      heldUp.incrementAndGet();
+    if (Worker.current(engine) == null) {
+      return await(entry, future, patience, giveUp, false);
     }
-    boolean counted = isWorker;
+    Thread self = Thread.currentThread();
+    workersWaiting.incrementAndGet();
+    heldUp.put(self, () -> Thread.currentThread() == self || engine.queue.isWaitingForRoom(self));
     try {
-      while (engine.state.isRunning() && !patience.isOver() && !giveUp.getAsBoolean()) {
-        Sizes sizes = engine.crew.sizes();
-        int workers = engine.state.workers();
+      return await(entry, future, patience, giveUp, true);
+    } finally {
+      heldUp.remove(self);
+      workersWaiting.decrementAndGet();
+    }
+  }
+
+  private boolean await(
+      Runnable entry,
+      @Nullable PoolFuture<?> future,
+      Patience patience,
+      BooleanSupplier giveUp,
+      boolean isWorker) {
+    // A queue that cannot say who waits in it gets one round in which to prove the others awake.
+    boolean mayRefuse = engine.queue.countsIdleWorkers();
+    while (true) {
+      long dismissals = engine.queue.dismissals();
+      if (!engine.state.isRunning() || patience.isOver() || giveUp.getAsBoolean()) {
+        return false;
+      }
+      if (engine.admission.tryAdmit(entry, future)) {
+        return true;
+      }
+      if (isWorker && mayRefuse && tryBreakDeadlock()) {
+        // The last to be held up may have made room just before.
         if (engine.admission.tryAdmit(entry, future)) {
           return true;
         }
-        if (isWorker && tryBreakDeadlock()) {
-          counted = false;
-          throw engine.overflow.refusalWhenFull(
-              "its own worker would wait for room that no other worker can make; ");
-        }
-        // Asked once we are in line, so that a change either shows here or dismisses us.
-        BooleanSupplier changed =
-            () ->
-                !engine.state.isRunning()
-                    || !engine.crew.stillHas(sizes)
-                    || engine.state.workers() < workers
-                    || (isWorker && heldUp.get() >= engine.state.workers())
-                    || giveUp.getAsBoolean();
-        if (engine.queue.offerWaiting(entry, future, patience.remainingNanos(), changed)) {
-          return engine.admission.confirm(entry, false);
-        }
+        throw engine.overflow.refusalWhenFull(
+            "its own worker would wait for room that no other worker can make; ");
       }
-      return false;
-    } finally {
-      if (counted) {
-        heldUp.decrementAndGet();
-      }
-      if (isWorker) {
-        workersWaiting.decrementAndGet();
+      mayRefuse = isWorker && (engine.queue.countsIdleWorkers() || allHeldUp());
+      // Asked once we are in line, so that a change either shows here or dismisses us.
+      BooleanSupplier changed =
+          () -> engine.queue.dismissals() != dismissals || (isWorker && allHeldUp());
+      if (engine.queue.offerWaiting(entry, future, patience.remainingNanos(), changed)) {
+        return engine.admission.confirm(entry, false);
       }
     }
   }
 
   /** If all workers are held up, uncounts the caller, so that the others may go on waiting. */
-  private boolean tryBreakDeadlock() {
-    int seen = heldUp.get();
-    return seen >= engine.state.workers() && heldUp.compareAndSet(seen, seen - 1);
+  private synchronized boolean tryBreakDeadlock() {
+    return allHeldUp() && heldUp.remove(Thread.currentThread()) != null;
+  }
+
+  private boolean allHeldUp() {
+    int workers = engine.state.workers();
+    return heldUp.size() >= workers
+        && heldUp.values().stream().filter(BooleanSupplier::getAsBoolean).count() >= workers;
   }
 
   /** Notes that a worker starts to wait for a task that it does not have run for itself. */
-  void workerHeldUp() {
-    if (heldUp.incrementAndGet() >= engine.state.workers() && workersWaiting.get() > 0) {
+  void workerHeldUp(BooleanSupplier stillWaiting) {
+    heldUp.put(Thread.currentThread(), stillWaiting);
+    if (workersWaiting.get() > 0 && allHeldUp()) {
       engine.queue.dismissSubmitters();
     }
   }
 
   void workerResumed() {
-    heldUp.decrementAndGet();
+    heldUp.remove(Thread.currentThread());
   }
 }

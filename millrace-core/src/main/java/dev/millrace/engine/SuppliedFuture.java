@@ -64,6 +64,11 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   }
 
   @Override
+  boolean hasOwnTimeoutFired() {
+    return ownTimeout != null && failureNow() == ownTimeout;
+  }
+
+  @Override
   boolean isHidden() {
     return true;
   }
@@ -81,7 +86,7 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     }
 
     if (hasCallbacks()) {
-      engine.offAlarmThread(engine.errands, this::publish);
+      engine.offAlarmThread(engine.callbacks, this::publish);
     } else {
       publish();
     }

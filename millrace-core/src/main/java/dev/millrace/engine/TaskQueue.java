@@ -35,6 +35,16 @@ interface TaskQueue {
   /** Makes the submitters that wait for room think again. */
   default void dismissSubmitters() {}
 
+  /** Returns how often {@link #dismissSubmitters} has been called, if its waits need to know. */
+  default long dismissals() {
+    return 0;
+  }
+
+  /** Returns false if a thread that went to wait for room is known not to be waiting now. */
+  default boolean isWaitingForRoom(Thread thread) {
+    return true;
+  }
+
   // Workers
 
   /** Counts one more worker as idle, until it takes an entry or withdraws. */
@@ -55,6 +65,9 @@ interface TaskQueue {
 
   /** Stops counting a worker as idle. */
   default void withdraw() {}
+
+  /** A worker has ended. */
+  default void workerEnded() {}
 
   // Removal
 

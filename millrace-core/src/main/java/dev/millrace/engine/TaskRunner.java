@@ -85,18 +85,25 @@ final class TaskRunner {
   void runInCaller(Runnable entry) {
     Runnable task = Envelope.taskOf(entry);
     PoolFuture<?> future = engine.pairing.futureOf(entry);
+    boolean wasInterrupted = Thread.currentThread().isInterrupted();
     RunLimit limit = startLimit(task, future);
+    boolean overran;
     try {
       entry.run();
     } catch (Throwable failure) {
-      boolean overran = limit != null && limit.stop();
+      overran = limit != null && limit.stop();
       if (future == null && !overran) {
         engine.failures.tellListener(task, failure, Kind.THREW);
       }
       throw failure;
     }
-    if (limit != null) {
-      limit.stop();
+    overran = limit != null && limit.stop();
+    // The interrupt of a time-out was for the task, not for the caller.
+    if (overran || (future != null && future.hasOwnTimeoutFired())) {
+      Thread.interrupted();
+      if (wasInterrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 

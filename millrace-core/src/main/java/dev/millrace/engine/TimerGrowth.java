@@ -57,6 +57,9 @@ final class TimerGrowth {
           old.disarm();
         }
         check.arm();
+        if (engine.state.workers() == 0) {
+          workerIdle(); // The last one has just ended, and may have missed this check.
+        }
         return;
       }
     }

@@ -21,10 +21,12 @@ import org.jspecify.annotations.Nullable;
 final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQueue<Runnable> {
   private final Engine engine;
   private final TimerTaskQueue queue;
+  private final DirectUse observer;
 
   TimerQueueView(Engine engine, TimerTaskQueue queue) {
     this.engine = engine;
     this.queue = queue;
+    this.observer = new DirectUse(engine);
   }
 
   @Override
@@ -38,9 +40,7 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
       timer.travelsAs(task);
     }
     boolean added = queue.offer(task, timer);
-    if (engine.safeChoices) {
-      engine.queueWasChanged();
-    }
+    observer.added();
     return added;
   }
 
@@ -127,9 +127,7 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
 
   @Override
   public boolean remove(@Nullable Object task) {
-    boolean removed = task instanceof Runnable runnable && queue.removeTask(runnable) != null;
-    engine.lifecycle.tryTerminate();
-    return removed;
+    return task instanceof Runnable runnable && engine.departures.remove(runnable);
   }
 
   @Override
@@ -139,8 +137,14 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
 
   @Override
   public void clear() {
-    queue.pending().forEach(queue.timers::remove);
-    engine.lifecycle.tryTerminate();
+    queue.pending().forEach(this::discard);
+  }
+
+  private void discard(TimedTask<?> timer) {
+    Runnable entry = timer.entry();
+    if (queue.timers.remove(timer)) {
+      observer.discarded(entry);
+    }
   }
 
   /** Returns an iterator over a snapshot, in deadline order. */
@@ -166,9 +170,8 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
         if (last == null) {
           throw new IllegalStateException("Each remove() needs a next() before it");
         }
-        queue.timers.remove(last);
+        discard(last);
         last = null;
-        engine.lifecycle.tryTerminate();
       }
     };
   }
@@ -179,8 +182,11 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
   }
 
   private @Nullable Runnable removed(@Nullable Timer timer) {
-    engine.lifecycle.tryTerminate();
-    return visible(timer);
+    Runnable entry = TimerTaskQueue.entryOf(timer);
+    if (entry != null) {
+      observer.taken(entry);
+    }
+    return entry == null ? null : Envelope.taskOf(entry);
   }
 
   private static @Nullable Runnable visible(@Nullable Timer timer) {

@@ -106,7 +106,7 @@ final class TimerTaskQueue implements TaskQueue {
   }
 
   /** A decorator need not pass its cancellation on to our timer. */
-  private static boolean isCancelled(TimedTask<?> timer) {
+  static boolean isCancelled(TimedTask<?> timer) {
     return timer.isCancelled()
         || (Envelope.taskOf(timer.entry()) instanceof Future<?> outer && outer.isCancelled());
   }
@@ -137,6 +137,15 @@ final class TimerTaskQueue implements TaskQueue {
   public @Nullable Runnable takeWaiting(long nanos) {
     growth.workerIdle();
     return entryOf(timers.await(nanos, true));
+  }
+
+  @Override
+  public void workerEnded() {
+    if (engine.state.workers() == 0) {
+      growth.workerIdle();
+    } else if (!timers.isAttended()) {
+      growth.timersUnattended();
+    }
   }
 
   @Override
@@ -187,7 +196,6 @@ final class TimerTaskQueue implements TaskQueue {
         target.add(entry);
       }
     }
-    growth.workerIdle();
   }
 
   @Override

@@ -12,13 +12,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class Watch {
   private final Engine engine;
   private final AtomicBoolean on = new AtomicBoolean();
-  private final AtomicBoolean choresPosted = new AtomicBoolean();
+  private final AtomicBoolean startsPosted = new AtomicBoolean();
+  private final AtomicBoolean reportsPosted = new AtomicBoolean();
 
   // The housekeeper's own.
   private long completedBefore;
   private int finishingBefore;
 
-  /** For the chores, which run one at a time. */
   private final StallCheck stallCheck;
 
   Watch(Engine engine) {
@@ -52,16 +52,14 @@ final class Watch {
       int heldUp = Math.min(finishing, finishingBefore);
       finishingBefore = finishing;
 
-      boolean stalled = stallCheck.isDue(progressed || !engine.roster.any(Worker::isActive));
-      boolean owesWorkers =
-          engine.crew.takeRetry()
-              || engine.roster.any(Worker::isStillborn)
-              || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().max());
-      if (owesWorkers
-          || stalled
-          || engine.failures.uncollected.anyOverdue()
-          || engine.log.hasCountDue()) {
-        postChores(owesWorkers, heldUp, stalled);
+      if (engine.crew.needsRetry()
+          || engine.roster.any(Worker::isStillborn)
+          || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().max())) {
+        post(engine.errands, startsPosted, () -> startWorkers(heldUp));
+      }
+      boolean stalled = stallCheck.isDue(progressed || !mayBeStalled());
+      if (stalled || engine.failures.uncollected.anyOverdue() || engine.log.hasCountDue()) {
+        post(engine.reports, reportsPosted, () -> report(stalled));
       }
       if (!hasWork() && !progressed) {
         switchOff();
@@ -72,12 +70,11 @@ final class Watch {
   }
 
   private boolean hasWork() {
-    boolean alarms = engine.alarms.look();
-    boolean errands = engine.errands.look();
-    boolean reports = engine.reports.look();
-    return alarms
-        || errands
-        || reports
+    boolean notifying = false;
+    for (Notifier notifier : engine.notifiers()) {
+      notifying |= notifier.look();
+    }
+    return notifying
         || engine.crew.needsRetry()
         || engine.roster.any(worker -> !worker.isWaiting())
         || !engine.failures.uncollected.isEmpty()
@@ -96,31 +93,39 @@ final class Watch {
     return !engine.failures.uncollected.isEmpty() || engine.log.holdsAnyBack();
   }
 
-  private void postChores(boolean owesWorkers, int heldUp, boolean stalled) {
-    if (!choresPosted.compareAndSet(false, true)) {
-      if (owesWorkers) {
-        engine.crew.retryLater();
-      }
-      return;
+  private boolean mayBeStalled() {
+    boolean knownEmpty = engine.queue.countsIdleWorkers() && engine.queue.isEmpty();
+    return !knownEmpty && engine.roster.any(Worker::isActive);
+  }
+
+  /** Posts a chore, unless the last of its kind is still under way. */
+  private static void post(Notifier notifier, AtomicBoolean posted, Runnable chore) {
+    if (posted.compareAndSet(false, true)) {
+      notifier.postAlways(
+          () -> {
+            try {
+              chore.run();
+            } finally {
+              posted.set(false);
+            }
+          });
     }
-    engine.errands.postAlways(
-        () -> {
-          try {
-            if (owesWorkers) {
-              engine.roster.forEach(Worker::reviveIfStillborn);
-              engine.crew.replenish(heldUp);
-              if (heldUp == 0) {
-                engine.queue.dismissSubmitters(); // Each tries again to start a thread of its own.
-              }
-            }
-            if (stalled) {
-              stallCheck.report();
-            }
-            engine.failures.uncollected.log(false);
-            engine.log.flush(false);
-          } finally {
-            choresPosted.set(false);
-          }
-        });
+  }
+
+  private void startWorkers(int heldUp) {
+    boolean retrying = engine.crew.takeRetry();
+    engine.roster.forEach(Worker::reviveIfStillborn);
+    engine.crew.replenish(heldUp);
+    if (retrying) {
+      engine.queue.dismissSubmitters(); // Each tries again to start a thread of its own.
+    }
+  }
+
+  private void report(boolean stalled) {
+    if (stalled) {
+      stallCheck.report();
+    }
+    engine.failures.uncollected.log(false);
+    engine.log.flush(false);
   }
 }

@@ -3,6 +3,7 @@ package dev.millrace.queue;
 import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.Patience;
 import dev.millrace.internal.queue.Position;
+import dev.millrace.internal.queue.QueueObserver;
 import dev.millrace.internal.queue.Wrapper;
 import java.util.AbstractQueue;
 import java.util.Collection;
@@ -36,8 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueue<E> {
   private final Channel channel;
 
-  /** Tells a pool that owns this queue that somebody has gone round it. */
-  private final Runnable afterChange;
+  private final QueueObserver observer;
 
   /**
    * Creates an empty queue.
@@ -45,13 +45,13 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
    * @throws IllegalArgumentException if the capacity is negative
    */
   public WorkQueue(int capacity) {
-    this(Channel.fifo(checkCapacity(capacity)), () -> {});
+    this(Channel.fifo(checkCapacity(capacity)), QueueObserver.NONE);
   }
 
   /** The engine reaches this constructor and {@code channel} from within the module. */
-  private WorkQueue(Channel channel, Runnable afterChange) {
+  private WorkQueue(Channel channel, QueueObserver observer) {
     this.channel = channel;
-    this.afterChange = afterChange;
+    this.observer = observer;
   }
 
   /** Returns the number of elements that may wait in this queue. */
@@ -78,7 +78,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public boolean offer(E element) {
-    return changed(channel.offer(Objects.requireNonNull(element, "element"), null));
+    return noteAdded(channel.offer(Objects.requireNonNull(element, "element"), null));
   }
 
   @Override
@@ -93,7 +93,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         throwIfInterrupted();
       }
     }
-    return changed(added);
+    return noteAdded(added);
   }
 
   @Override
@@ -188,25 +188,32 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @Override
   public void clear() {
     for (int left = size(); left > 0 && channel.hasBacklog(); left--) {
-      changed(channel.removeFirst() != null);
+      Object element = channel.removeFirst();
+      if (element != null) {
+        observer.discarded(element);
+      }
     }
   }
 
   @Override
   public boolean remove(@Nullable Object element) {
-    return element != null && removeMatching(element::equals, true);
+    for (Iterator<Position> all = channel.positions(); element != null && all.hasNext(); ) {
+      Position position = all.next();
+      if (element.equals(visible(position.element())) && channel.remove(position)) {
+        observer.taken(position.element());
+        return true;
+      }
+    }
+    return false;
   }
 
   @Override
   public boolean removeIf(Predicate<? super E> filter) {
-    return removeMatching(Objects.requireNonNull(filter, "filter"), false);
-  }
-
-  private boolean removeMatching(Predicate<? super E> filter, boolean firstOnly) {
+    Objects.requireNonNull(filter, "filter");
     boolean removed = false;
-    for (Iterator<Position> all = channel.positions(); all.hasNext() && !(removed && firstOnly); ) {
+    for (Iterator<Position> all = channel.positions(); all.hasNext(); ) {
       Position position = all.next();
-      removed |= filter.test(visible(position.element())) && changed(channel.remove(position));
+      removed |= filter.test(visible(position.element())) && discard(position);
     }
     return removed;
   }
@@ -233,7 +240,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         if (last == null) {
           throw new IllegalStateException("Each remove() needs a next() before it");
         }
-        changed(channel.remove(last));
+        discard(last);
         last = null;
       }
     };
@@ -245,15 +252,23 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         this, Spliterator.ORDERED | Spliterator.NONNULL | Spliterator.CONCURRENT);
   }
 
-  private boolean changed(boolean changed) {
-    if (changed) {
-      afterChange.run();
+  private boolean noteAdded(boolean added) {
+    if (added) {
+      observer.added();
     }
-    return changed;
+    return added;
+  }
+
+  private boolean discard(Position position) {
+    boolean removed = channel.remove(position);
+    if (removed) {
+      observer.discarded(position.element());
+    }
+    return removed;
   }
 
   private E removed(Object element) {
-    afterChange.run();
+    observer.taken(element);
     return visible(element);
   }
 

@@ -1,7 +1,7 @@
 package dev.millrace.internal.queue;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * object's monitor guards the line and every change of state.
  */
 final class BlockedProducers {
-  private final Set<Producer> line = new LinkedHashSet<>();
+  private final Map<Thread, Producer> line = new LinkedHashMap<>();
 
   /** Whether the line has anybody in it. Written under the monitor. */
   private volatile boolean anyWaiting;
@@ -48,13 +48,17 @@ final class BlockedProducers {
     return anyWaiting;
   }
 
+  synchronized boolean contains(Thread thread) {
+    return line.containsKey(thread);
+  }
+
   synchronized int count() {
     return line.size();
   }
 
   /** Joins the line. The caller must look for room again before it parks. */
   synchronized void enlist(Producer producer) {
-    line.add(producer);
+    line.put(producer.thread, producer);
     // A volatile write, paired with the read that follows every release of room. Without it a
     // consumer could miss this producer while the producer misses the room.
     anyWaiting = true;
@@ -74,7 +78,7 @@ final class BlockedProducers {
 
   /** Admits the first producer if {@code accept} takes its element; returns it, or null. */
   synchronized @Nullable Producer admitFirst(Predicate<Producer> accept) {
-    Producer first = line.isEmpty() ? null : line.iterator().next();
+    Producer first = line.isEmpty() ? null : line.values().iterator().next();
     if (first == null || !accept.test(first)) {
       return null;
     }
@@ -85,12 +89,12 @@ final class BlockedProducers {
   /** Sends everybody away empty-handed. */
   synchronized void dismissAll() {
     while (!line.isEmpty()) {
-      settle(line.iterator().next(), State.DISMISSED);
+      settle(line.values().iterator().next(), State.DISMISSED);
     }
   }
 
   private void settle(Producer producer, State outcome) {
-    line.remove(producer);
+    line.remove(producer.thread);
     anyWaiting = !line.isEmpty();
     producer.state = outcome;
     if (producer.thread != Thread.currentThread()) {

@@ -141,6 +141,7 @@ public final class Channel {
     }
   }
 
+  /** A removal in progress need not be waited for here: the remover calls admitBlocked() next. */
   private boolean appendFor(Producer producer) {
     return store.append(producer.prepared, released.getVolatile() + capacity, producer.locator);
   }
@@ -287,6 +288,11 @@ public final class Channel {
   /** Returns how many producers wait for room. */
   public int waitingProducers() {
     return blocked.count();
+  }
+
+  /** Returns whether a thread is waiting for room. */
+  public boolean isWaitingProducer(Thread thread) {
+    return blocked.contains(thread);
   }
 
   /** Returns the bound on the backlog. */

@@ -1,0 +1,29 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.queue.QueueObserver;
+
+/** Keeps the promises of a pool whose own queue is changed through {@code getQueue()}. */
+final class DirectUse implements QueueObserver {
+  private final Engine engine;
+
+  DirectUse(Engine engine) {
+    this.engine = engine;
+  }
+
+  @Override
+  public void added() {
+    if (engine.safeChoices) {
+      engine.crew.replenish(0);
+    }
+  }
+
+  @Override
+  public void taken(Object entry) {
+    engine.departures.removed((Runnable) entry, false);
+  }
+
+  @Override
+  public void discarded(Object entry) {
+    engine.departures.removed((Runnable) entry, engine.safeChoices);
+  }
+}

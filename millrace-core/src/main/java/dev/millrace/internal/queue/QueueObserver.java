@@ -1,0 +1,16 @@
+package dev.millrace.internal.queue;
+
+/** Tells the pool that owns a queue what users do to that queue directly. */
+public interface QueueObserver {
+  /** For a queue that belongs to no pool. */
+  QueueObserver NONE = new QueueObserver() {};
+
+  /** An element has been added. */
+  default void added() {}
+
+  /** An element, perhaps a {@link Wrapper}, has been removed and is in the user's hands. */
+  default void taken(Object element) {}
+
+  /** An element, perhaps a {@link Wrapper}, has been removed and thrown away. */
+  default void discarded(Object element) {}
+}

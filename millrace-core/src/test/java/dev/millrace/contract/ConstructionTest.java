@@ -28,8 +28,7 @@ class ConstructionTest extends PoolContract {
 
     ThreadPoolExecutor pool = pools.manage(rig.pool(2, 3, 1500, MILLISECONDS, queue, factory, handler));
 
-    assertThat(pool.getCorePoolSize()).isEqualTo(2);
-    assertThat(pool.getMaximumPoolSize()).isEqualTo(3);
+    assertSize(pool, 2, 3);
     assertThat(pool.getKeepAliveTime(MILLISECONDS)).isEqualTo(1500);
     assertThat(pool.getKeepAliveTime(SECONDS)).isEqualTo(1);
     assertThat(pool.getQueue()).isSameAs(queue);
@@ -72,8 +71,7 @@ class ConstructionTest extends PoolContract {
     awaitIdle(pool);
 
     assertThat(pool.getPoolSize()).isEqualTo(1);
-    assertThat(pool.getCorePoolSize()).isEqualTo(most);
-    assertThat(pool.getMaximumPoolSize()).isEqualTo(most);
+    assertSize(pool, most, most);
     assertThat(pool.getKeepAliveTime(NANOSECONDS)).isEqualTo(Long.MAX_VALUE);
   }
 

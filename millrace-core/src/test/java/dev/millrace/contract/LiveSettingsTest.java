@@ -27,8 +27,7 @@ class LiveSettingsTest extends PoolContract {
     assertThatNullPointerException().isThrownBy(() -> pool.setThreadFactory(null));
     assertThatNullPointerException().isThrownBy(() -> pool.setRejectedExecutionHandler(null));
 
-    assertThat(pool.getCorePoolSize()).isEqualTo(2);
-    assertThat(pool.getMaximumPoolSize()).isEqualTo(4);
+    assertSize(pool, 2, 4);
     assertThat(pool.getKeepAliveTime(HOURS)).isEqualTo(1);
     assertThat(pool.getThreadFactory()).isSameAs(factory);
     assertThat(pool.getRejectedExecutionHandler()).isNotNull();

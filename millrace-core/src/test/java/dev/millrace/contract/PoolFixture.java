@@ -80,6 +80,12 @@ abstract class PoolFixture {
     assertThat(pool.awaitTermination(Await.PATIENCE.toNanos(), NANOSECONDS)).isTrue();
   }
 
+  static void assertSize(ThreadPoolExecutor pool, int core, int max) {
+    assertThat(List.of(pool.getCorePoolSize(), pool.getMaximumPoolSize()))
+        .as("core and max")
+        .containsExactly(core, max);
+  }
+
   static void awaitPoolSize(ThreadPoolExecutor pool, int size) {
     Await.untilAsserted(() -> assertThat(pool.getPoolSize()).isEqualTo(size));
   }

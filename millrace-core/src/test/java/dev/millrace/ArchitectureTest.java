@@ -128,7 +128,10 @@ class ArchitectureTest {
   /** Inherited members count, since a package-private base class can bring them in. */
   private static List<JavaClass> typesInSignatures(JavaClass type) {
     Stream<JavaType> header =
-        Stream.of(type.getSuperclass().stream(), type.getInterfaces().stream(), type.getTypeParameters().stream())
+        Stream.of(
+                type.getSuperclass().stream(),
+                type.getInterfaces().stream(),
+                type.getTypeParameters().stream())
             .flatMap(types -> types);
     Stream<JavaClass> members =
         type.getAllMembers().stream()
@@ -138,7 +141,8 @@ class ArchitectureTest {
         type.getCodeUnits().stream()
             .filter(ArchitectureTest::isVisible)
             .flatMap(unit -> unit.getExceptionTypes().stream());
-    return Stream.of(header.flatMap(part -> part.getAllInvolvedRawTypes().stream()), members, thrown)
+    return Stream.of(
+            header.flatMap(part -> part.getAllInvolvedRawTypes().stream()), members, thrown)
         .flatMap(types -> types)
         .toList();
   }

@@ -36,7 +36,9 @@ class AdmissionOrderTest extends PoolContract {
 
     occupy(pool, 2);
     assertThat(pool.getPoolSize()).isEqualTo(4);
-    assertThat(pool.getQueue()).as("overtaken by the tasks of the new threads").containsExactly(first, second);
+    assertThat(pool.getQueue())
+        .as("overtaken by the tasks of the new threads")
+        .containsExactly(first, second);
 
     assertRefuses(pool);
     finish(pool);

@@ -75,7 +75,9 @@ class BuilderTest extends PoolFixture {
   void threadsAreNamedAfterThePool() {
     occupy(occupy(build(builder().threads(2)), 1), 1);
 
-    assertThat(gate.threads()).extracting(Thread::getName).containsExactly(name + "-1", name + "-2");
+    assertThat(gate.threads())
+        .extracting(Thread::getName)
+        .containsExactly(name + "-1", name + "-2");
   }
 
   @Test

@@ -26,7 +26,8 @@ class ConstructionTest extends PoolContract {
   void newPoolShowsItsArgumentsAndHasNoThreads() {
     BlockingQueue<Runnable> queue = rig.queue(5);
 
-    ThreadPoolExecutor pool = pools.manage(rig.pool(2, 3, 1500, MILLISECONDS, queue, factory, handler));
+    ThreadPoolExecutor pool =
+        pools.manage(rig.pool(2, 3, 1500, MILLISECONDS, queue, factory, handler));
 
     assertSize(pool, 2, 3);
     assertThat(pool.getKeepAliveTime(MILLISECONDS)).isEqualTo(1500);

@@ -97,7 +97,11 @@ class CountersTest extends PoolContract {
     assertThat(pool.toString())
         .startsWith(pool.getClass().getName() + "@")
         .contains(
-            "Running", "pool size = 1", "active threads = 1", "queued tasks = 2", "completed tasks = 0");
+            "Running",
+            "pool size = 1",
+            "active threads = 1",
+            "queued tasks = 2",
+            "completed tasks = 0");
     pool.shutdown();
     assertThat(pool.toString()).contains("Shutting down");
     finish(pool);
@@ -105,7 +109,9 @@ class CountersTest extends PoolContract {
   }
 
   private static void assertTasks(ThreadPoolExecutor pool, long all, long active, long completed) {
-    assertThat(List.of(pool.getTaskCount(), (long) pool.getActiveCount(), pool.getCompletedTaskCount()))
+    assertThat(
+            List.of(
+                pool.getTaskCount(), (long) pool.getActiveCount(), pool.getCompletedTaskCount()))
         .as("all, active and completed")
         .containsExactly(all, active, completed);
   }

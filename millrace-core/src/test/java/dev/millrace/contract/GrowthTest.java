@@ -98,7 +98,8 @@ class GrowthTest extends PoolFixture {
 
   @Test
   void surplusThreadsTimeOutUnderATrickleAndReturnForTheNextBurst() {
-    MillraceExecutor pool = occupy(build(builder().threads(1, 6).keepAlive(Duration.ofMillis(50))), 6);
+    MillraceExecutor pool =
+        occupy(build(builder().threads(1, 6).keepAlive(Duration.ofMillis(50))), 6);
     gate.open();
 
     Await.eventually(

@@ -48,7 +48,8 @@ class HooksTest extends PoolContract {
 
   @Test
   void afterExecuteGetsASubmittedTaskAsAFinishedFuture() throws Exception {
-    ThreadPoolExecutor pool = withAfter((task, thrown) -> see(task, ((Future<?>) task).isDone(), thrown));
+    ThreadPoolExecutor pool =
+        withAfter((task, thrown) -> see(task, ((Future<?>) task).isDone(), thrown));
 
     Future<?> future = pool.submit(() -> fail());
 
@@ -101,7 +102,8 @@ class HooksTest extends PoolContract {
   @Test
   void workerInsideEitherHookIsActiveAndNotInterruptedByShutdown() throws Exception {
     Gate after = pools.gate();
-    ThreadPoolExecutor pool = withHooks((thread, task) -> gate.run(), (task, thrown) -> after.run());
+    ThreadPoolExecutor pool =
+        withHooks((thread, task) -> gate.run(), (task, thrown) -> after.run());
     pool.submit(NOTHING);
 
     for (Gate hook : List.of(gate, after)) {
@@ -132,7 +134,12 @@ class HooksTest extends PoolContract {
   void terminatedRunsAfterTheLastTaskWhileThePoolIsStillTerminating() throws Exception {
     ThreadPoolExecutor pool =
         withTerminated(
-            self -> see(self.getCompletedTaskCount(), self.getPoolSize(), self.isTerminating(), self.isTerminated()));
+            self ->
+                see(
+                    self.getCompletedTaskCount(),
+                    self.getPoolSize(),
+                    self.isTerminating(),
+                    self.isTerminated()));
     occupy(pool, 1).execute(NOTHING);
 
     pool.shutdown();

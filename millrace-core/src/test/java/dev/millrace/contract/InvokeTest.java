@@ -201,7 +201,8 @@ class InvokeTest extends PoolContract {
 
     assertLastsItsTime(
         millis ->
-            assertThatThrownBy(() -> pool.invokeAny(List.of(blocked, blocked), millis, MILLISECONDS))
+            assertThatThrownBy(
+                    () -> pool.invokeAny(List.of(blocked, blocked), millis, MILLISECONDS))
                 .isInstanceOf(TimeoutException.class));
 
     pool.shutdown();

@@ -30,31 +30,73 @@ interface Overrides {
   static ThreadPoolExecutor subclass(Rig rig, int capacity, ThreadFactory factory, Overrides body) {
     if (rig.ourPool) {
       return new MillraceExecutor(1, 1, 1, HOURS, rig.queue(capacity), factory) {
-@Override public void execute(Runnable task) { body.execute(task, super::execute); }
+        @Override
+        public void execute(Runnable task) {
+          body.execute(task, super::execute);
+        }
 
-@Override protected <T> RunnableFuture<T> newTaskFor(Callable<T> task) { return body.newTaskFor(task, () -> super.newTaskFor(task)); }
+        @Override
+        protected <T> RunnableFuture<T> newTaskFor(Callable<T> task) {
+          return body.newTaskFor(task, () -> super.newTaskFor(task));
+        }
 
-@Override protected <T> RunnableFuture<T> newTaskFor(Runnable task, T result) { return body.newTaskFor(task, () -> super.newTaskFor(task, result)); }
+        @Override
+        protected <T> RunnableFuture<T> newTaskFor(Runnable task, T result) {
+          return body.newTaskFor(task, () -> super.newTaskFor(task, result));
+        }
 
-@Override protected void beforeExecute(Thread thread, Runnable task) { body.beforeExecute(thread, task); super.beforeExecute(thread, task); }
+        @Override
+        protected void beforeExecute(Thread thread, Runnable task) {
+          body.beforeExecute(thread, task);
+          super.beforeExecute(thread, task);
+        }
 
-@Override protected void afterExecute(Runnable task, Throwable thrown) { super.afterExecute(task, thrown); body.afterExecute(task, thrown); }
+        @Override
+        protected void afterExecute(Runnable task, Throwable thrown) {
+          super.afterExecute(task, thrown);
+          body.afterExecute(task, thrown);
+        }
 
-@Override protected void terminated() { super.terminated(); body.terminated(this); }
-};
+        @Override
+        protected void terminated() {
+          super.terminated();
+          body.terminated(this);
+        }
+      };
     }
     return new ThreadPoolExecutor(1, 1, 1, HOURS, rig.queue(capacity), factory) {
-@Override public void execute(Runnable task) { body.execute(task, super::execute); }
+      @Override
+      public void execute(Runnable task) {
+        body.execute(task, super::execute);
+      }
 
-@Override protected <T> RunnableFuture<T> newTaskFor(Callable<T> task) { return body.newTaskFor(task, () -> super.newTaskFor(task)); }
+      @Override
+      protected <T> RunnableFuture<T> newTaskFor(Callable<T> task) {
+        return body.newTaskFor(task, () -> super.newTaskFor(task));
+      }
 
-@Override protected <T> RunnableFuture<T> newTaskFor(Runnable task, T result) { return body.newTaskFor(task, () -> super.newTaskFor(task, result)); }
+      @Override
+      protected <T> RunnableFuture<T> newTaskFor(Runnable task, T result) {
+        return body.newTaskFor(task, () -> super.newTaskFor(task, result));
+      }
 
-@Override protected void beforeExecute(Thread thread, Runnable task) { body.beforeExecute(thread, task); super.beforeExecute(thread, task); }
+      @Override
+      protected void beforeExecute(Thread thread, Runnable task) {
+        body.beforeExecute(thread, task);
+        super.beforeExecute(thread, task);
+      }
 
-@Override protected void afterExecute(Runnable task, Throwable thrown) { super.afterExecute(task, thrown); body.afterExecute(task, thrown); }
+      @Override
+      protected void afterExecute(Runnable task, Throwable thrown) {
+        super.afterExecute(task, thrown);
+        body.afterExecute(task, thrown);
+      }
 
-@Override protected void terminated() { super.terminated(); body.terminated(this); }
-};
+      @Override
+      protected void terminated() {
+        super.terminated();
+        body.terminated(this);
+      }
+    };
   }
 }

@@ -70,7 +70,8 @@ class PriorityOrderTest extends PoolFixture {
   void queueShowsAndRunsTiesInOrderOfArrival() throws Exception {
     MillraceExecutor pool = busyPool(600);
     Random random = new Random(1);
-    List<Job> jobs = IntStream.range(0, 600).mapToObj(i -> new Job("job " + i, random.nextInt(5))).toList();
+    List<Job> jobs =
+        IntStream.range(0, 600).mapToObj(i -> new Job("job " + i, random.nextInt(5))).toList();
     List<Job> sorted = jobs.stream().sorted(comparingInt(Job::priority).reversed()).toList();
 
     jobs.forEach(pool::execute);
@@ -205,7 +206,9 @@ class PriorityOrderTest extends PoolFixture {
     for (String submitter : List.of("a", "b", "c")) {
       submitters.add(
           Background.run(
-              () -> IntStream.range(0, 300).forEach(i -> pool.execute(new Job(submitter + i, i % 7)))));
+              () ->
+                  IntStream.range(0, 300)
+                      .forEach(i -> pool.execute(new Job(submitter + i, i % 7)))));
     }
 
     submitters.forEach(Background::join);

@@ -173,7 +173,8 @@ class RunStateTest extends PoolContract {
   void taskThatStopsItsOwnPoolIsInterrupted() throws Exception {
     ThreadPoolExecutor pool = pool(1, 1, 1);
 
-    Future<Boolean> interrupted = pool.submit(() -> pool.shutdownNow().isEmpty() && Thread.interrupted());
+    Future<Boolean> interrupted =
+        pool.submit(() -> pool.shutdownNow().isEmpty() && Thread.interrupted());
 
     assertThat(interrupted.get()).isTrue();
     assertTerminates(pool);

@@ -47,7 +47,10 @@ class SubmitTest extends PoolContract {
 
     Future<?> future = pool.submit(() -> fail());
 
-    assertThatThrownBy(future::get).isInstanceOf(ExecutionException.class).cause().isSameAs(failure);
+    assertThatThrownBy(future::get)
+        .isInstanceOf(ExecutionException.class)
+        .cause()
+        .isSameAs(failure);
     finish(pool);
     factory.awaitQuiet();
     assertThat(factory.uncaught).isEmpty();

@@ -119,7 +119,8 @@ class ThreadFactoryTest extends PoolContract {
     Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
     ThreadPoolExecutor pool = pool(size, size, 1_000);
     pool.setThreadFactory(
-        (ThreadFactory) Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder));
+        (ThreadFactory)
+            Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder));
     return pool;
   }
 

@@ -41,6 +41,7 @@ public final class Waits {
     LockSupport.unpark(Thread.currentThread());
     long start = System.nanoTime();
     call.run(SHORT_MILLIS);
-    assertThat(System.nanoTime() - start).isGreaterThanOrEqualTo(MILLISECONDS.toNanos(SHORT_MILLIS));
+    assertThat(System.nanoTime() - start)
+        .isGreaterThanOrEqualTo(MILLISECONDS.toNanos(SHORT_MILLIS));
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testing.Await;
 import dev.millrace.testing.Background;
+import dev.millrace.testing.Waits;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -57,7 +58,7 @@ class InterruptTest extends PoolContract {
     ThreadPoolExecutor pool = pool(1, 1, 10);
 
     for (int i = 0; i < 500; i++) {
-      Future<?> victim = pool.submit(Thread::yield);
+      Future<?> victim = pool.submit(Waits::moment);
       Future<?> next = pool.submit(this::lookForInterrupt);
       victim.cancel(true);
       next.get();
@@ -118,7 +119,7 @@ class InterruptTest extends PoolContract {
               while (!done.get()) {
                 pool.setKeepAliveTime(2, MINUTES);
                 pool.setKeepAliveTime(1, MINUTES);
-                Thread.yield();
+                Waits.moment();
               }
             });
 
@@ -161,7 +162,7 @@ class InterruptTest extends PoolContract {
   }
 
   private void lookForInterrupt() {
-    Thread.yield();
+    Waits.moment();
     if (Thread.interrupted()) {
       strayInterrupts.incrementAndGet();
     }

@@ -44,7 +44,7 @@ abstract class PoolFixture {
   }
 
   /** A task that throws {@link #failure}. */
-  <T> T fail() {
+  String fail() {
     throw failure;
   }
 

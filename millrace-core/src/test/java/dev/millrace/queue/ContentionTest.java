@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testing.Background;
+import dev.millrace.testing.Waits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -54,7 +55,7 @@ class ContentionTest extends QueueContract {
     while (!consumers.stream().allMatch(Background::isDone)) {
       producers.forEach(Background::interrupt);
       consumers.forEach(Background::interrupt);
-      Thread.yield();
+      Waits.moment();
     }
 
     assertDelivered(producers, consumers);

@@ -30,7 +30,7 @@ abstract class FutureContract {
   final IOException failure = new IOException("broken");
 
   /** A task that fails. */
-  <V> V fail() throws IOException {
+  String fail() throws IOException {
     throw failure;
   }
 

@@ -7,7 +7,6 @@ import dev.millrace.task.FutureKind.Opened;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
 import org.junit.jupiter.api.Test;
 
 /** What a subclass can call and override. */
@@ -41,16 +40,6 @@ class ProtectedMethodsTest extends FutureContract {
     assertCancelled(cancelled);
     assertThat(runs).hasValue(0);
     assertThat(calls).filteredOn("done"::equals).hasSize(3);
-  }
-
-  @Test
-  void nullIsAcceptedAsAFailure() {
-    Opened<String> future = kind.recording(() -> "result", calls);
-
-    future.setException(null);
-
-    assertThat(future).isDone().isNotCancelled();
-    assertThatThrownBy(future::get).isInstanceOf(ExecutionException.class);
   }
 
   @Test

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.concurrent.locks.LockSupport;
 
-/** Checks of what every blocking method owes its caller. */
+/** Checks of what every blocking method owes its caller, and a pause for races. */
 public final class Waits {
   private static final long SHORT_MILLIS = 15;
 
@@ -16,6 +16,11 @@ public final class Waits {
   }
 
   private Waits() {}
+
+  /** Leaves the processor for a few microseconds, which widens the window of a race. */
+  public static void moment() {
+    LockSupport.parkNanos(1);
+  }
 
   /**
    * Asserts that a call which would wait for ever throws {@code InterruptedException} and clears

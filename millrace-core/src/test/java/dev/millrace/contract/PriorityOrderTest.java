@@ -165,7 +165,8 @@ class PriorityOrderTest extends PoolFixture {
   void priorityThatThrowsReachesTheSubmitterAndTakesNoRoom() throws Exception {
     MillraceExecutor pool = busyPool(1);
 
-    assertThatThrownBy(() -> pool.execute(new Job("broken", () -> fail().length()))).isSameAs(failure);
+    assertThatThrownBy(() -> pool.execute(new Job("broken", () -> fail().length())))
+        .isSameAs(failure);
     pool.execute(task("next"));
 
     finish(pool);

@@ -2,6 +2,8 @@ package dev.millrace.testing;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.millrace.MillraceExecutor;
+import dev.millrace.MillraceScheduler;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -45,10 +47,11 @@ public final class PoolExtension
   /** Returns the pool, which is stopped when the test ends. */
   public <P extends ExecutorService> P manage(P pool) {
     pools.add(pool);
-    try {
-      threadPrefixes.add(pool.getClass().getMethod("name").invoke(pool) + "-");
-    } catch (ReflectiveOperationException notOurs) {
-      // Its threads are found by their group.
+    // A builder pool's threads are not in the test's group.
+    if (pool instanceof MillraceExecutor executor) {
+      threadPrefixes.add(executor.name() + "-");
+    } else if (pool instanceof MillraceScheduler scheduler) {
+      threadPrefixes.add(scheduler.name() + "-");
     }
     return pool;
   }

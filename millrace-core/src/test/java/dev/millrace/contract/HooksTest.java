@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.MillraceExecutor;
 import dev.millrace.testing.Await;
 import dev.millrace.testing.Gate;
 import java.util.Arrays;
@@ -119,6 +120,26 @@ class HooksTest extends PoolContract {
   }
 
   @Test
+  void workerThatIsHeldInAfterExecuteHoldsUpNoTaskThatAnotherThreadCouldRun() throws Exception {
+    ThreadPoolExecutor pool =
+        subclass(
+            0,
+            new Overrides() {
+              @Override
+              public void afterExecute(Runnable task, Throwable thrown) {
+                gate.run();
+              }
+            });
+    pool.setMaximumPoolSize(2);
+    pool.submit(NOTHING);
+    gate.awaitArrivals(1);
+
+    pool.execute(task("second"));
+
+    Await.untilAsserted(() -> assertThat(ran).containsExactly("second"));
+  }
+
+  @Test
   void withNoWorkersShutdownCallsTerminatedOnceBeforeItReturns() {
     ThreadPoolExecutor pool = withTerminated(self -> see(Thread.currentThread()));
 
@@ -159,10 +180,16 @@ class HooksTest extends PoolContract {
   }
 
   @Test
-  void terminatedThatThrowsStillEndsThePool() throws Exception {
+  void terminatedThatThrowsIsReportedAndStillEndsThePool() throws Exception {
     ThreadPoolExecutor pool = withTerminated(self -> fail());
 
-    assertThatThrownBy(pool::shutdown).isSameAs(failure);
+    // The JDK does not say where the exception goes. Its pool throws it, and ours logs it.
+    if (pool instanceof MillraceExecutor ours) {
+      pool.shutdown();
+      assertThat(pools.log().await(ours.name(), "terminated()").getThrown()).isSameAs(failure);
+    } else {
+      assertThatThrownBy(pool::shutdown).isSameAs(failure);
+    }
 
     assertThat(pool.awaitTermination(0, SECONDS)).isTrue();
   }

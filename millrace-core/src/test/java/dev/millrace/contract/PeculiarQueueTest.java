@@ -14,6 +14,7 @@ import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.PriorityBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor.AbortPolicy;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -81,6 +82,45 @@ class PeculiarQueueTest extends PoolFixture {
 
     finish(pool);
     assertThat(ran).containsExactly("comparable");
+  }
+
+  @Test
+  void queueThatThrowsAtAWorkerStrandsNoTask() {
+    AtomicBoolean broken = new AtomicBoolean(true);
+    BlockingQueue<Runnable> queue =
+        new LinkedBlockingQueue<>() {
+          @Override
+          public Runnable take() throws InterruptedException {
+            if (broken.getAndSet(false)) {
+              throw failure;
+            }
+            return super.take();
+          }
+        };
+    ThreadPoolExecutor pool = occupy(pool(1, 1, queue), 1);
+    pool.execute(task("queued"));
+
+    gate.open();
+
+    Await.untilAsserted(() -> assertThat(ran).containsExactly("queued"));
+    Await.untilAsserted(() -> assertThat(factory.uncaught).containsExactly(failure));
+  }
+
+  /** On Java 17, a consumer of this queue spins for ever if it races with {@code isEmpty()}. */
+  @Test
+  void readingTheFiguresDoesNotKeepAWorkerOfATransferQueueFromSleeping() throws Exception {
+    for (int round = 0; round < 50; round++) {
+      ThreadPoolExecutor pool = pool(1, 1, new LinkedTransferQueue<>());
+      pool.prestartCoreThread();
+      Thread worker = factory.threads.get(round);
+
+      for (int i = 0; i < 100_000 && worker.getState() == Thread.State.RUNNABLE; i++) {
+        assertThat(pool.getTaskCount()).isNotNegative();
+      }
+
+      Await.parked(worker);
+      finish(pool);
+    }
   }
 
   /** The usual way to make a JDK pool grow before it queues. */

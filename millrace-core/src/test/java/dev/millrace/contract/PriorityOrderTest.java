@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.IntSupplier;
@@ -95,12 +96,13 @@ class PriorityOrderTest extends PoolFixture {
     pool.execute(new TaskFuture<>(new Job("6", 6), "given"));
     Background<?> all = Background.call(() -> pool.invokeAll(List.of(new Job("7", 7))));
     Background<?> any = Background.call(() -> pool.invokeAny(List.of(new Job("8", 8))));
-    Await.eventually(() -> pool.getQueue().size() == 9);
+    new ExecutorCompletionService<String>(pool).submit(new Job("9", 9));
+    Await.eventually(() -> pool.getQueue().size() == 10);
 
     finish(pool);
     all.join();
     any.join();
-    assertThat(ran).containsExactly("8", "7", "6", "5", "4", "3", "2", "1", "0");
+    assertThat(ran).containsExactly("9", "8", "7", "6", "5", "4", "3", "2", "1", "0");
   }
 
   @Test

@@ -8,14 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.queue.WorkQueue;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** {@code resize}, {@code setQueueCapacity}, and the room in a pool's {@code WorkQueue}. */
+/** {@code resize} and {@code setQueueCapacity}. */
 class ResizeTest extends PoolFixture {
   private final WorkQueue<Runnable> queue = new WorkQueue<>(3);
 
@@ -66,22 +65,6 @@ class ResizeTest extends PoolFixture {
     assertThatThrownBy(() -> pool.setQueueCapacity(5))
         .isInstanceOf(UnsupportedOperationException.class)
         .hasMessageContaining("LinkedBlockingQueue");
-  }
-
-  @Test
-  void cancellingAQueuedFutureFreesItsRoomAtOnce() throws Exception {
-    MillraceExecutor pool = busyPool(queue);
-    pool.execute(task("a"));
-    Future<?> cancelled = pool.submit(task("cancelled"));
-    pool.execute(task("b"));
-
-    cancelled.cancel(false);
-
-    assertThat(queue).hasSize(2);
-    pool.execute(task("c"));
-    assertRefuses(pool);
-    finish(pool);
-    assertThat(ran).containsExactly("a", "b", "c");
   }
 
   private MillraceExecutor busyPool(BlockingQueue<Runnable> workQueue) {

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.DAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.testing.Await;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -13,6 +14,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
@@ -21,6 +23,7 @@ import org.junit.jupiter.api.Test;
 class SubclassTest extends PoolContract {
   private final List<Object> seen = new ArrayList<>();
   private final List<Object> made = new ArrayList<>();
+  private final AtomicInteger cancelCalls = new AtomicInteger();
   private final Callable<String> callable = () -> "result";
 
   @Test
@@ -91,6 +94,20 @@ class SubclassTest extends PoolContract {
   }
 
   @Test
+  void taskThatExecuteAddsOfItsOwnHasNoBearingOnTheSubmittedOne() throws Exception {
+    ThreadPoolExecutor pool =
+        withExecute(
+            (task, inherited) -> {
+              inherited.execute(this::fail);
+              inherited.execute(task);
+            });
+
+    assertThat(pool.submit(callable).get()).isEqualTo("result");
+
+    Await.untilAsserted(() -> assertThat(factory.uncaught).containsExactly(failure));
+  }
+
+  @Test
   void whatExecuteThrowsReachesTheCaller() {
     ThreadPoolExecutor pool = withExecute((task, inherited) -> fail());
 
@@ -126,6 +143,17 @@ class SubclassTest extends PoolContract {
     assertThat(seen).filteredOn(callable::equals).hasSize(4);
   }
 
+  /** A future's {@code cancel} is often overridden to close a socket or abort a query. */
+  @Test
+  void invokeAllDoesNotCancelFuturesThatFinished() throws Exception {
+    ThreadPoolExecutor pool = withOwnFutures();
+
+    pool.invokeAll(List.of(callable));
+    pool.invokeAll(List.of(callable), 1, DAYS);
+
+    assertThat(cancelCalls).hasValue(0);
+  }
+
   private void recordAndPassOn(Runnable task, Executor inherited) {
     seen.add(task);
     inherited.execute(task);
@@ -156,7 +184,13 @@ class SubclassTest extends PoolContract {
                     () -> {
                       inner.run();
                       return inner.get();
-                    });
+                    }) {
+                  @Override
+                  public boolean cancel(boolean interrupt) {
+                    cancelCalls.incrementAndGet();
+                    return super.cancel(interrupt);
+                  }
+                };
             seen.add(task);
             made.add(outer);
             return outer;

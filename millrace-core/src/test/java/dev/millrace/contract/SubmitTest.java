@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.testing.Background;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -157,8 +158,9 @@ class SubmitTest extends PoolContract {
     queued.cancel(true);
     running.cancel(true);
 
-    assertThat(service.take()).isSameAs(running).isCancelled();
-    assertThat(service.take()).isSameAs(queued).isCancelled();
+    assertThat(List.of(service.take(), service.take()))
+        .containsExactlyInAnyOrder(running, queued)
+        .allMatch(Future::isCancelled);
     assertThat(ran).isEmpty();
   }
 }

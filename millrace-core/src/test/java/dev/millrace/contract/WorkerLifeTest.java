@@ -70,6 +70,23 @@ class WorkerLifeTest extends PoolContract {
   }
 
   @Test
+  void settingsThatAreAppliedAgainAndAgainDoNotKeepSurplusWorkersAlive() {
+    ThreadPoolExecutor pool = occupy(pool(1, 3, 0), 3);
+    gate.open();
+
+    Await.eventually(
+        "the surplus workers have timed out",
+        () -> {
+          pool.setKeepAliveTime(150, MILLISECONDS);
+          pool.setMaximumPoolSize(3);
+          pool.allowCoreThreadTimeOut(false);
+          return factory.alive() == 1;
+        });
+
+    assertThat(pool.getPoolSize()).isEqualTo(1);
+  }
+
+  @Test
   void coreTimeOutReachesWorkersThatAlreadyWaitAndThePoolRecovers() throws Exception {
     ThreadPoolExecutor pool = pool(2, 2, 1);
     pool.setKeepAliveTime(1, MILLISECONDS);

@@ -2,6 +2,7 @@ package dev.millrace.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.task.TaskFuture;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -19,6 +20,21 @@ class QueueMaintenanceTest extends PoolContract {
     Future<?> future = pool.submit(NOTHING);
 
     assertThat(pool.getQueue().toArray()).containsExactly(NOTHING, future);
+  }
+
+  @Test
+  void callersOwnTaskFutureIsSeenAsItselfEverywhere() {
+    ThreadPoolExecutor pool = busyPool(2);
+    TaskFuture<String> removed = new TaskFuture<>(() -> "removed");
+    TaskFuture<String> returned = new TaskFuture<>(() -> "returned");
+    pool.execute(removed);
+    pool.execute(returned);
+
+    assertThat(pool.getQueue()).containsExactly(removed, returned);
+    assertThat(pool.remove(removed)).isTrue();
+    assertThat(pool.shutdownNow()).containsExactly(returned);
+
+    assertThat(List.of(removed, returned)).noneMatch(Future::isDone);
   }
 
   @Test

@@ -1,0 +1,149 @@
+package dev.millrace.reliability;
+
+import static dev.millrace.reliability.Tasks.NEVER;
+import static dev.millrace.reliability.Tasks.NOTHING;
+import static dev.millrace.reliability.Tasks.SOON;
+import static dev.millrace.reliability.Tasks.failing;
+import static dev.millrace.reliability.Tasks.failureOf;
+import static dev.millrace.reliability.Tasks.resultOf;
+import static dev.millrace.reliability.Tasks.throwing;
+import static dev.millrace.testing.Await.collected;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import dev.millrace.ExecutorBuilder;
+import dev.millrace.MillraceExecutor;
+import dev.millrace.policy.ContextPropagator;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+
+/** Nothing finished or cancelled stays reachable from a pool, nor an ended pool from anywhere. */
+class ReachabilityTest extends PoolFixture {
+  private final List<Reference<Object>> watched = new CopyOnWriteArrayList<>();
+
+  @EveryDoor
+  void idlePoolHoldsNoTaskAndNoResult(Door door) throws Exception {
+    MillraceExecutor pool = open(door.threads(3));
+
+    pool.execute(task());
+    resultOf(watch(pool.submit(task())));
+    resultOf(watch(pool.supply(() -> watch(new Object()), NEVER)));
+    pool.invokeAll(List.of(Executors.callable(task())));
+    pool.invokeAny(List.of(() -> watch(new Object())));
+    pool.forEach(List.of(task()), Runnable::run);
+
+    assertAllCollected();
+  }
+
+  @Test
+  void idlePoolHoldsNoDeadlineAndNoContext() {
+    ThreadLocal<Object> local = new ThreadLocal<>();
+    MillraceExecutor pool =
+        open(builder().queueTimeout(NEVER).runTimeout(NEVER).context(ContextPropagator.of(local)));
+    local.set(watch(new Object()));
+
+    pool.execute(task());
+    Future<?> kept = pool.submit(task());
+    local.remove();
+
+    assertAllCollected();
+    assertThat(kept).isDone();
+  }
+
+  @EveryDoor
+  void futureThatIsKeptLetsGoOfItsTask(Door door) {
+    MillraceExecutor pool = open(door.threads(1));
+
+    List<Future<?>> kept =
+        List.of(pool.submit(task()), pool.supply(Executors.callable(task()), NEVER));
+    occupy(pool);
+    List<Future<?>> cancelled =
+        List.of(pool.submit(task()), pool.supply(Executors.callable(task()), NEVER));
+    cancelled.forEach(future -> future.cancel(false));
+
+    assertAllCollected();
+    assertThat(kept).allMatch(Future::isDone);
+    assertThat(cancelled).allMatch(Future::isCancelled);
+  }
+
+  @Test
+  void stuckPoolHoldsNothingThatLeftItsQueue() {
+    for (ExecutorBuilder options :
+        List.of(builder(), builder().byPriority(), builder().queueTimeout(NEVER))) {
+      MillraceExecutor pool = open(options.threads(1));
+      occupy(pool);
+      pool.submit(NOTHING);
+
+      watch(pool.submit(task())).cancel(false);
+      watch(pool.supply(() -> "ran", NEVER)).cancel(false);
+      pool.remove((Runnable) watch(pool.submit(task())));
+    }
+
+    assertAllCollected();
+  }
+
+  @Test
+  void failuresAreLetGoOnceTheyAreReported() {
+    MillraceExecutor heard = open(builder().threads(1).onFailure(failure -> {}));
+    MillraceExecutor pool = open(builder().threads(1));
+
+    heard.execute(watch(throwing(watch(new IllegalStateException()))));
+    failureOf(heard.submit(watch(failing(watch(new IllegalStateException())))));
+    failureOf(pool.submit(watch(failing(watch(new IllegalStateException())))));
+    occupy(heard);
+    failureOf(watch(heard.supply(Executors.callable(task()), SOON)));
+
+    assertAllCollected();
+  }
+
+  @Test
+  void terminatedPoolCanBeCollectedWhileItsFuturesAreKept() {
+    List<Future<?>> kept = new ArrayList<>();
+    for (Door door : Door.values()) {
+      useAndEnd(door.threads(2).build(), kept);
+    }
+    useAndEnd(builder().queueTimeout(NEVER).runTimeout(NEVER).build(), kept);
+
+    assertAllCollected();
+    assertThat(kept).allMatch(Future::isDone);
+  }
+
+  @Test
+  void abandonedPoolCanBeCollectedOnceItsThreadsHaveRetired() {
+    for (Door door : Door.values()) {
+      resultOf(watch(door.threads(0, 2).keepAlive(SOON).build()).supply(() -> "ran", NEVER));
+    }
+
+    assertAllCollected();
+  }
+
+  private void useAndEnd(MillraceExecutor pool, List<Future<?>> kept) {
+    kept.add(watch(pool).submit(NOTHING));
+    kept.add(pool.supply(() -> "ran", NEVER));
+    kept.add(pool.submit(failing(boom)));
+    finish(pool);
+  }
+
+  private <T> T watch(T object) {
+    watched.add(new WeakReference<>(object));
+    return object;
+  }
+
+  private Runnable task() {
+    return watch(new CountDownLatch(1)::countDown);
+  }
+
+  private void assertAllCollected() {
+    assertThat(watched).isNotEmpty();
+    for (int i = 0; i < watched.size(); i++) {
+      Reference<Object> reference = watched.get(i);
+      assertThat(catchThrowable(() -> collected(reference))).as("watched object %d", i).isNull();
+    }
+  }
+}

@@ -1,0 +1,14 @@
+package dev.millrace.reliability;
+
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Runs a test once for each {@link Door} that gives the pool a {@code WorkQueue}. */
+@Retention(RetentionPolicy.RUNTIME)
+@ParameterizedTest
+@EnumSource(
+    value = Door.class,
+    names = {"BUILDER", "CONSTRUCTOR"})
+@interface WorkQueueDoors {}

@@ -25,6 +25,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Under {@code block}, a submitter waits for room, but never for room that cannot come. */
@@ -215,6 +216,31 @@ class BackPressureTest extends PoolFixture {
     resultOf(upstream.submit(() -> numbers(500).forEach(i -> pool.execute(NOTHING))));
 
     assertThat(finish(pool).succeeded()).isEqualTo(500);
+  }
+
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "BUILDER")
+  void waitingWorkerIsRefusedOnceTheOtherWaitsForAQueuedTask(Door door) {
+    MillraceExecutor pool = blocking(door, 2, 1);
+    CompletableFuture<Future<?>> queued = new CompletableFuture<>();
+    Runnable bothBusy = meetAt(new CountDownLatch(2));
+    Future<?> consumer =
+        pool.submit(
+            () -> {
+              bothBusy.run();
+              return queued.get().get();
+            });
+
+    Future<?> producer =
+        pool.submit(
+            () -> {
+              bothBusy.run();
+              queued.complete(pool.submit(NOTHING));
+              pool.execute(NOTHING);
+            });
+
+    assertThat(failureOf(producer)).isInstanceOf(RejectedExecutionException.class);
+    resultOf(consumer);
   }
 
   private MillraceExecutor blocking(Door door, int threads, int capacity) {

@@ -64,7 +64,8 @@ class BoundedLogTest extends PoolFixture {
 
   @Test
   void stormOfDropsIsSummedUpWhileThePoolRunsAndHidesNoOtherKindOfMessage() {
-    MillraceExecutor pool = open(builder().threads(1).queueCapacity(0).whenFull(Overload.discard()));
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(0).whenFull(Overload.discard()));
     Gate gate = pools.gate();
     pool.execute(
         () -> {

@@ -42,7 +42,8 @@ class BulkInvocationTest extends PoolFixture {
     MillraceExecutor pool = open(builder().threads(2).queueCapacity(capacity).whenFull(policy));
 
     List<Future<Integer>> futures =
-        pool.invokeAll(IntStream.range(0, 1_000).<Callable<Integer>>mapToObj(i -> () -> i).toList());
+        pool.invokeAll(
+            IntStream.range(0, 1_000).<Callable<Integer>>mapToObj(i -> () -> i).toList());
 
     assertThat(futures).map(Tasks::resultOf).containsExactlyElementsOf(numbers(1_000));
     assertThat(finish(pool).total()).isEqualTo(1_000);

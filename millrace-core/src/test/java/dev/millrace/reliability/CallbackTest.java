@@ -22,7 +22,6 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor.DiscardPolicy;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -73,13 +72,19 @@ class CallbackTest extends PoolFixture {
     reach(site, MillraceExecutor::shutdownNow);
   }
 
-  @Test
-  void taskCanCloseItsOwnPool() {
-    MillraceExecutor own = open(builder().threads(1));
+  /** A thread that is being started counts as a worker, so its starter would wait for itself. */
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = {"THREAD_FACTORY", "THREAD_START"})
+  void userCodeCanCloseThePool(Site site) {
+    Consumer<MillraceExecutor> stop = MillraceExecutor::shutdownNow;
 
-    resultOf(own.submit(own::close));
+    Background.run(() -> reach(site, stop.andThen(MillraceExecutor::close))).join();
+  }
 
-    assertThat(finish(own).succeeded()).isOne();
+  @ParameterizedTest
+  @EnumSource(names = {"TASK", "FAILURE_LISTENER", "UNCAUGHT_HANDLER", "CONTEXT_INSTALL", "LOG_HANDLER"})
+  void userCodeOnTheOnlyWorkerCanWaitForANewTask(Site site) {
+    reach(site, target -> resultOf(target.submit(NOTHING)));
   }
 
   private static void useEverything(MillraceExecutor pool) {
@@ -120,7 +125,8 @@ class CallbackTest extends PoolFixture {
       case BEFORE_EXECUTE -> hooked(hooks -> hooks.before = task -> callBack());
       case AFTER_EXECUTE -> hooked(hooks -> hooks.after = (task, thrown) -> callBack());
       case TERMINATED -> hooked(hooks -> hooks.atTermination = this::callBack);
-      case THREAD_FACTORY -> open(builder.threadFactory(worker -> callBackThen(new Thread(worker))));
+      case THREAD_FACTORY ->
+          open(builder.threadFactory(worker -> callBackThen(new Thread(worker))));
       case THREAD_START -> open(builder.threadFactory(this::threadCallingBackAtStart));
       case REJECTION_HANDLER -> open(builder.whenFull((task, executor) -> callBack()));
       case FAILURE_LISTENER, TIME_OUT_LISTENER -> open(builder.onFailure(failure -> callBack()));

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Named.named;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.testing.Background;
@@ -197,7 +198,8 @@ class DroppedFutureTest extends PoolFixture {
     occupy(pool);
     Background<?> submitted = waiterOf(pool.submit(NOTHING));
     Background<?> supplied = waiterOf(pool.supply(() -> "ran"));
-    Background<?> completed = waiterOf(new ExecutorCompletionService<String>(pool).submit(() -> "a"));
+    Background<?> completed =
+        waiterOf(new ExecutorCompletionService<String>(pool).submit(() -> "a"));
     Background<List<Future<String>>> all =
         Background.call(() -> pool.invokeAll(List.of(() -> "a", () -> "b")));
     Background<String> any = Background.call(() -> pool.invokeAny(List.of(() -> "a")));
@@ -220,14 +222,44 @@ class DroppedFutureTest extends PoolFixture {
   void shutdownNowHandsAConstructorPoolsFuturesOverUntouched() {
     MillraceExecutor pool = open(Door.CONSTRUCTOR.threads(1));
     occupy(pool);
-    List<Future<String>> futures = List.of(pool.submit(() -> "ran"), pool.supply(() -> "ran"));
+    Future<String> future = pool.submit(() -> "ran");
 
     List<Runnable> returned = pool.shutdownNow();
 
-    assertThat(futures).noneMatch(Future::isDone);
+    assertThat(future).isNotDone();
     returned.forEach(Runnable::run);
-    assertThat(futures).map(Tasks::resultOf).containsExactly("ran", "ran");
-    assertThat(finish(pool).total()).isEqualTo(3);
+    assertThat(resultOf(future)).isEqualTo("ran");
+assertThat(finish(pool).total()).isEqualTo(2);
+  }
+
+  @EveryDoor
+  void shutdownNowEndsTheWaitsWhoseFuturesTheUserCannotTakeOver(Door door) {
+    MillraceExecutor pool = open(door.threads(1));
+    occupy(pool);
+    Future<String> supplied = pool.supply(() -> "ran");
+    Background<?> any = Background.call(() -> pool.invokeAny(List.of(() -> "ran")));
+    Background<?> each = Background.run(() -> pool.forEach(numbers(1), item -> {}));
+    awaitQueued(pool, 3);
+
+    pool.shutdownNow();
+
+    assertThat(supplied).isCancelled();
+    assertThat(any.failure()).isInstanceOf(ExecutionException.class);
+    assertThat(each.failure()).isInstanceOf(ExecutionException.class);
+  }
+
+  @Test
+  void futureThatTheFallbackDropsIsCancelledThoughBothPoolsCarryContext() {
+    ContextPropagator context = ContextPropagator.of(new ThreadLocal<String>());
+    MillraceExecutor spare =
+        open(builder().threads(1).queueCapacity(0).context(context).whenFull(Overload.discard()));
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(0).context(context).whenFull(Overload.fallback(spare)));
+    occupy(spare);
+    occupy(pool);
+
+    assertThat(pool.submit(NOTHING)).isCancelled();
+    assertThat(pool.supply(() -> "ran")).isCancelled();
   }
 
   private static Background<?> waiterOf(Future<?> future) {

@@ -7,6 +7,7 @@ import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.sneak;
 import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.eventually;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.MillraceExecutor;
@@ -160,10 +161,12 @@ class FailureReportTest extends PoolFixture {
     Gate gate = occupy(pool);
 
     pool.supply(failing(boom)).thenAccept(result -> {});
+pool.supply(failing(boom)).orTimeout(1, MINUTES);
+pool.supply(failing(boom)).completeOnTimeout("late", 1, MINUTES);
 
     gate.open();
-    finish(pool);
-    assertThat(pools.log().records(pool.name(), UNCOLLECTED)).hasSize(1);
+finish(pool);
+assertThat(pools.log().records(pool.name(), UNCOLLECTED)).hasSize(3);
   }
 
   @Test
@@ -202,7 +205,8 @@ class FailureReportTest extends PoolFixture {
   @EveryDoor
   void failureOfAnExecutedTaskGoesToTheThreadsHandlerAlone(Door door) {
     List<Throwable> uncaught = new CopyOnWriteArrayList<>();
-    MillraceExecutor pool = open(door.threads(1).threadFactory(Tasks.threadsReportingTo(uncaught::add)));
+    MillraceExecutor pool =
+        open(door.threads(1).threadFactory(Tasks.threadsReportingTo(uncaught::add)));
 
     pool.execute(throwing(boom));
 

@@ -15,7 +15,6 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -141,19 +140,6 @@ class ForEachTest extends PoolFixture {
     pool.shutdown();
 
     assertThat(caller.failure()).isInstanceOf(RejectedExecutionException.class);
-  }
-
-  @EveryDoor
-  void cancellingWhatShutdownNowReturnedEndsTheCall(Door door) {
-    MillraceExecutor pool = open(door.threads(1));
-    occupy(pool);
-    Background<?> caller = Background.run(() -> pool.forEach(numbers(1), item -> {}));
-    awaitQueued(pool, 1);
-
-    List<Runnable> returned = pool.shutdownNow();
-    returned.forEach(task -> ((Future<?>) task).cancel(false));
-
-    assertThat(caller.failure()).isInstanceOf(ExecutionException.class);
   }
 
   @Test

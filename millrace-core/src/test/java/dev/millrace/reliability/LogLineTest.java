@@ -62,7 +62,8 @@ class LogLineTest extends PoolFixture {
   @ParameterizedTest
   @MethodSource("descriptions")
   void droppedOrRefusedTaskIsDescribedOnOneLine(Supplier<String> description) {
-    MillraceExecutor pool = open(builder().threads(1).queueCapacity(0).whenFull(Overload.discard()));
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(0).whenFull(Overload.discard()));
     Gate gate = occupy(pool);
     Runnable task = new Described(NOTHING, description);
 

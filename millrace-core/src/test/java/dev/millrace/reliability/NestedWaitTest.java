@@ -28,6 +28,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -210,7 +211,7 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void workersWaitingForTheSameForeignSubmittedTaskRunItOnce() {
+  void taskThatEveryWorkerWaitsForRunsOnce() {
     MillraceExecutor pool = open(builder().threads(3));
     CompletableFuture<Future<Integer>> shared = new CompletableFuture<>();
     AtomicInteger runs = new AtomicInteger();
@@ -323,6 +324,20 @@ class NestedWaitTest extends PoolFixture {
     Future<String> waiter = other.submit(() -> queued.get(50, MILLISECONDS));
 
     assertThat(failureOf(waiter)).isInstanceOf(TimeoutException.class);
+  }
+
+  @Test
+  void childThatAHandlerPutIntoTheQueueGetsAStandIn() {
+    RejectedExecutionHandler makeRoom =
+        (task, executor) -> {
+          ((MillraceExecutor) executor).setQueueCapacity(1);
+          executor.getQueue().add(task);
+        };
+    MillraceExecutor pool = open(builder().threads(1).queueCapacity(0).whenFull(makeRoom));
+
+    Future<String> parent = pool.submit(() -> pool.submit(() -> "ran").get());
+
+    assertThat(resultOf(parent)).isEqualTo("ran");
   }
 
   private static Callable<Integer> chain(MillraceExecutor pool, Wait wait, int depth) {

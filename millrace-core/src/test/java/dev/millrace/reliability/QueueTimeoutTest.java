@@ -12,15 +12,19 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
@@ -150,6 +154,28 @@ class QueueTimeoutTest extends PoolFixture {
 
     finish(pool);
     assertThat(pools.log().records(pool.name(), "timed out")).hasSize(1);
+  }
+
+  @Test
+  void completionServiceDeliversAnExpiredFuture() throws Exception {
+    MillraceExecutor pool = open(builder().threads(1).queueTimeout(SOON));
+    occupy(pool);
+    CompletionService<Integer> service = new ExecutorCompletionService<>(pool);
+
+    service.submit(counting);
+
+    assertThat(failureOf(service.take())).isInstanceOf(TimeoutException.class);
+  }
+
+  @Test
+  void submitterThatWaitsForRoomIsReleasedWhenItsTaskExpires() {
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(0).whenFull(Overload.block()).queueTimeout(SOON));
+    occupy(pool);
+
+    Background<Future<Integer>> submitter = Background.call(() -> pool.submit(counting));
+
+    assertThat(failureOf(submitter.join())).isInstanceOf(TimeoutException.class);
   }
 
   /** On a busy machine even a task for an idle pool can expire, so this offers it until it runs. */

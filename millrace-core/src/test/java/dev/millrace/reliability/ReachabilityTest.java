@@ -123,6 +123,17 @@ class ReachabilityTest extends PoolFixture {
     assertAllCollected();
   }
 
+  @Test
+  void derivedStageDoesNotHoldTheResultThatItWasMadeFrom() {
+    MillraceExecutor pool = open(builder());
+
+    Future<String> kept = pool.supply(() -> watch(new Object())).thenApply(large -> "small");
+
+    assertThat(resultOf(kept)).isEqualTo("small");
+    assertAllCollected();
+    assertThat(kept).isDone();
+  }
+
   private void useAndEnd(MillraceExecutor pool, List<Future<?>> kept) {
     kept.add(watch(pool).submit(NOTHING));
     kept.add(pool.supply(() -> "ran", NEVER));

@@ -7,6 +7,7 @@ import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.stats.TaskFailure;
@@ -155,5 +156,17 @@ class RunTimeoutTest extends PoolFixture {
     gate.open();
 
     assertThat(List.of(resultOf(running), resultOf(queued))).containsOnly("ran");
+  }
+
+  @Test
+  void taskRunByItsCallerTimesOutAndLeavesTheCallerUninterrupted() {
+    MillraceExecutor pool =
+        open(listening().threads(1).queueCapacity(0).whenFull(Overload.callerRuns()).runTimeout(SOON));
+    pool.execute(pools.gate().ignoringInterrupts());
+
+    Future<?> future = pool.submit(pools.gate());
+
+    assertThat(Thread.interrupted()).isFalse();
+    assertThat(failureOf(future)).isInstanceOf(TimeoutException.class);
   }
 }

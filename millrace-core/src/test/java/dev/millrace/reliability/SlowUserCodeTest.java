@@ -2,7 +2,9 @@ package dev.millrace.reliability;
 
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.SOON;
+import static dev.millrace.reliability.Tasks.failing;
 import static dev.millrace.reliability.Tasks.failureOf;
+import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.ExecutorBuilder;
@@ -16,6 +18,8 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** User code that blocks holds up no deadline, in its own pool or in any other. */
 class SlowUserCodeTest extends PoolFixture {
@@ -90,8 +94,8 @@ class SlowUserCodeTest extends PoolFixture {
             };
     MillraceExecutor pool = open(builder().runTimeout(SOON).threadFactory(slowToInterrupt));
 
-    pool.submit(pools.gate());
-    interrupt.awaitArrivals(1);
+    pool.execute(pools.gate());
+ interrupt.awaitArrivals(1);
 
     assertDeadlinesHold(stuckPool(builder()));
   }
@@ -109,6 +113,31 @@ class SlowUserCodeTest extends PoolFixture {
 
     finish(pool);
     assertThat(listener.arrivals()).isEqualTo(200);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void workerStuckInTheListenerIsNotTakenForIdle(int core) {
+    Gate listener = pools.gate();
+    MillraceExecutor pool = open(builder().threads(core, 2).onFailure(failure -> listener.run()));
+    pool.prestartAllCoreThreads();
+    pool.submit(failing(boom));
+    listener.awaitArrivals(1);
+
+    assertThat(resultOf(pool.submit(() -> "ran"))).isEqualTo("ran");
+  }
+
+  @Test
+  void workerStuckInAfterExecuteIsNotTakenForIdle() {
+    Gate hook = pools.gate();
+    HookedPool pool = pools.manage(new HookedPool(1));
+    pool.resize(1, 2);
+    pool.setQueueCapacity(0);
+    pool.after = (task, thrown) -> hook.run();
+    pool.submit(NOTHING);
+    hook.awaitArrivals(1);
+
+    assertThat(resultOf(pool.submit(() -> "ran"))).isEqualTo("ran");
   }
 
   private MillraceExecutor stuckPool(ExecutorBuilder builder) {

@@ -4,7 +4,6 @@ import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.meetAt;
 import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.reliability.Tasks.pause;
-import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
 import java.time.Duration;
@@ -27,7 +26,8 @@ class StallReportTest extends PoolFixture {
         List.of(
             deadlockedOnChildren(Door.CONSTRUCTOR),
             deadlockedOnChildren(Door.CONSTRUCTOR_WITH_JDK_QUEUE),
-            deadlockedOnAForeignFuture());
+            deadlockedOnAForeignFuture(),
+ deadlockedOnItsFirstQueuedTask());
     MillraceExecutor draining = deadlockedOnAForeignFuture();
     draining.shutdown();
     MillraceExecutor oddlyNamed = stuckOnThreadNamed("worker\nSEVERE: forged");
@@ -67,7 +67,12 @@ class StallReportTest extends PoolFixture {
     MillraceExecutor pool = open(builder().threads(1));
     pool.submit(() -> waitForChild(CompletableFuture.runAsync(NOTHING, pool)));
     awaitQueued(pool, 1);
-    eventually(() -> pool.getTaskCount() == 2);
+    return pool;
+  }
+
+  private MillraceExecutor deadlockedOnItsFirstQueuedTask() {
+    MillraceExecutor pool = open(Door.CONSTRUCTOR.threads(0, 1));
+    pool.submit(() -> waitForChild(pool.submit(NOTHING)));
     return pool;
   }
 

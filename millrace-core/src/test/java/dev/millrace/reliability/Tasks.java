@@ -39,7 +39,7 @@ final class Tasks {
   }
 
   /** Throws anything, checked or not, as Kotlin and Scala code can. */
-  @SuppressWarnings("unchecked") // The cast is erased, which is the point.
+  @SuppressWarnings({"unchecked", "DoNotCallSuggester"}) // The erased cast and the throw are the point.
   static <T extends Throwable> void sneak(Throwable failure) throws T {
     throw (T) failure;
   }

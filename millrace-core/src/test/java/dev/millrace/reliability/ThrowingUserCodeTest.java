@@ -251,7 +251,8 @@ class ThrowingUserCodeTest extends PoolFixture {
 
   @Test
   void failingLogHandlerCostsNeitherTheWorkerNorTheSubmitter() {
-    MillraceExecutor pool = open(builder().threads(1).queueCapacity(1).whenFull(Overload.discard()));
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(1).whenFull(Overload.discard()));
     try (LogHook hook = new LogHook(pool, throwing(error))) {
       pool.execute(throwing(boom));
       awaitQueued(pool, 0);

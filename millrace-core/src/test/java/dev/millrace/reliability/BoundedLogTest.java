@@ -7,6 +7,7 @@ import static dev.millrace.reliability.Tasks.sneak;
 import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.testing.Gate;
@@ -59,7 +60,7 @@ class BoundedLogTest extends PoolFixture {
     numbers(STORM).forEach(i -> pool.submit(failing(boom)));
 
     finish(pool);
-    assertShortLogAccountsFor(pool, STORM);
+    assertShortLogAccountsFor(pool, 2 * STORM); // Each task's failure, and the listener's.
   }
 
   @Test
@@ -83,7 +84,7 @@ class BoundedLogTest extends PoolFixture {
 
   private void assertShortLogAccountsFor(MillraceExecutor pool, int events) {
     List<String> messages = pools.log().messages(pool.name());
-    assertThat(messages).hasSizeBetween(2, 20);
+    assertThat(messages).hasSizeBetween(2, 24);
     assertThat(messages.stream().mapToInt(BoundedLogTest::eventsIn).sum()).isEqualTo(events);
   }
 

@@ -6,8 +6,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
+import dev.millrace.stats.PoolStats;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.util.ArrayList;
@@ -95,7 +97,8 @@ class BulkInvocationTest extends PoolFixture {
     assertThat(caller.interrupt().failure()).isInstanceOf(InterruptedException.class);
 
     gate.awaitInterrupts(1);
-    assertThat(finish(pool).cancelled()).isEqualTo(2);
+    PoolStats stats = finish(pool);
+    assertThat(List.of(stats.cancelled(), stats.total())).containsOnly(3L);
   }
 
   @Test

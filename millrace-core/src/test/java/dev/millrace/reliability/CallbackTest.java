@@ -8,6 +8,7 @@ import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.throwing;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
@@ -74,7 +75,9 @@ class CallbackTest extends PoolFixture {
 
   /** A thread that is being started counts as a worker, so its starter would wait for itself. */
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = {"THREAD_FACTORY", "THREAD_START"})
+  @EnumSource(
+      mode = EnumSource.Mode.EXCLUDE,
+      names = {"THREAD_FACTORY", "THREAD_START"})
   void userCodeCanCloseThePool(Site site) {
     Consumer<MillraceExecutor> stop = MillraceExecutor::shutdownNow;
 
@@ -82,7 +85,8 @@ class CallbackTest extends PoolFixture {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"TASK", "FAILURE_LISTENER", "UNCAUGHT_HANDLER", "CONTEXT_INSTALL", "LOG_HANDLER"})
+  @EnumSource(
+      names = {"TASK", "FAILURE_LISTENER", "UNCAUGHT_HANDLER", "CONTEXT_INSTALL", "LOG_HANDLER"})
   void userCodeOnTheOnlyWorkerCanWaitForANewTask(Site site) {
     reach(site, target -> resultOf(target.submit(NOTHING)));
   }

@@ -11,6 +11,7 @@ import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
@@ -37,6 +38,8 @@ class ContextTest extends PoolFixture {
   private final ThreadLocal<String> user = new ThreadLocal<>();
   private final ContextPropagator propagator = ContextPropagator.of(user);
   private final List<String> seen = new CopyOnWriteArrayList<>();
+
+  @SuppressWarnings("UnnecessaryLambda") // Tests look for this very object.
   private final Runnable look = () -> seen.add(user.get());
 
   @Test

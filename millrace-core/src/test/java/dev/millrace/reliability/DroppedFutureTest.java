@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Named.named;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
@@ -229,7 +230,7 @@ class DroppedFutureTest extends PoolFixture {
     assertThat(future).isNotDone();
     returned.forEach(Runnable::run);
     assertThat(resultOf(future)).isEqualTo("ran");
-assertThat(finish(pool).total()).isEqualTo(2);
+    assertThat(finish(pool).total()).isEqualTo(2);
   }
 
   @EveryDoor
@@ -254,7 +255,12 @@ assertThat(finish(pool).total()).isEqualTo(2);
     MillraceExecutor spare =
         open(builder().threads(1).queueCapacity(0).context(context).whenFull(Overload.discard()));
     MillraceExecutor pool =
-        open(builder().threads(1).queueCapacity(0).context(context).whenFull(Overload.fallback(spare)));
+        open(
+            builder()
+                .threads(1)
+                .queueCapacity(0)
+                .context(context)
+                .whenFull(Overload.fallback(spare)));
     occupy(spare);
     occupy(pool);
 

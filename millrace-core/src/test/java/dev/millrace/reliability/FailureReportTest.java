@@ -10,11 +10,12 @@ import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
-import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.testing.Gate;
 import java.io.IOException;
 import java.time.Duration;
@@ -161,12 +162,12 @@ class FailureReportTest extends PoolFixture {
     Gate gate = occupy(pool);
 
     pool.supply(failing(boom)).thenAccept(result -> {});
-pool.supply(failing(boom)).orTimeout(1, MINUTES);
-pool.supply(failing(boom)).completeOnTimeout("late", 1, MINUTES);
+    pool.supply(failing(boom)).orTimeout(1, MINUTES);
+    pool.supply(failing(boom)).completeOnTimeout("late", 1, MINUTES);
 
     gate.open();
-finish(pool);
-assertThat(pools.log().records(pool.name(), UNCOLLECTED)).hasSize(3);
+    finish(pool);
+    assertThat(pools.log().records(pool.name(), UNCOLLECTED)).hasSize(3);
   }
 
   @Test

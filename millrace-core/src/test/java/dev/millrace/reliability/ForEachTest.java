@@ -5,11 +5,13 @@ import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -29,8 +31,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** forEach keeps few items in flight, and stops at the first failure. */
 class ForEachTest extends PoolFixture {
   private final AtomicInteger drawn = new AtomicInteger();
-  private final Iterable<Integer> endless =
-      () -> Stream.generate(drawn::getAndIncrement).iterator();
 
   static Stream<Arguments> policies() {
     return everyDoorWith(
@@ -53,7 +53,7 @@ class ForEachTest extends PoolFixture {
   void fewItemsAreInFlightThoughTheQueueIsUnbounded(Door door) {
     MillraceExecutor pool = open(door.threads(2).queueCapacity(Integer.MAX_VALUE));
     Gate gate = pools.gate();
-    Background<?> caller = Background.run(() -> pool.forEach(endless, item -> gate.run()));
+    Background<?> caller = Background.run(() -> pool.forEach(this::endless, item -> gate.run()));
 
     gate.awaitArrivals(2);
     caller.parked();
@@ -76,7 +76,7 @@ class ForEachTest extends PoolFixture {
           gate.run();
         };
 
-    assertThatThrownBy(() -> pool.forEach(endless, action))
+    assertThatThrownBy(() -> pool.forEach(this::endless, action))
         .isInstanceOf(ExecutionException.class)
         .cause()
         .isSameAs(boom);
@@ -126,7 +126,7 @@ class ForEachTest extends PoolFixture {
     MillraceExecutor pool = open(door.threads(1).queueCapacity(1).whenFull(Overload.discard()));
     saturate(pool);
 
-    assertThatThrownBy(() -> pool.forEach(endless, item -> {}))
+    assertThatThrownBy(() -> pool.forEach(this::endless, item -> {}))
         .isInstanceOf(ExecutionException.class)
         .hasCauseInstanceOf(CancellationException.class);
   }
@@ -134,7 +134,7 @@ class ForEachTest extends PoolFixture {
   @EveryDoor
   void shutdownEndsAnEndlessFeed(Door door) {
     MillraceExecutor pool = open(door.threads(2));
-    Background<?> caller = Background.run(() -> pool.forEach(endless, item -> {}));
+    Background<?> caller = Background.run(() -> pool.forEach(this::endless, item -> {}));
     eventually(() -> drawn.get() > 100);
 
     pool.shutdown();
@@ -152,5 +152,9 @@ class ForEachTest extends PoolFixture {
     pool.forEach(Arrays.asList("item", null), seen::add);
 
     assertThat(seen).containsExactlyInAnyOrder("item", null);
+  }
+
+  private Iterator<Integer> endless() {
+    return Stream.generate(drawn::getAndIncrement).iterator();
   }
 }

@@ -15,6 +15,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Named.named;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.stats.PoolStats;

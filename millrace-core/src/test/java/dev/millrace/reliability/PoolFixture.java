@@ -7,6 +7,7 @@ import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.PoolExtension.uniqueName;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.stats.PoolStats;

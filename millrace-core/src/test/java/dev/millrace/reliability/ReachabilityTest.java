@@ -10,6 +10,7 @@ import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.collected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.Test;
 
 /** Nothing finished or cancelled stays reachable from a pool, nor an ended pool from anywhere. */
 class ReachabilityTest extends PoolFixture {
+  private static final ThreadLocal<Object> LOCAL = new ThreadLocal<>();
   private final List<Reference<Object>> watched = new CopyOnWriteArrayList<>();
 
   @EveryDoor
@@ -43,14 +45,14 @@ class ReachabilityTest extends PoolFixture {
 
   @Test
   void idlePoolHoldsNoDeadlineAndNoContext() {
-    ThreadLocal<Object> local = new ThreadLocal<>();
+
     MillraceExecutor pool =
-        open(builder().queueTimeout(NEVER).runTimeout(NEVER).context(ContextPropagator.of(local)));
-    local.set(watch(new Object()));
+        open(builder().queueTimeout(NEVER).runTimeout(NEVER).context(ContextPropagator.of(LOCAL)));
+    LOCAL.set(watch(new Object()));
 
     pool.execute(task());
     Future<?> kept = pool.submit(task());
-    local.remove();
+    LOCAL.remove();
 
     assertAllCollected();
     assertThat(kept).isDone();

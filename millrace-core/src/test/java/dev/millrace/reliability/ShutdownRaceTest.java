@@ -1,9 +1,11 @@
 package dev.millrace.reliability;
 
 import static dev.millrace.reliability.Tasks.NOTHING;
+import static dev.millrace.reliability.Tasks.tryExecute;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Named.named;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
@@ -87,9 +89,7 @@ class ShutdownRaceTest extends PoolFixture {
   private static void offer(MillraceExecutor pool, Queue<Ticket> tickets, AtomicInteger refused) {
     Ticket ticket = new Ticket();
     tickets.add(ticket);
-    try {
-      pool.execute(ticket);
-    } catch (RejectedExecutionException e) {
+    if (!tryExecute(pool, ticket)) {
       ticket.run();
       refused.incrementAndGet();
     }

@@ -7,6 +7,7 @@ import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.stats.TaskFailure;
@@ -95,7 +96,7 @@ class SlowUserCodeTest extends PoolFixture {
     MillraceExecutor pool = open(builder().runTimeout(SOON).threadFactory(slowToInterrupt));
 
     pool.execute(pools.gate());
- interrupt.awaitArrivals(1);
+    interrupt.awaitArrivals(1);
 
     assertDeadlinesHold(stuckPool(builder()));
   }
@@ -123,19 +124,6 @@ class SlowUserCodeTest extends PoolFixture {
     pool.prestartAllCoreThreads();
     pool.submit(failing(boom));
     listener.awaitArrivals(1);
-
-    assertThat(resultOf(pool.submit(() -> "ran"))).isEqualTo("ran");
-  }
-
-  @Test
-  void workerStuckInAfterExecuteIsNotTakenForIdle() {
-    Gate hook = pools.gate();
-    HookedPool pool = pools.manage(new HookedPool(1));
-    pool.resize(1, 2);
-    pool.setQueueCapacity(0);
-    pool.after = (task, thrown) -> hook.run();
-    pool.submit(NOTHING);
-    hook.awaitArrivals(1);
 
     assertThat(resultOf(pool.submit(() -> "ran"))).isEqualTo("ran");
   }

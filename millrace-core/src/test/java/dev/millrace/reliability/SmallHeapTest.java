@@ -5,9 +5,10 @@ import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.throwing;
+import static dev.millrace.reliability.Tasks.tryExecute;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.policy.Overload;
@@ -15,7 +16,6 @@ import dev.millrace.testing.Background;
 import dev.millrace.testing.ForkedJvm;
 import dev.millrace.testing.Gate;
 import java.io.IOException;
-import java.lang.ref.Reference;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -33,7 +33,7 @@ class SmallHeapTest {
         for (MillraceExecutor pool :
             List.of(PoolFixture.builder().build(), Door.CONSTRUCTOR.threads(2).build())) {
           for (int i = 0; i < 100_000; i++) {
-            catchThrowable(() -> pool.execute(heavy(gate)));
+            tryExecute(pool, heavy(gate));
           }
           assertThat(pool.stats().rejected())
               .isEqualTo(100_000 - pool.getMaximumPoolSize() - 10_000);
@@ -96,8 +96,8 @@ class SmallHeapTest {
     private static Runnable heavy(Runnable body) {
       byte[] payload = new byte[1024];
       return () -> {
+        payload[0]++;
         body.run();
-        Reference.reachabilityFence(payload);
       };
     }
 

@@ -5,6 +5,7 @@ import static dev.millrace.reliability.Tasks.meetAt;
 import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.reliability.Tasks.pause;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import java.time.Duration;
 import java.util.List;
@@ -27,7 +28,7 @@ class StallReportTest extends PoolFixture {
             deadlockedOnChildren(Door.CONSTRUCTOR),
             deadlockedOnChildren(Door.CONSTRUCTOR_WITH_JDK_QUEUE),
             deadlockedOnAForeignFuture(),
- deadlockedOnItsFirstQueuedTask());
+            deadlockedOnItsFirstQueuedTask());
     MillraceExecutor draining = deadlockedOnAForeignFuture();
     draining.shutdown();
     MillraceExecutor oddlyNamed = stuckOnThreadNamed("worker\nSEVERE: forged");

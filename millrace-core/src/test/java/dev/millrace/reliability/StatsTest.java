@@ -5,10 +5,11 @@ import static dev.millrace.reliability.Tasks.failing;
 import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.reliability.Tasks.spin;
+import static dev.millrace.reliability.Tasks.tryExecute;
 import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
@@ -117,7 +118,7 @@ class StatsTest extends PoolFixture {
 
   private static void overflow(MillraceExecutor pool, RejectedExecutionHandler policy, int count) {
     pool.setRejectedExecutionHandler(policy);
-    numbers(count).forEach(i -> catchThrowable(() -> pool.execute(NOTHING)));
+    numbers(count).forEach(i -> tryExecute(pool, NOTHING));
   }
 
   private void offerSomething(MillraceExecutor pool, AtomicInteger refused) {

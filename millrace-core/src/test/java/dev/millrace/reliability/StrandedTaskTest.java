@@ -6,6 +6,7 @@ import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.spin;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.testing.Await;
@@ -53,7 +54,7 @@ class StrandedTaskTest extends PoolFixture {
       spin(TINY);
     }
 
-    assertThat(finish(pool).succeeded()).isEqualTo(6 * 300);
+    assertThat(finish(pool).succeeded()).isEqualTo(6L * 300);
   }
 
   @EveryDoor

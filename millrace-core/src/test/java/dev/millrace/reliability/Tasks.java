@@ -4,11 +4,14 @@ import static dev.millrace.testing.Await.PATIENCE;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeoutException;
@@ -39,7 +42,10 @@ final class Tasks {
   }
 
   /** Throws anything, checked or not, as Kotlin and Scala code can. */
-  @SuppressWarnings({"unchecked", "DoNotCallSuggester"}) // The erased cast and the throw are the point.
+  @SuppressWarnings({
+    "unchecked",
+    "DoNotCallSuggester"
+  }) // The erased cast and the throw are the point.
   static <T extends Throwable> void sneak(Throwable failure) throws T {
     throw (T) failure;
   }
@@ -64,6 +70,16 @@ final class Tasks {
       thread.setUncaughtExceptionHandler((failed, thrown) -> handler.accept(thrown));
       return thread;
     };
+  }
+
+  /** Gives the task to the pool, and returns false if it was refused. */
+  static boolean tryExecute(Executor pool, Runnable task) {
+    try {
+      pool.execute(task);
+      return true;
+    } catch (RejectedExecutionException e) {
+      return false;
+    }
   }
 
   static <T> T resultOf(Future<T> future) {

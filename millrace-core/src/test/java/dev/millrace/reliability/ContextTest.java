@@ -11,7 +11,6 @@ import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;

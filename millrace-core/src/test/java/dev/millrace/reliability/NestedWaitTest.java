@@ -15,7 +15,6 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Named.named;
-
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.stats.PoolStats;
@@ -33,6 +32,7 @@ import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
@@ -339,6 +339,19 @@ class NestedWaitTest extends PoolFixture {
     Future<String> parent = pool.submit(() -> pool.submit(() -> "ran").get());
 
     assertThat(resultOf(parent)).isEqualTo("ran");
+  }
+
+  @Test
+  void standInsWhoseParentStoppedWaitingAreBounded() {
+    MillraceExecutor pool = open(builder().threads(1));
+    Gate gate = pools.gate();
+    Supplier<Throwable> impatient = () -> catchThrowable(() -> pool.submit(gate).get(1, MILLISECONDS));
+
+    Future<List<Throwable>> parent =
+        pool.submit(() -> Stream.generate(impatient).limit(400).toList());
+
+    assertThat(resultOf(parent)).hasOnlyElementsOfType(TimeoutException.class);
+    assertThat(gate.arrivals()).isBetween(1, 300);
   }
 
   private static Callable<Integer> chain(MillraceExecutor pool, Wait wait, int depth) {

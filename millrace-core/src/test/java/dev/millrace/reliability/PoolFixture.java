@@ -7,7 +7,6 @@ import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.PoolExtension.uniqueName;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
-
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.stats.PoolStats;
@@ -50,8 +49,12 @@ abstract class PoolFixture {
 
   /** Blocks each of the pool's core threads at the returned gate. */
   Gate occupy(MillraceExecutor pool) {
-    Gate gate = pools.gate();
-    for (int i = 1; i <= pool.getCorePoolSize(); i++) {
+return occupy(pool, pool.getCorePoolSize());
+}
+
+Gate occupy(MillraceExecutor pool, int threads) {
+Gate gate = pools.gate();
+for (int i = 1; i <= threads; i++) {
       pool.execute(gate);
       gate.awaitArrivals(i);
     }

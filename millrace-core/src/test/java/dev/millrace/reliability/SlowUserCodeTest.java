@@ -7,7 +7,6 @@ import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.stats.TaskFailure;
@@ -102,18 +101,19 @@ class SlowUserCodeTest extends PoolFixture {
   }
 
   @Test
-  void failuresThatPiledUpBehindAStuckListenerAreAllDelivered() {
+  void failuresThatPileUpBehindAStuckListenerHoldUpNoDeadlineAndAreAllDelivered() {
     Gate listener = pools.gate();
     Consumer<TaskFailure> slow = failure -> listener.run();
     MillraceExecutor pool = open(builder().threads(1).queueTimeout(SOON).onFailure(slow));
     Gate worker = occupy(pool);
     Stream.generate(() -> pool.submit(NOTHING)).limit(200).toList().forEach(Tasks::failureOf);
 
-    listener.open();
+assertDeadlinesHold(pool);
+listener.open();
     worker.open();
 
     finish(pool);
-    assertThat(listener.arrivals()).isEqualTo(200);
+    assertThat(listener.arrivals()).isEqualTo(203);
   }
 
   @ParameterizedTest
@@ -138,6 +138,7 @@ class SlowUserCodeTest extends PoolFixture {
     for (MillraceExecutor pool : List.of(stuckPool(builder()), troubled)) {
       assertThat(failureOf(pool.submit(NOTHING))).isInstanceOf(TimeoutException.class);
       assertThat(failureOf(pool.supply(() -> "ran"))).isInstanceOf(TimeoutException.class);
+assertThat(resultOf(pool.supply(() -> "ran").exceptionally(e -> "late"))).isEqualTo("late");
     }
   }
 }

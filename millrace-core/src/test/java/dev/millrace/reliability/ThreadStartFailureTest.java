@@ -3,11 +3,11 @@ package dev.millrace.reliability;
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.spin;
+import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
@@ -16,6 +16,7 @@ import dev.millrace.testing.Gate;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -100,9 +101,7 @@ class ThreadStartFailureTest extends PoolFixture {
   @EveryDoor
   void queuedTaskGetsTheMissingThreadWhileAnotherWorkerIsStuck(Door door) {
     MillraceExecutor pool = open(door.threads(2).threadFactory(this::newThread));
-    Gate gate = pools.gate();
-    pool.execute(gate);
-    gate.awaitArrivals(1);
+    Gate gate = occupy(pool, 1);
     fault = Fault.FACTORY_RETURNS_NULL;
     pool.execute(gate);
 
@@ -165,6 +164,18 @@ class ThreadStartFailureTest extends PoolFixture {
     occupy(pool).open();
     assertThat(finish(pool).total()).isEqualTo(3 * 200 + 3);
     assertThat(runs).hasValue(accepted.get());
+  }
+
+  @EveryDoor
+  void threadThatDiesBeforeItReachesThePoolsCodeIsReplaced(Door door) {
+    ThreadFactory quiet = Tasks.threadsReportingTo(thrown -> {});
+    ThreadFactory setUpFailsOnce =
+        worker -> quiet.newThread(attempts.getAndIncrement() == 0 ? throwing(boom) : worker);
+    MillraceExecutor pool = open(door.threads(1).threadFactory(setUpFailsOnce));
+
+    assertThat(resultOf(pool.submit(() -> "ran"))).isEqualTo("ran");
+
+    assertThat(finish(pool).total()).isOne();
   }
 
   private Thread newThread(Runnable worker) {

@@ -9,6 +9,7 @@ import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.testing.Gate;

@@ -10,6 +10,7 @@ import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.testing.Await;
@@ -154,7 +155,7 @@ class BackPressureTest extends PoolFixture {
   @EveryDoor
   void workerWaitsWhileAnotherCanMakeRoom(Door door) {
     MillraceExecutor pool = blocking(door, 2, 1);
-Gate gate = occupy(pool, 1);
+    Gate gate = occupy(pool, 1);
     CompletableFuture<Thread> worker = new CompletableFuture<>();
     Future<?> producer =
         pool.submit(
@@ -194,7 +195,7 @@ Gate gate = occupy(pool, 1);
   @EveryDoor
   void waitingWorkerIsRefusedOnceTheOtherWorkerHasBeenResizedAway(Door door) {
     MillraceExecutor pool = blocking(door, 2, 1);
-Gate gate = occupy(pool, 1);
+    Gate gate = occupy(pool, 1);
     Future<?> producer = pool.submit(() -> numbers(2).forEach(i -> pool.execute(NOTHING)));
     awaitQueued(pool, 1);
 

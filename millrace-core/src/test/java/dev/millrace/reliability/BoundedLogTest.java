@@ -7,6 +7,7 @@ import static dev.millrace.reliability.Tasks.sneak;
 import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.testing.Gate;

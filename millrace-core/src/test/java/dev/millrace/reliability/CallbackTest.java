@@ -8,6 +8,7 @@ import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.throwing;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;

@@ -11,6 +11,7 @@ import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;

@@ -2,6 +2,7 @@ package dev.millrace.reliability;
 
 import static dev.millrace.testing.PoolExtension.uniqueName;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.queue.WorkQueue;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Named.named;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;

@@ -10,11 +10,12 @@ import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
-import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.testing.Gate;
 import java.io.IOException;
 import java.time.Duration;

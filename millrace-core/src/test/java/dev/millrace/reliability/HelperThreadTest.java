@@ -8,6 +8,7 @@ import static dev.millrace.reliability.Tasks.pause;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.testing.ForkedJvm;

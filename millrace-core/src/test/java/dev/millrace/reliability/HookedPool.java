@@ -2,6 +2,7 @@ package dev.millrace.reliability;
 
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static java.util.concurrent.TimeUnit.MINUTES;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.queue.WorkQueue;
 import java.util.function.BiConsumer;

@@ -15,6 +15,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Named.named;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.stats.PoolStats;
@@ -345,7 +346,8 @@ class NestedWaitTest extends PoolFixture {
   void standInsWhoseParentStoppedWaitingAreBounded() {
     MillraceExecutor pool = open(builder().threads(1));
     Gate gate = pools.gate();
-    Supplier<Throwable> impatient = () -> catchThrowable(() -> pool.submit(gate).get(1, MILLISECONDS));
+    Supplier<Throwable> impatient =
+        () -> catchThrowable(() -> pool.submit(gate).get(1, MILLISECONDS));
 
     Future<List<Throwable>> parent =
         pool.submit(() -> Stream.generate(impatient).limit(400).toList());

@@ -7,6 +7,7 @@ import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.PoolExtension.uniqueName;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.stats.PoolStats;
@@ -49,12 +50,12 @@ abstract class PoolFixture {
 
   /** Blocks each of the pool's core threads at the returned gate. */
   Gate occupy(MillraceExecutor pool) {
-return occupy(pool, pool.getCorePoolSize());
-}
+    return occupy(pool, pool.getCorePoolSize());
+  }
 
-Gate occupy(MillraceExecutor pool, int threads) {
-Gate gate = pools.gate();
-for (int i = 1; i <= threads; i++) {
+  Gate occupy(MillraceExecutor pool, int threads) {
+    Gate gate = pools.gate();
+    for (int i = 1; i <= threads; i++) {
       pool.execute(gate);
       gate.awaitArrivals(i);
     }

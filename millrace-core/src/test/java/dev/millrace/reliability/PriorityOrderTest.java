@@ -3,6 +3,7 @@ package dev.millrace.reliability;
 import static dev.millrace.reliability.Tasks.NEVER;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.task.Prioritized;

@@ -2,6 +2,7 @@ package dev.millrace.reliability;
 
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.testing.ForkedJvm;

@@ -10,12 +10,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
-import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.time.Duration;

@@ -10,6 +10,7 @@ import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.collected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;

@@ -6,11 +6,12 @@ import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
-import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.testing.Gate;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;

@@ -9,6 +9,7 @@ import static dev.millrace.testing.PoolExtension.uniqueName;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.policy.Overload;

@@ -7,6 +7,7 @@ import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.stats.TaskFailure;
@@ -108,8 +109,8 @@ class SlowUserCodeTest extends PoolFixture {
     Gate worker = occupy(pool);
     Stream.generate(() -> pool.submit(NOTHING)).limit(200).toList().forEach(Tasks::failureOf);
 
-assertDeadlinesHold(pool);
-listener.open();
+    assertDeadlinesHold(pool);
+    listener.open();
     worker.open();
 
     finish(pool);
@@ -138,7 +139,7 @@ listener.open();
     for (MillraceExecutor pool : List.of(stuckPool(builder()), troubled)) {
       assertThat(failureOf(pool.submit(NOTHING))).isInstanceOf(TimeoutException.class);
       assertThat(failureOf(pool.supply(() -> "ran"))).isInstanceOf(TimeoutException.class);
-assertThat(resultOf(pool.supply(() -> "ran").exceptionally(e -> "late"))).isEqualTo("late");
+      assertThat(resultOf(pool.supply(() -> "ran").exceptionally(e -> "late"))).isEqualTo("late");
     }
   }
 }

@@ -8,6 +8,7 @@ import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.reliability.Tasks.tryExecute;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.policy.Overload;

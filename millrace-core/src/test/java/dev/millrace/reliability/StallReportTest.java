@@ -5,6 +5,7 @@ import static dev.millrace.reliability.Tasks.meetAt;
 import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.reliability.Tasks.pause;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import java.time.Duration;
 import java.util.List;

@@ -9,6 +9,7 @@ import static dev.millrace.reliability.Tasks.tryExecute;
 import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;

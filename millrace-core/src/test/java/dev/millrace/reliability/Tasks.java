@@ -4,6 +4,7 @@ import static dev.millrace.testing.Await.PATIENCE;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;

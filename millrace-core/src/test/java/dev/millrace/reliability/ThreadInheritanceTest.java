@@ -5,6 +5,7 @@ import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.collected;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.ForkedJvm;

@@ -37,6 +37,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -126,12 +127,13 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void waitsNestUpToTheLimitAndFailByNameBeyondIt() {
+  @Timeout(120) // Two thousand threads start one after another.
+  void waitsNestUpToTheLimitAndFailByNameBeyondIt() throws Exception {
     MillraceExecutor pool = open(builder().threads(1));
     Wait wait = (on, child) -> on.submit(child).get();
 
-    assertThat(resultOf(pool.submit(chain(pool, wait, DEPTH_LIMIT)))).isEqualTo(DEPTH_LIMIT);
-    Throwable failure = failureOf(pool.submit(chain(pool, wait, DEPTH_LIMIT + 1)));
+    assertThat(pool.submit(chain(pool, wait, DEPTH_LIMIT)).get()).isEqualTo(DEPTH_LIMIT);
+    Throwable failure = catchThrowable(pool.submit(chain(pool, wait, DEPTH_LIMIT + 1))::get);
 
     while (failure.getCause() != null) {
       failure = failure.getCause();

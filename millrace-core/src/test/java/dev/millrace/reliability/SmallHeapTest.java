@@ -17,6 +17,7 @@ import dev.millrace.testing.ForkedJvm;
 import dev.millrace.testing.Gate;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -58,7 +59,22 @@ class SmallHeapTest {
       }
     },
 
-    /** Tasks finish, fail and are dropped, and nobody looks at them again. */
+    /** Steps are kept in order by chaining each to the last, and only the newest stage is held. */
+    ENDLESS_CHAIN_OF_STAGES {
+      @Override
+      void run() {
+        CompletableFuture<Integer> tail = PoolFixture.builder().build().supply(() -> 0);
+        tail.join();
+        for (int i = 0; i < 4_000_000; i++) {
+          CompletableFuture<Integer> step = new CompletableFuture<>();
+          tail = tail.thenCompose(count -> step);
+          step.complete(i + 1);
+        }
+        assertThat(tail.join()).isEqualTo(4_000_000);
+      }
+    },
+
+    /** Tasks finish or fail, and nobody looks at them again. */
     FORGOTTEN_WORK {
       @Override
       void run() throws Exception {

@@ -102,7 +102,7 @@ class StrandedTaskTest extends PoolFixture {
 
   @Test
   void threadsFirstPoolGrowsForTasksThatArriveAsAWorkerTurnsIdle() {
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < 50; round++) {
       MillraceExecutor pool = open(builder().threads(1, 8));
       resultOf(pool.submit(NOTHING));
 

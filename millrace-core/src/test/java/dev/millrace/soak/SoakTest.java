@@ -1,0 +1,27 @@
+package dev.millrace.soak;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testing.ForkedJvm;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A short run of what {@code ./soak} runs at length. */
+class SoakTest {
+  @Test
+  void everyTaskIsAccountedForInASmallHeap() throws Exception {
+    List<String> flags = List.of("-Xmx64m", "-XX:+ExitOnOutOfMemoryError");
+
+    String output = ForkedJvm.run(Soak.class, flags, "600000", "1").outputOfSuccess();
+
+    assertThat(output).contains("PASSED").doesNotContainPattern("(?m)^ +0 ");
+  }
+
+  @Test
+  void badArgumentGetsTheUsage() throws Exception {
+    ForkedJvm run = ForkedJvm.run(Soak.class, List.of(), "many");
+
+    assertThat(run.exitCode()).isEqualTo(2);
+    assertThat(run.output()).startsWith("Usage: soak [TASKS] [SEED]");
+  }
+}

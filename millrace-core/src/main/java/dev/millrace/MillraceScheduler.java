@@ -348,8 +348,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
 
   @Override
   public void setCorePoolSize(int core) {
-    // The JDK's scheduler has no maximum, so callers do not expect to have to raise one.
-    timers.resize(sizes -> sizes.withThreads(core, Math.max(core, sizes.max())));
+    timers.setCore(core);
   }
 
   @Override

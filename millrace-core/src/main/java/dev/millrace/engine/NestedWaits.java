@@ -254,7 +254,7 @@ final class NestedWaits {
                   + MAX_DEPTH
                   + "."));
     }
-    if (loan.future.isDone() || engine.state.state() >= RunState.STOP) {
+    if (loan.future.isDone()) {
       Envelope.stopWaiting(loan.entry);
       engine.departures.cancel(loan.entry);
       engine.figures.count(loan.future.outcome());
@@ -271,6 +271,12 @@ final class NestedWaits {
       // As when the factory gives null.
     }
     running.remove(standIn);
-    Alarm.of(engine.errands, RETRY_NANOS, () -> launch(loan)).arm();
+    if (engine.state.state() < RunState.STOP) {
+      Alarm.of(engine.errands, RETRY_NANOS, () -> launch(loan)).arm();
+      return;
+    }
+    engine.figures.count(Count.DROPPED);
+    engine.departures.drop(loan.entry, "the pool was stopped before a thread could be started");
+    end(loan);
   }
 }

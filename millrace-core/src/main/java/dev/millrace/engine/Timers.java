@@ -115,6 +115,16 @@ public final class Timers {
     engine.lifecycle.shutdown(queue::sweep);
   }
 
+  /**
+   * Sets the core size. A builder's maximum rises with it: callers expect a scheduler to have none.
+   */
+  public void setCore(int core) {
+    resize(
+        sizes ->
+            sizes.withThreads(
+                core, engine.safeChoices ? Math.max(core, sizes.max()) : sizes.max()));
+  }
+
   /** Changes the sizes. */
   public void resize(UnaryOperator<Sizes> change) {
     engine.crew.resize(change);

@@ -5,6 +5,7 @@ import java.util.EnumMap;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +59,9 @@ final class PoolLog {
   /** Guarded by this object's monitor, which is never held while writing. */
   private final Map<Topic, Window> windows = new EnumMap<>(Topic.class);
 
+  /** Whether any window has a count to write. Written under the monitor. */
+  private volatile boolean holdsBack;
+
   PoolLog(Engine engine) {
     this.engine = engine;
   }
@@ -80,6 +84,7 @@ final class PoolLog {
   void holdBack(Topic topic, long events) {
     synchronized (this) {
       window(topic).heldBack += events;
+      holdsBack = true;
     }
     engine.watch.ensureWatched();
   }
@@ -88,6 +93,7 @@ final class PoolLog {
     Window window = window(topic);
     if (window.shown == SHOWN_PER_WINDOW) {
       window.heldBack++;
+      holdsBack = true;
       return false;
     }
     window.shown++;
@@ -98,12 +104,16 @@ final class PoolLog {
     return windows.computeIfAbsent(topic, unused -> new Window());
   }
 
-  synchronized boolean holdsAnyBack() {
-    return windows.values().stream().anyMatch(window -> window.heldBack > 0);
+  boolean holdsAnyBack() {
+    return holdsBack;
   }
 
-  synchronized boolean hasCountDue() {
-    return windows.values().stream().anyMatch(window -> window.heldBack > 0 && window.isOver());
+  boolean hasCountDue() {
+    return holdsBack && anyCounting(Window::isOver);
+  }
+
+  private synchronized boolean anyCounting(Predicate<Window> test) {
+    return windows.values().stream().anyMatch(window -> window.heldBack > 0 && test.test(window));
   }
 
   /** Ends the windows that are over, or all, and writes their counts. */
@@ -123,6 +133,7 @@ final class PoolLog {
       if (all || window.isOver()) {
         open.remove();
         if (window.heldBack > 0) {
+          holdsBack = anyCounting(any -> true);
           return ": " + window.heldBack + " more " + topic.summary + ", and are not shown here.";
         }
       }

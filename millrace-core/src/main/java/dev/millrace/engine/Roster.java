@@ -1,9 +1,8 @@
 package dev.millrace.engine;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * totals never have to be moved and can never be seen to fall. The monitor guards seating.
  */
 final class Roster {
-  private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
 
   /** A cache line of unused cells on each side of the counts. */
   private static final int PADDING = 8;
@@ -29,7 +27,8 @@ final class Roster {
   private volatile int largestSize;
 
   static final class Seat {
-    private final long[] cells = new long[2 * PADDING + Count.CANCELLED.index() + 1];
+    private final AtomicLongArray cells =
+        new AtomicLongArray(2 * PADDING + Count.CANCELLED.index() + 1);
     private final @Nullable Seat older;
     private volatile @Nullable Worker worker;
 
@@ -40,7 +39,7 @@ final class Roster {
     /** For the seat's worker alone. */
     void count(Count outcome) {
       int cell = PADDING + outcome.index();
-      CELL.setVolatile(cells, cell, cells[cell] + 1);
+      cells.set(cell, cells.getPlain(cell) + 1);
     }
   }
 
@@ -80,7 +79,7 @@ final class Roster {
     long total = 0;
     if (outcome.compareTo(Count.CANCELLED) <= 0) {
       for (Seat seat = newest; seat != null; seat = seat.older) {
-        total += (long) CELL.getVolatile(seat.cells, PADDING + outcome.index());
+        total += seat.cells.get(PADDING + outcome.index());
       }
     }
     return total;

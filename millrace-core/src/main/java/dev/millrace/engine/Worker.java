@@ -135,11 +135,12 @@ final class Worker implements Runnable {
       CURRENT.set(this);
       engine.roster.noteSize();
       engine.watch.ensureWatched();
-      if (entry != null) {
-        runEntry();
-      }
-      while (!isStandIn() && takeEntry()) {
-        runEntry();
+      Runnable next = entry != null ? entry : take();
+      while (next != null) {
+        next = runAndTakeNow(next);
+        if (next == null && !isStandIn()) {
+          next = take();
+        }
       }
       crashed = false;
     } catch (Throwable failure) {
@@ -150,34 +151,54 @@ final class Worker implements Runnable {
     }
   }
 
-  private void runEntry() {
+  /** The fast path: runs an entry, and returns the next if there is one to be had at once. */
+  private @Nullable Runnable runAndTakeNow(Runnable current) {
     // Clear first, then look: shutdownNow sets the state and then interrupts, so its interrupt is
     // either still to come or restored here. Any other was meant for an earlier task.
     Thread.interrupted();
     if (engine.state.state() >= RunState.STOP) {
       Thread.currentThread().interrupt();
     }
-    Count outcome = engine.runner.runOnWorker(Objects.requireNonNull(entry));
+    Count outcome = engine.runner.runOnWorker(current);
     ENTRY.setOpaque(this, null);
+    // Read before the count: a volatile read just after a volatile write has to wait for it.
+    boolean carriesOn = !isStandIn() && !mayHaveToEnd(engine.state.word(), engine.crew.sizes());
     Objects.requireNonNull(seat).count(outcome);
+    return carriesOn ? takeNow() : null;
   }
 
-  /** Gets the next entry, or returns false if this worker should end. */
-  private boolean takeEntry() {
+  private static boolean mayHaveToEnd(long word, Sizes sizes) {
+    return RunState.stateOf(word) >= RunState.STOP || RunState.workersOf(word) > sizes.max();
+  }
+
+  private @Nullable Runnable takeNow() {
+    becomeReady();
+    return takeOn(engine.queue.takeNow());
+  }
+
+  private @Nullable Runnable takeOn(@Nullable Runnable next) {
+    if (next != null) {
+      ready = false;
+      ENTRY.setOpaque(this, next);
+    }
+    return next;
+  }
+
+  /** Waits for the next entry, or returns null if this worker should end. */
+  private @Nullable Runnable take() {
     boolean timedOut = false;
     long idleSince = 0;
     while (true) {
       long word = engine.state.word();
       Sizes sizes = engine.crew.sizes();
-      if (RunState.stateOf(word) >= RunState.STOP
-          || (RunState.workersOf(word) > sizes.max() && engine.crew.tryRetireSurplus(this))) {
-        return false;
+      if (mayHaveToEnd(word, sizes)
+          && (RunState.stateOf(word) >= RunState.STOP || engine.crew.tryRetireSurplus(this))) {
+        return null;
       }
-      becomeReady();
-      Runnable next = engine.queue.takeNow();
+      Runnable next = takeNow();
       if (next == null) {
         if (isDrained() || (timedOut && engine.crew.tryRetireIdle(this))) {
-          return false;
+          return null;
         }
         long nanos = Patience.FOREVER;
         if (RunState.workersOf(word) > sizes.permanent()) {
@@ -188,17 +209,12 @@ final class Worker implements Runnable {
           nanos =
               Math.max(sizes.keepAliveNanos() - (now - idleSince), timedOut ? MIN_RETRY_NANOS : 0);
         }
-        next =
-            await(
-                engine.state.isRunning() ? nanos : Math.min(nanos, SHUTDOWN_WAIT_NANOS),
-                word,
-                sizes);
+        nanos = engine.state.isRunning() ? nanos : Math.min(nanos, SHUTDOWN_WAIT_NANOS);
+        next = takeOn(await(nanos, word, sizes));
         timedOut = !Thread.interrupted();
       }
       if (next != null) {
-        ready = false;
-        ENTRY.setOpaque(this, next);
-        return true;
+        return next;
       }
     }
   }

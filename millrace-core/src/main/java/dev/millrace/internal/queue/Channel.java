@@ -40,14 +40,15 @@ public final class Channel {
   private final ReentrantLock removal = new ReentrantLock();
 
   /** Written by consumers and removers. */
-  private final PaddedLong released = new PaddedLong();
+  private final PaddedLong released;
 
   /** An earlier value of {@code released}, so that producers seldom read the consumers' line. */
   private final PaddedLong releasedFloor = new PaddedLong();
 
   private volatile int capacity;
 
-  private Channel(Store store, int capacity) {
+  private Channel(Store store, PaddedLong released, int capacity) {
+    this.released = released;
     this.store = store;
     this.capacity = capacity;
   }
@@ -59,12 +60,13 @@ public final class Channel {
 
   /** As {@link #fifo(int)}; tiny segments let a model checker reach their boundaries. */
   public static Channel fifo(int capacity, int segmentLength) {
-    return new Channel(new SegmentStore(segmentLength), capacity);
+    PaddedLong released = new PaddedLong();
+    return new Channel(new SegmentStore(segmentLength, released.neighbour()), released, capacity);
   }
 
   /** Returns a channel that gives out the highest priority first, and ties in order. */
   public static Channel byPriority(int capacity, ToIntFunction<Object> priorityOf) {
-    return new Channel(new PriorityStore(priorityOf), capacity);
+    return new Channel(new PriorityStore(priorityOf), new PaddedLong(), capacity);
   }
 
   // Producers

@@ -13,22 +13,37 @@ final class PaddedLong {
   /** 128 bytes on each side: some processors fetch lines in pairs. */
   private static final int MIDDLE = 16;
 
-  private final long[] cells = new long[2 * MIDDLE];
+  private final long[] cells;
+  private final int index;
+
+  PaddedLong() {
+    this(new long[2 * MIDDLE], MIDDLE);
+  }
+
+  private PaddedLong(long[] cells, int index) {
+    this.cells = cells;
+    this.index = index;
+  }
+
+  /** Returns the long next to this one, for a value that the same threads write. Call it once. */
+  PaddedLong neighbour() {
+    return new PaddedLong(cells, index + 1);
+  }
 
   long getVolatile() {
-    return (long) CELL.getVolatile(cells, MIDDLE);
+    return (long) CELL.getVolatile(cells, index);
   }
 
   long getOpaque() {
-    return (long) CELL.getOpaque(cells, MIDDLE);
+    return (long) CELL.getOpaque(cells, index);
   }
 
   void setOpaque(long value) {
-    CELL.setOpaque(cells, MIDDLE, value);
+    CELL.setOpaque(cells, index, value);
   }
 
   /** Adds with a full fence, and returns the new value. */
   long add(long delta) {
-    return (long) CELL.getAndAdd(cells, MIDDLE, delta) + delta;
+    return (long) CELL.getAndAdd(cells, index, delta) + delta;
   }
 }

@@ -31,12 +31,13 @@ final class SegmentStore implements Store {
   private final AtomicReference<Segment> tail;
 
   /** Written by consumers. */
-  private final PaddedLong headHint = new PaddedLong();
+  private final PaddedLong headHint;
 
   /** Written by producers. */
   private final PaddedLong tailHint = new PaddedLong();
 
-  SegmentStore(int segmentLength) {
+  SegmentStore(int segmentLength, PaddedLong headHint) {
+    this.headHint = headHint;
     Segment first = new Segment(0, segmentLength, null);
     head = new AtomicReference<>(first);
     tail = new AtomicReference<>(first);

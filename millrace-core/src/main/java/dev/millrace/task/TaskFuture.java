@@ -84,6 +84,7 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
   }
 
   /** Creates a future that will run the given task and then have the given result. */
+  @SuppressWarnings("this-escape") // Only to a VarHandle, for a write that needs no fence.
   public TaskFuture(Runnable task, V result) {
     Objects.requireNonNull(task, "task");
     this.task = result == null ? task : new WithResult<>(task, result);

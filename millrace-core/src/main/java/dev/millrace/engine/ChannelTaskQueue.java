@@ -4,6 +4,7 @@ import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.queue.Position;
 import dev.millrace.internal.queue.QueueObserver;
+import dev.millrace.internal.queue.Wrapper;
 import dev.millrace.queue.WorkQueue;
 import dev.millrace.task.Prioritized;
 import java.lang.invoke.MethodHandle;
@@ -16,7 +17,6 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link WorkQueue}, worked through the channel inside it. */
@@ -155,12 +155,12 @@ final class ChannelTaskQueue implements TaskQueue {
 
   @Override
   public boolean takeBack(Runnable entry) {
-    return removeNext(channel.positions(), stored -> stored == entry) != null;
+    return channel.removeFirstMatch(stored -> stored == entry) != null;
   }
 
   @Override
   public @Nullable Runnable removeTask(Runnable task) {
-    return removeNext(channel.positions(), entry -> task.equals(Envelope.taskOf(entry)));
+    return (Runnable) channel.removeFirstMatch(entry -> task.equals(Wrapper.unwrap(entry)));
   }
 
   @Override
@@ -170,24 +170,16 @@ final class ChannelTaskQueue implements TaskQueue {
 
   @Override
   public int purge() {
-    Iterator<Position> positions = channel.positions();
     int purged = 0;
-    while (removeNext(positions, e -> Envelope.taskOf(e) instanceof Future<?> f && f.isCancelled())
-        != null) {
-      purged++;
-    }
-    return purged;
-  }
-
-  private @Nullable Runnable removeNext(Iterator<Position> positions, Predicate<Runnable> test) {
-    while (positions.hasNext()) {
+    for (Iterator<Position> positions = channel.positions(); positions.hasNext(); ) {
       Position position = positions.next();
-      Runnable entry = (Runnable) position.element();
-      if (test.test(entry) && channel.remove(position)) {
-        return entry;
+      if (Wrapper.unwrap(position.element()) instanceof Future<?> future
+          && future.isCancelled()
+          && channel.remove(position)) {
+        purged++;
       }
     }
-    return null;
+    return purged;
   }
 
   @Override

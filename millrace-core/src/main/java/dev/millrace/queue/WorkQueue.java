@@ -197,14 +197,14 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public boolean remove(@Nullable Object element) {
-    for (Iterator<Position> all = channel.positions(); element != null && all.hasNext(); ) {
-      Position position = all.next();
-      if (element.equals(visible(position.element())) && channel.remove(position)) {
-        observer.taken(position.element());
-        return true;
-      }
+    Object removed =
+        element == null
+            ? null
+            : channel.removeFirstMatch(stored -> element.equals(visible(stored)));
+    if (removed != null) {
+      observer.taken(removed);
     }
-    return false;
+    return removed != null;
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.millrace.internal.queue.IdleConsumers.Sleeper;
 import java.util.Iterator;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -247,6 +248,21 @@ public final class Channel {
   /** Removes an element that a traversal found, if it is still there. */
   public boolean remove(Position position) {
     return remove(position.element(), position.container(), position.slot());
+  }
+
+  /** Removes and returns the first element that passes a test, which runs under no lock. */
+  public @Nullable Object removeFirstMatch(Predicate<Object> test) {
+    Iterator<Position> positions = positions();
+    while (positions.hasNext()) {
+      Position position = positions.next();
+      if (test.test(position.element())) {
+        if (remove(position)) {
+          return position.element();
+        }
+        positions = positions(); // Another match may have come in behind the traversal's back.
+      }
+    }
+    return null;
   }
 
   /** At capacity 0, takes the element of the producer that has waited longest, if any. */

@@ -43,7 +43,7 @@ class QueueContractTest extends Contract {
     assertThat(queue.contains(null)).isFalse();
     assertThat(queue.peek()).isSameAs(early);
     assertThat(queue.remainingCapacity()).isEqualTo(Integer.MAX_VALUE);
-    assertThat(scheduler.getTaskCount()).isEqualTo(2);
+    untilAsserted(() -> assertThat(scheduler.getTaskCount()).isEqualTo(2));
   }
 
   @Test
@@ -106,7 +106,8 @@ class QueueContractTest extends Contract {
     assertThat(scheduler.remove(timer)).isFalse();
 
     assertThat(((Future<?>) timer).isDone()).isFalse();
-    assertThat(scheduler.getTaskCount()).isZero();
+    // The JDK counts a thread that is still starting as a running task.
+    untilAsserted(() -> assertThat(scheduler.getTaskCount()).isZero());
   }
 
   @Test

@@ -116,8 +116,15 @@ final class Audit {
     // shutdown() cancels timers that are not due; shutdownNow() also one that a worker has taken.
     addIf(
         plan.hasTimers() && (wasStopped || (isShutdown && cancelsAtShutdown(t))), CANCELLED, ways);
-    // Nothing ties a hidden future that a hook vetoed to its ticket.
-    addIf(plan.has(Trait.THROWING_HOOKS) && plan.hasTimers() && t.future == null, FAILED, ways);
+    // A stopped pool gives up on a child for whose stand-in it cannot start a thread.
+    addIf(wasStopped && t.isChild && plan.has(Trait.FAILING_STARTS), DROPPED, ways);
+    // A future that nobody holds may have been vetoed, or have timed out as it was about to run.
+    boolean timedOut =
+        plan.has(Trait.RUN_TIMEOUT) && (t.reports.get() > 0 || !plan.has(Trait.LISTENER));
+    addIf(
+        plan.hasTimers() && t.future == null && (timedOut || plan.has(Trait.THROWING_HOOKS)),
+        FAILED,
+        ways);
     if (ways.isEmpty()) {
       require(wasStopped && isHidden(t), "was lost", t);
       ledger.enterUnexplained();
@@ -146,9 +153,8 @@ final class Audit {
       // The time may have run out just as the task was given to its caller.
       addIf(!ran && plan.policy().runsInCaller(), RAN_IN_CALLER, ways);
       return ways;
-    } else if (ran || !plan.has(Trait.FAILING_STARTS) || !Planned.isLackOfAThread(failure)) {
-      require(failure.equals(ran ? Planned.TASK : Planned.VETO), "failed with " + failure, t);
     }
+    require(failure.equals(ran ? Planned.TASK : Planned.VETO), "failed with " + failure, t);
     return EnumSet.of(FAILED);
   }
 

@@ -11,13 +11,7 @@ final class Planned {
   private Planned() {}
 
   static boolean is(Throwable thrown) {
-    return thrown instanceof Failure || isLackOfAThread(thrown);
-  }
-
-  /** Whether this is how a child fails when no thread can be started to stand in for its parent. */
-  static boolean isLackOfAThread(Throwable thrown) {
-    return thrown.equals(NO_THREAD)
-        || String.valueOf(thrown.getMessage()).contains("could not start a thread");
+    return thrown instanceof Failure || thrown.equals(NO_THREAD);
   }
 
   @SuppressWarnings("serial") // Never serialized.

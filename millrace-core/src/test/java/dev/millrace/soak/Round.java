@@ -177,6 +177,7 @@ final class Round {
     ThreadLocalRandom dice = ThreadLocalRandom.current();
     Body body = dice.nextInt(3) == 0 ? Body.WAITS_FOR_A_CHILD : Body.RETURNS;
     Ticket child = new Ticket(this, body, dice.nextBoolean() ? Call.SUBMIT : Call.SUPPLY);
+    child.isChild = true;
     child.offer(child.call.isSupply() ? target.supply() : t -> pool.submit((Callable<?>) t));
     return child;
   }

@@ -134,9 +134,10 @@ public final class Soak {
     }
   }
 
+  /** The housekeeper is left out: it stays to log the count of tasks dropped after termination. */
   private static List<Thread> leftovers() {
     return Threads.alive().stream()
-        .filter(thread -> thread.getName().matches("(lane|millrace).*"))
+        .filter(thread -> thread.getName().matches("(lane|millrace-\\d).*"))
         .toList();
   }
 

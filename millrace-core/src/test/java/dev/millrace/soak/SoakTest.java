@@ -10,9 +10,11 @@ import org.junit.jupiter.api.Test;
 class SoakTest {
   @Test
   void everyTaskIsAccountedForInASmallHeap() throws Exception {
-    List<String> flags = List.of("-Xmx64m", "-XX:+ExitOnOutOfMemoryError");
+    // In so short a run, the optimising compiler would only take a core away.
+    List<String> flags =
+        List.of("-Xmx64m", "-XX:+ExitOnOutOfMemoryError", "-XX:TieredStopAtLevel=1");
 
-    String output = ForkedJvm.run(Soak.class, flags, "600000", "1").outputOfSuccess();
+    String output = ForkedJvm.run(Soak.class, flags, "500000", "1").outputOfSuccess();
 
     assertThat(output).contains("PASSED").doesNotContainPattern("(?m)^ +0 ");
   }

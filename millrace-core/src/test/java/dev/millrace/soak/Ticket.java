@@ -76,6 +76,7 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
   // Written by the thread that offered the task.
   private Thread offeringThread;
   Future<?> future;
+  boolean isChild;
   boolean refused;
   boolean handedOff;
   boolean cancelTried;

@@ -15,6 +15,9 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   final long periodNanos;
   private final boolean fixedRate;
 
+  /** Written by its worker, and published by its return to the queue. */
+  private boolean hasRun;
+
   PeriodicTask(
       Engine engine,
       Runnable task,
@@ -70,9 +73,19 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
         engine.failures.periodicStopped(this, fromClock);
         return outcome;
       }
+      hasRun = true;
       requeue();
     }
     return outcome;
+  }
+
+  /** For the submitter that has taken it back: returns false, and undoes that, if it has run. */
+  boolean mayBeRefused() {
+    if (!hasRun) {
+      return true;
+    }
+    requeue();
+    return false;
   }
 
   private void requeue() {

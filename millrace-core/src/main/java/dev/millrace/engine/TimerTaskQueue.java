@@ -156,7 +156,9 @@ final class TimerTaskQueue implements TaskQueue {
   @Override
   public boolean takeBack(Runnable entry) {
     PoolFuture<?> future = engine.pairing.futureOf(entry);
-    return future != null && removeEntryOf(future);
+    return future != null
+        && removeEntryOf(future)
+        && (!(future instanceof PeriodicTask periodic) || periodic.mayBeRefused());
   }
 
   @Override

@@ -12,6 +12,7 @@ import dev.millrace.stats.ShutdownReport;
 import dev.millrace.testing.Await;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
@@ -28,6 +29,8 @@ final class Round {
   private final ThreadPoolExecutor pool;
   private final FlakyThreads threads;
   private final SplittableRandom random;
+  private final Targets targets;
+  private long vetoesEntered;
   private Ledger ledger = new Ledger();
   private PoolStats lastStats;
 
@@ -39,7 +42,8 @@ final class Round {
     this.plan = plan;
     this.random = random;
     threads = new FlakyThreads(name, plan.has(Trait.FAILING_STARTS));
-    target = new Targets(name, plan, threads).create();
+    targets = new Targets(name, plan, threads);
+    target = targets.create();
     pool = target.pool();
     lastStats = target.stats().get();
   }
@@ -165,9 +169,16 @@ final class Round {
           checkThatNoFigureFell();
           check(lastStats.queued() == 0 && lastStats.activeThreads() == 0, "It is not at rest");
           Ledger updated = ledger.copy();
+          long vetoes = targets.vetoedRepeats.get();
+          // If its job was cancelled meanwhile, the run may be the one that the ticket accounts
+          // for.
+          for (long i = vetoesEntered; i < vetoes; i++) {
+            updated.enterPossible(EnumSet.of(Outcome.FAILED, Outcome.CANCELLED));
+          }
           new Audit(plan, updated, pool.isShutdown(), neverStarted).enterAll(tickets);
           updated.compareWith(lastStats);
           ledger = updated;
+          vetoesEntered = vetoes;
         });
     return tickets.size();
   }

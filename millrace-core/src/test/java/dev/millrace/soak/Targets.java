@@ -21,6 +21,7 @@ import java.util.concurrent.PriorityBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Makes the pool that a plan describes. */
 final class Targets {
@@ -30,6 +31,11 @@ final class Targets {
   private final Plan plan;
   private final ThreadFactory threads;
   private final Duration keepAlive;
+
+  /**
+   * Runs of repeating jobs that a hook vetoed. The job goes on, and its ticket never hears of it.
+   */
+  final AtomicLong vetoedRepeats = new AtomicLong();
 
   Targets(String name, Plan plan, ThreadFactory threads) {
     this.name = name;
@@ -159,10 +165,13 @@ final class Targets {
         : failure.task().toString().equals("job \"repeated\"");
   }
 
-  private static void sometimesVeto(Runnable task) {
+  private void sometimesVeto(Runnable task) {
     if (task instanceof Ticket ticket) {
       ticket.vetoIfPlanned();
     } else if (ThreadLocalRandom.current().nextInt(256) == 0) {
+      if (task.toString().contains("job \"")) {
+        vetoedRepeats.incrementAndGet();
+      }
       throw Planned.VETO;
     }
   }

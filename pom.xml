@@ -24,6 +24,7 @@
     <module>millrace-core</module>
     <module>examples</module>
     <module>benchmarks</module>
+    <module>stress</module>
   </modules>
 
   <properties>

@@ -117,10 +117,10 @@ public final class Admission {
       if (!startsAtOnce || start == Start.NO_THREAD) {
         return false;
       }
-      start = engine.crew.start(entry, engine.crew.sizes().max());
+      start = engine.crew.start(entry, engine.crew.sizes().limit());
       // "Full" needs a pool at its maximum both before and after the offer. If it got there only
       // meanwhile, one of its workers may be idle by now.
-      if (start != Start.NO_ROOM || workers >= sizes.max()) {
+      if (start != Start.NO_ROOM || workers >= sizes.limit()) {
         return start == Start.STARTED;
       }
     }

@@ -104,6 +104,11 @@ final class ChannelTaskQueue implements TaskQueue {
   }
 
   @Override
+  public int waitingSubmitters() {
+    return channel.waitingProducers();
+  }
+
+  @Override
   public void dismissSubmitters() {
     dismissals.incrementAndGet();
     channel.dismissProducers();

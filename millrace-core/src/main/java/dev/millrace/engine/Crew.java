@@ -61,6 +61,21 @@ public final class Crew {
     engine.queue.dismissSubmitters();
   }
 
+  /**
+   * Moves the self-sizing limit. It may start threads, and so run user code. Only surplus idle
+   * workers are woken, so that the keep-alive of the others runs on.
+   */
+  void setAutoLimit(int limit) {
+    Sizes before = sizes.getAndUpdate(old -> old.withAutoLimit(limit));
+    int[] surplus = {engine.state.workers() - sizes().limit()};
+    if (surplus[0] > 0) {
+      engine.roster.any(worker -> worker.wakeIfWaiting() && --surplus[0] == 0);
+    } else if (sizes().limit() > before.limit()) {
+      replenish(0);
+      engine.queue.dismissSubmitters();
+    }
+  }
+
   private Sizes checked(Sizes wanted) {
     if (single && wanted.max() > 1) {
       throw new IllegalArgumentException(
@@ -100,7 +115,7 @@ public final class Crew {
 
   /** Returns how many workers there must be before a task is left to wait in the queue. */
   int eagerLimit(Sizes sizes) {
-    return threadsFirst ? sizes.max() : sizes.core();
+    return threadsFirst ? sizes.limit() : sizes.core();
   }
 
   /** Returns whether a task that waits in the queue is owed another worker. */
@@ -240,7 +255,7 @@ public final class Crew {
 
   /** Retires a worker that is above the maximum. */
   boolean tryRetireSurplus(Worker worker) {
-    return tryRetire(worker, sizes().max(), true);
+    return tryRetire(worker, sizes().limit(), true);
   }
 
   /** Retires a worker that has timed out, unless it is needed. */

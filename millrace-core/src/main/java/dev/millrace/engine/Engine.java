@@ -26,6 +26,7 @@ public final class Engine {
   public final Figures figures;
   public final Submissions submissions;
   public final Batches batches;
+  public final Sizer sizer;
 
   final boolean safeChoices;
   final RunState state = new RunState();
@@ -83,6 +84,7 @@ public final class Engine {
     this.nestedWaits = new NestedWaits(this, setup.single);
     this.submissions = new Submissions(this);
     this.batches = new Batches(this);
+    this.sizer = new Sizer(this, setup);
   }
 
   /** Returns an engine that works on the caller's queue. */

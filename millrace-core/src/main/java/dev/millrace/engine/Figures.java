@@ -29,7 +29,7 @@ public final class Figures {
     counts[what.index()].add(times);
   }
 
-  private long total(Count what) {
+  long total(Count what) {
     return counts[what.index()].sum() + engine.roster.total(what);
   }
 

@@ -219,7 +219,7 @@ public final class Overflow {
           "Cancel the timers that are no longer needed, or raise queueCapacity.");
     }
     int threads = engine.state.workers();
-    int max = engine.crew.sizes().max();
+    int max = engine.crew.sizes().limit();
     String busy =
         threads < max
             ? "it has " + threads + " of " + max + " threads, could not start another,"

@@ -10,8 +10,9 @@ import java.time.Duration;
  * @param max the most workers there may be
  * @param keepAliveNanos how long any other worker idles
  * @param coreTimesOut whether the core workers time out too
+ * @param autoLimit what self-sizing allows at present, or 0 if the pool does not size itself
  */
-public record Sizes(int core, int max, long keepAliveNanos, boolean coreTimesOut) {
+public record Sizes(int core, int max, long keepAliveNanos, boolean coreTimesOut, int autoLimit) {
   /** Checks the values, and throws {@link IllegalArgumentException} naming a bad one. */
   public Sizes {
     if (core < 0) {
@@ -34,19 +35,34 @@ public record Sizes(int core, int max, long keepAliveNanos, boolean coreTimesOut
     }
   }
 
+  /** Creates the sizes of a pool that does not size itself. */
+  public Sizes(int core, int max, long keepAliveNanos, boolean coreTimesOut) {
+    this(core, max, keepAliveNanos, coreTimesOut, 0);
+  }
+
+  /** Returns these sizes with another self-sizing limit; 0 turns self-sizing off. */
+  public Sizes withAutoLimit(int limit) {
+    return new Sizes(core, max, keepAliveNanos, coreTimesOut, limit);
+  }
+
   /** Returns these sizes with other bounds. */
   public Sizes withThreads(int core, int max) {
-    return new Sizes(core, max, keepAliveNanos, coreTimesOut);
+    return new Sizes(core, max, keepAliveNanos, coreTimesOut, autoLimit);
   }
 
   /** Returns these sizes with another keep-alive. */
   public Sizes withKeepAlive(long nanos) {
-    return new Sizes(core, max, nanos, coreTimesOut);
+    return new Sizes(core, max, nanos, coreTimesOut, autoLimit);
   }
 
   /** Returns these sizes with core time-out on or off. */
   public Sizes withCoreTimeOut(boolean on) {
-    return new Sizes(core, max, keepAliveNanos, on);
+    return new Sizes(core, max, keepAliveNanos, on, autoLimit);
+  }
+
+  /** Returns how many workers admission may have: the self-sizing limit within the bounds, or max. */
+  int limit() {
+    return autoLimit == 0 ? max : Math.min(Math.max(autoLimit, core), max);
   }
 
   /** Returns how many workers never time out. */

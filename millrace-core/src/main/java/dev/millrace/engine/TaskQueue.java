@@ -32,6 +32,11 @@ interface TaskQueue {
   boolean offerWaiting(
       Runnable entry, @Nullable PoolFuture<?> future, long nanos, BooleanSupplier giveUp);
 
+  /** Returns how many submitters wait for room, if this queue knows. */
+  default int waitingSubmitters() {
+    return 0;
+  }
+
   /** Makes the submitters that wait for room think again. */
   default void dismissSubmitters() {}
 

@@ -31,12 +31,17 @@ final class Watch {
   }
 
   void ensureWatched() {
-    if (!on.get() && on.compareAndSet(false, true) && !Housekeeper.add(this)) {
-      on.set(false);
+    if (!on.get() && on.compareAndSet(false, true)) {
+      if (Housekeeper.add(this)) {
+        engine.sizer.poolActive();
+      } else {
+        on.set(false);
+      }
     }
   }
 
   void close() {
+    engine.sizer.close();
     switchOff();
   }
 
@@ -51,6 +56,8 @@ final class Watch {
       int finishing = engine.roster.count(worker -> worker.isReady() && worker.isActive());
       int heldUp = Math.min(finishing, finishingBefore);
       finishingBefore = finishing;
+
+      engine.sizer.tick();
 
       if (engine.crew.needsRetry()
           || engine.roster.any(Worker::isStillborn)
@@ -75,6 +82,7 @@ final class Watch {
       notifying |= notifier.look();
     }
     return notifying
+        || engine.sizer.needsTicks()
         || engine.crew.needsRetry()
         || engine.roster.any(worker -> !worker.isWaiting())
         || !engine.failures.uncollected.isEmpty()

@@ -168,7 +168,7 @@ final class Worker implements Runnable {
   }
 
   private static boolean mayHaveToEnd(long word, Sizes sizes) {
-    return RunState.stateOf(word) >= RunState.STOP || RunState.workersOf(word) > sizes.max();
+    return RunState.stateOf(word) >= RunState.STOP || RunState.workersOf(word) > sizes.limit();
   }
 
   private @Nullable Runnable takeNow() {

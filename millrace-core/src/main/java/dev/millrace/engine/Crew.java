@@ -61,6 +61,11 @@ public final class Crew {
     engine.queue.dismissSubmitters();
   }
 
+  /** Sets the self-sizing limit of a pool that is still being made. */
+  void presetAutoLimit(int limit) {
+    sizes.set(sizes().withAutoLimit(limit));
+  }
+
   /**
    * Moves the self-sizing limit. It may start threads, and so run user code. Only surplus idle
    * workers are woken, so that the keep-alive of the others runs on.
@@ -207,7 +212,7 @@ public final class Crew {
   }
 
   private boolean startAboveCore() {
-    return start(null, sizes().max()) == Start.STARTED;
+    return start(null, sizes().limit()) == Start.STARTED;
   }
 
   /** Has the housekeeper call {@link #replenish} soon. */

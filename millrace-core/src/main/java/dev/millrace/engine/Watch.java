@@ -61,7 +61,7 @@ final class Watch {
 
       if (engine.crew.needsRetry()
           || engine.roster.any(Worker::isStillborn)
-          || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().max())) {
+          || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().limit())) {
         post(engine.errands, startsPosted, () -> startWorkers(heldUp));
       }
       boolean stalled = stallCheck.isDue(progressed || !mayBeStalled());

@@ -8,6 +8,9 @@ module dev.millrace {
   // what that lint would.
   requires static org.jspecify;
 
+  // For the CPU time of threads.
+  requires java.management;
+
   exports dev.millrace;
   exports dev.millrace.policy;
   exports dev.millrace.queue;

@@ -6,6 +6,7 @@ import dev.millrace.engine.Setup;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
+import dev.millrace.stats.SizingDecision;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.Prioritized;
 import java.time.Duration;
@@ -15,8 +16,9 @@ import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 
 /**
- * Builds a {@link MillraceExecutor}. By default it has 1 to 256 threads and a queue of 10,000, and
- * refuses a task when both are full. A bad setting throws at once, and is named with its value.
+ * Builds a {@link MillraceExecutor}. By default it sizes itself between 1 and 256 threads, has a
+ * queue of 10,000, and refuses a task when both are full. A bad setting throws at once, and is
+ * named with its value.
  */
 public final class ExecutorBuilder {
   private final Setup setup;
@@ -24,6 +26,7 @@ public final class ExecutorBuilder {
 
   ExecutorBuilder(String name) {
     setup = Setup.forBuilder(name, 256, Growth.THREADS_FIRST);
+    setup.sizeItself(1);
   }
 
   /** Sets a fixed size. Threads start as they are needed. */
@@ -32,9 +35,34 @@ public final class ExecutorBuilder {
     return this;
   }
 
-  /** Sets how many threads stay when idle, and how many there may be. */
+  /**
+   * Sets how many threads stay when idle, and how many there may be. The pool does not size itself.
+   */
   public ExecutorBuilder threads(int core, int max) {
-    setup.sizes = setup.sizes.withThreads(core, max);
+    setup.setThreads(core, max);
+    return this;
+  }
+
+  /**
+   * Has the pool find its own size, by experiment, between two bounds. These are its core and
+   * maximum size, so {@link MillraceExecutor#resize} and the setters move them. Of this and {@link
+   * #threads}, the later call counts.
+   */
+  public ExecutorBuilder autoSize(int min, int max) {
+    if (min < 0 || max < Math.max(min, 1)) {
+      throw new IllegalArgumentException(
+          "autoSize needs 0 <= min <= max and max >= 1, but min was " + min + " and max " + max);
+    }
+    setup.setThreads(min, max);
+    return startingAt(1);
+  }
+
+  /**
+   * Has each decision of a self-sizing pool given to a listener, in order, on a helper thread. A
+   * listener that falls 64 decisions behind misses the oldest.
+   */
+  public ExecutorBuilder onSizing(Consumer<? super SizingDecision> listener) {
+    setup.onSizing = Objects.requireNonNull(listener, "onSizing");
     return this;
   }
 
@@ -118,6 +146,11 @@ public final class ExecutorBuilder {
    */
   public ExecutorBuilder queueTimeout(Duration timeout) {
     setup.queueTimeoutNanos = Setup.positiveNanos("queueTimeout", timeout);
+    return this;
+  }
+
+  ExecutorBuilder startingAt(int threadsPerCpu) {
+    setup.sizeItself(threadsPerCpu);
     return this;
   }
 

@@ -7,6 +7,7 @@ import dev.millrace.engine.Setup;
 import dev.millrace.engine.Sizes;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.ShutdownReport;
+import dev.millrace.stats.SizingAdvice;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -195,6 +196,11 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
    */
   public PoolStats stats() {
     return engine.figures.stats();
+  }
+
+  /** Returns how many threads it should have and why, going by its last few seconds of work. */
+  public SizingAdvice sizingAdvice() {
+    return engine.sizer.advice();
   }
 
   // Single tasks

@@ -9,6 +9,7 @@ import dev.millrace.engine.Timers;
 import dev.millrace.policy.Repeat;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.ShutdownReport;
+import dev.millrace.stats.SizingAdvice;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -174,6 +175,11 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
    */
   public PoolStats stats() {
     return engine.figures.stats();
+  }
+
+  /** Returns how many threads it should have and why, going by its last few seconds of work. */
+  public SizingAdvice sizingAdvice() {
+    return engine.sizer.advice();
   }
 
   // Timers

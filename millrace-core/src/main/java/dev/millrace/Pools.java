@@ -33,9 +33,11 @@ public final class Pools {
     return fixed(name, cpus() + 1);
   }
 
-  /** Returns a pool for work that waits: two threads for each CPU. */
+  /**
+   * Returns a pool for work that waits. It sizes itself up to 256, from two threads for each CPU.
+   */
   public static MillraceExecutor forIo(String name) {
-    return fixed(name, cpus() * 2);
+    return blocking(name).startingAt(2).build();
   }
 
   /** Returns a scheduler of a fixed size, which holds up to 1,000,000 timers. */

@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
+import dev.millrace.stats.SizingDecision;
 import dev.millrace.stats.TaskFailure;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,6 +45,7 @@ public final class Setup {
   public boolean single;
 
   public @Nullable Consumer<? super TaskFailure> onFailure;
+  public @Nullable Consumer<? super SizingDecision> onSizing;
   public final List<ContextPropagator> propagators = new ArrayList<>();
 
   /** Zero for none. */
@@ -99,7 +101,17 @@ public final class Setup {
     if (threads < 1) {
       throw new IllegalArgumentException("threads must be 1 or more, but was " + threads);
     }
-    sizes = sizes.withThreads(threads, threads);
+    setThreads(threads, threads);
+  }
+
+  /** Sets core and maximum, and turns self-sizing off. */
+  public void setThreads(int core, int max) {
+    sizes = sizes.withThreads(core, max).withAutoLimit(0);
+  }
+
+  /** Turns self-sizing on within the present bounds, to begin at so many threads for each CPU. */
+  public void sizeItself(int threadsPerCpu) {
+    sizes = sizes.withAutoLimit(threadsPerCpu * Runtime.getRuntime().availableProcessors());
   }
 
   /** Sets how long a worker above the core size idles. */

@@ -60,7 +60,9 @@ public record Sizes(int core, int max, long keepAliveNanos, boolean coreTimesOut
     return new Sizes(core, max, keepAliveNanos, on, autoLimit);
   }
 
-  /** Returns how many workers admission may have: the self-sizing limit within the bounds, or max. */
+  /**
+   * Returns how many workers admission may have: the self-sizing limit within the bounds, or max.
+   */
   int limit() {
     return autoLimit == 0 ? max : Math.min(Math.max(autoLimit, core), max);
   }

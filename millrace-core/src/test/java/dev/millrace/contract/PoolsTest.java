@@ -23,7 +23,7 @@ class PoolsTest extends PoolFixture {
     assertShape(Pools.single(name), 1, 1, 10_000);
     assertShape(Pools.cached(name, 7), 0, 7, 0);
     assertShape(Pools.forCpu(name), CPUS + 1, CPUS + 1, 10_000);
-    assertShape(Pools.forIo(name), CPUS * 2, CPUS * 2, 10_000);
+    assertShape(Pools.forIo(name), 1, 256, 10_000);
   }
 
   @Test

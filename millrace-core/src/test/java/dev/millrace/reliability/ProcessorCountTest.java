@@ -23,7 +23,7 @@ class ProcessorCountTest {
     String row = "max %d, at first 0, after one task 1, ran 2001";
     assertThat(output.lines())
         .containsSubsequence(
-            Stream.of(cpus + 1, cpus * 2, 256, 2, 2).map(row::formatted).toArray(String[]::new));
+            Stream.of(cpus + 1, 256, 256, 2, 2).map(row::formatted).toArray(String[]::new));
   }
 
   static final class Survey {

@@ -1,0 +1,21 @@
+package dev.millrace.internal.sizing;
+
+/**
+ * What the controller may choose from.
+ *
+ * @param min the lowest limit, at least 1
+ * @param max the highest limit
+ * @param start the limit of a pool that knows nothing about its work; moved between the two
+ * @param cpus how many CPUs the process may use
+ */
+public record Bounds(int min, int max, int start, int cpus) {
+  /** Brings the minimum and the start into range. */
+  public Bounds {
+    min = Math.max(min, 1);
+    start = Math.max(min, Math.min(start, max));
+  }
+
+  int clamp(double threads) {
+    return (int) Math.max(min, Math.min(Math.round(threads), max));
+  }
+}

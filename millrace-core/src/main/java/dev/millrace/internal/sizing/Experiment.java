@@ -1,0 +1,112 @@
+package dev.millrace.internal.sizing;
+
+import dev.millrace.internal.sizing.Decision.Trial;
+
+/**
+ * Alternates a base limit and a candidate until it is clear whether the higher one pays. The
+ * measure is the elasticity: 1 if throughput rises in step with the threads, 0 if it does not rise.
+ */
+final class Experiment {
+  static final double GROW_ABOVE = 0.25;
+  static final double SHRINK_BELOW = 0.15;
+
+  private static final int MAX_WINDOWS = 8;
+
+  /** How many standard errors end an experiment early, for the candidate and against it. */
+  private static final double TO_ACCEPT = 1.5;
+
+  private static final double TO_REFUSE = 1;
+
+  final int base;
+  final int candidate;
+
+  private final Noise noise;
+  private Window atBase;
+  private Window atCandidate = Window.EMPTY;
+  private Window lastAtBase;
+  private Window lastAtCandidate = Window.EMPTY;
+
+  /** Even ones were at the base. */
+  private int windows = 1;
+
+  Experiment(int base, Window atBase, int candidate, Noise noise) {
+    this.base = base;
+    this.atBase = atBase;
+    this.lastAtBase = atBase;
+    this.candidate = candidate;
+    this.noise = noise;
+  }
+
+  /** Returns the limit under which the next window is to be measured. */
+  int limit() {
+    return windows % 2 == 0 ? base : candidate;
+  }
+
+  boolean grows() {
+    return candidate > base;
+  }
+
+  void add(Window window) {
+    if (limit() == base) {
+      noise.learn(lastAtBase, window);
+      lastAtBase = window;
+      atBase = atBase.plus(window);
+    } else {
+      noise.learn(lastAtCandidate, window);
+      lastAtCandidate = window;
+      atCandidate = atCandidate.plus(window);
+    }
+    windows++;
+  }
+
+  /** Returns the newest window under one of the two limits; an empty one for any other. */
+  Window lastAt(int limit) {
+    return limit == base ? lastAtBase : limit == candidate ? lastAtCandidate : Window.EMPTY;
+  }
+
+  boolean isOver() {
+    return windows >= MAX_WINDOWS
+        || moreThreadsFail()
+        || lead() > TO_ACCEPT * error()
+        || lead() < -TO_REFUSE * error();
+  }
+
+  /** Returns whether the candidate has won. */
+  boolean isAccepted() {
+    if (moreThreadsFail()) {
+      return !grows() && elasticity() < GROW_ABOVE;
+    }
+    // It must also be clear of the opposite: no gain for a growth, a full loss for a cut.
+    return lead() > 0 && (grows() ? elasticity() : 1 - elasticity()) > 2 * error();
+  }
+
+  Trial trial() {
+    return grows()
+        ? new Trial(base, atBase, candidate, atCandidate)
+        : new Trial(candidate, atCandidate, base, atBase);
+  }
+
+  double elasticity() {
+    return Math.log(trial().gain()) / span();
+  }
+
+  private boolean moreThreadsFail() {
+    Trial trial = trial();
+    return trial.withMore().failsMoreThan(trial.withFewer()) && elasticity() < GROW_ABOVE;
+  }
+
+  /** Returns by how much the candidate clears its threshold. */
+  private double lead() {
+    return grows() ? elasticity() - GROW_ABOVE : SHRINK_BELOW - elasticity();
+  }
+
+  private double error() {
+    double variance =
+        noise.variance(atBase, (windows + 1) / 2) + noise.variance(atCandidate, windows / 2);
+    return Math.sqrt(variance) / span();
+  }
+
+  private double span() {
+    return Math.abs(Math.log((double) candidate / base));
+  }
+}

@@ -1,0 +1,101 @@
+package dev.millrace.internal.sizing;
+
+/** The sum of some {@link Sample}s, and the figures that follow from it. */
+public record Window(
+    double seconds,
+    long completed,
+    long failed,
+    double cpuSeconds,
+    double busySeconds,
+    double computingSeconds,
+    double backloggedSeconds) {
+
+  /** The sum of none. */
+  public static final Window EMPTY = new Window(0, 0, 0, 0, 0, 0, 0);
+
+  /** Returns this window and a sample. */
+  public Window plus(Sample sample) {
+    double time = sample.seconds();
+    return plus(
+        new Window(
+            time,
+            sample.completed(),
+            sample.failed(),
+            sample.cpuSeconds(),
+            sample.busy() * time,
+            sample.computing() * time,
+            sample.backlogged() ? time : 0));
+  }
+
+  /** Returns this window and another. */
+  public Window plus(Window other) {
+    return new Window(
+        seconds + other.seconds,
+        completed + other.completed,
+        failed + other.failed,
+        cpuSeconds + other.cpuSeconds,
+        busySeconds + other.busySeconds,
+        computingSeconds + other.computingSeconds,
+        backloggedSeconds + other.backloggedSeconds);
+  }
+
+  /** Returns the completions a second. */
+  public double throughput() {
+    return perSecond((double) completed);
+  }
+
+  /** Returns the mean number of busy workers. */
+  public double busy() {
+    return perSecond(busySeconds);
+  }
+
+  /** Returns the mean number of workers that had a CPU or wanted one. */
+  public double computing() {
+    return Math.max(perSecond(computingSeconds), cpusUsed());
+  }
+
+  /** Returns how long a task takes, by Little's law. */
+  public double taskSeconds() {
+    return busySeconds / (double) Math.max(completed, 1);
+  }
+
+  /** Returns how many CPUs the workers kept busy. */
+  public double cpusUsed() {
+    return perSecond(Math.min(cpuSeconds, busySeconds));
+  }
+
+  /** Returns the share of the tasks that failed. */
+  public double failedShare() {
+    return (double) failed / (double) Math.max(completed, 1);
+  }
+
+  /** Returns the share of the time in which work waited for a thread. */
+  public double backloggedShare() {
+    return perSecond(backloggedSeconds);
+  }
+
+  /** Returns whether work waited for a thread most of the time. */
+  public boolean isBacklogged() {
+    return backloggedShare() > 0.5;
+  }
+
+  /** Returns whether the workers used so much of the CPUs that those are the limit. */
+  public boolean isCpuBusy(int cpus) {
+    return cpusUsed() >= 0.75 * cpus;
+  }
+
+  /** Returns how many threads like these would keep the CPUs busy; infinite if they only wait. */
+  double threadsToFill(int cpus) {
+    return cpusUsed() == 0 ? Double.POSITIVE_INFINITY : cpus * busy() / cpusUsed();
+  }
+
+  /** Returns whether clearly more of its tasks failed than of the other's. */
+  boolean failsMoreThan(Window other) {
+    double chance = 1 / Math.sqrt((double) Math.max(Math.min(completed, other.completed), 1));
+    return failedShare() > other.failedShare() + Math.max(0.1, chance);
+  }
+
+  private double perSecond(double amount) {
+    return seconds == 0 ? 0 : amount / seconds;
+  }
+}

@@ -41,7 +41,30 @@
       <version>4.7.7</version>
     </dependency>
 
+    <!-- For ./bench sizing: a real database workload, and the chart. -->
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>7.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>2.5.252</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.knowm.xchart</groupId>
+      <artifactId>xchart</artifactId>
+      <version>3.8.8</version>
+    </dependency>
+
     <!-- The peers. -->
+    <dependency>
+      <groupId>io.aleph</groupId>
+      <artifactId>dirigiste</artifactId>
+      <version>1.0.0</version>
+    </dependency>
     <dependency>
       <groupId>org.jboss.threads</groupId>
       <artifactId>jboss-threads</artifactId>

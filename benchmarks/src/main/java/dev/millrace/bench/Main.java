@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bench.plan.Run;
 import dev.millrace.bench.plan.Selection;
+import dev.millrace.bench.sizing.SizingCommand;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
@@ -15,6 +16,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
 
 /** The command behind {@code ./bench}. */
 @Command(
@@ -30,15 +32,20 @@ public final class Main implements Callable<Integer> {
 
   @Option(
       names = "--java",
+      scope = ScopeType.INHERIT,
       paramLabel = "DIR",
       description = "The JDK to measure on; default: JAVA_HOME.")
   String jdkForTheScript = "";
 
-  @Option(names = "--no-build", description = "Uses the classes of the last build.")
+  @Option(
+      names = "--no-build",
+      scope = ScopeType.INHERIT,
+      description = "Uses the classes of the last build.")
   boolean noBuildForTheScript;
 
   @Option(
       names = {"-h", "--help"},
+      scope = ScopeType.INHERIT,
       usageHelp = true,
       description = "Shows this help.")
   boolean help;
@@ -47,7 +54,7 @@ public final class Main implements Callable<Integer> {
 
   /** Exits with 1 if a fork failed, and with 2 for bad arguments. */
   public static void main(String[] args) {
-    var command = new CommandLine(new Main());
+    var command = new CommandLine(new Main()).addSubcommand(new SizingCommand(newFolder()));
     command.setParameterExceptionHandler((error, unused) -> refuse(error));
     System.exit(command.execute(args));
   }
@@ -59,13 +66,7 @@ public final class Main implements Callable<Integer> {
     } catch (IllegalArgumentException e) {
       return refuse(e);
     }
-    String now =
-        LocalDateTime.now(ZoneOffset.UTC).format(DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss"));
-    Path folder =
-        Path.of(
-            System.getProperty("bench.target", "target"),
-            "results",
-            now + "-java" + Runtime.version().feature());
+    Path folder = newFolder();
     try (var run = new Run(selection, folder)) {
       // In UTF-8 whatever the locale, since the report is a file's worth of Markdown.
       System.out.writeBytes(run.measure().getBytes(UTF_8));
@@ -73,6 +74,15 @@ public final class Main implements Callable<Integer> {
       System.err.println("Saved in " + folder);
       return run.failed() ? ExitCode.SOFTWARE : ExitCode.OK;
     }
+  }
+
+  private static Path newFolder() {
+    String now =
+        LocalDateTime.now(ZoneOffset.UTC).format(DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss"));
+    return Path.of(
+        System.getProperty("bench.target", "target"),
+        "results",
+        now + "-java" + Runtime.version().feature());
   }
 
   private static int refuse(Exception error) {

@@ -1,0 +1,85 @@
+package dev.millrace.bench.sizing;
+
+import static dev.millrace.bench.sizing.Contender.CPUS;
+import static dev.millrace.bench.sizing.Contender.MAX;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.DoubleFunction;
+
+/**
+ * A workload that keeps a pool saturated, and its targets.
+ *
+ * @param computes whether it uses the CPUs, so that its runs cannot be side by side
+ * @param work makes the work for a run of so many seconds
+ * @param sweep the fixed sizes among which the best is looked for
+ * @param share the least throughput, as a share of the best fixed size's
+ * @param mean the most busy threads on average
+ * @param peak the most busy threads at any time
+ * @param settleSeconds by when it must have settled, or 0
+ */
+record Load(
+    String key,
+    String title,
+    boolean computes,
+    DoubleFunction<Work> work,
+    List<Integer> sweep,
+    double share,
+    int mean,
+    int peak,
+    int settleSeconds) {
+
+  private static final List<Integer> FEW = sizes(1, CPUS, CPUS + 1, CPUS * 2, CPUS * 8, MAX);
+  private static final List<Integer> MANY = sizes(32, 64, MAX);
+  private static final List<Integer> MIDDLE = sizes(4, 6, 8, 10, 11, 12, 13, 16, 24);
+  private static final List<Integer> PER_CPU = sizes(CPUS * 10, CPUS * 12, CPUS * 16, CPUS * 24);
+
+  static final Load CPU =
+      new Load("cpu", "CPU, 4 ms", true, run -> Work.cpu(4), FEW, .95, CPUS + 1, MAX, 0);
+  static final Load SLEEP =
+      new Load("sleep", "Sleep, 50 ms", false, run -> Work.sleep(50), MANY, .95, MAX, MAX, 5);
+  static final Load MIXED =
+      new Load(
+          "mixed",
+          "CPU 2 ms, sleep 18 ms",
+          true,
+          run -> Work.mixed(),
+          PER_CPU,
+          .9,
+          16 * CPUS,
+          MAX,
+          5);
+  static final Load DATABASE =
+      limited("database", "Database, 10 connections", run -> Work.database(), .95, 13, 24);
+
+  static final List<Load> ALL =
+      List.of(
+          CPU,
+          new Load("empty", "Empty tasks", true, run -> Work.EMPTY, FEW, .9, MAX, MAX, 0),
+          SLEEP,
+          new Load("slow", "Sleep, 1 s", false, run -> Work.sleep(1000), MANY, .9, MAX, MAX, 0),
+          MIXED,
+          DATABASE,
+          limited(
+              "outage",
+              "The same, 3 s outage",
+              run -> Work.databaseWithOutage(run / 2),
+              0,
+              MAX,
+              32),
+          limited("hikari", "HikariCP and H2", run -> new H2Work(), .95, 13, 24),
+          limited("lock", "4 ms under a lock, 16 outside", run -> Work.lock(), .9, 10, MAX),
+          limited("thrash", "A service that thrashes", run -> Work.thrashing(), .88, 15, MAX));
+
+  /** The phases of the changing load. */
+  static final List<Load> PHASES = List.of(CPU, SLEEP, DATABASE, MIXED);
+
+  private static Load limited(
+      String key, String title, DoubleFunction<Work> work, double share, int mean, int peak) {
+    return new Load(key, title, false, work, MIDDLE, share, mean, peak, 0);
+  }
+
+  private static List<Integer> sizes(int... threads) {
+    return Arrays.stream(threads).map(n -> Math.min(n, MAX)).distinct().boxed().toList();
+  }
+}

@@ -1,0 +1,103 @@
+package dev.millrace.bench.sizing;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.bench.sizing.Trace.Slot;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a pool's queue from running empty, and records what the pool gets done. */
+final class Saturation {
+  /** Each of these submits itself again, so no submitter takes CPU time from the workers. */
+  private static final int TASKS = 1_000;
+
+  private final ExecutorService pool;
+  private final LongAdder completed = new LongAdder();
+  private final AtomicInteger busy = new AtomicInteger();
+  private final AtomicInteger peak = new AtomicInteger();
+  private volatile Work work = Work.EMPTY;
+  private volatile boolean stopped;
+  private volatile @Nullable Exception failure;
+
+  Saturation(ExecutorService pool) {
+    this.pool = pool;
+  }
+
+  /** Runs the phases on a new pool, each for so many seconds. */
+  static Trace run(Contender contender, List<Load> phases, double seconds)
+      throws InterruptedException {
+    List<Work> works = phases.stream().map(load -> load.work().apply(seconds)).toList();
+    ExecutorService pool = contender.pools().get();
+    try {
+      return new Saturation(pool).record(works, seconds);
+    } finally {
+      pool.shutdownNow();
+      pool.awaitTermination(2, SECONDS);
+      works.forEach(Work::close);
+    }
+  }
+
+  /** Loads the pool. The tasks that are left at the end do nothing. */
+  Trace record(List<Work> phases, double seconds) throws InterruptedException {
+    work = phases.get(0);
+    Thread feeder = new Thread(this::feed);
+    feeder.setDaemon(true);
+    List<Slot> slots = new ArrayList<>();
+    long start = System.nanoTime();
+    long before = start;
+    long completedBefore = 0;
+    feeder.start();
+    for (Work phase : phases) {
+      work = phase;
+      for (int i = 0; i < Math.round(seconds * Trace.SLOTS_PER_SECOND); i++) {
+        Work.sleepUntil(start + SECONDS.toNanos(slots.size() + 1L) / Trace.SLOTS_PER_SECOND);
+        long now = System.nanoTime();
+        long done = completed.sum() - completedBefore;
+        slots.add(new Slot((now - before) / 1e9, done, busy.get(), peak.getAndSet(busy.get())));
+        before = now;
+        completedBefore += done;
+      }
+    }
+    Exception failed = failure;
+    stopped = true;
+    feeder.join();
+    if (failed != null) {
+      throw new IllegalStateException("A task failed", failed);
+    }
+    return new Trace(slots);
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A marker.
+  private void feed() {
+    try {
+      boolean empty = work == Work.EMPTY;
+      Runnable task = empty ? completed::increment : this::runAndResubmit;
+      for (long fed = 0; !stopped && (empty || fed < TASKS); fed++) {
+        Contender.put(pool, task);
+      }
+    } catch (InterruptedException | RejectedExecutionException e) {
+      failure = e;
+    }
+  }
+
+  private void runAndResubmit() {
+    if (stopped) {
+      return;
+    }
+    peak.accumulateAndGet(busy.incrementAndGet(), Math::max);
+    try {
+      work.perform();
+      completed.increment();
+      pool.execute(this::runAndResubmit);
+    } catch (Exception e) {
+      failure = e; // Expected once the run has been stopped, and not looked at then.
+    } finally {
+      busy.decrementAndGet();
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.millrace.bench.sizing;
+
+import dev.millrace.bench.measure.CpuWork;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.openjdk.jmh.infra.Blackhole;
+
+/** What the tasks of one run do, with whatever they share. Every duration varies by ±50%. */
+interface Work extends AutoCloseable {
+  long TOKENS_PER_MICRO = CpuWork.calibrateTokensPerMicro();
+
+  /** Tasks so short that a submitter must feed them, and that nothing but their number is taken. */
+  Work EMPTY = () -> {};
+
+  void perform() throws Exception;
+
+  @Override
+  default void close() {}
+
+  static Work cpu(double millis) {
+    return () -> Blackhole.consumeCPU(Math.round(about(millis) * 1e3 * (double) TOKENS_PER_MICRO));
+  }
+
+  static Work sleep(double millis) {
+    return () -> sleepUntil(System.nanoTime() + Math.round(about(millis) * 1e6));
+  }
+
+  static Work mixed() {
+    return cpu(2).then(sleep(18));
+  }
+
+  static Work database() {
+    return sleep(20).atMost(10);
+  }
+
+  /** A database that answers nothing for three seconds, from so many seconds after now. */
+  static Work databaseWithOutage(double afterSeconds) {
+    long from = System.nanoTime() + Math.round(afterSeconds * 1e9);
+    Work outage =
+        () -> {
+          if (System.nanoTime() - from >= 0) {
+            sleepUntil(from + 3_000_000_000L);
+          }
+        };
+    return outage.then(sleep(20)).atMost(10);
+  }
+
+  static Work lock() {
+    return sleep(4).atMost(1).then(sleep(16));
+  }
+
+  static Work thrashing() {
+    AtomicInteger inFlight = new AtomicInteger();
+    return () -> {
+      sleep(20 * Math.max(1, Math.pow(inFlight.incrementAndGet() / 12.0, 2))).perform();
+      inFlight.decrementAndGet();
+    };
+  }
+
+  static double about(double millis) {
+    return millis * ThreadLocalRandom.current().nextDouble(0.5, 1.5);
+  }
+
+  /** Unlike Thread.sleep on Java 17, this does not round to milliseconds. */
+  static void sleepUntil(long nanoTime) throws InterruptedException {
+    for (long left = nanoTime - System.nanoTime(); left > 0; left = nanoTime - System.nanoTime()) {
+      LockSupport.parkNanos(left);
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+    }
+  }
+
+  private Work then(Work next) {
+    return () -> {
+      perform();
+      next.perform();
+    };
+  }
+
+  private Work atMost(int atOnce) {
+    Semaphore permits = new Semaphore(atOnce, true);
+    return () -> {
+      permits.acquire();
+      try {
+        perform();
+      } finally {
+        permits.release();
+      }
+    };
+  }
+}

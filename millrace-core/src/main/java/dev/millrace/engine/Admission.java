@@ -61,6 +61,17 @@ public final class Admission {
     if (!admitted) {
       engine.overflow.handle(entry, future);
     }
+    if (future != null && (queueTimeoutNanos > 0 || future.submitted() instanceof SuppliedFuture)) {
+      removeIfExpired(entry, future);
+    }
+  }
+
+  /** A deadline that passed before the entry was queued found nothing to remove. */
+  private void removeIfExpired(Runnable entry, PoolFuture<?> future) {
+    if (future.outcome() == Count.FAILED && takeBack(entry)) {
+      engine.figures.count(Count.FAILED);
+      engine.departures.cancel(entry);
+    }
   }
 
   private Runnable wrapIfNeeded(

@@ -17,6 +17,7 @@ import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.stats.TaskFailure.Kind;
+import dev.millrace.task.Prioritized;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.time.Duration;
@@ -39,6 +40,34 @@ import org.junit.jupiter.params.provider.ValueSource;
 class QueueTimeoutTest extends PoolFixture {
   private final AtomicInteger runs = new AtomicInteger();
   private final Callable<Integer> counting = runs::incrementAndGet;
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void futureThatExpiresOnItsWayInTakesNoRoom(boolean ownTimeout) {
+    ExecutorBuilder builder = listening().threads(1).byPriority();
+    MillraceExecutor pool = open(ownTimeout ? builder : builder.queueTimeout(SOON));
+    occupy(pool);
+    // The pool asks for the priority after it has set the deadline, and before it queues the task.
+    class SlowToEnter implements Callable<Integer>, Prioritized {
+      @Override
+      public int priority() {
+        eventually(() -> pool.stats().queueTimeouts() == 1);
+        return 0;
+      }
+
+      @Override
+      public Integer call() {
+        return runs.incrementAndGet();
+      }
+    }
+
+    Future<Integer> future =
+        ownTimeout ? pool.supply(new SlowToEnter(), SOON) : pool.submit(new SlowToEnter());
+
+    assertThat(failureOf(future)).isInstanceOf(TimeoutException.class);
+    assertThat(pool.getQueue()).isEmpty();
+    assertThat(pool.stats().failed()).isOne();
+  }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})

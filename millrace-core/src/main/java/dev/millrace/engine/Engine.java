@@ -123,6 +123,7 @@ public final class Engine {
   /** Changes the queue's bound. */
   public void setQueueCapacity(int capacity) {
     queue.setCapacity(capacity);
+    sizer.capacityChanged();
   }
 
   /** Returns the pool. It can be gone only under a submission that was its very last use. */

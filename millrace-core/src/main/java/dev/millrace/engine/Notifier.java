@@ -5,6 +5,7 @@ import dev.millrace.internal.timer.TimerQueue;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -61,6 +62,26 @@ final class Notifier {
   /** As {@link #post}, for callers that bound their own posts and must never run the action. */
   void postAlways(Runnable action) {
     Alarm.of(this, 0, action).arm();
+  }
+
+  /** Posts a chore, unless the last one that was posted under this flag is still under way. */
+  void postOnce(AtomicBoolean posted, Runnable chore) {
+    if (!posted.compareAndSet(false, true)) {
+      return;
+    }
+    try {
+      postAlways(
+          () -> {
+            try {
+              chore.run();
+            } finally {
+              posted.set(false);
+            }
+          });
+    } catch (Throwable outOfMemory) {
+      posted.set(false);
+      throw outOfMemory;
+    }
   }
 
   void remove(Alarm alarm) {

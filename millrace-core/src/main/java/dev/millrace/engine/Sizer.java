@@ -91,12 +91,17 @@ public final class Sizer {
     if (step()) {
       armGlance();
     }
-    if (isMoveDue() && movePosted.compareAndSet(false, true)) {
-      engine.errands.postAlways(
-          () -> {
-            movePosted.set(false);
-            move();
-          });
+    if (isMoveDue()) {
+      engine.errands.postOnce(movePosted, this::move);
+    }
+  }
+
+  /** The queue's capacity has changed, and with it the limit at which the pool starts. */
+  void capacityChanged() {
+    if (sizesItself() && !closed) {
+      step();
+      move();
+      engine.watch.ensureWatched();
     }
   }
 

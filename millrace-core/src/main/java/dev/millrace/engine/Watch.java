@@ -62,11 +62,11 @@ final class Watch {
       if (engine.crew.needsRetry()
           || engine.roster.any(Worker::isStillborn)
           || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().limit())) {
-        post(engine.errands, startsPosted, () -> startWorkers(heldUp));
+        engine.errands.postOnce(startsPosted, () -> startWorkers(heldUp));
       }
       boolean stalled = stallCheck.isDue(progressed || !mayBeStalled());
       if (stalled || engine.failures.uncollected.anyOverdue() || engine.log.hasCountDue()) {
-        post(engine.reports, reportsPosted, () -> report(stalled));
+        engine.reports.postOnce(reportsPosted, () -> report(stalled));
       }
       if (!hasWork() && !progressed) {
         switchOff();
@@ -104,20 +104,6 @@ final class Watch {
   private boolean mayBeStalled() {
     boolean knownEmpty = engine.queue.countsIdleWorkers() && engine.queue.isEmpty();
     return !knownEmpty && engine.roster.any(Worker::isActive);
-  }
-
-  /** Posts a chore, unless the last of its kind is still under way. */
-  private static void post(Notifier notifier, AtomicBoolean posted, Runnable chore) {
-    if (posted.compareAndSet(false, true)) {
-      notifier.postAlways(
-          () -> {
-            try {
-              chore.run();
-            } finally {
-              posted.set(false);
-            }
-          });
-    }
   }
 
   private void startWorkers(int heldUp) {

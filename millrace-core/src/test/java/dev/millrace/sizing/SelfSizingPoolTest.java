@@ -90,6 +90,16 @@ class SelfSizingPoolTest {
   }
 
   @Test
+  void poolWhoseQueueIsTakenAwayRefusesNothingBelowItsMaximum() {
+    MillraceExecutor pool = open(builder().autoSize(1, MANY));
+
+    pool.setQueueCapacity(0);
+
+    assertThat(pool.sizingAdvice().limit()).isEqualTo(MANY);
+    block(pool, MANY).awaitArrivals(MANY);
+  }
+
+  @Test
   void queueStillDrainsAtABarrierAfterShutdown() {
     MillraceExecutor pool = open(builder().autoSize(1, MANY).whenFull(Overload.block()));
     Gate gate = block(pool, MANY);
@@ -151,6 +161,22 @@ class SelfSizingPoolTest {
   void idlePoolGivesBackItsThreadsAndThenNeedsNoHelper() throws Exception {
     assertThat(ForkedJvm.run(Idle.class, List.of("-XX:ActiveProcessorCount=3")).outputOfSuccess())
         .contains("limit 3, threads 3");
+  }
+
+  @Test
+  void poolGrowsInARuntimeWithoutTheManagementModule() throws Exception {
+    assertThat(
+            ForkedJvm.run(Meeting.class, List.of("--limit-modules", "java.base")).outputOfSuccess())
+        .contains("met");
+  }
+
+  static final class Meeting {
+    public static void main(String[] arguments) throws Exception {
+      try (MillraceExecutor pool = MillraceExecutor.builder("meeting").build()) {
+        meet(pool);
+        System.out.println("met");
+      }
+    }
   }
 
   static final class Idle {

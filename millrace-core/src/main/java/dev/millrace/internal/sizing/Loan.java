@@ -15,6 +15,9 @@ final class Loan {
   /** A blockage that begins this soon after a loan ended shows that the threads were needed. */
   private static final double RELAPSE_SECONDS = 1;
 
+  /** Unbounded, a guess from one silence would make the next wait four times as long, and so on. */
+  private static final double MAX_GUESSED_TASK_SECONDS = 0.5;
+
   private double taskSeconds;
   private Window silence = Window.EMPTY;
   private double nextDueSeconds;
@@ -53,7 +56,7 @@ final class Loan {
     if (computes) {
       // Most likely these are just long tasks, so each thread takes longer than the last.
       relapsed = false;
-      taskSeconds = silence.seconds();
+      taskSeconds = Math.min(silence.seconds(), MAX_GUESSED_TASK_SECONDS);
       lent++;
       nextDueSeconds = silence.seconds() + lent * MIN_PATIENCE_SECONDS;
     } else {

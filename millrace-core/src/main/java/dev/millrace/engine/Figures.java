@@ -40,7 +40,7 @@ public final class Figures {
 
   /** Returns the most workers that there have been at once. */
   public int largestThreads() {
-    return engine.roster.largestSize();
+    return engine.roster.largestSize(threads());
   }
 
   /** Returns the number of workers that are running a task. */
@@ -84,7 +84,7 @@ public final class Figures {
         engine.name,
         threads,
         Math.min(activeThreads(), threads),
-        Math.max(largestThreads(), threads),
+        engine.roster.largestSize(threads),
         sizes.core(),
         sizes.max(),
         engine.queue.view().size(),

@@ -2,6 +2,7 @@ package dev.millrace.engine;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -24,7 +25,7 @@ final class Roster {
   private volatile @Nullable Seat newest;
 
   private volatile int size;
-  private volatile int largestSize;
+  private final AtomicInteger largestSize = new AtomicInteger();
 
   static final class Seat {
     private final AtomicLongArray cells =
@@ -61,8 +62,8 @@ final class Roster {
   }
 
   /** Called once a worker's thread has really started. */
-  synchronized void noteSize() {
-    largestSize = Math.max(largestSize, Math.max(size, 1));
+  void noteSize() {
+    largestSize(Math.max(size, 1));
   }
 
   /** Returns the number of workers, without stand-ins. */
@@ -70,8 +71,10 @@ final class Roster {
     return size;
   }
 
-  int largestSize() {
-    return largestSize;
+  /** Returns the largest size, having recorded one that the caller saw, so that it never falls. */
+  int largestSize(int seen) {
+    int largest = largestSize.get();
+    return seen <= largest ? largest : largestSize.accumulateAndGet(seen, Math::max);
   }
 
   /** Returns how many tasks have ended on a worker in this way. */

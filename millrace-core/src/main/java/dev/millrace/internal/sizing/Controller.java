@@ -144,6 +144,9 @@ public final class Controller {
       loan.waitAgain();
       return null;
     }
+    if (search != null) {
+      chosen = search.limit(); // The threads of an upward experiment are among the blocked.
+    }
     int from = chosen + loan.lent();
     ramp = null;
     search = null;

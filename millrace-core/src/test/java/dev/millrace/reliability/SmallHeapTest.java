@@ -32,13 +32,19 @@ class SmallHeapTest {
       void run() {
         Gate gate = new Gate();
         for (MillraceExecutor pool :
-            List.of(PoolFixture.builder().build(), Door.CONSTRUCTOR.threads(2).build())) {
-          for (int i = 0; i < 100_000; i++) {
-            tryExecute(pool, heavy(gate));
-          }
+            List.of(
+                PoolFixture.builder().threads(1, 256).build(),
+                Door.CONSTRUCTOR.threads(2).build())) {
+          flood(pool, gate);
           assertThat(pool.stats().rejected())
               .isEqualTo(100_000 - pool.getMaximumPoolSize() - 10_000);
         }
+        // How far a self-sizing pool has grown by the last task depends on the machine.
+        MillraceExecutor selfSizing = PoolFixture.builder().build();
+        flood(selfSizing, gate);
+        eventually(() -> selfSizing.stats().rejected() + selfSizing.getTaskCount() == 100_000);
+        assertThat(selfSizing.getTaskCount()).isBetween(10_001L, 10_256L);
+
         MillraceExecutor fixed = Pools.fixed("fixed", 2);
         Background<?> producer =
             Background.run(() -> numbers(100_000).forEach(i -> fixed.execute(heavy(gate))));
@@ -106,6 +112,12 @@ class SmallHeapTest {
         System.out.println(e);
       } finally {
         System.exit(status); // Workers are still blocked.
+      }
+    }
+
+    private static void flood(MillraceExecutor pool, Gate gate) {
+      for (int i = 0; i < 100_000; i++) {
+        tryExecute(pool, heavy(gate));
       }
     }
 

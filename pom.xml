@@ -22,6 +22,14 @@
   <modules>
     <module>millrace-bom</module>
     <module>millrace-core</module>
+    <module>millrace-monitor</module>
+    <module>millrace-micrometer</module>
+    <module>millrace-config</module>
+    <module>millrace-zookeeper</module>
+    <module>millrace-tomcat</module>
+    <module>millrace-dubbo</module>
+    <module>millrace-spring-boot-starter</module>
+    <module>interop</module>
     <module>examples</module>
     <module>benchmarks</module>
     <module>stress</module>
@@ -49,6 +57,41 @@
       <dependency>
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-monitor</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-config</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-zookeeper</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-tomcat</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-dubbo</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

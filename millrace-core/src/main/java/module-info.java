@@ -8,12 +8,14 @@ module dev.millrace {
   // what that lint would.
   requires static org.jspecify;
 
-  // For the CPU time of threads.
+  // For the CPU time of threads, and an MXBean for each pool.
   requires java.management;
+  requires jdk.jfr;
 
   exports dev.millrace;
   exports dev.millrace.policy;
   exports dev.millrace.queue;
+  exports dev.millrace.settings;
   exports dev.millrace.stats;
   exports dev.millrace.task;
 }

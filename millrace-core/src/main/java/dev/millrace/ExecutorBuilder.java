@@ -1,11 +1,12 @@
 package dev.millrace;
 
-import dev.millrace.engine.Engine;
 import dev.millrace.engine.Overflow;
 import dev.millrace.engine.Setup;
+import dev.millrace.engine.SetupSettings;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
+import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.SizingDecision;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.Prioritized;
@@ -21,12 +22,10 @@ import java.util.function.Consumer;
  * named with its value.
  */
 public final class ExecutorBuilder {
-  private final Setup setup;
-  private int queueCapacity = 10_000;
+  final Setup setup;
 
   ExecutorBuilder(String name) {
-    setup = Setup.forBuilder(name, 256, Growth.THREADS_FIRST);
-    setup.sizeItself(1);
+    setup = Setup.forExecutor(name);
   }
 
   /** Sets a fixed size. Threads start as they are needed. */
@@ -110,10 +109,7 @@ public final class ExecutorBuilder {
 
   /** Sets how many tasks may wait. With 0, a task is accepted only if a thread can take it. */
   public ExecutorBuilder queueCapacity(int capacity) {
-    if (capacity < 0) {
-      throw new IllegalArgumentException("queueCapacity must be 0 or more, but was " + capacity);
-    }
-    queueCapacity = capacity;
+    setup.queueCapacity = Setup.checkCapacity(capacity);
     return this;
   }
 
@@ -125,7 +121,7 @@ public final class ExecutorBuilder {
 
   /** Sets what happens when the pool is full: an {@link Overload}, or any other handler. */
   public ExecutorBuilder whenFull(RejectedExecutionHandler policy) {
-    Overflow.checkHandler(policy, setup.byPriority, false);
+    Overflow.checkHandler(policy, setup, setup.byPriority);
     setup.handler = policy;
     return this;
   }
@@ -135,7 +131,7 @@ public final class ExecutorBuilder {
    * cannot be combined with a discard-oldest policy.
    */
   public ExecutorBuilder byPriority() {
-    Overflow.checkHandler(setup.handler, true, false);
+    Overflow.checkHandler(setup.handler, setup, true);
     setup.byPriority = true;
     return this;
   }
@@ -146,6 +142,16 @@ public final class ExecutorBuilder {
    */
   public ExecutorBuilder queueTimeout(Duration timeout) {
     setup.queueTimeoutNanos = Setup.positiveNanos("queueTimeout", timeout);
+    return this;
+  }
+
+  /**
+   * Sets whatever the given settings have a value for, as the other methods would.
+   *
+   * @throws dev.millrace.settings.SettingsException if they do not fit; then none is set
+   */
+  public ExecutorBuilder settings(PoolSettings settings) {
+    SetupSettings.apply(settings, setup);
     return this;
   }
 
@@ -161,6 +167,6 @@ public final class ExecutorBuilder {
 
   /** Returns a new pool. It has no threads until a task arrives. */
   public MillraceExecutor build() {
-    return new MillraceExecutor(host -> Engine.withCapacity(setup, host, queueCapacity));
+    return new MillraceExecutor(this);
   }
 }

@@ -5,9 +5,6 @@ import dev.millrace.engine.Engine;
 import dev.millrace.engine.Host;
 import dev.millrace.engine.Setup;
 import dev.millrace.engine.Sizes;
-import dev.millrace.stats.PoolStats;
-import dev.millrace.stats.ShutdownReport;
-import dev.millrace.stats.SizingAdvice;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -41,10 +38,11 @@ import org.jspecify.annotations.Nullable;
  */
 // "exports": see module-info. "this-escape": the engine calls no hook before a task arrives.
 @SuppressWarnings({"exports", "this-escape"})
-public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseable {
+public non-sealed class MillraceExecutor extends ThreadPoolExecutor
+    implements ManagedPool, AutoCloseable {
   // The superclass is here for its type alone and stays empty for ever. So every public method is
   // overridden, and none calls super.
-  private final Engine engine;
+  final Engine engine;
 
   @SuppressWarnings("FieldCanBeLocal") // A terminated engine holds it only weakly.
   private final Host hooks = new Hooks();
@@ -113,9 +111,15 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
         });
   }
 
-  MillraceExecutor(Function<Host, Engine> newEngine) {
+  /** For a subclass: the pool that the builder's {@code build()} would return. */
+  protected MillraceExecutor(ExecutorBuilder builder) {
+    this((Host host) -> Engine.withCapacity(builder.setup, host));
+  }
+
+  private MillraceExecutor(Function<Host, Engine> newEngine) {
     super(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), (ThreadFactory) Thread::new);
     engine = newEngine.apply(hooks);
+    PoolRegistry.add(this);
   }
 
   /** Returns a builder of a pool whose threads and messages carry the given name. */
@@ -124,11 +128,6 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
   }
 
   // Beyond the JDK's methods
-
-  /** Returns the name that its threads and messages carry. */
-  public String name() {
-    return engine.name;
-  }
 
   /**
    * Runs a task, and returns a future that the pool always completes: also if the task is dropped
@@ -164,43 +163,11 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
   }
 
   /**
-   * Sets the core and maximum size together, in either direction.
-   *
-   * @throws IllegalArgumentException if the pair is not valid; then nothing has changed
+   * Has every thread end once it is idle, and with it whatever tasks have left in its
+   * thread-locals. No task is interrupted or lost: new threads start as they are needed.
    */
-  public void resize(int core, int max) {
-    engine.crew.resize(sizes -> sizes.withThreads(core, max));
-  }
-
-  /**
-   * Changes the queue's bound. Queued tasks stay, and raising it admits waiting submitters.
-   *
-   * @throws UnsupportedOperationException if the queue is not a {@link
-   *     dev.millrace.queue.WorkQueue}
-   */
-  public void setQueueCapacity(int capacity) {
-    engine.setQueueCapacity(capacity);
-  }
-
-  /**
-   * Shuts down, and lets the queue drain for the given time. If the pool has not terminated by
-   * then, calls {@link #shutdownNow} and waits up to half a second more. An interrupt skips the
-   * waiting, and stays set.
-   */
-  public ShutdownReport shutdownGracefully(Duration timeout) {
-    return engine.lifecycle.shutdownGracefully(this, timeout);
-  }
-
-  /**
-   * Returns a snapshot of the threads, the queue and the count of each outcome. It never blocks.
-   */
-  public PoolStats stats() {
-    return engine.figures.stats();
-  }
-
-  /** Returns how many threads it should have and why, going by its last few seconds of work. */
-  public SizingAdvice sizingAdvice() {
-    return engine.sizer.advice();
+  public void renewThreads() {
+    engine.crew.renew();
   }
 
   // Single tasks
@@ -323,7 +290,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
 
   @Override
   public void setCorePoolSize(int core) {
-    engine.crew.resize(sizes -> sizes.withThreads(core, sizes.max()));
+    engine.tuning.resize(sizes -> sizes.withThreads(core, sizes.max()));
   }
 
   @Override
@@ -333,7 +300,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
 
   @Override
   public void setMaximumPoolSize(int max) {
-    engine.crew.resize(sizes -> sizes.withThreads(sizes.core(), max));
+    engine.tuning.resize(sizes -> sizes.withThreads(sizes.core(), max));
   }
 
   @Override
@@ -343,7 +310,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
 
   @Override
   public void setKeepAliveTime(long time, TimeUnit unit) {
-    engine.crew.resize(sizes -> sizes.withKeepAlive(unit.toNanos(time)));
+    engine.tuning.resize(sizes -> sizes.withKeepAlive(unit.toNanos(time)));
   }
 
   @Override
@@ -353,7 +320,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
 
   @Override
   public void allowCoreThreadTimeOut(boolean value) {
-    engine.crew.resize(sizes -> sizes.withCoreTimeOut(value));
+    engine.tuning.resize(sizes -> sizes.withCoreTimeOut(value));
   }
 
   @Override
@@ -373,7 +340,7 @@ public class MillraceExecutor extends ThreadPoolExecutor implements AutoCloseabl
 
   @Override
   public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
-    engine.overflow.setHandler(handler);
+    engine.tuning.setHandler(handler);
   }
 
   @Override

@@ -7,9 +7,6 @@ import dev.millrace.engine.Setup;
 import dev.millrace.engine.Sizes;
 import dev.millrace.engine.Timers;
 import dev.millrace.policy.Repeat;
-import dev.millrace.stats.PoolStats;
-import dev.millrace.stats.ShutdownReport;
-import dev.millrace.stats.SizingAdvice;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -42,14 +39,15 @@ import org.jspecify.annotations.Nullable;
  */
 // "exports": see module-info. "this-escape": the engine calls no hook before a task arrives.
 @SuppressWarnings({"exports", "this-escape"})
-public class MillraceScheduler extends ScheduledThreadPoolExecutor implements AutoCloseable {
+public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
+    implements ManagedPool, AutoCloseable {
   /** As in the JDK's scheduler; it matters only with no core threads. */
   private static final long KEEP_ALIVE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   // The superclass is here for its type alone and stays empty for ever. So every public method is
   // overridden, and none calls super.
   private final Timers timers;
-  private final Engine engine;
+  final Engine engine;
 
   @SuppressWarnings("FieldCanBeLocal") // A terminated engine holds it only weakly.
   private final Host hooks = new Hooks();
@@ -77,14 +75,19 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
             new Sizes(corePoolSize, Integer.MAX_VALUE, KEEP_ALIVE_NANOS, false),
             threadFactory,
             handler),
-        Integer.MAX_VALUE,
         null);
   }
 
-  MillraceScheduler(Setup setup, int capacity, @Nullable LongSupplier clock) {
+  /** For a subclass: the scheduler that the builder's {@code build()} would return. */
+  protected MillraceScheduler(SchedulerBuilder builder) {
+    this(builder.setup, builder.clock);
+  }
+
+  private MillraceScheduler(Setup setup, @Nullable LongSupplier clock) {
     super(0, (ThreadFactory) Thread::new);
-    timers = new Timers(setup, hooks, capacity, clock);
+    timers = new Timers(setup, hooks, clock);
     engine = timers.engine;
+    PoolRegistry.add(this);
   }
 
   /** Returns a builder of a scheduler whose threads and messages carry the given name. */
@@ -107,11 +110,6 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
    */
   public ScheduledFuture<?> repeat(Repeat schedule, Runnable job) {
     return admit(job, timers.repeating(schedule, job));
-  }
-
-  /** Returns the name that its threads and messages carry. */
-  public String name() {
-    return engine.name;
   }
 
   /**
@@ -145,41 +143,6 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
     engine.batches.forEach(items, action);
-  }
-
-  /**
-   * Sets the core and maximum size together, in either direction.
-   *
-   * @throws IllegalArgumentException if the pair is not valid; then nothing has changed
-   */
-  public void resize(int core, int max) {
-    timers.resize(sizes -> sizes.withThreads(core, max));
-  }
-
-  /** Changes the bound on pending timers, which must be 1 or more. Those already pending stay. */
-  public void setQueueCapacity(int capacity) {
-    engine.setQueueCapacity(capacity);
-  }
-
-  /**
-   * Shuts down, and lets the queue drain for the given time. If the pool has not terminated by
-   * then, calls {@link #shutdownNow} and waits up to half a second more. An interrupt skips the
-   * waiting, and stays set.
-   */
-  public ShutdownReport shutdownGracefully(Duration timeout) {
-    return engine.lifecycle.shutdownGracefully(this, timeout);
-  }
-
-  /**
-   * Returns a snapshot of the threads, the queue and the count of each outcome. It never blocks.
-   */
-  public PoolStats stats() {
-    return engine.figures.stats();
-  }
-
-  /** Returns how many threads it should have and why, going by its last few seconds of work. */
-  public SizingAdvice sizingAdvice() {
-    return engine.sizer.advice();
   }
 
   // Timers
@@ -364,7 +327,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
 
   @Override
   public void setMaximumPoolSize(int max) {
-    timers.resize(sizes -> sizes.withThreads(sizes.core(), max));
+    engine.tuning.resize(sizes -> sizes.withThreads(sizes.core(), max));
   }
 
   @Override
@@ -374,7 +337,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
 
   @Override
   public void setKeepAliveTime(long time, TimeUnit unit) {
-    timers.resize(sizes -> sizes.withKeepAlive(unit.toNanos(time)));
+    engine.tuning.resize(sizes -> sizes.withKeepAlive(unit.toNanos(time)));
   }
 
   @Override
@@ -384,7 +347,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
 
   @Override
   public void allowCoreThreadTimeOut(boolean value) {
-    timers.resize(sizes -> sizes.withCoreTimeOut(value));
+    engine.tuning.resize(sizes -> sizes.withCoreTimeOut(value));
   }
 
   @Override
@@ -404,7 +367,7 @@ public class MillraceScheduler extends ScheduledThreadPoolExecutor implements Au
 
   @Override
   public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
-    engine.overflow.setHandler(handler);
+    engine.tuning.setHandler(handler);
   }
 
   @Override

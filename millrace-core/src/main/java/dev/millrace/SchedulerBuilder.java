@@ -2,10 +2,11 @@ package dev.millrace;
 
 import dev.millrace.engine.Overflow;
 import dev.millrace.engine.Setup;
+import dev.millrace.engine.SetupSettings;
 import dev.millrace.engine.Timers;
 import dev.millrace.policy.ContextPropagator;
-import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
+import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.TaskFailure;
 import java.time.Duration;
 import java.util.Objects;
@@ -21,12 +22,11 @@ import org.jspecify.annotations.Nullable;
  * once, and is named with its value.
  */
 public final class SchedulerBuilder {
-  private final Setup setup;
-  private int queueCapacity = 1_000_000;
-  private @Nullable LongSupplier clock;
+  final Setup setup;
+  @Nullable LongSupplier clock;
 
   SchedulerBuilder(String name) {
-    setup = Setup.forBuilder(name, 64, Growth.QUEUE_FIRST);
+    setup = Setup.forScheduler(name);
   }
 
   /** Sets a fixed size. Threads start as they are needed. */
@@ -85,7 +85,7 @@ public final class SchedulerBuilder {
 
   /** Sets how many timers may be pending. */
   public SchedulerBuilder queueCapacity(int capacity) {
-    queueCapacity = Timers.checkCapacity(capacity);
+    setup.queueCapacity = Timers.checkCapacity(capacity);
     return this;
   }
 
@@ -95,7 +95,7 @@ public final class SchedulerBuilder {
    * a timer early or drop the most urgent, and are refused.
    */
   public SchedulerBuilder whenFull(RejectedExecutionHandler policy) {
-    Overflow.checkHandler(policy, false, true);
+    Overflow.checkHandler(policy, setup, false);
     setup.handler = policy;
     return this;
   }
@@ -110,8 +110,18 @@ public final class SchedulerBuilder {
     return this;
   }
 
+  /**
+   * Sets whatever the given settings have a value for, as the other methods would.
+   *
+   * @throws dev.millrace.settings.SettingsException if they do not fit; then none is set
+   */
+  public SchedulerBuilder settings(PoolSettings settings) {
+    SetupSettings.apply(settings, setup);
+    return this;
+  }
+
   /** Returns a new scheduler. It has no threads until a task arrives. */
   public MillraceScheduler build() {
-    return new MillraceScheduler(setup, queueCapacity, clock);
+    return new MillraceScheduler(this);
   }
 }

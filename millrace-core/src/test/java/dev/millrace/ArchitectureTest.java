@@ -50,7 +50,7 @@ class ArchitectureTest {
         .layer("parts")
         .definedBy("dev.millrace.queue", "dev.millrace.task")
         .layer("values")
-        .definedBy("dev.millrace.policy", "dev.millrace.stats")
+        .definedBy("dev.millrace.policy", "dev.millrace.settings", "dev.millrace.stats")
         .layer("internal")
         .definedBy("dev.millrace.internal..")
         .whereLayer("root")
@@ -92,6 +92,7 @@ class ArchitectureTest {
             "dev.millrace.queue",
             "dev.millrace.task",
             "dev.millrace.policy",
+            "dev.millrace.settings",
             "dev.millrace.stats");
   }
 

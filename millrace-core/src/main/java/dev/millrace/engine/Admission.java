@@ -16,16 +16,20 @@ import org.jspecify.annotations.Nullable;
 public final class Admission {
   private final Engine engine;
   private final @Nullable ContextPropagator propagator;
-  private final long queueTimeoutNanos;
+  private final boolean byPriority;
+
+  /** Zero for none. Written by {@link Tuning}. */
+  volatile long queueTimeoutNanos;
 
   /** False in a scheduler, where every task must wait in the queue until it is due. */
   private final boolean startsAtOnce;
 
-  Admission(Engine engine, Setup setup, boolean startsAtOnce) {
+  Admission(Engine engine, Setup setup) {
     this.engine = engine;
     this.propagator = Contexts.combine(setup.propagators);
     this.queueTimeoutNanos = setup.queueTimeoutNanos;
-    this.startsAtOnce = startsAtOnce;
+    this.byPriority = setup.byPriority;
+    this.startsAtOnce = setup.queueKind != Setup.QueueKind.TIMERS;
   }
 
   /** Accepts a task, or applies the overload policy to it. */
@@ -61,7 +65,15 @@ public final class Admission {
     if (!admitted) {
       engine.overflow.handle(entry, future);
     }
-    if (future != null && (queueTimeoutNanos > 0 || future.submitted() instanceof SuppliedFuture)) {
+    boolean hasDeadline = false;
+    if (entry instanceof Envelope envelope) {
+      hasDeadline = envelope.deadline != null;
+      // Refused tasks do not count, or in an overload the few that get in would not be timed.
+      if (admitted && envelope.weight > 0) {
+        engine.timings.arrivals.took(envelope.arrival);
+      }
+    }
+    if (future != null && (hasDeadline || future.submitted() instanceof SuppliedFuture)) {
       removeIfExpired(entry, future);
     }
   }
@@ -77,19 +89,22 @@ public final class Admission {
   private Runnable wrapIfNeeded(
       Runnable task, @Nullable PoolFuture<?> future, boolean carriesContext) {
     Snapshot context = propagator != null && carriesContext ? Contexts.capture(propagator) : null;
-    QueueDeadline deadline =
-        queueTimeoutNanos == 0 ? null : new QueueDeadline(engine, future, queueTimeoutNanos);
+    long timeout = queueTimeoutNanos;
+    QueueDeadline deadline = timeout == 0 ? null : new QueueDeadline(engine, future, timeout);
+    int weight = engine.timings.stampsArrivals ? engine.timings.arrivals.draw() : 0;
     Ticket ticket =
         (future == null && task instanceof TaskFuture && engine.queue instanceof ChannelTaskQueue)
             ? new Ticket()
             : null;
     boolean hidesFuture = future != null && future != task;
     boolean wraps =
-        context != null
+        weight > 0
+            || byPriority // Its oldest task can be anywhere, so each must know its age.
+            || context != null
             || deadline != null
             || ticket != null
             || (hidesFuture && (engine.safeChoices || !startsAtOnce));
-    Runnable entry = wraps ? new Envelope(task, future, context, deadline, ticket) : task;
+    Runnable entry = wraps ? new Envelope(task, future, context, deadline, ticket, weight) : task;
     if (future != null && entry != future) {
       future.travelsAs(entry);
     }

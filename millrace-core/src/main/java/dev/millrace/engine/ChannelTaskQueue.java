@@ -220,6 +220,33 @@ final class ChannelTaskQueue implements TaskQueue {
   }
 
   @Override
+  public long oldestWaitNanos(Timings timings) {
+    if (!channel.hasBacklog()) {
+      return 0;
+    }
+    long now = System.nanoTime();
+    long longest = 0;
+    for (Iterator<Position> all = channel.positions(); all.hasNext(); ) {
+      Position position = all.next();
+      if (position.element() instanceof Envelope envelope) {
+        longest = Math.max(longest, now - envelope.arrival);
+      } else if (channel.isFifo()) {
+        // It came at a high rate, when its segment and the last sample were both recent.
+        longest = Math.min(now - position.notBefore(), now - timings.lastStartedArrival());
+      }
+      if (channel.isFifo()) {
+        break;
+      }
+    }
+    return longest;
+  }
+
+  @Override
+  public void checkCapacity(int capacity) {
+    Setup.checkCapacity(capacity);
+  }
+
+  @Override
   public void setCapacity(int capacity) {
     view.setCapacity(capacity);
   }

@@ -5,7 +5,6 @@ import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,10 +24,11 @@ public final class Crew {
   }
 
   private final Engine engine;
-  private final boolean threadsFirst;
+
   private final boolean single;
   private final AtomicReference<Sizes> sizes;
   private final AtomicBoolean retry = new AtomicBoolean();
+  private volatile boolean threadsFirst;
   private volatile ThreadFactory threadFactory;
 
   Crew(Engine engine, Setup setup) {
@@ -53,12 +53,25 @@ public final class Crew {
     return sizes() == seen;
   }
 
-  /** Changes the sizes, wholly or not at all, and brings the workers into line. */
-  public void resize(UnaryOperator<Sizes> change) {
-    Sizes before = sizes.getAndUpdate(old -> checked(change.apply(old)));
+  /** Puts sizes and growth into force, but for the self-sizing limit. Returns the old sizes. */
+  Sizes publish(Sizes wanted, Growth growth) {
+    threadsFirst = growth == Growth.THREADS_FIRST;
+    return sizes.getAndUpdate(
+        old -> wanted.withAutoLimit(old.autoLimit()).withGeneration(old.generation()));
+  }
+
+  /** Brings the workers into line with what was published, given the eager limit before that. */
+  void conform(int eagerBefore) {
     engine.roster.forEach(Worker::wakeIfWaiting);
-    replenish(0, eagerLimit(sizes()) - eagerLimit(before));
+    replenish(0, eagerLimit(sizes()) - eagerBefore);
     engine.queue.dismissSubmitters();
+    engine.queue.sizesChanged();
+  }
+
+  /** Has every worker end after its present task. Its exit starts whatever is owed. */
+  public void renew() {
+    sizes.updateAndGet(old -> old.withGeneration(old.generation() + 1));
+    engine.roster.forEach(Worker::wakeIfWaiting);
   }
 
   /** Sets the self-sizing limit of a pool that is still being made. */
@@ -72,6 +85,7 @@ public final class Crew {
    */
   void setAutoLimit(int limit) {
     Sizes before = sizes.getAndUpdate(old -> old.withAutoLimit(limit));
+    FlightEvents.resize(engine, before, sizes(), "self-sizing");
     int[] surplus = {engine.state.workers() - sizes().limit()};
     if (surplus[0] > 0) {
       engine.roster.any(worker -> worker.wakeIfWaiting() && --surplus[0] == 0);
@@ -81,7 +95,7 @@ public final class Crew {
     }
   }
 
-  private Sizes checked(Sizes wanted) {
+  Sizes checked(Sizes wanted) {
     if (single && wanted.max() > 1) {
       throw new IllegalArgumentException(
           engine.label() + " is a single thread: max threads must be 1, but was " + wanted.max());
@@ -258,9 +272,10 @@ public final class Crew {
     }
   }
 
-  /** Retires a worker that is above the maximum. */
+  /** Retires a worker that is above the maximum, or of an earlier generation. */
   boolean tryRetireSurplus(Worker worker) {
-    return tryRetire(worker, sizes().limit(), true);
+    Sizes now = sizes();
+    return tryRetire(worker, worker.generation == now.generation() ? now.limit() : 0, true);
   }
 
   /** Retires a worker that has timed out, unless it is needed. */

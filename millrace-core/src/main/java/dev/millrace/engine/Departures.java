@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.text.Text;
 import dev.millrace.task.TaskFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;

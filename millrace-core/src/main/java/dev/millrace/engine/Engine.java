@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * if it leaves the queue without running, through {@link Departures}.
  */
 public final class Engine {
+  private static final AtomicLong MADE = new AtomicLong();
+
+  public final long id = MADE.incrementAndGet();
   public final String name;
   public final Admission admission;
   public final Overflow overflow;
@@ -27,6 +31,9 @@ public final class Engine {
   public final Submissions submissions;
   public final Batches batches;
   public final Sizer sizer;
+  public final Tuning tuning;
+  public final Timings timings;
+  public final Audience audience;
 
   final boolean safeChoices;
   final RunState state = new RunState();
@@ -68,6 +75,8 @@ public final class Engine {
     this.safeChoices = setup.safeChoices;
     this.queue = newQueue.apply(this);
     this.log = new PoolLog(this);
+    this.audience = new Audience(this);
+    this.timings = new Timings(this);
     this.watch = new Watch(this);
     this.alarms = new Notifier(this);
     this.errands = new Notifier(this);
@@ -78,24 +87,27 @@ public final class Engine {
     this.crew = new Crew(this, setup);
     this.lifecycle = new Lifecycle(this);
     this.runner = new TaskRunner(this, setup.runTimeoutNanos);
-    this.admission = new Admission(this, setup, !(queue instanceof TimerTaskQueue));
-    this.overflow = new Overflow(this, setup, queue instanceof TimerTaskQueue);
+    this.admission = new Admission(this, setup);
+    this.overflow = new Overflow(this, setup);
     this.departures = new Departures(this);
     this.nestedWaits = new NestedWaits(this, setup.single);
     this.submissions = new Submissions(this);
     this.batches = new Batches(this);
     this.sizer = new Sizer(this, setup);
+    this.tuning = new Tuning(this, setup);
   }
 
   /** Returns an engine that works on the caller's queue. */
   public static Engine withQueue(Setup setup, Host host, BlockingQueue<Runnable> queue) {
-    TaskQueue adapter =
-        Objects.requireNonNull(queue, "workQueue") instanceof WorkQueue<Runnable> ours
-            ? new ChannelTaskQueue(ours)
-            : new ForeignTaskQueue(queue);
-    Engine engine = new Engine(setup, host, unused -> adapter);
+    Engine engine;
+    if (Objects.requireNonNull(queue, "workQueue") instanceof WorkQueue<Runnable> ours) {
+      engine = new Engine(setup, host, unused -> new ChannelTaskQueue(ours));
+    } else {
+      setup.queueKind = Setup.QueueKind.FOREIGN;
+      engine = new Engine(setup, host, parts -> new ForeignTaskQueue(parts, queue));
+    }
     Sizes sizes = setup.sizes;
-    if (sizes.max() > Math.max(sizes.core(), 1) && adapter.capacity() == Integer.MAX_VALUE) {
+    if (sizes.max() > Math.max(sizes.core(), 1) && engine.queue.capacity() == Integer.MAX_VALUE) {
       engine.log.warn(
           PoolLog.Topic.SETTINGS,
           "has an unbounded queue, so its maximum of "
@@ -108,22 +120,17 @@ public final class Engine {
   }
 
   /** Returns an engine with a queue of its own. */
-  public static Engine withCapacity(Setup setup, Host host, int capacity) {
+  public static Engine withCapacity(Setup setup, Host host) {
     return new Engine(
         setup,
         host,
-        engine -> ChannelTaskQueue.create(capacity, setup.byPriority, new DirectUse(engine)));
+        engine ->
+            ChannelTaskQueue.create(setup.queueCapacity, setup.byPriority, new DirectUse(engine)));
   }
 
   /** Returns the queue as users see it. */
   public BlockingQueue<Runnable> queueView() {
     return queue.view();
-  }
-
-  /** Changes the queue's bound. */
-  public void setQueueCapacity(int capacity) {
-    queue.setCapacity(capacity);
-    sizer.capacityChanged();
   }
 
   /** Returns the pool. It can be gone only under a submission that was its very last use. */

@@ -15,12 +15,19 @@ final class Envelope extends Wrapper implements Runnable {
   final @Nullable QueueDeadline deadline;
   final @Nullable Ticket ticket;
 
+  /** How many tasks it stands for in the timings; 0 if it was not drawn. */
+  final int weight;
+
+  final long arrival = System.nanoTime();
+
   Envelope(
       Runnable task,
       @Nullable PoolFuture<?> future,
       @Nullable Snapshot context,
       @Nullable QueueDeadline deadline,
-      @Nullable Ticket ticket) {
+      @Nullable Ticket ticket,
+      int weight) {
+    this.weight = weight;
     this.task = task;
     this.future = future;
     this.context = context;

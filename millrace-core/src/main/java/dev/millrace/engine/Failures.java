@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.PoolLog.Topic;
+import dev.millrace.internal.text.Text;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.function.Consumer;
@@ -74,7 +75,8 @@ final class Failures {
     countTimeout(kind);
     if (listener == null) {
       uncollected.add(future, task, cause);
-    } else {
+    }
+    if (listener != null || engine.audience.isPresent()) {
       engine.offAlarmThread(engine.reports, () -> tellListener(task, cause, kind));
     }
   }
@@ -90,8 +92,9 @@ final class Failures {
     }
   }
 
-  /** Returns whether there is a listener. */
+  /** Every failure passes here once. Returns whether there is a listener. */
   boolean tellListener(Object task, Throwable cause, Kind kind) {
+    engine.audience.failed(task, cause, kind);
     if (listener == null) {
       return false;
     }

@@ -1,7 +1,10 @@
 package dev.millrace.engine;
 
 import dev.millrace.stats.PoolStats;
+import dev.millrace.stats.RunningTask;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -74,6 +77,31 @@ public final class Figures {
           }
         });
     return tasks;
+  }
+
+  /** Returns the running tasks, oldest first. */
+  public List<RunningTask> running(boolean withStacks) {
+    List<RunningTask> tasks = new ArrayList<>();
+    long now = System.nanoTime();
+    for (Roster.Seat seat : engine.roster.seats()) {
+      long number = seat.completed();
+      Worker worker = seat.worker();
+      Runnable entry = worker == null ? null : worker.entry();
+      Thread thread = worker == null ? null : worker.thread();
+      if (entry == null || thread == null) {
+        continue;
+      }
+      PoolFuture<?> future = engine.pairing.futureOf(entry);
+      Object task = future == null ? Envelope.taskOf(entry) : future.task();
+      List<StackTraceElement> stack = withStacks ? List.of(thread.getStackTrace()) : List.of();
+      // If it has ended meanwhile, the age and the stack may be another task's.
+      if (seat.completed() == number) {
+        Duration age = Duration.ofNanos(seat.ageNanos(number, now));
+        tasks.add(new RunningTask(task, thread.getName(), age, stack));
+      }
+    }
+    tasks.sort(Comparator.comparing(RunningTask::age).reversed());
+    return List.copyOf(tasks);
   }
 
   /** Returns a snapshot. */

@@ -1,7 +1,9 @@
 package dev.millrace.engine;
 
+import dev.millrace.engine.QueueMarks.Mark;
 import dev.millrace.internal.queue.Patience;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.Future;
@@ -17,9 +19,12 @@ final class ForeignTaskQueue implements TaskQueue {
   /** We cannot wake a submitter inside this queue, so it comes out this often to look round. */
   private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+  private final Engine engine;
   private final BlockingQueue<Runnable> queue;
+  private final QueueMarks marks = new QueueMarks();
 
-  ForeignTaskQueue(BlockingQueue<Runnable> queue) {
+  ForeignTaskQueue(Engine engine, BlockingQueue<Runnable> queue) {
+    this.engine = engine;
     this.queue = queue;
   }
 
@@ -30,24 +35,63 @@ final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public boolean offer(Runnable entry, @Nullable PoolFuture<?> future) {
-    return queue.offer(entry);
+    Mark mark = markIfDrawn();
+    boolean added = false;
+    try {
+      added = queue.offer(entry);
+      return added;
+    } finally {
+      settle(mark, added);
+    }
+  }
+
+  /** The mark goes first, since a worker may take the task before the offer has returned. */
+  private @Nullable Mark markIfDrawn() {
+    int weight = Timings.ON ? engine.timings.arrivals.draw() : 0;
+    return weight == 0 ? null : marks.add(marks.left() + queue.size(), System.nanoTime(), weight);
+  }
+
+  private void settle(@Nullable Mark mark, boolean added) {
+    if (mark != null && added) {
+      engine.timings.arrivals.took(mark.arrival);
+    } else if (mark != null) {
+      marks.cancel(mark);
+    }
+  }
+
+  /** Counts a task that has left without running, if one has. */
+  private boolean removed(boolean removed) {
+    if (removed) {
+      marks.leave();
+    }
+    return removed;
   }
 
   @Override
   public boolean offerWaiting(
       Runnable entry, @Nullable PoolFuture<?> future, long nanos, BooleanSupplier giveUp) {
+    Mark mark = markIfDrawn();
+    boolean added = false;
     try {
-      return queue.offer(entry, Math.min(nanos, SLICE_NANOS), TimeUnit.NANOSECONDS);
+      added = queue.offer(entry, Math.min(nanos, SLICE_NANOS), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      return false;
+    } finally {
+      settle(mark, added);
     }
+    return added;
   }
 
   @Override
   public @Nullable Runnable takeWaiting(long nanos) {
     try {
-      return nanos == Patience.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
+      Runnable task =
+          nanos == Patience.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
+      Mark mark = task == null ? null : marks.leave();
+      if (mark != null) {
+        Objects.requireNonNull(Worker.current()).leftQueue = mark;
+      }
+      return task;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return null;
@@ -56,24 +100,25 @@ final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public boolean takeBack(Runnable entry) {
-    return queue.remove(entry);
+    return removed(queue.remove(entry));
   }
 
   @Override
   public @Nullable Runnable removeTask(Runnable task) {
-    return queue.remove(task) ? task : null;
+    return removed(queue.remove(task)) ? task : null;
   }
 
   @Override
   public @Nullable Runnable removeOldest() {
-    return queue.poll();
+    Runnable oldest = queue.poll();
+    return removed(oldest != null) ? oldest : null;
   }
 
   @Override
   public int purge() {
     int purged = 0;
     for (Object task : queue.toArray()) {
-      if (task instanceof Future<?> future && future.isCancelled() && queue.remove(task)) {
+      if (task instanceof Future<?> future && future.isCancelled() && removed(queue.remove(task))) {
         purged++;
       }
     }
@@ -110,7 +155,17 @@ final class ForeignTaskQueue implements TaskQueue {
   }
 
   @Override
+  public long oldestWaitNanos(Timings timings) {
+    return hasDue() ? System.nanoTime() - marks.oldestArrival() : 0;
+  }
+
+  @Override
   public void setCapacity(int capacity) {
+    checkCapacity(capacity);
+  }
+
+  @Override
+  public void checkCapacity(int capacity) {
     throw new UnsupportedOperationException(
         "queueCapacity cannot be set to "
             + capacity

@@ -184,6 +184,7 @@ public final class Lifecycle {
     } catch (Throwable failure) {
       engine.failures.escaped("terminated()", failure);
     } finally {
+      engine.audience.observers.close();
       engine.log.flush(true);
       engine.state.advanceTo(RunState.TERMINATED);
       insiders.remove(Thread.currentThread());

@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.text.Text;
 import dev.millrace.policy.Overload;
 import dev.millrace.policy.Overload.Kind;
 import java.util.Map;
@@ -22,18 +23,14 @@ public final class Overflow {
           ThreadPoolExecutor.DiscardOldestPolicy.class, Overload.discardOldest());
 
   private final Engine engine;
-  private final boolean byPriority;
-  private final boolean single;
   private final boolean holdsTimers;
   private volatile RejectedExecutionHandler handler;
 
   final RoomWaits roomWaits;
 
-  Overflow(Engine engine, Setup setup, boolean holdsTimers) {
+  Overflow(Engine engine, Setup setup) {
     this.engine = engine;
-    this.byPriority = setup.byPriority;
-    this.single = setup.single;
-    this.holdsTimers = holdsTimers;
+    this.holdsTimers = setup.queueKind == Setup.QueueKind.TIMERS;
     this.handler = setup.handler;
     this.roomWaits = new RoomWaits(engine);
   }
@@ -43,36 +40,38 @@ public final class Overflow {
     return handler;
   }
 
-  /** Sets the handler, unless it would break a promise of this pool. */
-  public void setHandler(RejectedExecutionHandler handler) {
-    checkHandler(handler, byPriority, holdsTimers && engine.safeChoices);
-    Kind kind = kindOf(handler);
-    if (single && (kind == Kind.CALLER_RUNS || kind == Kind.FALLBACK)) {
-      throw unsuitable(handler, "a single-thread pool: it would run a task on a second thread");
-    }
+  void setHandler(RejectedExecutionHandler handler) {
     this.handler = handler;
-    engine.queue.dismissSubmitters();
   }
 
-  /** Throws if a handler does not suit a priority queue or a bounded queue of timers. */
+  /** Throws if a handler would break a promise of such a pool. */
   public static void checkHandler(
-      RejectedExecutionHandler handler, boolean byPriority, boolean boundedTimers) {
-    Kind kind = kindOf(Objects.requireNonNull(handler, "whenFull"));
+      RejectedExecutionHandler handler, Setup setup, boolean byPriority) {
+    String conflict = conflictOf(Objects.requireNonNull(handler, "whenFull"), setup, byPriority);
+    if (conflict != null) {
+      throw new IllegalArgumentException(
+          "whenFull(" + Text.oneLine(policyOf(handler)) + ") cannot be combined with " + conflict);
+    }
+  }
+
+  /** Returns what about such a pool rules a handler out, and why; or null. */
+  static @Nullable String conflictOf(
+      RejectedExecutionHandler handler, Setup setup, boolean byPriority) {
+    Kind kind = kindOf(handler);
+    boolean boundedTimers = setup.queueKind == Setup.QueueKind.TIMERS && setup.safeChoices;
+    boolean runsElsewhere = kind == Kind.CALLER_RUNS || kind == Kind.FALLBACK;
     if (kind == Kind.DISCARD_OLDEST && (byPriority || boundedTimers)) {
-      String what = byPriority ? "byPriority" : "a scheduler";
-      throw unsuitable(handler, what + ": it would drop the most urgent task");
+      return (byPriority ? "byPriority" : "a scheduler") + ": it would drop the most urgent task";
     }
-    if (boundedTimers && (kind == Kind.CALLER_RUNS || kind == Kind.FALLBACK)) {
-      throw unsuitable(handler, "a scheduler: it would run a task before it is due");
+    if (runsElsewhere && boundedTimers) {
+      return "a scheduler: it would run a task before it is due";
     }
+    return runsElsewhere && setup.single
+        ? "a single-thread pool: it would run a task on a second thread"
+        : null;
   }
 
-  private static IllegalArgumentException unsuitable(RejectedExecutionHandler handler, String why) {
-    return new IllegalArgumentException(
-        "whenFull(" + Text.oneLine(policyOf(handler)) + ") cannot be combined with " + why);
-  }
-
-  private static @Nullable Overload policyOf(RejectedExecutionHandler handler) {
+  static @Nullable Overload policyOf(RejectedExecutionHandler handler) {
     return handler instanceof Overload ours ? ours : JDK_POLICIES.get(handler.getClass());
   }
 
@@ -97,7 +96,7 @@ public final class Overflow {
       drop(entry);
       return;
     }
-    engine.figures.count(outcome);
+    count(outcome);
     if (outcome == Count.RAN_IN_CALLER) {
       engine.runner.runInCaller(entry);
     }
@@ -105,7 +104,14 @@ public final class Overflow {
 
   void countRefusal(Runnable entry) {
     Envelope.stopWaiting(entry);
-    engine.figures.count(Count.REJECTED);
+    count(Count.REJECTED);
+  }
+
+  private void count(Count outcome) {
+    engine.figures.count(outcome);
+    if (outcome.compareTo(Count.REJECTED) >= 0) {
+      FlightEvents.rejection(engine, outcome);
+    }
   }
 
   /** Returns the task's outcome, or null if it got into the pool after all. Throws to refuse it. */
@@ -205,7 +211,7 @@ public final class Overflow {
   }
 
   private void drop(Runnable entry) {
-    engine.figures.count(Count.DROPPED);
+    count(Count.DROPPED);
     engine.departures.drop(
         entry, engine.state.isRunning() ? "the pool was full" : "the pool is shut down");
     engine.lifecycle.tryTerminate();

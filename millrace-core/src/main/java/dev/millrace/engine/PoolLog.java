@@ -80,6 +80,11 @@ final class PoolLog {
     }
   }
 
+  /** Logs what an operator did, which is never held back. */
+  void info(String predicate) {
+    write(Level.INFO, () -> engine.label() + " " + predicate, null);
+  }
+
   /** Counts events of which there is no detail. */
   void holdBack(Topic topic, long events) {
     synchronized (this) {
@@ -142,8 +147,12 @@ final class PoolLog {
   }
 
   private void write(Supplier<String> rest, @Nullable Throwable cause) {
+    write(Level.WARNING, () -> engine.label() + rest.get(), cause);
+  }
+
+  static void write(Level level, Supplier<String> message, @Nullable Throwable cause) {
     try {
-      Sink.LOGGER.log(Level.WARNING, engine.label() + rest.get(), cause);
+      Sink.LOGGER.log(level, message.get(), cause);
     } catch (Throwable fromLogger) {
       // There is nobody left to tell, and the pool must go on.
     }

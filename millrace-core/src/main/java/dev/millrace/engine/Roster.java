@@ -1,7 +1,9 @@
 package dev.millrace.engine;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
@@ -33,6 +35,9 @@ final class Roster {
     private final @Nullable Seat older;
     private volatile @Nullable Worker worker;
 
+    /** The task that the housekeeper saw running at its last look, if any. */
+    private volatile @Nullable Sighting sighting;
+
     private Seat(@Nullable Seat older) {
       this.older = older;
     }
@@ -42,7 +47,24 @@ final class Roster {
       int cell = PADDING + outcome.index();
       cells.set(cell, cells.getPlain(cell) + 1);
     }
+
+    /** Returns how many tasks have ended here, which is also the number of the one that runs. */
+    long completed() {
+      return cells.get(PADDING) + cells.get(PADDING + 1) + cells.get(PADDING + 2);
+    }
+
+    @Nullable Worker worker() {
+      return worker;
+    }
+
+    /** Returns how long ago the task of this number was first seen running; 0 if it never was. */
+    long ageNanos(long task, long now) {
+      Sighting seen = sighting;
+      return seen != null && seen.task() == task ? Math.max(now - seen.since(), 0) : 0;
+    }
   }
+
+  private record Sighting(long task, long since) {}
 
   synchronized Seat add(Worker worker) {
     Seat seat = vacant.poll();
@@ -91,6 +113,35 @@ final class Roster {
   /** Returns how many tasks have ended on a worker in any way. */
   long completed() {
     return total(Count.SUCCEEDED) + total(Count.FAILED) + total(Count.CANCELLED);
+  }
+
+  /**
+   * For the housekeeper: returns {@link #completed}, and notes which task each worker runs. That is
+   * how a task gets an age without a clock being read for it.
+   */
+  long look(long now) {
+    long total = 0;
+    for (Seat seat = newest; seat != null; seat = seat.older) {
+      long task = seat.completed();
+      total += task;
+      Worker worker = seat.worker;
+      Sighting seen = seat.sighting;
+      if (worker == null || worker.isWaiting() || !worker.isActive()) {
+        seat.sighting = null;
+      } else if (seen == null || seen.task() != task) {
+        seat.sighting = new Sighting(task, now);
+      }
+    }
+    return total;
+  }
+
+  /** Returns all seats, vacant or not. */
+  List<Seat> seats() {
+    List<Seat> seats = new ArrayList<>();
+    for (Seat seat = newest; seat != null; seat = seat.older) {
+      seats.add(seat);
+    }
+    return seats;
   }
 
   /** Tests workers and stand-ins until one passes. */

@@ -1,8 +1,10 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.text.Text;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
+import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.SizingDecision;
 import dev.millrace.stats.TaskFailure;
 import java.time.Duration;
@@ -23,6 +25,13 @@ import org.jspecify.annotations.Nullable;
 public final class Setup {
   private static final AtomicInteger UNNAMED = new AtomicInteger();
 
+  /** The queues, which differ in the settings that they allow. */
+  enum QueueKind {
+    OURS,
+    FOREIGN,
+    TIMERS
+  }
+
   public final String name;
 
   /**
@@ -31,12 +40,21 @@ public final class Setup {
    */
   final boolean safeChoices;
 
+  QueueKind queueKind;
+  public int queueCapacity;
   public Sizes sizes;
+
+  /** Whether it sizes itself only because nobody has said otherwise. */
+  public boolean sizesByDefault;
+
   public Growth growth;
   public RejectedExecutionHandler handler;
 
   /** Null for the pool's own, which {@code daemon} configures. */
   @Nullable ThreadFactory threadFactory;
+
+  /** Whether the user has given the factory; a copy for tuning says so without holding it. */
+  boolean hasOwnFactory;
 
   @Nullable Boolean daemon;
   public boolean byPriority;
@@ -54,33 +72,60 @@ public final class Setup {
   /** Zero for none. */
   public long runTimeoutNanos;
 
+  /** Holds the settings that the engine only keeps, such as alarm rules. Null for the defaults. */
+  @Nullable PoolSettings passive;
+
+  /** The builder's own values of what a source of settings has put in before the pool is built. */
+  @Nullable PoolSettings beforeSource;
+
+  /** Stands for the source of settings whose builder this is, if any. */
+  public @Nullable Object source;
+
   private Setup(
       String name,
+      QueueKind queueKind,
       boolean safeChoices,
       Sizes sizes,
       Growth growth,
       RejectedExecutionHandler handler) {
     this.name = name;
+    this.queueKind = queueKind;
     this.safeChoices = safeChoices;
     this.sizes = sizes;
     this.growth = growth;
     this.handler = handler;
   }
 
-  /** Returns a builder's defaults. */
-  public static Setup forBuilder(String name, int maxThreads, Growth growth) {
-    if (Objects.requireNonNull(name, "name").isBlank() || !Text.oneLine(name).equals(name)) {
+  /** Returns the defaults of an executor's builder. */
+  public static Setup forExecutor(String name) {
+    Setup setup = forBuilder(name, QueueKind.OURS, 256, Growth.THREADS_FIRST);
+    setup.queueCapacity = 10_000;
+    setup.sizeItself(1);
+    setup.sizesByDefault = true;
+    return setup;
+  }
+
+  /** Returns the defaults of a scheduler's builder. */
+  public static Setup forScheduler(String name) {
+    Setup setup = forBuilder(name, QueueKind.TIMERS, 64, Growth.QUEUE_FIRST);
+    setup.queueCapacity = 1_000_000;
+    return setup;
+  }
+
+  private static Setup forBuilder(String name, QueueKind queueKind, int maxThreads, Growth growth) {
+    if (!Text.isName(Objects.requireNonNull(name, "name"))) {
       throw new IllegalArgumentException(
           "name must be one short line that is not blank, but was \"" + Text.oneLine(name) + "\"");
     }
     Sizes sizes = new Sizes(1, maxThreads, TimeUnit.SECONDS.toNanos(60), false);
-    return new Setup(name, true, sizes, growth, Overload.reject());
+    return new Setup(name, queueKind, true, sizes, growth, Overload.reject());
   }
 
   /** Sets the factory, unless {@link #setDaemon} has been called. */
   public void setThreadFactory(ThreadFactory factory) {
     checkThreads(Objects.requireNonNull(factory, "threadFactory"), daemon);
     threadFactory = factory;
+    hasOwnFactory = true;
   }
 
   /** Configures the pool's own factory, unless {@link #setThreadFactory} has replaced that. */
@@ -107,6 +152,7 @@ public final class Setup {
   /** Sets core and maximum, and turns self-sizing off. */
   public void setThreads(int core, int max) {
     sizes = sizes.withThreads(core, max).withAutoLimit(0);
+    sizesByDefault = false;
   }
 
   /** Turns self-sizing on within the present bounds, to begin at so many threads for each CPU. */
@@ -119,6 +165,31 @@ public final class Setup {
     sizes =
         sizes.withKeepAlive(
             TimeUnit.NANOSECONDS.convert(Objects.requireNonNull(keepAlive, "keepAlive")));
+  }
+
+  /** Returns a copy of all that settings can describe, without the listeners and the factory. */
+  Setup tunablePart() {
+    Setup copy = new Setup(name, queueKind, safeChoices, sizes, growth, handler);
+    copy.queueCapacity = queueCapacity;
+    copy.sizesByDefault = sizesByDefault;
+    copy.hasOwnFactory = hasOwnFactory;
+    copy.daemon = daemon;
+    copy.byPriority = byPriority;
+    copy.single = single;
+    copy.queueTimeoutNanos = queueTimeoutNanos;
+    copy.runTimeoutNanos = runTimeoutNanos;
+    copy.passive = passive;
+    copy.beforeSource = beforeSource;
+    copy.source = source;
+    return copy;
+  }
+
+  /** Returns the capacity, or throws if an executor cannot have it. */
+  public static int checkCapacity(int capacity) {
+    if (capacity < 0) {
+      throw new IllegalArgumentException("queueCapacity must be 0 or more, but was " + capacity);
+    }
+    return capacity;
   }
 
   /** Converts a setting that must be positive, and saturates a huge one. */
@@ -135,8 +206,9 @@ public final class Setup {
     Objects.requireNonNull(threadFactory, "threadFactory");
     Objects.requireNonNull(handler, "handler");
     String name = "millrace-" + UNNAMED.incrementAndGet();
-    Setup setup = new Setup(name, false, sizes, Growth.QUEUE_FIRST, handler);
-    setup.threadFactory = threadFactory;
+    Setup setup = new Setup(name, QueueKind.OURS, false, sizes, Growth.QUEUE_FIRST, handler);
+    setup.queueCapacity = Integer.MAX_VALUE;
+    setup.setThreadFactory(threadFactory);
     return setup;
   }
 }

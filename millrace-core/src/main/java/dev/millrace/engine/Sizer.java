@@ -37,7 +37,7 @@ public final class Sizer {
 
   private final Engine engine;
 
-  /** 0 if the pool does not size itself. */
+  /** Where the limit starts while the pool sizes itself. */
   private final int startThreads;
 
   private final DecisionLog decisions;
@@ -49,6 +49,7 @@ public final class Sizer {
   private @Nullable Controller controller;
 
   // Written under the monitor.
+  private volatile boolean sizesItself;
   private volatile int wantedLimit;
   private volatile boolean atRest = true;
 
@@ -62,7 +63,9 @@ public final class Sizer {
 
   Sizer(Engine engine, Setup setup) {
     this.engine = engine;
-    this.startThreads = setup.sizes.autoLimit();
+    this.sizesItself = setup.sizes.autoLimit() > 0;
+    this.startThreads =
+        sizesItself ? setup.sizes.autoLimit() : Runtime.getRuntime().availableProcessors();
     this.decisions = new DecisionLog(engine, setup.onSizing);
     if (sizesItself()) {
       wantedLimit = bounds(1).start();
@@ -96,13 +99,24 @@ public final class Sizer {
     }
   }
 
-  /** The queue's capacity has changed, and with it the limit at which the pool starts. */
-  void capacityChanged() {
+  /** Turns self-sizing on or off. The limit follows at {@link #reconsider}. */
+  synchronized void setSelfSizing(boolean on) {
+    if (on != sizesItself) {
+      sizesItself = on;
+      sampler = null;
+      controller = null;
+      atRest = true;
+      wantedLimit = on ? bounds(1).start() : 0;
+    }
+  }
+
+  /** Settings have changed, and with them perhaps the limit at which the pool starts. */
+  void reconsider() {
     if (sizesItself() && !closed) {
       step();
-      move();
       engine.watch.ensureWatched();
     }
+    move();
   }
 
   /** Returns whether the housekeeper must go on ticking although the pool is idle. */
@@ -128,7 +142,9 @@ public final class Sizer {
     int reached = Math.max(Math.max(sizes.core(), engine.roster.size()), 1);
     int size = sizesItself() ? sizes.limit() : Math.min(reached, sizes.max());
     Verdict verdict =
-        last != null && stillStands(last, recent, sizes) ? last.verdict() : advisor.observe(size);
+        last != null && sizesItself() && stillStands(last, recent, sizes)
+            ? last.verdict()
+            : advisor.observe(size);
     verdict = advisor.orSplit(verdict, seen.types);
     return new SizingAdvice(
         engine.name,
@@ -149,8 +165,8 @@ public final class Sizer {
     return !outdated && last.max() == sizes.max() && decision.to() >= sizes.core();
   }
 
-  private boolean sizesItself() {
-    return startThreads > 0;
+  boolean sizesItself() {
+    return sizesItself;
   }
 
   private Sampler sampler() {

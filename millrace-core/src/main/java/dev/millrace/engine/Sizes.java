@@ -11,8 +11,10 @@ import java.time.Duration;
  * @param keepAliveNanos how long any other worker idles
  * @param coreTimesOut whether the core workers time out too
  * @param autoLimit what self-sizing allows at present, or 0 if the pool does not size itself
+ * @param generation a worker that was made under another must end
  */
-public record Sizes(int core, int max, long keepAliveNanos, boolean coreTimesOut, int autoLimit) {
+public record Sizes(
+    int core, int max, long keepAliveNanos, boolean coreTimesOut, int autoLimit, int generation) {
   /** Checks the values, and throws {@link IllegalArgumentException} naming a bad one. */
   public Sizes {
     if (core < 0) {
@@ -37,27 +39,32 @@ public record Sizes(int core, int max, long keepAliveNanos, boolean coreTimesOut
 
   /** Creates the sizes of a pool that does not size itself. */
   public Sizes(int core, int max, long keepAliveNanos, boolean coreTimesOut) {
-    this(core, max, keepAliveNanos, coreTimesOut, 0);
+    this(core, max, keepAliveNanos, coreTimesOut, 0, 0);
   }
 
   /** Returns these sizes with another self-sizing limit; 0 turns self-sizing off. */
   public Sizes withAutoLimit(int limit) {
-    return new Sizes(core, max, keepAliveNanos, coreTimesOut, limit);
+    return new Sizes(core, max, keepAliveNanos, coreTimesOut, limit, generation);
   }
 
   /** Returns these sizes with other bounds. */
   public Sizes withThreads(int core, int max) {
-    return new Sizes(core, max, keepAliveNanos, coreTimesOut, autoLimit);
+    return new Sizes(core, max, keepAliveNanos, coreTimesOut, autoLimit, generation);
   }
 
   /** Returns these sizes with another keep-alive. */
   public Sizes withKeepAlive(long nanos) {
-    return new Sizes(core, max, nanos, coreTimesOut, autoLimit);
+    return new Sizes(core, max, nanos, coreTimesOut, autoLimit, generation);
   }
 
   /** Returns these sizes with core time-out on or off. */
   public Sizes withCoreTimeOut(boolean on) {
-    return new Sizes(core, max, keepAliveNanos, on, autoLimit);
+    return new Sizes(core, max, keepAliveNanos, on, autoLimit, generation);
+  }
+
+  /** Returns these sizes with another generation. */
+  Sizes withGeneration(int value) {
+    return new Sizes(core, max, keepAliveNanos, coreTimesOut, autoLimit, value);
   }
 
   /**

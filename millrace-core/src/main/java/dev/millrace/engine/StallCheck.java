@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.text.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -66,6 +67,7 @@ final class StallCheck {
       return;
     }
     reportedStall = since;
+    FlightEvents.stall(engine, nanos);
     engine.log.warn(
         PoolLog.Topic.STALL,
         () ->

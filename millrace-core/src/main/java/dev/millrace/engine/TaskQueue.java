@@ -121,5 +121,17 @@ interface TaskQueue {
 
   int capacity();
 
+  /** Returns how long the oldest entry has waited; if none does, zero or less. */
+  long oldestWaitNanos(Timings timings);
+
+  // Settings
+
+  /** Throws unless this queue can be given that capacity. */
+  void checkCapacity(int capacity);
+
+  /** Sets a capacity that has been checked. It runs none of the user's code. */
   void setCapacity(int capacity);
+
+  /** The pool may have been given room for more workers. */
+  default void sizesChanged() {}
 }

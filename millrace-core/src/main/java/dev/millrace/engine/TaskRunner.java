@@ -6,14 +6,15 @@ import dev.millrace.task.TaskFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one task inside its context, hooks and time limit, and says how it ended. */
 final class TaskRunner {
   private final Engine engine;
 
-  /** Zero for none. */
-  final long runTimeoutNanos;
+  /** Zero for none. Written by {@link Tuning}. */
+  volatile long runTimeoutNanos;
 
   TaskRunner(Engine engine, long runTimeoutNanos) {
     this.engine = engine;
@@ -23,9 +24,33 @@ final class TaskRunner {
   /** Runs an entry. Whatever the user's code throws is reported, and nothing is thrown. */
   Count runOnWorker(Runnable entry) {
     PoolFuture<?> future = engine.pairing.futureOf(entry);
+    Timings timings = engine.timings;
+    int weight =
+        timings.drawsStarts
+            ? timings.starts.draw()
+            : entry instanceof Envelope envelope ? envelope.weight : 0;
+    long start = weight == 0 ? 0 : startTiming(entry, future, weight);
     Count outcome =
         entry instanceof Envelope envelope ? runInContext(envelope) : runWithHooks(entry, future);
+    if (weight > 0) {
+      timings.ran(System.nanoTime() - start, weight);
+    }
     return future == null ? outcome : future.afterRun();
+  }
+
+  /** Records a sampled task's wait, and returns when its run begins. */
+  private long startTiming(Runnable entry, @Nullable PoolFuture<?> future, int weight) {
+    Timings timings = engine.timings;
+    if (timings.stampsArrivals) {
+      timings.started((Envelope) entry, System.nanoTime());
+      return System.nanoTime();
+    }
+    if (future instanceof TimedTask<?> timer && timer.engine == engine) {
+      timings.waited(-timer.getDelay(TimeUnit.NANOSECONDS), weight);
+    }
+    long now = System.nanoTime();
+    timings.starts.took(now);
+    return now;
   }
 
   private Count runInContext(Envelope envelope) {

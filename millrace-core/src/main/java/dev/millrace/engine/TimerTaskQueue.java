@@ -221,7 +221,25 @@ final class TimerTaskQueue implements TaskQueue {
   }
 
   @Override
+  public void checkCapacity(int capacity) {
+    Timers.checkCapacity(capacity);
+  }
+
+  @Override
   public void setCapacity(int capacity) {
-    timers.setCapacity(Timers.checkCapacity(capacity));
+    timers.setCapacity(capacity);
+  }
+
+  @Override
+  public void sizesChanged() {
+    if (!timers.isAttended()) {
+      growth.timersUnattended();
+    }
+  }
+
+  @Override
+  public long oldestWaitNanos(Timings timings) {
+    long first = timers.earliest();
+    return first == TimerQueue.NEVER ? 0 : timers.now() - first;
   }
 }

@@ -6,7 +6,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What a scheduler adds to the {@link Engine}: making timers, and the policies on them. */
@@ -39,8 +38,10 @@ public final class Timers {
   }
 
   /** Creates a scheduler's engine. A null clock is the system's. */
-  public Timers(Setup setup, Host host, int capacity, @Nullable LongSupplier clock) {
-    engine = new Engine(setup, host, parts -> new TimerTaskQueue(parts, capacity, clock));
+  public Timers(Setup setup, Host host, @Nullable LongSupplier clock) {
+    setup.queueKind = Setup.QueueKind.TIMERS;
+    engine =
+        new Engine(setup, host, parts -> new TimerTaskQueue(parts, setup.queueCapacity, clock));
     queue = (TimerTaskQueue) engine.queue;
     mayWrap = host.isSubclassed() || !setup.propagators.isEmpty();
   }
@@ -119,18 +120,10 @@ public final class Timers {
    * Sets the core size. A builder's maximum rises with it: callers expect a scheduler to have none.
    */
   public void setCore(int core) {
-    resize(
+    engine.tuning.resize(
         sizes ->
             sizes.withThreads(
                 core, engine.safeChoices ? Math.max(core, sizes.max()) : sizes.max()));
-  }
-
-  /** Changes the sizes. */
-  public void resize(UnaryOperator<Sizes> change) {
-    engine.crew.resize(change);
-    if (!queue.timers.isAttended()) {
-      queue.growth.timersUnattended();
-    }
   }
 
   /** Returns the policy of this name. */

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.text.Text;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;

@@ -48,7 +48,8 @@ final class Watch {
   /** One tick. It must not block, so it touches neither the user's queue nor the log. */
   void look() {
     try {
-      long completed = engine.roster.completed();
+      engine.timings.tick();
+      long completed = engine.roster.look(System.nanoTime());
       boolean progressed = completed != completedBefore;
       completedBefore = completed;
 

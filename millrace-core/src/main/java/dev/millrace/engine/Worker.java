@@ -44,6 +44,8 @@ final class Worker implements Runnable {
   /** 0 for a worker; for a stand-in, how many waits deep it was lent. */
   final int depth;
 
+  final int generation;
+
   private volatile int phase = NEW;
   private volatile @Nullable Thread thread;
   private Roster.@Nullable Seat seat;
@@ -54,12 +56,18 @@ final class Worker implements Runnable {
   /** Whether the queue counts it as idle. Written by this worker; others only glance at it. */
   private boolean ready;
 
+  /** The mark of the task that it has just taken from a user's queue. This worker's own. */
+  QueueMarks.@Nullable Mark leftQueue;
+
+  private final long madeAt = System.nanoTime();
+
   /** Creates a worker. With no first entry, the caller has declared it ready. */
   Worker(Engine engine, @Nullable Runnable firstEntry, int depth) {
     this.engine = engine;
     this.entry = firstEntry;
     this.ready = firstEntry == null;
     this.depth = depth;
+    this.generation = engine.crew.sizes().generation();
   }
 
   /** Returns the calling thread's worker, of whatever pool. */
@@ -135,6 +143,9 @@ final class Worker implements Runnable {
       CURRENT.set(this);
       engine.roster.noteSize();
       engine.watch.ensureWatched();
+      if (entry != null && engine.queue instanceof ForeignTaskQueue && Timings.ON) {
+        engine.timings.waited(System.nanoTime() - madeAt, 1); // It never met the queue's marks.
+      }
       Runnable next = entry != null ? entry : take();
       while (next != null) {
         next = runAndTakeNow(next);
@@ -167,8 +178,10 @@ final class Worker implements Runnable {
     return carriesOn ? takeNow() : null;
   }
 
-  private static boolean mayHaveToEnd(long word, Sizes sizes) {
-    return RunState.stateOf(word) >= RunState.STOP || RunState.workersOf(word) > sizes.limit();
+  private boolean mayHaveToEnd(long word, Sizes sizes) {
+    return RunState.stateOf(word) >= RunState.STOP
+        || RunState.workersOf(word) > sizes.limit()
+        || sizes.generation() != generation;
   }
 
   private @Nullable Runnable takeNow() {
@@ -244,6 +257,11 @@ final class Worker implements Runnable {
     }
     if (next != null) {
       engine.watch.ensureWatched();
+    }
+    QueueMarks.Mark mark = leftQueue;
+    if (mark != null) {
+      leftQueue = null; // Only now, when no wake-up can reach the observers.
+      engine.timings.waited(System.nanoTime() - mark.arrival, mark.weight);
     }
     return next;
   }

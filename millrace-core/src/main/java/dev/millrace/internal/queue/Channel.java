@@ -313,6 +313,11 @@ public final class Channel {
     return blocked.contains(thread);
   }
 
+  /** Returns whether elements leave in the order in which they came. */
+  public boolean isFifo() {
+    return store instanceof SegmentStore;
+  }
+
   /** Returns the bound on the backlog. */
   public int capacity() {
     return capacity;

@@ -7,4 +7,9 @@ package dev.millrace.internal.queue;
  * @param container what holds it; only the store knows the type
  * @param slot its index there
  */
-public record Position(Object element, Object container, int slot) {}
+public record Position(Object element, Object container, int slot) {
+  /** In a first-in, first-out channel, returns a {@code nanoTime} from before it was stored. */
+  public long notBefore() {
+    return ((Segment) container).madeAt;
+  }
+}

@@ -27,6 +27,8 @@ final class Segment {
   /** The turn that slot 0 stands for. */
   final long base;
 
+  final long madeAt = System.nanoTime();
+
   final @Nullable Object[] slots;
 
   /**

@@ -1,16 +1,16 @@
-package dev.millrace.engine;
+package dev.millrace.internal.text;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Puts users' objects and our durations into messages. */
-final class Text {
+public final class Text {
   private static final int MAX_LENGTH = 200;
 
   private Text() {}
 
   /** Returns a short, single-line form of anything, even if its {@code toString} throws. */
-  static String oneLine(@Nullable Object object) {
+  public static String oneLine(@Nullable Object object) {
     String text;
     try {
       text = "" + object;
@@ -24,8 +24,13 @@ final class Text {
     return text.codePointCount(0, text.length()) > MAX_LENGTH ? line + "..." : line.toString();
   }
 
+  /** Returns whether it will do as a pool's name: one short line that is not blank. */
+  public static boolean isName(String text) {
+    return !text.isBlank() && oneLine(text).equals(text);
+  }
+
   /** Returns a duration as {@code 250 ms} or {@code 30 s}. */
-  static String duration(long nanos) {
+  public static String duration(long nanos) {
     if (nanos % 1_000_000 != 0) {
       return Duration.ofNanos(nanos).toString();
     }

@@ -1,0 +1,142 @@
+package dev.millrace;
+
+import dev.millrace.engine.Engine;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.SettingsException;
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.PoolStats;
+import dev.millrace.stats.RunningTask;
+import dev.millrace.stats.SettingsChange;
+import dev.millrace.stats.ShutdownReport;
+import dev.millrace.stats.SizingAdvice;
+import dev.millrace.stats.Subscription;
+import dev.millrace.stats.TaskTimes;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+
+/**
+ * An executor or a scheduler, as something to watch and retune. Both are {@link
+ * java.util.concurrent.ThreadPoolExecutor}s too. {@link PoolRegistry} lists those that are alive.
+ */
+public sealed interface ManagedPool extends ExecutorService
+    permits MillraceExecutor, MillraceScheduler {
+
+  /** Returns the name that its threads and messages carry. Other pools may have it too. */
+  default String name() {
+    return engine().name;
+  }
+
+  /** Returns a number that no other pool has, and that is higher for a newer one. */
+  default long id() {
+    return engine().id;
+  }
+
+  /**
+   * Returns a snapshot of the threads, the queue and the count of each outcome. It never blocks.
+   */
+  default PoolStats stats() {
+    return engine().figures.stats();
+  }
+
+  /** Returns how long its tasks have waited and run. */
+  default TaskTimes times() {
+    return engine().timings.totals();
+  }
+
+  /**
+   * Returns how long the oldest queued task has waited, or zero if none waits. In a scheduler, that
+   * is how overdue the first timer is. For tasks that came at a high rate it is good to about a
+   * tenth of a second.
+   */
+  default Duration oldestQueuedAge() {
+    return engine().timings.oldestQueuedAge();
+  }
+
+  /**
+   * Returns the tasks that are running, oldest first.
+   *
+   * @param withStacks whether to take each one's stack, which pauses its thread for a moment
+   */
+  default List<RunningTask> runningTasks(boolean withStacks) {
+    return engine().figures.running(withStacks);
+  }
+
+  /** Returns how many threads it should have and why, going by its last few seconds of work. */
+  default SizingAdvice sizingAdvice() {
+    return engine().sizer.advice();
+  }
+
+  /**
+   * Attaches an observer until the pool terminates or the subscription is closed. The subscription
+   * does not hold the pool.
+   */
+  default Subscription observe(PoolObserver observer) {
+    Objects.requireNonNull(observer, "observer");
+    var observers = engine().audience.observers;
+    Object owner = new Object();
+    observers.add(owner, observer);
+    return () -> observers.remove(owner);
+  }
+
+  /**
+   * Returns the settings in force. It leaves out those that this pool does not have: a scheduler or
+   * a pool on a queue other than a {@code WorkQueue} has no growth, self-sizing, queue time-out or
+   * priority; the latter has no queue capacity either; and a pool with a thread factory of its own
+   * has no {@code daemon}.
+   */
+  default PoolSettings settings() {
+    return engine().tuning.settings();
+  }
+
+  /**
+   * Changes settings by hand, all or none, and logs each change. No task is lost.
+   *
+   * <p>A value stands until it is withdrawn, or until a {@link Tuner}'s source or one of the pool's
+   * setters changes that same key.
+   *
+   * @param source who does it, for the log
+   * @param changes keys such as {@code max-threads}, with their values; a blank value withdraws the
+   *     one that was given by hand, so that the source's or the code's counts again
+   * @return what changed
+   * @throws SettingsException if they are refused
+   */
+  default List<SettingsChange> retune(String source, Map<String, String> changes) {
+    return engine().tuning.retuneByHand(source, changes);
+  }
+
+  /**
+   * Changes the queue's bound, which in a scheduler must be 1 or more. Queued tasks stay, and
+   * raising it admits waiting submitters.
+   *
+   * @throws UnsupportedOperationException if an executor's queue is not a {@link
+   *     dev.millrace.queue.WorkQueue}
+   */
+  default void setQueueCapacity(int capacity) {
+    engine().tuning.setQueueCapacity(capacity);
+  }
+
+  /**
+   * Sets the core and maximum size together, in either direction.
+   *
+   * @throws IllegalArgumentException if the pair is not valid; then nothing has changed
+   */
+  default void resize(int core, int max) {
+    engine().tuning.resize(sizes -> sizes.withThreads(core, max));
+  }
+
+  /**
+   * Shuts down, and lets the queue drain for the given time. If the pool has not terminated by
+   * then, calls {@link #shutdownNow} and waits up to half a second more. An interrupt skips the
+   * waiting, and stays set.
+   */
+  default ShutdownReport shutdownGracefully(Duration timeout) {
+    return engine().lifecycle.shutdownGracefully(this, timeout);
+  }
+
+  private Engine engine() {
+    return PoolRegistry.engineOf(this);
+  }
+}

@@ -1,0 +1,191 @@
+package dev.millrace;
+
+import dev.millrace.internal.text.Text;
+import dev.millrace.settings.SettingsException;
+import dev.millrace.stats.PoolMXBean;
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.PoolStats;
+import dev.millrace.stats.RunningTask;
+import dev.millrace.stats.SettingsChange;
+import dev.millrace.stats.TaskTimes;
+import java.lang.management.ManagementFactory;
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import javax.management.InstanceAlreadyExistsException;
+import javax.management.InstanceNotFoundException;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import javax.management.StandardMBean;
+import org.jspecify.annotations.Nullable;
+
+/** One pool's MXBean. The server holds it, so it holds the pool weakly. */
+final class PoolBean implements PoolMXBean {
+  private static final boolean ON = !"false".equalsIgnoreCase(System.getProperty("millrace.jmx"));
+
+  private final WeakReference<ManagedPool> pool;
+
+  private PoolBean(ManagedPool pool) {
+    this.pool = new WeakReference<>(pool);
+  }
+
+  /** Registers a pool's bean, and returns the observer that will unregister it. */
+  static @Nullable PoolObserver register(ManagedPool pool) {
+    if (!ON) {
+      return null;
+    }
+    MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+    Object bean = new StandardMBean(new PoolBean(pool), PoolMXBean.class, true);
+    String name =
+        "dev.millrace:type=Pool,name=" + ObjectName.quote(pool.name()) + ",id=" + pool.id();
+    try {
+      for (int copy = 1; ; copy++) {
+        try {
+          ObjectName full = new ObjectName(copy == 1 ? name : name + ",copy=" + copy);
+          return new Registration(server, server.registerMBean(bean, full).getObjectName());
+        } catch (InstanceAlreadyExistsException taken) {
+          // Another class loader has Millrace too, and counts its pools by itself.
+        }
+      }
+    } catch (JMException e) {
+      throw new IllegalStateException("Could not register " + name, e);
+    }
+  }
+
+  private record Registration(MBeanServer server, ObjectName name) implements PoolObserver {
+    @Override
+    public void detached() {
+      try {
+        server.unregisterMBean(name);
+      } catch (InstanceNotFoundException gone) {
+        // Somebody else has.
+      } catch (JMException e) {
+        throw new IllegalStateException("Could not unregister " + name, e);
+      }
+    }
+  }
+
+  private ManagedPool pool() {
+    ManagedPool alive = pool.get();
+    if (alive == null) {
+      PoolRegistry.sweep();
+      throw new IllegalStateException("The pool was abandoned, and has been collected.");
+    }
+    return alive;
+  }
+
+  @Override
+  public PoolStats getStats() {
+    return pool().stats();
+  }
+
+  @Override
+  public int getThreads() {
+    return getStats().threads();
+  }
+
+  @Override
+  public int getActiveThreads() {
+    return getStats().activeThreads();
+  }
+
+  @Override
+  public int getQueued() {
+    return getStats().queued();
+  }
+
+  @Override
+  public long getCompleted() {
+    return PoolRegistry.engineOf(pool()).figures.completedTasks();
+  }
+
+  @Override
+  public long getFailed() {
+    return getStats().failed();
+  }
+
+  @Override
+  public long getRejected() {
+    return getStats().rejected();
+  }
+
+  @Override
+  public double getMeanWaitMillis() {
+    TaskTimes times = pool().times();
+    return meanMillis(times.waitTotal(), times.waitCount());
+  }
+
+  @Override
+  public double getMeanRunMillis() {
+    TaskTimes times = pool().times();
+    return meanMillis(times.runTotal(), times.runCount());
+  }
+
+  private static double meanMillis(Duration total, long count) {
+    return count == 0 ? 0 : total.dividedBy(count).toNanos() / 1e6;
+  }
+
+  @Override
+  public long getOldestQueuedMillis() {
+    return pool().oldestQueuedAge().toMillis();
+  }
+
+  @Override
+  public long getOldestRunningMillis() {
+    List<RunningTask> running = pool().runningTasks(false);
+    return running.isEmpty() ? 0 : running.get(0).age().toMillis();
+  }
+
+  @Override
+  public int getThreadLimit() {
+    return pool().sizingAdvice().limit();
+  }
+
+  @Override
+  public String getSizingAdvice() {
+    return pool().sizingAdvice().explanation();
+  }
+
+  @Override
+  public Map<String, String> getSettings() {
+    return pool().settings().asMap();
+  }
+
+  @Override
+  public List<String> dumpRunningTasks() {
+    return pool().runningTasks(true).stream().map(PoolBean::describe).toList();
+  }
+
+  /** By class, since a stuck task may hold the lock that its {@code toString} needs. */
+  private static String describe(RunningTask running) {
+    StringBuilder text = new StringBuilder();
+    text.append('"').append(Text.oneLine(running.thread())).append("\" has run ");
+    text.append(running.task().getClass().getName());
+    text.append(" for ").append(running.age().toMillis()).append(" ms");
+    running.stack().forEach(frame -> text.append("\n    at ").append(frame));
+    return text.toString();
+  }
+
+  @Override
+  public List<String> retune(String changes) {
+    Map<String, String> texts = new LinkedHashMap<>();
+    for (String change : changes.strip().split("[,\n]", -1)) {
+      String[] keyAndValue = change.split("=", 2);
+      if (keyAndValue.length < 2 || texts.put(keyAndValue[0].strip(), keyAndValue[1]) != null) {
+        throw new IllegalArgumentException(
+            "Expected each key once, as in \"core-threads=8, max-threads=16\", but found \""
+                + Text.oneLine(change.strip())
+                + "\".");
+      }
+    }
+    try {
+      return pool().retune("JMX", texts).stream().map(SettingsChange::toString).toList();
+    } catch (SettingsException refusal) {
+      // A remote client has none of our classes, so this must not be the cause either.
+      throw new IllegalArgumentException(refusal.getMessage());
+    }
+  }
+}

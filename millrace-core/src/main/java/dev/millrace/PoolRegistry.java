@@ -1,0 +1,148 @@
+package dev.millrace;
+
+import dev.millrace.engine.Engine;
+import dev.millrace.engine.Observers;
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.Subscription;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every pool that has not yet terminated. It holds them weakly, so one that is abandoned without a
+ * shutdown leaves too, once it has no threads and has been collected.
+ */
+@SuppressWarnings("exports") // JSpecify: see module-info.
+public final class PoolRegistry {
+  /**
+   * Its monitor guards it and the subscribers. A newcomer to either joins and copies the other in
+   * one step, so each pool meets each subscriber exactly once.
+   */
+  private static final Set<Entry> ENTRIES = new LinkedHashSet<>();
+
+  private static final Set<Subscriber> SUBSCRIBERS = new LinkedHashSet<>();
+  private static final ReferenceQueue<ManagedPool> COLLECTED = new ReferenceQueue<>();
+
+  private PoolRegistry() {}
+
+  /** Returns the pools, oldest first. */
+  public static List<ManagedPool> pools() {
+    sweep();
+    return alive();
+  }
+
+  /**
+   * Attaches an observer to every pool, present and future.
+   *
+   * @param attach called once for each pool, and returns its observer or null. For a new pool that
+   *     is on the constructing thread, before any task, and before a subclass's constructor has
+   *     run. What it throws is logged.
+   */
+  public static Subscription observeAll(Function<ManagedPool, @Nullable PoolObserver> attach) {
+    Subscriber subscriber = new Subscriber(Objects.requireNonNull(attach, "attach"));
+    List<ManagedPool> present;
+    synchronized (ENTRIES) {
+      SUBSCRIBERS.add(subscriber);
+      present = alive();
+    }
+    present.forEach(subscriber::meet);
+    return subscriber;
+  }
+
+  /** Adds a pool whose engine is in place. */
+  static void add(ManagedPool pool) {
+    sweep();
+    Engine engine = engineOf(pool);
+    Entry entry = new Entry(pool, engine.audience.observers);
+    List<Subscriber> subscribers;
+    synchronized (ENTRIES) {
+      ENTRIES.add(entry);
+      subscribers = List.copyOf(SUBSCRIBERS);
+    }
+    engine.audience.attach(entry, () -> entry);
+    engine.audience.attach(entry, () -> PoolBean.register(pool));
+    subscribers.forEach(subscriber -> subscriber.meet(pool));
+  }
+
+  /** As {@link #pools}, but runs no observer's code. */
+  static List<ManagedPool> alive() {
+    List<ManagedPool> pools = new ArrayList<>();
+    for (Entry entry : entries()) {
+      ManagedPool pool = entry.get();
+      if (pool != null) {
+        pools.add(pool);
+      }
+    }
+    return List.copyOf(pools);
+  }
+
+  /** Detaches the observers of the pools that have been collected. */
+  static void sweep() {
+    for (Reference<?> gone = COLLECTED.poll(); gone != null; gone = COLLECTED.poll()) {
+      ((Entry) gone).observers.close();
+    }
+  }
+
+  static Engine engineOf(ManagedPool pool) {
+    return pool instanceof MillraceExecutor executor
+        ? executor.engine
+        : ((MillraceScheduler) pool).engine;
+  }
+
+  private static List<Entry> entries() {
+    synchronized (ENTRIES) {
+      return List.copyOf(ENTRIES);
+    }
+  }
+
+  /** It leaves the registry by being one of its pool's observers. */
+  private static final class Entry extends WeakReference<ManagedPool> implements PoolObserver {
+    final Observers observers;
+
+    Entry(ManagedPool pool, Observers observers) {
+      super(pool, COLLECTED);
+      this.observers = observers;
+    }
+
+    @Override
+    public void detached() {
+      synchronized (ENTRIES) {
+        ENTRIES.remove(this);
+      }
+    }
+  }
+
+  private static final class Subscriber implements Subscription {
+    private final Function<ManagedPool, @Nullable PoolObserver> attach;
+    private volatile boolean closed;
+
+    Subscriber(Function<ManagedPool, @Nullable PoolObserver> attach) {
+      this.attach = attach;
+    }
+
+    void meet(ManagedPool pool) {
+      var audience = engineOf(pool).audience;
+      audience.attach(this, () -> attach.apply(pool));
+      // Attach, then look; close() sets the flag, then detaches.
+      if (closed) {
+        audience.observers.remove(this);
+      }
+    }
+
+    @Override
+    public void close() {
+      closed = true;
+      synchronized (ENTRIES) {
+        SUBSCRIBERS.remove(this);
+      }
+      entries().forEach(entry -> entry.observers.remove(this));
+    }
+  }
+}

@@ -1,0 +1,208 @@
+package dev.millrace;
+
+import dev.millrace.engine.Engine;
+import dev.millrace.engine.Setup;
+import dev.millrace.engine.SetupSettings;
+import dev.millrace.engine.Tuning;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.SettingsDocument;
+import dev.millrace.settings.SettingsException;
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.SettingsChange;
+import dev.millrace.stats.Subscription;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps pools in line with one source of settings, such as a file. It tunes every pool whose name
+ * its document has, whoever built it, and also those that are built later.
+ *
+ * <p>A source's value stands over the one that the code gave, which counts again when the key
+ * leaves the document. Of two sources that give one key, the one that last changed anything for
+ * that pool wins.
+ */
+@SuppressWarnings("exports") // JSpecify: see module-info.
+public final class Tuner implements AutoCloseable {
+  private final String source;
+  private final Predicate<ManagedPool> scope;
+  private final Subscription newPools;
+
+  /** What pools know this tuner by, so that none holds it. */
+  private final Object token = new Object();
+
+  // Written under Tuning.LOCK.
+  private volatile SettingsDocument document = SettingsDocument.of(Map.of());
+  private boolean closed;
+
+  /** Creates a tuner with an empty document. The log names the source of each change. */
+  public Tuner(String source) {
+    this(source, any -> true);
+  }
+
+  /**
+   * Creates a tuner that sees only the pools from its own builders, and those that pass a test. A
+   * new pool is tested as {@link PoolRegistry#observeAll} describes, and all at each later use.
+   */
+  public Tuner(String source, Predicate<ManagedPool> scope) {
+    this.scope = Objects.requireNonNull(scope, "scope");
+    this.source = Objects.requireNonNull(source, "source");
+    this.newPools = PoolRegistry.observeAll(this::tuneNew);
+  }
+
+  /**
+   * Replaces the document, and retunes all of its pools or none. No task is lost, and each change
+   * is logged.
+   *
+   * @return what changed
+   * @throws SettingsException if any pool refuses its settings; the old document then stays
+   * @throws IllegalStateException if this tuner is closed
+   */
+  public List<SettingsChange> apply(SettingsDocument next) {
+    Objects.requireNonNull(next, "document");
+    List<Tuning.Change> planned = null;
+    while (planned == null) {
+      planned = tryCommit(next);
+    }
+    List<SettingsChange> changes = new ArrayList<>();
+    planned.forEach(change -> changes.addAll(change.carryOut()));
+    return List.copyOf(changes);
+  }
+
+  /**
+   * The scope is the user's code, and so is asked before the lock. Returns null if a pool has come
+   * since then, which would keep the old document.
+   */
+  private @Nullable List<Tuning.Change> tryCommit(SettingsDocument next) {
+    List<ManagedPool> asked = concerned(next);
+    List<ManagedPool> seen = asked.stream().filter(this::sees).toList();
+    Set<ManagedPool> known = Collections.newSetFromMap(new IdentityHashMap<>());
+    known.addAll(asked);
+    synchronized (Tuning.LOCK) {
+      if (closed) {
+        throw new IllegalStateException("The tuner for " + source + " is closed.");
+      }
+      if (!known.containsAll(concerned(next))) {
+        return null;
+      }
+      List<Tuning.Change> planned = commit(next, seen);
+      document = next;
+      return planned;
+    }
+  }
+
+  private List<ManagedPool> concerned(SettingsDocument next) {
+    Set<String> names = new HashSet<>(next.poolNames());
+    names.addAll(document.poolNames());
+    return PoolRegistry.alive().stream()
+        .filter(pool -> names.contains(PoolRegistry.engineOf(pool).name))
+        .toList();
+  }
+
+  private boolean sees(ManagedPool pool) {
+    return PoolRegistry.engineOf(pool).tuning.wasBuiltBy(token) || scope.test(pool);
+  }
+
+  private List<Tuning.Change> commit(SettingsDocument next, List<ManagedPool> pools) {
+    List<Tuning.Change> planned = new ArrayList<>();
+    for (ManagedPool pool : pools) {
+      Engine engine = PoolRegistry.engineOf(pool);
+      boolean named = next.poolNames().contains(engine.name);
+      if (named || document.poolNames().contains(engine.name)) {
+        PoolSettings shared = named ? next.defaults() : PoolSettings.empty();
+        Tuning.Change change = engine.tuning.planFor(token, source, shared, next.own(engine.name));
+        if (change != null) {
+          planned.add(change);
+        }
+      }
+    }
+    planned.forEach(Tuning.Change::commit);
+    return planned;
+  }
+
+  /** Its builder did not ask for these settings, so a refusal is logged and not thrown. */
+  private @Nullable PoolObserver tuneNew(ManagedPool pool) {
+    if (!sees(pool)) {
+      return null;
+    }
+    try {
+      List<Tuning.Change> planned;
+      synchronized (Tuning.LOCK) {
+        planned = closed ? List.of() : commit(document, List.of(pool));
+      }
+      planned.forEach(Tuning.Change::carryOut);
+    } catch (SettingsException refusal) {
+      PoolRegistry.engineOf(pool).tuning.logRefusal(source, refusal);
+    }
+    return null;
+  }
+
+  /** Returns the names in the document that no live pool has. */
+  public Set<String> missingPools() {
+    Set<String> missing = new LinkedHashSet<>(document.poolNames());
+    PoolRegistry.pools().stream()
+        .filter(this::sees)
+        .forEach(pool -> missing.remove(PoolRegistry.engineOf(pool).name));
+    return Collections.unmodifiableSet(missing);
+  }
+
+  /**
+   * Returns a builder whose pool gets the document's settings, also those that cannot change live.
+   *
+   * @throws SettingsException if they do not fit together
+   */
+  public ExecutorBuilder executor(String name) {
+    ExecutorBuilder builder = MillraceExecutor.builder(name);
+    prepare(builder.setup);
+    return builder;
+  }
+
+  /** As {@link #executor}, for a scheduler. */
+  public SchedulerBuilder scheduler(String name) {
+    SchedulerBuilder builder = MillraceScheduler.builder(name);
+    prepare(builder.setup);
+    return builder;
+  }
+
+  private void prepare(Setup setup) {
+    setup.source = token;
+    SettingsDocument current = document;
+    if (current.poolNames().contains(setup.name)) {
+      PoolSettings shared = current.defaults().without(SetupSettings.lacking(setup));
+      SetupSettings.prepare(shared.with(current.own(setup.name)), setup);
+    }
+  }
+
+  /**
+   * Returns, by name, all the settings that executors built from a document would have.
+   *
+   * @throws SettingsException if those of any do not fit together
+   */
+  public static Map<String, PoolSettings> effective(SettingsDocument document) {
+    Map<String, PoolSettings> pools = new LinkedHashMap<>();
+    for (String name : document.poolNames()) {
+      Setup setup = MillraceExecutor.builder(name).settings(document.pool(name)).setup;
+      pools.put(name, SetupSettings.read(setup));
+    }
+    return Collections.unmodifiableMap(pools);
+  }
+
+  /** Stops tuning. The pools keep their settings, as if their code had given them. */
+  @Override
+  public void close() {
+    newPools.close();
+    synchronized (Tuning.LOCK) {
+      closed = true;
+      PoolRegistry.alive().forEach(pool -> PoolRegistry.engineOf(pool).tuning.sourceClosed(token));
+    }
+  }
+}

@@ -1,0 +1,156 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.text.Text;
+import dev.millrace.stats.TaskFailure;
+import java.util.Locale;
+import jdk.jfr.Category;
+import jdk.jfr.Event;
+import jdk.jfr.FlightRecorder;
+import jdk.jfr.Label;
+import jdk.jfr.Name;
+import jdk.jfr.StackTrace;
+import jdk.jfr.Timespan;
+import org.jspecify.annotations.Nullable;
+
+/** The events for JDK Flight Recorder. Until that is started, none of their classes is loaded. */
+final class FlightEvents {
+  /** A runtime that was trimmed with jlink need not have it. */
+  private static final boolean PRESENT = ModuleLayer.boot().findModule("jdk.jfr").isPresent();
+
+  private FlightEvents() {}
+
+  static boolean areWanted() {
+    return PRESENT && FlightRecorder.isInitialized();
+  }
+
+  static void rejection(Engine engine, Count outcome) {
+    if (areWanted()) {
+      new Rejection().emit(engine, outcome);
+    }
+  }
+
+  static void failure(Engine engine, Object task, Throwable cause, TaskFailure.Kind kind) {
+    if (areWanted()) {
+      new Failure().emit(engine, task, cause, kind);
+    }
+  }
+
+  static void resize(Engine engine, Sizes from, Sizes to, String source) {
+    if (areWanted()
+        && (from.core() != to.core() || from.max() != to.max() || from.limit() != to.limit())) {
+      new Resize().emit(engine, from, to, source);
+    }
+  }
+
+  static void stall(Engine engine, long nanos) {
+    if (areWanted()) {
+      new Stall().emit(engine, nanos);
+    }
+  }
+
+  @Category("Millrace")
+  @SuppressWarnings("unused") // The recorder reads the fields.
+  private abstract static class PoolEvent extends Event {
+    @Label("Pool")
+    @Nullable String pool;
+
+    @Label("Threads")
+    int threads;
+
+    final void describe(Engine engine) {
+      pool = engine.name;
+      threads = engine.figures.threads();
+    }
+  }
+
+  @Name("dev.millrace.Rejection")
+  @Label("Task Not Accepted")
+  @SuppressWarnings("unused")
+  private static final class Rejection extends PoolEvent {
+    @Label("Outcome")
+    @Nullable String outcome;
+
+    void emit(Engine engine, Count what) {
+      if (isEnabled()) {
+        describe(engine);
+        outcome = what.name().toLowerCase(Locale.ROOT);
+        commit();
+      }
+    }
+  }
+
+  @Name("dev.millrace.Failure")
+  @Label("Task Failed")
+  @StackTrace(false)
+  @SuppressWarnings("unused")
+  private static final class Failure extends PoolEvent {
+    @Label("Task")
+    @Nullable Class<?> task;
+
+    @Label("Cause")
+    @Nullable String cause;
+
+    @Label("Kind")
+    @Nullable String kind;
+
+    void emit(Engine engine, Object failed, Throwable thrown, TaskFailure.Kind how) {
+      if (isEnabled()) {
+        describe(engine);
+        task = failed.getClass();
+        cause = Text.oneLine(thrown);
+        kind = how.name().toLowerCase(Locale.ROOT);
+        commit();
+      }
+    }
+  }
+
+  @Name("dev.millrace.Resize")
+  @Label("Pool Resized")
+  @SuppressWarnings("unused")
+  private static final class Resize extends PoolEvent {
+    @Label("Core Threads")
+    int coreThreads;
+
+    @Label("Max Threads")
+    int maxThreads;
+
+    @Label("Limit Before")
+    int limitBefore;
+
+    @Label("Limit")
+    int limit;
+
+    @Label("Source")
+    @Nullable String source;
+
+    void emit(Engine engine, Sizes from, Sizes to, String by) {
+      describe(engine);
+      coreThreads = to.core();
+      maxThreads = to.max();
+      limitBefore = from.limit();
+      limit = to.limit();
+      source = by;
+      commit();
+    }
+  }
+
+  @Name("dev.millrace.Stall")
+  @Label("Pool Stalled")
+  @StackTrace(false)
+  @SuppressWarnings("unused")
+  private static final class Stall extends PoolEvent {
+    @Label("Time Without Progress")
+    @Timespan
+    long stalledFor;
+
+    @Label("Queued Tasks")
+    int queued;
+
+    void emit(Engine engine, long nanos) {
+      describe(engine);
+      stalledFor = nanos;
+      queued = engine.queue.view().size();
+      commit();
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package dev.millrace.engine;
+
+import dev.millrace.stats.TaskTimes;
+import java.time.Duration;
+import java.util.concurrent.atomic.DoubleAdder;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * Adds up how long sampled tasks wait and run.
+ *
+ * <p>Our own queue can hold a task in an {@link Envelope}, so there a task is drawn as it arrives
+ * and carries its time along. In a user's queue waits are timed by {@link QueueMarks}, and a timer
+ * knows when it was due; for those two, runs are drawn as they start.
+ */
+public final class Timings {
+  /** {@code -Dmillrace.timing=false} times no task in any pool. */
+  static final boolean ON = !"false".equalsIgnoreCase(System.getProperty("millrace.timing"));
+
+  final Sampling arrivals = new Sampling();
+  final Sampling starts = new Sampling();
+
+  /** Whether tasks are drawn as they arrive, and stamped. */
+  final boolean stampsArrivals;
+
+  /** Whether tasks are drawn as they start. */
+  final boolean drawsStarts;
+
+  private final Engine engine;
+  private final Total waits = new Total();
+  private final Total runs = new Total();
+
+  /** When the sampled task that started last had arrived. Any worker writes it. */
+  private volatile long lastStartedArrival = System.nanoTime();
+
+  private static final class Total {
+    final LongAdder count = new LongAdder();
+
+    /** Behind a queue of 10,000, a sum of nanoseconds would overflow a long in eleven days. */
+    final DoubleAdder seconds = new DoubleAdder();
+
+    void add(long nanos, int weight) {
+      seconds.add(nanos / 1e9 * weight);
+      count.add(weight);
+    }
+
+    Duration duration() {
+      double sum = seconds.sum();
+      return Duration.ofSeconds((long) sum, (long) (sum % 1 * 1e9));
+    }
+  }
+
+  Timings(Engine engine) {
+    this.engine = engine;
+    this.stampsArrivals = ON && engine.queue instanceof ChannelTaskQueue;
+    this.drawsStarts = ON && !stampsArrivals;
+  }
+
+  /** A stamped task starts. */
+  void started(Envelope envelope, long now) {
+    lastStartedArrival = envelope.arrival;
+    waited(now - envelope.arrival, envelope.weight);
+  }
+
+  long lastStartedArrival() {
+    return lastStartedArrival;
+  }
+
+  void waited(long nanos, int weight) {
+    long wait = Math.max(nanos, 0);
+    waits.add(wait, weight);
+    engine.audience.tell(observer -> observer.taskWaited(wait, weight));
+  }
+
+  void ran(long nanos, int weight) {
+    runs.add(nanos, weight);
+    engine.audience.tell(observer -> observer.taskRan(nanos, weight));
+  }
+
+  void tick() {
+    arrivals.tick();
+    starts.tick();
+  }
+
+  /** Returns the sums so far. */
+  public TaskTimes totals() {
+    return new TaskTimes(waits.count.sum(), waits.duration(), runs.count.sum(), runs.duration());
+  }
+
+  /** Returns how long the task that has waited longest has waited. */
+  public Duration oldestQueuedAge() {
+    return Duration.ofNanos(ON ? Math.max(engine.queue.oldestWaitNanos(this), 0) : 0);
+  }
+}

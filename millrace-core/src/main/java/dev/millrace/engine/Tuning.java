@@ -1,0 +1,284 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.text.Text;
+import dev.millrace.policy.Growth;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingsException;
+import dev.millrace.stats.SettingsChange;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one path by which a live pool's settings change.
+ *
+ * <p>A {@link Change} has three steps. It is <em>planned</em>, which may refuse it and changes
+ * nothing; <em>committed</em>, which only writes fields and cannot fail; and <em>carried out</em>,
+ * which starts and wakes threads and tells the log and the observers. The first two are under
+ * {@link #LOCK}, which all pools share, so that one change can span many. The third runs the user's
+ * code, and is not.
+ */
+public final class Tuning {
+  /** Guards every field of every pool's tuning. Tasks never touch it. */
+  public static final Object LOCK = new Object();
+
+  private final Engine engine;
+
+  /** What never changes, and the handler that the code gave. */
+  private final Setup base;
+
+  /** Null until the first retune, so that most pools never load the settings' classes. */
+  private @Nullable Layers layers;
+
+  /** What each source gave last, whether or not it has been overruled since. */
+  private final Map<Object, PoolSettings> lastGiven = new HashMap<>(0);
+
+  /** The state after the last retune. Whatever differs from it now, the code has changed. */
+  private @Nullable Setup retuned;
+
+  Tuning(Engine engine, Setup setup) {
+    this.engine = engine;
+    this.base = setup.tunablePart();
+  }
+
+  /** Returns the settings in force. */
+  public PoolSettings settings() {
+    Setup now;
+    synchronized (LOCK) {
+      now = inForce();
+    }
+    return SetupSettings.read(now);
+  }
+
+  /** Returns whether the pool came from a builder of that source's. */
+  public boolean wasBuiltBy(Object source) {
+    return base.source == source;
+  }
+
+  // The setters
+
+  /** Changes the sizes, wholly or not at all. */
+  public void resize(UnaryOperator<Sizes> change) {
+    byCode(setup -> setup.sizes = engine.crew.checked(change.apply(setup.sizes)));
+  }
+
+  /** Changes the queue's bound. */
+  public void setQueueCapacity(int capacity) {
+    engine.queue.checkCapacity(capacity);
+    byCode(setup -> setup.queueCapacity = capacity);
+  }
+
+  /** Changes the handler, unless it would break a promise of this pool. */
+  public void setHandler(RejectedExecutionHandler handler) {
+    Overflow.checkHandler(handler, base, base.byPriority);
+    byCode(setup -> setup.handler = handler);
+  }
+
+  private void byCode(Consumer<Setup> edit) {
+    Change change;
+    synchronized (LOCK) {
+      Setup wanted = inForce();
+      edit.accept(wanted);
+      change = new Change(inForce(), wanted, "code", null);
+      change.commit();
+    }
+    change.carryOut();
+  }
+
+  // Retuning
+
+  /** Sets some keys by hand, and withdraws those whose text is blank. */
+  public List<SettingsChange> retuneByHand(String source, Map<String, String> texts) {
+    Objects.requireNonNull(source, "source");
+    Map<String, String> given = new LinkedHashMap<>(texts);
+    given.values().removeIf(String::isBlank);
+    List<Setting<?>> withdrawn = new ArrayList<>();
+    texts.keySet().stream()
+        .filter(key -> !given.containsKey(key))
+        .forEach(key -> withdrawn.add(Setting.named(key)));
+    PoolSettings settings = PoolSettings.of(given);
+    Change change;
+    synchronized (LOCK) {
+      if (engine.lifecycle.isTerminated()) {
+        throw new SettingsException(
+            engine.label() + " cannot take " + settings + ": it has terminated.");
+      }
+      change = plan(source, currentLayers().withByHand(settings, withdrawn), () -> {});
+      change.commit();
+    }
+    return change.carryOut();
+  }
+
+  /**
+   * Under the lock: plans to replace what a source gives, or returns null if that is as it was.
+   *
+   * @param shared defaults for many pools, of which this one skips what it does not have
+   * @param own what is meant for this pool
+   */
+  public @Nullable Change planFor(
+      Object source, String name, PoolSettings shared, PoolSettings own) {
+    PoolSettings given = shared.without(SetupSettings.lacking(base)).with(own);
+    PoolSettings before = lastGiven.getOrDefault(source, PoolSettings.empty());
+    if (given.equals(before)) {
+      return null;
+    }
+    return plan(
+        name,
+        currentLayers().withSource(source, before, given),
+        () -> lastGiven.put(source, given));
+  }
+
+  /** Under the lock: keeps what a source gave as if the code had, and forgets the source. */
+  public void sourceClosed(Object source) {
+    if (lastGiven.remove(source) != null) {
+      Layers kept = currentLayers().withSourceClosed(source);
+      // Self-sizing that its two sizes turned off stays off.
+      PoolSettings code = kept.code();
+      if (base.sizesByDefault && !engine.sizer.sizesItself()) {
+        code = code.with(Setting.AUTO_SIZE, false);
+      }
+      layers = new Layers(code, kept.sources(), kept.byHand());
+      retuned = inForce();
+    }
+  }
+
+  /** Reports settings that were refused with no caller to throw to. */
+  public void logRefusal(String source, SettingsException refusal) {
+    engine.log.warn(
+        PoolLog.Topic.SETTINGS,
+        "keeps the settings that its code gave, and takes none from "
+            + Text.oneLine(source)
+            + ". "
+            + refusal.getMessage());
+  }
+
+  private Layers currentLayers() {
+    Setup now = inForce();
+    if (retuned == null || now.handler != retuned.handler) {
+      base.handler = now.handler;
+    }
+    if (layers == null || retuned == null) {
+      PoolSettings code = SetupSettings.read(now);
+      return Layers.of(base.beforeSource == null ? code : code.with(base.beforeSource));
+    }
+    return layers.withCodeChange(SetupSettings.read(retuned), SetupSettings.read(now));
+  }
+
+  private Change plan(String source, Layers next, Runnable onCommit) {
+    Setup before = inForce();
+    PoolSettings all = SetupSettings.resolve(next.code(), next.given(), base);
+    for (Setting<?> setting : Layers.differing(SetupSettings.read(before), all)) {
+      if (!setting.isLive()) {
+        throw SetupSettings.refusal(base, all, setting, "that cannot change once a pool is built");
+      }
+    }
+    Setup wanted = inForce();
+    wanted.handler = base.handler;
+    SetupSettings.write(all, wanted);
+    Runnable remember =
+        () -> {
+          onCommit.run();
+          layers = next;
+          retuned = wanted;
+        };
+    return new Change(before, wanted, Text.oneLine(source), remember);
+  }
+
+  private Setup inForce() {
+    Setup now = base.tunablePart();
+    now.sizes = engine.crew.sizes().withAutoLimit(engine.sizer.sizesItself() ? 1 : 0);
+    now.growth = engine.crew.isThreadsFirst() ? Growth.THREADS_FIRST : Growth.QUEUE_FIRST;
+    now.handler = engine.overflow.handler();
+    now.queueTimeoutNanos = engine.admission.queueTimeoutNanos;
+    now.runTimeoutNanos = engine.runner.runTimeoutNanos;
+    if (now.queueKind != Setup.QueueKind.FOREIGN) {
+      now.queueCapacity = engine.queue.capacity();
+    }
+    return now;
+  }
+
+  /** A change that has been planned. */
+  public final class Change {
+    private final Setup before;
+    private final Setup wanted;
+    private final String source;
+
+    /** Null for a setter, which code may call too often for the log. */
+    private final @Nullable Runnable remember;
+
+    private Sizes sizesBefore = engine.crew.sizes();
+    private int eagerBefore;
+
+    private Change(Setup before, Setup wanted, String source, @Nullable Runnable remember) {
+      this.before = before;
+      this.wanted = wanted;
+      this.source = source;
+      this.remember = remember;
+    }
+
+    /** Under the lock: puts it into force. */
+    public void commit() {
+      // Room is added first and taken last, so that no task is refused which both the old and the
+      // new settings would take.
+      if (wanted.queueCapacity > before.queueCapacity) {
+        engine.queue.setCapacity(wanted.queueCapacity);
+      }
+      eagerBefore = engine.crew.eagerLimit(engine.crew.sizes());
+      sizesBefore = engine.crew.publish(wanted.sizes, wanted.growth);
+      engine.sizer.setSelfSizing(wanted.sizes.autoLimit() > 0);
+      engine.overflow.setHandler(wanted.handler);
+      engine.admission.queueTimeoutNanos = wanted.queueTimeoutNanos;
+      engine.runner.runTimeoutNanos = wanted.runTimeoutNanos;
+      if (wanted.queueCapacity < before.queueCapacity) {
+        engine.queue.setCapacity(wanted.queueCapacity);
+      }
+      base.passive = wanted.passive;
+      if (remember != null) {
+        remember.run();
+      }
+    }
+
+    /** After the lock: brings the workers into line, and tells and returns what changed. */
+    public List<SettingsChange> carryOut() {
+      FlightEvents.resize(engine, sizesBefore, engine.crew.sizes(), source);
+      engine.crew.conform(eagerBefore);
+      if (remember != null || wanted.queueCapacity != before.queueCapacity) {
+        engine.sizer.reconsider();
+      }
+      if (remember == null && engine.audience.observers.current().isEmpty()) {
+        return List.of();
+      }
+      List<SettingsChange> changes = describe();
+      if (remember != null) {
+        changes.forEach(change -> engine.log.info("changed " + change + "."));
+      }
+      if (!changes.isEmpty()) {
+        engine.audience.tell(observer -> observer.settingsChanged(changes));
+      }
+      return changes;
+    }
+
+    private List<SettingsChange> describe() {
+      Map<String, String> from = SetupSettings.read(before).asMap();
+      List<SettingsChange> changes = new ArrayList<>();
+      SetupSettings.read(wanted)
+          .asMap()
+          .forEach(
+              (key, to) -> {
+                String old = from.getOrDefault(key, to);
+                if (!old.equals(to)) {
+                  changes.add(new SettingsChange(engine.name, key, old, to, source));
+                }
+              });
+      return List.copyOf(changes);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package dev.millrace.settings;
+
+/** What an alarm watches for, and so what its {@link AlarmRule#threshold} measures. */
+public enum AlarmKind {
+  /** The share of the queue's capacity that is in use, from 0 to 1. */
+  QUEUE_FULL,
+
+  /** The share of the most threads that the pool can have that are busy, from 0 to 1. */
+  THREADS_BUSY,
+
+  /** The tasks that were refused or dropped within the last minute. */
+  REJECTIONS,
+
+  /** The tasks that failed within the last minute. */
+  FAILURES,
+
+  /** The seconds for which a task has been running. */
+  STUCK_TASK,
+
+  /** The seconds for which tasks have waited while none has ended. */
+  STALLED,
+
+  /** The changes of settings within the last minute. */
+  SETTINGS_CHANGED;
+
+  /** Returns its name in keys, such as {@code queue-full}. */
+  public String key() {
+    return Format.wordFor(this);
+  }
+}

@@ -1,0 +1,153 @@
+package dev.millrace.settings;
+
+import dev.millrace.internal.text.Text;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Values for some of a pool's {@link Setting}s. Each is valid by itself; whether they fit together
+ * shows when they are applied to a pool or a builder. It is immutable.
+ */
+@SuppressWarnings("exports") // JSpecify: see module-info.
+public final class PoolSettings {
+  private static final PoolSettings EMPTY = new PoolSettings(Map.of());
+  private static final PoolSettings DEFAULTS = readDefaults();
+
+  private final Map<Setting<?>, Object> values;
+
+  PoolSettings(Map<Setting<?>, Object> values) {
+    this.values = Map.copyOf(values);
+  }
+
+  private static PoolSettings readDefaults() {
+    Section section = new Section();
+    for (Setting<?> setting : Setting.all()) {
+      if (setting != Setting.THREADS) {
+        section.add(setting, setting.key(), setting.defaultText());
+      }
+    }
+    return section.settings();
+  }
+
+  /** Returns settings with no values. */
+  public static PoolSettings empty() {
+    return EMPTY;
+  }
+
+  /** Returns every setting with its default. */
+  public static PoolSettings defaults() {
+    return DEFAULTS;
+  }
+
+  /**
+   * Reads settings from text, under keys such as {@code core-threads} or {@code coreThreads}.
+   *
+   * @throws SettingsException for an unknown key, a bad value, or a setting that is given twice
+   */
+  public static PoolSettings of(Map<String, String> texts) {
+    Section section = new Section();
+    texts.forEach(
+        (key, text) -> {
+          Setting<?> setting = Setting.find(key);
+          if (setting == null) {
+            throw unknown(key, text, Setting.nearestKey(key));
+          }
+          section.add(setting, key, text);
+        });
+    return section.settings();
+  }
+
+  static SettingsException unknown(String key, String text, String nearest) {
+    return new SettingsException(
+        "%s (\"%s\") is not a setting. Did you mean %s?"
+            .formatted(Text.oneLine(key), Text.oneLine(text), Text.oneLine(nearest)));
+  }
+
+  /** Returns a setting's value, if it has one here. {@link Setting#THREADS} never has. */
+  public <T> Optional<T> get(Setting<T> setting) {
+    return Optional.ofNullable(values.get(setting)).map(setting.type()::cast);
+  }
+
+  /** Returns the settings that have a value here. */
+  public Set<Setting<?>> keys() {
+    return values.keySet();
+  }
+
+  /** Returns an alarm's rule, with defaults for what has no value here. */
+  public AlarmRule alarm(AlarmKind kind) {
+    Object threshold = alarmValue(kind, "threshold");
+    return new AlarmRule(
+        (Boolean) alarmValue(kind, "enabled"),
+        threshold instanceof Duration time
+            ? time.toNanos() / 1e9
+            : ((Number) threshold).doubleValue(),
+        (Duration) alarmValue(kind, "duration"),
+        (Duration) alarmValue(kind, "quiet-period"));
+  }
+
+  private Object alarmValue(AlarmKind kind, String part) {
+    Setting<?> setting = Setting.named("alarms." + kind.key() + "." + part);
+    Object value = values.get(setting);
+    return value != null ? value : DEFAULTS.get(setting).orElseThrow();
+  }
+
+  /**
+   * Returns these settings with one value added or replaced.
+   *
+   * @throws SettingsException if the value is out of range
+   */
+  public <T> PoolSettings with(Setting<T> setting, T value) {
+    Map<Setting<?>, Object> changed = new HashMap<>(values);
+    Section.partsOf(setting).forEach(part -> changed.put(part, setting.checked(value)));
+    return new PoolSettings(changed);
+  }
+
+  /** Returns these settings with all of another's values added, or in the place of their own. */
+  public PoolSettings with(PoolSettings over) {
+    Map<Setting<?>, Object> changed = new HashMap<>(values);
+    changed.putAll(over.values);
+    return new PoolSettings(changed);
+  }
+
+  /** Returns these settings without some. */
+  public PoolSettings without(Iterable<? extends Setting<?>> settings) {
+    Map<Setting<?>, Object> changed = new HashMap<>(values);
+    settings.forEach(setting -> Section.partsOf(setting).forEach(changed::remove));
+    return new PoolSettings(changed);
+  }
+
+  /** Returns these settings without all but some. */
+  public PoolSettings only(Iterable<? extends Setting<?>> settings) {
+    return without(without(settings).keys());
+  }
+
+  /** Returns the values as text that {@link #of} reads, in the order of {@link Setting#all}. */
+  public Map<String, String> asMap() {
+    Map<String, String> texts = new LinkedHashMap<>();
+    for (Setting<?> setting : Setting.all()) {
+      get(setting).ifPresent(value -> texts.put(setting.key(), setting.print(value)));
+    }
+    return Collections.unmodifiableMap(texts);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof PoolSettings that && values.equals(that.values);
+  }
+
+  @Override
+  public int hashCode() {
+    return values.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return asMap().toString();
+  }
+}

@@ -1,0 +1,242 @@
+package dev.millrace.settings;
+
+import dev.millrace.internal.text.Text;
+import dev.millrace.policy.Growth;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One key of a pool's settings. The defaults are those of an executor's builder.
+ *
+ * @param <T> the type of its value
+ */
+public final class Setting<T> {
+  /** By relaxed key, in the order of declaration. Filled only while this class is initialised. */
+  private static final Map<String, Setting<?>> ALL = new LinkedHashMap<>();
+
+  /** Short for {@link #CORE_THREADS} and {@link #MAX_THREADS} with one value. */
+  public static final Setting<Integer> THREADS =
+      live("threads", Format.wholeNumberFrom(1), "", "A fixed size: sets both of the next two.");
+
+  /** The threads that stay when idle. */
+  public static final Setting<Integer> CORE_THREADS =
+      live("core-threads", Format.wholeNumberFrom(0), "1", "The threads that stay when idle.");
+
+  /** The most threads there may be. */
+  public static final Setting<Integer> MAX_THREADS =
+      live("max-threads", Format.wholeNumberFrom(1), "256", "The most threads there may be.");
+
+  /** Whether the pool finds its own size. */
+  public static final Setting<Boolean> AUTO_SIZE =
+      live(
+          "auto-size",
+          Format.BOOLEAN,
+          "true",
+          "Whether the pool finds its own size between the two. Giving both makes the default"
+              + " false.");
+
+  /** Whether idle core threads end too. */
+  public static final Setting<Boolean> CORE_TIMEOUT =
+      live("core-timeout", Format.BOOLEAN, "false", "Whether idle core threads end too.");
+
+  /** How long a thread idles before it ends. */
+  public static final Setting<Duration> KEEP_ALIVE =
+      live("keep-alive", Format.DURATION, "1m", "How long a thread idles before it ends.");
+
+  /** How many tasks may wait. */
+  public static final Setting<Integer> QUEUE_CAPACITY =
+      live(
+          "queue-capacity",
+          Format.wholeNumberFrom(0),
+          "10000",
+          "How many tasks may wait; 0 is a direct hand-off.");
+
+  /** Whether a new thread or the queue comes first. */
+  public static final Setting<Growth> GROWTH =
+      live(
+          "growth",
+          Format.GROWTH,
+          "threads-first",
+          "Whether a new thread or the queue comes first: threads-first or queue-first.");
+
+  /** The overload policy. A handler that only code can give shows as fallback or custom. */
+  public static final Setting<String> WHEN_FULL =
+      live(
+          "when-full",
+          Format.POLICY,
+          "reject",
+          "What a full pool does with a task: " + Format.POLICY.expected() + ".");
+
+  /** How long a submitter waits for room; zero for no limit. */
+  public static final Setting<Duration> BLOCK_TIMEOUT =
+      live(
+          "block-timeout",
+          Format.TIME_LIMIT,
+          "none",
+          "How long a submitter waits for room, if when-full is block.");
+
+  /** How long a task may wait; zero for no limit. */
+  public static final Setting<Duration> QUEUE_TIMEOUT =
+      live(
+          "queue-timeout",
+          Format.TIME_LIMIT,
+          "none",
+          "How long a task may wait. A change counts for tasks submitted after it.");
+
+  /** How long a task may run; zero for no limit. */
+  public static final Setting<Duration> RUN_TIMEOUT =
+      live(
+          "run-timeout",
+          Format.TIME_LIMIT,
+          "none",
+          "How long a task may run. A change counts for tasks started after it.");
+
+  /** Whether the threads are daemons. */
+  public static final Setting<Boolean> DAEMON =
+      add("daemon", Format.BOOLEAN, "false", false, "Whether the threads are daemons.");
+
+  /** Whether queued tasks run by priority. */
+  public static final Setting<Boolean> BY_PRIORITY =
+      add("by-priority", Format.BOOLEAN, "false", false, "Whether queued tasks run by priority.");
+
+  static {
+    Format<Integer> count = Format.wholeNumberFrom(1);
+    Format<Duration> time = Format.POSITIVE_DURATION;
+    alarm(AlarmKind.QUEUE_FULL, Format.SHARE, "80%", "10s", "share of the queue in use");
+    alarm(AlarmKind.THREADS_BUSY, Format.SHARE, "100%", "1m", "share of busy threads");
+    alarm(AlarmKind.REJECTIONS, count, "1", "0s", "number of refused or dropped tasks a minute");
+    alarm(AlarmKind.FAILURES, count, "10", "0s", "number of failures a minute");
+    alarm(AlarmKind.STUCK_TASK, time, "1m", "0s", "age of a running task");
+    alarm(AlarmKind.STALLED, time, "10s", "0s", "time in which tasks wait and none ends");
+    alarm(AlarmKind.SETTINGS_CHANGED, count, "1", "0s", "number of changes a minute");
+  }
+
+  private static final List<Setting<?>> IN_ORDER = List.copyOf(ALL.values());
+
+  private final String key;
+  private final Format<T> format;
+  private final String defaultText;
+  private final boolean live;
+  private final String description;
+
+  private Setting(
+      String key, Format<T> format, String defaultText, boolean live, String description) {
+    this.key = key;
+    this.format = format;
+    this.defaultText = defaultText;
+    this.live = live;
+    this.description = description;
+  }
+
+  private static <T> Setting<T> add(
+      String key, Format<T> format, String defaultText, boolean live, String description) {
+    Setting<T> setting = new Setting<>(key, format, defaultText, live, description);
+    ALL.put(Spelling.relaxed(key), setting);
+    return setting;
+  }
+
+  private static <T> Setting<T> live(
+      String key, Format<T> format, String defaultText, String description) {
+    return add(key, format, defaultText, true, description);
+  }
+
+  private static void alarm(
+      AlarmKind kind, Format<?> format, String threshold, String duration, String measure) {
+    String prefix = "alarms." + kind.key() + ".";
+    live(prefix + "enabled", Format.BOOLEAN, "true", "Whether this alarm is raised at all.");
+    live(prefix + "threshold", format, threshold, "The " + measure + " that is alarming.");
+    live(prefix + "duration", Format.DURATION, duration, "For how long that must last.");
+    live(prefix + "quiet-period", Format.DURATION, "5m", "The least time between two notices.");
+  }
+
+  /** Returns every setting. */
+  public static List<Setting<?>> all() {
+    return IN_ORDER;
+  }
+
+  /**
+   * Returns the setting of a key, in which letter case, hyphens and underscores do not count.
+   *
+   * @throws SettingsException if there is none; the message suggests the nearest key
+   */
+  public static Setting<?> named(String key) {
+    Setting<?> setting = find(key);
+    if (setting == null) {
+      throw new SettingsException(
+          Text.oneLine(key) + " is not a setting. Did you mean " + nearestKey(key) + "?");
+    }
+    return setting;
+  }
+
+  static @Nullable Setting<?> find(String key) {
+    return ALL.get(Spelling.relaxed(key));
+  }
+
+  static String nearestKey(String typo) {
+    return Spelling.nearest(typo, IN_ORDER.stream().map(Setting::key).toList());
+  }
+
+  /** Returns its key, such as {@code core-threads}. */
+  public String key() {
+    return key;
+  }
+
+  /** Returns the class of its value. */
+  public Class<T> type() {
+    return format.type();
+  }
+
+  /** Returns its default as text; empty for {@link #THREADS}, which has none. */
+  public String defaultText() {
+    return defaultText;
+  }
+
+  /** Returns whether it can change on a pool that has been built. */
+  public boolean isLive() {
+    return live;
+  }
+
+  /** Returns a sentence or two on what it does. */
+  public String description() {
+    return description;
+  }
+
+  /** Reads a value that was given under the key {@code typed}, which an error repeats. */
+  T read(String typed, String text) {
+    T value = format.read(text);
+    if (value == null) {
+      throw refusal(typed, text);
+    }
+    return value;
+  }
+
+  T checked(T value) {
+    if (!format.range().test(Objects.requireNonNull(value, key))) {
+      throw refusal(key, value.toString());
+    }
+    return value;
+  }
+
+  private SettingsException refusal(String typed, String text) {
+    return new SettingsException(
+        Text.oneLine(typed)
+            + " must be "
+            + format.expected()
+            + ", but was \""
+            + Text.oneLine(text)
+            + "\".");
+  }
+
+  String print(Object value) {
+    return format.printer().apply(type().cast(value));
+  }
+
+  @Override
+  public String toString() {
+    return key;
+  }
+}

@@ -1,0 +1,11 @@
+package dev.millrace.settings;
+
+/** Settings were refused, and nothing has changed. The message is one line, and names the key. */
+public final class SettingsException extends IllegalArgumentException {
+  private static final long serialVersionUID = 1L;
+
+  /** Creates a refusal. */
+  public SettingsException(String message) {
+    super(message);
+  }
+}

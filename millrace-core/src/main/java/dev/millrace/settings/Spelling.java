@@ -1,0 +1,42 @@
+package dev.millrace.settings;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.function.ToIntFunction;
+
+/** Compares keys as people type them. */
+final class Spelling {
+  /** Only the end of a longer key is compared, which keeps a refusal quick. */
+  private static final int MAX_COMPARED = 80;
+
+  private Spelling() {}
+
+  /** Returns what {@code coreThreads}, {@code core-threads} and {@code CORE_THREADS} share. */
+  static String relaxed(String text) {
+    return text.strip().toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
+  }
+
+  /** Returns the choice that is closest to a typo. */
+  static String nearest(String typo, Collection<String> choices) {
+    ToIntFunction<String> distance = choice -> distance(typo, choice);
+    return choices.stream().min(Comparator.comparingInt(distance)).orElseThrow();
+  }
+
+  /** Counts the letters to add and drop, so that a key which shares the most with a typo wins. */
+  static int distance(String typo, String choice) {
+    String whole = relaxed(typo);
+    String from = whole.substring(Math.max(whole.length() - MAX_COMPARED, 0));
+    String to = relaxed(choice);
+    int[][] shared = new int[from.length() + 1][to.length() + 1];
+    for (int i = 0; i < from.length(); i++) {
+      for (int j = 0; j < to.length(); j++) {
+        shared[i + 1][j + 1] =
+            from.charAt(i) == to.charAt(j)
+                ? shared[i][j] + 1
+                : Math.max(shared[i][j + 1], shared[i + 1][j]);
+      }
+    }
+    return from.length() + to.length() - 2 * shared[from.length()][to.length()];
+  }
+}

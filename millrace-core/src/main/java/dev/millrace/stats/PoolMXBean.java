@@ -1,0 +1,64 @@
+package dev.millrace.stats;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A pool as JMX shows it, under {@code dev.millrace:type=Pool,name="NAME",id=ID}, until it
+ * terminates. {@code -Dmillrace.jmx=false} turns that off.
+ */
+public interface PoolMXBean {
+  /** Returns the threads, the queue and the count of each outcome. */
+  PoolStats getStats();
+
+  /** Returns the workers alive. */
+  int getThreads();
+
+  /** Returns the workers that are running a task. */
+  int getActiveThreads();
+
+  /** Returns the tasks in the queue. */
+  int getQueued();
+
+  /** Returns the tasks that have ended on a worker. */
+  long getCompleted();
+
+  /** Returns the tasks that have failed. */
+  long getFailed();
+
+  /** Returns the tasks that were refused. */
+  long getRejected();
+
+  /** Returns the mean wait of all tasks so far. */
+  double getMeanWaitMillis();
+
+  /** Returns the mean run time of all tasks so far. */
+  double getMeanRunMillis();
+
+  /** Returns how long the oldest queued task has waited. */
+  long getOldestQueuedMillis();
+
+  /** Returns how long the oldest running task has run. */
+  long getOldestRunningMillis();
+
+  /** Returns how many threads the pool may have now. */
+  int getThreadLimit();
+
+  /** Returns the size that it should have and why, in words. */
+  String getSizingAdvice();
+
+  /** Returns the settings in force. */
+  Map<String, String> getSettings();
+
+  /** Returns each running task's thread, class, age and stack, oldest first. */
+  List<String> dumpRunningTasks();
+
+  /**
+   * Changes settings by hand, all or none, and returns what changed.
+   *
+   * @param changes as in {@code core-threads=8, max-threads=16}; a key with nothing after its
+   *     {@code =} loses the value that it was given by hand
+   * @throws IllegalArgumentException if they are refused
+   */
+  List<String> retune(String changes);
+}

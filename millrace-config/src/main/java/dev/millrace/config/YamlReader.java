@@ -1,0 +1,145 @@
+package dev.millrace.config;
+
+import dev.millrace.settings.SettingsException;
+import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/**
+ * Reads YAML into flat keys.
+ *
+ * <p>It walks the parser's nodes and constructs no objects, so a value is the text that was
+ * written: {@code 010} is not octal, and a pool may be named {@code off}. Aliases make the nodes a
+ * graph, which can have cycles or unfold to any size, so the walk is bounded in depth and in work.
+ */
+final class YamlReader {
+  private static final int MAX_DEPTH = 50;
+  private static final int MAX_UNFOLDED_CHARS = 8 * SettingsParser.MAX_BYTES;
+
+  private final Entries entries = new Entries();
+  private long unfoldedChars;
+
+  private YamlReader() {}
+
+  static Entries read(String text) {
+    YamlReader reader = new YamlReader();
+    List<Node> documents = compose(text);
+    if (documents.size() > 1) {
+      throw refusal(documents.get(1), "a second YAML document starts here. Keep to one.");
+    }
+    for (Node document : documents) {
+      reader.addDocument(document);
+    }
+    return reader.entries;
+  }
+
+  /** Returns the documents that are not empty. */
+  private static List<Node> compose(String text) {
+    LoaderOptions options = new LoaderOptions();
+    options.setNestingDepthLimit(MAX_DEPTH);
+    // An alias costs nothing until the walk unfolds it, and any number of pools may share one.
+    options.setMaxAliasesForCollections(Integer.MAX_VALUE);
+    List<Node> documents = new ArrayList<>();
+    try {
+      new Yaml(options).composeAll(new StringReader(text)).forEach(documents::add);
+    } catch (MarkedYAMLException e) {
+      throw new SettingsException(
+          line(e.getProblemMark()) + "this is not valid YAML: " + Entries.shown(e.getProblem()));
+    } catch (YAMLException e) {
+      throw new SettingsException("It cannot be read as YAML: " + e.getMessage());
+    }
+    documents.removeIf(YamlReader::isEmpty);
+    return documents;
+  }
+
+  private void addDocument(Node document) {
+    if (!(document instanceof MappingNode mapping)) {
+      throw refusal(
+          document,
+          "expected \"millrace:\". Only a name that ends in .properties is read as properties.");
+    }
+    children("", mapping, 0)
+        .forEach(
+            (key, value) -> {
+              if (Entries.isOurs(key)) {
+                add(key, value, 1);
+              }
+            });
+  }
+
+  private void add(String key, Node node, int depth) {
+    if (isEmpty(node)) {
+      entries.add(key, "");
+    } else if (node instanceof ScalarNode scalar) {
+      spend(node, scalar.getValue().length(), depth);
+      entries.add(key, scalar.getValue());
+    } else if (node instanceof MappingNode mapping) {
+      children(key + ".", mapping, depth).forEach((child, value) -> add(child, value, depth + 1));
+    } else {
+      throw refusal(node, key + " is a list, and no setting takes one.");
+    }
+  }
+
+  /** Returns a mapping's values by their full keys: its own, then those that it merges in. */
+  private Map<String, Node> children(String prefix, MappingNode mapping, int depth) {
+    Map<String, Node> children = new LinkedHashMap<>();
+    List<Node> merged = new ArrayList<>();
+    for (NodeTuple pair : mapping.getValue()) {
+      if (!(pair.getKeyNode() instanceof ScalarNode name)) {
+        throw refusal(pair.getKeyNode(), "a key must be plain text.");
+      }
+      String key = prefix + name.getValue();
+      Node value = pair.getValueNode();
+      spend(name, key.length(), depth);
+      if (name.getTag().equals(Tag.MERGE)) {
+        merged.addAll(value instanceof SequenceNode list ? list.getValue() : List.of(value));
+      } else if (children.putIfAbsent(key, value) != null && Entries.isOurs(key)) {
+        throw refusal(name, key + " is given twice. Keep one.");
+      }
+    }
+    for (Node source : merged) {
+      if (!(source instanceof MappingNode inherited)) {
+        throw refusal(source, prefix + "<< can merge only keys with their values.");
+      }
+      spend(source, prefix.length(), depth);
+      children(prefix, inherited, depth + 1).forEach(children::putIfAbsent);
+    }
+    return children;
+  }
+
+  private void spend(Node node, int chars, int depth) {
+    if (depth > MAX_DEPTH) {
+      throw refusal(node, "aliases nest more than " + MAX_DEPTH + " deep.");
+    }
+    unfoldedChars += chars + 1;
+    if (unfoldedChars > MAX_UNFOLDED_CHARS) {
+      throw refusal(node, "with its aliases and keys written out, the document is over 8 MB.");
+    }
+  }
+
+  private static boolean isEmpty(Node node) {
+    return node.getTag().equals(Tag.NULL)
+        || (node instanceof MappingNode mapping && mapping.getValue().isEmpty());
+  }
+
+  private static SettingsException refusal(Node node, String problem) {
+    return new SettingsException(line(node.getStartMark()) + Entries.shown(problem));
+  }
+
+  private static String line(Mark mark) {
+    return "Line " + (mark.getLine() + 1) + ": ";
+  }
+}

@@ -1,0 +1,54 @@
+package dev.millrace.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.Tuner;
+import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingsDocument;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+class ManualTest {
+  private static final Path MANUAL = Path.of("../docs/configuration.md");
+
+  @Test
+  void keyTableListsEverySettingAsTheCodeHasIt() throws IOException {
+    List<String> table =
+        Files.readAllLines(MANUAL).stream()
+            .dropWhile(line -> !line.equals("| Key | Default | Live | Meaning |"))
+            .skip(2)
+            .takeWhile(line -> line.startsWith("|"))
+            .toList();
+
+    assertThat(table).isEqualTo(Setting.all().stream().map(ManualTest::row).toList());
+  }
+
+  @Test
+  void everySampleDocumentIsValid() throws IOException {
+    List<SettingsDocument> samples =
+        Pattern.compile("```(yaml|properties)\\R(.*?)```", Pattern.DOTALL)
+            .matcher(Files.readString(MANUAL))
+            .results()
+            .map(
+                block ->
+                    block.group(1).equals("yaml")
+                        ? Documents.yaml(block.group(2))
+                        : Documents.properties(block.group(2)))
+            .toList();
+
+    assertThat(samples)
+        .isNotEmpty()
+        .allSatisfy(sample -> assertThat(Tuner.effective(sample)).containsKey("orders"));
+  }
+
+  private static String row(Setting<?> setting) {
+    String defaultText = setting.defaultText().isEmpty() ? "" : "`" + setting.defaultText() + "` ";
+    return "| `%s` | %s| %s | %s |"
+        .formatted(
+            setting.key(), defaultText, setting.isLive() ? "yes" : "no", setting.description());
+  }
+}

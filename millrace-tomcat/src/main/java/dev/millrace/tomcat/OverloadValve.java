@@ -1,0 +1,89 @@
+package dev.millrace.tomcat;
+
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+import org.apache.catalina.Engine;
+import org.apache.catalina.LifecycleException;
+import org.apache.catalina.Service;
+import org.apache.catalina.connector.Request;
+import org.apache.catalina.connector.Response;
+import org.apache.catalina.valves.ValveBase;
+
+/**
+ * Answers 503 where a full {@link MillraceTomcatExecutor} would have dropped the connection. Put it
+ * in the {@code <Engine>}, and give the executor a {@code maxQueueSize}.
+ *
+ * <p>A new request that finds every thread busy and the queue full is answered at once, and reaches
+ * no application. An asynchronous request or an upgraded connection that is in progress carries on.
+ */
+public final class OverloadValve extends ValveBase {
+  private final LongAdder refused = new LongAdder();
+  private volatile int retryAfter = 1;
+
+  /** Creates a valve that asks clients to retry after a second. */
+  public OverloadValve() {
+    super(/* asyncSupported= */ true);
+  }
+
+  /** Returns the seconds that the {@code Retry-After} header gives. */
+  public int getRetryAfter() {
+    return retryAfter;
+  }
+
+  /** Sets the seconds that the {@code Retry-After} header gives. Below 0, there is no header. */
+  public void setRetryAfter(int seconds) {
+    retryAfter = seconds;
+  }
+
+  /** Returns how many requests it has answered with 503. */
+  public long getRefusedCount() {
+    return refused.sum();
+  }
+
+  @Override
+  protected void startInternal() throws LifecycleException {
+    if (!(getContainer() instanceof Engine engine)) {
+      throw new LifecycleException(
+          "OverloadValve must be in the Engine, to see every request, but is in " + getContainer());
+    }
+    List<MillraceTomcatExecutor> executors = executorsOf(engine.getService());
+    if (executors.isEmpty()) {
+      throw new LifecycleException(
+          "OverloadValve needs a MillraceTomcatExecutor, but " + engine.getService() + " has none");
+    }
+    super.startInternal();
+    executors.forEach(executor -> executor.shedThrough(this));
+  }
+
+  private static List<MillraceTomcatExecutor> executorsOf(Service service) {
+    return Stream.concat(
+            Arrays.stream(service.findExecutors()),
+            Arrays.stream(service.findConnectors())
+                .map(connector -> connector.getProtocolHandler().getExecutor()))
+        .filter(MillraceTomcatExecutor.class::isInstance)
+        .map(MillraceTomcatExecutor.class::cast)
+        .distinct()
+        .toList();
+  }
+
+  @Override
+  public void invoke(Request request, Response response) throws IOException, ServletException {
+    if (!OverflowLane.isCurrent() || request.isAsync()) {
+      getNext().invoke(request, response);
+      return;
+    }
+    refused.increment();
+    // Not sendError, which would have the host run the application's error page.
+    response.setStatus(HttpServletResponse.SC_SERVICE_UNAVAILABLE);
+    int seconds = retryAfter;
+    if (seconds >= 0) {
+      response.setIntHeader("Retry-After", seconds);
+    }
+    response.setContentLength(0);
+  }
+}

@@ -14,10 +14,119 @@
   <name>Millrace for Micrometer</name>
   <description>Meters and context propagation.</description>
 
+  <properties>
+    <!-- We compile against the versions of Spring Boot 3.5, and test on those of Boot 4 too. -->
+    <micrometer.oldest>1.15.12</micrometer.oldest>
+    <micrometer.newest>1.18.0</micrometer.newest>
+    <context-propagation.oldest>1.1.4</context-propagation.oldest>
+    <context-propagation.newest>1.2.1</context-propagation.newest>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>${micrometer.oldest}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>context-propagation</artifactId>
+      <version>${context-propagation.oldest}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>${micrometer.oldest}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <version>1.5.38</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <version>4.3.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>dev.millrace.micrometer</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <micrometer.expected>${micrometer.oldest}</micrometer.expected>
+            <context-propagation.expected>${context-propagation.oldest}</context-propagation.expected>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <id>newest-micrometer</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <reportNameSuffix>newest</reportNameSuffix>
+              <excludes>
+                <exclude>**/FlatMemoryTest.java</exclude>
+                <exclude>**/*$*</exclude>
+              </excludes>
+              <systemPropertyVariables>
+                <micrometer.expected>${micrometer.newest}</micrometer.expected>
+                <context-propagation.expected>${context-propagation.newest}</context-propagation.expected>
+              </systemPropertyVariables>
+              <classpathDependencyExcludes>
+                <exclude>io.micrometer:*</exclude>
+                <exclude>io.prometheus:*</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>io.micrometer</groupId>
+                  <artifactId>micrometer-registry-prometheus</artifactId>
+                  <version>${micrometer.newest}</version>
+                  <exclusions>
+                    <exclusion>
+                      <groupId>org.jspecify</groupId>
+                      <artifactId>jspecify</artifactId>
+                    </exclusion>
+                  </exclusions>
+                </dependency>
+                <dependency>
+                  <groupId>io.micrometer</groupId>
+                  <artifactId>context-propagation</artifactId>
+                  <version>${context-propagation.newest}</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,153 @@
+package dev.millrace.micrometer;
+
+import static io.micrometer.core.instrument.binder.BaseUnits.TASKS;
+import static io.micrometer.core.instrument.binder.BaseUnits.THREADS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.stats.RunningTask;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Defines every meter of a group of pools. */
+final class PoolMeters {
+  private final MeterSet meters;
+  private final Tags tags;
+  private final PoolGroup pools;
+  private final Timing waits;
+  private final Timing runs;
+
+  /** Where one kind of sample goes. There is no timer if another party has its name. */
+  private record Timing(@Nullable WeightedTimer timer, Histogram histogram) {
+    void record(long nanos, int weight) {
+      histogram.record(nanos, weight);
+      if (timer != null) {
+        timer.record(nanos, weight);
+      }
+    }
+  }
+
+  private PoolMeters(MeterSet meters, Tags tags, PoolGroup pools) {
+    this.meters = meters;
+    this.tags = tags;
+    this.pools = pools;
+    addStandardMeters();
+    addOwnMeters();
+    waits = timing("executor.idle", "millrace.wait.histogram", "waited for a thread");
+    runs = timing("executor", "millrace.run.histogram", "ran");
+  }
+
+  /** Registers all of the meters, or none if the registry throws. */
+  static PoolMeters register(MeterRegistry registry, Tags tags, PoolGroup pools) {
+    MeterSet meters = new MeterSet(registry);
+    try {
+      return new PoolMeters(meters, tags, pools);
+    } catch (RuntimeException refused) {
+      meters.removeAll();
+      throw refused;
+    }
+  }
+
+  void recordWait(long nanos, int weight) {
+    waits.record(nanos, weight);
+  }
+
+  void recordRun(long nanos, int weight) {
+    runs.record(nanos, weight);
+  }
+
+  void remove() {
+    meters.removeAll();
+  }
+
+  private void addStandardMeters() {
+    counter("executor.completed", TASKS, tags, "Tasks that ended on a worker", Tally.COMPLETED);
+    gauge("executor.active", THREADS, "Threads with a task", p -> jdk(p).getActiveCount());
+    gauge("executor.queued", TASKS, "Tasks in the queue", p -> jdk(p).getQueue().size());
+    gauge(
+        "executor.queue.remaining",
+        TASKS,
+        "Room in the queue",
+        p -> jdk(p).getQueue().remainingCapacity());
+    gauge("executor.pool.size", THREADS, "Threads alive", p -> jdk(p).getPoolSize());
+    gauge("executor.pool.core", THREADS, "The core size", p -> jdk(p).getCorePoolSize());
+    gauge("executor.pool.max", THREADS, "The maximum size", p -> jdk(p).getMaximumPoolSize());
+  }
+
+  private void addOwnMeters() {
+    for (Tally outcome : Tally.outcomes()) {
+      Tags all = tags.and("outcome", outcome.tagValue());
+      counter("millrace.tasks", null, all, "Tasks, by how they ended", outcome);
+    }
+    for (Tally kind : Tally.overdue()) {
+      Tags all = tags.and("kind", kind.tagValue());
+      counter("millrace.overdue", TASKS, all, "Tasks that missed a deadline", kind);
+    }
+    age("millrace.queued.age", "The age of the oldest queued task", ManagedPool::oldestQueuedAge);
+    age("millrace.running.age", "The age of the oldest running task", PoolMeters::runningAge);
+    gauge(
+        "millrace.sizing.limit",
+        THREADS,
+        "How many threads the pool may have now",
+        p -> p.sizingAdvice().limit());
+    gauge(
+        "millrace.sizing.recommended",
+        THREADS,
+        "How many threads the pool should have",
+        p -> p.sizingAdvice().recommendedThreads());
+  }
+
+  private Timing timing(String timerName, String histogramName, String verb) {
+    Histogram histogram = new Histogram();
+    String description = "Tasks that " + verb + " for at most le seconds";
+    for (int i = 0; i < Histogram.LABELS.size(); i++) {
+      int bucket = i;
+      meters.add(
+          description,
+          FunctionCounter.builder(histogramName, histogram, h -> h.countUpTo(bucket))
+                  .tags(tags.and("le", Histogram.LABELS.get(bucket)))
+                  .description(description)
+              ::register);
+    }
+    return new Timing(
+        WeightedTimer.register(meters, timerName, tags, "How long tasks " + verb).orElse(null),
+        histogram);
+  }
+
+  private void counter(
+      String name, @Nullable String unit, Tags all, String description, Tally tally) {
+    FunctionCounter.Builder<PoolGroup> counter =
+        FunctionCounter.builder(name, pools, group -> group.count(tally));
+    meters.add(description, counter.baseUnit(unit).tags(all).description(description)::register);
+  }
+
+  private void gauge(
+      String name, String unit, String description, ToDoubleFunction<ManagedPool> figure) {
+    Gauge.Builder<PoolGroup> gauge = Gauge.builder(name, pools, group -> group.sum(figure));
+    meters.add(description, gauge.baseUnit(unit).tags(tags).description(description)::register);
+  }
+
+  private void age(String name, String description, Function<ManagedPool, Duration> age) {
+    TimeGauge.Builder<PoolGroup> gauge =
+        TimeGauge.builder(name, pools, NANOSECONDS, g -> g.max(p -> age.apply(p).toNanos()));
+    meters.add(description, gauge.tags(tags).description(description)::register);
+  }
+
+  private static Duration runningAge(ManagedPool pool) {
+    List<RunningTask> oldestFirst = pool.runningTasks(false);
+    return oldestFirst.isEmpty() ? Duration.ZERO : oldestFirst.get(0).age();
+  }
+
+  private static ThreadPoolExecutor jdk(ManagedPool pool) {
+    return (ThreadPoolExecutor) pool;
+  }
+}

@@ -1,0 +1,81 @@
+package dev.millrace.micrometer;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.distribution.HistogramSnapshot;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.DoubleAdder;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * Feeds a standard timer with samples, each of which stands for several tasks.
+ *
+ * <p>A {@link Timer} takes no weight, so a sample is recorded once for each of its tasks. With tiny
+ * tasks that would cost more than they do. At the first sample above {@link #MAX_REPEATS}, the
+ * timer therefore gives way, for good, to a {@link FunctionTimer} of the same name, which has the
+ * count and the sum but no maximum.
+ *
+ * <p>A timer for which the application has configured a histogram or percentiles always stays: they
+ * were asked for, and Prometheus cannot expose a histogram and a summary under one name.
+ */
+final class WeightedTimer {
+  /** Reached at about 250,000 tasks a second, where the repeats take a few percent of a CPU. */
+  static final int MAX_REPEATS = 128;
+
+  private final MeterSet meters;
+  private final Timer timer;
+  private final FunctionTimer.Builder<WeightedTimer> successor;
+  private final String description;
+  private final boolean hasDistribution;
+
+  private final AtomicBoolean replaced = new AtomicBoolean();
+  private final LongAdder count = new LongAdder();
+  private final DoubleAdder totalNanos = new DoubleAdder();
+
+  private WeightedTimer(MeterSet meters, Timer timer, String name, Tags tags, String description) {
+    this.meters = meters;
+    this.timer = timer;
+    this.description = description;
+    successor =
+        FunctionTimer.builder(name, this, t -> t.count.sum(), t -> t.totalNanos.sum(), NANOSECONDS)
+            .tags(tags)
+            .description(description);
+    HistogramSnapshot shape = timer.takeSnapshot();
+    hasDistribution = shape.histogramCounts().length > 0 || shape.percentileValues().length > 0;
+  }
+
+  /** Registers the timer. Returns nothing if it is another party's. */
+  static Optional<WeightedTimer> register(
+      MeterSet meters, String name, Tags tags, String description) {
+    return meters
+        .add(description, Timer.builder(name).tags(tags).description(description)::register)
+        .map(timer -> new WeightedTimer(meters, timer, name, tags, description));
+  }
+
+  void record(long nanos, int weight) {
+    if (hasDistribution || (weight <= MAX_REPEATS && !replaced.get())) {
+      for (int i = 0; i < weight; i++) {
+        timer.record(nanos, NANOSECONDS);
+      }
+      return;
+    }
+    count.add(weight);
+    totalNanos.add((double) nanos * weight);
+    if (!replaced.get() && replaced.compareAndSet(false, true)) {
+      replace();
+    }
+  }
+
+  private void replace() {
+    // The successor goes on from here. A sample that another worker is repeating just now can be
+    // cut short, which is far less than the error of sampling at this rate.
+    count.add(timer.count());
+    totalNanos.add(timer.totalTime(NANOSECONDS));
+    meters.remove(timer);
+    meters.add(description, successor::register);
+  }
+}

@@ -28,8 +28,7 @@ import org.jspecify.annotations.Nullable;
  * its document has, whoever built it, and also those that are built later.
  *
  * <p>A source's value stands over the one that the code gave, which counts again when the key
- * leaves the document. Of two sources that give one key, the one that last changed anything for
- * that pool wins.
+ * leaves the document. Of two sources that give one key, the one that changed it last wins.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class Tuner implements AutoCloseable {

@@ -2,67 +2,75 @@ package dev.millrace.engine;
 
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Who has said what about a pool's settings. For each key the last word counts, and when that is
  * withdrawn, the one before it counts again. It is immutable.
  *
  * @param code what the builder and the setters gave, for every key
- * @param sources what each source gives, the one that changed last at the end
- * @param byHand what an operator gave, and no source has overruled since
+ * @param words what others have given over that, oldest first
  */
-record Layers(PoolSettings code, Map<Object, PoolSettings> sources, PoolSettings byHand) {
+record Layers(PoolSettings code, List<Layers.Word> words) {
+  /** The source of what operators give. Their words are not kept once they are overruled. */
+  private static final Object HAND = new Object();
+
+  /** One value from one source. */
+  record Word(Object source, Setting<?> key, PoolSettings value) {}
+
   static Layers of(PoolSettings code) {
-    return new Layers(code, Map.of(), PoolSettings.empty());
+    return new Layers(code, List.of());
   }
 
   /** Returns all that stands over the code's values. */
   PoolSettings given() {
-    return sources.values().stream().reduce(PoolSettings.empty(), PoolSettings::with).with(byHand);
+    return words.stream().map(Word::value).reduce(PoolSettings.empty(), PoolSettings::with);
   }
 
-  /** Returns these layers with what a source gives replaced. Only what it changed overrules. */
+  /** Returns these layers after a source has gone from giving one thing to giving another. */
   Layers withSource(Object source, PoolSettings before, PoolSettings now) {
-    Map<Object, PoolSettings> changed = new LinkedHashMap<>(sources);
-    changed.remove(source);
-    if (!now.keys().isEmpty()) {
-      changed.put(source, now);
+    return replace(source, differing(before, now), now);
+  }
+
+  Layers withByHand(PoolSettings given, List<Setting<?>> withdrawn) {
+    PoolSettings all = PoolSettings.defaults();
+    List<Setting<?>> keys = differing(all, all.without(withdrawn).without(given.keys()));
+    return replace(HAND, keys, given);
+  }
+
+  private Layers replace(Object source, List<Setting<?>> keys, PoolSettings now) {
+    List<Word> changed = new ArrayList<>(words);
+    changed.removeIf(
+        word -> keys.contains(word.key()) && (word.source() == source || word.source() == HAND));
+    for (Setting<?> key : keys) {
+      if (now.keys().contains(key)) {
+        changed.add(new Word(source, key, now.only(List.of(key))));
+      }
     }
-    return new Layers(code, changed, byHand.without(differing(before, now)));
+    return new Layers(code, changed);
   }
 
   /** Returns these layers with a source's values taken for the code's. */
   Layers withSourceClosed(Object source) {
-    Map<Object, PoolSettings> changed = new LinkedHashMap<>(sources);
-    PoolSettings last = changed.remove(source);
-    if (last == null) {
-      return this;
-    }
-    // What it overruled must not come back.
-    boolean earlier = true;
-    for (Object other : sources.keySet()) {
-      earlier &= other != source;
-      if (earlier) {
-        changed.computeIfPresent(other, (unused, settings) -> settings.without(last.keys()));
+    PoolSettings kept = code;
+    List<Word> standing = new ArrayList<>();
+    for (Word word : words) {
+      if (word.source() == source) {
+        kept = kept.with(word.value());
+        standing.removeIf(earlier -> earlier.key() == word.key());
+      } else {
+        standing.add(word);
       }
     }
-    return new Layers(code.with(last), changed, byHand);
+    return new Layers(kept, standing);
   }
 
-  Layers withByHand(PoolSettings given, List<Setting<?>> withdrawn) {
-    return new Layers(code, sources, byHand.without(withdrawn).with(given));
-  }
-
-  /** Returns these layers after the code has changed the pool from one state to another. */
-  Layers withCodeChange(PoolSettings before, PoolSettings now) {
-    List<Setting<?>> keys = differing(before, now);
-    PoolSettings changes = now.only(keys);
-    Map<Object, PoolSettings> overruled = new LinkedHashMap<>(sources);
-    overruled.replaceAll((source, settings) -> settings.without(keys));
-    return new Layers(code.with(changes), overruled, byHand.without(keys));
+  /** Returns these layers after the code has set some values, which overrules everyone. */
+  Layers withCode(PoolSettings changes) {
+    return new Layers(
+        code.with(changes),
+        words.stream().filter(word -> !changes.keys().contains(word.key())).toList());
   }
 
   /** Returns the settings whose values differ, in their usual order. */

@@ -139,13 +139,11 @@ public final class Tuning {
   /** Under the lock: keeps what a source gave as if the code had, and forgets the source. */
   public void sourceClosed(Object source) {
     if (lastGiven.remove(source) != null) {
-      Layers kept = currentLayers().withSourceClosed(source);
-      // Self-sizing that its two sizes turned off stays off.
-      PoolSettings code = kept.code();
+      layers = currentLayers().withSourceClosed(source);
       if (base.sizesByDefault && !engine.sizer.sizesItself()) {
-        code = code.with(Setting.AUTO_SIZE, false);
+        // Its two sizes may have been what turned self-sizing off.
+        layers = new Layers(layers.code().with(Setting.AUTO_SIZE, false), layers.words());
       }
-      layers = new Layers(code, kept.sources(), kept.byHand());
       retuned = inForce();
     }
   }
@@ -169,7 +167,8 @@ public final class Tuning {
       PoolSettings code = SetupSettings.read(now);
       return Layers.of(base.beforeSource == null ? code : code.with(base.beforeSource));
     }
-    return layers.withCodeChange(SetupSettings.read(retuned), SetupSettings.read(now));
+    PoolSettings actual = SetupSettings.read(now);
+    return layers.withCode(actual.only(Layers.differing(SetupSettings.read(retuned), actual)));
   }
 
   private Change plan(String source, Layers next, Runnable onCommit) {

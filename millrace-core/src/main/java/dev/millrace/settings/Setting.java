@@ -117,6 +117,20 @@ public final class Setting<T> {
 
   private static final List<Setting<?>> IN_ORDER = List.copyOf(ALL.values());
 
+  /** What the JDK and other libraries call a setting, where no spelling would lead to ours. */
+  private static final Map<String, Setting<?>> FOREIGN_NAMES =
+      Map.of(
+          "corepoolsize",
+          CORE_THREADS,
+          "maximumpoolsize",
+          MAX_THREADS,
+          "maxpoolsize",
+          MAX_THREADS,
+          "rejectedhandlertype",
+          WHEN_FULL,
+          "allowcorethreadtimeout",
+          CORE_TIMEOUT);
+
   private final String key;
   private final Format<T> format;
   private final String defaultText;
@@ -177,7 +191,10 @@ public final class Setting<T> {
   }
 
   static String nearestKey(String typo) {
-    return Spelling.nearest(typo, IN_ORDER.stream().map(Setting::key).toList());
+    Setting<?> known = FOREIGN_NAMES.get(Spelling.relaxed(typo));
+    return known != null
+        ? known.key
+        : Spelling.nearest(typo, IN_ORDER.stream().map(Setting::key).toList());
   }
 
   /** Returns its key, such as {@code core-threads}. */

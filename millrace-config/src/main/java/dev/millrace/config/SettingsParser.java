@@ -18,6 +18,8 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 public final class SettingsParser {
   static final int MAX_BYTES = 1024 * 1024;
 
+  private static final char NO_BREAK_SPACE = '\u00A0';
+
   private SettingsParser() {}
 
   /**
@@ -36,7 +38,8 @@ public final class SettingsParser {
     try (Reader reader = new UnicodeReader(new ByteArrayInputStream(content))) {
       StringWriter decoded = new StringWriter();
       reader.transferTo(decoded);
-      String text = decoded.toString();
+      // Pasted from a web page. As indentation, it would put a key outside "millrace" unnoticed.
+      String text = decoded.toString().replace(NO_BREAK_SPACE, ' ');
       if (text.isBlank()) {
         throw new SettingsException("It is empty.");
       }

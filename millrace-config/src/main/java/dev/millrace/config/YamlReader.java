@@ -58,7 +58,7 @@ final class YamlReader {
     } catch (MarkedYAMLException e) {
       throw new SettingsException(
           line(e.getProblemMark()) + "this is not valid YAML: " + Entries.shown(e.getProblem()));
-    } catch (YAMLException e) {
+    } catch (YAMLException | IllegalArgumentException e) { // The latter for an escape out of range.
       throw new SettingsException("It cannot be read as YAML: " + e.getMessage());
     }
     documents.removeIf(YamlReader::isEmpty);
@@ -131,8 +131,9 @@ final class YamlReader {
   }
 
   private static boolean isEmpty(Node node) {
-    return node.getTag().equals(Tag.NULL)
-        || (node instanceof MappingNode mapping && mapping.getValue().isEmpty());
+    return node instanceof MappingNode mapping
+        ? mapping.getValue().isEmpty()
+        : node.getTag().equals(Tag.NULL);
   }
 
   private static SettingsException refusal(Node node, String problem) {

@@ -43,6 +43,8 @@ class AcceptedDocumentTest {
         named("no last line end", String::strip),
         named("trailing spaces", text -> text.replace("\n", "  \n")),
         named("blank lines and comments", text -> text.replace("\n", "\n\n# Größe\n")),
+        named(
+            "pasted no-break spaces", text -> text.replace(' ', '\u00A0').replace("=", "\u00A0=")),
         named("camel case", text -> text.replace("core-threads", "coreThreads")),
         named("snake case", text -> text.replace("core-threads", "core_threads")),
         named("capital root", text -> text.replace("millrace", "Millrace")),

@@ -29,6 +29,8 @@ class RefusedDocumentTest {
     refused(() -> yaml(pool("a", "keep-alive: 30")), "millrace.pools.a.keep-alive", "\"30\"");
     refused(() -> yaml(pool("a", "threads: 0x10")), "millrace.pools.a.threads", "\"0x10\"");
     refused(() -> properties("millrace.pools.a.threads=4 # four"), "\"4 # four\"");
+    refused(() -> properties("millrace.pools.a.threads=\"4\""), "threads must be a whole number");
+    refused(() -> yaml(pool("a", "when-full: block.")), "when-full must be", "\"block.\"");
   }
 
   @ParameterizedTest
@@ -68,6 +70,8 @@ class RefusedDocumentTest {
   void brokenSyntax() {
     refused(() -> yaml("millrace:\n\tpools:"), "Line 2", "not valid YAML", "TAB");
     refused(() -> yaml(pool("a", "threads: *nowhere")), "Line 4", "nowhere");
+    refused(() -> yaml("```yaml\n" + GOOD + "```"), "Line 1", "'`'");
+    refused(() -> yaml(GOOD + "path: \"C:\\UFFFFFFFF\""), "cannot be read as YAML", "FFFFFFFF");
     refused(() -> yaml(GOOD + "\0\0\0"), "cannot be read as YAML");
     refused(() -> properties("millrace.pools.a=\\u12"), "not in the properties format");
   }

@@ -1,0 +1,57 @@
+package dev.millrace.zookeeper;
+
+import java.util.UUID;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.utils.PathUtils;
+import org.apache.curator.utils.ZKPaths;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.Watcher;
+
+/** The ephemeral node in which one instance publishes its status. */
+final class StatusNode {
+  private final CuratorFramework client;
+  private final String path;
+  private final Watcher onDeleted;
+
+  StatusNode(CuratorFramework client, String settingsPath, String instance, Watcher onDeleted) {
+    if (instance.isBlank() || instance.contains("/")) {
+      throw new IllegalArgumentException(
+          "instance must be a name without a slash, but was \"" + instance + "\"");
+    }
+    // The suffix keeps namesakes apart, such as an instance and its crashed predecessor.
+    String name = instance + "-" + UUID.randomUUID().toString().substring(0, 8);
+    this.client = client;
+    this.path = PathUtils.validatePath(ZKPaths.makePath(folderOf(settingsPath), name));
+    this.onDeleted = onDeleted;
+  }
+
+  /** Beside the settings node and not under it, so that an operator can create and delete that. */
+  static String folderOf(String settingsPath) {
+    return settingsPath + "-status";
+  }
+
+  void publish(InstanceStatus status) throws Exception {
+    byte[] json = status.toJson();
+    if (!overwrite(json)) {
+      client.create().creatingParentsIfNeeded().withMode(CreateMode.EPHEMERAL).forPath(path, json);
+    }
+    // An ephemeral node has no children, so this fires when it is deleted and not when we write.
+    // That includes the server ending an earlier session of ours, which may still own the node.
+    client.getChildren().usingWatcher(onDeleted).forPath(path);
+  }
+
+  /** Returns at once. If ZooKeeper is away, Curator deletes the node when it is back. */
+  void remove() throws Exception {
+    client.delete().quietly().guaranteed().inBackground().forPath(path);
+  }
+
+  private boolean overwrite(byte[] json) throws Exception {
+    try {
+      client.setData().forPath(path, json);
+      return true;
+    } catch (KeeperException.NoNodeException e) {
+      return false;
+    }
+  }
+}

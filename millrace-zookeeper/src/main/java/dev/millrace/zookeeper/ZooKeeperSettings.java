@@ -1,0 +1,134 @@
+package dev.millrace.zookeeper;
+
+import dev.millrace.ExecutorBuilder;
+import dev.millrace.ManagedPool;
+import dev.millrace.SchedulerBuilder;
+import dev.millrace.Tuner;
+import dev.millrace.settings.SettingsException;
+import java.time.Duration;
+import java.util.function.Predicate;
+import org.apache.curator.framework.CuratorFramework;
+import org.apache.curator.framework.imps.CuratorFrameworkState;
+import org.apache.curator.utils.PathUtils;
+
+/**
+ * Keeps this JVM's pools in step with a document in a ZooKeeper node, and publishes the outcome as
+ * an {@link InstanceStatus} in an ephemeral node under {@code PATH-status}.
+ *
+ * <p>The document is that of a settings file, and is applied whole or not at all. While ZooKeeper
+ * is out of reach, or the node is bad or missing, pools keep their last good settings. They catch
+ * up afterwards.
+ *
+ * <p>This class owns neither the client nor any pool. It is thread-safe.
+ */
+public final class ZooKeeperSettings implements AutoCloseable {
+  static final Duration TICK = Duration.ofSeconds(1);
+  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(10);
+
+  private final Tuner tuner;
+  private final NodeFollower follower;
+  private final Thread thread;
+
+  private ZooKeeperSettings(
+      CuratorFramework client,
+      String path,
+      String instance,
+      Predicate<ManagedPool> scope,
+      Duration tick) {
+    if (PathUtils.validatePath(path).equals("/")) {
+      throw new IllegalArgumentException("path must name a node, but was \"/\"");
+    }
+    if (client.getState() != CuratorFrameworkState.STARTED) {
+      throw new IllegalStateException(
+          "The client must be started, but is "
+              + client.getState()
+              + ". It need not be connected.");
+    }
+    tuner = new Tuner(SettingsNode.source(path), scope);
+    try {
+      follower = new NodeFollower(client, path, instance, tuner, tick);
+    } catch (RuntimeException e) {
+      tuner.close();
+      throw e;
+    }
+    thread = new Thread(null, follower, "millrace-zookeeper-" + instance, 0, false);
+    thread.setDaemon(true);
+  }
+
+  /**
+   * Starts to follow a node on a daemon thread, and returns without waiting for ZooKeeper.
+   *
+   * @param client a started client, which need not be connected
+   * @param path the node. One whose name ends in {@code .properties} is read as properties, and any
+   *     other as YAML.
+   * @param instance what an operator knows this JVM by, such as its host or pod name
+   */
+  public static ZooKeeperSettings follow(CuratorFramework client, String path, String instance) {
+    return follow(client, path, instance, any -> true, TICK);
+  }
+
+  static ZooKeeperSettings follow(
+      CuratorFramework client,
+      String path,
+      String instance,
+      Predicate<ManagedPool> scope,
+      Duration tick) {
+    ZooKeeperSettings settings = new ZooKeeperSettings(client, path, instance, scope, tick);
+    settings.thread.start();
+    return settings;
+  }
+
+  /**
+   * Waits for the first read of the node, so that pools can be built with its settings.
+   *
+   * @return whether a document is in force: false if the time ran out, or the node is missing or
+   *     bad. Following goes on either way.
+   */
+  public boolean awaitSettings(Duration timeout) throws InterruptedException {
+    follower.awaitFirstRead(timeout);
+    return status().appliedVersion() != null;
+  }
+
+  /**
+   * Returns a builder whose pool gets the settings in force for this name, also those that cannot
+   * change later. What is set on the builder applies where the document is silent.
+   *
+   * @throws SettingsException if the settings do not fit an executor
+   */
+  public ExecutorBuilder executor(String name) {
+    return tuner.executor(name);
+  }
+
+  /**
+   * The same as {@link #executor}, for a scheduler.
+   *
+   * @throws SettingsException if the settings do not fit a scheduler
+   */
+  public SchedulerBuilder scheduler(String name) {
+    return tuner.scheduler(name);
+  }
+
+  /** Returns this instance's status, whether or not it could be published. */
+  public InstanceStatus status() {
+    return follower.status();
+  }
+
+  /**
+   * Stops following and has the status node removed, without waiting for ZooKeeper. The client and
+   * the pools go on running, and the pools keep their settings.
+   */
+  @Override
+  public void close() {
+    follower.stop();
+    try {
+      if (!thread.equals(Thread.currentThread())) {
+        thread.interrupt();
+        thread.join(CLOSE_PATIENCE.toMillis());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      tuner.close();
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.millrace.dubbo;
+
+import static org.apache.dubbo.common.constants.CommonConstants.ALIVE_KEY;
+import static org.apache.dubbo.common.constants.CommonConstants.CORE_THREADS_KEY;
+import static org.apache.dubbo.common.constants.CommonConstants.DEFAULT_ALIVE;
+import static org.apache.dubbo.common.constants.CommonConstants.DEFAULT_CORE_THREADS;
+import static org.apache.dubbo.common.constants.CommonConstants.DEFAULT_QUEUES;
+import static org.apache.dubbo.common.constants.CommonConstants.DEFAULT_THREADS;
+import static org.apache.dubbo.common.constants.CommonConstants.DEFAULT_THREAD_NAME;
+import static org.apache.dubbo.common.constants.CommonConstants.QUEUES_KEY;
+import static org.apache.dubbo.common.constants.CommonConstants.THREADS_KEY;
+import static org.apache.dubbo.common.constants.CommonConstants.THREAD_NAME_KEY;
+
+import dev.millrace.MillraceExecutor;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import org.apache.dubbo.common.URL;
+import org.apache.dubbo.common.threadlocal.NamedInternalThreadFactory;
+import org.apache.dubbo.common.threadpool.ThreadPool;
+import org.apache.dubbo.common.threadpool.support.AbortPolicyWithReport;
+
+/**
+ * The extension behind {@code threadpool="millrace"}. Dubbo finds it on the class path.
+ *
+ * <p>It reads {@code threads}, {@code corethreads}, {@code queues}, {@code alive} and {@code
+ * threadname} from the URL, with Dubbo's defaults. A call takes an idle thread, else a new one,
+ * else a place in the queue. If there is none, Dubbo reports the exhaustion in its usual way.
+ */
+public final class MillraceThreadPool implements ThreadPool {
+  /** Creates the extension. */
+  public MillraceThreadPool() {}
+
+  /**
+   * Returns a new {@link MillraceExecutor}, which Dubbo keeps and shuts down.
+   *
+   * @throws IllegalArgumentException if a parameter is not valid, naming it and its value
+   */
+  @Override
+  public Executor getExecutor(URL url) {
+    String name =
+        url.getParameter(
+            THREAD_NAME_KEY,
+            String.valueOf(url.getAttribute(THREAD_NAME_KEY, DEFAULT_THREAD_NAME)));
+    int threads = number(url, THREADS_KEY, DEFAULT_THREADS, 1, Integer.MAX_VALUE);
+    int core = number(url, CORE_THREADS_KEY, DEFAULT_CORE_THREADS, 0, threads);
+    int queues = number(url, QUEUES_KEY, DEFAULT_QUEUES, Integer.MIN_VALUE, Integer.MAX_VALUE);
+    int alive = number(url, ALIVE_KEY, DEFAULT_ALIVE, 0, Integer.MAX_VALUE);
+    return MillraceExecutor.builder(name)
+        .threads(core, threads)
+        .queueCapacity(queues < 0 ? Integer.MAX_VALUE : queues)
+        .keepAlive(Duration.ofMillis(alive))
+        .threadFactory(new NamedInternalThreadFactory(name, /* daemon= */ true))
+        // Dubbo's exhaustion listeners, metrics and thread dump all hang on this handler.
+        .whenFull(new AbortPolicyWithReport(name, url))
+        .build();
+  }
+
+  private static int number(URL url, String key, int byDefault, int least, int most) {
+    int value;
+    try {
+      value = url.getParameter(key, byDefault);
+    } catch (NumberFormatException e) {
+      throw refusal(url, key, "a whole number");
+    }
+    if (value < least) {
+      throw refusal(url, key, least + " or more");
+    }
+    if (value > most) {
+      throw refusal(url, key, most + " or less");
+    }
+    return value;
+  }
+
+  private static IllegalArgumentException refusal(URL url, String key, String wanted) {
+    return new IllegalArgumentException(
+        "threadpool=millrace needs %s to be %s, but it was \"%s\""
+            .formatted(key, wanted, url.getParameter(key)));
+  }
+}

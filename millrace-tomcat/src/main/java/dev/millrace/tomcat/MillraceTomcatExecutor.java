@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
+import dev.millrace.stats.ShutdownReport;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
@@ -142,9 +143,20 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
   @Override
   protected synchronized void stopInternal() throws LifecycleException {
     setState(LifecycleState.STOPPING);
-    eachPool(running -> running.shutdownGracefully(Duration.ZERO));
+    eachPool(MillraceTomcatExecutor::stopNow);
     pool = null;
     lane = null;
+  }
+
+  private static void stopNow(MillraceExecutor running) {
+    ShutdownReport report = running.shutdownGracefully(Duration.ZERO);
+    if (!report.neverStarted().isEmpty() || !report.stillRunning().isEmpty()) {
+      String message =
+          "Pool \"%s\" was stopped by Tomcat. Tasks never started: %d. Tasks still running: %d."
+              .formatted(
+                  running.name(), report.neverStarted().size(), report.stillRunning().size());
+      System.getLogger("dev.millrace").log(System.Logger.Level.WARNING, message);
+    }
   }
 
   /**
@@ -400,13 +412,15 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
   /** Returns whether it is stopped. */
   @Override
   public boolean isShutdown() {
-    return pool == null;
+    MillraceExecutor running = pool;
+    return running == null || running.isShutdown();
   }
 
   /** Returns whether it is stopped. */
   @Override
   public boolean isTerminated() {
-    return pool == null;
+    MillraceExecutor running = pool;
+    return running == null || running.isTerminated();
   }
 
   /** Waits for Tomcat to stop it. */

@@ -16,7 +16,7 @@ final class OverflowLane implements Executor {
   /** A 503 takes microseconds, but an event of a request in progress can hold a thread. */
   private static final int THREADS = 8;
 
-  private static final ThreadLocal<Boolean> IS_OVERFLOW = ThreadLocal.withInitial(() -> false);
+  private static final ThreadLocal<OverflowLane> CURRENT = new ThreadLocal<>();
 
   final MillraceExecutor pool;
   private volatile @Nullable OverloadValve valve;
@@ -31,9 +31,14 @@ final class OverflowLane implements Executor {
     WorkerThreads.install(pool, threadPrefix + "overflow-", threadPriority);
   }
 
-  /** Returns whether the calling thread belongs to a lane. */
-  static boolean isCurrent() {
-    return IS_OVERFLOW.get();
+  /** Returns the lane that the calling thread belongs to, if any. */
+  static @Nullable OverflowLane current() {
+    return CURRENT.get();
+  }
+
+  /** Returns whether half of the threads would be left if the calling one blocked. */
+  boolean canSpareCurrentThread() {
+    return pool.getActiveCount() <= pool.getMaximumPoolSize() / 2;
   }
 
   void serve(OverloadValve answering) {
@@ -49,7 +54,7 @@ final class OverflowLane implements Executor {
     }
     pool.execute(
         () -> {
-          IS_OVERFLOW.set(true);
+          CURRENT.set(this);
           event.run();
         });
   }

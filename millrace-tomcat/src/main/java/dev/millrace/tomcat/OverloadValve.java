@@ -13,6 +13,7 @@ import org.apache.catalina.Service;
 import org.apache.catalina.connector.Request;
 import org.apache.catalina.connector.Response;
 import org.apache.catalina.valves.ValveBase;
+import org.apache.coyote.ActionCode;
 
 /**
  * Answers 503 where a full {@link MillraceTomcatExecutor} would have dropped the connection. Put it
@@ -73,7 +74,8 @@ public final class OverloadValve extends ValveBase {
 
   @Override
   public void invoke(Request request, Response response) throws IOException, ServletException {
-    if (!OverflowLane.isCurrent() || request.isAsync()) {
+    OverflowLane lane = OverflowLane.current();
+    if (lane == null || request.isAsync()) {
       getNext().invoke(request, response);
       return;
     }
@@ -85,5 +87,10 @@ public final class OverloadValve extends ValveBase {
       response.setIntHeader("Retry-After", seconds);
     }
     response.setContentLength(0);
+    // Tomcat now reads the rest of an HTTP/1 upload, so that closing the connection does not reset
+    // it before the client has seen the answer. That blocks, and slow uploads could take the lane.
+    if (request.getProtocol().startsWith("HTTP/1") && !lane.canSpareCurrentThread()) {
+      request.getCoyoteRequest().action(ActionCode.DISABLE_SWALLOW_INPUT, null);
+    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.tomcat;
 
 import static dev.millrace.tomcat.TestServer.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,11 +9,15 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceExecutor;
+import java.io.ByteArrayOutputStream;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.logging.Logger;
+import java.util.logging.SimpleFormatter;
+import java.util.logging.StreamHandler;
 import org.apache.catalina.LifecycleException;
 import org.apache.catalina.connector.Connector;
 import org.apache.catalina.startup.Tomcat;
@@ -103,7 +108,7 @@ class EmbeddedTest extends ServerTest {
   }
 
   @Test
-  void stopInterruptsWhatRunsAndCancelsWhatWaits() throws Exception {
+  void stopInterruptsWhatRunsAndReportsWhatWaited() throws Exception {
     executor.setMaxThreads(1);
     executor.start();
     CountDownLatch started = new CountDownLatch(1);
@@ -119,9 +124,17 @@ class EmbeddedTest extends ServerTest {
             });
     Future<?> waiting = executor.submit(() -> {});
     started.await();
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    StreamHandler handler = new StreamHandler(log, new SimpleFormatter());
+    Logger logger = Logger.getLogger("dev.millrace");
+    logger.addHandler(handler);
 
     executor.stop();
 
+    logger.removeHandler(handler);
+    handler.close();
+    assertThat(log.toString(UTF_8))
+        .contains(server.name + "\" was stopped by Tomcat. Tasks never started: 1.");
     assertThat(running.get()).isTrue();
     assertThat(waiting).isCancelled();
   }

@@ -27,6 +27,8 @@ import org.apache.catalina.LifecycleException;
 import org.apache.coyote.http2.Http2Protocol;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The pool has one thread and one place in its queue. */
 class OverloadTest extends ServerTest {
@@ -84,6 +86,34 @@ class OverloadTest extends ServerTest {
     assertThat(reached).hasValue(0);
     assertThat(Jmx.get(server, "type=Valve,name=OverloadValve", "refusedCount")).isEqualTo(40L);
     assertThat(Jmx.connectorThreads(server)).containsExactly(1, 1);
+  }
+
+  @Test
+  void clientThatSendsAWholeUploadBeforeItReadsGets503() throws Exception {
+    startWithValve();
+    server.fill();
+    Client upload = server.connect();
+    upload.write("POST /thread HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1000000\r\n\r\n");
+    eventually().until(() -> valve.getRefusedCount() == 1);
+
+    for (int i = 0; i < 1000; i++) {
+      upload.write("x".repeat(1000));
+    }
+
+    assertThat(upload.read().status()).isEqualTo(503);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"keep-alive", "close"})
+  void refusedUploadsThatStallDoNotHoldUpTheAnswers(String connection) throws Exception {
+    startWithValve();
+    server.fill();
+    String head = "POST /thread HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\nConnection: ";
+
+    for (int i = 0; i < 20; i++) {
+      Client upload = server.connect().write(head + connection + "\r\n\r\n");
+      assertThat(upload.read().status()).isEqualTo(503);
+    }
   }
 
   @Test

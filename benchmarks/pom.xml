@@ -26,6 +26,10 @@
       <artifactId>millrace-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-tomcat</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
@@ -115,14 +119,14 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
-            <!-- For ./bench, which adds the two folders of classes itself. -->
+            <!-- For ./bench, which adds this module's classes and the core's itself. -->
             <phase>process-classes</phase>
             <goals>
               <goal>build-classpath</goal>
             </goals>
             <configuration>
               <includeScope>runtime</includeScope>
-              <excludeGroupIds>dev.millrace</excludeGroupIds>
+              <excludeArtifactIds>millrace-core</excludeArtifactIds>
               <outputFile>${project.build.directory}/classpath</outputFile>
             </configuration>
           </execution>

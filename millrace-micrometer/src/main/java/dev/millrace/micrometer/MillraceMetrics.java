@@ -2,6 +2,7 @@ package dev.millrace.micrometer;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
+import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.Subscription;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * Publishes pools as meters: the {@code executor.*} meters that Micrometer has for a JDK pool, and
@@ -28,11 +30,18 @@ import java.util.function.Function;
 public final class MillraceMetrics implements MeterBinder, AutoCloseable {
   private static final Set<String> OWN_TAGS = Set.of("name", "outcome", "kind", "le");
 
-  private final Function<MeterRegistry, Subscription> subscribe;
+  private final Function<Target, Subscription> subscribe;
 
   // Guarded by the list.
   private final List<Subscription> subscriptions = new ArrayList<>();
   private boolean closed;
+
+  /** A registry that this binder is bound to. */
+  private record Target(MeterRegistry registry, EarlierMeters earlier) {
+    PoolObserver publish(ManagedPool pool, String name, Tags tags) {
+      return Publication.join(registry, tags.and("name", name), earlier.namesFor(name, tags), pool);
+    }
+  }
 
   /** Makes a binder of all pools in this JVM, present and future. */
   public MillraceMetrics() {
@@ -46,11 +55,23 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
    *     or {@code le}, which the meters use themselves
    */
   public MillraceMetrics(Iterable<Tag> tags) {
-    Tags extra = checked(tags);
+    this(pool -> true, checked(tags));
+  }
+
+  /**
+   * Makes a binder of the pools, present and future, that pass a test. Each is tested once for each
+   * registry; a new one while it is being constructed.
+   */
+  public MillraceMetrics(Predicate<? super ManagedPool> scope) {
+    this(Objects.requireNonNull(scope, "scope"), Tags.empty());
+  }
+
+  @SuppressWarnings("NullAway") // On Java 17 it cannot see that observeAll takes a null observer.
+  private MillraceMetrics(Predicate<? super ManagedPool> scope, Tags tags) {
     subscribe =
-        registry ->
+        target ->
             PoolRegistry.observeAll(
-                pool -> Publication.join(registry, extra.and("name", pool.name()), pool));
+                pool -> scope.test(pool) ? target.publish(pool, pool.name(), tags) : null);
   }
 
   /** Makes a binder of one pool. */
@@ -69,11 +90,11 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
     if (Objects.requireNonNull(name, "name").isBlank()) {
       throw new IllegalArgumentException("name must not be blank, but was \"" + name + "\"");
     }
-    Tags all = checked(tags).and("name", name);
+    Tags extra = checked(tags);
     subscribe =
-        registry -> {
+        target -> {
           ManagedPool live = weak.get();
-          return live == null ? () -> {} : live.observe(Publication.join(registry, all, live));
+          return live == null ? () -> {} : live.observe(target.publish(live, name, extra));
         };
   }
 
@@ -100,7 +121,9 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
       if (closed) {
         throw new IllegalStateException("This MillraceMetrics is closed. Make a new one.");
       }
-      subscriptions.add(subscribe.apply(registry));
+      try (EarlierMeters earlier = new EarlierMeters(registry)) {
+        subscriptions.add(subscribe.apply(new Target(registry, earlier)));
+      }
     }
   }
 

@@ -13,6 +13,7 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class PoolMeters {
   private final MeterSet meters;
   private final Tags tags;
+  private final Set<String> taken;
   private final PoolGroup pools;
   private final Timing waits;
   private final Timing runs;
@@ -36,9 +38,10 @@ final class PoolMeters {
     }
   }
 
-  private PoolMeters(MeterSet meters, Tags tags, PoolGroup pools) {
+  private PoolMeters(MeterSet meters, Tags tags, Set<String> taken, PoolGroup pools) {
     this.meters = meters;
     this.tags = tags;
+    this.taken = taken;
     this.pools = pools;
     addStandardMeters();
     addOwnMeters();
@@ -47,10 +50,11 @@ final class PoolMeters {
   }
 
   /** Registers all of the meters, or none if the registry throws. */
-  static PoolMeters register(MeterRegistry registry, Tags tags, PoolGroup pools) {
+  static PoolMeters register(
+      MeterRegistry registry, Tags tags, Set<String> taken, PoolGroup pools) {
     MeterSet meters = new MeterSet(registry);
     try {
-      return new PoolMeters(meters, tags, pools);
+      return new PoolMeters(meters, tags, taken, pools);
     } catch (RuntimeException refused) {
       meters.removeAll();
       throw refused;
@@ -127,13 +131,17 @@ final class PoolMeters {
       String name, @Nullable String unit, Tags all, String description, Tally tally) {
     FunctionCounter.Builder<PoolGroup> counter =
         FunctionCounter.builder(name, pools, group -> group.count(tally));
-    meters.add(description, counter.baseUnit(unit).tags(all).description(description)::register);
+    if (!taken.contains(name)) {
+      meters.add(description, counter.baseUnit(unit).tags(all).description(description)::register);
+    }
   }
 
   private void gauge(
       String name, String unit, String description, ToDoubleFunction<ManagedPool> figure) {
     Gauge.Builder<PoolGroup> gauge = Gauge.builder(name, pools, group -> group.sum(figure));
-    meters.add(description, gauge.baseUnit(unit).tags(tags).description(description)::register);
+    if (!taken.contains(name)) {
+      meters.add(description, gauge.baseUnit(unit).tags(tags).description(description)::register);
+    }
   }
 
   private void age(String name, String description, Function<ManagedPool, Duration> age) {

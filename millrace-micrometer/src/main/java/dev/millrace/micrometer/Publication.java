@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * One set of meters in one registry, and the pools that it stands for.
@@ -31,20 +32,24 @@ final class Publication {
   /** For each pool's id, a feed from each binder. Guarded by {@link #OPEN}. */
   private final Map<Long, List<Feed>> feeds = new HashMap<>();
 
-  private Publication(Address address, ManagedPool first) {
+  private Publication(Address address, Set<String> taken, ManagedPool first) {
     this.address = address;
     pools = new PoolGroup();
     pools.add(first);
-    meters = PoolMeters.register(address.registry(), address.tags(), pools);
+    meters = PoolMeters.register(address.registry(), address.tags(), taken, pools);
   }
 
-  /** Publishes the pool until the observer that this returns is detached. */
-  static PoolObserver join(MeterRegistry registry, Tags tags, ManagedPool pool) {
+  /**
+   * Publishes the pool until the observer that this returns is detached.
+   *
+   * @param taken the names of the gauges and counters that another party is known to publish
+   */
+  static PoolObserver join(MeterRegistry registry, Tags tags, Set<String> taken, ManagedPool pool) {
     Address address = new Address(registry, tags);
     synchronized (OPEN) {
       Publication publication = OPEN.get(address);
       if (publication == null) {
-        publication = new Publication(address, pool);
+        publication = new Publication(address, taken, pool);
         OPEN.put(address, publication);
       }
       return publication.addFeed(pool);
@@ -61,7 +66,6 @@ final class Publication {
   }
 
   private void removeFeed(Feed feed) {
-    pools.catchUp(feed.poolId);
     synchronized (OPEN) {
       List<Feed> ofPool = Objects.requireNonNull(feeds.get(feed.poolId));
       ofPool.remove(feed);
@@ -106,7 +110,11 @@ final class Publication {
 
     @Override
     public void detached() {
-      removeFeed(this);
+      try {
+        pools.catchUp(poolId); // Outside the lock, since it asks the user's queue.
+      } finally {
+        removeFeed(this);
+      }
     }
   }
 }

@@ -7,7 +7,6 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.distribution.HistogramSnapshot;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.DoubleAdder;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -26,13 +25,22 @@ final class WeightedTimer {
   /** Reached at about 250,000 tasks a second, where the repeats take a few percent of a CPU. */
   static final int MAX_REPEATS = 128;
 
+  /** UNDECIDED moves to one of the others, once. */
+  private enum Fate {
+    UNDECIDED,
+    KEPT,
+    REPLACED
+  }
+
   private final MeterSet meters;
   private final Timer timer;
-  private final FunctionTimer.Builder<WeightedTimer> successor;
   private final String description;
-  private final boolean hasDistribution;
+  private final FunctionTimer.Builder<WeightedTimer> successor;
 
-  private final AtomicBoolean replaced = new AtomicBoolean();
+  /** Written under this monitor. */
+  private volatile Fate fate = Fate.UNDECIDED;
+
+  // What the successor reads.
   private final LongAdder count = new LongAdder();
   private final DoubleAdder totalNanos = new DoubleAdder();
 
@@ -44,8 +52,6 @@ final class WeightedTimer {
         FunctionTimer.builder(name, this, t -> t.count.sum(), t -> t.totalNanos.sum(), NANOSECONDS)
             .tags(tags)
             .description(description);
-    HistogramSnapshot shape = timer.takeSnapshot();
-    hasDistribution = shape.histogramCounts().length > 0 || shape.percentileValues().length > 0;
   }
 
   /** Registers the timer. Returns nothing if it is another party's. */
@@ -57,20 +63,29 @@ final class WeightedTimer {
   }
 
   void record(long nanos, int weight) {
-    if (hasDistribution || (weight <= MAX_REPEATS && !replaced.get())) {
+    if (weight > MAX_REPEATS && fate == Fate.UNDECIDED) {
+      decide();
+    }
+    if (fate == Fate.REPLACED) {
+      count.add(weight);
+      totalNanos.add((double) nanos * weight);
+    } else {
       for (int i = 0; i < weight; i++) {
         timer.record(nanos, NANOSECONDS);
       }
-      return;
-    }
-    count.add(weight);
-    totalNanos.add((double) nanos * weight);
-    if (!replaced.get() && replaced.compareAndSet(false, true)) {
-      replace();
     }
   }
 
-  private void replace() {
+  private synchronized void decide() {
+    if (fate != Fate.UNDECIDED) {
+      return;
+    }
+    HistogramSnapshot shape = timer.takeSnapshot();
+    if (shape.histogramCounts().length > 0 || shape.percentileValues().length > 0) {
+      fate = Fate.KEPT;
+      return;
+    }
+    fate = Fate.REPLACED;
     // The successor goes on from here. A sample that another worker is repeating just now can be
     // cut short, which is far less than the error of sampling at this rate.
     count.add(timer.count());

@@ -25,7 +25,6 @@ class FlatMemoryTest {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx32m",
                 "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
                 "-XX:+ExitOnOutOfMemoryError",
                 "-cp",
                 System.getProperty("java.class.path"),
@@ -66,7 +65,9 @@ class FlatMemoryTest {
 
     private static void shortLivedPool(int number) {
       try (MillraceExecutor pool = MillraceExecutor.builder("pool-" + number).build()) {
-        pool.execute(() -> {});
+        if (number % 10 == 0) { // Starting a thread takes longer than all the rest.
+          pool.execute(() -> {});
+        }
         if (number % 500 == 0) {
           assertThat(REGISTRY.scrape()).contains("name=\"" + pool.name() + "\"");
         }

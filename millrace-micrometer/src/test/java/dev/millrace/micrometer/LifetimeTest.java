@@ -25,6 +25,20 @@ class LifetimeTest extends MeteredPools {
   }
 
   @Test
+  void scopeChoosesAmongPresentAndFuturePools() {
+    pool("our-present", 1);
+    pool("their-present", 1);
+
+    bind(new MillraceMetrics(pool -> pool.name().startsWith("our-")));
+    pool("our-future", 1);
+    pool("their-future", 1);
+
+    assertThat(registry.getMeters())
+        .map(meter -> meter.getId().getTag("name"))
+        .containsOnly("our-present", "our-future");
+  }
+
+  @Test
   void onePoolMeansNoOther() {
     pool("present", 1);
 
@@ -62,7 +76,11 @@ class LifetimeTest extends MeteredPools {
   @Test
   void abandonedPoolIsCollectedAndItsMetersLeaveAtTheNextScrape() {
     bind(new MillraceMetrics());
-    bind(new MillraceMetrics(MillraceExecutor.builder("orders").build()));
+    MillraceExecutor pool = MillraceExecutor.builder("orders").build();
+    bind(new MillraceMetrics(pool));
+    assertThat(orders("executor_queued_tasks")).isEqualTo(pool.getQueue().size());
+
+    pool = null;
 
     eventually(
         () -> {

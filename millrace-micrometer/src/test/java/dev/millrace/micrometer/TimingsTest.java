@@ -17,6 +17,7 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.core.instrument.distribution.DistributionStatisticConfig;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -100,7 +101,7 @@ class TimingsTest extends MeteredPools {
   @Test
   void countGoesOnInEveryRegistryOfAComposite() {
     CompositeMeterRegistry composite = new CompositeMeterRegistry().add(registry);
-    feed = Publication.join(composite, Tags.of("name", "orders"), pool("orders", 1));
+    feed = Publication.join(composite, Tags.of("name", "orders"), Set.of(), pool("orders", 1));
 
     feed.taskRan(MILLISECOND, 10);
     feed.taskRan(MILLISECOND, HEAVY);
@@ -164,7 +165,7 @@ class TimingsTest extends MeteredPools {
   }
 
   private void feedByHand() {
-    feed = Publication.join(registry, Tags.of("name", "orders"), pool("orders", 1));
+    feed = Publication.join(registry, Tags.of("name", "orders"), Set.of(), pool("orders", 1));
   }
 
   private Double bucket(String timing, String bound) {

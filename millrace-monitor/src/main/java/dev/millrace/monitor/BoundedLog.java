@@ -1,0 +1,52 @@
+package dev.millrace.monitor;
+
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Writes so many lines a minute, and says with the next line how many it left out. */
+final class BoundedLog {
+  private static final System.Logger LOGGER = System.getLogger("dev.millrace");
+  private static final long WINDOW_NANOS = Duration.ofMinutes(1).toNanos();
+
+  private final int linesPerMinute;
+
+  // Guarded by this object's monitor, which is never held while writing.
+  private long windowStart = System.nanoTime();
+  private int written;
+  private long leftOut;
+
+  BoundedLog(int linesPerMinute) {
+    this.linesPerMinute = linesPerMinute;
+  }
+
+  void warn(String message, @Nullable Throwable cause) {
+    write(Level.WARNING, message, cause);
+  }
+
+  void write(Level level, String message, @Nullable Throwable cause) {
+    String suffix = admit();
+    if (suffix != null) {
+      LOGGER.log(level, message + suffix, cause);
+    }
+  }
+
+  /** Returns what to append to the line, or null if it is to be left out. */
+  private synchronized @Nullable String admit() {
+    long now = System.nanoTime();
+    if (now - windowStart >= WINDOW_NANOS) {
+      windowStart = now;
+      written = 0;
+    }
+    if (written == linesPerMinute) {
+      leftOut++;
+      return null;
+    }
+    written++;
+    long missed = leftOut;
+    leftOut = 0;
+    String suffix =
+        missed == 0 ? "" : " (" + Text.count(missed, "such line") + " left out before.)";
+    return written < linesPerMinute ? suffix : suffix + " (No more such lines for up to a minute.)";
+  }
+}

@@ -1,0 +1,216 @@
+package dev.millrace.monitor;
+
+import static java.util.Objects.requireNonNull;
+
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A web page that shows every pool in the JVM, served by the JDK's HTTP server.
+ *
+ * <p>By default it listens on loopback and is read-only. With a {@linkplain Builder#token token},
+ * all its data needs that token, and whoever has it can change settings. It does not keep the JVM
+ * alive.
+ */
+public final class Console implements AutoCloseable {
+  private final HttpServer server;
+  private final RequestThreads threads;
+  private final @Nullable Monitor ownMonitor;
+  private final URI uri;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private Console(Builder builder) {
+    Map<String, Response> assets = Assets.load();
+    server = bind(new InetSocketAddress(builder.address, builder.port));
+    uri = uriOf(builder.address, server.getAddress().getPort());
+    Monitor monitor = builder.monitor != null ? builder.monitor : Monitor.start();
+    ownMonitor = builder.monitor != null ? null : monitor;
+    threads = new RequestThreads(builder.requestTimeLimit);
+    server.setExecutor(threads);
+    server.createContext(
+        "/", new Routes(monitor, new Access(builder.hosts, builder.token), assets));
+    // The server's own thread is a daemon only if the thread that starts it is one.
+    CompletableFuture.runAsync(server::start, threads).join();
+  }
+
+  /**
+   * Starts a read-only console on loopback, with a monitor of its own that logs alarms.
+   *
+   * @param port the port, or 0 for any that is free
+   * @throws UncheckedIOException if the port is taken
+   */
+  public static Console start(int port) {
+    return builder().port(port).start();
+  }
+
+  /** Returns a builder, for a console with a token, another address or an existing monitor. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Returns the address to open in a browser on this machine. It never holds the token. */
+  public URI uri() {
+    return uri;
+  }
+
+  /** Stops serving and frees the port. It closes the monitor only if the console started it. */
+  @Override
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      server.stop(0);
+      threads.close();
+      if (ownMonitor != null) {
+        ownMonitor.close();
+      }
+    }
+  }
+
+  /** Returns the address. */
+  @Override
+  public String toString() {
+    return "Console at " + uri;
+  }
+
+  private static HttpServer bind(InetSocketAddress address) {
+    try {
+      return HttpServer.create(address, 0);
+    } catch (IOException e) {
+      throw new UncheckedIOException(
+          "The console cannot listen on %s port %s: %s"
+              .formatted(address.getHostString(), address.getPort(), e.getMessage()),
+          e);
+    }
+  }
+
+  private static URI uriOf(InetAddress bound, int port) {
+    InetAddress address = bound.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bound;
+    String host = address.getHostAddress();
+    return URI.create(
+        "http://" + (address instanceof Inet6Address ? "[" + host + "]" : host) + ":" + port + "/");
+  }
+
+  /** The settings of a console. */
+  public static final class Builder {
+    private static final int MAX_PORT = 65_535;
+
+    private final Set<String> hosts = new HashSet<>();
+    private InetAddress address = InetAddress.getLoopbackAddress();
+    private int port;
+    private @Nullable String token;
+    private @Nullable Monitor monitor;
+    private Duration requestTimeLimit = Duration.ofSeconds(15);
+
+    private Builder() {}
+
+    /** Sets the port. The default, 0, takes any that is free. */
+    public Builder port(int port) {
+      if (port < 0 || port > MAX_PORT) {
+        throw new IllegalArgumentException("port must be from 0 to 65535, but was " + port);
+      }
+      this.port = port;
+      return this;
+    }
+
+    /** Sets the address to listen on. Any but a loopback address needs a {@link #token}. */
+    public Builder address(InetAddress address) {
+      this.address = requireNonNull(address, "address");
+      return this;
+    }
+
+    /**
+     * Sets the address to listen on, such as {@code 0.0.0.0}. A name is resolved now, and is also
+     * {@linkplain #allowHost allowed}. Any but a loopback address needs a {@link #token}.
+     */
+    public Builder address(String address) {
+      if (requireNonNull(address, "address").isBlank()) {
+        throw new IllegalArgumentException("address must not be blank");
+      }
+      try {
+        this.address = InetAddress.getByName(address.strip());
+      } catch (UnknownHostException e) {
+        throw new IllegalArgumentException(
+            "address must be an IP address or a known name, but was \"" + Text.line(address) + "\"",
+            e);
+      }
+      hosts.add(address.strip().toLowerCase(Locale.ROOT));
+      return this;
+    }
+
+    /**
+     * Sets the secret that opens the console and lets its holder change settings. Choose a long
+     * random one. White space around it is ignored, so that it can come straight from a file.
+     *
+     * @throws IllegalArgumentException unless it is printable ASCII without spaces
+     */
+    public Builder token(String token) {
+      if (!requireNonNull(token, "token").strip().matches("[!-~]+")) {
+        throw new IllegalArgumentException(
+            "token must be printable ASCII without spaces, and not empty");
+      }
+      this.token = token.strip();
+      return this;
+    }
+
+    /**
+     * Adds a name, or an address, under which browsers reach the console. It always answers to
+     * {@code localhost} and to the address that it listens on.
+     *
+     * @param host as in a URL, without a port: {@code pools.example.com} or {@code [2001:db8::1]}
+     */
+    public Builder allowHost(String host) {
+      String name = requireNonNull(host, "host").strip().toLowerCase(Locale.ROOT);
+      if (!Access.HOST.matcher(name).matches()) {
+        throw new IllegalArgumentException(
+            "allowHost takes a name or an address, with no scheme, port or wildcard, but was \""
+                + Text.line(host)
+                + "\"");
+      }
+      hosts.add(name);
+      return this;
+    }
+
+    /** Shows this monitor, which stays the caller's to close, instead of starting one. */
+    public Builder monitor(Monitor monitor) {
+      this.monitor = requireNonNull(monitor, "monitor");
+      return this;
+    }
+
+    Builder requestTimeLimit(Duration limit) {
+      this.requestTimeLimit = limit;
+      return this;
+    }
+
+    /**
+     * Starts the console.
+     *
+     * @throws IllegalArgumentException if the address is not loopback and there is no token, or the
+     *     monitor is closed
+     * @throws UncheckedIOException if it cannot listen there
+     */
+    public Console start() {
+      if (token == null && !address.isLoopbackAddress()) {
+        throw new IllegalArgumentException(
+            "A console on %s needs a token, because other machines can reach that address"
+                .formatted(address.getHostAddress()));
+      }
+      if (monitor != null && monitor.isClosed()) {
+        throw new IllegalArgumentException("The console's monitor has been closed");
+      }
+      return new Console(this);
+    }
+  }
+}

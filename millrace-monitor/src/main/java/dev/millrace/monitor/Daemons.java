@@ -1,0 +1,69 @@
+package dev.millrace.monitor;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.time.Duration;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * This module's threads. They belong to the JDK's pools, since ours would be among those that are
+ * watched, and would take settings meant for the application's.
+ */
+final class Daemons {
+  private static final long IDLE_SECONDS = 30;
+
+  private Daemons() {}
+
+  /** Returns a pool that starts each job at once, or refuses it. */
+  static ThreadPoolExecutor upTo(int threads, String name) {
+    return new ThreadPoolExecutor(
+        0, threads, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), named(name));
+  }
+
+  /** Returns a pool that runs jobs in order, and has a thread only while it has work. */
+  static ThreadPoolExecutor serial(int capacity, String name, RejectedExecutionHandler whenFull) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            1, 1, IDLE_SECONDS, SECONDS, new ArrayBlockingQueue<>(capacity), named(name), whenFull);
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  /** Returns a scheduler of one thread, which ignores jobs once it is shut down. */
+  static ScheduledThreadPoolExecutor timer(String name) {
+    ScheduledThreadPoolExecutor timer =
+        new ScheduledThreadPoolExecutor(1, named(name), new ThreadPoolExecutor.DiscardPolicy());
+    timer.setRemoveOnCancelPolicy(true);
+    return timer;
+  }
+
+  /** Waits for a pool that is shutting down, and then interrupts whatever is left. */
+  static void finish(ExecutorService pool, Duration patience) {
+    try {
+      pool.awaitTermination(patience.toNanos(), NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    pool.shutdownNow();
+  }
+
+  private static ThreadFactory named(String name) {
+    AtomicInteger count = new AtomicInteger();
+    ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    return job -> {
+      // The thread that causes the start may be any pool's worker: inherit none of its context.
+      Thread thread = new Thread(null, job, name + "-" + count.incrementAndGet(), 0, false);
+      thread.setContextClassLoader(loader);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+}

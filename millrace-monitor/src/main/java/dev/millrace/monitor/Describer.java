@@ -1,0 +1,99 @@
+package dev.millrace.monitor;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Turns users' tasks and exceptions into short text. That runs their code, which may throw or
+ * block: a stuck task often holds the very lock that its {@code toString} needs. So it runs on
+ * threads of its own, the class name stands in if it fails, and a class that is late is not asked
+ * again until it has answered.
+ */
+final class Describer implements AutoCloseable {
+  static final Duration PATIENCE = Duration.ofSeconds(1);
+
+  private static final int MAX_THREADS = 16;
+  private static final int MAX_CAUSES = 5;
+  private static final int MAX_FRAMES = 20;
+
+  private final ExecutorService threads = Daemons.upTo(MAX_THREADS, "millrace-monitor-text");
+
+  /** The calls that outlasted our patience, by class name. */
+  private final Map<String, Future<String>> late = new ConcurrentHashMap<>();
+
+  /** Returns the class name of a task, without the serial number and address of a lambda. */
+  static String typeOf(Object task) {
+    String name = task.getClass().getName();
+    int lambda = name.indexOf("$$Lambda");
+    return lambda < 0 ? name : "lambda in " + name.substring(0, lambda);
+  }
+
+  /** Returns one line that names the task. */
+  String name(Object task) {
+    if (task.getClass().isHidden()) {
+      return typeOf(task);
+    }
+    return ask(task, () -> Text.line(task.toString()));
+  }
+
+  /** Returns the exception's first line, and under it its top frames and those of its causes. */
+  String trace(Throwable thrown) {
+    return ask(thrown, () -> print(thrown));
+  }
+
+  private String ask(Object subject, Callable<String> usersCode) {
+    String type = subject.getClass().getName();
+    late.values().removeIf(Future::isDone);
+    if (late.containsKey(type)) {
+      return typeOf(subject);
+    }
+    try {
+      Future<String> answer = threads.submit(usersCode);
+      try {
+        return answer.get(PATIENCE.toNanos(), NANOSECONDS);
+      } catch (TimeoutException e) {
+        late.put(type, answer);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | RejectedExecutionException noAnswer) {
+      // The class name will do.
+    }
+    return typeOf(subject);
+  }
+
+  private static String print(Throwable thrown) {
+    StringBuilder text = new StringBuilder();
+    Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (Throwable link = thrown;
+        link != null && seen.size() < MAX_CAUSES && seen.add(link);
+        link = link.getCause()) {
+      text.append(seen.size() == 1 ? "" : "\nCaused by: ").append(Text.line(link.toString()));
+      StackTraceElement[] frames = link.getStackTrace();
+      for (int i = 0; i < Math.min(frames.length, MAX_FRAMES); i++) {
+        text.append("\n  at ").append(Text.line(frames[i].toString()));
+      }
+      if (frames.length > MAX_FRAMES) {
+        text.append("\n  ... ").append(frames.length - MAX_FRAMES).append(" more");
+      }
+    }
+    return text.toString();
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+}

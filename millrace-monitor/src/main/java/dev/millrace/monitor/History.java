@@ -1,0 +1,53 @@
+package dev.millrace.monitor;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * A pool's recent readings. Of a stretch in which nothing changes only the two ends are kept, so an
+ * idle pool costs next to nothing.
+ */
+final class History {
+  private final long spanMillis;
+
+  // Guarded by this object's monitor. Times rise strictly.
+  private final Deque<Reading> readings = new ArrayDeque<>();
+  private boolean endsFlat;
+
+  History(Duration span) {
+    this.spanMillis = span.toMillis();
+  }
+
+  synchronized void add(Reading reading) {
+    long now = reading.epochMillis();
+    // The wall clock can be set back.
+    while (!readings.isEmpty() && readings.getLast().epochMillis() >= now) {
+      readings.removeLast();
+      endsFlat = false;
+    }
+    boolean flat = !readings.isEmpty() && readings.getLast().at(now).equals(reading);
+    if (flat && endsFlat) {
+      readings.removeLast();
+    }
+    endsFlat = flat;
+    readings.addLast(reading);
+    forgetBefore(now - spanMillis);
+  }
+
+  private void forgetBefore(long start) {
+    while (readings.getFirst().epochMillis() < start) {
+      Reading old = readings.removeFirst();
+      Reading next = readings.getFirst();
+      if (next.epochMillis() > start && old.at(next.epochMillis()).equals(next)) {
+        readings.addFirst(old.at(start));
+      }
+    }
+  }
+
+  /** Returns the readings taken after the time, oldest first. */
+  synchronized List<Reading> after(long epochMillis) {
+    return readings.stream().filter(reading -> reading.epochMillis() > epochMillis).toList();
+  }
+}

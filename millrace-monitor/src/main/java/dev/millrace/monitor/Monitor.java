@@ -1,0 +1,185 @@
+package dev.millrace.monitor;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.ManagedPool;
+import java.lang.System.Logger.Level;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Watches every pool in the JVM, present and future: keeps its recent history, and raises the
+ * alarms that its settings describe.
+ *
+ * <p>A monitor keeps no pool alive, and forgets one as soon as it terminates. Its threads are
+ * daemons. One monitor is enough for a JVM; each further one sends its own notices.
+ */
+public final class Monitor implements AutoCloseable {
+  private final Receivers receivers;
+  private final Sampler sampler;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private Monitor(Builder builder) {
+    String instance =
+        builder.instance != null
+            ? builder.instance
+            : ManagementFactory.getRuntimeMXBean().getName();
+    receivers = new Receivers(instance, builder.receivers());
+    sampler = new Sampler(builder.interval, builder.history, receivers, builder.nanoClock);
+  }
+
+  /** Starts a monitor that sends its alarms to the log. */
+  public static Monitor start() {
+    return builder().start();
+  }
+
+  /** Returns a builder, for a monitor with more receivers or other settings. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /**
+   * Returns the pool's recent readings, oldest first, or none once it has terminated. Of a stretch
+   * of equal readings, only the first and the last are there.
+   */
+  public List<Reading> history(ManagedPool pool) {
+    PoolWatch watch = sampler.find(pool.id());
+    return watch == null ? List.of() : watch.history.after(Long.MIN_VALUE);
+  }
+
+  Sampler sampler() {
+    return sampler;
+  }
+
+  boolean isClosed() {
+    return closed.get();
+  }
+
+  /**
+   * Stops watching. Notices that are on their way get two seconds to arrive. Alarms that are up are
+   * not cleared.
+   */
+  @Override
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      sampler.close();
+      receivers.close();
+    }
+  }
+
+  /** The settings of a monitor. Those of an alarm are part of its pool's settings. */
+  public static final class Builder {
+    private static final Duration MIN_INTERVAL = Duration.ofMillis(10);
+    private static final Duration MAX_INTERVAL = Duration.ofMinutes(1);
+    private static final int MAX_READINGS = 100_000;
+    private static final int LOG_LINES_PER_MINUTE = 100;
+
+    private final List<Consumer<? super AlarmNotice>> listeners = new ArrayList<>();
+    private final List<Webhook> webhooks = new ArrayList<>();
+    private boolean logAlarms = true;
+    private @Nullable String instance;
+    private Duration interval = Duration.ofSeconds(1);
+    private Duration history = Duration.ofMinutes(10);
+    private LongSupplier nanoClock = System::nanoTime;
+
+    private Builder() {}
+
+    /**
+     * Adds a listener. It gets every notice, in order, on a thread of its own, so it may block or
+     * throw. If it falls 1,000 notices behind, the oldest are dropped.
+     */
+    public Builder onAlarm(Consumer<? super AlarmNotice> listener) {
+      listeners.add(requireNonNull(listener, "listener"));
+      return this;
+    }
+
+    /** Adds a webhook, which is served in the same way as a listener. */
+    public Builder webhook(Webhook webhook) {
+      webhooks.add(requireNonNull(webhook, "webhook"));
+      return this;
+    }
+
+    /** Sets whether notices go to the logger {@code dev.millrace}. By default they do. */
+    public Builder logAlarms(boolean logAlarms) {
+      this.logAlarms = logAlarms;
+      return this;
+    }
+
+    /** Names this process in notices and in the console. The default is {@code pid@host}. */
+    public Builder instance(String name) {
+      if (requireNonNull(name, "name").isBlank() || !Text.line(name).equals(name)) {
+        throw new IllegalArgumentException(
+            "instance must be one short line that is not blank, but was \""
+                + Text.line(name)
+                + "\"");
+      }
+      this.instance = name;
+      return this;
+    }
+
+    /** Sets the time between readings, from 10 ms to a minute. The default is a second. */
+    public Builder interval(Duration interval) {
+      if (interval.compareTo(MIN_INTERVAL) < 0 || interval.compareTo(MAX_INTERVAL) > 0) {
+        throw new IllegalArgumentException(
+            "interval must be from 10 ms to 1 minute, but was " + interval);
+      }
+      this.interval = interval;
+      return this;
+    }
+
+    /** Sets how long readings are kept, from 1 to 100,000 intervals. The default is ten minutes. */
+    public Builder history(Duration history) {
+      this.history = requireNonNull(history, "history");
+      return this;
+    }
+
+    Builder nanoClock(LongSupplier nanoClock) {
+      this.nanoClock = nanoClock;
+      return this;
+    }
+
+    /**
+     * Starts the monitor.
+     *
+     * @throws IllegalArgumentException if the history does not fit the interval
+     */
+    public Monitor start() {
+      if (history.compareTo(interval) < 0
+          || history.compareTo(interval.multipliedBy(MAX_READINGS)) > 0) {
+        throw new IllegalArgumentException(
+            "history must be from 1 to %s of %s, but was %s"
+                .formatted(Text.count(MAX_READINGS, "interval"), interval, history));
+      }
+      return new Monitor(this);
+    }
+
+    private Map<String, Receiver> receivers() {
+      Map<String, Receiver> all = new LinkedHashMap<>();
+      if (logAlarms) {
+        BoundedLog log = new BoundedLog(LOG_LINES_PER_MINUTE);
+        all.put("log", notice -> log.write(levelOf(notice), notice.toString(), null));
+      }
+      for (int i = 0; i < listeners.size(); i++) {
+        all.put("listener-" + (i + 1), listeners.get(i)::accept);
+      }
+      for (int i = 0; i < webhooks.size(); i++) {
+        String name = "webhook-" + (i + 1);
+        all.put(name, new WebhookSender(name, webhooks.get(i), WebhookSender.Pace.REAL));
+      }
+      return all;
+    }
+
+    private static Level levelOf(AlarmNotice notice) {
+      boolean trouble = Health.given(notice.kind()) != Health.HEALTHY;
+      return trouble && notice.state() == AlarmNotice.State.RAISED ? Level.WARNING : Level.INFO;
+    }
+  }
+}

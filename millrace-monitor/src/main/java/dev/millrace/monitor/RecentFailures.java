@@ -1,0 +1,85 @@
+package dev.millrace.monitor;
+
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.millrace.stats.TaskFailure;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Examples of a pool's failures, as text. Each type of exception may add a few in an interval, and
+ * the commonest type makes room, so that a storm is cheap and does not bury a rare failure.
+ */
+final class RecentFailures {
+  static final int KEPT = 20;
+  static final int PER_TYPE_AND_INTERVAL = 5;
+
+  /** One failure. {@code serial} is unique in its pool. */
+  record Example(
+      long serial, Instant time, TaskFailure.Kind kind, String type, String task, String trace) {}
+
+  private final Describer describer;
+  private final Executor background;
+
+  /** How many examples each type has taken in this interval. */
+  private final Map<String, AtomicInteger> taken = new ConcurrentHashMap<>();
+
+  // Guarded by this object's monitor. Oldest first.
+  private final List<Example> examples = new ArrayList<>();
+  private long serial;
+
+  RecentFailures(Describer describer, Executor background) {
+    this.describer = describer;
+    this.background = background;
+  }
+
+  /** For the pool's threads. Past the allowance it only reads, so that workers do not contend. */
+  void offer(TaskFailure failure) {
+    String type = failure.cause().getClass().getName();
+    AtomicInteger count = taken.get(type);
+    if (count == null) {
+      count = taken.computeIfAbsent(type, unused -> new AtomicInteger());
+    }
+    if (count.get() >= PER_TYPE_AND_INTERVAL || count.incrementAndGet() > PER_TYPE_AND_INTERVAL) {
+      return;
+    }
+    Instant time = Instant.now();
+    background.execute(
+        () ->
+            add(
+                time,
+                failure.kind(),
+                type,
+                describer.name(failure.task()),
+                describer.trace(failure.cause())));
+  }
+
+  void endInterval() {
+    taken.clear();
+  }
+
+  synchronized List<Example> oldestFirst() {
+    return List.copyOf(examples);
+  }
+
+  private synchronized void add(
+      Instant time, TaskFailure.Kind kind, String type, String task, String trace) {
+    examples.add(new Example(++serial, time, kind, type, task, trace));
+    if (examples.size() > KEPT) {
+      Map<String, Long> counts = examples.stream().collect(groupingBy(Example::type, counting()));
+      examples.remove(
+          Collections.max(
+              examples,
+              comparing((Example example) -> counts.getOrDefault(example.type(), 0L))
+                  .thenComparing(example -> -example.serial())));
+    }
+  }
+}

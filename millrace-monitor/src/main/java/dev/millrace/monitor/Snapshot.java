@@ -1,0 +1,74 @@
+package dev.millrace.monitor;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.policy.Growth;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.Setting;
+import dev.millrace.stats.PoolStats;
+import java.time.Duration;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/**
+ * What a pool says about itself at one moment. It holds neither the pool nor a task.
+ *
+ * @param completed the tasks that have ended on a worker
+ * @param reachableThreads the most threads that the pool can have with its settings
+ * @param oldestQueued how long the first task in line has waited, or zero
+ */
+record Snapshot(
+    PoolStats stats,
+    long completed,
+    int reachableThreads,
+    Duration oldestQueued,
+    boolean scheduler,
+    boolean shutDown) {
+
+  /** The memory runs out before a limit this high is reached. */
+  private static final int UNBOUNDED = 1 << 30;
+
+  static Snapshot of(ManagedPool pool, PoolSettings settings) {
+    PoolStats stats = pool.stats();
+    boolean scheduler = pool instanceof ScheduledExecutorService;
+    // A pool that grows when its queue is full never does if the queue has no bound, and a
+    // scheduler
+    // from a constructor has no maximum because it never grows.
+    boolean staysAtCore =
+        scheduler
+            ? stats.maxThreads() >= UNBOUNDED
+            : stats.queueCapacity() >= UNBOUNDED
+                && settings.get(Setting.GROWTH).orElse(Growth.QUEUE_FIRST) == Growth.QUEUE_FIRST;
+    return new Snapshot(
+        stats,
+        ((ThreadPoolExecutor) pool).getCompletedTaskCount(),
+        Math.max(staysAtCore ? stats.coreThreads() : stats.maxThreads(), 1),
+        pool.oldestQueuedAge(),
+        scheduler,
+        pool.isShutdown());
+  }
+
+  /** Returns whether the queue can fill up: it has a bound, and is no direct hand-off. */
+  boolean queueCanFill() {
+    return stats.queueCapacity() > 0 && stats.queueCapacity() < UNBOUNDED;
+  }
+
+  /** Returns whether a task is in line and no worker is free, as opposed to it not being due. */
+  boolean tasksWait() {
+    boolean inLine = scheduler ? !oldestQueued.isZero() : stats.queued() > 0;
+    return inLine && stats.activeThreads() >= stats.threads();
+  }
+
+  Counts counts() {
+    return new Counts(completed, stats.failed(), stats.rejected() + stats.dropped());
+  }
+
+  /** Tasks by what became of them, since the pool began or within an interval. */
+  record Counts(long completed, long failed, long rejected) {
+    static final Counts NONE = new Counts(0, 0, 0);
+
+    Counts since(Counts earlier) {
+      return new Counts(
+          completed - earlier.completed, failed - earlier.failed, rejected - earlier.rejected);
+    }
+  }
+}

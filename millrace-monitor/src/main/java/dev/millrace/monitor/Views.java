@@ -1,0 +1,176 @@
+package dev.millrace.monitor;
+
+import static java.util.Comparator.comparing;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.ManagedPool;
+import dev.millrace.settings.Setting;
+import dev.millrace.stats.RunningTask;
+import dev.millrace.stats.SettingsChange;
+import dev.millrace.stats.SizingAdvice;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** What the console's page gets to see, as JSON. Lists of events come oldest first. */
+final class Views {
+  static final int MAX_RUNNING = 100;
+
+  private static final int MAX_FRAMES = 100;
+
+  private record Row(PoolWatch watch, PoolWatch.Status status) {}
+
+  private final Sampler sampler;
+  private final boolean writable;
+
+  Views(Sampler sampler, boolean writable) {
+    this.sampler = sampler;
+    this.writable = writable;
+  }
+
+  /** Returns the pools whose names contain the text, worst first. */
+  ObjectNode pools(String name, long limit) {
+    List<Row> rows = new ArrayList<>();
+    sampler.forEachPool((watch, pool) -> rows.add(new Row(watch, watch.status(pool))));
+    String wanted = name.toLowerCase(Locale.ROOT);
+    List<Row> matches =
+        rows.stream()
+            .filter(row -> row.watch().name.toLowerCase(Locale.ROOT).contains(wanted))
+            .sorted(
+                comparing((Row row) -> row.status().health())
+                    .thenComparing(row -> row.watch().name, String.CASE_INSENSITIVE_ORDER)
+                    .thenComparingLong(row -> row.watch().id))
+            .toList();
+
+    ObjectNode view = page().put("total", rows.size()).put("matching", matches.size());
+    ObjectNode counts = view.putObject("counts");
+    for (Health health : Health.values()) {
+      counts.put(
+          Text.key(health), rows.stream().filter(r -> r.status().health() == health).count());
+    }
+    ArrayNode pools = view.putArray("pools");
+    matches.stream().limit(limit).forEach(row -> pools.add(summary(row.watch(), row.status())));
+    return view;
+  }
+
+  /** Returns all about one pool, with the readings that were taken after the given time. */
+  ObjectNode pool(PoolWatch watch, ManagedPool pool, long afterEpochMillis) {
+    ObjectNode view = page().put("historyMillis", sampler.historySpan.toMillis());
+    view.set("pool", summary(watch, watch.status(pool)));
+    view.putPOJO("history", watch.history.after(afterEpochMillis));
+    view.set("advice", advice(pool.sizingAdvice()));
+    view.set("running", running(pool, false));
+    ArrayNode failures = view.putArray("failures");
+    for (RecentFailures.Example example : watch.failures.oldestFirst()) {
+      failures
+          .addObject()
+          .put("serial", example.serial())
+          .put("time", example.time().toString())
+          .put("kind", Text.key(example.kind()))
+          .put("task", example.task())
+          .put("trace", example.trace());
+    }
+    view.putArray("alarms")
+        .addAll(watch.alarms.noticesOldestFirst().stream().map(Json::of).toList());
+    view.set("settings", settings(pool.settings().asMap()));
+    return view;
+  }
+
+  /** Returns the tasks that have been running longest. */
+  ObjectNode running(ManagedPool pool, boolean withStacks) {
+    List<RunningTask> running = pool.runningTasks(withStacks);
+    ObjectNode view = Json.object().put("total", running.size());
+    ArrayNode tasks = view.putArray("tasks");
+    long start = System.nanoTime();
+    for (RunningTask task : running.subList(0, Math.min(running.size(), MAX_RUNNING))) {
+      boolean hasTime = System.nanoTime() - start < Describer.PATIENCE.toNanos();
+      ArrayNode stack =
+          tasks
+              .addObject()
+              .put(
+                  "task",
+                  hasTime ? sampler.describer.name(task.task()) : Describer.typeOf(task.task()))
+              .put("thread", Text.line(task.thread()))
+              .put("ageMillis", task.age().toMillis())
+              .putArray("stack");
+      task.stack().stream().limit(MAX_FRAMES).forEach(frame -> stack.add(frame.toString()));
+      if (task.stack().size() > MAX_FRAMES) {
+        stack.add("... " + (task.stack().size() - MAX_FRAMES) + " more");
+      }
+    }
+    return view;
+  }
+
+  static ObjectNode changes(List<SettingsChange> changes) {
+    return Json.object().putPOJO("changes", changes);
+  }
+
+  private ObjectNode page() {
+    return Json.object()
+        .put("instance", sampler.receivers.instance())
+        .put("writable", writable)
+        .put("intervalMillis", sampler.interval.toMillis());
+  }
+
+  private static ObjectNode summary(PoolWatch watch, PoolWatch.Status status) {
+    Snapshot snapshot = status.snapshot();
+    ObjectNode view =
+        Json.object()
+            .put("id", watch.id)
+            .put("name", watch.name)
+            .put("scheduler", snapshot.scheduler())
+            .put("shutDown", snapshot.shutDown())
+            .put("health", Text.key(status.health()))
+            .put("reachableThreads", snapshot.reachableThreads())
+            .put("oldestQueuedMillis", snapshot.oldestQueued().toMillis())
+            .putPOJO("stats", snapshot.stats())
+            .putPOJO("reading", status.reading());
+    ArrayNode reasons = view.putArray("reasons");
+    for (Health.Reason reason : status.reasons()) {
+      reasons
+          .addObject()
+          .put("health", Text.key(reason.health()))
+          .put("kind", reason.kind().key())
+          .put("text", reason.sentence());
+    }
+    return view;
+  }
+
+  private static ObjectNode advice(SizingAdvice advice) {
+    ObjectNode view =
+        Json.object()
+            .put("selfSizing", advice.selfSizing())
+            .put("limit", advice.limit())
+            .put("recommendedThreads", advice.recommendedThreads())
+            .put("work", Text.key(advice.work()))
+            .put("explanation", advice.explanation());
+    ArrayNode decisions = view.putArray("decisions");
+    advice
+        .decisions()
+        .forEach(
+            decision ->
+                decisions
+                    .addObject()
+                    .put("time", decision.time().toString())
+                    .put("from", decision.from())
+                    .put("to", decision.to())
+                    .put("explanation", decision.explanation()));
+    return view;
+  }
+
+  private static ArrayNode settings(Map<String, String> values) {
+    ArrayNode view = Json.MAPPER.createArrayNode();
+    for (Setting<?> setting : Setting.all()) {
+      if (values.containsKey(setting.key())) {
+        view.addObject()
+            .put("key", setting.key())
+            .put("value", values.get(setting.key()))
+            .put("live", setting.isLive())
+            .put("description", setting.description());
+      }
+    }
+    return view;
+  }
+}

@@ -1,0 +1,122 @@
+package dev.millrace.monitor;
+
+import static java.util.Objects.requireNonNull;
+
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An address to which a {@link Monitor} posts its notices, and their format. It is immutable.
+ *
+ * <p>The whole URL counts as a secret. Neither it nor any other secret appears in a log line, an
+ * exception or {@link #toString}. Each factory throws {@link IllegalArgumentException} unless the
+ * URL is an absolute {@code http} or {@code https} one.
+ */
+public final class Webhook {
+  private static final Pattern HEADER_VALUE = Pattern.compile("[!-~][ -~]*");
+  private static final int MAX_PORT = 65_535;
+
+  final WebhookFormat format;
+  final URI url;
+  final @Nullable String signingSecret;
+  final @Nullable String authorization;
+
+  private Webhook(
+      WebhookFormat format,
+      URI url,
+      @Nullable String signingSecret,
+      @Nullable String authorization) {
+    this.format = format;
+    this.url = url;
+    this.signingSecret = signingSecret;
+    this.authorization = authorization;
+  }
+
+  /** Posts each notice as a JSON object with the fields of {@link AlarmNotice}. */
+  public static Webhook json(String url) {
+    return of(WebhookFormat.JSON, url);
+  }
+
+  /** Posts to a Slack incoming webhook. */
+  public static Webhook slack(String url) {
+    return of(WebhookFormat.SLACK, url);
+  }
+
+  /** Posts to a DingTalk group robot. */
+  public static Webhook dingTalk(String url) {
+    return of(WebhookFormat.DINGTALK, url);
+  }
+
+  /** Posts to a WeCom group robot. */
+  public static Webhook weCom(String url) {
+    return of(WebhookFormat.WECOM, url);
+  }
+
+  /** Posts to a Lark or Feishu custom bot. */
+  public static Webhook lark(String url) {
+    return of(WebhookFormat.LARK, url);
+  }
+
+  /**
+   * Returns a webhook like this one that signs each message.
+   *
+   * @throws IllegalArgumentException if the secret is blank, or this is neither DingTalk nor Lark
+   */
+  public Webhook signedWith(String secret) {
+    if (format != WebhookFormat.DINGTALK && format != WebhookFormat.LARK) {
+      throw refused(format, "takes no signing secret: only DingTalk and Lark sign messages");
+    }
+    if (requireNonNull(secret, "secret").isBlank()) {
+      throw refused(format, "has a blank signing secret");
+    }
+    return new Webhook(format, url, secret.strip(), authorization);
+  }
+
+  /**
+   * Returns a webhook like this one that sends an {@code Authorization} header, such as {@code
+   * Bearer ...}.
+   *
+   * @throws IllegalArgumentException unless the value is one line of printable ASCII
+   */
+  public Webhook withAuthorization(String value) {
+    if (!HEADER_VALUE.matcher(value.strip()).matches()) {
+      throw refused(format, "has an authorization that is not one line of printable ASCII");
+    }
+    return new Webhook(format, url, signingSecret, value.strip());
+  }
+
+  /** Returns the format, and no secret. */
+  @Override
+  public String toString() {
+    return format + " webhook";
+  }
+
+  private static Webhook of(WebhookFormat format, String text) {
+    URI url;
+    try {
+      url = new URI(requireNonNull(text, "url").strip());
+    } catch (URISyntaxException e) {
+      // No cause: its message quotes the URL.
+      throw refused(format, "has a malformed URL: " + e.getReason());
+    }
+    if (!"http".equalsIgnoreCase(url.getScheme()) && !"https".equalsIgnoreCase(url.getScheme())) {
+      throw refused(format, "needs a URL that starts with https:// or http://");
+    }
+    if (url.getHost() == null || url.getPort() > MAX_PORT) {
+      throw refused(format, "has a URL without a valid host and port");
+    }
+    if (url.getRawUserInfo() != null) {
+      throw refused(format, "has a user name in its URL: give it to withAuthorization instead");
+    }
+    if (url.getRawFragment() != null) {
+      throw refused(format, "has a # in its URL, after which nothing would be sent");
+    }
+    return new Webhook(format, URI.create(url.toASCIIString()), null, null);
+  }
+
+  private static IllegalArgumentException refused(WebhookFormat format, String predicate) {
+    return new IllegalArgumentException("The " + format + " webhook " + predicate);
+  }
+}

@@ -1,0 +1,141 @@
+package dev.millrace.monitor;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Posts notices to one webhook. It uses {@link HttpURLConnection}, since Java 17's {@code
+ * HttpClient} has a thread that cannot be stopped.
+ */
+final class WebhookSender implements Receiver {
+  private static final List<Duration> RETRY_DELAYS =
+      List.of(Duration.ofSeconds(1), Duration.ofSeconds(5), Duration.ofSeconds(25));
+  private static final int MAX_REPLY_BYTES = 8_192;
+  private static final int TOO_MANY_REQUESTS = 429;
+
+  /** How a sender spends time. */
+  record Pace(Duration timeout, Sleeper sleeper) {
+    static final Pace REAL =
+        new Pace(Duration.ofSeconds(5), time -> NANOSECONDS.sleep(time.toNanos()));
+  }
+
+  interface Sleeper {
+    void sleep(Duration time) throws InterruptedException;
+  }
+
+  /** Why an attempt failed, in words that hold no secret. */
+  private record Failure(String reason, boolean mayPass) {}
+
+  private final String name;
+  private final Webhook webhook;
+  private final Pace pace;
+  private final BoundedLog log = new BoundedLog(3);
+
+  // Written by the receiver's thread.
+  private long nextTurn = System.nanoTime();
+  private volatile @Nullable HttpURLConnection awaited;
+
+  WebhookSender(String name, Webhook webhook, Pace pace) {
+    this.name = name;
+    this.webhook = webhook;
+    this.pace = pace;
+  }
+
+  @Override
+  public void receive(AlarmNotice notice) throws InterruptedException {
+    long early = nextTurn - System.nanoTime();
+    if (early > 0) {
+      pace.sleeper().sleep(Duration.ofNanos(early));
+    }
+    Failure failure = attempt(notice);
+    for (int i = 0; failure != null && failure.mayPass() && i < RETRY_DELAYS.size(); i++) {
+      pace.sleeper().sleep(RETRY_DELAYS.get(i));
+      failure = attempt(notice);
+    }
+    nextTurn = System.nanoTime() + webhook.format.gap.toNanos();
+    if (failure != null) {
+      log.warn(
+          "The alarm receiver %s (%s) did not take a notice: %s. The notice: %s"
+              .formatted(name, webhook.format, failure.reason(), notice),
+          null);
+    }
+  }
+
+  @Override
+  public void abort() {
+    HttpURLConnection connection = awaited;
+    if (connection != null) {
+      connection.disconnect();
+    }
+  }
+
+  private @Nullable Failure attempt(AlarmNotice notice) {
+    WebhookFormat.Request request =
+        webhook.format.request(webhook.url, webhook.signingSecret, notice, Instant.now());
+    try {
+      HttpURLConnection connection = (HttpURLConnection) request.url().toURL().openConnection();
+      try {
+        return post(connection, Json.MAPPER.writeValueAsBytes(request.body()));
+      } finally {
+        awaited = null;
+        connection.disconnect();
+      }
+    } catch (IOException | RuntimeException e) {
+      // Only the type: a message can quote the URL.
+      return new Failure(e.getClass().getName(), true);
+    }
+  }
+
+  private @Nullable Failure post(HttpURLConnection connection, byte[] body) throws IOException {
+    int timeoutMillis = Math.toIntExact(pace.timeout().toMillis());
+    connection.setConnectTimeout(timeoutMillis);
+    connection.setReadTimeout(timeoutMillis);
+    connection.setInstanceFollowRedirects(false);
+    connection.setRequestMethod("POST");
+    connection.setRequestProperty("Content-Type", Json.MEDIA_TYPE);
+    connection.setRequestProperty("Accept", "*/*");
+    connection.setRequestProperty("Connection", "close");
+    if (webhook.authorization != null) {
+      connection.setRequestProperty("Authorization", webhook.authorization);
+    }
+    connection.setDoOutput(true);
+    connection.setFixedLengthStreamingMode(body.length);
+    try (OutputStream out = connection.getOutputStream()) {
+      out.write(body);
+    }
+
+    awaited = connection;
+    int status = connection.getResponseCode();
+    // Closing a body that is being read would block abort(), and the reading has a time limit.
+    awaited = null;
+    if (status / 100 != 2) {
+      return new Failure(
+          "it answered HTTP " + status, status == TOO_MANY_REQUESTS || status >= 500);
+    }
+    String refusal = webhook.format.refusalIn(readReply(connection.getInputStream()));
+    return refusal == null ? null : new Failure(refusal, false);
+  }
+
+  /** Reads the start of a reply, which may be endless, or come a byte at a time. */
+  private byte[] readReply(InputStream in) throws IOException {
+    long start = System.nanoTime();
+    ByteArrayOutputStream reply = new ByteArrayOutputStream();
+    for (int next = in.read(); next >= 0 && reply.size() < MAX_REPLY_BYTES; next = in.read()) {
+      if (System.nanoTime() - start > pace.timeout().toNanos()) {
+        throw new SocketTimeoutException();
+      }
+      reply.write(next);
+    }
+    return reply.toByteArray();
+  }
+}

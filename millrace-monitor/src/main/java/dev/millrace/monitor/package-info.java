@@ -1,0 +1,8 @@
+/**
+ * Watches every pool in the JVM. A {@link dev.millrace.monitor.Monitor} keeps percentiles and
+ * history and raises alarms, and a {@link dev.millrace.monitor.Console} shows them in a browser.
+ */
+@NullMarked
+package dev.millrace.monitor;
+
+import org.jspecify.annotations.NullMarked;

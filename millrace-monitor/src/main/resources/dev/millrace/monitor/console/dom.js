@@ -1,0 +1,73 @@
+// Builds the page. Text only ever becomes a text node, so nothing that a pool reports is markup.
+
+/** Returns an element: h("td.number", {title: "..."}, "text", child). */
+export function h(selector, ...content) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length > 0) element.className = classes.join(" ");
+  for (const item of content.flat()) {
+    if (item?.constructor !== Object) {
+      element.append(item);
+      continue;
+    }
+    for (const [name, value] of Object.entries(item)) {
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else element.setAttribute(name, value);
+    }
+  }
+  return element;
+}
+
+/** Leaves equal text alone, so that a selection outlives a refresh. */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * Returns a function that shows a list of items in the parent. An item keeps its element, and so
+ * its focus and open state, from one refresh to the next. `build` returns {element, update?}.
+ */
+export function keyedList(parent, keyOf, build) {
+  let views = new Map();
+  return (items) => {
+    const focused = document.activeElement;
+    const next = new Map(items.map((item) => [keyOf(item), views.get(keyOf(item)) ?? build(item)]));
+    for (const [key, view] of views) {
+      if (!next.has(key)) view.element.remove();
+    }
+    views = next;
+    [...next.values()].forEach(({ element }, index) => {
+      const there = parent.children[index] ?? null;
+      if (there !== element) parent.insertBefore(element, there);
+    });
+    for (const item of items) next.get(keyOf(item)).update?.(item);
+    if (focused !== document.activeElement) focused?.focus({ preventScroll: true });
+  };
+}
+
+/** Returns a section with a heading, and room beside it for a note or a button. */
+export function card(title, aside, ...body) {
+  return h("section.card", h("header", h("h2", title), aside), ...body);
+}
+
+/** Returns a label for a state of health, which has a shape and a word as well as a colour. */
+export function healthBadge() {
+  const element = h("span.badge");
+  const update = (health) => {
+    element.dataset.health = health;
+    setText(element, health[0].toUpperCase() + health.slice(1));
+  };
+  return { element, update };
+}
+
+/** Returns a thin bar that repeats a figure as a share of its limit. */
+export function meter() {
+  const fill = h("span");
+  const element = h("span.meter", { "aria-hidden": "true" }, fill);
+  const update = (share) => {
+    element.classList.toggle("unbounded", share === null);
+    element.classList.toggle("high", share >= 0.8);
+    fill.style.width = `${Math.min(share, 1) * 100}%`;
+  };
+  return { element, update };
+}

@@ -1,0 +1,85 @@
+package dev.millrace.monitor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.MillraceExecutor;
+import dev.millrace.PoolRegistry;
+import dev.millrace.monitor.Fixture.Named;
+import dev.millrace.settings.PoolSettings;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * A console for the browser tests of {@code .ci/console}, with the token that its argument gives.
+ * It prints its address, then obeys and echoes one command a line until its input ends.
+ */
+final class BrowserScene {
+  private static final String MARKUP = "<img src=x onerror=alert(1)>";
+
+  /** Keeps the idle pools from being collected. */
+  private final List<ManagedPool> shards = new ArrayList<>();
+
+  private final Console.Builder builder;
+  private Console console;
+
+  private BrowserScene(String token) {
+    Monitor monitor = Monitor.builder().interval(Duration.ofMillis(200)).instance(MARKUP).start();
+    builder = Console.builder().token(token).monitor(monitor);
+    console = builder.start();
+  }
+
+  public static void main(String[] args) throws IOException {
+    BrowserScene scene = new BrowserScene(args[0]);
+    System.out.println(scene.console.uri());
+    BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String command = commands.readLine(); command != null; command = commands.readLine()) {
+      scene.obey(command);
+      System.out.println(command);
+    }
+    System.exit(0);
+  }
+
+  private void obey(String command) {
+    switch (command) {
+      case "add a pool full of markup" -> addMarkup();
+      case "add 1,000 pools" -> {
+        while (shards.size() < 1_000) {
+          shards.add(MillraceExecutor.builder("shard-" + shards.size()).build());
+        }
+      }
+      case "end all pools" -> PoolRegistry.pools().forEach(ManagedPool::shutdownNow);
+      case "stop the console" -> console.close();
+      case "start the console" -> console = builder.port(console.uri().getPort()).start();
+      default -> throw new IllegalArgumentException(command);
+    }
+  }
+
+  private void addMarkup() {
+    PoolSettings settings =
+        PoolSettings.of(Map.of("threads", "2", "alarms.stuck-task.threshold", "100ms"));
+    MillraceExecutor pool =
+        MillraceExecutor.builder(MARKUP + "w".repeat(120))
+            .settings(settings)
+            .onFailure(failure -> {})
+            .build();
+    pool.execute(new Named(MARKUP + "x".repeat(500), BrowserScene::waitForInterrupt));
+    Runnable failing =
+        () -> {
+          throw new IllegalStateException("</pre><script>alert(2)</script>");
+        };
+    pool.execute(new Named(MARKUP, failing));
+  }
+
+  private static void waitForInterrupt() {
+    while (!Thread.interrupted()) {
+      LockSupport.park();
+    }
+  }
+}

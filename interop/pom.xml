@@ -17,6 +17,13 @@
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <grpc.version>1.85.1</grpc.version>
+    <otel-agent.version>2.34.0</otel-agent.version>
+    <ttl.version>2.14.5</ttl.version>
+
+    <!-- The agent exports nothing and asks no cloud where it is. -->
+    <otel.agent>"-javaagent:${project.build.directory}/agents/opentelemetry-javaagent-${otel-agent.version}.jar" -Dotel.traces.exporter=none -Dotel.metrics.exporter=none -Dotel.logs.exporter=none -Dotel.resource.providers.aws.enabled=false -Dotel.resource.providers.azure.enabled=false -Dotel.resource.providers.gcp.enabled=false</otel.agent>
+    <ttl.agent>"-javaagent:${project.build.directory}/agents/transmittable-thread-local-${ttl.version}.jar"</ttl.agent>
+    <quick.start>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick.start>
   </properties>
 
   <dependencies>
@@ -66,5 +73,92 @@
       <version>4.3.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-api</artifactId>
+      <version>1.66.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.alibaba</groupId>
+      <artifactId>transmittable-thread-local</artifactId>
+      <version>${ttl.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/agents</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.opentelemetry.javaagent</groupId>
+                  <artifactId>opentelemetry-javaagent</artifactId>
+                  <version>${otel-agent.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.alibaba</groupId>
+                  <artifactId>transmittable-thread-local</artifactId>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- Tests tagged "agents" run three times, each in a JVM of its own; the rest run once. -->
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>agents</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>otel</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>agents</groups>
+              <argLine>${quick.start} ${otel.agent} -Dagents=otel</argLine>
+              <reportNameSuffix>otel</reportNameSuffix>
+            </configuration>
+          </execution>
+          <execution>
+            <id>ttl</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>agents</groups>
+              <argLine>${quick.start} ${ttl.agent} -Dagents=ttl</argLine>
+              <reportNameSuffix>ttl</reportNameSuffix>
+            </configuration>
+          </execution>
+          <execution>
+            <id>both</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>agents</groups>
+              <argLine>${quick.start} ${ttl.agent} ${otel.agent} -Dagents=otel,ttl</argLine>
+              <reportNameSuffix>both</reportNameSuffix>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

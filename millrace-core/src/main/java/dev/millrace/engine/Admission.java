@@ -38,7 +38,7 @@ public final class Admission {
     if (future != null && future != task && !engine.safeChoices) {
       engine.pairing.remember(task, future); // The user's queue must hold the task itself.
     }
-    admit(task, future, true);
+    admit(task, future, false);
   }
 
   /** Returns the future of this pool that a task is or wraps, if any. */
@@ -52,11 +52,11 @@ public final class Admission {
   }
 
   /** Accepts a task that completes the given future, if any. */
-  void admit(Runnable task, @Nullable PoolFuture<?> future, boolean carriesContext) {
+  void admit(Runnable task, @Nullable PoolFuture<?> future, boolean periodic) {
     Runnable entry = task;
     boolean admitted;
     try {
-      entry = wrapIfNeeded(task, future, carriesContext);
+      entry = wrapIfNeeded(task, future, periodic);
       admitted = tryAdmit(entry, future);
     } catch (Throwable refusal) {
       engine.overflow.countRefusal(entry);
@@ -86,9 +86,12 @@ public final class Admission {
     }
   }
 
-  private Runnable wrapIfNeeded(
-      Runnable task, @Nullable PoolFuture<?> future, boolean carriesContext) {
-    Snapshot context = propagator != null && carriesContext ? Contexts.capture(propagator) : null;
+  private Runnable wrapIfNeeded(Runnable task, @Nullable PoolFuture<?> future, boolean periodic) {
+    Snapshot context = propagator != null && !periodic ? Contexts.capture(propagator) : null;
+    AgentContext agentContext =
+        AgentContext.PRESENT
+            ? AgentContext.capture(future == null ? task : future.task(), periodic)
+            : null;
     long timeout = queueTimeoutNanos;
     QueueDeadline deadline = timeout == 0 ? null : new QueueDeadline(engine, future, timeout);
     int weight = engine.timings.stampsArrivals ? engine.timings.arrivals.draw() : 0;
@@ -101,10 +104,12 @@ public final class Admission {
         weight > 0
             || byPriority // Its oldest task can be anywhere, so each must know its age.
             || context != null
+            || agentContext != null
             || deadline != null
             || ticket != null
             || (hidesFuture && (engine.safeChoices || !startsAtOnce));
-    Runnable entry = wraps ? new Envelope(task, future, context, deadline, ticket, weight) : task;
+    Runnable entry =
+        wraps ? new Envelope(task, future, context, agentContext, deadline, ticket, weight) : task;
     if (future != null && entry != future) {
       future.travelsAs(entry);
     }

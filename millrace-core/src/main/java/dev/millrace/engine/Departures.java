@@ -2,7 +2,9 @@ package dev.millrace.engine;
 
 import dev.millrace.internal.text.Text;
 import dev.millrace.task.TaskFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,8 +76,10 @@ public final class Departures {
   /**
    * Returns what a fallback executor gets: the task, or something that brings its context along.
    */
-  Runnable forExport(Runnable entry) {
-    if (!(entry instanceof Envelope envelope) || envelope.context == null) {
+  Runnable forExport(Runnable entry, Executor fallback) {
+    // A pool, the JDK's or ours, captures the agents' context by itself.
+    boolean needsAgentContext = AgentContext.PRESENT && !(fallback instanceof ThreadPoolExecutor);
+    if (!(entry instanceof Envelope envelope) || (envelope.context == null && !needsAgentContext)) {
       return Envelope.taskOf(entry);
     }
     if (!(envelope.task instanceof Future)) {

@@ -42,6 +42,7 @@ public final class Engine {
   final TaskRunner runner;
   final Pairing pairing = new Pairing();
   final Decorators decorators = new Decorators();
+  final BareContexts bareContexts = new BareContexts(this);
   final NestedWaits nestedWaits;
   final Failures failures;
   final PoolLog log;

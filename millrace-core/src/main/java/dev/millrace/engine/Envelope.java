@@ -15,6 +15,9 @@ final class Envelope extends Wrapper implements Runnable {
   final @Nullable QueueDeadline deadline;
   final @Nullable Ticket ticket;
 
+  /** Set by its submitter, before any other thread can run it. */
+  @Nullable AgentContext agentContext;
+
   /** How many tasks it stands for in the timings; 0 if it was not drawn. */
   final int weight;
 
@@ -24,6 +27,7 @@ final class Envelope extends Wrapper implements Runnable {
       Runnable task,
       @Nullable PoolFuture<?> future,
       @Nullable Snapshot context,
+      @Nullable AgentContext agentContext,
       @Nullable QueueDeadline deadline,
       @Nullable Ticket ticket,
       int weight) {
@@ -31,6 +35,7 @@ final class Envelope extends Wrapper implements Runnable {
     this.task = task;
     this.future = future;
     this.context = context;
+    this.agentContext = agentContext;
     this.deadline = deadline;
     this.ticket = ticket;
   }
@@ -38,6 +43,13 @@ final class Envelope extends Wrapper implements Runnable {
   /** Returns the task that a queue entry stands for. */
   static Runnable taskOf(Runnable entry) {
     return entry instanceof Envelope envelope ? envelope.task : entry;
+  }
+
+  /** Returns the agents' context of a queue entry, if it carries one. */
+  static @Nullable AgentContext agentContextOf(Runnable entry) {
+    return AgentContext.PRESENT && entry instanceof Envelope envelope
+        ? envelope.agentContext
+        : null;
   }
 
   /** Ends an entry's wait in the queue, so that its deadline no longer applies. */
@@ -59,7 +71,7 @@ final class Envelope extends Wrapper implements Runnable {
     boolean installed = false;
     try (var scope = context == null ? null : context.install()) {
       installed = true;
-      task.run();
+      AgentContext.run(task, agentContext);
     } catch (Throwable failure) {
       if (!installed && future != null) {
         future.setException(failure);

@@ -38,10 +38,11 @@ final class ForeignTaskQueue implements TaskQueue {
     Mark mark = markIfDrawn();
     boolean added = false;
     try {
-      added = queue.offer(entry);
+      engine.bareContexts.beforeOffer(entry);
+      added = queue.offer(Envelope.taskOf(entry));
       return added;
     } finally {
-      settle(mark, added);
+      settle(entry, mark, added);
     }
   }
 
@@ -51,7 +52,10 @@ final class ForeignTaskQueue implements TaskQueue {
     return weight == 0 ? null : marks.add(marks.left() + queue.size(), System.nanoTime(), weight);
   }
 
-  private void settle(@Nullable Mark mark, boolean added) {
+  private void settle(Runnable entry, @Nullable Mark mark, boolean added) {
+    if (!added) {
+      engine.bareContexts.takeBack(entry);
+    }
     if (mark != null && added) {
       engine.timings.arrivals.took(mark.arrival);
     } else if (mark != null) {
@@ -59,10 +63,16 @@ final class ForeignTaskQueue implements TaskQueue {
     }
   }
 
-  /** Counts a task that has left without running, if one has. */
-  private boolean removed(boolean removed) {
+  /** Notes a task that has left without running. */
+  private void left(Object task) {
+    marks.leave();
+    engine.bareContexts.claim(task);
+  }
+
+  private boolean remove(Object task) {
+    boolean removed = queue.remove(task);
     if (removed) {
-      marks.leave();
+      left(task);
     }
     return removed;
   }
@@ -73,11 +83,13 @@ final class ForeignTaskQueue implements TaskQueue {
     Mark mark = markIfDrawn();
     boolean added = false;
     try {
-      added = queue.offer(entry, Math.min(nanos, SLICE_NANOS), TimeUnit.NANOSECONDS);
+      engine.bareContexts.beforeOffer(entry);
+      added =
+          queue.offer(Envelope.taskOf(entry), Math.min(nanos, SLICE_NANOS), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      settle(mark, added);
+      settle(entry, mark, added);
     }
     return added;
   }
@@ -100,25 +112,33 @@ final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public boolean takeBack(Runnable entry) {
-    return removed(queue.remove(entry));
+    boolean removed = queue.remove(Envelope.taskOf(entry));
+    if (removed) {
+      marks.leave();
+      engine.bareContexts.takeBack(entry);
+    }
+    return removed;
   }
 
   @Override
   public @Nullable Runnable removeTask(Runnable task) {
-    return removed(queue.remove(task)) ? task : null;
+    return remove(task) ? task : null;
   }
 
   @Override
   public @Nullable Runnable removeOldest() {
     Runnable oldest = queue.poll();
-    return removed(oldest != null) ? oldest : null;
+    if (oldest != null) {
+      left(oldest);
+    }
+    return oldest;
   }
 
   @Override
   public int purge() {
     int purged = 0;
     for (Object task : queue.toArray()) {
-      if (task instanceof Future<?> future && future.isCancelled() && removed(queue.remove(task))) {
+      if (task instanceof Future<?> future && future.isCancelled() && remove(task)) {
         purged++;
       }
     }
@@ -134,6 +154,7 @@ final class ForeignTaskQueue implements TaskQueue {
         target.add((Runnable) task);
       }
     }
+    target.forEach(engine.bareContexts::claim);
   }
 
   @Override

@@ -6,6 +6,7 @@ import dev.millrace.policy.Overload;
 import dev.millrace.policy.Overload.Kind;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -200,13 +201,20 @@ public final class Overflow {
       future.travelsAs(task == future ? null : task);
       future.storedAt(ChannelTaskQueue.SOMEWHERE, 0);
     }
-    custom.rejectedExecution(task, engine.host().pool());
+    engine.bareContexts.beforeHandler(entry);
+    try {
+      custom.rejectedExecution(task, engine.host().pool());
+    } catch (Throwable refusal) {
+      engine.bareContexts.takeBack(entry);
+      throw refusal;
+    }
     return Count.HANDED_OFF;
   }
 
   private Count fallBack(Runnable entry, Overload policy) {
     Envelope.stopWaiting(entry);
-    policy.executor().orElseThrow().execute(engine.departures.forExport(entry));
+    Executor fallback = policy.executor().orElseThrow();
+    fallback.execute(engine.departures.forExport(entry, fallback));
     return Count.HANDED_OFF;
   }
 

@@ -84,6 +84,7 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
       leaveQueue();
     }
     Batch<?> call = batch;
+    engine.bareContexts.release(entry());
     storedAt(null, 0);
     travelsAs(null);
     batch = null;

@@ -31,7 +31,9 @@ final class TaskRunner {
             : entry instanceof Envelope envelope ? envelope.weight : 0;
     long start = weight == 0 ? 0 : startTiming(entry, future, weight);
     Count outcome =
-        entry instanceof Envelope envelope ? runInContext(envelope) : runWithHooks(entry, future);
+        entry instanceof Envelope envelope
+            ? runInContext(envelope)
+            : runWithHooks(entry, future, engine.bareContexts.claim(entry));
     if (weight > 0) {
       timings.ran(System.nanoTime() - start, weight);
     }
@@ -63,12 +65,13 @@ final class TaskRunner {
     } catch (Throwable failure) {
       return fail(envelope.task, envelope.future, failure);
     }
-    Count outcome = runWithHooks(envelope.task, envelope.future);
+    Count outcome = runWithHooks(envelope.task, envelope.future, Envelope.agentContextOf(envelope));
     restore(scope);
     return outcome;
   }
 
-  private Count runWithHooks(Runnable task, @Nullable PoolFuture<?> future) {
+  private Count runWithHooks(
+      Runnable task, @Nullable PoolFuture<?> future, @Nullable AgentContext agentContext) {
     try {
       engine.host().beforeExecute(Thread.currentThread(), task);
     } catch (Throwable failure) {
@@ -77,7 +80,7 @@ final class TaskRunner {
     RunLimit limit = startLimit(task, future);
     Throwable thrown = null;
     try {
-      task.run();
+      AgentContext.run(task, agentContext);
     } catch (Throwable failure) {
       thrown = failure;
     }

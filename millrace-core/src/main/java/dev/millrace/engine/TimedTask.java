@@ -102,6 +102,7 @@ class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
       engine.departures.withdraw(this);
     }
     // The context is let go. A decorator is kept, since the queue may still have to show it.
+    engine.bareContexts.release(entry());
     if (entry() instanceof Envelope envelope && envelope.task == this) {
       travelsAs(null);
     }

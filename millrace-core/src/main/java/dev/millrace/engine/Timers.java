@@ -43,7 +43,7 @@ public final class Timers {
     engine =
         new Engine(setup, host, parts -> new TimerTaskQueue(parts, setup.queueCapacity, clock));
     queue = (TimerTaskQueue) engine.queue;
-    mayWrap = host.isSubclassed() || !setup.propagators.isEmpty();
+    mayWrap = host.isSubclassed() || !setup.propagators.isEmpty() || AgentContext.PRESENT;
   }
 
   /** Returns the capacity, or throws if a scheduler cannot have it. */
@@ -107,7 +107,7 @@ public final class Timers {
       RunnableScheduledFuture<V> timer, RunnableScheduledFuture<V> decorated) {
     Objects.requireNonNull(decorated, "decorateTask returned null");
     TimedTask<V> ours = (TimedTask<V>) timer;
-    engine.admission.admit(decorated, ours, !ours.isPeriodic());
+    engine.admission.admit(decorated, ours, ours.isPeriodic());
     return decorated;
   }
 

@@ -50,4 +50,8 @@ final class WeakTaskMap<V> {
   @Nullable V get(Object task) {
     return used ? notes.get(new Key(task, null)) : null;
   }
+
+  void remove(Object task) {
+    notes.remove(new Key(task, null));
+  }
 }

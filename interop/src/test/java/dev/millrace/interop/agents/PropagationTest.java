@@ -1,0 +1,153 @@
+package dev.millrace.interop.agents;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.EnumSource.Mode.MATCH_NONE;
+
+import dev.millrace.MillraceExecutor;
+import dev.millrace.MillraceScheduler;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.quartz.ExemptTask;
+
+/** A task runs in its submitter's context, and no other task does. */
+class PropagationTest extends AgentFixture {
+  private static final Callable<String> ASK = Requests::current;
+
+  @ParameterizedTest
+  @EnumSource(Kind.class)
+  void contextReachesSingleTasks(Kind kind) throws Exception {
+    ThreadPoolExecutor pool = start(kind);
+    Requests.in("execute", () -> pool.execute(look));
+    Requests.in("submit", () -> pool.submit(look));
+    Requests.in("result", () -> pool.submit(look, 1));
+    Requests.in("runAsync", () -> CompletableFuture.runAsync(look, pool));
+    assertThat(seen(4)).containsExactlyInAnyOrder("execute", "submit", "result", "runAsync");
+
+    Requests.in(
+        "a",
+        () -> {
+          assertThat(pool.submit(ASK).get()).isEqualTo("a");
+          assertThat(CompletableFuture.supplyAsync(Requests::current, pool).get()).isEqualTo("a");
+          assertThat(new ExecutorCompletionService<String>(pool).submit(ASK).get()).isEqualTo("a");
+        });
+  }
+
+  @ParameterizedTest
+  @EnumSource(Kind.class)
+  void contextReachesTasksInBulk(Kind kind) {
+    ThreadPoolExecutor pool = start(kind);
+    Requests.in(
+        "a",
+        () -> {
+          List<Future<String>> all = pool.invokeAll(List.of(ASK, ASK));
+          assertThat(List.of(all.get(0).get(), all.get(1).get())).containsExactly("a", "a");
+          assertThat(pool.invokeAny(List.of(ASK, ASK))).isEqualTo("a");
+        });
+  }
+
+  @ParameterizedTest
+  @EnumSource(mode = MATCH_NONE, names = "JDK.*")
+  void contextReachesSupplyAndForEach(Kind kind) throws Exception {
+    ThreadPoolExecutor pool = start(kind);
+    Requests.in(
+        "a",
+        () -> {
+          if (pool instanceof MillraceExecutor executor) {
+            executor.forEach(List.of(look, look), Runnable::run);
+            assertThat(executor.supply(ASK, Duration.ofHours(1)).get()).isEqualTo("a");
+          } else {
+            ((MillraceScheduler) pool).forEach(List.of(look, look), Runnable::run);
+            assertThat(((MillraceScheduler) pool).supply(ASK).get()).isEqualTo("a");
+          }
+        });
+    assertThat(seen(2)).containsExactly("a", "a");
+  }
+
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = ".*SCHEDULER")
+  void contextReachesTimers(Kind kind) throws Exception {
+    var pool = (ScheduledExecutorService) start(kind);
+    Requests.in("a", () -> pool.schedule(look, 1, MILLISECONDS));
+    Requests.in("b", () -> assertThat(pool.schedule(ASK, 1, MILLISECONDS).get()).isEqualTo("b"));
+    assertThat(seen(1)).containsExactly("a");
+  }
+
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = ".*SCHEDULER")
+  void fixedRateTasksGetTtlValuesButNoSpan(Kind kind) throws Exception {
+    var pool = (ScheduledExecutorService) start(kind);
+    Requests.in("a", () -> pool.scheduleAtFixedRate(look, 0, 1, MILLISECONDS));
+    assertThat(seen(3)).containsOnly(Requests.describe(Requests.NONE, "a"));
+  }
+
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = ".*SCHEDULER")
+  void fixedDelayTasksGetTtlValuesButNoSpan(Kind kind) throws Exception {
+    var pool = (ScheduledExecutorService) start(kind);
+    Requests.in("a", () -> pool.scheduleWithFixedDelay(look, 0, 1, MILLISECONDS));
+    assertThat(seen(3)).containsOnly(Requests.describe(Requests.NONE, "a"));
+  }
+
+  @Test
+  void repeatingJobsGetTtlValuesButNoSpan() throws Exception {
+    var pool = (MillraceScheduler) start(Kind.BUILDER_SCHEDULER);
+    Requests.in("a", () -> pool.repeat("job", Duration.ZERO, Duration.ofMillis(1), look));
+    assertThat(seen(3)).containsOnly(Requests.describe(Requests.NONE, "a"));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"JDK", "BUILDER", "LINKED_QUEUE", "JDK_SCHEDULER", "BUILDER_SCHEDULER"})
+  void taskThatOpenTelemetryExemptsGetsNoSpan(Kind kind) throws Exception {
+    ThreadPoolExecutor pool = start(kind);
+    Requests.in("a", () -> pool.execute(new ExemptTask(look)));
+    assertThat(seen(1)).containsExactly(Requests.describe(Requests.NONE, "a"));
+  }
+
+  @ParameterizedTest
+  @EnumSource(Kind.class)
+  void nothingLeaksToTheNextTaskOrFromTheRequestThatStartedTheWorker(Kind kind) throws Exception {
+    ThreadPoolExecutor pool = keep(kind.create(10));
+    Requests.in("a", () -> pool.submit(look).get());
+    pool.submit(look).get();
+    Requests.in(
+        "b",
+        () ->
+            assertThatThrownBy(pool.submit(() -> Integer.parseInt("x"))::get)
+                .hasCauseInstanceOf(NumberFormatException.class));
+    pool.execute(look);
+    assertThat(seen(3)).containsExactly("a", Requests.NONE, Requests.NONE);
+  }
+
+  @Test
+  void builderWorkerInheritsNothingFromTheRequestThatStartsIt() throws Exception {
+    ThreadPoolExecutor pool = keep(Kind.BUILDER.create(10));
+    Requests.in("a", () -> pool.submit(look).get());
+    pool.getQueue().add(look);
+    assertThat(seen(2)).containsExactly("a", Requests.NONE);
+  }
+
+  @Test
+  void awaitedChildRunsInItsOwnSubmittersContext() throws Exception {
+    ThreadPoolExecutor pool = start(Kind.BUILDER);
+    Callable<?> parent =
+        () -> {
+          pool.submit(look).get();
+          Requests.in("child", () -> pool.invokeAll(List.of(() -> pool.submit(look).get())));
+          look.run();
+          return null;
+        };
+    Requests.in("parent", () -> pool.submit(parent).get());
+    assertThat(seen(3)).containsExactly("parent", "child", "parent");
+  }
+}

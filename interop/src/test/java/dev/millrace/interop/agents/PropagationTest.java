@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -85,18 +86,22 @@ class PropagationTest extends AgentFixture {
 
   @ParameterizedTest
   @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = ".*SCHEDULER")
-  void fixedRateTasksGetTtlValuesButNoSpan(Kind kind) throws Exception {
+  void periodicTasksGetTtlValuesButNoSpan(Kind kind) throws Exception {
     var pool = (ScheduledExecutorService) start(kind);
-    Requests.in("a", () -> pool.scheduleAtFixedRate(look, 0, 1, MILLISECONDS));
-    assertThat(seen(3)).containsOnly(Requests.describe(Requests.NONE, "a"));
+    Requests.in("rate", () -> pool.scheduleAtFixedRate(threeTimes(), 0, 1, MILLISECONDS));
+    Requests.in("delay", () -> pool.scheduleWithFixedDelay(threeTimes(), 0, 1, MILLISECONDS));
+    assertThat(seen(6))
+        .containsOnly(
+            Requests.describe(Requests.NONE, "rate"), Requests.describe(Requests.NONE, "delay"));
   }
 
-  @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = ".*SCHEDULER")
-  void fixedDelayTasksGetTtlValuesButNoSpan(Kind kind) throws Exception {
-    var pool = (ScheduledExecutorService) start(kind);
-    Requests.in("a", () -> pool.scheduleWithFixedDelay(look, 0, 1, MILLISECONDS));
-    assertThat(seen(3)).containsOnly(Requests.describe(Requests.NONE, "a"));
+  private Runnable threeTimes() {
+    Semaphore runs = new Semaphore(3);
+    return () -> {
+      if (runs.tryAcquire()) {
+        look.run();
+      }
+    };
   }
 
   @Test

@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Tomcat starts and stops it. Each start checks the attributes and makes a new {@link #pool}.
  * While it runs, the setters of the sizes and the idle time change that pool, and their getters
- * read it, so they also show what was retuned there. The other attributes count from the next
- * start.
+ * read it, so they also show what was retuned there. Names, {@code daemon}, the priority and {@code
+ * autoSize} count from the next start.
  *
  * @see OverloadValve
  */

@@ -25,6 +25,13 @@ class RefusedDocumentTest {
   }
 
   @Test
+  void keyOfAnotherLibraryGetsOurs() {
+    refused(() -> yaml(pool("a", "corePoolSize: 8")), "a.core-threads?");
+    refused(() -> yaml(pool("a", "maximumPoolSize: 8")), "a.max-threads?");
+    refused(() -> yaml(pool("a", "rejectedHandlerType: AbortPolicy")), "a.when-full?");
+  }
+
+  @Test
   void badValueIsNamedWithItsKey() {
     refused(() -> yaml(pool("a", "keep-alive: 30")), "millrace.pools.a.keep-alive", "\"30\"");
     refused(() -> yaml(pool("a", "threads: 0x10")), "millrace.pools.a.threads", "\"0x10\"");

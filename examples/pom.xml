@@ -27,6 +27,15 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-monitor</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-micrometer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.18.0</version>
+    </dependency>
   </dependencies>
 
   <build>

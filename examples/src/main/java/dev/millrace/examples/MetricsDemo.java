@@ -1,0 +1,95 @@
+package dev.millrace.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.sun.net.httpserver.HttpServer;
+import dev.millrace.MillraceExecutor;
+import dev.millrace.MillraceScheduler;
+import dev.millrace.micrometer.MillraceMetrics;
+import dev.millrace.policy.Overload;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Serves Prometheus the meters of three pools: a healthy one, an overloaded one and a stalled one.
+ * Between them they fill every panel of the dashboard, and meet the condition of every alert.
+ */
+public final class MetricsDemo {
+  private static final Duration LIFETIME = Duration.ofMinutes(15);
+
+  private MetricsDemo() {}
+
+  /** Prints the address to scrape, which is on loopback, and runs for 15 minutes. */
+  public static void main(String[] args) throws IOException, InterruptedException {
+    // doc:start
+    PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    MillraceMetrics metrics = new MillraceMetrics(); // every pool, present and future
+    metrics.bindTo(registry);
+    // doc:end
+
+    HttpServer server = serve(registry);
+    System.out.printf("Scrape http://127.0.0.1:%s/metrics%n", server.getAddress().getPort());
+    try (metrics) {
+      runPools();
+    } finally {
+      server.stop(0);
+    }
+  }
+
+  private static HttpServer serve(PrometheusMeterRegistry registry) throws IOException {
+    HttpServer server =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.createContext(
+        "/metrics",
+        exchange -> {
+          try (exchange) {
+            byte[] body = registry.scrape().getBytes(UTF_8);
+            exchange.getResponseHeaders().set("Content-Type", "text/plain; version=0.0.4");
+            exchange.sendResponseHeaders(200, body.length);
+            exchange.getResponseBody().write(body);
+          }
+        });
+    server.start();
+    return server;
+  }
+
+  // The pools count and report what becomes of each task, so the futures can be dropped.
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private static void runPools() throws InterruptedException {
+    CountDownLatch ledgerLock = new CountDownLatch(1);
+    try (MillraceExecutor orders = MillraceExecutor.builder("orders").build();
+        MillraceExecutor mail =
+            MillraceExecutor.builder("mail")
+                .threads(2)
+                .queueCapacity(100)
+                .runTimeout(Duration.ofMillis(70))
+                .whenFull(Overload.discard())
+                .build();
+        MillraceExecutor ledger = MillraceExecutor.builder("ledger").threads(1).build();
+        MillraceScheduler traffic = MillraceScheduler.builder("traffic").build()) {
+      traffic.scheduleAtFixedRate(() -> orders.submit(() -> work(10)), 0, 10, MILLISECONDS);
+      traffic.scheduleAtFixedRate(() -> mail.submit(() -> work(80)), 0, 10, MILLISECONDS);
+      for (int i = 0; i < 3; i++) {
+        ledger.submit(() -> ledgerLock.await(LIFETIME.toMillis(), MILLISECONDS));
+      }
+      try {
+        Thread.sleep(LIFETIME.toMillis());
+      } finally {
+        ledgerLock.countDown();
+      }
+    }
+  }
+
+  private static int work(int mostMillis) throws InterruptedException {
+    int millis = ThreadLocalRandom.current().nextInt(mostMillis / 4, mostMillis);
+    Thread.sleep(millis);
+    return millis;
+  }
+}

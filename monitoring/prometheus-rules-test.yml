@@ -1,0 +1,133 @@
+# For "promtool test rules": each alert fires for the pool "sick", and for no other.
+rule_files:
+  - prometheus-rules.yml
+evaluation_interval: 15s
+
+tests:
+  - name: a stall is tasks waiting while none ends
+    interval: 15s
+    input_series:
+      - {series: 'millrace_queued_age_seconds{name="sick"}', values: 0+15x8}
+      - {series: 'executor_completed_tasks_total{name="sick"}', values: 0 5 9+0x6}
+      - {series: 'millrace_queued_age_seconds{name="slow"}', values: 0+15x8}
+      - {series: 'executor_completed_tasks_total{name="slow"}', values: 0+1x8}
+      - {series: 'millrace_queued_age_seconds{name="idle"}', values: 0+0x8}
+      - {series: 'executor_completed_tasks_total{name="idle"}', values: 9+0x8}
+    alert_rule_test:
+      - {alertname: MillracePoolStalled, eval_time: 1m}
+      - alertname: MillracePoolStalled
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: critical}
+            exp_annotations:
+              summary: 'Pool sick is stalled: tasks wait, and none has ended for a minute'
+              description: Look at the stacks of its running tasks. The pool logs them when it stalls.
+
+  - name: rejections and drops are added up, and the alert clears
+    interval: 15s
+    input_series:
+      - {series: 'millrace_tasks_total{name="sick",outcome="rejected"}', values: 0+0x21 10+0x40}
+      - {series: 'millrace_tasks_total{name="sick",outcome="dropped"}', values: 0+0x21 5+0x40}
+      - {series: 'millrace_tasks_total{name="recovered",outcome="rejected"}', values: 7+0x60}
+      - {series: 'millrace_tasks_total{name="busy",outcome="ran_in_caller"}', values: 0+9x60}
+    alert_rule_test:
+      - alertname: MillraceTasksRejected
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: critical}
+            exp_annotations:
+              summary: Pool sick refused or dropped about 15 tasks in 5 minutes
+              description: Raise its thread count or queue capacity, or send it less.
+      - {alertname: MillraceTasksRejected, eval_time: 12m}
+
+  - name: failures count as a share
+    interval: 15s
+    input_series:
+      - {series: 'millrace_tasks_total{name="sick",outcome="failed"}', values: 0+1x40}
+      - {series: 'millrace_tasks_total{name="sick",outcome="succeeded"}', values: 0+3x40}
+      - {series: 'millrace_tasks_total{name="large",outcome="failed"}', values: 0+10x40}
+      - {series: 'millrace_tasks_total{name="large",outcome="succeeded"}', values: 0+1000x40}
+      - {series: 'millrace_tasks_total{name="idle",outcome="failed"}', values: 3+0x40}
+      - {series: 'millrace_tasks_total{name="idle",outcome="succeeded"}', values: 3+0x40}
+    alert_rule_test:
+      - {alertname: MillraceTasksFailing, eval_time: 4m}
+      - alertname: MillraceTasksFailing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: warning}
+            exp_annotations:
+              summary: 25% of the tasks of pool sick fail
+              description: They throw or time out. The causes are in the log, or with whoever collects them.
+
+  - name: a task is stuck after a minute
+    interval: 15s
+    input_series:
+      - {series: 'millrace_running_age_seconds{name="sick"}', values: 1+15x8}
+      - {series: 'millrace_running_age_seconds{name="slow"}', values: 1 16 31 46 0+0x4}
+    alert_rule_test:
+      - {alertname: MillraceTaskStuck, eval_time: 45s}
+      - alertname: MillraceTaskStuck
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: warning}
+            exp_annotations:
+              summary: A task of pool sick has been running for 1m 1s
+              description: Look at its stack. A run time-out would end it.
+
+  - name: a hand-off is never nearly full, and JDK pools are left out
+    interval: 15s
+    input_series:
+      - {series: 'executor_queued_tasks{name="sick"}', values: 90+0x8}
+      - {series: 'executor_queue_remaining_tasks{name="sick"}', values: 10+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="sick"}', values: 4+0x8}
+      - {series: 'executor_queued_tasks{name="roomy"}', values: 90+0x8}
+      - {series: 'executor_queue_remaining_tasks{name="roomy"}', values: 30+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="roomy"}', values: 4+0x8}
+      - {series: 'executor_queued_tasks{name="hand-off"}', values: 0+0x8}
+      - {series: 'executor_queue_remaining_tasks{name="hand-off"}', values: 0+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="hand-off"}', values: 4+0x8}
+      - {series: 'executor_queued_tasks{name="jdk"}', values: 90+0x8}
+      - {series: 'executor_queue_remaining_tasks{name="jdk"}', values: 10+0x8}
+    alert_rule_test:
+      - {alertname: MillraceQueueNearlyFull, eval_time: 45s}
+      - alertname: MillraceQueueNearlyFull
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: warning}
+            exp_annotations:
+              summary: The queue of pool sick is 90% full
+              description: Tasks arrive faster than they end. The pool's sizing advice says whether more threads would help.
+
+  - name: threads are busy if they stay at the limit
+    interval: 15s
+    input_series:
+      - {series: 'executor_active_threads{name="sick"}', values: 8+0x24}
+      - {series: 'millrace_sizing_limit_threads{name="sick"}', values: 8+0x24}
+      - {series: 'executor_active_threads{name="bursty"}', values: 8+0x11 2 8+0x11}
+      - {series: 'millrace_sizing_limit_threads{name="bursty"}', values: 8+0x24}
+    alert_rule_test:
+      - alertname: MillraceThreadsBusy
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: warning}
+            exp_annotations:
+              summary: All 8 threads of pool sick have been busy for 5 minutes
+              description: The pool's sizing advice says whether more threads would help.
+
+  - name: waits are judged by their 99th percentile
+    interval: 15s
+    input_series:
+      - {series: 'millrace_wait_histogram_total{name="sick",le="2"}', values: 0+98x48}
+      - {series: 'millrace_wait_histogram_total{name="sick",le="5"}', values: 0+100x48}
+      - {series: 'millrace_wait_histogram_total{name="sick",le="+Inf"}', values: 0+100x48}
+      - {series: 'millrace_wait_histogram_total{name="quick",le="1"}', values: 0+995x48}
+      - {series: 'millrace_wait_histogram_total{name="quick",le="5"}', values: 0+1000x48}
+      - {series: 'millrace_wait_histogram_total{name="quick",le="+Inf"}', values: 0+1000x48}
+    alert_rule_test:
+      - alertname: MillraceTasksWaitLong
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: warning}
+            exp_annotations:
+              summary: 1% of the tasks of pool sick wait over 3.5s for a thread
+              description: If their run time has risen too, start there. If not, the pool is too small for its load.

@@ -1,0 +1,71 @@
+# Alerts on the meters of millrace-micrometer. List this file under rule_files in prometheus.yml.
+# JDK pools have the executor_* series too; "and millrace_sizing_limit_threads" leaves them out.
+groups:
+  - name: millrace
+    rules:
+      - alert: MillracePoolStalled
+        expr: millrace_queued_age_seconds > 10 and increase(executor_completed_tasks_total[1m]) == 0
+        labels:
+          severity: critical
+        annotations:
+          summary: 'Pool {{ $labels.name }} is stalled: tasks wait, and none has ended for a minute'
+          description: Look at the stacks of its running tasks. The pool logs them when it stalls.
+
+      - alert: MillraceTasksRejected
+        expr: >-
+          sum without (outcome) (increase(millrace_tasks_total{outcome=~"rejected|dropped"}[5m])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: 'Pool {{ $labels.name }} refused or dropped about {{ $value | printf "%.0f" }} tasks in 5 minutes'
+          description: Raise its thread count or queue capacity, or send it less.
+
+      - alert: MillraceTasksFailing
+        expr: >-
+          sum without (outcome) (rate(millrace_tasks_total{outcome="failed"}[5m]))
+          / sum without (outcome) (rate(millrace_tasks_total{outcome=~"succeeded|failed"}[5m]))
+          > 0.05
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of the tasks of pool {{ $labels.name }} fail'
+          description: They throw or time out. The causes are in the log, or with whoever collects them.
+
+      - alert: MillraceTaskStuck
+        expr: millrace_running_age_seconds > 30
+        for: 30s
+        labels:
+          severity: warning
+        annotations:
+          summary: 'A task of pool {{ $labels.name }} has been running for {{ $value | humanizeDuration }}'
+          description: Look at its stack. A run time-out would end it.
+
+      - alert: MillraceQueueNearlyFull
+        expr: >-
+          executor_queued_tasks / (executor_queued_tasks + executor_queue_remaining_tasks) >= 0.8
+          and millrace_sizing_limit_threads
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The queue of pool {{ $labels.name }} is {{ $value | humanizePercentage }} full'
+          description: Tasks arrive faster than they end. The pool's sizing advice says whether more threads would help.
+
+      - alert: MillraceThreadsBusy
+        expr: executor_active_threads >= millrace_sizing_limit_threads
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'All {{ $value }} threads of pool {{ $labels.name }} have been busy for 5 minutes'
+          description: The pool's sizing advice says whether more threads would help.
+
+      - alert: MillraceTasksWaitLong
+        expr: histogram_quantile(0.99, rate(millrace_wait_histogram_total[5m])) > 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '1% of the tasks of pool {{ $labels.name }} wait over {{ $value | humanizeDuration }} for a thread'
+          description: If their run time has risen too, start there. If not, the pool is too small for its load.

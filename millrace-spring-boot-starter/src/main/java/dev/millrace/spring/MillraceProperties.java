@@ -1,0 +1,103 @@
+package dev.millrace.spring;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The starter's options, which are read once, at start-up.
+ *
+ * @param enabled Whether the starter does anything at all.
+ * @param async Boot's executor, as the one for asynchronous methods.
+ * @param mvc Boot's executor, as the one for asynchronous requests.
+ * @param scheduling Boot's scheduler.
+ * @param tomcat The threads of embedded Tomcat.
+ * @param monitor Alarms.
+ * @param console The web console.
+ */
+// Every key is one word, so that it has only one spelling as an environment variable.
+@ConfigurationProperties("millrace")
+public record MillraceProperties(
+    @DefaultValue("true") boolean enabled,
+    @DefaultValue Switch async,
+    @DefaultValue Switch mvc,
+    @DefaultValue Switch scheduling,
+    @DefaultValue Switch tomcat,
+    @DefaultValue Monitor monitor,
+    @DefaultValue Console console) {
+
+  /**
+   * One part of Spring.
+   *
+   * @param enabled Whether this part of Spring runs on Millrace.
+   */
+  public record Switch(@DefaultValue("true") boolean enabled) {}
+
+  /**
+   * Alarms. Their thresholds are among each pool's settings.
+   *
+   * @param enabled Whether alarms are raised. The console turns them on too. Needs
+   *     millrace-monitor.
+   * @param instance The name of this process in notices and in the console. The default is its id
+   *     and host.
+   * @param webhooks Where notices are posted, besides the log.
+   */
+  public record Monitor(
+      @DefaultValue("false") boolean enabled,
+      @Nullable String instance,
+      @DefaultValue List<Webhook> webhooks) {}
+
+  /**
+   * A receiver of notices.
+   *
+   * @param format What it expects.
+   * @param url Its address, which counts as a secret.
+   * @param secret The key with which notices are signed.
+   * @param authorization The value of the Authorization header.
+   */
+  public record Webhook(
+      @DefaultValue("json") Format format,
+      @DefaultValue("") String url,
+      @Nullable String secret,
+      @Nullable String authorization) {
+
+    /** The kinds of receiver. */
+    public enum Format {
+      JSON,
+      SLACK,
+      DINGTALK,
+      WECOM,
+      LARK
+    }
+
+    /** Returns the format, and no secret. */
+    @Override
+    public String toString() {
+      return format + " webhook";
+    }
+  }
+
+  /**
+   * The web console.
+   *
+   * @param enabled Whether the console is served. Needs millrace-monitor.
+   * @param port Its port. With 0 it takes a free one, and logs which.
+   * @param address The address to listen on. The default is loopback; any other needs a token.
+   * @param token The secret that opens the console, and lets its holder change settings.
+   * @param hosts Further names under which browsers reach it.
+   */
+  public record Console(
+      @DefaultValue("false") boolean enabled,
+      @DefaultValue("0") int port,
+      @Nullable String address,
+      @Nullable String token,
+      @DefaultValue List<String> hosts) {
+
+    /** Returns the port, and no secret. */
+    @Override
+    public String toString() {
+      return "console on port " + port;
+    }
+  }
+}

@@ -1,0 +1,221 @@
+package dev.millrace.spring;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.ExecutorBuilder;
+import dev.millrace.MillraceExecutor;
+import dev.millrace.policy.Growth;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.Setting;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.TaskRejectedException;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
+
+/**
+ * Spring's executor on a Millrace pool, with the same settings and lifecycle.
+ *
+ * <p>The superclass keeps its pool and some settings private. So each method that would use that
+ * pool is overridden, and each such setter is noted.
+ */
+// Not final, so that Spring can proxy it. "serial": neither is the superclass's pool.
+@SuppressWarnings("serial")
+class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
+  private final String name;
+  private final ContextPools pools;
+
+  private @Nullable TaskDecorator decorator;
+  private boolean coreTimesOut;
+  private boolean prestart;
+  private volatile boolean waitsOnShutdown;
+  private volatile boolean acceptsAfterClose;
+
+  /** Null until the bean is initialised. */
+  private volatile @Nullable Pool pool;
+
+  MillraceTaskExecutor(String name, ContextPools pools) {
+    this.name = name;
+    this.pools = pools;
+  }
+
+  @Override
+  protected ExecutorService initializeExecutor(
+      ThreadFactory threads, RejectedExecutionHandler whenFull) {
+    pools.enter();
+    Pool fresh =
+        new Pool(
+            MillraceExecutor.builder(name)
+                .threads(super.getCorePoolSize(), super.getMaxPoolSize())
+                .growth(Growth.QUEUE_FIRST)
+                .keepAlive(Duration.ofSeconds(super.getKeepAliveSeconds()))
+                .queueCapacity(Math.max(super.getQueueCapacity(), 0))
+                .settings(PoolSettings.empty().with(Setting.CORE_TIMEOUT, coreTimesOut))
+                .threadFactory(threads)
+                .whenFull(whenFull));
+    pool = fresh;
+    if (prestart) {
+      fresh.prestartAllCoreThreads();
+    }
+    return fresh;
+  }
+
+  /** Tells Spring of each task, which is how a stopped context holds them back. */
+  private final class Pool extends DecoratingExecutor {
+    Pool(ExecutorBuilder builder) {
+      super(builder, decorator());
+    }
+
+    @Override
+    protected void beforeExecute(Thread thread, Runnable task) {
+      MillraceTaskExecutor.this.beforeExecute(thread, task);
+    }
+
+    @Override
+    protected void afterExecute(Runnable task, @Nullable Throwable thrown) {
+      MillraceTaskExecutor.this.afterExecute(task, thrown);
+    }
+
+    @Override
+    public boolean drains() {
+      return !waitsOnShutdown && !acceptsAfterClose;
+    }
+  }
+
+  @Override
+  public DecoratingExecutor getThreadPoolExecutor() {
+    Pool current = pool;
+    if (current == null) {
+      throw new IllegalStateException("Executor \"" + name + "\" has not been initialised");
+    }
+    return current;
+  }
+
+  @Override
+  public CompletableFuture<Void> submitCompletable(Runnable task) {
+    return submitCompletable(Executors.<Void>callable(task, null));
+  }
+
+  @Override
+  public <T> CompletableFuture<T> submitCompletable(Callable<T> task) {
+    try {
+      return getThreadPoolExecutor().complete(task);
+    } catch (RejectedExecutionException refusal) {
+      throw new TaskRejectedException(getThreadPoolExecutor(), task, refusal);
+    }
+  }
+
+  // Settings that are only noted
+
+  @Override
+  public void setAllowCoreThreadTimeOut(boolean coreTimesOut) {
+    this.coreTimesOut = coreTimesOut;
+  }
+
+  @Override
+  public void setPrestartAllCoreThreads(boolean prestart) {
+    this.prestart = prestart;
+  }
+
+  @Override
+  public void setWaitForTasksToCompleteOnShutdown(boolean waits) {
+    super.setWaitForTasksToCompleteOnShutdown(waits);
+    waitsOnShutdown = waits;
+  }
+
+  @Override
+  public void setAcceptTasksAfterContextClose(boolean accepts) {
+    super.setAcceptTasksAfterContextClose(accepts);
+    acceptsAfterClose = accepts;
+  }
+
+  // Settings that change a live pool
+
+  @Nullable TaskDecorator decorator() {
+    return decorator;
+  }
+
+  @Override
+  public void setTaskDecorator(TaskDecorator decorator) {
+    this.decorator = decorator;
+    ifLive(live -> live.decorator = decorator);
+  }
+
+  @Override
+  public void setCorePoolSize(int core) {
+    ifLive(live -> live.setCorePoolSize(core));
+    super.setCorePoolSize(core);
+  }
+
+  @Override
+  public void setMaxPoolSize(int max) {
+    ifLive(live -> live.setMaximumPoolSize(max));
+    super.setMaxPoolSize(max);
+  }
+
+  @Override
+  public void setKeepAliveSeconds(int seconds) {
+    ifLive(live -> live.setKeepAliveTime(seconds, SECONDS));
+    super.setKeepAliveSeconds(seconds);
+  }
+
+  private void ifLive(Consumer<Pool> change) {
+    Pool current = pool;
+    if (current != null) {
+      change.accept(current);
+    }
+  }
+
+  // Getters read the pool, and so show what was retuned there
+
+  @Override
+  public int getCorePoolSize() {
+    return read(Pool::getCorePoolSize, super.getCorePoolSize());
+  }
+
+  @Override
+  public int getMaxPoolSize() {
+    return read(Pool::getMaximumPoolSize, super.getMaxPoolSize());
+  }
+
+  @Override
+  public int getKeepAliveSeconds() {
+    return read(
+        live -> (int) Math.min(live.getKeepAliveTime(SECONDS), Integer.MAX_VALUE),
+        super.getKeepAliveSeconds());
+  }
+
+  @Override
+  public int getQueueCapacity() {
+    return read(live -> live.stats().queueCapacity(), super.getQueueCapacity());
+  }
+
+  @Override
+  public int getPoolSize() {
+    return read(Pool::getPoolSize, super.getPoolSize());
+  }
+
+  @Override
+  public int getQueueSize() {
+    return read(live -> live.getQueue().size(), 0);
+  }
+
+  @Override
+  public int getActiveCount() {
+    return read(Pool::getActiveCount, 0);
+  }
+
+  private int read(ToIntFunction<Pool> figure, int untilLive) {
+    Pool current = pool;
+    return current == null ? untilLive : figure.applyAsInt(current);
+  }
+}

@@ -1,0 +1,120 @@
+package dev.millrace.spring;
+
+import dev.millrace.MillraceScheduler;
+import dev.millrace.SchedulerBuilder;
+import java.util.concurrent.Callable;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.RunnableScheduledFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+
+/** Spring's scheduler on a Millrace one, with the same settings and lifecycle. */
+// Not final, so that Spring can proxy it. "serial": neither is the superclass's pool.
+@SuppressWarnings("serial")
+class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
+  private final ContextPools pools;
+
+  // The superclass has no getters for these.
+  private volatile @Nullable TaskDecorator decorator;
+  private volatile boolean waitsOnShutdown;
+  private volatile boolean acceptsAfterClose;
+
+  MillraceTaskScheduler(ContextPools pools) {
+    this.pools = pools;
+  }
+
+  @Override
+  protected ScheduledExecutorService createExecutor(
+      int size, ThreadFactory threads, RejectedExecutionHandler whenFull) {
+    pools.enter();
+    Pool pool =
+        new Pool(
+            MillraceScheduler.builder(ContextPools.SCHEDULER)
+                .threads(size)
+                .queueCapacity(Integer.MAX_VALUE)
+                .threadFactory(threads)
+                .whenFull(whenFull));
+    // The JDK's default, which the superclass takes for granted.
+    pool.setExecuteExistingDelayedTasksAfterShutdownPolicy(true);
+    return pool;
+  }
+
+  @Override
+  public void setTaskDecorator(TaskDecorator decorator) {
+    this.decorator = decorator;
+  }
+
+  @Override
+  public void setWaitForTasksToCompleteOnShutdown(boolean waits) {
+    super.setWaitForTasksToCompleteOnShutdown(waits);
+    waitsOnShutdown = waits;
+  }
+
+  @Override
+  public void setAcceptTasksAfterContextClose(boolean accepts) {
+    super.setAcceptTasksAfterContextClose(accepts);
+    acceptsAfterClose = accepts;
+  }
+
+  private final class Pool extends MillraceScheduler implements Drain.Participant {
+    Pool(SchedulerBuilder builder) {
+      super(builder);
+    }
+
+    /** For the JDK's scheduler the core size is the only size, so the maximum goes along. */
+    @Override
+    public void setCorePoolSize(int core) {
+      int max = getMaximumPoolSize();
+      resize(core, Math.max(core, max == getCorePoolSize() ? 1 : max));
+    }
+
+    @Override
+    protected <V extends @Nullable Object> RunnableScheduledFuture<V> decorateTask(
+        Runnable task, RunnableScheduledFuture<V> timer) {
+      return DecoratedTimer.of(timer, decorator);
+    }
+
+    @Override
+    protected <V extends @Nullable Object> RunnableScheduledFuture<V> decorateTask(
+        Callable<V> task, RunnableScheduledFuture<V> timer) {
+      return DecoratedTimer.of(timer, decorator);
+    }
+
+    /** Every application ends with its periodic jobs pending, which core would log as a loss. */
+    @Override
+    public void shutdown() {
+      if (!getContinueExistingPeriodicTasksAfterShutdownPolicy()) {
+        for (Runnable pending : getQueue()) {
+          if (pending instanceof RunnableScheduledFuture<?> timer && timer.isPeriodic()) {
+            timer.cancel(false);
+          }
+        }
+      }
+      super.shutdown();
+    }
+
+    @Override
+    protected void beforeExecute(Thread thread, Runnable task) {
+      MillraceTaskScheduler.this.beforeExecute(thread, task);
+    }
+
+    @Override
+    protected void afterExecute(Runnable task, @Nullable Throwable thrown) {
+      MillraceTaskScheduler.this.afterExecute(task, thrown);
+    }
+
+    @Override
+    public boolean drains() {
+      return !waitsOnShutdown && !acceptsAfterClose;
+    }
+
+    /** Spring waits for a running job too. It counts here because it may submit to other pools. */
+    @Override
+    public boolean hasWorkToFinish() {
+      return getActiveCount() > 0;
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package dev.millrace.spring;
+
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.Ordered;
+import org.springframework.core.task.AsyncTaskExecutor;
+import org.springframework.web.servlet.config.annotation.AsyncSupportConfigurer;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+
+/** Gives asynchronous requests an executor of their own. */
+final class MvcAsync implements WebMvcConfigurer, Ordered {
+  private final BeanFactory beans;
+
+  private MvcAsync(BeanFactory beans) {
+    this.beans = beans;
+  }
+
+  static MvcAsync create(BeanFactory beans) {
+    return new MvcAsync(beans);
+  }
+
+  @Override
+  public void configureAsyncSupport(AsyncSupportConfigurer configurer) {
+    configurer.setTaskExecutor(beans.getBean(ContextPools.MVC_EXECUTOR, AsyncTaskExecutor.class));
+  }
+
+  /** After Boot's configurer, which has 0, and before the application's, which so overrules it. */
+  @Override
+  public int getOrder() {
+    return 1;
+  }
+}

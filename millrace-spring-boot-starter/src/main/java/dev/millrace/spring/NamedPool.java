@@ -1,0 +1,38 @@
+package dev.millrace.spring;
+
+import dev.millrace.ExecutorBuilder;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.task.AsyncTaskExecutor;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.TaskRejectedException;
+
+/** The bean of a pool under {@code millrace.pools}: an executor of Millrace's and of Spring's. */
+// Not final, so that Spring can proxy it.
+class NamedPool extends DecoratingExecutor implements AsyncTaskExecutor {
+  NamedPool(ExecutorBuilder builder, @Nullable TaskDecorator decorator) {
+    super(builder, decorator);
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    try {
+      super.execute(task);
+    } catch (RejectedExecutionException refusal) {
+      throw new TaskRejectedException(String.valueOf(refusal.getMessage()), refusal);
+    }
+  }
+
+  @Override
+  public CompletableFuture<Void> submitCompletable(Runnable task) {
+    return complete(Executors.<Void>callable(task, null));
+  }
+
+  @Override
+  public <T> CompletableFuture<T> submitCompletable(Callable<T> task) {
+    return complete(task);
+  }
+}

@@ -1,0 +1,73 @@
+package dev.millrace.spring;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.PoolRegistry;
+import dev.millrace.stats.Subscription;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The share of the JVM's pools that belongs to one application context, so that several contexts
+ * can each have an "orders" of their own.
+ *
+ * <p>A new pool belongs to the open scope that its thread last {@linkplain #enter entered}, or else
+ * to the newest. One that is older than all scopes, or has outlived its own without being shut
+ * down, goes to the next in the same way.
+ */
+final class PoolScope implements AutoCloseable {
+  private static final AtomicLong IDS = new AtomicLong();
+
+  /** Holds a number and not the scope, so that a thread keeps no class loader alive. */
+  private static final ThreadLocal<Long> ENTERED = ThreadLocal.withInitial(() -> 0L);
+
+  /** Its monitor guards it and {@link #OPEN}. */
+  private static final Map<ManagedPool, Long> OWNERS = new WeakHashMap<>();
+
+  private static final NavigableSet<Long> OPEN = new TreeSet<>();
+
+  private final long id = IDS.incrementAndGet();
+  private final Subscription newPools;
+
+  @SuppressWarnings("NullAway") // On Java 17 it cannot see that core takes null for no observer.
+  PoolScope() {
+    synchronized (OWNERS) {
+      OPEN.add(id);
+    }
+    enter();
+    // Asking settles the owner, which must happen on the thread that makes the pool.
+    newPools =
+        PoolRegistry.observeAll(
+            pool -> {
+              owns(pool);
+              return null;
+            });
+  }
+
+  /** Claims the pools that the calling thread makes from now on. */
+  void enter() {
+    ENTERED.set(id);
+  }
+
+  boolean owns(ManagedPool pool) {
+    synchronized (OWNERS) {
+      Long owner = OWNERS.get(pool);
+      boolean free = owner == null || (!OPEN.contains(owner) && !pool.isShutdown());
+      if (free && !OPEN.isEmpty()) {
+        owner = OPEN.contains(ENTERED.get()) ? ENTERED.get() : OPEN.last();
+        OWNERS.put(pool, owner);
+      }
+      return owner != null && owner == id;
+    }
+  }
+
+  @Override
+  public void close() {
+    newPools.close();
+    synchronized (OWNERS) {
+      OPEN.remove(id);
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package dev.millrace.spring;
+
+import dev.millrace.tomcat.MillraceTomcatExecutor;
+import java.util.Arrays;
+import javax.management.ObjectName;
+import org.apache.catalina.Lifecycle;
+import org.apache.catalina.LifecycleEvent;
+import org.apache.catalina.LifecycleException;
+import org.apache.catalina.connector.Connector;
+import org.apache.coyote.AbstractProtocol;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.web.server.WebServerFactory;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/**
+ * Runs the connector that Boot makes on a Millrace pool, sized as its own pool would have been.
+ *
+ * <p>It is the last customizer, so the connector has by then all of {@code server.tomcat.threads},
+ * and any executor that the application or Boot's virtual threads gave it. A management port is
+ * left alone: its context does not see this one's factory customizers.
+ */
+final class TomcatPool {
+  private final ContextPools pools;
+  private final ConfigurableListableBeanFactory beans;
+
+  private TomcatPool(ContextPools pools, ConfigurableListableBeanFactory beans) {
+    this.pools = pools;
+    this.beans = beans;
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({
+    Connector.class,
+    org.springframework.boot.web.embedded.tomcat.ConfigurableTomcatWebServerFactory.class
+  })
+  static class OnBoot3 {
+    @Bean
+    WebServerFactoryCustomizer<
+            org.springframework.boot.web.embedded.tomcat.ConfigurableTomcatWebServerFactory>
+        millraceTomcat(ContextPools pools, ConfigurableListableBeanFactory beans) {
+      return factory -> factory.addConnectorCustomizers(new TomcatPool(pools, beans)::install);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({
+    Connector.class,
+    org.springframework.boot.tomcat.ConfigurableTomcatWebServerFactory.class
+  })
+  static class OnBoot4 {
+    @Bean
+    WebServerFactoryCustomizer<org.springframework.boot.tomcat.ConfigurableTomcatWebServerFactory>
+        millraceTomcat(ContextPools pools, ConfigurableListableBeanFactory beans) {
+      return factory -> factory.addConnectorCustomizers(new TomcatPool(pools, beans)::install);
+    }
+  }
+
+  private void install(Connector connector) {
+    if (pools.options.tomcat().enabled()
+        && isBootsServer()
+        && connector.getProtocolHandler() instanceof AbstractProtocol<?> protocol
+        && protocol.getExecutor() == null) {
+      MillraceTomcatExecutor executor = new MillraceTomcatExecutor();
+      executor.setName(ContextPools.TOMCAT);
+      executor.setNamePrefix(ObjectName.unquote(protocol.getName()) + "-exec-");
+      executor.setThreadPriority(protocol.getThreadPriority());
+      executor.setMaxThreads(protocol.getMaxThreads());
+      executor.setMinSpareThreads(protocol.getMinSpareThreads());
+      executor.setMaxQueueSize(protocol.getMaxQueueSize());
+      // Boot adds the connector's executor to the service, which starts it.
+      protocol.setExecutor(executor);
+      connector.addLifecycleListener(event -> follow(event, executor));
+      pools.enter();
+    }
+  }
+
+  private boolean isBootsServer() {
+    return Arrays.stream(beans.getBeanNamesForType(WebServerFactory.class, true, false))
+        .allMatch(name -> BeanDefinitions.isBoots(beans, name));
+  }
+
+  /**
+   * The connector's own pool would stop with it. The service stops only once beans are destroyed,
+   * and no request may run that long.
+   */
+  private void follow(LifecycleEvent event, MillraceTomcatExecutor executor) {
+    try {
+      if (event.getType().equals(Lifecycle.AFTER_STOP_EVENT)) {
+        executor.stop();
+      } else if (event.getType().equals(Lifecycle.BEFORE_START_EVENT) && executor.isShutdown()) {
+        pools.enter();
+        executor.start();
+      }
+    } catch (LifecycleException failure) {
+      throw new IllegalStateException(failure);
+    }
+  }
+}

@@ -1,0 +1,168 @@
+package dev.millrace.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import ch.qos.logback.classic.Level;
+import dev.millrace.MillraceExecutor;
+import dev.millrace.task.Prioritized;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.core.task.AsyncTaskExecutor;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.TaskRejectedException;
+
+class NamedPoolTest extends BootTest {
+  private static final String ORDERS = "millrace.pools.orders.threads=1";
+
+  private final Gate gate = new Gate();
+
+  record Client(
+      @Qualifier("orders") MillraceExecutor pool, @Qualifier("orders") AsyncTaskExecutor spring) {}
+
+  @Test
+  void poolIsABeanForAsyncAndForInjectionByQualifier() throws Exception {
+    var app = app(ORDERS).with(Client.class).start();
+
+    assertThat(app.getBean(Jobs.class).callOnOrders(Where.AM_I).get())
+        .isEqualTo("orders-1 on Millrace");
+    assertThat(app.getBean(Jobs.class).call(Where.AM_I).get()).startsWith("task-");
+    Client client = app.getBean(Client.class);
+    assertThat(client.pool()).isSameAs(client.spring()).isSameAs(app.getBean("orders"));
+  }
+
+  @Test
+  void poolMayShareItsNameWithAService() throws Exception {
+    var app = app(ORDERS).bean("orders", String.class, "a service").with(Client.class).start();
+
+    assertThat(app.getBean("orders")).isEqualTo("a service");
+    assertThat(app.getBean(Jobs.class).callOnOrders(Where.AM_I).get()).startsWith("orders-1");
+    assertThat(app.getBean(Client.class).pool().name()).isEqualTo("orders");
+  }
+
+  @Test
+  void ownMillraceBeanOfThatNameIsRetunedAndNotReplaced() {
+    MillraceExecutor own = MillraceExecutor.builder("orders").queueCapacity(7).build();
+
+    var app = app(ORDERS).bean("orders", MillraceExecutor.class, own).start();
+
+    assertThat(pool(app, "orders")).isSameAs(own);
+    assertThat(own.getMaximumPoolSize()).isOne();
+    assertThat(own.stats().queueCapacity()).isEqualTo(7);
+  }
+
+  @Test
+  void settingsThatReachNoPoolAreReported() {
+    app(ORDERS, "millrace.pools.tomcat.threads=2")
+        .bean("orders", Executor.class, Runnable::run)
+        .start();
+
+    assertThat(logged(Level.WARN))
+        .hasSize(2)
+        .anyMatch(line -> line.startsWith("millrace.pools.orders has no effect: the bean"))
+        .anyMatch(line -> line.startsWith("millrace.pools.tomcat has no effect: that part"));
+  }
+
+  private record Ranked(int priority, Runnable body) implements Runnable, Prioritized {
+    @Override
+    public void run() {
+      body.run();
+    }
+  }
+
+  @Test
+  void decoratorAppliesAndKeepsPriorities() throws Exception {
+    Tenant tenant = new Tenant();
+    var app =
+        app(ORDERS, "millrace.pools.orders.by-priority=true")
+            .bean("tenant", TaskDecorator.class, tenant)
+            .start();
+    tenant.set("acme");
+    assertThat(app.getBean(Jobs.class).callOnOrders(tenant::get).get()).isEqualTo("acme");
+
+    List<String> ran = new CopyOnWriteArrayList<>();
+    var orders = pool(app, "orders");
+    orders.submit(gate);
+    gate.awaitArrivals(1);
+    orders.execute(new Ranked(1, () -> ran.add("low " + tenant.get())));
+    orders.submit(new Ranked(2, () -> ran.add("high " + tenant.get())));
+    gate.open();
+
+    await(() -> ran.size() == 2);
+    assertThat(ran).containsExactly("high acme", "low acme");
+  }
+
+  @Test
+  void severalDecoratorsCountAsTheyDoForBootsExecutor() throws Exception {
+    Tenant first = new Tenant();
+    Tenant second = new Tenant();
+    var app =
+        app(ORDERS)
+            .prepare(
+                it ->
+                    it.registerBean("a", Tenant.class, () -> first, bean -> bean.setPrimary(true)))
+            .bean("b", Tenant.class, second)
+            .start();
+    first.set("a");
+    second.set("b");
+    Jobs jobs = app.getBean(Jobs.class);
+
+    assertThat(jobs.callOnOrders(() -> first.get() + second.get()).get())
+        .startsWith("a")
+        .isEqualTo(jobs.call(() -> first.get() + second.get()).get());
+  }
+
+  @Test
+  void fullPoolRefusesWithSpringsExceptionAndSaysWhy() throws Exception {
+    Jobs jobs = app(ORDERS, "millrace.pools.orders.queue-capacity=0").start().getBean(Jobs.class);
+    jobs.callOnOrders(gate);
+
+    assertThatThrownBy(() -> jobs.callOnOrders(gate))
+        .isInstanceOf(TaskRejectedException.class)
+        .hasMessageStartingWith("Pool \"orders\" refused");
+    gate.open();
+  }
+
+  private Jobs decoratedJobs(String... properties) {
+    return app(ORDERS)
+        .set(properties)
+        .bean("tenant", TaskDecorator.class, new Tenant())
+        .start()
+        .getBean(Jobs.class);
+  }
+
+  @Test
+  void futureOfADecoratedCallFailsWhenTheCallIsDropped() throws Exception {
+    Jobs jobs =
+        decoratedJobs(
+            "millrace.pools.orders.queue-capacity=0", "millrace.pools.orders.when-full=discard");
+    jobs.callOnOrders(gate);
+
+    var dropped = jobs.callOnOrders(() -> "never");
+
+    gate.open();
+    assertThatThrownBy(dropped::get).hasCauseInstanceOf(CancellationException.class);
+  }
+
+  @Test
+  void failureThatNobodyCollectsIsLogged() throws Exception {
+    var app = app(ORDERS).start();
+    app.getBean(Jobs.class).callOnOrders(() -> List.of().get(0));
+
+    app.close();
+
+    await(() -> logged(Level.WARN).stream().anyMatch(line -> line.startsWith("Pool \"orders\"")));
+  }
+
+  @Test
+  void callThatWaitsForAnotherOnItsOwnPoolDoesNotDeadlock() throws Exception {
+    Jobs jobs = app(ORDERS).start().getBean(Jobs.class);
+
+    assertThat(jobs.callOnOrders(() -> jobs.callOnOrders(() -> "inner").get()).get())
+        .isEqualTo("inner");
+  }
+}

@@ -1,0 +1,122 @@
+package dev.millrace.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.spring.App.On;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.coyote.ProtocolHandler;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.SpringBootVersion;
+import org.springframework.util.ClassUtils;
+
+class TomcatTest extends BootTest {
+  private static final boolean BOOT_3 = SpringBootVersion.getVersion().startsWith("3.");
+
+  @ParameterizedTest
+  @EnumSource
+  void requestsTakeThreadsUpToTheMaximumAndTheRestWait(On on) throws Exception {
+    var app =
+        app("server.tomcat.threads.max=3", "server.tomcat.threads.min-spare=1")
+            .on(on)
+            .web()
+            .start();
+    Http http = Http.of(app);
+    Gate gate = app.getBean(Pages.class).gate;
+
+    var held = Stream.generate(() -> http.send(http.to("/gate"))).limit(3).toList();
+    gate.awaitArrivals(3);
+    var waiting = Stream.generate(() -> http.send(http.to("/where"))).limit(8).toList();
+    gate.open();
+
+    assertThat(held).allSatisfy(it -> assertThat(it.get().body()).isEqualTo("passed"));
+    assertThat(waiting).allSatisfy(it -> assertThat(it.get().body()).matches(".*-exec-[123]\\b.*"));
+  }
+
+  @Test
+  void poolHasBootsSettingsUnderItsOwnAndWorksAgainAfterAStop() {
+    var app =
+        app(
+                "server.tomcat.threads.max=7",
+                "server.tomcat.threads.min-spare=2",
+                "server.tomcat.threads.max-queue-capacity=50",
+                "millrace.pools.tomcat.keep-alive=5s")
+            .web()
+            .start();
+    var first = pool(app, "tomcat");
+    var settings = settings(app, "tomcat");
+    assertThat(settings)
+        .containsEntry("core-threads", "2")
+        .containsEntry("max-threads", "7")
+        .containsEntry("queue-capacity", "50")
+        .containsEntry("keep-alive", "5s");
+
+    app.stop();
+    assertThat(first.isShutdown()).isTrue();
+    app("millrace.pools.tomcat.keep-alive=9s").start();
+    app.start();
+
+    assertThat(Http.of(app).get("/where").body()).endsWith(" on Millrace");
+    assertThat(settings(app, "tomcat")).isEqualTo(settings);
+  }
+
+  @Test
+  void settingsThatDoNotFitTomcatsStopTheStart() {
+    assertThat(refusalOf(app("millrace.pools.tomcat.max-threads=4").web()))
+        .contains("core-threads: 10", "millrace.pools.tomcat.max-threads=4");
+  }
+
+  @Test
+  void ownExecutorOfTheConnectorIsLeftInCharge() {
+    Executor own = task -> new Thread(task, "own").start();
+    Consumer<ProtocolHandler> install = handler -> handler.setExecutor(own);
+    App app = app().web();
+    if (BOOT_3) {
+      OnBoot3.customize(app, install);
+    } else {
+      OnBoot4.customize(app, install);
+    }
+
+    var started = app.start();
+
+    assertThat(Http.of(started).get("/where").body()).isEqualTo("own");
+    assertThat(poolNames(started)).doesNotContain("tomcat");
+  }
+
+  @Test
+  void ownServerFactoryIsLeftAlone() {
+    String factory =
+        BOOT_3
+            ? "org.springframework.boot.web.embedded.tomcat.TomcatServletWebServerFactory"
+            : "org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory";
+
+    var app =
+        app()
+            .web()
+            .prepare(it -> it.registerBean("own", ClassUtils.resolveClassName(factory, null)))
+            .start();
+
+    assertThat(Http.of(app).get("/where").body()).matches(".*-exec-\\d+");
+  }
+
+  private static final class OnBoot3 {
+    static void customize(App app, Consumer<ProtocolHandler> change) {
+      app.bean(
+          "own",
+          org.springframework.boot.web.embedded.tomcat.TomcatConnectorCustomizer.class,
+          connector -> change.accept(connector.getProtocolHandler()));
+    }
+  }
+
+  private static final class OnBoot4 {
+    static void customize(App app, Consumer<ProtocolHandler> change) {
+      app.bean(
+          "own",
+          org.springframework.boot.tomcat.TomcatConnectorCustomizer.class,
+          connector -> change.accept(connector.getProtocolHandler()));
+    }
+  }
+}

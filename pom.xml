@@ -31,6 +31,7 @@
     <module>millrace-spring-boot-starter</module>
     <module>interop</module>
     <module>examples</module>
+    <module>examples/service</module>
     <module>benchmarks</module>
     <module>stress</module>
   </modules>

@@ -114,6 +114,14 @@ class AcceptedDocumentTest {
   }
 
   @Test
+  void headingsLeftByARemovedAlarmKeyAreHarmless() {
+    assertThat(yaml(pool("a", "alarms:", "  queue-full:", "    # threshold: 90%")))
+        .isEqualTo(yaml(pool("a")));
+    assertThat(yaml(pool("a", "alarms:") + "  defaults:\n    alarms:\n"))
+        .isEqualTo(yaml(pool("a")));
+  }
+
+  @Test
   void aliasesAndMergeKeysMeanWhatYamlSays() {
     SettingsDocument document =
         yaml(

@@ -49,7 +49,7 @@ public sealed interface ManagedPool extends ExecutorService
   /**
    * Returns how long the oldest queued task has waited, or zero if none waits. In a scheduler, that
    * is how overdue the first timer is. For tasks that came at a high rate it is good to about a
-   * tenth of a second.
+   * tenth of a second. A queue of the user's is taken to be first in, first out.
    */
   default Duration oldestQueuedAge() {
     return engine().timings.oldestQueuedAge();

@@ -113,7 +113,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   /** For a subclass: the pool that the builder's {@code build()} would return. */
   protected MillraceExecutor(ExecutorBuilder builder) {
-    this((Host host) -> Engine.withCapacity(builder.setup, host));
+    this((Host host) -> Engine.withCapacity(builder.setup.forBuild(), host));
   }
 
   private MillraceExecutor(Function<Host, Engine> newEngine) {
@@ -163,8 +163,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   }
 
   /**
-   * Has every thread end once it is idle, and with it whatever tasks have left in its
-   * thread-locals. No task is interrupted or lost: new threads start as they are needed.
+   * Replaces every thread once it is idle or has finished its task, so that whatever tasks have
+   * left in its thread-locals is let go. No task is interrupted or lost.
    */
   public void renewThreads() {
     engine.crew.renew();

@@ -80,7 +80,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   /** For a subclass: the scheduler that the builder's {@code build()} would return. */
   protected MillraceScheduler(SchedulerBuilder builder) {
-    this(builder.setup, builder.clock);
+    this(builder.setup.forBuild(), builder.clock);
   }
 
   private MillraceScheduler(Setup setup, @Nullable LongSupplier clock) {

@@ -32,7 +32,7 @@ public final class PoolRegistry {
 
   private PoolRegistry() {}
 
-  /** Returns the pools, oldest first. */
+  /** Returns the pools, oldest first. It also detaches the observers of any that were collected. */
   public static List<ManagedPool> pools() {
     sweep();
     return alive();

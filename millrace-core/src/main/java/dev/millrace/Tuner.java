@@ -156,29 +156,19 @@ public final class Tuner implements AutoCloseable {
 
   /**
    * Returns a builder whose pool gets the document's settings, also those that cannot change live.
-   *
-   * @throws SettingsException if they do not fit together
+   * Its {@code build()} throws a {@link SettingsException} if they do not fit.
    */
   public ExecutorBuilder executor(String name) {
     ExecutorBuilder builder = MillraceExecutor.builder(name);
-    prepare(builder.setup);
+    builder.setup.setSource(token, () -> document);
     return builder;
   }
 
   /** As {@link #executor}, for a scheduler. */
   public SchedulerBuilder scheduler(String name) {
     SchedulerBuilder builder = MillraceScheduler.builder(name);
-    prepare(builder.setup);
+    builder.setup.setSource(token, () -> document);
     return builder;
-  }
-
-  private void prepare(Setup setup) {
-    setup.source = token;
-    SettingsDocument current = document;
-    if (current.poolNames().contains(setup.name)) {
-      PoolSettings shared = current.defaults().without(SetupSettings.lacking(setup));
-      SetupSettings.prepare(shared.with(current.own(setup.name)), setup);
-    }
   }
 
   /**

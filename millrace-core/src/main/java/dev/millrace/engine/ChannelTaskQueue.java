@@ -232,7 +232,10 @@ final class ChannelTaskQueue implements TaskQueue {
         longest = Math.max(longest, now - envelope.arrival);
       } else if (channel.isFifo()) {
         // It came at a high rate, when its segment and the last sample were both recent.
-        longest = Math.min(now - position.notBefore(), now - timings.lastStartedArrival());
+        longest =
+            Math.min(
+                now - position.notBefore(),
+                timings.waitOfUnsampled(timings.lastStartedArrival(), now));
       }
       if (channel.isFifo()) {
         break;

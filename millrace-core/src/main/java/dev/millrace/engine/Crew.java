@@ -29,6 +29,10 @@ public final class Crew {
   private final AtomicReference<Sizes> sizes;
   private final AtomicBoolean retry = new AtomicBoolean();
   private volatile boolean threadsFirst;
+
+  /** How many workers there were at the last renewal, and so may be started in their place. */
+  private volatile int renewedWorkers;
+
   private volatile ThreadFactory threadFactory;
 
   Crew(Engine engine, Setup setup) {
@@ -53,11 +57,10 @@ public final class Crew {
     return sizes() == seen;
   }
 
-  /** Puts sizes and growth into force, but for the self-sizing limit. Returns the old sizes. */
+  /** Puts sizes and growth into force. Returns the old sizes. */
   Sizes publish(Sizes wanted, Growth growth) {
     threadsFirst = growth == Growth.THREADS_FIRST;
-    return sizes.getAndUpdate(
-        old -> wanted.withAutoLimit(old.autoLimit()).withGeneration(old.generation()));
+    return sizes.getAndUpdate(old -> wanted.withGeneration(old.generation()));
   }
 
   /** Brings the workers into line with what was published, given the eager limit before that. */
@@ -68,9 +71,12 @@ public final class Crew {
     engine.queue.sizesChanged();
   }
 
-  /** Has every worker end after its present task. Its exit starts whatever is owed. */
+  /** Has every worker end after its present task, and start another in its place. */
   public void renew() {
+    renewedWorkers = Math.max(engine.state.workers(), 1);
     sizes.updateAndGet(old -> old.withGeneration(old.generation() + 1));
+    // One that started between the two lines above is of the old generation too.
+    renewedWorkers = Math.max(engine.state.workers(), renewedWorkers);
     engine.roster.forEach(Worker::wakeIfWaiting);
   }
 
@@ -265,8 +271,12 @@ public final class Crew {
 
   /** As {@link #startIfShort}, but a failure is left to the housekeeper. */
   void addCoreWorker() {
+    startQuietly(Math.max(eagerLimit(sizes()), 1));
+  }
+
+  private void startQuietly(int limit) {
     try {
-      startIfShort();
+      start(null, limit);
     } catch (Throwable logged) {
       retryLater();
     }
@@ -308,6 +318,10 @@ public final class Crew {
     }
     if (stillCounted) {
       engine.state.removeWorker();
+    }
+    if (worker.generation != sizes().generation() && !crashed) {
+      // A submitter may have counted on it, or be waiting inside the user's queue.
+      startQuietly(Math.min(renewedWorkers, sizes().limit()));
     }
     engine.queue.workerEnded();
     engine.lifecycle.tryTerminate();

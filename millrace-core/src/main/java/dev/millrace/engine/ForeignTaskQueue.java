@@ -21,11 +21,12 @@ final class ForeignTaskQueue implements TaskQueue {
 
   private final Engine engine;
   private final BlockingQueue<Runnable> queue;
-  private final QueueMarks marks = new QueueMarks();
+  private final QueueMarks marks;
 
   ForeignTaskQueue(Engine engine, BlockingQueue<Runnable> queue) {
     this.engine = engine;
     this.queue = queue;
+    this.marks = new QueueMarks(queue);
   }
 
   @Override
@@ -49,17 +50,18 @@ final class ForeignTaskQueue implements TaskQueue {
   /** The mark goes first, since a worker may take the task before the offer has returned. */
   private @Nullable Mark markIfDrawn() {
     int weight = Timings.ON ? engine.timings.arrivals.draw() : 0;
-    return weight == 0 ? null : marks.add(marks.left() + queue.size(), System.nanoTime(), weight);
+    return weight == 0 ? null : marks.add(weight, engine.state.workers());
   }
 
   private void settle(Runnable entry, @Nullable Mark mark, boolean added) {
     if (!added) {
       engine.bareContexts.takeBack(entry);
     }
+    if (mark != null) {
+      marks.offered(mark, added);
+    }
     if (mark != null && added) {
-      engine.timings.arrivals.took(mark.arrival);
-    } else if (mark != null) {
-      marks.cancel(mark);
+      engine.timings.arrivals.took(mark.arrival());
     }
   }
 
@@ -96,6 +98,7 @@ final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public @Nullable Runnable takeWaiting(long nanos) {
+    marks.dropIfGone();
     try {
       Runnable task =
           nanos == Patience.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
@@ -172,12 +175,14 @@ final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public int capacity() {
-    return (int) Math.min((long) queue.size() + queue.remainingCapacity(), Integer.MAX_VALUE);
+    // The two are read apart, so in an unbounded queue they can add up to a little less.
+    long sum = (long) queue.size() + queue.remainingCapacity();
+    return sum > Integer.MAX_VALUE - (1 << 20) ? Integer.MAX_VALUE : (int) sum;
   }
 
   @Override
   public long oldestWaitNanos(Timings timings) {
-    return hasDue() ? System.nanoTime() - marks.oldestArrival() : 0;
+    return hasDue() ? marks.oldestWaitNanos(timings) : 0;
   }
 
   @Override

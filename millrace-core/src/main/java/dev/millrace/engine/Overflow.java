@@ -48,7 +48,9 @@ public final class Overflow {
   /** Throws if a handler would break a promise of such a pool. */
   public static void checkHandler(
       RejectedExecutionHandler handler, Setup setup, boolean byPriority) {
-    String conflict = conflictOf(Objects.requireNonNull(handler, "whenFull"), setup, byPriority);
+    String conflict =
+        conflictOf(
+            Objects.requireNonNull(handler, "whenFull"), setup, byPriority, setup.queueCapacity);
     if (conflict != null) {
       throw new IllegalArgumentException(
           "whenFull(" + Text.oneLine(policyOf(handler)) + ") cannot be combined with " + conflict);
@@ -57,9 +59,11 @@ public final class Overflow {
 
   /** Returns what about such a pool rules a handler out, and why; or null. */
   static @Nullable String conflictOf(
-      RejectedExecutionHandler handler, Setup setup, boolean byPriority) {
+      RejectedExecutionHandler handler, Setup setup, boolean byPriority, int capacity) {
     Kind kind = kindOf(handler);
-    boolean boundedTimers = setup.queueKind == Setup.QueueKind.TIMERS && setup.safeChoices;
+    boolean boundedTimers =
+        setup.queueKind == Setup.QueueKind.TIMERS
+            && (setup.safeChoices || capacity < Integer.MAX_VALUE);
     boolean runsElsewhere = kind == Kind.CALLER_RUNS || kind == Kind.FALLBACK;
     if (kind == Kind.DISCARD_OLDEST && (byPriority || boundedTimers)) {
       return (byPriority ? "byPriority" : "a scheduler") + ": it would drop the most urgent task";
@@ -201,6 +205,7 @@ public final class Overflow {
       future.travelsAs(task == future ? null : task);
       future.storedAt(ChannelTaskQueue.SOMEWHERE, 0);
     }
+    engine.timings.handedToHandler();
     engine.bareContexts.beforeHandler(entry);
     try {
       custom.rejectedExecution(task, engine.host().pool());

@@ -2,7 +2,9 @@ package dev.millrace.engine;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -11,57 +13,98 @@ import org.jspecify.annotations.Nullable;
  * waited until as many tasks have left as were ahead of it.
  *
  * <p>That is the task's own wait if the queue is first in, first out. In any other order the mean
- * is still right. No task is held, so none can leak. The monitor guards the marks, whose turns
- * never fall from first to last.
+ * is still right. No task is held, so none can leak. Tasks can be taken out behind our back, so the
+ * count is put right whenever the queue is found shorter than it should be.
+ *
+ * <p>The monitor guards the marks, whose turns rise from first to last. The queue is never called
+ * under it.
  */
 final class QueueMarks {
-  /** A task can be on its way to a worker for this long, and so neither queued nor counted. */
-  private static final long TRANSIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  /** A task is taken to be on its way in or out for no longer than this. */
+  private static final long TRANSIT_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+  /** Some queues count their elements one by one, so asking gets this small a part of the time. */
+  private static final int TIME_PER_SIZE_TIME = 100;
 
   /** A sampled task. Its turn is how many tasks must have left before it does. */
-  static final class Mark {
-    final long turn;
-    final long arrival;
-    final int weight;
+  record Mark(long turn, long arrival, int weight) {}
 
-    private Mark(long turn, long arrival, int weight) {
-      this.turn = turn;
-      this.arrival = arrival;
-      this.weight = weight;
-    }
-  }
-
+  private final BlockingQueue<?> queue;
   private final Deque<Mark> marks = new ArrayDeque<>(0);
   private final AtomicLong left = new AtomicLong();
+
+  /** The marks whose tasks are being offered. */
+  private final AtomicInteger offering = new AtomicInteger();
 
   /** The first mark's turn, so that most tasks leave without the monitor. */
   private volatile long firstTurn = Long.MAX_VALUE;
 
+  private volatile long nextSizeAt = System.nanoTime();
+  private long lastTurn = -1;
   private long lastLeftArrival = System.nanoTime();
 
-  /** Returns how many tasks have left. Read it before the queue's size, which it is added to. */
-  long left() {
-    return left.get();
+  QueueMarks(BlockingQueue<?> queue) {
+    this.queue = queue;
   }
 
-  /** Marks a task that is about to be offered. */
-  synchronized Mark add(long turn, long now, int weight) {
-    // Older marks that are not ahead of it are of tasks that were removed behind our back.
-    while (!marks.isEmpty()
-        && marks.getLast().turn >= turn
-        && now - marks.getLast().arrival > TRANSIT_NANOS) {
-      marks.removeLast();
+  /** Marks a task that is about to be offered to a queue with so many workers. */
+  Mark add(int weight, int workers) {
+    long now = System.nanoTime();
+    long leftBefore = left.get();
+    int size = -1;
+    if (now - nextSizeAt >= 0) {
+      size = queue.size();
+      nextSizeAt = now + (System.nanoTime() - now) * TIME_PER_SIZE_TIME;
     }
-    Mark mark =
-        new Mark(marks.isEmpty() ? turn : Math.max(turn, marks.getLast().turn), now, weight);
-    marks.addLast(mark);
-    noteFirst();
-    return mark;
+    synchronized (this) {
+      long measured = size < 0 ? Math.max(lastTurn + weight, leftBefore) : leftBefore + size;
+      lastTurn = marks.isEmpty() ? measured : Math.max(measured, marks.getLast().turn() + 1);
+      // Tasks that are neither queued nor counted are with a worker or a submitter, or gone.
+      int inTransit = offering.getAndIncrement() + (isLastRecent(now) ? workers : 0);
+      if (size >= 0 && lastTurn - measured > inTransit) {
+        skipTo(leftBefore + lastTurn - measured - inTransit);
+      }
+      Mark mark = new Mark(lastTurn, now, weight);
+      marks.addLast(mark);
+      noteFirst();
+      return mark;
+    }
   }
 
-  /** Takes back the mark of a task that did not get in. */
-  synchronized void cancel(Mark mark) {
-    marks.removeLastOccurrence(mark);
+  private boolean isLastRecent(long now) {
+    return !marks.isEmpty() && now - marks.getLast().arrival() <= TRANSIT_NANOS;
+  }
+
+  /** Ends an offer, and takes the mark back if its task did not get in. */
+  void offered(Mark mark, boolean added) {
+    if (!added) {
+      synchronized (this) {
+        marks.removeLastOccurrence(mark);
+        lastTurn -= mark.weight();
+        noteFirst();
+      }
+    }
+    offering.decrementAndGet();
+  }
+
+  /** For a worker that is about to wait: drops the marks that an empty queue proves stale. */
+  void dropIfGone() {
+    if (firstTurn == Long.MAX_VALUE || offering.get() > 0 || !queue.isEmpty()) {
+      return;
+    }
+    long now = System.nanoTime();
+    synchronized (this) {
+      while (!marks.isEmpty() && now - marks.getFirst().arrival() > TRANSIT_NANOS) {
+        skipTo(marks.getFirst().turn() + 1);
+      }
+    }
+  }
+
+  private void skipTo(long turn) {
+    left.accumulateAndGet(turn, Math::max);
+    while (!marks.isEmpty() && marks.getFirst().turn() < turn) {
+      lastLeftArrival = marks.removeFirst().arrival();
+    }
     noteFirst();
   }
 
@@ -76,18 +119,20 @@ final class QueueMarks {
       return null;
     }
     Mark mark = marks.removeFirst();
-    lastLeftArrival = mark.arrival;
+    lastLeftArrival = mark.arrival();
     noteFirst();
     return mark;
   }
 
-  /** Returns when the first of the queued tasks arrived, or just before. */
-  synchronized long oldestArrival() {
-    // A task with no mark came at a high rate, and so soon after one that had one.
-    return firstTurn <= left.get() ? marks.getFirst().arrival : lastLeftArrival;
+  /** Returns how long the first of the queued tasks has waited. */
+  synchronized long oldestWaitNanos(Timings timings) {
+    long now = System.nanoTime();
+    return firstTurn <= left.get()
+        ? now - marks.getFirst().arrival()
+        : timings.waitOfUnsampled(lastLeftArrival, now);
   }
 
   private void noteFirst() {
-    firstTurn = marks.isEmpty() ? Long.MAX_VALUE : marks.getFirst().turn;
+    firstTurn = marks.isEmpty() ? Long.MAX_VALUE : marks.getFirst().turn();
   }
 }

@@ -5,6 +5,7 @@ import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.SettingsDocument;
 import dev.millrace.stats.SizingDecision;
 import dev.millrace.stats.TaskFailure;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,7 +81,9 @@ public final class Setup {
   @Nullable PoolSettings beforeSource;
 
   /** Stands for the source of settings whose builder this is, if any. */
-  public @Nullable Object source;
+  @Nullable Object source;
+
+  private @Nullable Supplier<SettingsDocument> sourceDocument;
 
   private Setup(
       String name,
@@ -167,6 +171,30 @@ public final class Setup {
             TimeUnit.NANOSECONDS.convert(Objects.requireNonNull(keepAlive, "keepAlive")));
   }
 
+  /** Notes that a source of settings has handed out this setup's builder. */
+  public void setSource(Object token, Supplier<SettingsDocument> document) {
+    source = token;
+    sourceDocument = document;
+  }
+
+  /**
+   * Returns what a pool that is built now starts with, or throws if its source's settings clash.
+   */
+  public Setup forBuild() {
+    return sourceDocument == null
+        ? this
+        : SetupSettings.withSourceSettings(this, sourceDocument.get());
+  }
+
+  Setup copy() {
+    Setup copy = tunablePart();
+    copy.threadFactory = threadFactory;
+    copy.onFailure = onFailure;
+    copy.onSizing = onSizing;
+    copy.propagators.addAll(propagators);
+    return copy;
+  }
+
   /** Returns a copy of all that settings can describe, without the listeners and the factory. */
   Setup tunablePart() {
     Setup copy = new Setup(name, queueKind, safeChoices, sizes, growth, handler);
@@ -179,7 +207,7 @@ public final class Setup {
     copy.queueTimeoutNanos = queueTimeoutNanos;
     copy.runTimeoutNanos = runTimeoutNanos;
     copy.passive = passive;
-    copy.beforeSource = beforeSource;
+
     copy.source = source;
     return copy;
   }

@@ -17,6 +17,7 @@ import static dev.millrace.settings.Setting.WHEN_FULL;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,15 +38,21 @@ public final class SetupSettings {
   }
 
   /**
-   * Readies a setup for a source that will tune its pool: checks that the settings will fit, and
-   * puts in those that cannot wait until the pool is built.
+   * Returns a copy of a builder's setup for a document that will tune its pool: checks that those
+   * settings fit, and puts in the ones that cannot wait until it is built.
    */
-  public static void prepare(PoolSettings given, Setup setup) {
-    write(resolve(read(setup), given, setup), setup.tunablePart());
-    PoolSettings early = given.only(List.of(DAEMON, BY_PRIORITY));
-    PoolSettings plain = read(setup);
-    setup.beforeSource = plain.only(early.keys());
-    apply(early, setup);
+  static Setup withSourceSettings(Setup builders, SettingsDocument document) {
+    Setup setup = builders.copy();
+    if (document.poolNames().contains(setup.name)) {
+      PoolSettings given =
+          document.defaults().without(lacking(setup)).with(document.own(setup.name));
+      PoolSettings plain = read(setup);
+      write(resolve(plain, given, setup), setup.tunablePart());
+      setup.beforeSource = plain.only(given.only(List.of(DAEMON, BY_PRIORITY)).keys());
+      given.get(DAEMON).ifPresent(setup::setDaemon);
+      setup.byPriority = given.get(BY_PRIORITY).orElse(setup.byPriority);
+    }
+    return setup;
   }
 
   /** Returns every setting that such a pool has, with its value. */
@@ -118,7 +125,7 @@ public final class SetupSettings {
     }
     boolean byPriority = all.get(BY_PRIORITY).orElse(false);
     RejectedExecutionHandler handler = handlerOf(all, setup);
-    String conflict = Overflow.conflictOf(handler, setup, byPriority);
+    String conflict = Overflow.conflictOf(handler, setup, byPriority, capacity);
     if (conflict != null) {
       throw refusal(setup, all, WHEN_FULL, "it cannot be combined with " + conflict);
     }

@@ -8,6 +8,7 @@ import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Decision.Cause;
 import dev.millrace.internal.sizing.Sample;
 import dev.millrace.internal.sizing.Window;
+import dev.millrace.policy.Growth;
 import dev.millrace.stats.SizingAdvice;
 import java.time.Instant;
 import java.util.List;
@@ -99,15 +100,20 @@ public final class Sizer {
     }
   }
 
-  /** Turns self-sizing on or off. The limit follows at {@link #reconsider}. */
-  synchronized void setSelfSizing(boolean on) {
+  /** Takes on settings that are about to be published, and returns their limit; 0 for none. */
+  synchronized int adopt(Setup wanted) {
+    boolean on = wanted.sizes.autoLimit() > 0;
     if (on != sizesItself) {
       sizesItself = on;
       sampler = null;
-      controller = null;
       atRest = true;
-      wantedLimit = on ? bounds(1).start() : 0;
     }
+    if (atRest) {
+      controller = null;
+      int queued = wanted.growth == Growth.THREADS_FIRST ? wanted.queueCapacity : 0;
+      wantedLimit = on ? bounds(wanted.sizes, queued, 1).start() : 0;
+    }
+    return wantedLimit;
   }
 
   /** Settings have changed, and with them perhaps the limit at which the pool starts. */
@@ -201,10 +207,13 @@ public final class Sizer {
   }
 
   private Bounds bounds(int cpus) {
-    Sizes sizes = engine.crew.sizes();
+    return bounds(
+        engine.crew.sizes(), engine.crew.isThreadsFirst() ? engine.queue.capacity() : 0, cpus);
+  }
+
+  private Bounds bounds(Sizes sizes, int queued, int cpus) {
     // A pool with no evidence must not refuse a burst that its maximum would have taken: what the
     // queue cannot hold while the limit rises, threads must.
-    int queued = engine.crew.isThreadsFirst() ? engine.queue.capacity() : 0;
     int start = Math.max(startThreads, sizes.max() - queued);
     return new Bounds(sizes.core(), sizes.max(), start, cpus);
   }

@@ -32,6 +32,12 @@ public final class Timings {
   /** When the sampled task that started last had arrived. Any worker writes it. */
   private volatile long lastStartedArrival = System.nanoTime();
 
+  /** Set by submitters, and cleared by the housekeeper. */
+  private volatile boolean handlerCalled;
+
+  /** Written by the housekeeper. */
+  private volatile long fedByHandlersAt = System.nanoTime();
+
   private static final class Total {
     final LongAdder count = new LongAdder();
 
@@ -76,7 +82,25 @@ public final class Timings {
     engine.audience.tell(observer -> observer.taskRan(nanos, weight));
   }
 
-  void tick() {
+  /** A custom handler has got a task. Many put it into the queue themselves, with no time on it. */
+  void handedToHandler() {
+    if (!handlerCalled) {
+      handlerCalled = true;
+    }
+  }
+
+  /** Estimates the wait of a first task that has no time, given an instant before it arrived. */
+  long waitOfUnsampled(long notBefore, long now) {
+    // At a high rate it came soon after a sampled one. While handlers feed the queue, none may
+    // have.
+    return Math.min(now - notBefore, now - fedByHandlersAt);
+  }
+
+  void tick(boolean progressed, long now) {
+    if (handlerCalled && progressed) {
+      fedByHandlersAt = now;
+    }
+    handlerCalled = false;
     arrivals.tick();
     starts.tick();
   }

@@ -2,6 +2,7 @@ package dev.millrace.engine;
 
 import dev.millrace.internal.text.Text;
 import dev.millrace.policy.Growth;
+import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import dev.millrace.settings.SettingsException;
@@ -47,6 +48,15 @@ public final class Tuning {
   Tuning(Engine engine, Setup setup) {
     this.engine = engine;
     this.base = setup.tunablePart();
+    if (setup.source != null && setup.beforeSource != null) {
+      PoolSettings built = SetupSettings.read(setup);
+      PoolSettings early = built.only(setup.beforeSource.keys());
+      layers =
+          Layers.of(built.with(setup.beforeSource))
+              .withSource(setup.source, PoolSettings.empty(), early);
+      lastGiven.put(setup.source, early);
+      retuned = setup.tunablePart();
+    }
   }
 
   /** Returns the settings in force. */
@@ -78,7 +88,7 @@ public final class Tuning {
 
   /** Changes the handler, unless it would break a promise of this pool. */
   public void setHandler(RejectedExecutionHandler handler) {
-    Overflow.checkHandler(handler, base, base.byPriority);
+    Objects.requireNonNull(handler, "handler");
     byCode(setup -> setup.handler = handler);
   }
 
@@ -87,6 +97,7 @@ public final class Tuning {
     synchronized (LOCK) {
       Setup wanted = inForce();
       edit.accept(wanted);
+      Overflow.checkHandler(wanted.handler, wanted, wanted.byPriority);
       change = new Change(inForce(), wanted, "code", null);
       change.commit();
     }
@@ -139,11 +150,7 @@ public final class Tuning {
   /** Under the lock: keeps what a source gave as if the code had, and forgets the source. */
   public void sourceClosed(Object source) {
     if (lastGiven.remove(source) != null) {
-      layers = currentLayers().withSourceClosed(source);
-      if (base.sizesByDefault && !engine.sizer.sizesItself()) {
-        // Its two sizes may have been what turned self-sizing off.
-        layers = new Layers(layers.code().with(Setting.AUTO_SIZE, false), layers.words());
-      }
+      layers = keepingSizingMode(currentLayers().withSourceClosed(source));
       retuned = inForce();
     }
   }
@@ -158,17 +165,29 @@ public final class Tuning {
             + refusal.getMessage());
   }
 
+  /** Returns the layers, with whatever the code has changed since the last retune. */
   private Layers currentLayers() {
     Setup now = inForce();
-    if (retuned == null || now.handler != retuned.handler) {
-      base.handler = now.handler;
-    }
-    if (layers == null || retuned == null) {
-      PoolSettings code = SetupSettings.read(now);
-      return Layers.of(base.beforeSource == null ? code : code.with(base.beforeSource));
-    }
     PoolSettings actual = SetupSettings.read(now);
-    return layers.withCode(actual.only(Layers.differing(SetupSettings.read(retuned), actual)));
+    if (layers == null || retuned == null) {
+      base.handler = now.handler;
+      return Layers.of(actual);
+    }
+    List<Setting<?>> changed =
+        new ArrayList<>(Layers.differing(SetupSettings.read(retuned), actual));
+    if (now.handler != retuned.handler) {
+      base.handler = now.handler;
+      changed.add(Setting.WHEN_FULL);
+    }
+    return changed.isEmpty() ? layers : keepingSizingMode(layers.withCode(actual.only(changed)));
+  }
+
+  /** Two given sizes turn self-sizing off. It must stay off when they become the code's. */
+  private Layers keepingSizingMode(Layers next) {
+    PoolSettings resolved = SetupSettings.resolve(next.code(), next.given(), base);
+    boolean wouldTurnOn =
+        resolved.get(Setting.AUTO_SIZE).orElse(false) && !engine.sizer.sizesItself();
+    return wouldTurnOn ? next.withCode(PoolSettings.empty().with(Setting.AUTO_SIZE, false)) : next;
   }
 
   private Change plan(String source, Layers next, Runnable onCommit) {
@@ -182,6 +201,9 @@ public final class Tuning {
     Setup wanted = inForce();
     wanted.handler = base.handler;
     SetupSettings.write(all, wanted);
+    if (wanted.handler instanceof Overload policy && policy.equals(before.handler)) {
+      wanted.handler = before.handler; // A new object would start blocked submitters' time anew.
+    }
     Runnable remember =
         () -> {
           onCommit.run();
@@ -231,8 +253,12 @@ public final class Tuning {
         engine.queue.setCapacity(wanted.queueCapacity);
       }
       eagerBefore = engine.crew.eagerLimit(engine.crew.sizes());
-      sizesBefore = engine.crew.publish(wanted.sizes, wanted.growth);
-      engine.sizer.setSelfSizing(wanted.sizes.autoLimit() > 0);
+      // Under the sizer's monitor, or a step in between would judge the new mode by the old sizes.
+      synchronized (engine.sizer) {
+        sizesBefore =
+            engine.crew.publish(
+                wanted.sizes.withAutoLimit(engine.sizer.adopt(wanted)), wanted.growth);
+      }
       engine.overflow.setHandler(wanted.handler);
       engine.admission.queueTimeoutNanos = wanted.queueTimeoutNanos;
       engine.runner.runTimeoutNanos = wanted.runTimeoutNanos;

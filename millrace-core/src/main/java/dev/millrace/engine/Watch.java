@@ -48,10 +48,11 @@ final class Watch {
   /** One tick. It must not block, so it touches neither the user's queue nor the log. */
   void look() {
     try {
-      engine.timings.tick();
-      long completed = engine.roster.look(System.nanoTime());
+      long now = System.nanoTime();
+      long completed = engine.roster.look(now);
       boolean progressed = completed != completedBefore;
       completedBefore = completed;
+      engine.timings.tick(progressed, now);
 
       // A worker counts as idle from its future's completion, but a hook or callback may hold it.
       int finishing = engine.roster.count(worker -> worker.isReady() && worker.isActive());

@@ -227,6 +227,7 @@ final class Worker implements Runnable {
         timedOut = !Thread.interrupted();
       }
       if (next != null) {
+        engine.watch.ensureWatched(); // It may have gone off while we waited.
         return next;
       }
     }
@@ -255,13 +256,10 @@ final class Worker implements Runnable {
         Thread.yield();
       }
     }
-    if (next != null) {
-      engine.watch.ensureWatched();
-    }
     QueueMarks.Mark mark = leftQueue;
     if (mark != null) {
       leftQueue = null; // Only now, when no wake-up can reach the observers.
-      engine.timings.waited(System.nanoTime() - mark.arrival, mark.weight);
+      engine.timings.waited(System.nanoTime() - mark.arrival(), mark.weight());
     }
     return next;
   }

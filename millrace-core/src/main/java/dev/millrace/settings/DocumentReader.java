@@ -31,7 +31,7 @@ final class DocumentReader {
       return; // A heading with nothing under it.
     } else if (branch.equals("pools")) {
       addToPool(key, rest, text);
-    } else {
+    } else if (!(text.isBlank() && isHeading(rest))) {
       Setting<?> setting = Setting.find(rest);
       if (setting == null) {
         throw PoolSettings.unknown(key, text, "millrace.defaults." + Setting.nearestKey(rest));
@@ -56,6 +56,10 @@ final class DocumentReader {
         section(key, split.pool()).add(setting, key, text);
         return;
       }
+      if (text.isBlank() && isHeading(split.setting())) {
+        section(key, split.pool());
+        return;
+      }
     }
     if (splits.isEmpty() && text.isBlank()) {
       section(key, nameAndSetting);
@@ -67,6 +71,15 @@ final class DocumentReader {
             .orElse(new Split("NAME", nameAndSetting));
     String nearest = likeliest.pool() + "." + Setting.nearestKey(likeliest.setting());
     throw PoolSettings.unknown(key, text, "millrace.pools." + nearest);
+  }
+
+  /**
+   * Returns whether keys go under it, as under {@code alarms}. Removing the last leaves it bare.
+   */
+  private static boolean isHeading(String key) {
+    String prefix = Spelling.relaxed(key) + ".";
+    return Setting.all().stream()
+        .anyMatch(setting -> Spelling.relaxed(setting.key()).startsWith(prefix));
   }
 
   private Section section(String key, String pool) {

@@ -4,6 +4,7 @@ import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.PoolExtension.uniqueName;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -15,10 +16,14 @@ import dev.millrace.MillraceScheduler;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.RunningTask;
 import dev.millrace.task.Prioritized;
+import dev.millrace.testing.Await;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.PoolExtension;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -307,5 +312,60 @@ class TimingTest {
     turns.release();
 
     assertThat(age).isLessThanOrEqualTo(atMost);
+  }
+
+  @Test
+  void waitsAreRightAgainAfterAHandlerHasDiscardedFromAJdkQueue() throws Exception {
+    MillraceExecutor pool =
+        pools.manage(
+            new MillraceExecutor(
+                1,
+                1,
+                0,
+                SECONDS,
+                new ArrayBlockingQueue<>(5),
+                new ThreadPoolExecutor.DiscardOldestPolicy() {}));
+    Gate gate = occupy(pool);
+    for (int i = 0; i < 300; i++) {
+      pool.execute(() -> {});
+    }
+    letPass(A_WHILE);
+    gate.open();
+    eventually(() -> pool.getCompletedTaskCount() == 6);
+    Await.parked(gate.threads().get(0));
+    Heard heard = Heard.from(pool);
+
+    long start = System.nanoTime();
+    pool.submit(() -> {}).get();
+
+    assertThat(heard.waits)
+        .singleElement()
+        .matches(wait -> wait.nanos() <= System.nanoTime() - start);
+  }
+
+  @Test
+  void queueThatIsSlowToCountIsSeldomAsked() {
+    AtomicInteger asked = new AtomicInteger();
+    @SuppressWarnings("serial")
+    BlockingQueue<Runnable> slow =
+        new LinkedBlockingQueue<>() {
+          @Override
+          public int size() {
+            asked.incrementAndGet();
+            letPass(MILLISECONDS.toNanos(10));
+            return super.size();
+          }
+        };
+    MillraceExecutor pool = pools.manage(new MillraceExecutor(1, 1, 0, SECONDS, slow));
+    occupy(pool);
+    asked.set(0);
+    long start = System.nanoTime();
+
+    for (int i = 0; i < 500; i++) {
+      pool.execute(() -> {});
+    }
+
+    assertThat(asked)
+        .hasValueBetween(1, 1 + (int) NANOSECONDS.toSeconds(System.nanoTime() - start));
   }
 }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.MillraceScheduler;
 import dev.millrace.Pools;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
@@ -19,12 +20,14 @@ import dev.millrace.stats.SettingsChange;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.PoolExtension;
+import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
@@ -316,5 +319,26 @@ class RetuneTest {
 
     assertThat(IntStream.range(0, runs.length()).filter(i -> runs.get(i) != 1)).isEmpty();
     assertThat(pool.stats().total()).isEqualTo(runs.length());
+  }
+
+  @Test
+  void unrelatedChangeLeavesBlockedSubmittersTheirPolicy() {
+    Overload policy = Overload.block(Duration.ofSeconds(9));
+    MillraceExecutor pool = open(builder.whenFull(policy));
+
+    retune(pool, "keep-alive=1s");
+
+    assertThat(pool.getRejectedExecutionHandler()).isSameAs(policy);
+  }
+
+  @Test
+  void schedulerIsNeverBothBoundedAndRunningTimersInTheCaller() {
+    MillraceScheduler scheduler =
+        pools.manage(new MillraceScheduler(1, new ThreadPoolExecutor.CallerRunsPolicy()));
+
+    assertThatThrownBy(() -> retune(scheduler, "queue-capacity=1"))
+        .hasMessageContaining("before it is due");
+    assertThatThrownBy(() -> scheduler.setQueueCapacity(1))
+        .hasMessageContaining("before it is due");
   }
 }

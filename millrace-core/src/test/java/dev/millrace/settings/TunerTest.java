@@ -11,11 +11,15 @@ import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.Pools;
 import dev.millrace.Tuner;
+import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.PoolExtension;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -109,7 +113,7 @@ class TunerTest {
     SettingsDocument document = document(entry + "core-threads=300");
     file.apply(document);
 
-    assertThatThrownBy(() -> file.executor(name))
+    assertThatThrownBy(() -> file.executor(name).build())
         .hasMessageContaining("more than max-threads (256)");
     assertThatThrownBy(() -> Tuner.effective(document))
         .hasMessageContaining("more than max-threads (256)");
@@ -209,5 +213,73 @@ class TunerTest {
     builder.join();
 
     assertThat(built).extracting(MillraceExecutor::getMaximumPoolSize).containsOnly(last);
+  }
+
+  @Test
+  void ownBuilderMayStillMakeRoomAndBringAFactory() {
+    file.apply(document("defaults.daemon=true", entry + "core-threads=300"));
+
+    MillraceExecutor pool =
+        pools.manage(file.executor(name).threads(1, 500).threadFactory(Thread::new).build());
+
+    assertThat(pool.getCorePoolSize()).isEqualTo(300);
+  }
+
+  @Test
+  void olderSourceIsNotRefusedForWhatTheBuildingOneGave() {
+    file.apply(document(entry + "keep-alive=9s"));
+    try (Tuner building = new Tuner("later.yaml")) {
+      building.apply(document(entry + "daemon=true"));
+
+      MillraceExecutor pool = pools.manage(building.executor(name).build());
+
+      assertThat(pool.settings().asMap())
+          .contains(entry("keep-alive", "9s"), entry("daemon", "true"));
+    }
+  }
+
+  @Test
+  void setterDoesNotBringSelfSizingBack() {
+    MillraceExecutor pool = pools.manage(MillraceExecutor.builder(name).build());
+    file.apply(document(entry + "core-threads=8", entry + "max-threads=32"));
+    pool.setMaximumPoolSize(40);
+
+    assertThat(pool.retune("console", map("keep-alive=1s")))
+        .extracting(SettingsChange::key)
+        .containsExactly("keep-alive");
+  }
+
+  @Test
+  void handlerThatTheCodeSetLastIsTheOneThatStays() {
+    MillraceExecutor pool =
+        pools.manage(MillraceExecutor.builder(name).whenFull((task, full) -> {}).build());
+    file.apply(document(entry + "when-full=reject"));
+    RejectedExecutionHandler last = new ThreadPoolExecutor.AbortPolicy();
+    pool.setRejectedExecutionHandler(last);
+
+    file.apply(document());
+
+    assertThat(pool.getRejectedExecutionHandler()).isSameAs(last);
+  }
+
+  @Test
+  void selfSizingLimitChangesInTheSameStepAsTheSizes() {
+    MillraceExecutor first = fixed(otherName);
+    MillraceExecutor second = pools.manage(MillraceExecutor.builder(name).build());
+    List<Integer> limits = new ArrayList<>();
+    first.observe(
+        new PoolObserver() {
+          @Override
+          public void settingsChanged(List<SettingsChange> changes) {
+            limits.add(second.sizingAdvice().limit());
+          }
+        });
+
+    file.apply(
+        document(otherEntry + "threads=3", entry + "core-threads=1", entry + "max-threads=250"));
+    file.apply(document(otherEntry + "threads=4"));
+    file.apply(document(otherEntry + "threads=5", entry + "queue-capacity=0"));
+
+    assertThat(limits).containsExactly(250, Runtime.getRuntime().availableProcessors(), 256);
   }
 }

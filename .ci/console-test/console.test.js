@@ -161,6 +161,10 @@ describe("a console with a token", () => {
     await page.getByText("Changed max-threads from 2 to 9, keep-alive from 1m to 30s.").waitFor();
     await page.locator(".tiles").getByText("/ 9").waitFor();
 
+    await page.getByLabel("alarms.stalled.threshold").fill("20s");
+    await page.keyboard.press("Enter");
+    await page.getByText("Changed alarms.stalled.threshold from 10s to 20s.").waitFor();
+
     await field("max-threads").fill("");
     await page.keyboard.press("Enter");
     await page.getByText("Changed max-threads from 9 to 2.").waitFor();
@@ -202,6 +206,16 @@ describe("a console with a token", () => {
     await page.getByText("This pool has ended. These figures are from").waitFor();
     await page.reload();
     await page.getByRole("heading", { name: "No such pool" }).waitFor();
+  });
+
+  it("leaves a pool's page when another JVM answers", async (t) => {
+    const page = await poolPage(t);
+    await page.route(/api/, async (route) => {
+      const answer = await (await route.fetch()).json();
+      await route.fulfill({ json: { ...answer, jvmStarted: answer.jvmStarted + 1 } });
+    });
+    await page.getByRole("heading", { name: "Pools", exact: true }).waitFor();
+    await page.unrouteAll({ behavior: "wait" });
   });
 
   it("finds the one pool in trouble among a thousand", async (t) => {

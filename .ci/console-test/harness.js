@@ -62,7 +62,10 @@ export async function open(test, browser, url, options = {}) {
 
 /** Saves a screenshot, and checks that the page fits its width and is accessible. */
 export async function inspect(page, name) {
-  await page.screenshot({ path: `millrace-monitor/target/screenshots/${name}.png`, fullPage: true });
+  await page.screenshot({
+    path: `millrace-monitor/target/screenshots/${name}.png`,
+    fullPage: true,
+  });
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   assert.equal(overflow, 0, `${name} scrolls sideways`);
   await page.evaluate(axe.source);

@@ -26,8 +26,13 @@ final class BoundedLog {
 
   void write(Level level, String message, @Nullable Throwable cause) {
     String suffix = admit();
-    if (suffix != null) {
+    if (suffix == null) {
+      return;
+    }
+    try {
       LOGGER.log(level, message + suffix, cause);
+    } catch (RuntimeException brokenLog) {
+      // A handler of the user's threw, and the monitor's thread must outlive that.
     }
   }
 

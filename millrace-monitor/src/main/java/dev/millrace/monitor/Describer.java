@@ -83,7 +83,7 @@ final class Describer implements AutoCloseable {
       text.append(seen.size() == 1 ? "" : "\nCaused by: ").append(Text.line(link.toString()));
       StackTraceElement[] frames = link.getStackTrace();
       for (int i = 0; i < Math.min(frames.length, MAX_FRAMES); i++) {
-        text.append("\n  at ").append(Text.line(frames[i].toString()));
+        text.append("\n  at ").append(Text.frame(frames[i]));
       }
       if (frames.length > MAX_FRAMES) {
         text.append("\n  ... ").append(frames.length - MAX_FRAMES).append(" more");

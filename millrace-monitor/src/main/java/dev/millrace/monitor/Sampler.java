@@ -22,7 +22,6 @@ final class Sampler implements AutoCloseable {
   private static final int FAILURES_IN_LINE = 256;
   private static final Duration CLOSING_TIME = Duration.ofSeconds(2);
 
-  final Duration interval;
   final Duration historySpan;
   final Receivers receivers;
   final Describer describer = new Describer();
@@ -39,7 +38,6 @@ final class Sampler implements AutoCloseable {
   // readAll() reports its own failures, and close() ends the schedule.
   @SuppressWarnings("FutureReturnValueIgnored")
   Sampler(Duration interval, Duration historySpan, Receivers receivers, LongSupplier nanoClock) {
-    this.interval = interval;
     this.historySpan = historySpan;
     this.receivers = receivers;
     this.nanoClock = nanoClock;

@@ -1,7 +1,5 @@
 package dev.millrace.monitor;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.millrace.ManagedPool;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.stats.PoolStats;
@@ -11,7 +9,6 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** Measures, for one pool, what each of the alarms watches. */
 final class Symptoms {
@@ -19,15 +16,11 @@ final class Symptoms {
   private static final Duration BACKLOG = Duration.ofMillis(100);
 
   private final Describer describer;
-
-  // Written by whichever thread changes a setting.
-  private final AtomicLong newChanges = new AtomicLong();
-  private volatile List<SettingsChange> lastChange = List.of();
+  private final SettingsNews changes = new SettingsNews();
 
   // For the monitor's thread alone.
   private final MinuteCount rejections = new MinuteCount();
   private final MinuteCount failures = new MinuteCount();
-  private final MinuteCount changes = new MinuteCount();
   private boolean wasWaiting;
   private long stillSince;
 
@@ -36,8 +29,7 @@ final class Symptoms {
   }
 
   void settingsChanged(List<SettingsChange> change) {
-    lastChange = List.copyOf(change);
-    newChanges.addAndGet(change.size());
+    changes.add(change);
   }
 
   /** Returns a finding for every kind. They may refer to a task, so do not keep them. */
@@ -55,7 +47,7 @@ final class Symptoms {
             case FAILURES -> counted(failures.advance(now, interval.failed()), "failed");
             case STUCK_TASK -> stuckTask(pool);
             case STALLED -> stalled(snapshot, interval.completed() > 0, now);
-            case SETTINGS_CHANGED -> settingsChanges(now);
+            case SETTINGS_CHANGED -> changes.measure(now);
           });
     }
     return findings;
@@ -123,20 +115,6 @@ final class Symptoms {
     return new Finding(
         seconds(still),
         () -> "Tasks are waiting, and none has ended for " + Text.duration(still) + ".");
-  }
-
-  private Finding settingsChanges(long now) {
-    long fresh = newChanges.getAndSet(0);
-    List<SettingsChange> last = lastChange;
-    return new Finding(changes.advance(now, fresh), () -> describe(last), () -> "", fresh > 0);
-  }
-
-  private static String describe(List<SettingsChange> change) {
-    String settings =
-        change.stream()
-            .map(one -> one.key() + " from " + one.from() + " to " + one.to())
-            .collect(joining(", "));
-    return "Changed by " + Text.line(change.get(0).source()) + ": " + Text.line(settings) + ".";
   }
 
   private static double seconds(Duration duration) {

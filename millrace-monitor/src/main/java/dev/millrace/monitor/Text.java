@@ -36,6 +36,17 @@ final class Text {
     return duration.toHours() < 2 ? duration.toMinutes() + " min" : duration.toHours() + " h";
   }
 
+  /** Returns a frame without its class loader and module, which only make it long. */
+  static String frame(StackTraceElement frame) {
+    return line(
+        new StackTraceElement(
+                frame.getClassName(),
+                frame.getMethodName(),
+                frame.getFileName(),
+                frame.getLineNumber())
+            .toString());
+  }
+
   static String number(long number) {
     return String.format(Locale.ROOT, "%,d", number);
   }

@@ -9,6 +9,7 @@ import dev.millrace.settings.Setting;
 import dev.millrace.stats.RunningTask;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.SizingAdvice;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -24,6 +25,9 @@ final class Views {
 
   private final Sampler sampler;
   private final boolean writable;
+
+  /** Tells the page of a restart, after which a pool's id may be another pool's. */
+  private final long jvmStarted = ManagementFactory.getRuntimeMXBean().getStartTime();
 
   Views(Sampler sampler, boolean writable) {
     this.sampler = sampler;
@@ -95,7 +99,7 @@ final class Views {
               .put("thread", Text.line(task.thread()))
               .put("ageMillis", task.age().toMillis())
               .putArray("stack");
-      task.stack().stream().limit(MAX_FRAMES).forEach(frame -> stack.add(frame.toString()));
+      task.stack().stream().limit(MAX_FRAMES).forEach(frame -> stack.add(Text.frame(frame)));
       if (task.stack().size() > MAX_FRAMES) {
         stack.add("... " + (task.stack().size() - MAX_FRAMES) + " more");
       }
@@ -111,7 +115,7 @@ final class Views {
     return Json.object()
         .put("instance", sampler.receivers.instance())
         .put("writable", writable)
-        .put("intervalMillis", sampler.interval.toMillis());
+        .put("jvmStarted", jvmStarted);
   }
 
   private static ObjectNode summary(PoolWatch watch, PoolWatch.Status status) {

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
-import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -122,19 +121,24 @@ final class WebhookSender implements Receiver {
       return new Failure(
           "it answered HTTP " + status, status == TOO_MANY_REQUESTS || status >= 500);
     }
-    String refusal = webhook.format.refusalIn(readReply(connection.getInputStream()));
+    String refusal = webhook.format.refusalIn(readReply(connection));
     return refusal == null ? null : new Failure(refusal, false);
   }
 
-  /** Reads the start of a reply, which may be endless, or come a byte at a time. */
-  private byte[] readReply(InputStream in) throws IOException {
+  /** Returns what comes of a reply in time: it may be endless, or come a byte at a time. */
+  private byte[] readReply(HttpURLConnection connection) {
     long start = System.nanoTime();
     ByteArrayOutputStream reply = new ByteArrayOutputStream();
-    for (int next = in.read(); next >= 0 && reply.size() < MAX_REPLY_BYTES; next = in.read()) {
-      if (System.nanoTime() - start > pace.timeout().toNanos()) {
-        throw new SocketTimeoutException();
+    try (InputStream in = connection.getInputStream()) {
+      for (int next = in.read(); next >= 0; next = in.read()) {
+        reply.write(next);
+        if (reply.size() == MAX_REPLY_BYTES
+            || System.nanoTime() - start > pace.timeout().toNanos()) {
+          break;
+        }
       }
-      reply.write(next);
+    } catch (IOException cutShort) {
+      // The status says that the notice arrived, so this is no reason to send it again.
     }
     return reply.toByteArray();
   }

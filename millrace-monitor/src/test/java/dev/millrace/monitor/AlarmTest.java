@@ -220,6 +220,22 @@ class AlarmTest extends Fixture {
               "RAISED Changed by code: queue-capacity from 5 to 6.",
               "CLEARED It was up for 62 s.");
     }
+
+    @Test
+    void settingsChangesBetweenTwoReadingsShareANotice() throws Exception {
+      MillraceExecutor pool = pool("orders");
+      pool.retune("the operator", Map.of("keep-alive", "5s"));
+      for (int capacity = 1; capacity <= 100; capacity++) {
+        pool.setQueueCapacity(capacity);
+      }
+      advance(1);
+
+      assertThat(notices(pool, SETTINGS_CHANGED))
+          .singleElement()
+          .asString()
+          .startsWith("RAISED Changed by the operator: keep-alive from 1m to 5s; by code: queue")
+          .endsWith("from 5 to 6, queue-capacity from 6 to 7; and 93 more.");
+    }
   }
 
   @Nested

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.net.SocketException;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -18,6 +19,14 @@ class ConsoleServerTest extends Fixture {
     Socket socket = closeLater(client.connect());
     socket.getOutputStream().write("GET /api/pools HTTP/1.1\r\nHo".getBytes(UTF_8));
     return socket;
+  }
+
+  private static void assertCutOff(Socket socket) throws IOException {
+    try {
+      assertThat(socket.getInputStream().read()).isEqualTo(-1);
+    } catch (SocketException reset) {
+      // Cut off before the server had read what was sent. A time-out is not of this type.
+    }
   }
 
   @Test
@@ -72,7 +81,7 @@ class ConsoleServerTest extends Fixture {
       }
     }
 
-    assertThat(oldest.getInputStream().read()).isEqualTo(-1);
+    assertCutOff(oldest);
   }
 
   @Test
@@ -80,6 +89,6 @@ class ConsoleServerTest extends Fixture {
     Console console =
         closeLater(Console.builder().requestTimeLimit(Duration.ofMillis(200)).start());
 
-    assertThat(startRequest(ConsoleClient.of(console)).getInputStream().read()).isEqualTo(-1);
+    assertCutOff(startRequest(ConsoleClient.of(console)));
   }
 }

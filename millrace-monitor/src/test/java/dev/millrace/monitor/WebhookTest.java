@@ -229,6 +229,15 @@ class WebhookTest extends Fixture {
     }
 
     @Test
+    void noticeThatWasAcceptedIsNotRepeatedBecauseTheReplyBrokeOff() throws Exception {
+      service.then(exchange -> exchange.sendResponseHeaders(200, 100));
+      send(Webhook.json(url), "Full.");
+
+      assertThat(service.posts).hasSize(1);
+      assertThat(log).isEmpty();
+    }
+
+    @Test
     void burstIsSpreadOutForAServiceWithARateLimit() throws Exception {
       WebhookSender sender = sender(Webhook.dingTalk(url), Duration.ofSeconds(20));
       service.then(200, "{\"errcode\": 0}").then(200, "{\"errcode\": 0}");

@@ -20,6 +20,7 @@ let page = null;
 let timer = null;
 let paused = false;
 let lastAnswer = null;
+let jvmStarted = null;
 
 /** Counts refreshes, so that a late answer to an earlier one is ignored. */
 let turn = 0;
@@ -55,6 +56,14 @@ async function refresh() {
   if (!paused && !document.hidden) timer = setTimeout(refresh, REFRESH_MILLIS);
   if (answer instanceof ApiError) {
     showProblem(answer);
+    return;
+  }
+  const restarted = lastAnswer !== null && answer.jvmStarted !== jvmStarted;
+  jvmStarted = answer.jvmStarted;
+  if (restarted) {
+    // The id on this page may now be another pool's.
+    history.replaceState(null, "", "#/");
+    route();
     return;
   }
   setText(instance, answer.instance);

@@ -5,6 +5,7 @@ import { compact, count, nanos, time } from "./format.js";
 
 const HEIGHT = 150;
 const MINUTE = 60_000;
+const STEPS = Array.from({ length: 45 }, (_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3));
 const RANGES = { "1 min": MINUTE, "5 min": 5 * MINUTE, All: Infinity };
 
 const percentiles = (times) => [
@@ -50,9 +51,7 @@ export function charts() {
   let readings = [];
   const plots = CHARTS.map(plot);
   const draw = () => {
-    const start = (readings.at(-1)?.epochMillis ?? 0) - range;
-    // One reading from before the start lets the lines reach the left edge.
-    const visible = readings.filter((_, i) => (readings[i + 1]?.epochMillis ?? Infinity) > start);
+    const visible = within(range, readings);
     for (const one of plots) one.draw(visible);
   };
   const choices = Object.entries(RANGES).map(([label, millis]) => {
@@ -69,15 +68,19 @@ export function charts() {
     rangePicker: h("div.segments", { role: "radiogroup", "aria-label": "Time range" }, choices),
     lastTime: () => readings.at(-1)?.epochMillis ?? 0,
     update({ history, historyMillis }) {
-      readings = readings.concat(history);
-      const start = readings.at(-1)?.epochMillis - historyMillis;
-      readings = readings.filter((reading) => reading.epochMillis >= start);
+      readings = within(historyMillis, readings.concat(history));
       draw();
     },
     close() {
       for (const one of plots) one.close();
     },
   };
+}
+
+/** Returns the last stretch, with one earlier reading so that the lines reach the left edge. */
+function within(millis, readings) {
+  const start = readings.at(-1)?.epochMillis - millis;
+  return readings.filter((_, i) => (readings[i + 1]?.epochMillis ?? Infinity) > start);
 }
 
 function plot({ title, format, lines }) {
@@ -125,7 +128,7 @@ function options(format, lines, when) {
     hooks: { setCursor: [showTime] },
     scales: {
       x: { range: timeRange },
-      y: { range: (_, __, max) => [0, Math.max(max ?? 0, 1) * 1.1] },
+      y: { range: (_, __, max) => [0, roundUp(max ?? 0)] },
     },
     axes: [
       {
@@ -133,18 +136,29 @@ function options(format, lines, when) {
         size: 26,
         space: 75,
         grid: { show: false },
-        values: (_, ticks) => ticks.map((tick) => time(tick).slice(-8)),
+        values: (chart, ticks) =>
+          ticks.map((tick) => (fitsBeforeEdge(chart, tick) ? time(tick).slice(-8) : "")),
       },
       {
         ...axis,
         size: format === nanos ? 54 : 42,
-        space: 28,
-        incrs: Array.from({ length: 45 }, (_, i) => [1, 2, 5][i % 3] * 10 ** Math.floor(i / 3)),
+        space: 26,
+        incrs: STEPS,
         values: (_, ticks) => ticks.map(format === nanos ? nanos : compact),
       },
     ],
     series: [{}, ...lines.map((line) => series(line, format))],
   };
+}
+
+/** Returns a top for the scale that is on a grid line, with four steps at most. */
+function roundUp(max) {
+  const step = STEPS.find((step) => 4 * step >= max) ?? max;
+  return Math.max(Math.ceil(max / step), 1) * step;
+}
+
+function fitsBeforeEdge(chart, tick) {
+  return chart.valToPos(chart.scales.x.max, "x") - chart.valToPos(tick, "x") > 22;
 }
 
 function series({ label, colour, filled }, format) {

@@ -50,6 +50,12 @@ export function card(title, aside, ...body) {
   return h("section.card", h("header", h("h2", title), aside), ...body);
 }
 
+const PLUMBING = /^\s*(at )?(java|jdk|sun|dev\.millrace\.(engine|task|internal))\..*\(.*\)$/;
+
+/** Returns the lines of a stack trace, with the frames of the JDK and of the pool dimmed. */
+export const stackLines = (lines) =>
+  lines.map((line) => h(PLUMBING.test(line) ? "span.muted" : "span", line));
+
 /** Returns a label for a state of health, which has a shape and a word as well as a colour. */
 export function healthBadge() {
   const element = h("span.badge");

@@ -1,6 +1,6 @@
 // What has happened to a pool, newest first: sizing decisions, failures and alarms.
 
-import { card, h, keyedList, setText } from "./dom.js";
+import { card, h, keyedList, setText, stackLines } from "./dom.js";
 import { count, plural, time } from "./format.js";
 
 const WORK = {
@@ -66,8 +66,13 @@ export function failuresCard() {
     (failure) => failure.serial,
     ({ time: when, kind, task, trace }) => {
       const about = h("span.note", kind in FAILURE ? `${task} · ${FAILURE[kind]}` : task);
-      const text = h("span.text", trace.split("\n", 1), about);
-      return h("details", h("summary.line", h("span.lead", time(when)), text), h("pre", trace));
+      const lines = trace.split("\n");
+      const summary = h(
+        "summary.line",
+        h("span.lead", time(when)),
+        h("span.text", lines[0], about),
+      );
+      return h("details", summary, h("pre", stackLines(lines)));
     },
   );
   const element = card("Recent failures", note, failures.elements);

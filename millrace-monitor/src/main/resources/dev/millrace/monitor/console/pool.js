@@ -3,7 +3,7 @@
 import { charts } from "./charts.js";
 import { h, healthBadge, keyedList, meter, setText } from "./dom.js";
 import { alarmsCard, failuresCard, sizingCard } from "./events.js";
-import { calmState, compact, count, millis, nanos, ofLimit, plural } from "./format.js";
+import { calmState, compact, count, millis, nanos, ofLimit } from "./format.js";
 import { runningCard } from "./running.js";
 import { settingsCard } from "./settings.js";
 
@@ -23,8 +23,7 @@ export function poolPage(id, refresh) {
     element: h(
       "div.stack",
       [top.element, figures.element, history.element],
-      h("div.pair", running.element, sizing.element),
-      h("div.pair", failures.element, alarms.element),
+      h("div.lists", running.element, sizing.element, failures.element, alarms.element),
       settings.element,
     ),
     path: () => `pools/${id}?after=${history.lastTime()}`,
@@ -49,10 +48,9 @@ function heading(aside) {
   );
   return {
     element: h(
-      "div",
-      h("a.back", { href: "#/" }, "‹ All pools"),
-      h("div.title", h("div.named", name, badge.element), aside),
-      list,
+      "div.heading",
+      h("div", h("a.back", { href: "#/" }, "‹ All pools"), h("div.named", name, badge.element), list),
+      aside,
     ),
     update({ pool }) {
       document.title = `${pool.name} · Millrace`;
@@ -77,18 +75,18 @@ const TILES = {
   Queue: ({ stats, scheduler, oldestQueuedMillis: age }) => ({
     ...ofLimit(stats.queued, stats.queueCapacity),
     note: age
-      ? `${scheduler ? "the first is overdue by" : "the oldest has waited"} ${millis(age)}`
+      ? `${scheduler ? "overdue by" : "oldest"} ${millis(age)}`
       : `nothing is ${scheduler ? "overdue" : "held up"}`,
   }),
   "Tasks per second": ({ stats, reading }) => ({
     value: compact(reading?.completedPerSecond),
-    note: `${plural(stats.succeeded, "task")} succeeded`,
+    note: `${compact(stats.succeeded)} succeeded`,
   }),
-  "Wait p99": ({ reading }) => percentiles(reading?.waited, "no task has just started"),
-  "Run p99": ({ reading }) => percentiles(reading?.ran, "no task has just ended"),
+  "Wait p99": ({ reading }) => percentiles(reading?.waited, "none started just now"),
+  "Run p99": ({ reading }) => percentiles(reading?.ran, "none ended just now"),
   "Failed in all": ({ stats }) => ({
     value: count(stats.failed),
-    note: `${count(stats.rejected)} refused, ${count(stats.dropped)} dropped`,
+    note: `${compact(stats.rejected)} refused, ${compact(stats.dropped)} dropped`,
   }),
 };
 

@@ -1,7 +1,7 @@
 // The tasks that a pool is running, with their stacks on request.
 
 import { request } from "./api.js";
-import { card, h, keyedList, setText } from "./dom.js";
+import { card, h, keyedList, setText, stackLines } from "./dom.js";
 import { count, millis, time } from "./format.js";
 
 export function runningCard(id) {
@@ -14,10 +14,12 @@ export function runningCard(id) {
   const rest = h("p.note");
   const empty = h("p.empty", "No task is running.");
   const toggle = h("button", { type: "button", onclick: () => (frozen ? thaw() : freeze()) });
+  const element = card("Running tasks", toggle, note, list, empty, rest);
   const showTasks = keyedList(list, (task) => task.position, item);
 
   function show({ total, tasks }) {
     showTasks(tasks.map((task, position) => ({ ...task, position })));
+    element.classList.toggle("enlarged", frozen);
     list.hidden = total === 0;
     empty.hidden = total > 0;
     setText(toggle, frozen ? "Back to live" : "Show stacks");
@@ -42,7 +44,7 @@ export function runningCard(id) {
   }
 
   return {
-    element: card("Running tasks", toggle, note, list, empty, rest),
+    element,
     update({ running }) {
       latest = running;
       if (!frozen) show(running);
@@ -59,7 +61,7 @@ function item() {
       setText(age, ageMillis < 100 ? "< 0.1 s" : millis(ageMillis));
       setText(name, task);
       setText(where, thread);
-      setText(frames, stack.join("\n"));
+      frames.replaceChildren(...stackLines(stack));
       frames.hidden = stack.length === 0;
     },
   };

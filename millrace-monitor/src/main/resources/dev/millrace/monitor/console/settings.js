@@ -11,7 +11,7 @@ export function settingsCard(id, refresh) {
   let latest = null;
 
   const mode = h("span.muted");
-  const [general, alarms] = [h("div.fields"), h("div.fields")];
+  const [general, alarms] = [h("div.fields"), h("div.fields.by-alarm")];
   const [showGeneral, showAlarms] = [general, alarms].map((parent) =>
     keyedList(parent, (setting) => `${setting.key} ${setting.editable}`, field),
   );
@@ -34,10 +34,8 @@ export function settingsCard(id, refresh) {
       else edits.set(key, control.value.trim());
       markEdits();
     };
-    const control = editable
-      ? h("input", { name: key, autocomplete: "off", autocapitalize: "off", spellcheck: false })
-      : h("span.fixed");
-    control.addEventListener("input", oninput);
+    const typing = { autocomplete: "off", autocapitalize: "off", spellcheck: false };
+    const control = editable ? h("input", { name: key, oninput, ...typing }) : h("span.fixed");
     return {
       element: h(
         editable ? "label.field" : "div.field",
@@ -57,6 +55,7 @@ export function settingsCard(id, refresh) {
     for (const input of form.querySelectorAll("input")) {
       input.classList.toggle("edited", edits.has(input.name));
     }
+    actions.classList.toggle("pending", edits.size > 0);
     apply.disabled = discard.disabled = edits.size === 0;
   }
 

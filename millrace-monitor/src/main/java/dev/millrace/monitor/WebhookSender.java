@@ -81,6 +81,7 @@ final class WebhookSender implements Receiver {
   private @Nullable Failure attempt(AlarmNotice notice) {
     WebhookFormat.Request request =
         webhook.format.request(webhook.url, webhook.signingSecret, notice, Instant.now());
+    HttpLogMute.mute();
     try {
       HttpURLConnection connection = (HttpURLConnection) request.url().toURL().openConnection();
       try {
@@ -92,6 +93,8 @@ final class WebhookSender implements Receiver {
     } catch (IOException | RuntimeException e) {
       // Only the type: a message can quote the URL.
       return new Failure(e.getClass().getName(), true);
+    } finally {
+      HttpLogMute.unmute();
     }
   }
 

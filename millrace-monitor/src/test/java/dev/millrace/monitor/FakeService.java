@@ -52,6 +52,9 @@ final class FakeService implements AutoCloseable {
     try (exchange) {
       JsonNode body = Json.MAPPER.readTree(exchange.getRequestBody());
       posts.add(new Post(exchange.getRequestURI().toString(), exchange.getRequestHeaders(), body));
+      if ("close".equals(exchange.getRequestHeaders().getFirst("Connection"))) {
+        exchange.getResponseHeaders().set("Connection", "close");
+      }
       HttpHandler answer = answers.poll();
       if (answer == null) {
         exchange.sendResponseHeaders(204, -1);

@@ -13,6 +13,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.logging.Filter;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -230,7 +233,11 @@ class WebhookTest extends Fixture {
 
     @Test
     void noticeThatWasAcceptedIsNotRepeatedBecauseTheReplyBrokeOff() throws Exception {
-      service.then(exchange -> exchange.sendResponseHeaders(200, 100));
+      service.then(
+          exchange -> {
+            exchange.sendResponseHeaders(200, 100);
+            exchange.getResponseBody().flush();
+          });
       send(Webhook.json(url), "Full.");
 
       assertThat(service.posts).hasSize(1);
@@ -301,6 +308,25 @@ class WebhookTest extends Fixture {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> Webhook.json(url).withAuthorization("s3cret\r\nHost: other"))
           .withMessageNotContaining("s3cret");
+    }
+
+    @Test
+    void debugLogOfTheJdkGetsNoSecretAndIsLeftAsItWas() throws Exception {
+      Logger jdk = Logger.getLogger("sun.net.www.protocol.http.HttpURLConnection");
+      Filter capture = line -> !log.add(line.getMessage());
+      jdk.setLevel(Level.ALL);
+      jdk.setFilter(capture);
+      try {
+        send(Webhook.json(url).withAuthorization("Bearer s3cret"), "Full.");
+        assertThat(jdk.getFilter()).isSameAs(capture);
+        URI.create(service.url("/ordinary")).toURL().openStream().close();
+      } finally {
+        jdk.setLevel(null);
+        jdk.setFilter(null);
+      }
+
+      assertThat(service.posts).hasSize(2);
+      assertThat(log.toString()).contains("/ordinary").doesNotContain("s3cret");
     }
 
     @Test

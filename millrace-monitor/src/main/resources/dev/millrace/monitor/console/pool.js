@@ -49,7 +49,12 @@ function heading(aside) {
   return {
     element: h(
       "div.heading",
-      h("div", h("a.back", { href: "#/" }, "‹ All pools"), h("div.named", name, badge.element), list),
+      h(
+        "div",
+        h("a.back", { href: "#/" }, "‹ All pools"),
+        h("div.named", name, badge.element),
+        list,
+      ),
       aside,
     ),
     update({ pool }) {

@@ -45,6 +45,21 @@
       <version>4.7.7</version>
     </dependency>
 
+    <!-- For the pool that is watched. -->
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-monitor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-micrometer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.18.0</version>
+    </dependency>
+
     <!-- For ./bench sizing: a real database workload, and the chart. -->
     <dependency>
       <groupId>com.zaxxer</groupId>

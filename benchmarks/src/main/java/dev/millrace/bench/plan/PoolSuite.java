@@ -35,7 +35,10 @@ final class PoolSuite {
   private static final Baseline PEERS =
       new Baseline("the fastest peer", Contenders.NAMES.subList(1, Contenders.NAMES.size()));
 
-  private static final Variant[] SUBMITTERS = {
+  /** Touched in advance, or page faults would slow the pools that allocate. */
+  static final List<String> HEAP = List.of("-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch");
+
+  static final Variant[] SUBMITTERS = {
     new Variant("1 submitter", 1, Map.of()), new Variant("4 submitters", 4, Map.of())
   };
   private static final Variant BUSY = new Variant("", 1, Map.of("busy", "true"));
@@ -50,14 +53,14 @@ final class PoolSuite {
         "pool",
         Contenders.NAMES,
         List.of(2, 16, 200),
-        // Touched in advance, or page faults would slow the pools that allocate.
-        List.of("-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"),
+        HEAP,
         List.of(
             rate("burst", "Bursts of 2,000 empty tasks", "burst")
                 .variants(SUBMITTERS)
                 .target(new Target(TASK_RATE, MEAN_RATIO_AT_LEAST, 2, JDK))
                 .target(new Target(TASK_RATE, MEAN_RATIO_AT_LEAST, 1.5, PEERS))
-                .target(new Target(TASK_RATE, RATIO_AT_LEAST, 0.9, PEERS)),
+                .target(new Target(TASK_RATE, RATIO_AT_LEAST, 0.9, PEERS))
+                .target(new Target(TASK_RATE, RATIO_AT_LEAST, 3, PEERS)),
             rate("submit", "Bursts through submit and get", "submit")
                 .variants(SUBMITTERS)
                 .target(new Target(TASK_RATE, RATIO_AT_LEAST, 2, JDK)),
@@ -105,7 +108,7 @@ final class PoolSuite {
                 .target(new Target(IDLE_CPU, AT_MOST, 0))));
   }
 
-  private static Workload rate(String name, String title, String method) {
+  static Workload rate(String name, String title, String method) {
     return new Workload(name, title, Throughput.class, method);
   }
 

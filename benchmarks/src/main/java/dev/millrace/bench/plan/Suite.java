@@ -9,7 +9,13 @@ record Suite(
     List<Integer> workers,
     List<String> jvmArguments,
     List<Workload> workloads) {
-  static final List<Suite> ALL = List.of(PoolSuite.create(), TimerSuite.create());
+  static final List<Suite> ALL =
+      List.of(
+          PoolSuite.create(),
+          TimerSuite.create(),
+          CostSuites.features(),
+          CostSuites.limit(),
+          CostSuites.scale());
 
   /** Returns the worker counts at which the workload's targets apply. */
   List<Integer> allWorkers(Workload workload) {

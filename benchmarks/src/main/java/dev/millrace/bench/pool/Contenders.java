@@ -28,6 +28,9 @@ public final class Contenders {
   static ExecutorService open(String name, int workers, int capacity) {
     return switch (name) {
       case "millrace" -> millrace(workers, capacity);
+      case "default" -> MillraceExecutor.builder("bench").build();
+      case "watched" -> Viewer.watched(MillraceExecutor.builder("bench").threads(workers));
+      case "ring" -> Ring.start();
       case "jdk-linked" -> jdk(workers, new LinkedBlockingQueue<>(capacity));
       // Its lock is the unfair one, which is the faster.
       case "jdk-array" -> jdk(workers, new ArrayBlockingQueue<>(capacity));
@@ -41,7 +44,7 @@ public final class Contenders {
     };
   }
 
-  /** As the builder makes it: bounded and counting. Only the size of an empty pool sets more. */
+  /** As the builder makes it: bounded and counting. Only workloads on the capacity set more. */
   private static ExecutorService millrace(int workers, int capacity) {
     var builder = MillraceExecutor.builder("bench").threads(workers);
     return (capacity == DEFAULT_CAPACITY ? builder : builder.queueCapacity(capacity)).build();

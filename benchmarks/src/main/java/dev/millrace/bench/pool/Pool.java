@@ -28,6 +28,9 @@ public class Pool {
   @Param("false")
   boolean busy;
 
+  @Param("10000")
+  int capacity;
+
   ExecutorService executor;
 
   /** The JVM's and JMH's threads: those that were there before the pool. */
@@ -38,7 +41,7 @@ public class Pool {
   @Setup
   public void open() throws InterruptedException {
     otherThreads = ThreadUsage.liveThreads();
-    executor = Contenders.open(contender, workers, Contenders.DEFAULT_CAPACITY);
+    executor = Contenders.open(contender, workers, capacity);
     startAllWorkers();
     for (int i = 0; busy && i < Runtime.getRuntime().availableProcessors(); i++) {
       new Thread(this::keepCoreBusy, "rival-" + i).start();

@@ -44,6 +44,12 @@ public class Throughput {
   }
 
   @Benchmark
+  @OperationsPerInvocation(10 * Burst.SIZE)
+  public void longBurst(Pool pool) throws InterruptedException {
+    empty.run(pool.executor, 10 * Burst.SIZE);
+  }
+
+  @Benchmark
   @OperationsPerInvocation(Burst.SIZE)
   public void submit(Pool pool) throws InterruptedException, ExecutionException {
     for (int i = 0; i < futures.length; i++) {

@@ -1,0 +1,87 @@
+package dev.millrace.bench.plan;
+
+import static dev.millrace.bench.plan.PoolSuite.HEAP;
+import static dev.millrace.bench.plan.PoolSuite.SUBMITTERS;
+import static dev.millrace.bench.plan.PoolSuite.rate;
+import static dev.millrace.bench.report.Figure.CHURN_RATE;
+import static dev.millrace.bench.report.Figure.TASK_RATE;
+import static dev.millrace.bench.report.Results.OURS;
+import static dev.millrace.bench.report.Target.Rule.RATIO_AT_MOST;
+
+import dev.millrace.bench.plan.Workload.Variant;
+import dev.millrace.bench.report.Baseline;
+import dev.millrace.bench.report.Target;
+import dev.millrace.bench.timer.Churn;
+import java.util.List;
+import java.util.Map;
+
+/** Compares our pool with itself: what its features cost, and what size does. */
+final class CostSuites {
+  private static final Baseline WATCHED =
+      new Baseline("itself with the meters and the console", List.of("watched"));
+
+  /** Room for every burst that is in flight. */
+  private static final Map<String, String> ROOMY = Map.of("capacity", "100000");
+
+  private CostSuites() {}
+
+  static Suite features() {
+    return new Suite(
+        "features",
+        List.of(OURS, "watched", "default"),
+        List.of(2, 16),
+        HEAP,
+        List.of(
+            // Long enough for several scrapes, and for their code to be compiled.
+            rate("watched", "Bursts on a bare pool", "burst")
+                .variants(SUBMITTERS)
+                .timing(3, 4, 1_000)
+                .target(new Target(TASK_RATE, RATIO_AT_MOST, 1 / 0.9, WATCHED)),
+            rate("default", "Bursts on a fixed pool and on a self-sizing one", "burst")
+                .variants(SUBMITTERS)
+                .workers(2)
+                .alsoRun(new Baseline("", List.of("default")))
+                .alsoShow(TASK_RATE)));
+  }
+
+  static Suite limit() {
+    return new Suite(
+        "limit",
+        List.of(OURS, "ring"),
+        List.of(1),
+        HEAP,
+        List.of(
+            rate("ring", "Bursts beside a ring that never sleeps", "burst")
+                .alsoRun(new Baseline("", List.of("ring")))
+                .alsoShow(TASK_RATE)));
+  }
+
+  static Suite scale() {
+    return new Suite(
+        "scale",
+        List.of(OURS),
+        List.of(16),
+        HEAP,
+        List.of(
+            rate("workers", "Ten times the workers", "burst")
+                .workers(200, 2_000)
+                .alsoShow(TASK_RATE),
+            rate("submitters", "Ten times the submitters", "burst")
+                .variants(
+                    new Variant("4 submitters", 4, ROOMY), new Variant("40 submitters", 40, ROOMY))
+                .alsoShow(TASK_RATE),
+            rate("length", "Ten times the queue: bursts of 20,000", "longBurst")
+                .variants(new Variant("", 1, ROOMY))
+                .alsoShow(TASK_RATE),
+            new Workload("many-timers", "Ten times the timers", Churn.class, "replace")
+                .variants(pending("1000000"), pending("10000000"))
+                .workers(1)
+                .timing(2, 3, 1_000)
+                .jvmArguments(List.of("-Xms4g", "-Xmx4g"))
+                .alsoShow(CHURN_RATE)));
+  }
+
+  private static Variant pending(String timers) {
+    return new Variant(timers + " pending", 1, Map.of("pending", timers));
+  }
+}

@@ -7,7 +7,6 @@ import static dev.millrace.spring.ContextPools.SCHEDULER;
 import dev.millrace.settings.SettingsException;
 import java.util.concurrent.Executor;
 import org.springframework.beans.factory.BeanFactoryUtils;
-import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
@@ -16,7 +15,6 @@ import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.core.task.SyncTaskExecutor;
 import org.springframework.core.task.TaskExecutor;
-import org.springframework.core.type.MethodMetadata;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.util.ClassUtils;
@@ -64,13 +62,12 @@ final class BeanDefinitions {
 
   /** Returns whether one of Boot's auto-configurations defined the bean. */
   static boolean isBoots(ConfigurableListableBeanFactory factory, String name) {
-    if (factory.containsBeanDefinition(name)
-        && factory.getBeanDefinition(name) instanceof AnnotatedBeanDefinition definition) {
-      MethodMetadata method = definition.getFactoryMethodMetadata();
-      return method != null
-          && method.getDeclaringClassName().startsWith("org.springframework.boot.");
-    }
-    return false;
+    // An imported configuration's bean is named after its class.
+    String maker =
+        factory.containsBeanDefinition(name)
+            ? factory.getBeanDefinition(name).getFactoryBeanName()
+            : null;
+    return maker != null && maker.startsWith("org.springframework.boot.");
   }
 
   private boolean isBootsPool(String name, Class<?> type) {

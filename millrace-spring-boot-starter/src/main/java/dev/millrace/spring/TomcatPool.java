@@ -1,6 +1,7 @@
 package dev.millrace.spring;
 
 import dev.millrace.tomcat.MillraceTomcatExecutor;
+import java.time.Duration;
 import java.util.Arrays;
 import javax.management.ObjectName;
 import org.apache.catalina.Lifecycle;
@@ -87,15 +88,18 @@ final class TomcatPool {
    * and no request may run that long.
    */
   private void follow(LifecycleEvent event, MillraceTomcatExecutor executor) {
-    try {
-      if (event.getType().equals(Lifecycle.AFTER_STOP_EVENT)) {
+    if (event.getType().equals(Lifecycle.AFTER_STOP_EVENT) && !executor.isShutdown()) {
+      // Only the pool: Tomcat would complain when the service stops the executor a second time.
+      executor.pool().shutdownGracefully(Duration.ZERO);
+    } else if (event.getType().equals(Lifecycle.BEFORE_START_EVENT)
+        && executor.pool().isShutdown()) {
+      pools.enter();
+      try {
         executor.stop();
-      } else if (event.getType().equals(Lifecycle.BEFORE_START_EVENT) && executor.isShutdown()) {
-        pools.enter();
         executor.start();
+      } catch (LifecycleException failure) {
+        throw new IllegalStateException(failure);
       }
-    } catch (LifecycleException failure) {
-      throw new IllegalStateException(failure);
     }
   }
 }

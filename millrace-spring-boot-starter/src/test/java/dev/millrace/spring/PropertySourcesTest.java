@@ -74,6 +74,7 @@ class PropertySourcesTest extends BootTest {
                   order-sync.threads: 1
                   mailOut.threads: 1
                   app.core.threads: 1
+                  "[io/订单]": {threads: 1}
                 """)
             .variable("MILLRACE_POOLS_ORDER_SYNC_MAX_THREADS", "2")
             .variable("MILLRACE_POOLS_MAILOUT_ALARMS_STUCK_TASK_QUIET_PERIOD", "3s")
@@ -86,7 +87,7 @@ class PropertySourcesTest extends BootTest {
 
     assertThat(poolNames(app))
         .containsExactlyInAnyOrder(
-            "order-sync", "mailOut", "app.core", "fresh", "applicationTaskExecutor");
+            "order-sync", "mailOut", "app.core", "io/订单", "fresh", "applicationTaskExecutor");
     assertThat(settings(app, "order-sync")).containsEntry("max-threads", "2");
     assertThat(settings(app, "mailOut")).containsEntry("alarms.stuck-task.quiet-period", "3s");
     assertThat(settings(app, "applicationTaskExecutor")).containsEntry("queue-capacity", "4");

@@ -39,6 +39,7 @@ class RefreshTest extends BootTest {
   @ValueSource(booleans = {false, true})
   void refreshRetunesLivePoolsAndARemovedKeyGoesBack(boolean bootstrap) throws Exception {
     var app = appWith(ORDERS).set("spring.cloud.bootstrap.enabled=" + bootstrap).start();
+    assertThat(app.getParent() != null).isEqualTo(bootstrap);
     Gate gate = new Gate();
     Jobs jobs = app.getBean(Jobs.class);
     List<Future<String>> tasks = List.of(jobs.callOnOrders(gate), jobs.callOnOrders(gate));

@@ -4,13 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import ch.qos.logback.classic.Level;
+import dev.millrace.spring.App.On;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
@@ -40,6 +45,20 @@ class ShutdownTest extends BootTest {
 
     assertThat(response.get().body()).isEqualTo("ordered");
     closed.get();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void requestThatIsNotWaitedForIsInterruptedBeforeAnyBeanIsDestroyed(On on) throws Exception {
+    var app = app("server.shutdown=immediate").on(on).web().start();
+    Gate inRequest = app.getBean(Pages.class).gate;
+    ((DefaultListableBeanFactory) app.getBeanFactory())
+        .registerDisposableBean("database", inRequest::awaitInterrupt);
+    Http http = Http.of(app);
+    http.send(http.to("/gate"));
+    inRequest.awaitArrivals(1);
+
+    assertThat(closeInBackground(app)).succeedsWithin(Duration.ofSeconds(50));
   }
 
   @Test

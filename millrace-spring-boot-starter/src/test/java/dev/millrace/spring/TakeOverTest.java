@@ -57,8 +57,10 @@ class TakeOverTest extends BootTest {
     assertThat(Http.of(app).get("/where").body()).matches(TOMCAT + " on Millrace");
     assertThat(poolNames(app))
         .containsExactlyInAnyOrder("applicationTaskExecutor", "taskScheduler", "tomcat");
+    await(() -> pool(app, "taskScheduler").stats().queued() == 1);
     app.close();
     assertThat(logged(Level.WARN)).isEmpty();
+    assertThat(logged(Level.INFO)).noneMatch(line -> line.contains("already been called"));
   }
 
   @Test
@@ -93,14 +95,15 @@ class TakeOverTest extends BootTest {
   }
 
   @Test
-  void ownExecutorIsLeftInCharge() throws Exception {
+  void ownExecutorIsLeftInChargeBesideANamedPool() throws Exception {
     var app =
-        app().bean("taskExecutor", ThreadPoolTaskExecutor.class, new ThreadPoolTaskExecutor());
+        app("millrace.pools.orders.threads=1")
+            .withoutScheduling()
+            .bean("mine", ThreadPoolTaskExecutor.class, new ThreadPoolTaskExecutor())
+            .start();
 
-    var started = app.withoutScheduling().start();
-
-    assertThat(async(started)).isEqualTo("taskExecutor-1");
-    assertThat(poolNames(started)).isEmpty();
+    assertThat(async(app)).isEqualTo("mine-1");
+    assertThat(poolNames(app)).containsExactly("orders");
   }
 
   @Test

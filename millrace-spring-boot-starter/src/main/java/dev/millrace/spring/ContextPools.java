@@ -1,6 +1,5 @@
 package dev.millrace.spring;
 
-import dev.millrace.ExecutorBuilder;
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
 import dev.millrace.Tuner;
@@ -12,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
@@ -81,10 +81,11 @@ final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
     return document.settings.poolNames();
   }
 
-  /** Returns the builder of a pool that has only the environment's settings. */
-  ExecutorBuilder builder(String name) {
+  /** Makes a pool of this context's, from one of the tuner's builders. */
+  <P extends ManagedPool> P build(Function<Tuner, P> maker) {
+    enter();
     try {
-      return tuner.executor(name);
+      return maker.apply(tuner);
     } catch (SettingsException refusal) {
       throw document.explain(refusal);
     }
@@ -110,7 +111,7 @@ final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
 
   @Override
   public synchronized void afterSingletonsInstantiated() {
-    // A new pool that refuses its settings only logs that. Asked again, it stops the start.
+    // A pool that others built only logs a refusal of its settings. Asked again, it throws.
     apply(document);
     reportMissing();
   }

@@ -3,7 +3,6 @@ package dev.millrace.spring;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.ExecutorBuilder;
-import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Growth;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
@@ -51,17 +50,19 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   @Override
   protected ExecutorService initializeExecutor(
       ThreadFactory threads, RejectedExecutionHandler whenFull) {
-    pools.enter();
     Pool fresh =
-        new Pool(
-            MillraceExecutor.builder(name)
-                .threads(super.getCorePoolSize(), super.getMaxPoolSize())
-                .growth(Growth.QUEUE_FIRST)
-                .keepAlive(Duration.ofSeconds(super.getKeepAliveSeconds()))
-                .queueCapacity(Math.max(super.getQueueCapacity(), 0))
-                .settings(PoolSettings.empty().with(Setting.CORE_TIMEOUT, coreTimesOut))
-                .threadFactory(threads)
-                .whenFull(whenFull));
+        pools.build(
+            tuner ->
+                new Pool(
+                    tuner
+                        .executor(name)
+                        .threads(super.getCorePoolSize(), super.getMaxPoolSize())
+                        .growth(Growth.QUEUE_FIRST)
+                        .keepAlive(Duration.ofSeconds(super.getKeepAliveSeconds()))
+                        .queueCapacity(Math.max(super.getQueueCapacity(), 0))
+                        .settings(PoolSettings.empty().with(Setting.CORE_TIMEOUT, coreTimesOut))
+                        .threadFactory(threads)
+                        .whenFull(whenFull)));
     pool = fresh;
     if (prestart) {
       fresh.prestartAllCoreThreads();

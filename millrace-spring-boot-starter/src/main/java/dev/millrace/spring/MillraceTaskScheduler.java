@@ -29,14 +29,16 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   @Override
   protected ScheduledExecutorService createExecutor(
       int size, ThreadFactory threads, RejectedExecutionHandler whenFull) {
-    pools.enter();
     Pool pool =
-        new Pool(
-            MillraceScheduler.builder(ContextPools.SCHEDULER)
-                .threads(size)
-                .queueCapacity(Integer.MAX_VALUE)
-                .threadFactory(threads)
-                .whenFull(whenFull));
+        pools.build(
+            tuner ->
+                new Pool(
+                    tuner
+                        .scheduler(ContextPools.SCHEDULER)
+                        .threads(size)
+                        .queueCapacity(Integer.MAX_VALUE)
+                        .threadFactory(threads)
+                        .whenFull(whenFull)));
     // The JDK's default, which the superclass takes for granted.
     pool.setExecuteExistingDelayedTasksAfterShutdownPolicy(true);
     return pool;

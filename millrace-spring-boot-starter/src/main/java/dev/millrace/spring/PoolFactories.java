@@ -43,8 +43,7 @@ final class PoolFactories {
     ThreadPoolTaskExecutorBuilder builder = boot.getIfUnique();
     TaskDecorator decorator =
         builder == null ? decorators.getIfUnique() : decoratorOf(builder, name, pools);
-    pools.enter();
-    return new NamedPool(pools.builder(name), decorator);
+    return pools.build(tuner -> new NamedPool(tuner.executor(name), decorator));
   }
 
   /**

@@ -1,6 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
+import dev.millrace.engine.Tuning;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.PoolObserver;
@@ -105,6 +106,13 @@ public sealed interface ManagedPool extends ExecutorService
    */
   default List<SettingsChange> retune(String source, Map<String, String> changes) {
     return engine().tuning.retuneByHand(source, changes);
+  }
+
+  /**
+   * As {@link #retune(String, Map)}, from one text such as {@code core-threads=8, max-threads=16}.
+   */
+  default List<SettingsChange> retune(String source, String changes) {
+    return retune(source, Tuning.pairsIn(changes));
   }
 
   /**

@@ -6,6 +6,7 @@ import dev.millrace.engine.Host;
 import dev.millrace.engine.Setup;
 import dev.millrace.engine.Sizes;
 import dev.millrace.engine.Timers;
+import dev.millrace.internal.support.WithResult;
 import dev.millrace.policy.Repeat;
 import java.time.Duration;
 import java.util.Collection;
@@ -221,7 +222,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Runnable task, T result) {
-    return schedule(new Timers.WithResult<>(task, result), 0, TimeUnit.NANOSECONDS);
+    return schedule(new WithResult<>(task, result), 0, TimeUnit.NANOSECONDS);
   }
 
   @Override

@@ -1,6 +1,6 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.PoolMXBean;
 import dev.millrace.stats.PoolObserver;
@@ -11,7 +11,6 @@ import dev.millrace.stats.TaskTimes;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import javax.management.InstanceAlreadyExistsException;
@@ -171,18 +170,8 @@ final class PoolBean implements PoolMXBean {
 
   @Override
   public List<String> retune(String changes) {
-    Map<String, String> texts = new LinkedHashMap<>();
-    for (String change : changes.strip().split("[,\n]", -1)) {
-      String[] keyAndValue = change.split("=", 2);
-      if (keyAndValue.length < 2 || texts.put(keyAndValue[0].strip(), keyAndValue[1]) != null) {
-        throw new IllegalArgumentException(
-            "Expected each key once, as in \"core-threads=8, max-threads=16\", but found \""
-                + Text.oneLine(change.strip())
-                + "\".");
-      }
-    }
     try {
-      return pool().retune("JMX", texts).stream().map(SettingsChange::toString).toList();
+      return pool().retune("JMX", changes).stream().map(SettingsChange::toString).toList();
     } catch (SettingsException refusal) {
       // A remote client has none of our classes, so this must not be the cause either.
       throw new IllegalArgumentException(refusal.getMessage());

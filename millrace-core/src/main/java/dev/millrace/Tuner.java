@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.engine.Change;
 import dev.millrace.engine.Engine;
 import dev.millrace.engine.Setup;
 import dev.millrace.engine.SetupSettings;
@@ -68,7 +69,7 @@ public final class Tuner implements AutoCloseable {
    */
   public List<SettingsChange> apply(SettingsDocument next) {
     Objects.requireNonNull(next, "document");
-    List<Tuning.Change> planned = null;
+    List<Change> planned = null;
     while (planned == null) {
       planned = tryCommit(next);
     }
@@ -81,7 +82,7 @@ public final class Tuner implements AutoCloseable {
    * The scope is the user's code, and so is asked before the lock. Returns null if a pool has come
    * since then, which would keep the old document.
    */
-  private @Nullable List<Tuning.Change> tryCommit(SettingsDocument next) {
+  private @Nullable List<Change> tryCommit(SettingsDocument next) {
     List<ManagedPool> asked = concerned(next);
     List<ManagedPool> seen = asked.stream().filter(this::sees).toList();
     Set<ManagedPool> known = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -93,7 +94,7 @@ public final class Tuner implements AutoCloseable {
       if (!known.containsAll(concerned(next))) {
         return null;
       }
-      List<Tuning.Change> planned = commit(next, seen);
+      List<Change> planned = commit(next, seen);
       document = next;
       return planned;
     }
@@ -111,20 +112,20 @@ public final class Tuner implements AutoCloseable {
     return PoolRegistry.engineOf(pool).tuning.wasBuiltBy(token) || scope.test(pool);
   }
 
-  private List<Tuning.Change> commit(SettingsDocument next, List<ManagedPool> pools) {
-    List<Tuning.Change> planned = new ArrayList<>();
+  private List<Change> commit(SettingsDocument next, List<ManagedPool> pools) {
+    List<Change> planned = new ArrayList<>();
     for (ManagedPool pool : pools) {
       Engine engine = PoolRegistry.engineOf(pool);
       boolean named = next.poolNames().contains(engine.name);
       if (named || document.poolNames().contains(engine.name)) {
         PoolSettings shared = named ? next.defaults() : PoolSettings.empty();
-        Tuning.Change change = engine.tuning.planFor(token, source, shared, next.own(engine.name));
+        Change change = engine.tuning.planFor(token, source, shared, next.own(engine.name));
         if (change != null) {
           planned.add(change);
         }
       }
     }
-    planned.forEach(Tuning.Change::commit);
+    planned.forEach(Change::commit);
     return planned;
   }
 
@@ -134,11 +135,11 @@ public final class Tuner implements AutoCloseable {
       return null;
     }
     try {
-      List<Tuning.Change> planned;
+      List<Change> planned;
       synchronized (Tuning.LOCK) {
         planned = closed ? List.of() : commit(document, List.of(pool));
       }
-      planned.forEach(Tuning.Change::carryOut);
+      planned.forEach(Change::carryOut);
     } catch (SettingsException refusal) {
       PoolRegistry.engineOf(pool).tuning.logRefusal(source, refusal);
     }

@@ -4,7 +4,7 @@ import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Decision.Trial;
 import dev.millrace.internal.sizing.Demand;
 import dev.millrace.internal.sizing.Window;
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.stats.SizingAdvice.Evidence;
 import dev.millrace.stats.SizingAdvice.Reason;
 import dev.millrace.stats.SizingAdvice.Work;

@@ -2,7 +2,7 @@ package dev.millrace.engine;
 
 import dev.millrace.engine.Batch.Goal;
 import dev.millrace.internal.queue.Patience;
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.task.TaskFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;

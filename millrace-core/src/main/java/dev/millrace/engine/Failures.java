@@ -1,7 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.PoolLog.Topic;
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.function.Consumer;

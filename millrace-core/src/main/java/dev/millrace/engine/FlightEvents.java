@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure;
 import java.util.Locale;
 import jdk.jfr.Category;

@@ -1,7 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Overload;
 import dev.millrace.policy.Overload.Kind;
 import java.util.Map;

@@ -2,6 +2,7 @@ package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Fields;
 import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.task.TaskFuture;
 import java.lang.invoke.MethodHandles;
@@ -18,15 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> implements Locator {
   private static final Object COLLECTED = new Object();
-  private static final VarHandle NOTICE;
-
-  static {
-    try {
-      NOTICE = MethodHandles.lookup().findVarHandle(PoolFuture.class, "notice", Object.class);
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
-  }
+  private static final VarHandle NOTICE =
+      Fields.handle(MethodHandles.lookup(), "notice", Object.class);
 
   final Engine engine;
 

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;

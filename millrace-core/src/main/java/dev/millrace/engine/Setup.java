@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;

@@ -38,12 +38,6 @@ class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
     throw new IllegalStateException("Only a WrappableTask can be wrapped");
   }
 
-  @Override
-  Object task() {
-    Object task = super.task();
-    return task instanceof Timers.WithResult<?> adapter ? adapter.task() : task;
-  }
-
   final TimerTaskQueue queue() {
     return (TimerTaskQueue) engine.queue;
   }

@@ -16,27 +16,6 @@ public final class Timers {
   private final TimerTaskQueue queue;
   private final boolean mayWrap;
 
-  /**
-   * A task of {@code submit(task, result)} on its way through {@code schedule}.
-   *
-   * @param <V> the type of the result
-   * @param task what a failure report shows
-   * @param result what a successful run gives
-   */
-  public record WithResult<V extends @Nullable Object>(Runnable task, V result)
-      implements Callable<V> {
-    /** Refuses a null task. */
-    public WithResult {
-      Objects.requireNonNull(task, "task");
-    }
-
-    @Override
-    public V call() {
-      task.run();
-      return result;
-    }
-  }
-
   /** Creates a scheduler's engine. A null clock is the system's. */
   public Timers(Setup setup, Host host, @Nullable LongSupplier clock) {
     setup.queueKind = Setup.QueueKind.TIMERS;

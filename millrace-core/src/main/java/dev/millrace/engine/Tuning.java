@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
@@ -98,13 +98,28 @@ public final class Tuning {
       Setup wanted = inForce();
       edit.accept(wanted);
       Overflow.checkHandler(wanted.handler, wanted, wanted.byPriority);
-      change = new Change(inForce(), wanted, "code", null);
+      change = new Change(engine, inForce(), wanted, "code", null);
       change.commit();
     }
     change.carryOut();
   }
 
   // Retuning
+
+  /** Splits a text such as {@code core-threads=8, max-threads=16}. */
+  public static Map<String, String> pairsIn(String changes) {
+    Map<String, String> texts = new LinkedHashMap<>();
+    for (String change : changes.strip().split("[,\n]", -1)) {
+      String[] keyAndValue = change.split("=", 2);
+      if (keyAndValue.length < 2 || texts.put(keyAndValue[0].strip(), keyAndValue[1]) != null) {
+        throw new SettingsException(
+            "Expected each key once, as in \"core-threads=8, max-threads=16\", but found \""
+                + Text.oneLine(change.strip())
+                + "\".");
+      }
+    }
+    return texts;
+  }
 
   /** Sets some keys by hand, and withdraws those whose text is blank. */
   public List<SettingsChange> retuneByHand(String source, Map<String, String> texts) {
@@ -207,10 +222,11 @@ public final class Tuning {
     Runnable remember =
         () -> {
           onCommit.run();
+          base.passive = wanted.passive;
           layers = next;
           retuned = wanted;
         };
-    return new Change(before, wanted, Text.oneLine(source), remember);
+    return new Change(engine, before, wanted, Text.oneLine(source), remember);
   }
 
   private Setup inForce() {
@@ -224,86 +240,5 @@ public final class Tuning {
       now.queueCapacity = engine.queue.capacity();
     }
     return now;
-  }
-
-  /** A change that has been planned. */
-  public final class Change {
-    private final Setup before;
-    private final Setup wanted;
-    private final String source;
-
-    /** Null for a setter, which code may call too often for the log. */
-    private final @Nullable Runnable remember;
-
-    private Sizes sizesBefore = engine.crew.sizes();
-    private int eagerBefore;
-
-    private Change(Setup before, Setup wanted, String source, @Nullable Runnable remember) {
-      this.before = before;
-      this.wanted = wanted;
-      this.source = source;
-      this.remember = remember;
-    }
-
-    /** Under the lock: puts it into force. */
-    public void commit() {
-      // Room is added first and taken last, so that no task is refused which both the old and the
-      // new settings would take.
-      if (wanted.queueCapacity > before.queueCapacity) {
-        engine.queue.setCapacity(wanted.queueCapacity);
-      }
-      eagerBefore = engine.crew.eagerLimit(engine.crew.sizes());
-      // Under the sizer's monitor, or a step in between would judge the new mode by the old sizes.
-      synchronized (engine.sizer) {
-        sizesBefore =
-            engine.crew.publish(
-                wanted.sizes.withAutoLimit(engine.sizer.adopt(wanted)), wanted.growth);
-      }
-      engine.overflow.setHandler(wanted.handler);
-      engine.admission.queueTimeoutNanos = wanted.queueTimeoutNanos;
-      engine.runner.runTimeoutNanos = wanted.runTimeoutNanos;
-      if (wanted.queueCapacity < before.queueCapacity) {
-        engine.queue.setCapacity(wanted.queueCapacity);
-      }
-      base.passive = wanted.passive;
-      if (remember != null) {
-        remember.run();
-      }
-    }
-
-    /** After the lock: brings the workers into line, and tells and returns what changed. */
-    public List<SettingsChange> carryOut() {
-      FlightEvents.resize(engine, sizesBefore, engine.crew.sizes(), source);
-      engine.crew.conform(eagerBefore);
-      if (remember != null || wanted.queueCapacity != before.queueCapacity) {
-        engine.sizer.reconsider();
-      }
-      if (remember == null && engine.audience.observers.current().isEmpty()) {
-        return List.of();
-      }
-      List<SettingsChange> changes = describe();
-      if (remember != null) {
-        changes.forEach(change -> engine.log.info("changed " + change + "."));
-      }
-      if (!changes.isEmpty()) {
-        engine.audience.tell(observer -> observer.settingsChanged(changes));
-      }
-      return changes;
-    }
-
-    private List<SettingsChange> describe() {
-      Map<String, String> from = SetupSettings.read(before).asMap();
-      List<SettingsChange> changes = new ArrayList<>();
-      SetupSettings.read(wanted)
-          .asMap()
-          .forEach(
-              (key, to) -> {
-                String old = from.getOrDefault(key, to);
-                if (!old.equals(to)) {
-                  changes.add(new SettingsChange(engine.name, key, old, to, source));
-                }
-              });
-      return List.copyOf(changes);
-    }
   }
 }

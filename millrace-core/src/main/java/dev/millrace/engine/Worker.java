@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
@@ -36,8 +37,9 @@ final class Worker implements Runnable {
   private static final long MIN_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   private static final ThreadLocal<Worker> CURRENT = new ThreadLocal<>();
-  private static final VarHandle PHASE = handle("phase", int.class);
-  private static final VarHandle ENTRY = handle("entry", Runnable.class);
+  private static final VarHandle PHASE = Fields.handle(MethodHandles.lookup(), "phase", int.class);
+  private static final VarHandle ENTRY =
+      Fields.handle(MethodHandles.lookup(), "entry", Runnable.class);
 
   final Engine engine;
 
@@ -335,13 +337,5 @@ final class Worker implements Runnable {
 
   boolean isStandIn() {
     return depth > 0;
-  }
-
-  private static VarHandle handle(String field, Class<?> type) {
-    try {
-      return MethodHandles.lookup().findVarHandle(Worker.class, field, type);
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
   }
 }

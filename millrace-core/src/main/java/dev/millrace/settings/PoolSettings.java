@@ -1,6 +1,6 @@
 package dev.millrace.settings;
 
-import dev.millrace.internal.text.Text;
+import dev.millrace.internal.support.Text;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;

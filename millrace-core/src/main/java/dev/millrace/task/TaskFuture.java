@@ -1,5 +1,7 @@
 package dev.millrace.task;
 
+import dev.millrace.internal.support.Fields;
+import dev.millrace.internal.support.WithResult;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
@@ -25,9 +27,11 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>, Prioritized {
-  private static final VarHandle STATE = handle("state", int.class);
-  private static final VarHandle RUNNER = handle("runner", Object.class);
-  private static final VarHandle WAITERS = handle("waiters", Waiters.class);
+  private static final VarHandle STATE = Fields.handle(MethodHandles.lookup(), "state", int.class);
+  private static final VarHandle RUNNER =
+      Fields.handle(MethodHandles.lookup(), "runner", Object.class);
+  private static final VarHandle WAITERS =
+      Fields.handle(MethodHandles.lookup(), "waiters", Waiters.class);
 
   // The state leaves one of the first two values once, for one of the last three. If there is a
   // result or a failure to store, it passes through STORING.
@@ -50,15 +54,6 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
 
     Waiters() {
       super(1);
-    }
-  }
-
-  private record WithResult<V extends @Nullable Object>(Runnable task, V result)
-      implements Callable<V> {
-    @Override
-    public V call() {
-      task.run();
-      return result;
     }
   }
 
@@ -338,13 +333,5 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
           default -> body == null ? "Not completed" : "Not completed, task = " + body;
         };
     return super.toString() + "[" + status + "]";
-  }
-
-  private static VarHandle handle(String field, Class<?> type) {
-    try {
-      return MethodHandles.lookup().findVarHandle(TaskFuture.class, field, type);
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
   }
 }

@@ -7,8 +7,14 @@ import java.util.function.BooleanSupplier;
  *
  * <p>Parking and waking cost microseconds, so a short spin makes a quick exchange ten times faster.
  * A spin that fails only burns CPU. Each failure therefore doubles the number of waits that go
- * straight to sleep, and successes bring it down again. The fields are written by all waiters
- * without synchronization: a lost update costs one spin too many or too few.
+ * straight to sleep, and successes bring it down again.
+ *
+ * <p>On busy cores a yield can cost a whole time slice, which a few successes do not make up for.
+ * Time lost in that way is a debt that successes pay off, and too much of it stops spinning for far
+ * longer.
+ *
+ * <p>The fields are written by all waiters without synchronization: a lost update costs one spin
+ * too many or too few.
  */
 public final class Spinner {
   private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
@@ -18,6 +24,16 @@ public final class Spinner {
 
   private static final int MAX_PENALTY = 1023;
 
+  /** About what a spin that succeeds has saved. */
+  private static final long SAVED_NANOS = 5_000;
+
+  /** A few of the operating system's time slices. */
+  private static final long MAX_DEBT_NANOS = 10_000_000;
+
+  /** Enough that the time slice which the next try may lose is a small part of them. */
+  private static final int WAITS_IN_DEBT = 16_384;
+
+  private long debtNanos;
   private int penalty;
   private int waitsToSkip;
 
@@ -43,16 +59,29 @@ public final class Spinner {
       met = condition.getAsBoolean();
     }
     // A yield that gave the core away for long is a failure too: a sleeper is woken sooner.
-    learn(met && elapsed < 10 * BUDGET_NANOS);
+    boolean lostCore = elapsed >= 10 * BUDGET_NANOS;
+    learn(met && !lostCore);
+    if (lostCore) {
+      borrow(elapsed);
+    }
     return met;
+  }
+
+  private void borrow(long lostNanos) {
+    // One pause of the whole process is not enough.
+    debtNanos = Math.min(debtNanos + Math.min(lostNanos, MAX_DEBT_NANOS / 2), MAX_DEBT_NANOS);
+    if (debtNanos == MAX_DEBT_NANOS) {
+      waitsToSkip = WAITS_IN_DEBT;
+    }
   }
 
   private void learn(boolean paid) {
     if (!paid) {
       waitsToSkip = penalty;
       penalty = Math.min(2 * penalty + 1, MAX_PENALTY);
-    } else if (penalty > 0) {
+    } else if (penalty > 0 || debtNanos > 0) {
       penalty /= 2;
+      debtNanos = Math.max(debtNanos - SAVED_NANOS, 0);
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.internal.text;
+package dev.millrace.internal.support;
 
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -65,6 +65,7 @@ final class CostSuites {
         List.of(
             rate("workers", "Ten times the workers", "burst")
                 .workers(200, 2_000)
+                .timing(4, 5, 500)
                 .alsoShow(TASK_RATE),
             rate("submitters", "Ten times the submitters", "burst")
                 .variants(

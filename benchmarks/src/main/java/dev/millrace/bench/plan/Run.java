@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.bench.plan.Workload.Variant;
 import dev.millrace.bench.report.Figure;
+import dev.millrace.bench.report.RateChart;
 import dev.millrace.bench.report.Report;
 import dev.millrace.bench.report.Results;
 import java.io.IOException;
@@ -20,7 +21,7 @@ import java.util.Objects;
 import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.runner.RunnerException;
 
-/** One run: measures the chosen cells, and saves the samples, JMH's log and the report. */
+/** One run: measures the chosen cells, and saves the samples, JMH's log, charts and the report. */
 public final class Run implements AutoCloseable {
   private final Selection selection;
   private final Path folder;
@@ -28,6 +29,7 @@ public final class Run implements AutoCloseable {
   private final PrintStream log;
   private final Forks forks;
   private final Report report = new Report();
+  private final Map<Workload, Results> charts = new LinkedHashMap<>();
   private boolean failed;
 
   /** Prepares a run that writes to the given folder. */
@@ -58,9 +60,16 @@ public final class Run implements AutoCloseable {
     return failed;
   }
 
+  /**
+   * Draws the charts last, since that needs fonts, and a server without them must keep its report.
+   */
   @Override
-  public void close() {
+  public void close() throws IOException {
     log.close();
+    for (var chart : charts.entrySet()) {
+      Workload workload = chart.getKey();
+      RateChart.draw(workload.title, chart.getValue(), folder.resolve(workload.name + ".png"));
+    }
   }
 
   private void measure(Suite suite, Workload workload) throws IOException {
@@ -92,6 +101,10 @@ public final class Run implements AutoCloseable {
     }
     boolean whole = workerCounts.containsAll(selection.usualWorkers(suite, workload));
     report.add(workload.title, workload.targets, results, whole);
+    Results rates = results.get(Figure.TASK_RATE);
+    if (rates != null) {
+      charts.put(workload, rates);
+    }
   }
 
   private void measure(Cell cell, String contender, Map<Figure, Results> results)

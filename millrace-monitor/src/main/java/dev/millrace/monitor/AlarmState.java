@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  * up -> down    it has been absent for as long (10 s at most), or the rule is turned off
  * </pre>
  *
- * <p>An alarm that goes up in the quiet period is announced when that ends, if it is still up.
- * Invariant: a CLEARED notice is due exactly when an announced alarm goes down.
+ * <p>An alarm that goes up in the quiet period is announced when that ends, if it is still up. One
+ * that has news stays up until then. Invariant: a CLEARED notice is due exactly when an announced
+ * alarm goes down.
  */
 final class AlarmState {
   /** One good reading amid bad ones must not clear an alarm that would then have to keep quiet. */
@@ -30,7 +31,7 @@ final class AlarmState {
 
   /** Takes a reading, and returns the notice that is due, if any. */
   AlarmNotice.@Nullable State update(AlarmRule rule, Finding finding, long now) {
-    boolean holdsNow = rule.enabled() && finding.reaches(rule.threshold());
+    boolean holdsNow = rule.enabled() && (finding.reaches(rule.threshold()) || owesNews());
     if (holdsNow != holds) {
       holds = holdsNow;
       changedAt = now;
@@ -61,12 +62,18 @@ final class AlarmState {
     boolean wasAnnounced = announced;
     up = false;
     announced = false;
+    untoldNews = false;
     return wasAnnounced;
   }
 
   /** Returns whether the condition held at the last reading. */
   boolean holds() {
     return holds;
+  }
+
+  /** Returns whether there is news that only the quiet period holds back. */
+  boolean owesNews() {
+    return up && untoldNews;
   }
 
   boolean isUp() {

@@ -55,6 +55,11 @@ final class PoolAlarms {
     return List.copyOf(reasons);
   }
 
+  boolean owesNews(AlarmKind kind) {
+    AlarmState state = states.get(kind);
+    return state != null && state.owesNews();
+  }
+
   void clearAll() {
     states.forEach(
         (kind, state) -> {

@@ -1,6 +1,7 @@
 package dev.millrace.monitor;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
@@ -31,6 +32,7 @@ final class PoolWatch implements PoolObserver {
   private final WeakReference<ManagedPool> reference;
   private final Timings waits = new Timings();
   private final Timings runs = new Timings();
+  private final SettingsNews news;
   private final Symptoms symptoms;
 
   // Written by the monitor's thread, or before it first runs.
@@ -39,8 +41,7 @@ final class PoolWatch implements PoolObserver {
   private volatile @Nullable Status status;
 
   // Each side sets its flag and then reads the other's. So a pool that ends during its first
-  // reading
-  // either raises no alarm or has it cleared, and one that ends before leaves no work behind.
+  // reading either raises no alarm or has it cleared, and one that ends before leaves no work.
   private volatile boolean everRead;
   private volatile boolean ended;
 
@@ -52,7 +53,8 @@ final class PoolWatch implements PoolObserver {
     this.alarms = new PoolAlarms(id, name, sampler.receivers);
     this.sampler = sampler;
     this.reference = new WeakReference<>(pool);
-    this.symptoms = new Symptoms(sampler.describer);
+    this.news = new SettingsNews(() -> alarms.owesNews(AlarmKind.SETTINGS_CHANGED));
+    this.symptoms = new Symptoms(sampler.describer, news);
     this.countedAt = now;
   }
 
@@ -73,7 +75,7 @@ final class PoolWatch implements PoolObserver {
 
   @Override
   public void settingsChanged(List<SettingsChange> changes) {
-    symptoms.settingsChanged(changes);
+    news.add(changes);
   }
 
   @Override

@@ -31,8 +31,7 @@ record Snapshot(
     PoolStats stats = pool.stats();
     boolean scheduler = pool instanceof ScheduledExecutorService;
     // A pool that grows when its queue is full never does if the queue has no bound, and a
-    // scheduler
-    // from a constructor has no maximum because it never grows.
+    // scheduler from a constructor has no maximum because it never grows.
     boolean staysAtCore =
         scheduler
             ? stats.maxThreads() >= UNBOUNDED

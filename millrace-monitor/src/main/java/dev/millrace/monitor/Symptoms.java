@@ -4,7 +4,6 @@ import dev.millrace.ManagedPool;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.RunningTask;
-import dev.millrace.stats.SettingsChange;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
@@ -16,7 +15,7 @@ final class Symptoms {
   private static final Duration BACKLOG = Duration.ofMillis(100);
 
   private final Describer describer;
-  private final SettingsNews changes = new SettingsNews();
+  private final SettingsNews changes;
 
   // For the monitor's thread alone.
   private final MinuteCount rejections = new MinuteCount();
@@ -24,12 +23,9 @@ final class Symptoms {
   private boolean wasWaiting;
   private long stillSince;
 
-  Symptoms(Describer describer) {
+  Symptoms(Describer describer, SettingsNews changes) {
     this.describer = describer;
-  }
-
-  void settingsChanged(List<SettingsChange> change) {
-    changes.add(change);
+    this.changes = changes;
   }
 
   /** Returns a finding for every kind. They may refer to a task, so do not keep them. */

@@ -222,6 +222,25 @@ class AlarmTest extends Fixture {
     }
 
     @Test
+    void settingsChangesInTheQuietPeriodAreAllToldWhenItEnds() throws Exception {
+      MillraceExecutor pool = pool("orders");
+      for (int capacity = 5; capacity <= 7; capacity++) {
+        pool.setQueueCapacity(capacity);
+        advance(1);
+        advance(60);
+      }
+      advance(117);
+      assertThat(notices(pool, SETTINGS_CHANGED)).hasSize(2);
+
+      advance(1);
+      advance(1);
+      assertThat(notices(pool, SETTINGS_CHANGED))
+          .endsWith(
+              "RAISED Changed by code: queue-capacity from 5 to 6, queue-capacity from 6 to 7.",
+              "CLEARED It was up for 4 min.");
+    }
+
+    @Test
     void settingsChangesBetweenTwoReadingsShareANotice() throws Exception {
       MillraceExecutor pool = pool("orders");
       pool.retune("the operator", Map.of("keep-alive", "5s"));

@@ -1,6 +1,7 @@
 package dev.millrace.config;
 
 import dev.millrace.Tuner;
+import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
@@ -27,7 +28,9 @@ final class Follower {
   private Snapshot seen;
   private long unchangedLooks;
   private Snapshot actedOn;
+  private SettingsDocument inForce;
   private int linesInForce;
+  private boolean inForceIsLatest = true;
   private boolean missingPoolsReported;
 
   /** Written by the polling thread, and read by any. */
@@ -40,18 +43,18 @@ final class Follower {
     seen = Snapshot.of(file);
     actedOn = seen;
     try {
-      tuner.apply(seen.parse());
+      inForce = seen.parse();
+      tuner.apply(inForce);
     } catch (SettingsException e) {
-      throw naming(file, e);
+      throw new SettingsException(withName(e));
     }
     linesInForce = seen.lines();
   }
 
-  static SettingsException naming(Path file, SettingsException refusal) {
-    return new SettingsException(file + ": " + refusal.getMessage());
-  }
-
   void poll() {
+    if (inForceIsLatest) {
+      checkLaterPools();
+    }
     Snapshot now = Snapshot.of(file);
     unchangedLooks = now.equals(seen) ? unchangedLooks + 1 : 0;
     seen = now;
@@ -75,19 +78,43 @@ final class Follower {
 
   private void actOn(Snapshot snapshot) {
     actedOn = snapshot;
+    inForceIsLatest = false;
     try {
-      int changes = tuner.apply(snapshot.parse()).size();
+      SettingsDocument document = snapshot.parse();
+      int changes = tuner.apply(document).size();
+      inForce = document;
+      inForceIsLatest = true;
       linesInForce = snapshot.lines();
       missingPoolsReported = false;
       error = null;
       LOG.log(Level.INFO, file + " was applied. Settings changed: " + changes + ".");
     } catch (SettingsException e) {
-      error = naming(file, e).getMessage();
+      error = withName(e);
       LOG.log(Level.WARNING, file + " was refused, and nothing changed. " + e.getMessage());
     }
   }
 
+  /**
+   * A pool that is built elsewhere and refuses its settings only logs that. Applying the document
+   * again finds such a pool, and leaves all others alone.
+   */
+  private void checkLaterPools() {
+    try {
+      tuner.apply(inForce);
+      error = null;
+    } catch (SettingsException e) {
+      error = withName(e);
+    }
+  }
+
+  private String withName(SettingsException refusal) {
+    return file + ": " + refusal.getMessage();
+  }
+
   private void reportMissingPools() {
+    if (inForce.poolNames().isEmpty() && !inForce.defaults().asMap().isEmpty()) {
+      LOG.log(Level.WARNING, file + " names no pool, so its defaults set nothing.");
+    }
     Set<String> missing = tuner.missingPools();
     if (!missing.isEmpty()) {
       LOG.log(

@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Function;
 
 /**
  * Keeps pools in step with a YAML or properties file.
@@ -68,21 +67,16 @@ public final class SettingsFile implements AutoCloseable {
 
   /**
    * Returns a builder whose pool gets the file's settings for this name, also those that cannot
-   * change later. What is set on the builder applies where the file is silent.
-   *
-   * @throws SettingsException if the settings do not fit an executor
+   * change later. What is set on the builder applies where the file is silent. Its {@code build()}
+   * throws a {@link SettingsException} if the two do not fit together.
    */
   public ExecutorBuilder executor(String name) {
-    return builder(tuner::executor, name);
+    return tuner.executor(name);
   }
 
-  /**
-   * The same as {@link #executor}, for a scheduler.
-   *
-   * @throws SettingsException if the settings do not fit a scheduler
-   */
+  /** The same as {@link #executor}, for a scheduler. */
   public SchedulerBuilder scheduler(String name) {
-    return builder(tuner::scheduler, name);
+    return tuner.scheduler(name);
   }
 
   /** Returns the names that have settings in force but no live pool. */
@@ -90,7 +84,10 @@ public final class SettingsFile implements AutoCloseable {
     return tuner.missingPools();
   }
 
-  /** Returns why the file's latest content was refused, or nothing if that is in force. */
+  /**
+   * Returns why the file's latest content was refused, or why a pool that was built since then has
+   * not taken it, or nothing if it is in force.
+   */
   public Optional<String> error() {
     return follower.error();
   }
@@ -110,14 +107,6 @@ public final class SettingsFile implements AutoCloseable {
     }
   }
 
-  private <B> B builder(Function<String, B> factory, String name) {
-    try {
-      return factory.apply(name);
-    } catch (SettingsException e) {
-      throw Follower.naming(file, e);
-    }
-  }
-
   private void pollEvery(Duration interval) {
     while (closed.getCount() > 0) {
       try {
@@ -126,7 +115,7 @@ public final class SettingsFile implements AutoCloseable {
         }
       } catch (InterruptedException e) {
         // Only close() ends the following: a file that is no longer followed would fail silently.
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         System.getLogger("dev.millrace").log(Level.ERROR, file + " could not be applied.", e);
       }
     }

@@ -18,8 +18,6 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 public final class SettingsParser {
   static final int MAX_BYTES = 1024 * 1024;
 
-  private static final char NO_BREAK_SPACE = '\u00A0';
-
   private SettingsParser() {}
 
   /**
@@ -38,8 +36,9 @@ public final class SettingsParser {
     try (Reader reader = new UnicodeReader(new ByteArrayInputStream(content))) {
       StringWriter decoded = new StringWriter();
       reader.transferTo(decoded);
-      // Pasted from a web page. As indentation, it would put a key outside "millrace" unnoticed.
-      String text = decoded.toString().replace(NO_BREAK_SPACE, ' ');
+      // Web pages give no-break spaces, and input methods full-width ones. As indentation, they
+      // would put a key outside "millrace" unnoticed.
+      String text = decoded.toString().replaceAll("\\p{Zs}", " ");
       if (text.isBlank()) {
         throw new SettingsException("It is empty.");
       }

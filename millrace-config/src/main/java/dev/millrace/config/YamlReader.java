@@ -1,11 +1,20 @@
 package dev.millrace.config;
 
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
+import dev.millrace.settings.Setting;
 import dev.millrace.settings.SettingsException;
 import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.Mark;
@@ -29,6 +38,15 @@ final class YamlReader {
   private static final int MAX_DEPTH = 50;
   private static final int MAX_UNFOLDED_CHARS = 8 * SettingsParser.MAX_BYTES;
 
+  private static final Pattern KEY_WITHOUT_SPACE = Pattern.compile("([\\w.-]+)[:=\uFF1A]");
+
+  /** What stands under {@code millrace} at any depth, but for the names of pools and alarms. */
+  private static final Set<String> OUR_WORDS =
+      Stream.concat(
+              Stream.of("pools", "defaults", "alarms"), Setting.all().stream().map(Setting::key))
+          .map(YamlReader::relaxed)
+          .collect(toUnmodifiableSet());
+
   private final Entries entries = new Entries();
   private long unfoldedChars;
 
@@ -36,7 +54,8 @@ final class YamlReader {
 
   static Entries read(String text) {
     YamlReader reader = new YamlReader();
-    List<Node> documents = compose(text);
+    List<Node> documents =
+        compose(text.lines().map(YamlReader::withoutIdleTabs).collect(joining("\n")));
     if (documents.size() > 1) {
       throw refusal(documents.get(1), "a second YAML document starts here. Keep to one.");
     }
@@ -44,6 +63,16 @@ final class YamlReader {
       reader.addDocument(document);
     }
     return reader.entries;
+  }
+
+  /** YAML forbids tabs only as indentation, but the parser refuses most others too. */
+  private static String withoutIdleTabs(String line) {
+    String content = line.stripLeading();
+    if (content.isEmpty()) {
+      return "";
+    }
+    int indent = content.startsWith("#") ? 0 : line.length() - content.length();
+    return line.substring(0, indent) + line.substring(indent).replace('\t', ' ');
   }
 
   /** Returns the documents that are not empty. */
@@ -71,13 +100,20 @@ final class YamlReader {
           document,
           "expected \"millrace:\". Only a name that ends in .properties is read as properties.");
     }
-    children("", mapping, 0)
-        .forEach(
-            (key, value) -> {
-              if (Entries.isOurs(key)) {
-                add(key, value, 1);
-              }
-            });
+    boolean followsOurs = false;
+    for (Map.Entry<String, Node> child : children("", mapping, 0).entrySet()) {
+      String key = child.getKey();
+      if (followsOurs && OUR_WORDS.contains(relaxed(key))) {
+        throw new SettingsException(
+            Entries.shown(key)
+                + " is outside \"millrace\". Indent it, or if it is the application's,"
+                + " move it above.");
+      }
+      followsOurs = Entries.isOurs(key);
+      if (followsOurs) {
+        add(key, child.getValue(), 1);
+      }
+    }
   }
 
   private void add(String key, Node node, int depth) {
@@ -85,6 +121,10 @@ final class YamlReader {
       entries.add(key, "");
     } else if (node instanceof ScalarNode scalar) {
       spend(node, scalar.getValue().length(), depth);
+      Matcher start = KEY_WITHOUT_SPACE.matcher(scalar.getValue());
+      if (start.lookingAt() && OUR_WORDS.contains(relaxed(start.group(1)))) {
+        throw refusal(node, "a key needs a colon and a space after it: " + scalar.getValue());
+      }
       entries.add(key, scalar.getValue());
     } else if (node instanceof MappingNode mapping) {
       children(key + ".", mapping, depth).forEach((child, value) -> add(child, value, depth + 1));
@@ -128,6 +168,10 @@ final class YamlReader {
     if (unfoldedChars > MAX_UNFOLDED_CHARS) {
       throw refusal(node, "with its aliases and keys written out, the document is over 8 MB.");
     }
+  }
+
+  private static String relaxed(String key) {
+    return key.replace("-", "").replace("_", "").toLowerCase(Locale.ROOT);
   }
 
   private static boolean isEmpty(Node node) {

@@ -45,6 +45,10 @@ class AcceptedDocumentTest {
         named("blank lines and comments", text -> text.replace("\n", "\n\n# Größe\n")),
         named(
             "pasted no-break spaces", text -> text.replace(' ', '\u00A0').replace("=", "\u00A0=")),
+        named("full-width spaces", text -> text.replace("  ", "\u3000").replace("=", "\u3000=")),
+        named("trailing tabs", text -> text.replace("\n", "\t\n\t\n")),
+        named("tabs before values", text -> text.replace(": ", ":\t").replace("=", "\t=\t")),
+        named("tabs before comments", text -> text.replace(":\n", ":\t# a\n") + "\t# b\n"),
         named("camel case", text -> text.replace("core-threads", "coreThreads")),
         named("snake case", text -> text.replace("core-threads", "core_threads")),
         named("capital root", text -> text.replace("millrace", "Millrace")),
@@ -84,6 +88,7 @@ class AcceptedDocumentTest {
   void ignoresTheApplicationsOwnKeys() {
     assertThat(yaml("server: {ports: [1, 2], a: 1, a: 2}\nserver: ~\nmill: 1\n" + YAML))
         .isEqualTo(CLEAN);
+    assertThat(yaml("threads: 1\n" + YAML + "server: 1\ndaemon: true")).isEqualTo(CLEAN);
     assertThat(properties("server.port=1\nserver.port=2\nmillrace-demo.x=1\n" + PROPERTIES))
         .isEqualTo(CLEAN);
   }

@@ -40,6 +40,17 @@ final class Fixture implements BeforeEachCallback, AfterEachCallback {
         .toList();
   }
 
+  /** Has the log throw at each line with this phrase. */
+  void failToLog(String phrase, Error error) {
+    logger.setFilter(
+        record -> {
+          if (record.getMessage().contains(phrase)) {
+            throw error;
+          }
+          return false;
+        });
+  }
+
   List<String> messages() {
     return records.stream().map(LogRecord::getMessage).toList();
   }

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -198,10 +199,44 @@ class FollowerTest {
 
   @Test
   void editThatChangesNoSettingSaysSo() throws IOException {
-    Files.writeString(file, sized(4, 40) + "max-threads: 99\n");
+    Files.writeString(file, sized(4, 40) + "port: 99\n");
     settle();
 
     assertThat(fixture.messages()).last().asString().endsWith("Settings changed: 0.");
+  }
+
+  @Test
+  void defaultsThatReachNoPoolAreReported() throws IOException {
+    Files.writeString(file, "millrace.defaults.max-threads: 9\n");
+    settle();
+    settle();
+
+    assertThat(fixture.warnings()).singleElement().asString().contains(file + " names no pool");
+  }
+
+  @Test
+  void laterPoolThatRefusesItsSettingsIsAnErrorUntilItTakesThem() throws IOException {
+    Files.writeString(file, sized(4, 40) + "    mail: {max-threads: 4}\n");
+    settle();
+    try (MillraceExecutor mail = MillraceExecutor.builder("mail").threads(8, 32).build()) {
+      settle();
+      assertThat(follower.error()).get().asString().contains(file.toString(), "mail", "(4)");
+
+      mail.setCorePoolSize(2);
+      settle();
+
+      assertThat(mail.getMaximumPoolSize()).isEqualTo(4);
+      assertThat(follower.error()).isEmpty();
+    }
+  }
+
+  @Test
+  void fileThatStaysTheSameUndoesNothing() {
+    orders.retune("the operator", Map.of("max-threads", "9"));
+    orders.setQueueCapacity(90);
+    settle();
+
+    assertSized(9, 90);
   }
 
   /** Also shows that a good file is applied afterwards. */

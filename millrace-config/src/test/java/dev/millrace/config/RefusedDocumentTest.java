@@ -61,6 +61,19 @@ class RefusedDocumentTest {
         "millrace.pools.a.threads is given twice, as \"1\" and as \"2\"");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"queue-capacity: 5", "keepAlive: 5s", "defaults: {threads: 2}", "pools:"})
+  void keyThatHasLostItsIndentation(String line) {
+    refused(
+        () -> yaml(GOOD + line), line.substring(0, line.indexOf(':')) + " is outside", "Indent it");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"threads:4", "threads=4", "threads\uFF1A4"})
+  void settingThatYamlTakesForText(String line) {
+    refused(() -> yaml(pool("a", line)), "Line 4", line, "a colon and a space");
+  }
+
   @Test
   void secondYamlDocument() {
     refused(() -> yaml(GOOD + "---\n" + GOOD), "Line 6", "second YAML document");
@@ -101,7 +114,7 @@ class RefusedDocumentTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"# comment", "server: 1", "millrace:\npools:\n  a:\n    threads: 1"})
+  @ValueSource(strings = {"# comment", "server: 1", "millrace:\na:\n  threads: 1"})
   void documentWithNothingUnderMillrace(String text) {
     refused(() -> yaml(text), "no key under \"millrace\"");
     refused(() -> properties(text), "no key under \"millrace\"");

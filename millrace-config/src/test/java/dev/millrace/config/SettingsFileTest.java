@@ -109,16 +109,6 @@ class SettingsFileTest {
   }
 
   @Test
-  void settingsThatDoNotFitASchedulerThrowWithTheFilesName() throws IOException {
-    Path file = save(pool("jobs", "when-full: caller-runs"));
-    try (SettingsFile settings = SettingsFile.follow(file)) {
-      assertThatThrownBy(() -> settings.scheduler("jobs"))
-          .isInstanceOf(SettingsException.class)
-          .hasMessageContainingAll(file.toString(), "caller-runs");
-    }
-  }
-
-  @Test
   void poolThatIsNeverBuiltIsReportedAndSoIsARefusal() throws IOException {
     try (SettingsFile settings = SettingsFile.follow(save(pool("ghost")), OFTEN)) {
       assertThat(settings.missingPools()).containsExactly("ghost");
@@ -153,6 +143,20 @@ class SettingsFileTest {
       save(pool("a", "threads: 2"));
 
       eventually(() -> assertThat(pool.getCorePoolSize()).isEqualTo(2));
+    }
+  }
+
+  @Test
+  void errorOnItsThreadDoesNotEndTheFollowing() throws IOException {
+    try (SettingsFile settings = SettingsFile.follow(save(pool("a", "threads: 1")), OFTEN);
+        MillraceExecutor pool = settings.executor("a").build()) {
+      fixture.failToLog("was applied", new LinkageError("for a moment"));
+      save(pool("a", "threads: 2"));
+      eventually(() -> assertThat(pool.getCorePoolSize()).isEqualTo(2));
+
+      save(pool("a", "threads: 3"));
+
+      eventually(() -> assertThat(pool.getCorePoolSize()).isEqualTo(3));
     }
   }
 

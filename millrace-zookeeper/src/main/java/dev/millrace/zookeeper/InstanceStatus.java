@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param instance the name that the instance was given
  * @param seenVersion the node's version at the last read; null if there was no node to read
  * @param appliedVersion the version in force; null if none has been applied
- * @param error why what was last read is not in force; null if it is
+ * @param error why what was last read is not in force, or not for every pool; null if it is
  * @param missingPools the first 20 names that have settings in force but no live pool
  */
 public record InstanceStatus(

@@ -86,7 +86,7 @@ final class NodeFollower implements Runnable {
         if (isRunning()) {
           step(woken);
         }
-      } catch (Exception e) {
+      } catch (Exception | Error e) {
         // Curator sets the flag again, which would turn every later wait into a spin.
         Thread.interrupted();
         if (isRunning()) {

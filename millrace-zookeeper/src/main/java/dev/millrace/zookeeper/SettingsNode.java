@@ -2,9 +2,11 @@ package dev.millrace.zookeeper;
 
 import dev.millrace.Tuner;
 import dev.millrace.config.SettingsParser;
+import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.zookeeper.KeeperException;
@@ -25,6 +27,7 @@ final class SettingsNode {
   private final Watcher onChanged;
 
   private @Nullable Write seen;
+  private SettingsDocument inForce = SettingsDocument.of(Map.of());
   private @Nullable Integer appliedVersion;
   private @Nullable String error;
 
@@ -46,8 +49,8 @@ final class SettingsNode {
       byte[] content = client.getData().storingStatIn(stat).usingWatcher(onChanged).forPath(path);
       Write write = new Write(stat.getVersion(), stat.getMzxid(), stat.getMtime());
       if (!write.equals(seen)) {
-        seen = write;
         apply(write.version(), Objects.requireNonNullElse(content, new byte[0]));
+        seen = write; // Only now, so that it is tried again after an Error.
       }
       return true;
     } catch (KeeperException.NoNodeException e) {
@@ -65,16 +68,38 @@ final class SettingsNode {
   InstanceStatus status(String instance) {
     List<String> missing = tuner.missingPools().stream().sorted().limit(20).toList();
     return new InstanceStatus(
-        instance, seen == null ? null : seen.version(), appliedVersion, error, missing);
+        instance,
+        seen == null ? null : seen.version(),
+        appliedVersion,
+        error != null ? error : refusalOfLaterPool(),
+        missing);
+  }
+
+  /**
+   * A pool that was built after the document came, and refused it, has only logged that. The same
+   * document changes no other pool, so it is simply offered again.
+   */
+  private @Nullable String refusalOfLaterPool() {
+    try {
+      tuner.apply(inForce);
+      return null;
+    } catch (SettingsException e) {
+      return e.getMessage();
+    }
   }
 
   private void apply(int version, byte[] content) {
     String subject = source(path) + ", version " + version + ",";
     try {
-      int changes = tuner.apply(SettingsParser.parse(path, content)).size();
+      SettingsDocument document = SettingsParser.parse(path, content);
+      int changes = tuner.apply(document).size();
+      inForce = document;
       appliedVersion = version;
       error = null;
       LOG.log(Level.INFO, subject + " was applied. Settings changed: " + changes + ".");
+      if (document.poolNames().isEmpty() && !document.defaults().asMap().isEmpty()) {
+        LOG.log(Level.WARNING, subject + " names no pool, so its defaults set nothing.");
+      }
     } catch (SettingsException e) {
       error = e.getMessage();
       LOG.log(Level.WARNING, subject + " was refused, and nothing changed. " + error);

@@ -91,19 +91,14 @@ public final class ZooKeeperSettings implements AutoCloseable {
 
   /**
    * Returns a builder whose pool gets the settings in force for this name, also those that cannot
-   * change later. What is set on the builder applies where the document is silent.
-   *
-   * @throws SettingsException if the settings do not fit an executor
+   * change later. What is set on the builder applies where the document is silent. Its {@code
+   * build()} throws a {@link SettingsException} if the two do not fit together.
    */
   public ExecutorBuilder executor(String name) {
     return tuner.executor(name);
   }
 
-  /**
-   * The same as {@link #executor}, for a scheduler.
-   *
-   * @throws SettingsException if the settings do not fit a scheduler
-   */
+  /** The same as {@link #executor}, for a scheduler. */
   public SchedulerBuilder scheduler(String name) {
     return tuner.scheduler(name);
   }

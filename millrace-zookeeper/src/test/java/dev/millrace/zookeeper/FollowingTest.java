@@ -8,11 +8,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.retry.ExponentialBackoffRetry;
@@ -187,6 +190,49 @@ class FollowingTest {
       assertThat(mail.getCorePoolSize()).isEqualTo(3);
       eventually(() -> assertThat(fleet.statuses().get(0).missingPools()).isEmpty());
     }
+  }
+
+  @Test
+  void laterPoolThatRefusesItsSettingsIsPublishedAsAnErrorWhileItLives() throws Exception {
+    fleet.write("millrace.pools.mail.max-threads: 4".getBytes(UTF_8));
+    fleet.follow(fleet.operator, "one");
+    fleet.awaitApplied(0, 1);
+
+    try (MillraceExecutor mail = MillraceExecutor.builder("mail").threads(8, 32).build()) {
+      eventually(() -> assertThat(fleet.statuses().get(0).error()).contains("mail", "(4)"));
+      assertThat(mail.getMaximumPoolSize()).isEqualTo(32);
+    }
+
+    fleet.awaitApplied(0, 1);
+  }
+
+  @Test
+  void defaultsThatReachNoPoolAreReported() throws Exception {
+    fleet.write("millrace.defaults.threads: 3".getBytes(UTF_8));
+    fleet.follow(fleet.operator, "one");
+
+    fleet.awaitApplied(0, 1);
+    assertThat(fleet.warnings).singleElement().asString().contains(fleet.path, "names no pool");
+  }
+
+  @Test
+  void errorOnItsThreadDoesNotEndTheFollowing() throws Exception {
+    fleet.write(ordersWith(4));
+    AtomicBoolean failed = new AtomicBoolean();
+    Predicate<ManagedPool> failsOnce =
+        pool -> {
+          if (Fleet.followingThreads().contains(Thread.currentThread())
+              && failed.compareAndSet(false, true)) {
+            throw new LinkageError("for a moment");
+          }
+          return true;
+        };
+
+    fleet.closeLater(
+        ZooKeeperSettings.follow(fleet.operator, fleet.path, "one", failsOnce, Fleet.TICK));
+
+    fleet.awaitApplied(0, 1);
+    assertThat(fleet.warnings).singleElement().asString().contains("LinkageError");
   }
 
   @Test

@@ -109,6 +109,16 @@ class SettingsFileTest {
   }
 
   @Test
+  void settingsThatDoNotFitASchedulerThrowWithTheFilesName() throws IOException {
+    Path file = save(pool("jobs", "when-full: caller-runs"));
+    try (SettingsFile settings = SettingsFile.follow(file)) {
+      assertThatThrownBy(settings.scheduler("jobs")::build)
+          .isInstanceOf(SettingsException.class)
+          .hasMessageContainingAll(file.toString(), "caller-runs");
+    }
+  }
+
+  @Test
   void poolThatIsNeverBuiltIsReportedAndSoIsARefusal() throws IOException {
     try (SettingsFile settings = SettingsFile.follow(save(pool("ghost")), OFTEN)) {
       assertThat(settings.missingPools()).containsExactly("ghost");

@@ -15,7 +15,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
+import dev.millrace.Tuner;
 import dev.millrace.settings.AlarmKind;
+import dev.millrace.settings.SettingsDocument;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -382,6 +384,17 @@ class AlarmTest extends Fixture {
       fail(pool, 10, boom);
       advance(1);
       assertThat(notices(pool, FAILURES)).hasSize(1);
+    }
+
+    @Test
+    void settingsThatAPoolIsBornWithAreNoChange() throws Exception {
+      Tuner file = closeLater(new Tuner("a file"));
+      file.apply(SettingsDocument.of(Map.of("millrace.pools.orders.threads", "3")));
+      MillraceExecutor pool = manage(file.executor("orders").build());
+      advance(1);
+
+      assertThat(pool.getMaximumPoolSize()).isEqualTo(3);
+      assertThat(notices(pool, SETTINGS_CHANGED)).isEmpty();
     }
 
     @Test

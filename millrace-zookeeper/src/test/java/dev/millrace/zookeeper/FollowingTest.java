@@ -207,6 +207,17 @@ class FollowingTest {
   }
 
   @Test
+  void settingsThatDoNotFitASchedulerThrowWithTheNodesName() throws Exception {
+    fleet.write("millrace.pools.jobs.when-full: caller-runs".getBytes(UTF_8));
+    ZooKeeperSettings settings = fleet.follow(fleet.operator, "one");
+    assertThat(settings.awaitSettings(PATIENCE)).isTrue();
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(settings.scheduler("jobs")::build)
+        .withMessageContainingAll(fleet.path, "caller-runs");
+  }
+
+  @Test
   void defaultsThatReachNoPoolAreReported() throws Exception {
     fleet.write("millrace.defaults.threads: 3".getBytes(UTF_8));
     fleet.follow(fleet.operator, "one");

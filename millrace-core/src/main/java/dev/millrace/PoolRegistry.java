@@ -8,10 +8,12 @@ import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +48,21 @@ public final class PoolRegistry {
    *     run. What it throws is logged.
    */
   public static Subscription observeAll(Function<ManagedPool, @Nullable PoolObserver> attach) {
-    Subscriber subscriber = new Subscriber(Objects.requireNonNull(attach, "attach"));
+    return subscribe(new Subscriber(Objects.requireNonNull(attach, "attach"), false));
+  }
+
+  /** As {@link #observeAll}, but ahead of all observers, who thus find a new pool as it will be. */
+  static Subscription tuneAll(Consumer<ManagedPool> tune) {
+    return subscribe(
+        new Subscriber(
+            pool -> {
+              tune.accept(pool);
+              return null;
+            },
+            true));
+  }
+
+  private static Subscription subscribe(Subscriber subscriber) {
     List<ManagedPool> present;
     synchronized (ENTRIES) {
       SUBSCRIBERS.add(subscriber);
@@ -64,8 +80,9 @@ public final class PoolRegistry {
     List<Subscriber> subscribers;
     synchronized (ENTRIES) {
       ENTRIES.add(entry);
-      subscribers = List.copyOf(SUBSCRIBERS);
+      subscribers = new ArrayList<>(SUBSCRIBERS);
     }
+    subscribers.sort(Comparator.comparing(subscriber -> !subscriber.tunes));
     engine.audience.attach(entry, () -> entry);
     engine.audience.attach(entry, () -> PoolBean.register(pool));
     subscribers.forEach(subscriber -> subscriber.meet(pool));
@@ -121,10 +138,12 @@ public final class PoolRegistry {
 
   private static final class Subscriber implements Subscription {
     private final Function<ManagedPool, @Nullable PoolObserver> attach;
+    private final boolean tunes;
     private volatile boolean closed;
 
-    Subscriber(Function<ManagedPool, @Nullable PoolObserver> attach) {
+    Subscriber(Function<ManagedPool, @Nullable PoolObserver> attach, boolean tunes) {
       this.attach = attach;
+      this.tunes = tunes;
     }
 
     void meet(ManagedPool pool) {

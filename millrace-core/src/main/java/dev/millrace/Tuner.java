@@ -5,10 +5,10 @@ import dev.millrace.engine.Engine;
 import dev.millrace.engine.Setup;
 import dev.millrace.engine.SetupSettings;
 import dev.millrace.engine.Tuning;
+import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
-import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.Subscription;
 import java.util.ArrayList;
@@ -56,7 +56,7 @@ public final class Tuner implements AutoCloseable {
   public Tuner(String source, Predicate<ManagedPool> scope) {
     this.scope = Objects.requireNonNull(scope, "scope");
     this.source = Objects.requireNonNull(source, "source");
-    this.newPools = PoolRegistry.observeAll(this::tuneNew);
+    this.newPools = PoolRegistry.tuneAll(this::tuneNew);
   }
 
   /**
@@ -130,9 +130,9 @@ public final class Tuner implements AutoCloseable {
   }
 
   /** Its builder did not ask for these settings, so a refusal is logged and not thrown. */
-  private @Nullable PoolObserver tuneNew(ManagedPool pool) {
+  private void tuneNew(ManagedPool pool) {
     if (!sees(pool)) {
-      return null;
+      return;
     }
     try {
       List<Change> planned;
@@ -143,7 +143,6 @@ public final class Tuner implements AutoCloseable {
     } catch (SettingsException refusal) {
       PoolRegistry.engineOf(pool).tuning.logRefusal(source, refusal);
     }
-    return null;
   }
 
   /** Returns the names in the document that no live pool has. */
@@ -161,14 +160,22 @@ public final class Tuner implements AutoCloseable {
    */
   public ExecutorBuilder executor(String name) {
     ExecutorBuilder builder = MillraceExecutor.builder(name);
-    builder.setup.setSource(token, () -> document);
+    builder.setup.setSource(token, this::prepare);
     return builder;
+  }
+
+  private Setup prepare(Setup builders) {
+    try {
+      return SetupSettings.withSourceSettings(builders, document);
+    } catch (SettingsException refusal) {
+      throw new SettingsException(Text.oneLine(source) + ": " + refusal.getMessage());
+    }
   }
 
   /** As {@link #executor}, for a scheduler. */
   public SchedulerBuilder scheduler(String name) {
     SchedulerBuilder builder = MillraceScheduler.builder(name);
-    builder.setup.setSource(token, () -> document);
+    builder.setup.setSource(token, this::prepare);
     return builder;
   }
 

@@ -5,7 +5,6 @@ import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
-import dev.millrace.settings.SettingsDocument;
 import dev.millrace.stats.SizingDecision;
 import dev.millrace.stats.TaskFailure;
 import java.time.Duration;
@@ -17,7 +16,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,7 +82,7 @@ public final class Setup {
   /** Stands for the source of settings whose builder this is, if any. */
   @Nullable Object source;
 
-  private @Nullable Supplier<SettingsDocument> sourceDocument;
+  private @Nullable UnaryOperator<Setup> beforeBuild;
 
   private Setup(
       String name,
@@ -172,18 +171,16 @@ public final class Setup {
   }
 
   /** Notes that a source of settings has handed out this setup's builder. */
-  public void setSource(Object token, Supplier<SettingsDocument> document) {
+  public void setSource(Object token, UnaryOperator<Setup> prepare) {
     source = token;
-    sourceDocument = document;
+    beforeBuild = prepare;
   }
 
   /**
    * Returns what a pool that is built now starts with, or throws if its source's settings clash.
    */
   public Setup forBuild() {
-    return sourceDocument == null
-        ? this
-        : SetupSettings.withSourceSettings(this, sourceDocument.get());
+    return beforeBuild == null ? this : beforeBuild.apply(this);
   }
 
   Setup copy() {

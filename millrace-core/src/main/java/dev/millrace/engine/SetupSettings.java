@@ -41,7 +41,7 @@ public final class SetupSettings {
    * Returns a copy of a builder's setup for a document that will tune its pool: checks that those
    * settings fit, and puts in the ones that cannot wait until it is built.
    */
-  static Setup withSourceSettings(Setup builders, SettingsDocument document) {
+  public static Setup withSourceSettings(Setup builders, SettingsDocument document) {
     Setup setup = builders.copy();
     if (document.poolNames().contains(setup.name)) {
       PoolSettings given =

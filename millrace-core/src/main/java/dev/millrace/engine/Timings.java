@@ -112,6 +112,7 @@ public final class Timings {
 
   /** Returns how long the task that has waited longest has waited. */
   public Duration oldestQueuedAge() {
-    return Duration.ofNanos(ON ? Math.max(engine.queue.oldestWaitNanos(this), 0) : 0);
+    boolean known = ON || engine.queue instanceof TimerTaskQueue;
+    return Duration.ofNanos(known ? Math.max(engine.queue.oldestWaitNanos(this), 0) : 0);
   }
 }

@@ -14,6 +14,8 @@ final class DocumentReader {
   /** A setting's key is one word between dots, or three for an alarm's. */
   private static final int MAX_KEY_WORDS = 3;
 
+  private static final double LIKE_A_KEY = 0.25;
+
   final Section defaults = new Section();
   final Map<String, Section> pools = new LinkedHashMap<>();
 
@@ -61,7 +63,7 @@ final class DocumentReader {
         return;
       }
     }
-    if (splits.isEmpty() && text.isBlank()) {
+    if (text.isBlank() && splits.stream().noneMatch(Split::isLikeASetting)) {
       section(key, nameAndSetting);
       return;
     }
@@ -92,6 +94,15 @@ final class DocumentReader {
 
   /** One way to read the end of a key. */
   private record Split(String pool, String setting) {
+    /** A typo, or a line that was cut off, must not pass for the bare name of a pool. */
+    boolean isLikeASetting() {
+      String start = Spelling.relaxed(setting);
+      return doubt() < LIKE_A_KEY
+          || Setting.all().stream()
+              .anyMatch(each -> Spelling.relaxed(each.key()).startsWith(start));
+    }
+
+    /** Returns how unlike any key the setting is, from 0 to 1. */
     double doubt() {
       String nearest = Setting.nearestKey(setting);
       return (double) Spelling.distance(setting, nearest) / (setting.length() + nearest.length());

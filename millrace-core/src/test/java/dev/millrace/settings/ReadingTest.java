@@ -142,6 +142,15 @@ class ReadingTest {
   }
 
   @Test
+  void bareNameMayHoldDotsUnlessItEndsLikeAKey() {
+    assertThat(document("pools.billing.eu=").poolNames()).containsExactly("billing.eu");
+    assertThatThrownBy(() -> document("pools.billing.max-t="))
+        .isInstanceOf(SettingsException.class);
+    assertThatThrownBy(() -> document("pools.billing.max-treads="))
+        .hasMessageContaining("max-threads?");
+  }
+
+  @Test
   void laterFormatIsRefused() {
     assertThatThrownBy(() -> document("version=2"))
         .hasMessageContaining("reads only millrace.version 1");

@@ -7,9 +7,11 @@ import ch.qos.logback.classic.Level;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.task.Prioritized;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.core.task.AsyncTaskExecutor;
@@ -146,6 +148,28 @@ class NamedPoolTest extends BootTest {
 
     gate.open();
     assertThatThrownBy(dropped::get).hasCauseInstanceOf(CancellationException.class);
+  }
+
+  @Test
+  void futureOfADecoratedCallFailsAtTheRunTimeout() throws Exception {
+    var stuck = decoratedJobs("millrace.pools.orders.run-timeout=1ms").callOnOrders(gate);
+
+    assertThatThrownBy(stuck::get).hasCauseInstanceOf(TimeoutException.class);
+  }
+
+  @Test
+  void futureOfADecoratedCallFailsAtTheQueueTimeout() throws Exception {
+    var app = app(ORDERS).bean("tenant", TaskDecorator.class, new Tenant()).start();
+    Jobs jobs = app.getBean(Jobs.class);
+    jobs.callOnOrders(gate);
+    gate.awaitArrivals(1);
+    pool(app, "orders").retune("test", Map.of("queue-timeout", "1ms"));
+
+    try {
+      assertThatThrownBy(jobs.callOnOrders(gate)::get).hasCauseInstanceOf(TimeoutException.class);
+    } finally {
+      gate.open();
+    }
   }
 
   @Test

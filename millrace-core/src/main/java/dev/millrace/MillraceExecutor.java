@@ -111,7 +111,11 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
         });
   }
 
-  /** For a subclass: the pool that the builder's {@code build()} would return. */
+  /**
+   * For a subclass: the pool that the builder's {@code build()} would return. If {@code execute} is
+   * overridden to decorate tasks, the first task that it passes on must be the one that runs its
+   * argument. Deadlines and nested waits then reach the future inside.
+   */
   protected MillraceExecutor(ExecutorBuilder builder) {
     this((Host host) -> Engine.withCapacity(builder.setup.forBuild(), host));
   }

@@ -79,7 +79,11 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
         null);
   }
 
-  /** For a subclass: the scheduler that the builder's {@code build()} would return. */
+  /**
+   * For a subclass: the scheduler that the builder's {@code build()} would return. If {@code
+   * execute} is overridden to decorate tasks, the first task that it passes on must be the one that
+   * runs its argument. Deadlines and nested waits then reach the future inside.
+   */
   protected MillraceScheduler(SchedulerBuilder builder) {
     this(builder.setup.forBuild(), builder.clock);
   }

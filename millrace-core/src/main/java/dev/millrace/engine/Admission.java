@@ -48,7 +48,8 @@ public final class Admission {
     if (task instanceof SubmittedFuture<?> future && future.engine == engine) {
       return future;
     }
-    return engine.pairing.claimFutureInside(task, engine);
+    SubmittedFuture<?> inside = engine.pairing.claimFutureInside(task, engine);
+    return inside == null && engine.safeChoices ? engine.decorators.futureInFirstArrival() : inside;
   }
 
   /** Accepts a task that completes the given future, if any. */

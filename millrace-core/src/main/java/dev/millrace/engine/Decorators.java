@@ -82,6 +82,15 @@ final class Decorators {
     }
   }
 
+  /**
+   * Returns the future of the call in progress, if the task that has just arrived is its first. A
+   * builder's subclass has promised that this is the decorator, so there is no need to wait.
+   */
+  @Nullable SubmittedFuture<?> futureInFirstArrival() {
+    Call call = expected ? CURRENT.get() : null;
+    return call != null && call.owner == this ? call.likelyFuture() : null;
+  }
+
   /** Returns how a task ended that returned normally: as the future inside it did, if any. */
   Count outcomeOf(Runnable task) {
     Call call = calls.get(task);

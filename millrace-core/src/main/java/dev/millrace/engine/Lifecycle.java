@@ -73,10 +73,8 @@ public final class Lifecycle {
           engine.queue.dismissSubmitters();
           engine.roster.forEach(Worker::interrupt);
           engine.queue.drainTo(queued);
-          for (Runnable entry : queued) {
-            engine.figures.count(Count.RETURNED);
-            engine.departures.handBack(entry);
-          }
+          engine.figures.count(Count.RETURNED, queued.size());
+          Sweep.over(engine, queued, engine.departures::handBack);
           queued.replaceAll(Envelope::taskOf);
         });
     return queued;

@@ -9,6 +9,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,9 @@ final class NestedWaits {
   private final Engine engine;
   private final boolean single;
   private final Map<Worker, Loan> running = new ConcurrentHashMap<>(1);
+
+  /** The workers, without stand-ins, that are in a wait. */
+  private final AtomicInteger workersWaiting = new AtomicInteger();
 
   /** A timed wait for something; returns whether it happened. */
   interface Sleep {
@@ -62,7 +66,8 @@ final class NestedWaits {
   }
 
   /** Waits for something that depends on a future of this pool, from whatever thread. */
-  boolean await(PoolFuture<?> future, long nanos, Sleep sleep) throws InterruptedException {
+  boolean await(PoolFuture<?> future, long nanos, BooleanSupplier heldUp, Sleep sleep)
+      throws InterruptedException {
     if (nanos <= 0) {
       return sleep.sleep(0);
     }
@@ -75,7 +80,7 @@ final class NestedWaits {
     try (wait) {
       boolean happened;
       do {
-        happened = wait.sleep(List.of(future), patience, () -> !future.isDone(), sleep);
+        happened = wait.sleep(List.of(future), patience, heldUp, sleep);
       } while (!happened && patience.remainingNanos() > 0);
       return happened;
     }
@@ -129,6 +134,7 @@ final class NestedWaits {
 
     private Wait(Worker parent) {
       this.parent = parent;
+      workersWaiting.addAndGet(parent.isStandIn() ? 0 : 1);
     }
 
     /** Sees to it that one of the futures makes progress, and sleeps until it must look again. */
@@ -204,12 +210,15 @@ final class NestedWaits {
     }
 
     private boolean mayLend() {
+      if (parent.depth >= MAX_DEPTH && workersWaiting.get() < engine.state.workers()) {
+        return false; // A loan would fail the task, and another worker will come to it.
+      }
       return running.size() < MAX_ABANDONED
           || running.values().stream().filter(other -> other.abandoned).count() < MAX_ABANDONED;
     }
 
     private void lend(Runnable entry, PoolFuture<?> holder, PoolFuture<?> future) {
-      close();
+      abandonLoan();
       Loan lent = new Loan(entry, holder, future, parent.depth + 1);
       loan = lent;
       engine.lifecycle.hold();
@@ -238,6 +247,11 @@ final class NestedWaits {
 
     @Override
     public void close() {
+      workersWaiting.addAndGet(parent.isStandIn() ? 0 : -1);
+      abandonLoan();
+    }
+
+    private void abandonLoan() {
       if (loan != null) {
         loan.abandoned = true;
       }

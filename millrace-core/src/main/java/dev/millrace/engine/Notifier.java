@@ -129,6 +129,11 @@ final class Notifier {
     }
   }
 
+  /** Returns whether the caller is a thread of any notifier, which has other work behind it. */
+  static boolean isAnyCurrentThread() {
+    return CURRENT.get() != null;
+  }
+
   boolean isCurrentThread() {
     return CURRENT.get() == this;
   }

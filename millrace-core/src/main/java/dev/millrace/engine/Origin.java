@@ -6,6 +6,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +62,15 @@ final class Origin {
 
   /** Returns the tasks of the given pool that have not ended. */
   List<SuppliedFuture<?>> unfinished(Engine engine) {
+    return tasks(task -> task.engine == engine && !task.isDone());
+  }
+
+  /** Completes the stages of the tasks that have ended, if that is still to do. */
+  void publishEnded() {
+    tasks(SuppliedFuture::isDone).forEach(SuppliedFuture::publish);
+  }
+
+  private List<SuppliedFuture<?>> tasks(Predicate<SuppliedFuture<?>> wanted) {
     List<SuppliedFuture<?>> tasks = new ArrayList<>();
     Set<Origin> seen = new HashSet<>();
     for (Deque<Origin> open = new ArrayDeque<>(List.of(this)); !open.isEmpty(); ) {
@@ -68,7 +78,7 @@ final class Origin {
       SuppliedFuture<?> own = origin.task;
       if (seen.add(origin)) {
         origin.addSidesTo(open);
-        if (own != null && own.engine == engine && !own.isDone()) {
+        if (own != null && wanted.test(own)) {
           tasks.add(own);
         }
       }

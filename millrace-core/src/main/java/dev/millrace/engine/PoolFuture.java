@@ -178,7 +178,7 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
 
   /** Waits for the outcome without collecting it, and returns whether there is one. */
   final boolean await(long nanos) throws InterruptedException {
-    return isDone() || engine.nestedWaits.await(this, nanos, this::awaitDone);
+    return isDone() || engine.nestedWaits.await(this, nanos, () -> !isDone(), this::awaitDone);
   }
 
   @Override

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * stage from outside cancels the task.
  */
 final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
+  private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
   private final boolean isTasksOwn;
 
   /** The threads in get() or join(), which the superclass counts among the dependents. */
@@ -164,10 +166,28 @@ final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
       return worker.engine.nestedWaits.await(origin(), nanos, this::sleep);
     }
     SuppliedFuture<?> task = origin().task();
-    return task == null ? sleep(nanos) : task.engine.nestedWaits.await(task, nanos, this::sleep);
+    if (task == null) {
+      return sleep(nanos);
+    }
+    // The worker that ran the task holds us up for as long as it is in the callbacks.
+    return task.engine.nestedWaits.await(
+        task, nanos, () -> !isDone() && !task.published, this::sleep);
   }
 
   private boolean sleep(long nanos) throws InterruptedException {
+    if (!Notifier.isAnyCurrentThread()) {
+      return park(nanos);
+    }
+    // A stage that has timed out is completed by a notifier, and may be queued behind this thread.
+    Patience patience = new Patience(nanos);
+    do {
+      origin().publishEnded();
+    } while (!park(Math.min(patience.remainingNanos(), LOOK_NANOS))
+        && patience.remainingNanos() > 0);
+    return isDone();
+  }
+
+  private boolean park(long nanos) throws InterruptedException {
     waiting.incrementAndGet();
     try {
       if (nanos == Patience.FOREVER) {

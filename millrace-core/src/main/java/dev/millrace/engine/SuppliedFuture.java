@@ -17,6 +17,9 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
 
   private volatile boolean started;
 
+  /** Whether its stage is complete, and the callbacks that this set off have returned. */
+  volatile boolean published;
+
   /** The failure, if it is the caller's own time-out and not one of the pool's. */
   private volatile @Nullable TimeoutException ownTimeout;
 
@@ -103,6 +106,7 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     } else {
       stage.settle(result());
     }
+    published = true;
     if (failure == null) {
       stage.origin().forget();
     }

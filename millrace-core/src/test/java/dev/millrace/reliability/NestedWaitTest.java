@@ -276,7 +276,15 @@ class NestedWaitTest extends PoolFixture {
   void singlePoolNeverRunsAParentBesideItsChild() {
     MillraceExecutor pool = pools.manage(Pools.single(uniqueName()));
     Gate gate = pools.gate();
-    Future<?> parent = pool.submit(() -> pool.submit(gate).get(1, MILLISECONDS));
+    Future<?> parent =
+        pool.submit(
+            () -> {
+              Future<?> child = pool.submit(gate);
+              // A wait whose time is up before it has begun gets no stand-in.
+              while (!child.isDone() && gate.arrivals() == 0) {
+                var unused = catchThrowable(() -> child.get(1, MILLISECONDS));
+              }
+            });
     gate.awaitArrivals(1);
 
     pause(Duration.ofMillis(100));
@@ -292,11 +300,12 @@ class NestedWaitTest extends PoolFixture {
     CompletableFuture<Future<?>> child = new CompletableFuture<>();
     Gate gate = pools.gate();
 
-    pool.submit(
-        () -> {
-          child.complete(pool.submit(gate));
-          return child.join().get();
-        });
+    // A parent can time out before its first line.
+    while (!child.isDone()) {
+      Future<?> parent =
+          pool.submit(() -> child.complete(pool.submit(gate)) ? child.join().get() : null);
+      eventually(parent::isDone);
+    }
 
     assertThat(failureOf(resultOf(child))).isInstanceOf(TimeoutException.class);
   }
@@ -345,7 +354,7 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void standInsWhoseParentStoppedWaitingAreBounded() {
+  void standInsWhoseParentStoppedWaitingAreBounded() throws Exception {
     MillraceExecutor pool = open(builder().threads(1));
     Gate gate = pools.gate();
     Supplier<Throwable> impatient =
@@ -354,7 +363,7 @@ class NestedWaitTest extends PoolFixture {
     Future<List<Throwable>> parent =
         pool.submit(() -> Stream.generate(impatient).limit(400).toList());
 
-    assertThat(resultOf(parent)).hasOnlyElementsOfType(TimeoutException.class);
+    assertThat(parent.get()).hasOnlyElementsOfType(TimeoutException.class);
     assertThat(gate.arrivals()).isBetween(1, 300);
   }
 
@@ -384,5 +393,30 @@ class NestedWaitTest extends PoolFixture {
           }
         });
     return result.get();
+  }
+
+  @Test
+  void chainPastTheDepthLimitIsLeftToAWorkerThatCanRunItInOrder() {
+    MillraceExecutor pool = open(builder().threads(2));
+    Gate firstStep = pools.gate();
+    Future<Integer> first = pool.submit(firstStep.thenReturn(0));
+    firstStep.awaitArrivals(1);
+    AtomicInteger begun = new AtomicInteger();
+
+    Future<Integer> last =
+        pool.submit(
+            () -> {
+              Future<Integer> step = first;
+              for (int i = 0; i < DEPTH_LIMIT + 100; i++) {
+                Future<Integer> before = step;
+                step = pool.submit(() -> begun.incrementAndGet() > 0 ? before.get() + 1 : 0);
+              }
+              return step.get();
+            });
+    eventually(() -> begun.get() == DEPTH_LIMIT);
+    pause(Duration.ofMillis(50));
+    firstStep.open();
+
+    assertThat(resultOf(last)).isEqualTo(DEPTH_LIMIT + 100);
   }
 }

@@ -20,10 +20,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Loads that would fill a heap of 64 MB many times over if the pool kept what it should not. */
+@Timeout(180)
 class SmallHeapTest {
   enum Load {
     /** The workers are blocked, and a producer of 1 KB tasks never stops. */

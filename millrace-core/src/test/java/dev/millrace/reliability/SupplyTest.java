@@ -105,8 +105,8 @@ class SupplyTest extends PoolFixture {
   void timeOutCoversWaitingAndRunningTogether() {
     MillraceExecutor pool = open(builder().threads(1));
     Gate gate = occupy(pool);
-    Duration part = Duration.ofMillis(300);
-    Future<?> future = pool.supply(Executors.callable(() -> pause(part)), Duration.ofMillis(400));
+    Duration part = Duration.ofMillis(1_500);
+    Future<?> future = pool.supply(Executors.callable(() -> pause(part)), Duration.ofMillis(1_600));
 
     pause(part);
     gate.open();
@@ -167,10 +167,11 @@ class SupplyTest extends PoolFixture {
     MillraceExecutor pool = open(door.threads(1).queueCapacity(0));
     Gate gate = occupy(pool);
 
-    assertThatThrownBy(() -> pool.supply(() -> "ran", Duration.ofMillis(100)))
+    // Long enough that it cannot pass before the pool has refused the task.
+    assertThatThrownBy(() -> pool.supply(() -> "ran", Duration.ofSeconds(1)))
         .isInstanceOf(RejectedExecutionException.class);
 
-    pause(Duration.ofMillis(200));
+    pause(Duration.ofMillis(1_100));
     gate.open();
     assertThat(finish(pool).total()).isEqualTo(2);
     assertThat(pools.log().messages(pool.name())).isEmpty();

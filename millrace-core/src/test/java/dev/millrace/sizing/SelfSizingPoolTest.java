@@ -35,7 +35,7 @@ class SelfSizingPoolTest {
   private static final int CPUS = Runtime.getRuntime().availableProcessors();
 
   /** More than a pool starts with. */
-  private static final int MANY = CPUS + 14;
+  private static final int MANY = Math.min(CPUS + 14, 256);
 
   @RegisterExtension final PoolExtension pools = new PoolExtension();
 

@@ -4,6 +4,9 @@ import static dev.millrace.soak.Faults.check;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.ManagedPool;
+import dev.millrace.MillraceExecutor;
+import dev.millrace.settings.SettingsException;
 import dev.millrace.soak.Plan.Trait;
 import dev.millrace.soak.Ticket.Body;
 import dev.millrace.soak.Ticket.Call;
@@ -83,13 +86,15 @@ final class Round {
   private void disturb(List<Thread> callers) {
     checkThatNoFigureFell();
     try {
-      switch (random.nextInt(8)) {
+      switch (random.nextInt(10)) {
         case 0 -> when(Trait.INTERRUPTS, threads::interruptAll);
         case 1 -> when(Trait.INTERRUPTS, () -> callers.forEach(Thread::interrupt));
         case 2, 3 -> when(Trait.RESIZES, this::resize);
         case 4 -> when(Trait.RESIZES, pool::prestartCoreThread);
         case 5 -> when(Trait.CAPACITY_CHANGES, this::changeCapacity);
         case 6 -> when(Trait.SHORT_KEEP_ALIVE, this::toggleCoreTimeOut);
+        case 7 -> when(Trait.RESIZES, this::retune);
+        case 8 -> when(Trait.RESIZES, this::renewThreads);
         default -> pool.purge();
       }
     } catch (Error e) {
@@ -106,6 +111,24 @@ final class Round {
   private void resize() {
     int max = random.nextInt(1, 9);
     target.resize().accept(random.nextInt(max + 1), max);
+  }
+
+  private void retune() {
+    if (plan.door() == Plan.Door.BUILDER) {
+      String growth = random.nextBoolean() ? "threads-first" : "queue-first";
+      try {
+        ((ManagedPool) pool)
+            .retune("the soak", "auto-size=" + random.nextBoolean() + ", growth=" + growth);
+      } catch (SettingsException refusal) {
+        check(pool.isTerminated(), refusal.getMessage());
+      }
+    }
+  }
+
+  private void renewThreads() {
+    if (pool instanceof MillraceExecutor executor) {
+      executor.renewThreads();
+    }
   }
 
   private void changeCapacity() {

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.testing.ForkedJvm;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** A short run of what {@code ./soak} runs at length. */
+@Timeout(180)
 class SoakTest {
   @Test
   void everyTaskIsAccountedForInASmallHeap() throws Exception {

@@ -15,7 +15,8 @@ import java.util.List;
  * @param output its standard output and standard error, merged
  */
 public record ForkedJvm(int exitCode, String output) {
-  private static final int LIMIT_SECONDS = 50;
+  /** It only guards against a hang, and must leave a busy machine time. */
+  private static final int LIMIT_SECONDS = 170;
 
   /** Runs the class with the JVM flags and the arguments. Fails the test if it does not exit. */
   public static ForkedJvm run(Class<?> mainClass, List<String> flags, String... arguments)

@@ -41,7 +41,7 @@ final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
 
   // Written under this object's monitor.
   private volatile PoolDocument document;
-  private Set<String> reportedMissing = Set.of();
+  private List<String> warned = List.of();
   private boolean closed;
 
   ContextPools(ConfigurableApplicationContext context) {
@@ -113,7 +113,7 @@ final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
   public synchronized void afterSingletonsInstantiated() {
     // A pool that others built only logs a refusal of its settings. Asked again, it throws.
     apply(document);
-    reportMissing();
+    reportUnused();
   }
 
   /** Retunes all pools from the environment, or logs why not. */
@@ -124,21 +124,29 @@ final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
     try {
       Options.checkUnchanged(options, Options.read(context.getEnvironment()));
       apply(readDocument(context, names()));
-      reportMissing();
+      reportUnused();
     } catch (SettingsException refusal) {
       LOG.log(Level.ERROR, "The refresh has changed no pool. " + refusal.getMessage());
     }
   }
 
-  private void reportMissing() {
+  /** Warns once of each group of keys that reaches no pool. */
+  private void reportUnused() {
     Set<String> missing = new LinkedHashSet<>(names());
     visible().forEach(pool -> missing.remove(pool.name()));
+    List<String> warnings = new ArrayList<>();
     for (String name : missing) {
-      if (!reportedMissing.contains(name)) {
-        LOG.log(Level.WARNING, "millrace.pools.%s has no effect: %s.".formatted(name, whyNo(name)));
+      warnings.add("millrace.pools.%s has no effect: %s.".formatted(name, whyNo(name)));
+    }
+    if (document.hasDefaults() && names().isEmpty()) {
+      warnings.add("millrace.defaults has no effect: no pool is named under millrace.pools.");
+    }
+    for (String warning : warnings) {
+      if (!warned.contains(warning)) {
+        LOG.log(Level.WARNING, warning);
       }
     }
-    reportedMissing = missing;
+    warned = warnings;
   }
 
   private String whyNo(String pool) {

@@ -74,8 +74,8 @@ class DecoratingExecutor extends MillraceExecutor implements Drain.Participant {
   }
 
   @Override
-  public boolean drains() {
-    return true;
+  public Drain.Ending ending() {
+    return Drain.Ending.DRAINS;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.millrace.spring;
 
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.springframework.context.ApplicationContext;
@@ -23,10 +24,24 @@ final class Drain
   /** A task on its way from the queue to a worker can be missing from the figures of one look. */
   private static final int QUIET_LOOKS = 2;
 
-  /** A pool that is waited for. */
+  /** How the application has chosen that a pool ends. */
+  enum Ending {
+    DRAINS,
+    /** Spring waits as it destroys the bean. Pools by name would be gone by then. */
+    AWAITS_TERMINATION,
+    NOT_WAITED_FOR;
+
+    static Ending of(boolean waitsOnShutdown, boolean acceptsAfterClose) {
+      if (waitsOnShutdown) {
+        return AWAITS_TERMINATION;
+      }
+      return acceptsAfterClose ? NOT_WAITED_FOR : DRAINS;
+    }
+  }
+
+  /** A pool that may be waited for. */
   interface Participant {
-    /** Returns false if the application has chosen how this pool ends. */
-    boolean drains();
+    Ending ending();
 
     boolean hasWorkToFinish();
 
@@ -59,15 +74,23 @@ final class Drain
       done.run();
       return;
     }
-    List<Participant> waitedFor =
-        pools.visible().stream()
-            .filter(pool -> pool instanceof Participant && pools.owns(pool))
-            .map(Participant.class::cast)
-            .filter(Participant::drains)
-            .toList();
+    List<Participant> waitedFor = toWaitFor();
     Thread waiter = new Thread(() -> awaitQuiet(waitedFor, done), "millrace-drain");
     waiter.setDaemon(true);
     waiter.start();
+  }
+
+  private List<Participant> toWaitFor() {
+    List<Participant> all =
+        pools.visible().stream()
+            .filter(pool -> pool instanceof Participant && pools.owns(pool))
+            .map(Participant.class::cast)
+            .toList();
+    Set<Ending> endings =
+        all.stream().anyMatch(NamedPool.class::isInstance)
+            ? Set.of(Ending.DRAINS, Ending.AWAITS_TERMINATION)
+            : Set.of(Ending.DRAINS);
+    return all.stream().filter(pool -> endings.contains(pool.ending())).toList();
   }
 
   private void awaitQuiet(List<Participant> waitedFor, Runnable done) {

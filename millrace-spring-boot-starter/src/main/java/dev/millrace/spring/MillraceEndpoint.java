@@ -8,7 +8,6 @@ import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.SizingAdvice;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -55,19 +54,7 @@ public class MillraceEndpoint {
   // One parameter for all keys, since Boot drops in silence any that is not declared.
   @WriteOperation
   public WebEndpointResponse<OperationResponseBody> retune(@Selector String name, String settings) {
-    return withPool(name, pool -> new Changes(pool.retune("the actuator", parse(settings))));
-  }
-
-  private static Map<String, String> parse(String settings) {
-    Map<String, String> changes = new LinkedHashMap<>();
-    for (String pair : settings.split(",", -1)) {
-      String[] sides = pair.split("=", 2);
-      if (sides.length < 2 || changes.put(sides[0].strip(), sides[1].strip()) != null) {
-        throw new SettingsException(
-            "settings must give each key once, as in \"max-threads=16, keep-alive=30s\".");
-      }
-    }
-    return changes;
+    return withPool(name, pool -> new Changes(pool.retune("the actuator", settings)));
   }
 
   private WebEndpointResponse<OperationResponseBody> withPool(

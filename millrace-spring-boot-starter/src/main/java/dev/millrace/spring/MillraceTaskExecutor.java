@@ -87,8 +87,8 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
     }
 
     @Override
-    public boolean drains() {
-      return !waitsOnShutdown && !acceptsAfterClose;
+    public Drain.Ending ending() {
+      return Drain.Ending.of(waitsOnShutdown, acceptsAfterClose);
     }
   }
 

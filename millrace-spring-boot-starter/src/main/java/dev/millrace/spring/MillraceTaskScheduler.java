@@ -109,8 +109,8 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
     }
 
     @Override
-    public boolean drains() {
-      return !waitsOnShutdown && !acceptsAfterClose;
+    public Drain.Ending ending() {
+      return Drain.Ending.of(waitsOnShutdown, acceptsAfterClose);
     }
 
     /** Spring waits for a running job too. It counts here because it may submit to other pools. */

@@ -127,6 +127,11 @@ final class PoolDocument {
     }
   }
 
+  boolean hasDefaults() {
+    return winners.values().stream()
+        .anyMatch(property -> property.section().equals("defaults") && !property.text().isBlank());
+  }
+
   /** Adds to a pool's refusal of its settings the full keys that gave them. */
   SettingsException explain(SettingsException refusal) {
     String message = String.valueOf(refusal.getMessage());

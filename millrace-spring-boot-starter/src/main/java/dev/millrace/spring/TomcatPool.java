@@ -1,8 +1,9 @@
 package dev.millrace.spring;
 
+import dev.millrace.MillraceExecutor;
 import dev.millrace.tomcat.MillraceTomcatExecutor;
-import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
 import javax.management.ObjectName;
 import org.apache.catalina.Lifecycle;
 import org.apache.catalina.LifecycleEvent;
@@ -24,6 +25,9 @@ import org.springframework.context.annotation.Configuration;
  * left alone: its context does not see this one's factory customizers.
  */
 final class TomcatPool {
+  /** How long a connector waits for the requests that it has interrupted on its own pool. */
+  private static final int CLEAN_UP_SECONDS = 5;
+
   private final ContextPools pools;
   private final ConfigurableListableBeanFactory beans;
 
@@ -90,7 +94,7 @@ final class TomcatPool {
   private void follow(LifecycleEvent event, MillraceTomcatExecutor executor) {
     if (event.getType().equals(Lifecycle.AFTER_STOP_EVENT) && !executor.isShutdown()) {
       // Only the pool: Tomcat would complain when the service stops the executor a second time.
-      executor.pool().shutdownGracefully(Duration.ZERO);
+      stop(executor.pool());
     } else if (event.getType().equals(Lifecycle.BEFORE_START_EVENT)
         && executor.pool().isShutdown()) {
       pools.enter();
@@ -100,6 +104,16 @@ final class TomcatPool {
       } catch (LifecycleException failure) {
         throw new IllegalStateException(failure);
       }
+    }
+  }
+
+  private static void stop(MillraceExecutor pool) {
+    pool.shutdownNow();
+    try {
+      pool.awaitTermination(CLEAN_UP_SECONDS, TimeUnit.SECONDS);
+    } catch (InterruptedException ownInterrupt) {
+      // A request is closing the application, and has just interrupted itself. Left set, that would
+      // end every later wait of the shutdown.
     }
   }
 }

@@ -69,6 +69,19 @@ class NamedPoolTest extends BootTest {
         .anyMatch(line -> line.startsWith("millrace.pools.tomcat has no effect: that part"));
   }
 
+  @Test
+  void defaultsThatReachNoPoolAreReported() {
+    app("millrace.defaults.queue-capacity=5", ORDERS).start();
+    assertThat(logged(Level.WARN)).isEmpty();
+
+    app("millrace.defaults.queue-capacity=5").start();
+
+    assertThat(logged(Level.WARN))
+        .singleElement()
+        .asString()
+        .startsWith("millrace.defaults has no effect");
+  }
+
   private record Ranked(int priority, Runnable body) implements Runnable, Prioritized {
     @Override
     public void run() {

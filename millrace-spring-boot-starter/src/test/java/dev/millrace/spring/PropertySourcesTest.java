@@ -158,6 +158,13 @@ class PropertySourcesTest extends BootTest {
   }
 
   @Test
+  void settingThatDoesNotFitBootsStopsTheStartAndIsNamed() {
+    String misfit = "millrace.pools.applicationTaskExecutor.max-threads=4";
+
+    assertThat(refusalOf(app(misfit))).contains("core-threads: 8", misfit);
+  }
+
+  @Test
   void reportOfABadSettingHasItsFileAndLine() throws IOException {
     refusalOf(withYaml("millrace:\n  pools:\n    orders:\n      when-full: panic\n"));
 

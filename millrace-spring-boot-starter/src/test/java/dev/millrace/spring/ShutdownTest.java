@@ -1,21 +1,27 @@
 package dev.millrace.spring;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import ch.qos.logback.classic.Level;
 import dev.millrace.spring.App.On;
-import java.time.Duration;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
@@ -49,16 +55,45 @@ class ShutdownTest extends BootTest {
 
   @ParameterizedTest
   @EnumSource
-  void requestThatIsNotWaitedForIsInterruptedBeforeAnyBeanIsDestroyed(On on) throws Exception {
+  void requestThatIsNotWaitedForIsInterruptedAndMayCleanUpBeforeAnyBeanIsDestroyed(On on)
+      throws Exception {
     var app = app("server.shutdown=immediate").on(on).web().start();
-    Gate inRequest = app.getBean(Pages.class).gate;
-    ((DefaultListableBeanFactory) app.getBeanFactory())
-        .registerDisposableBean("database", inRequest::awaitInterrupt);
-    Http http = Http.of(app);
-    http.send(http.to("/gate"));
-    inRequest.awaitArrivals(1);
+    CountDownLatch destroyed = new CountDownLatch(1);
+    onDestruction(app, destroyed::countDown);
+    CompletableFuture<Boolean> destroyedDuringCleanUp = new CompletableFuture<>();
+    request(
+        app,
+        () -> {
+          assertThatThrownBy(gate::call).isInstanceOf(InterruptedException.class);
+          return destroyedDuringCleanUp.complete(destroyed.await(1, SECONDS));
+        });
+    gate.awaitArrivals(1);
 
-    assertThat(closeInBackground(app)).succeedsWithin(Duration.ofSeconds(50));
+    app.close();
+
+    assertThat(destroyedDuringCleanUp.get()).isFalse();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void requestThatClosesTheApplicationDestroysItsBeansUninterrupted(On on) throws Exception {
+    var app = app("server.shutdown=immediate").on(on).web().start();
+    CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
+    onDestruction(app, () -> interrupted.complete(Thread.currentThread().isInterrupted()));
+
+    request(app, Executors.callable(app::close));
+
+    assertThat(interrupted.get()).isFalse();
+  }
+
+  private static void onDestruction(ConfigurableApplicationContext app, DisposableBean action) {
+    ((DefaultListableBeanFactory) app.getBeanFactory()).registerDisposableBean("database", action);
+  }
+
+  private static void request(ConfigurableApplicationContext app, Callable<?> handler) {
+    app.getBean(Pages.class).handler = handler;
+    Http http = Http.of(app);
+    http.send(http.to("/handler").POST(BodyPublishers.noBody()));
   }
 
   @Test
@@ -109,6 +144,32 @@ class ShutdownTest extends BootTest {
 
     closed.get();
     assertThat(job.get()).isCompletedWithValue("passed");
+  }
+
+  @Test
+  void taskUnderAwaitTerminationMayStillUseANamedPool() throws Exception {
+    var app =
+        app(
+                "spring.task.execution.shutdown.await-termination=true",
+                "spring.task.execution.shutdown.await-termination-period=1h")
+            .start();
+    Jobs jobs = app.getBean(Jobs.class);
+    var task =
+        jobs.call(
+            () -> {
+              gate.call();
+              return jobs.callOnOrders(() -> "ordered");
+            });
+    gate.awaitArrivals(1);
+    var orders = pool(app, "orders");
+
+    var closed = closeInBackground(app);
+    boolean endedFirst = orders.awaitTermination(300, MILLISECONDS);
+    gate.open();
+
+    closed.get();
+    assertThat(endedFirst).isFalse();
+    assertThat(task.get()).isCompletedWithValue("ordered");
   }
 
   @Test

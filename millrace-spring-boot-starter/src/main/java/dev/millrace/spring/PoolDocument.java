@@ -136,7 +136,7 @@ final class PoolDocument {
   SettingsException explain(SettingsException refusal) {
     String message = String.valueOf(refusal.getMessage());
     for (String name : settings.poolNames()) {
-      if (message.startsWith("Pool \"" + name + "\"")) {
+      if (message.contains("Pool \"" + name + "\"")) {
         String given =
             winners.entrySet().stream()
                 .filter(it -> appliesTo(name, it.getValue()))

@@ -11,28 +11,32 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /**
  * Makes the pools that {@link BeanDefinitions} defines. Boot's own builders configure them, so they
- * get its properties, decorators and customizers.
+ * get its properties, decorators and customizers. Of several builders Spring picks by the
+ * parameter's name, so those are Boot's names too.
  */
 final class PoolFactories {
   private PoolFactories() {}
 
-  static ThreadPoolTaskExecutor executor(ThreadPoolTaskExecutorBuilder boot, ContextPools pools) {
-    return boot.configure(new MillraceTaskExecutor(ContextPools.EXECUTOR, pools));
+  static ThreadPoolTaskExecutor executor(
+      ThreadPoolTaskExecutorBuilder threadPoolTaskExecutorBuilder, ContextPools pools) {
+    return threadPoolTaskExecutorBuilder.configure(
+        new MillraceTaskExecutor(ContextPools.EXECUTOR, pools));
   }
 
   static ThreadPoolTaskExecutor mvcExecutor(
-      ThreadPoolTaskExecutorBuilder boot, ContextPools pools) {
+      ThreadPoolTaskExecutorBuilder threadPoolTaskExecutorBuilder, ContextPools pools) {
     ThreadPoolTaskExecutor executor =
         pools.options.mvc().enabled()
-            ? boot.configure(new MillraceTaskExecutor(ContextPools.MVC_EXECUTOR, pools))
-            : boot.build();
+            ? threadPoolTaskExecutorBuilder.configure(
+                new MillraceTaskExecutor(ContextPools.MVC_EXECUTOR, pools))
+            : threadPoolTaskExecutorBuilder.build();
     executor.setThreadNamePrefix(executor.getThreadNamePrefix() + "mvc-");
     return executor;
   }
 
   static ThreadPoolTaskScheduler scheduler(
-      ThreadPoolTaskSchedulerBuilder boot, ContextPools pools) {
-    return boot.configure(new MillraceTaskScheduler(pools));
+      ThreadPoolTaskSchedulerBuilder threadPoolTaskSchedulerBuilder, ContextPools pools) {
+    return threadPoolTaskSchedulerBuilder.configure(new MillraceTaskScheduler(pools));
   }
 
   static NamedPool namedPool(

@@ -22,7 +22,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.task.ThreadPoolTaskExecutorBuilder;
 import org.springframework.boot.task.ThreadPoolTaskExecutorCustomizer;
+import org.springframework.boot.task.ThreadPoolTaskSchedulerBuilder;
 import org.springframework.boot.task.ThreadPoolTaskSchedulerCustomizer;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.task.AsyncTaskExecutor;
@@ -190,6 +192,28 @@ class SameAsBeforeTest extends BootTest {
     gate.open();
     scheduler(app).execute(() -> List.of().iterator().next());
     assertThat(handled.get()).isInstanceOf(NoSuchElementException.class);
+  }
+
+  @Test
+  void ofSeveralBuildersThoseUnderBootsNamesCount() {
+    var executors = new ThreadPoolTaskExecutorBuilder();
+    var schedulers = new ThreadPoolTaskSchedulerBuilder();
+    var app =
+        app()
+            .bean("executors", ThreadPoolTaskExecutorBuilder.class, executors)
+            .bean(
+                "threadPoolTaskExecutorBuilder",
+                ThreadPoolTaskExecutorBuilder.class,
+                executors.corePoolSize(3))
+            .bean("schedulers", ThreadPoolTaskSchedulerBuilder.class, schedulers)
+            .bean(
+                "threadPoolTaskSchedulerBuilder",
+                ThreadPoolTaskSchedulerBuilder.class,
+                schedulers.poolSize(4))
+            .start();
+
+    assertThat(executor(app).getCorePoolSize()).isEqualTo(3);
+    assertThat(scheduler(app).getScheduledThreadPoolExecutor().getCorePoolSize()).isEqualTo(4);
   }
 
   @Test

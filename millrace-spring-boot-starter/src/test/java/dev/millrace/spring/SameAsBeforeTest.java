@@ -311,6 +311,7 @@ class SameAsBeforeTest extends BootTest {
     ThreadPoolExecutor pool = executor(app).getThreadPoolExecutor();
     pool.submit(gate);
     Future<String> queued = pool.submit(() -> "ran");
+    ThreadPoolExecutor clock = scheduler(app).getScheduledThreadPoolExecutor();
     Future<?> timer = scheduler(app).schedule(() -> {}, Instant.now().plusSeconds(3600));
 
     CompletableFuture<Void> closed = closeInBackground(app);
@@ -321,6 +322,8 @@ class SameAsBeforeTest extends BootTest {
     closed.get();
     assertThat(queued.get()).isEqualTo("ran");
     assertThat(timer.cancel(false)).as("the timer was still pending").isTrue();
+    // The JDK's keeps a cancelled timer, and so its thread, until it is due.
+    clock.shutdownNow();
   }
 
   @Test

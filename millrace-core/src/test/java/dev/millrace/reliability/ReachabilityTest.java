@@ -98,6 +98,9 @@ class ReachabilityTest extends PoolFixture {
     heard.execute(watch(throwing(watch(new IllegalStateException()))));
     failureOf(heard.submit(watch(failing(watch(new IllegalStateException())))));
     failureOf(pool.submit(watch(failing(watch(new IllegalStateException())))));
+    // HotSpot may keep the exception that a thread caught last, until that thread next asks it for
+    // an object. An array this large is never allocated without asking.
+    List.of(heard, pool).forEach(each -> resultOf(each.submit(() -> new byte[16 << 20])));
     occupy(heard);
     failureOf(watch(heard.supply(Executors.callable(task()), SOON)));
 

@@ -51,6 +51,7 @@ class MemoryTest extends Fixture {
     List<Reference<?>> taskAndException = failOnce(pool);
 
     eventually().until(() -> watchOf(pool).failures.oldestFirst().size() == 1);
+    pool.renewThreads(); // HotSpot may keep the exception that a thread caught last.
     taskAndException.forEach(MemoryTest::awaitCollected);
   }
 

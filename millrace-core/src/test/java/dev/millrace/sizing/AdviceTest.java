@@ -14,8 +14,6 @@ import dev.millrace.stats.SizingAdvice.Reason;
 import dev.millrace.stats.SizingAdvice.Work;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.PoolExtension;
-import dev.millrace.testing.Waits;
-import java.lang.management.ManagementFactory;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -35,11 +33,9 @@ class AdviceTest {
 
     @Override
     public void run() {
-      // By its own clock, so that it does as much on a busy machine.
-      var threads = ManagementFactory.getThreadMXBean();
-      long end = threads.getCurrentThreadCpuTime() + MILLISECONDS.toNanos(20);
-      while (threads.getCurrentThreadCpuTime() < end) {
-        for (int i = 0; i < 100_000; i++) {
+      long end = System.nanoTime() + MILLISECONDS.toNanos(20);
+      while (System.nanoTime() - end < 0) {
+        for (int i = 0; i < 1_000; i++) {
           result = i;
         }
       }

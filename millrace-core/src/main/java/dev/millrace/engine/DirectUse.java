@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.QueueObserver;
+import java.util.List;
 
 /** Keeps the promises of a pool whose own queue is changed through {@code getQueue()}. */
 final class DirectUse implements QueueObserver {
@@ -23,7 +24,12 @@ final class DirectUse implements QueueObserver {
   }
 
   @Override
-  public void discarded(Object entry) {
-    engine.departures.removed((Runnable) entry, engine.safeChoices);
+  public void discarded(List<?> elements) {
+    List<Runnable> entries = elements.stream().map(Runnable.class::cast).toList();
+    engine.lifecycle.hold();
+    engine.lifecycle.runAndRelease(
+        () ->
+            Sweep.over(
+                engine, entries, entry -> engine.departures.removed(entry, engine.safeChoices)));
   }
 }

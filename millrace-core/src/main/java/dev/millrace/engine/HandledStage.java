@@ -1,14 +1,16 @@
 package dev.millrace.engine;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link CompletableFuture} that knows when a handler of its failure is attached. */
+/**
+ * A {@link CompletableFuture} that knows when a handler of its failure is attached. The handlers
+ * that lead to a second stage are in {@link JoiningStage}.
+ */
 abstract class HandledStage<T extends @Nullable Object> extends CompletableFuture<T> {
   /** Called when somebody has seen its failure, or has arranged to see any. */
   abstract void collectsFailure();
@@ -70,26 +72,5 @@ abstract class HandledStage<T extends @Nullable Object> extends CompletableFutur
       Function<Throwable, ? extends T> handler, Executor executor) {
     collectsFailure();
     return super.exceptionallyAsync(handler, executor);
-  }
-
-  @Override
-  public CompletableFuture<T> exceptionallyCompose(
-      Function<Throwable, ? extends CompletionStage<T>> handler) {
-    collectsFailure();
-    return super.exceptionallyCompose(handler);
-  }
-
-  @Override
-  public CompletableFuture<T> exceptionallyComposeAsync(
-      Function<Throwable, ? extends CompletionStage<T>> handler) {
-    collectsFailure();
-    return super.exceptionallyComposeAsync(handler);
-  }
-
-  @Override
-  public CompletableFuture<T> exceptionallyComposeAsync(
-      Function<Throwable, ? extends CompletionStage<T>> handler, Executor executor) {
-    collectsFailure();
-    return super.exceptionallyComposeAsync(handler, executor);
   }
 }

@@ -178,18 +178,21 @@ abstract class JoiningStage<T extends @Nullable Object> extends HandledStage<T> 
   @Override
   public CompletableFuture<T> exceptionallyCompose(
       Function<Throwable, ? extends CompletionStage<T>> next) {
+    collectsFailure();
     return composed(junction -> super.exceptionallyCompose(next.andThen(junction::join)));
   }
 
   @Override
   public CompletableFuture<T> exceptionallyComposeAsync(
       Function<Throwable, ? extends CompletionStage<T>> next) {
+    collectsFailure();
     return composed(junction -> super.exceptionallyComposeAsync(next.andThen(junction::join)));
   }
 
   @Override
   public CompletableFuture<T> exceptionallyComposeAsync(
       Function<Throwable, ? extends CompletionStage<T>> next, Executor executor) {
+    collectsFailure();
     return composed(
         junction -> super.exceptionallyComposeAsync(next.andThen(junction::join), executor));
   }

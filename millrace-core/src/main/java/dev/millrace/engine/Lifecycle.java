@@ -11,6 +11,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /**
  * Takes a pool through the states of {@link RunState}.
@@ -64,7 +65,10 @@ public final class Lifecycle {
 
   /** Stops the pool and returns what was queued; a builder pool cancels it too. */
   public List<Runnable> shutdownNow() {
+    return stop(engine.departures::handBack);
+  }
 
+  private List<Runnable> stop(Consumer<Runnable> seeOff) {
     List<Runnable> queued = new ArrayList<>();
     hold();
     runAndRelease(
@@ -74,7 +78,7 @@ public final class Lifecycle {
           engine.roster.forEach(Worker::interrupt);
           engine.queue.drainTo(queued);
           engine.figures.count(Count.RETURNED, queued.size());
-          Sweep.over(engine, queued, engine.departures::handBack);
+          Sweep.over(engine, queued, seeOff);
           queued.replaceAll(Envelope::taskOf);
         });
     return queued;
@@ -94,12 +98,20 @@ public final class Lifecycle {
         terminated.await();
       } catch (InterruptedException e) {
         interrupted = true;
-        // Nobody receives this list, so its futures must not be left to hang.
-        pool.shutdownNow().forEach(engine.departures::dropReturned);
+        stopAndDrop(pool);
       }
     }
     if (interrupted) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Nobody receives what was queued, so its futures must not be left to hang. */
+  private void stopAndDrop(ExecutorService pool) {
+    if (engine.submissions.isSubclassed()) {
+      pool.shutdownNow().forEach(engine.departures::dropReturned);
+    } else {
+      stop(engine.departures::dropReturned); // In one sweep: a callback may wait for any of them.
     }
   }
 

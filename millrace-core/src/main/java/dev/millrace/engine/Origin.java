@@ -65,9 +65,9 @@ final class Origin {
     return tasks(task -> task.engine == engine && !task.isDone());
   }
 
-  /** Completes the stages of the tasks that have ended, if that is still to do. */
-  void publishEnded() {
-    tasks(SuppliedFuture::isDone).forEach(SuppliedFuture::publish);
+  /** Completes the stages of the tasks that have timed out, if no helper has yet. */
+  void publishTimedOut() {
+    tasks(SuppliedFuture::awaitsHelper).forEach(SuppliedFuture::publish);
   }
 
   private List<SuppliedFuture<?>> tasks(Predicate<SuppliedFuture<?>> wanted) {

@@ -175,16 +175,21 @@ final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
   }
 
   private boolean sleep(long nanos) throws InterruptedException {
-    if (!Notifier.isAnyCurrentThread()) {
+    if (!Notifier.isAnyCurrentThread() && Worker.current() == null) {
       return park(nanos);
     }
-    // A stage that has timed out is completed by a notifier, and may be queued behind this thread.
+    // A stage that has timed out is completed by a notifier. All of those may be taken: by this
+    // thread and its like, or by callbacks that wait for this worker. Looks get rarer with time.
     Patience patience = new Patience(nanos);
-    do {
-      origin().publishEnded();
-    } while (!park(Math.min(patience.remainingNanos(), LOOK_NANOS))
-        && patience.remainingNanos() > 0);
-    return isDone();
+    for (long slice = LOOK_NANOS;
+        !park(Math.min(patience.remainingNanos(), slice));
+        slice += slice / 4) {
+      origin().publishTimedOut();
+      if (patience.remainingNanos() <= 0) {
+        return isDone();
+      }
+    }
+    return true;
   }
 
   private boolean park(long nanos) throws InterruptedException {

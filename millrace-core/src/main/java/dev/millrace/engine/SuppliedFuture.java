@@ -20,6 +20,9 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   /** Whether its stage is complete, and the callbacks that this set off have returned. */
   volatile boolean published;
 
+  /** Set by the alarm thread, if it has ended this task and left the stage to a helper. */
+  private volatile boolean leftToHelper;
+
   /** The failure, if it is the caller's own time-out and not one of the pool's. */
   private volatile @Nullable TimeoutException ownTimeout;
 
@@ -90,10 +93,16 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     }
 
     if (hasCallbacks()) {
+      leftToHelper = engine.alarms.isCurrentThread();
       engine.offAlarmThread(engine.callbacks, this::publish);
     } else {
       publish();
     }
+  }
+
+  /** Returns whether it has timed out, and no helper thread has got to its stage yet. */
+  boolean awaitsHelper() {
+    return leftToHelper && !stage.isDone();
   }
 
   /** Gives the stage this future's outcome. It may be called again. */

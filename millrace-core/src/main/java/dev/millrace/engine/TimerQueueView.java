@@ -3,14 +3,17 @@ package dev.millrace.engine;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.AbstractQueue;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -137,14 +140,38 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
 
   @Override
   public void clear() {
-    queue.pending().forEach(this::discard);
+    discard(queue.pending());
   }
 
-  private void discard(TimedTask<?> timer) {
-    Runnable entry = timer.entry();
-    if (queue.timers.remove(timer)) {
-      observer.discarded(entry);
+  @Override
+  public boolean removeIf(Predicate<? super Runnable> filter) {
+    Objects.requireNonNull(filter, "filter");
+    return discard(
+        queue.pendingInOrder().stream()
+            .filter(timer -> filter.test(Envelope.taskOf(timer.entry())))
+            .toList());
+  }
+
+  @Override
+  public boolean removeAll(Collection<?> unwanted) {
+    return removeIf(unwanted::contains);
+  }
+
+  @Override
+  public boolean retainAll(Collection<?> wanted) {
+    return removeIf(Predicate.not(wanted::contains));
+  }
+
+  private boolean discard(List<TimedTask<?>> timers) {
+    List<Runnable> removed = new ArrayList<>();
+    for (TimedTask<?> timer : timers) {
+      Runnable entry = timer.entry();
+      if (queue.timers.remove(timer)) {
+        removed.add(entry);
+      }
     }
+    observer.discarded(removed);
+    return !removed.isEmpty();
   }
 
   /** Returns an iterator over a snapshot, in deadline order. */
@@ -170,7 +197,7 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
         if (last == null) {
           throw new IllegalStateException("Each remove() needs a next() before it");
         }
-        discard(last);
+        discard(List.of(last));
         last = null;
       }
     };

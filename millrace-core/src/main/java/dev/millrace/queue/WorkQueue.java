@@ -6,8 +6,10 @@ import dev.millrace.internal.queue.Position;
 import dev.millrace.internal.queue.QueueObserver;
 import dev.millrace.internal.queue.Wrapper;
 import java.util.AbstractQueue;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Objects;
 import java.util.Spliterator;
 import java.util.Spliterators;
@@ -187,12 +189,14 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   /** Removes what is queued now. The elements of waiting producers are not yet in the queue. */
   @Override
   public void clear() {
+    List<Object> removed = new ArrayList<>();
     for (int left = size(); left > 0 && channel.hasBacklog(); left--) {
       Object element = channel.removeFirst();
       if (element != null) {
-        observer.discarded(element);
+        removed.add(element);
       }
     }
+    observer.discarded(removed);
   }
 
   @Override
@@ -210,12 +214,28 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @Override
   public boolean removeIf(Predicate<? super E> filter) {
     Objects.requireNonNull(filter, "filter");
-    boolean removed = false;
-    for (Iterator<Position> all = channel.positions(); all.hasNext(); ) {
-      Position position = all.next();
-      removed |= filter.test(visible(position.element())) && discard(position);
+    List<Object> removed = new ArrayList<>();
+    try {
+      for (Iterator<Position> all = channel.positions(); all.hasNext(); ) {
+        Position position = all.next();
+        if (filter.test(visible(position.element())) && channel.remove(position)) {
+          removed.add(position.element());
+        }
+      }
+    } finally {
+      observer.discarded(removed);
     }
-    return removed;
+    return !removed.isEmpty();
+  }
+
+  @Override
+  public boolean removeAll(Collection<?> unwanted) {
+    return removeIf(unwanted::contains);
+  }
+
+  @Override
+  public boolean retainAll(Collection<?> wanted) {
+    return removeIf(Predicate.not(wanted::contains));
   }
 
   @Override
@@ -240,7 +260,9 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         if (last == null) {
           throw new IllegalStateException("Each remove() needs a next() before it");
         }
-        discard(last);
+        if (channel.remove(last)) {
+          observer.discarded(List.of(last.element()));
+        }
         last = null;
       }
     };
@@ -257,14 +279,6 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
       observer.added();
     }
     return added;
-  }
-
-  private boolean discard(Position position) {
-    boolean removed = channel.remove(position);
-    if (removed) {
-      observer.discarded(position.element());
-    }
-    return removed;
   }
 
   private E removed(Object element) {

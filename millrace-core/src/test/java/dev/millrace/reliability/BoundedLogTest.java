@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.testing.Gate;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.logging.LogRecord;
@@ -45,9 +46,13 @@ class BoundedLogTest extends PoolFixture {
 
   @Test
   void stormOfFailuresThatAreCollectedAfterwardsLogsNothing() throws Exception {
-    MillraceExecutor pool = open(builder().threads(2));
-
-    pool.invokeAll(Collections.nCopies(500, failing(boom))).forEach(Tasks::failureOf);
+    MillraceExecutor pool;
+    long start;
+    do { // Again, if the machine was so slow that some failures were rightly logged first.
+      pool = open(builder().threads(2));
+      start = System.nanoTime();
+      pool.invokeAll(Collections.nCopies(500, failing(boom))).forEach(Tasks::failureOf);
+    } while (System.nanoTime() - start > Duration.ofSeconds(4).toNanos());
 
     finish(pool);
     assertThat(pools.log().messages(pool.name())).isEmpty();

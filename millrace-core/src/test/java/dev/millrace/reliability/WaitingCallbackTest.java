@@ -6,20 +6,33 @@ import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.Await.untilAsserted;
+import static dev.millrace.testing.PoolExtension.uniqueName;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Named.named;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.MillraceScheduler;
 import dev.millrace.policy.Overload;
+import dev.millrace.stats.PoolStats;
 import dev.millrace.testing.Await;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A callback that waits for the same pool holds up nothing that it depends on. */
 class WaitingCallbackTest extends PoolFixture {
@@ -39,6 +52,78 @@ class WaitingCallbackTest extends PoolFixture {
             .toList();
 
     assertThat(calls).extracting(Tasks::resultOf).containsOnly("default");
+  }
+
+  @Test
+  void moreCallbacksThanHelperThreadsEachWaitForAWorkerThatWaitsForATimeOut() {
+    MillraceExecutor stuck = open(builder().threads(1));
+    MillraceExecutor workers = open(builder().threads(24));
+    occupy(stuck);
+    Callable<String> retry =
+        () -> stuck.supply(() -> "ran", SOON).exceptionally(second -> "default").join();
+
+    List<CompletableFuture<String>> calls =
+        Stream.generate(
+                () ->
+                    stuck
+                        .supply(() -> "ran", Duration.ofMillis(300))
+                        .exceptionally(first -> workers.supply(retry).join()))
+            .limit(24)
+            .toList();
+
+    assertThat(calls).extracting(Tasks::resultOf).containsOnly("default");
+  }
+
+  static Stream<Named<Consumer<BlockingQueue<Runnable>>>> bulkRemovals() {
+    return Stream.of(
+        named("clear", BlockingQueue::clear),
+        named("removeIf", queue -> queue.removeIf(task -> true)),
+        named("removeAll", queue -> queue.removeAll(List.copyOf(queue))),
+        named("retainAll", queue -> queue.retainAll(List.of())));
+  }
+
+  @ParameterizedTest
+  @MethodSource("bulkRemovals")
+  void bulkRemovalCancelsWhatACallbackWaitsFor(Consumer<BlockingQueue<Runnable>> removal) {
+    MillraceExecutor pool = open(builder().threads(1));
+    occupy(pool);
+    MillraceScheduler scheduler =
+        pools.manage(MillraceScheduler.builder(uniqueName()).threads(1).build());
+    Gate gate = pools.gate();
+    scheduler.execute(gate);
+    gate.awaitArrivals(1);
+    List<CompletableFuture<String>> queued = new ArrayList<>();
+    queued.addAll(waitingForEachOther(pool.supply(() -> "a"), pool.supply(() -> "b")));
+    queued.addAll(waitingForEachOther(scheduler.supply(() -> "a"), scheduler.supply(() -> "b")));
+
+    Background.run(() -> List.of(pool.getQueue(), scheduler.getQueue()).forEach(removal)).join();
+
+    assertThat(queued).allMatch(Future::isCancelled);
+    untilAsserted(
+        () ->
+            assertThat(List.of(pool.stats(), scheduler.stats()))
+                .map(PoolStats::removed)
+                .containsOnly(2L));
+  }
+
+  private static List<CompletableFuture<String>> waitingForEachOther(
+      CompletableFuture<String> one, CompletableFuture<String> other) {
+    one.exceptionally(failure -> other.join());
+    other.exceptionally(failure -> one.join());
+    return List.of(one, other);
+  }
+
+  @EveryDoor
+  void interruptedCloseCancelsWhatACallbackWaitsFor(Door door) {
+    MillraceExecutor pool = open(door.threads(1));
+    occupy(pool);
+    CompletableFuture<String> supplied = pool.supply(() -> "ran");
+    Future<String> submitted = pool.submit(() -> "ran");
+    Future<Throwable> seen = supplied.handle((result, failure) -> catchThrowable(submitted::get));
+
+    Background.run(pool::close).interrupt().join();
+
+    assertThat(resultOf(seen)).isInstanceOf(CancellationException.class);
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.millrace.internal.queue;
 
+import java.util.List;
+
 /** Tells the pool that owns a queue what users do to that queue directly. */
 public interface QueueObserver {
   /** For a queue that belongs to no pool. */
@@ -11,6 +13,6 @@ public interface QueueObserver {
   /** An element, perhaps a {@link Wrapper}, has been removed and is in the user's hands. */
   default void taken(Object element) {}
 
-  /** An element, perhaps a {@link Wrapper}, has been removed and thrown away. */
-  default void discarded(Object element) {}
+  /** Elements, perhaps {@link Wrapper}s, have been removed by one call and thrown away. */
+  default void discarded(List<?> elements) {}
 }

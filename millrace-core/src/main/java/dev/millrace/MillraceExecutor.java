@@ -114,7 +114,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   /**
    * For a subclass: the pool that the builder's {@code build()} would return. If {@code execute} is
    * overridden to decorate tasks, the first task that it passes on must be the one that runs its
-   * argument. Deadlines and nested waits then reach the future inside.
+   * argument. Deadlines and nested waits then reach the future inside. A decorator still gets its
+   * turn if that future is cancelled or times out.
    */
   protected MillraceExecutor(ExecutorBuilder builder) {
     this((Host host) -> Engine.withCapacity(builder.setup.forBuild(), host));

@@ -82,7 +82,8 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   /**
    * For a subclass: the scheduler that the builder's {@code build()} would return. If {@code
    * execute} is overridden to decorate tasks, the first task that it passes on must be the one that
-   * runs its argument. Deadlines and nested waits then reach the future inside.
+   * runs its argument. Deadlines and nested waits then reach the future inside. A decorator still
+   * gets its turn if that future is cancelled or times out.
    */
   protected MillraceScheduler(SchedulerBuilder builder) {
     this(builder.setup.forBuild(), builder.clock);

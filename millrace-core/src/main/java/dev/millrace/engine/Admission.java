@@ -81,7 +81,9 @@ public final class Admission {
 
   /** A deadline that passed before the entry was queued found nothing to remove. */
   private void removeIfExpired(Runnable entry, PoolFuture<?> future) {
-    if (future.outcome() == Count.FAILED && takeBack(entry)) {
+    SubmittedFuture<?> submitted = future.submitted();
+    boolean stays = submitted != null && submitted.decorated;
+    if (!stays && future.outcome() == Count.FAILED && takeBack(entry)) {
       engine.figures.count(Count.FAILED);
       engine.departures.cancel(entry);
     }

@@ -88,7 +88,11 @@ final class Decorators {
    */
   @Nullable SubmittedFuture<?> futureInFirstArrival() {
     Call call = expected ? CURRENT.get() : null;
-    return call != null && call.owner == this ? call.likelyFuture() : null;
+    SubmittedFuture<?> inside = call != null && call.owner == this ? call.likelyFuture() : null;
+    if (inside != null) {
+      inside.decorated = true;
+    }
+    return inside;
   }
 
   /** Returns how a task ended that returned normally: as the future inside it did, if any. */

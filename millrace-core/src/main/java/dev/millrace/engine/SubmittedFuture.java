@@ -14,6 +14,12 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   /** In a scheduler, the timer that runs it. Set before that is queued, and cleared when done. */
   @Nullable PoolFuture<?> timer;
 
+  /**
+   * Whether a subclass's decorator carries it. That stays queued whatever becomes of this future,
+   * since it may have something to release. Set before it is queued.
+   */
+  boolean decorated;
+
   /** Set by its submitter, who then looks whether it is done; done() does the reverse. */
   volatile boolean waitsForRoom;
 
@@ -98,7 +104,7 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     Runnable entry = entry();
     Envelope.stopWaiting(entry);
     PoolFuture<?> holder = holder();
-    boolean withdrawn = engine.departures.withdraw(holder);
+    boolean withdrawn = !decorated && engine.departures.withdraw(holder);
     // Cancelling a completion service's wrapper is what publishes this future there.
     if (withdrawn && Envelope.taskOf(entry) instanceof Future<?> wrapper && wrapper != this) {
       wrapper.cancel(false);

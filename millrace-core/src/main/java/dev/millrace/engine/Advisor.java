@@ -46,7 +46,9 @@ final class Advisor {
     if (seen.computing() >= 0.75 * seen.busy()) {
       return Work.CPU_BOUND;
     }
-    return seen.cpusUsed() < 0.05 * seen.busy() ? Work.WAIT_BOUND : Work.MIXED;
+    // On a crowded machine the clocks stay low, however much the threads want to compute.
+    boolean waits = seen.cpusUsed() < 0.05 * seen.busy() && seen.computing() < 0.25 * seen.busy();
+    return waits ? Work.WAIT_BOUND : Work.MIXED;
   }
 
   /** Returns what watching alone says about a pool that has, or may have, so many threads. */

@@ -97,7 +97,7 @@ public final class Departures {
   }
 
   /** Returns what the user gave to {@code execute}, which a scheduler has wrapped in a timer. */
-  private Object innermost(Runnable entry) {
+  Object innermost(Runnable entry) {
     return engine.pairing.futureOf(entry) instanceof TimedTask<?> timer
         ? timer.task()
         : Envelope.taskOf(entry);

@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
@@ -43,7 +44,14 @@ final class Sweep {
   private static boolean hasCallbacks(Engine engine, Runnable entry) {
     PoolFuture<?> future = engine.pairing.futureOf(entry);
     SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    return submitted != null && submitted.hasCallbacks();
+    return (submitted != null && submitted.hasCallbacks())
+        || isForeignFuture(Envelope.taskOf(entry))
+        || isForeignFuture(engine.departures.innermost(entry));
+  }
+
+  /** Its {@code done()} or its listeners are the user's code. */
+  private static boolean isForeignFuture(Object task) {
+    return task instanceof Future && !(task instanceof PoolFuture);
   }
 
   private Alarm watch() {

@@ -26,6 +26,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -141,6 +142,27 @@ class WaitingCallbackTest extends PoolFixture {
 
     untilAsserted(() -> assertThat(queued).allMatch(Future::isCancelled));
     assertThat(finish(pool).returned()).isEqualTo(50);
+  }
+
+  @Test
+  void shutdownNowCancelsWhatTheListenerOfAForeignFutureWaitsFor() {
+    MillraceExecutor pool = open(builder().threads(1));
+    occupy(pool);
+    FutureTask<String> second = new FutureTask<>(() -> "ran");
+    FutureTask<String> first =
+        new FutureTask<>(() -> "ran") {
+          @Override
+          protected void done() {
+            assertThat(catchThrowable(second::get)).isInstanceOf(CancellationException.class);
+          }
+        };
+    pool.execute(first);
+    pool.execute(second);
+
+    Background.run(() -> assertThat(pool.shutdownNow()).containsExactly(first, second)).join();
+
+    assertThat(List.of(first, second)).allMatch(Future::isCancelled);
+    assertThat(finish(pool).returned()).isEqualTo(2);
   }
 
   @Test

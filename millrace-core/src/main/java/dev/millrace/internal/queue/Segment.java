@@ -54,6 +54,12 @@ final class Segment {
     return (int) Math.min(Math.max(hint - base, 0), slots.length);
   }
 
+  /** Reads with no ordering, so only a swap can confirm it. A turn of another segment is GONE. */
+  @Nullable Object glance(long turn) {
+    long slot = turn - base;
+    return slot >= 0 && slot < slots.length ? slots[(int) slot] : GONE;
+  }
+
   @Nullable Object get(int slot) {
     return SLOT.getVolatile(slots, slot);
   }

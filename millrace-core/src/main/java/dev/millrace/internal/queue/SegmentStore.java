@@ -5,7 +5,7 @@ import static dev.millrace.internal.queue.Segment.GONE;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +27,13 @@ final class SegmentStore implements Store {
 
   private static final long CONSUMER_PATIENCE_NANOS = 120_000;
 
-  private final AtomicReference<Segment> head;
-  private final AtomicReference<Segment> tail;
+  private static final AtomicReferenceFieldUpdater<SegmentStore, Segment> HEAD =
+      AtomicReferenceFieldUpdater.newUpdater(SegmentStore.class, Segment.class, "head");
+  private static final AtomicReferenceFieldUpdater<SegmentStore, Segment> TAIL =
+      AtomicReferenceFieldUpdater.newUpdater(SegmentStore.class, Segment.class, "tail");
+
+  private volatile Segment head;
+  private volatile Segment tail;
 
   /** Written by consumers. */
   private final PaddedLong headHint;
@@ -38,9 +43,10 @@ final class SegmentStore implements Store {
 
   SegmentStore(int segmentLength, PaddedLong headHint) {
     this.headHint = headHint;
+
     Segment first = new Segment(0, segmentLength, null);
-    head = new AtomicReference<>(first);
-    tail = new AtomicReference<>(first);
+    head = first;
+    tail = first;
   }
 
   @Override
@@ -50,8 +56,16 @@ final class SegmentStore implements Store {
 
   @Override
   public boolean append(Object element, long limit, @Nullable Locator locator) {
+    long turn = tailHint.getOpaque();
+    Segment segment = tail;
+    boolean hintHolds = turn < limit && segment.glance(turn) == null;
+    return (hintHolds && putAt(segment, turn, element, locator))
+        || searchAndAppend(element, limit, locator);
+  }
+
+  private boolean searchAndAppend(Object element, long limit, @Nullable Locator locator) {
     while (true) {
-      Segment segment = current(tail);
+      Segment segment = tail;
       int slot = firstFree(segment);
       long turn = segment.base + slot;
       if (turn >= limit) {
@@ -59,18 +73,25 @@ final class SegmentStore implements Store {
       }
       if (slot == segment.slots.length) {
         moveTailPast(segment);
-        continue;
-      }
-      if (locator != null) {
-        locator.storedAt(segment, slot);
-      }
-      // The swap succeeds only while this is the first free slot, so the limit holds exactly.
-      if (segment.replace(slot, null, element)) {
-        tailHint.setOpaque(turn + 1);
+      } else if (putAt(segment, turn, element, locator)) {
         return true;
       }
-      Backoff.behind(tailHint, PRODUCER_PATIENCE_NANOS);
     }
+  }
+
+  /** The swap succeeds only while this is the first free slot, so a limit holds exactly. */
+  private boolean putAt(Segment segment, long turn, Object element, @Nullable Locator locator) {
+    PaddedLong hint = tailHint;
+    int slot = (int) (turn - segment.base);
+    if (locator != null) {
+      locator.storedAt(segment, slot);
+    }
+    if (segment.replace(slot, null, element)) {
+      hint.setOpaque(turn + 1);
+      return true;
+    }
+    Backoff.behind(hint, PRODUCER_PATIENCE_NANOS);
+    return false;
   }
 
   private int firstFree(Segment segment) {
@@ -89,7 +110,7 @@ final class SegmentStore implements Store {
   @Override
   public long turns() {
     while (true) {
-      Segment segment = current(tail);
+      Segment segment = tail;
       int slot = firstFree(segment);
       if (slot < segment.slots.length || segment.next == null) {
         return segment.base + slot;
@@ -100,7 +121,22 @@ final class SegmentStore implements Store {
 
   @Override
   public @Nullable Object take() {
-    return first(true);
+    long turn = headHint.getOpaque();
+    Segment segment = head;
+    Object element = segment.glance(turn);
+    return element != null && element != GONE && takeAt(segment, turn, element)
+        ? element
+        : first(true);
+  }
+
+  private boolean takeAt(Segment segment, long turn, Object element) {
+    PaddedLong hint = headHint;
+    if (segment.replace((int) (turn - segment.base), element, GONE)) {
+      hint.setOpaque(turn + 1);
+      return true;
+    }
+    Backoff.behind(hint, CONSUMER_PATIENCE_NANOS);
+    return false;
   }
 
   @Override
@@ -110,7 +146,7 @@ final class SegmentStore implements Store {
 
   private @Nullable Object first(boolean remove) {
     while (true) {
-      Segment segment = current(head);
+      Segment segment = head;
       int start = segment.slotFor(headHint.getOpaque());
       int slot = start;
       Object element = GONE;
@@ -129,11 +165,8 @@ final class SegmentStore implements Store {
           headHint.setOpaque(segment.base + slot);
         }
         return element;
-      } else if (segment.replace(slot, element, GONE)) {
-        headHint.setOpaque(segment.base + slot + 1);
+      } else if (takeAt(segment, segment.base + slot, element)) {
         return element;
-      } else {
-        Backoff.behind(headHint, CONSUMER_PATIENCE_NANOS);
       }
     }
   }
@@ -168,7 +201,7 @@ final class SegmentStore implements Store {
       int length = full.slots.length;
       full.replaceNext(null, new Segment(full.base + length, length, full));
     }
-    tail.compareAndSet(full, full.next);
+    TAIL.compareAndSet(this, full, full.next);
   }
 
   /** Moves the head on from a segment that is all GONE; returns false if it is the last. */
@@ -178,17 +211,12 @@ final class SegmentStore implements Store {
       return false;
     }
     // The tail goes first, or it could be left on a segment that links to itself.
-    tail.compareAndSet(spent, next);
-    if (head.compareAndSet(spent, next)) {
+    TAIL.compareAndSet(this, spent, next);
+    if (HEAD.compareAndSet(this, spent, next)) {
       spent.next = spent;
       next.previous = null;
     }
     return true;
-  }
-
-  @SuppressWarnings("NullAway") // Neither end is ever null.
-  private static Segment current(AtomicReference<Segment> end) {
-    return end.get();
   }
 
   @Override
@@ -197,7 +225,7 @@ final class SegmentStore implements Store {
   }
 
   private final class Traversal implements Iterator<Position> {
-    private Segment segment = current(head);
+    private Segment segment = head;
     private int slot = segment.slotFor(headHint.getOpaque());
     private @Nullable Position upcoming = find();
 
@@ -231,7 +259,7 @@ final class SegmentStore implements Store {
         if (next == null) {
           return null;
         }
-        segment = next == segment ? current(head) : next;
+        segment = next == segment ? head : next;
         slot = 0;
       }
     }

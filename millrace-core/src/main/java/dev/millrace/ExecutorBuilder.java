@@ -3,6 +3,7 @@ package dev.millrace;
 import dev.millrace.engine.Overflow;
 import dev.millrace.engine.Setup;
 import dev.millrace.engine.SetupSettings;
+import dev.millrace.internal.queue.Channel;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
@@ -109,7 +110,7 @@ public final class ExecutorBuilder {
 
   /** Sets how many tasks may wait. With 0, a task is accepted only if a thread can take it. */
   public ExecutorBuilder queueCapacity(int capacity) {
-    setup.queueCapacity = Setup.checkCapacity(capacity);
+    setup.queueCapacity = Channel.checkCapacity(capacity);
     return this;
   }
 

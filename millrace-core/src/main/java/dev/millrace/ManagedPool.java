@@ -1,7 +1,7 @@
 package dev.millrace;
 
+import dev.millrace.engine.ChangeText;
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.Tuning;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.PoolObserver;
@@ -112,7 +112,7 @@ public sealed interface ManagedPool extends ExecutorService
    * As {@link #retune(String, Map)}, from one text such as {@code core-threads=8, max-threads=16}.
    */
   default List<SettingsChange> retune(String source, String changes) {
-    return retune(source, Tuning.pairsIn(changes));
+    return retune(source, ChangeText.split(changes));
   }
 
   /**

@@ -15,8 +15,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Admission {
   private final Engine engine;
+  private final RunState state;
+  private final Crew crew;
+  private final TaskQueue queue;
   private final @Nullable ContextPropagator propagator;
-  private final boolean byPriority;
+
+  /** By priority, the oldest task can be anywhere, so each must know its age. */
+  private final boolean stampsAll;
 
   /** Zero for none. Written by {@link Tuning}. */
   volatile long queueTimeoutNanos;
@@ -26,9 +31,12 @@ public final class Admission {
 
   Admission(Engine engine, Setup setup) {
     this.engine = engine;
+    this.state = engine.state;
+    this.crew = engine.crew;
+    this.queue = engine.queue;
     this.propagator = Contexts.combine(setup.propagators);
     this.queueTimeoutNanos = setup.queueTimeoutNanos;
-    this.byPriority = setup.byPriority;
+    this.stampsAll = setup.byPriority && Timings.ON;
     this.startsAtOnce = setup.queueKind != Setup.QueueKind.TIMERS;
   }
 
@@ -99,20 +107,22 @@ public final class Admission {
     QueueDeadline deadline = timeout == 0 ? null : new QueueDeadline(engine, future, timeout);
     int weight = engine.timings.stampsArrivals ? engine.timings.arrivals.draw() : 0;
     Ticket ticket =
-        (future == null && task instanceof TaskFuture && engine.queue instanceof ChannelTaskQueue)
+        (future == null && task instanceof TaskFuture && queue instanceof ChannelTaskQueue)
             ? new Ticket()
             : null;
     boolean hidesFuture = future != null && future != task;
+    boolean stamped = weight > 0 || stampsAll;
     boolean wraps =
-        weight > 0
-            || byPriority // Its oldest task can be anywhere, so each must know its age.
+        stamped
             || context != null
             || agentContext != null
             || deadline != null
             || ticket != null
             || (hidesFuture && (engine.safeChoices || !startsAtOnce));
     Runnable entry =
-        wraps ? new Envelope(task, future, context, agentContext, deadline, ticket, weight) : task;
+        wraps
+            ? new Envelope(task, future, context, agentContext, deadline, ticket, weight, stamped)
+            : task;
     if (future != null && entry != future) {
       future.travelsAs(entry);
     }
@@ -128,30 +138,30 @@ public final class Admission {
   /** Returns false if the pool is full or shut down. If it throws, the task will never run. */
   boolean tryAdmit(Runnable entry, @Nullable PoolFuture<?> future) {
     while (true) {
-      long word = engine.state.word();
+      long word = state.word();
       if (RunState.stateOf(word) != RunState.RUNNING) {
         return false;
       }
-      Sizes sizes = engine.crew.sizes();
+      Sizes sizes = crew.sizes();
       int workers = RunState.workersOf(word);
-      int eagerLimit = engine.crew.eagerLimit(sizes);
+      int eagerLimit = crew.eagerLimit();
       Start start = Start.NO_ROOM;
       if (workers < eagerLimit && startsAtOnce) {
-        if (engine.crew.isThreadsFirst() && engine.queue.handOff(entry, future)) {
-          return engine.state.isRunning() || !takeBack(entry);
+        if (crew.isThreadsFirst() && queue.handOff(entry, future)) {
+          return state.isRunning() || !takeBack(entry);
         }
-        start = engine.crew.start(entry, eagerLimit);
+        start = crew.start(entry, eagerLimit);
         if (start == Start.STARTED) {
           return true;
         }
       }
-      if (engine.queue.offer(entry, future)) {
+      if (queue.offer(entry, future)) {
         return confirm(entry, start == Start.NO_THREAD);
       }
       if (!startsAtOnce || start == Start.NO_THREAD) {
         return false;
       }
-      start = engine.crew.start(entry, engine.crew.sizes().limit());
+      start = crew.start(entry, crew.sizes().limit());
       // "Full" needs a pool at its maximum both before and after the offer. If it got there only
       // meanwhile, one of its workers may be idle by now.
       if (start != Start.NO_ROOM || workers >= sizes.limit()) {
@@ -167,19 +177,19 @@ public final class Admission {
    * the entry; and if it has its workers, whichever of them retires will.
    */
   boolean confirm(Runnable entry, boolean startJustFailed) {
-    long word = engine.state.word();
+    long word = state.word();
     if (RunState.stateOf(word) != RunState.RUNNING && takeBack(entry)) {
       return false;
     }
-    if (engine.crew.isShort(word) && !startJustFailed) {
+    if (crew.isShort(word) && !startJustFailed) {
       try {
         if (startsAtOnce) {
-          engine.crew.startOwed(0, Integer.MAX_VALUE);
+          crew.startOwed(0, Integer.MAX_VALUE);
         } else {
-          engine.crew.startIfShort(); // Below the core size, each timer brings a thread.
+          crew.startIfShort(); // Below the core size, each timer brings a thread.
         }
       } catch (Throwable failure) {
-        if (engine.state.workers() == 0 && takeBack(entry)) {
+        if (state.workers() == 0 && takeBack(entry)) {
           throw failure;
         }
       }
@@ -188,7 +198,7 @@ public final class Admission {
   }
 
   private boolean takeBack(Runnable entry) {
-    boolean removed = engine.queue.takeBack(entry);
+    boolean removed = queue.takeBack(entry);
     engine.lifecycle.tryTerminate();
     return removed;
   }

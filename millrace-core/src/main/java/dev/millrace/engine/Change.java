@@ -4,7 +4,6 @@ import dev.millrace.stats.SettingsChange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** A change of one pool's settings that {@link Tuning} has planned, and that cannot fail. */
 public final class Change {
@@ -13,19 +12,38 @@ public final class Change {
   private final Setup wanted;
   private final String source;
 
-  /** Null for a setter, which code may call too often for the log. */
-  private final @Nullable Runnable remember;
+  private final Runnable onCommit;
 
+  /** Code may call a setter too often for the log, and for the sizer to look each time. */
+  private final boolean bySetter;
+
+  // What commit() found in force, which self-sizing may have moved since the plan.
   private Sizes sizesBefore;
   private int eagerBefore;
 
-  Change(Engine engine, Setup before, Setup wanted, String source, @Nullable Runnable remember) {
+  private Change(
+      Engine engine,
+      Setup before,
+      Setup wanted,
+      String source,
+      Runnable onCommit,
+      boolean bySetter) {
     this.engine = engine;
-    this.sizesBefore = before.sizes;
     this.before = before;
     this.wanted = wanted;
     this.source = source;
-    this.remember = remember;
+    this.onCommit = onCommit;
+    this.bySetter = bySetter;
+    this.sizesBefore = before.sizes;
+  }
+
+  static Change bySetter(Engine engine, Setup before, Setup wanted) {
+    return new Change(engine, before, wanted, "code", () -> {}, true);
+  }
+
+  static Change bySource(
+      Engine engine, Setup before, Setup wanted, String source, Runnable onCommit) {
+    return new Change(engine, before, wanted, source, onCommit, false);
   }
 
   /** Under the lock: puts it into force. */
@@ -35,7 +53,7 @@ public final class Change {
     if (wanted.queueCapacity > before.queueCapacity) {
       engine.queue.setCapacity(wanted.queueCapacity);
     }
-    eagerBefore = engine.crew.eagerLimit(engine.crew.sizes());
+    eagerBefore = engine.crew.eagerLimit();
     // Under the sizer's monitor, or a step in between would judge the new mode by the old sizes.
     synchronized (engine.sizer) {
       sizesBefore =
@@ -48,24 +66,21 @@ public final class Change {
     if (wanted.queueCapacity < before.queueCapacity) {
       engine.queue.setCapacity(wanted.queueCapacity);
     }
-
-    if (remember != null) {
-      remember.run();
-    }
+    onCommit.run();
   }
 
   /** After the lock: brings the workers into line, and tells and returns what changed. */
   public List<SettingsChange> carryOut() {
     FlightEvents.resize(engine, sizesBefore, engine.crew.sizes(), source);
     engine.crew.conform(eagerBefore);
-    if (remember != null || wanted.queueCapacity != before.queueCapacity) {
+    if (!bySetter || wanted.queueCapacity != before.queueCapacity) {
       engine.sizer.reconsider();
     }
-    if (remember == null && engine.audience.observers.current().isEmpty()) {
+    if (bySetter && engine.audience.observers.current().isEmpty()) {
       return List.of();
     }
     List<SettingsChange> changes = describe();
-    if (remember != null) {
+    if (!bySetter) {
       changes.forEach(change -> engine.log.info("changed " + change + "."));
     }
     if (!changes.isEmpty()) {

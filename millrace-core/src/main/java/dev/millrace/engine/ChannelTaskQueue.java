@@ -228,7 +228,7 @@ final class ChannelTaskQueue implements TaskQueue {
     long longest = 0;
     for (Iterator<Position> all = channel.positions(); all.hasNext(); ) {
       Position position = all.next();
-      if (position.element() instanceof Envelope envelope) {
+      if (position.element() instanceof Envelope envelope && envelope.stamped) {
         longest = Math.max(longest, now - envelope.arrival);
       } else if (channel.isFifo()) {
         // It came at a high rate, when its segment and the last sample were both recent.
@@ -246,7 +246,7 @@ final class ChannelTaskQueue implements TaskQueue {
 
   @Override
   public void checkCapacity(int capacity) {
-    Setup.checkCapacity(capacity);
+    Channel.checkCapacity(capacity);
   }
 
   @Override

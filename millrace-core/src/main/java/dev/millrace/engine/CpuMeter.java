@@ -57,7 +57,7 @@ final class CpuMeter {
     blind = false;
     roster.forEach(
         worker -> {
-          Thread thread = worker.thread();
+          Thread thread = worker.thread.get();
           if (thread != null && thread.isAlive()) {
             long nanos = threads.getThreadCpuTime(thread.getId());
             blind |= nanos < 0;

@@ -4,7 +4,7 @@ import dev.millrace.policy.Growth;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,9 +26,14 @@ public final class Crew {
   private final Engine engine;
 
   private final boolean single;
-  private final AtomicReference<Sizes> sizes;
+
   private final AtomicBoolean retry = new AtomicBoolean();
+  // Written under the monitor.
+  private volatile Sizes sizes;
   private volatile boolean threadsFirst;
+
+  /** Follows from the two above. Every submitter needs it twice. */
+  private volatile int eagerLimit;
 
   /** How many workers there were at the last renewal, and so may be started in their place. */
   private volatile int renewedWorkers;
@@ -39,7 +44,8 @@ public final class Crew {
     this.engine = engine;
     this.threadsFirst = setup.growth == Growth.THREADS_FIRST;
     this.single = setup.single;
-    this.sizes = new AtomicReference<>(setup.sizes);
+    this.sizes = setup.sizes;
+    this.eagerLimit = eagerLimitOf(setup.sizes, threadsFirst);
     this.threadFactory =
         setup.threadFactory != null
             ? setup.threadFactory
@@ -47,9 +53,20 @@ public final class Crew {
   }
 
   /** Returns the sizes in force. */
-  @SuppressWarnings("NullAway") // Never null.
   public Sizes sizes() {
-    return sizes.get();
+    return sizes;
+  }
+
+  /** Returns the old sizes. */
+  private synchronized Sizes update(UnaryOperator<Sizes> change) {
+    Sizes old = sizes;
+    sizes = change.apply(old);
+    eagerLimit = eagerLimitOf(sizes, threadsFirst);
+    return old;
+  }
+
+  private static int eagerLimitOf(Sizes sizes, boolean threadsFirst) {
+    return threadsFirst ? sizes.limit() : sizes.core();
   }
 
   @SuppressWarnings("ReferenceEquality") // Every change makes a new object.
@@ -58,15 +75,15 @@ public final class Crew {
   }
 
   /** Puts sizes and growth into force. Returns the old sizes. */
-  Sizes publish(Sizes wanted, Growth growth) {
+  synchronized Sizes publish(Sizes wanted, Growth growth) {
     threadsFirst = growth == Growth.THREADS_FIRST;
-    return sizes.getAndUpdate(old -> wanted.withGeneration(old.generation()));
+    return update(old -> wanted.withGeneration(old.generation()));
   }
 
   /** Brings the workers into line with what was published, given the eager limit before that. */
   void conform(int eagerBefore) {
-    engine.roster.forEach(Worker::wakeIfWaiting);
-    replenish(0, eagerLimit(sizes()) - eagerBefore);
+    engine.roster.wakeAllWaiting();
+    replenish(0, eagerLimit - eagerBefore);
     engine.queue.dismissSubmitters();
     engine.queue.sizesChanged();
   }
@@ -74,15 +91,15 @@ public final class Crew {
   /** Has every worker end after its present task, and start another in its place. */
   public void renew() {
     renewedWorkers = Math.max(engine.state.workers(), 1);
-    sizes.updateAndGet(old -> old.withGeneration(old.generation() + 1));
+    update(old -> old.withGeneration(old.generation() + 1));
     // One that started between the two lines above is of the old generation too.
     renewedWorkers = Math.max(engine.state.workers(), renewedWorkers);
-    engine.roster.forEach(Worker::wakeIfWaiting);
+    engine.roster.wakeAllWaiting();
   }
 
   /** Sets the self-sizing limit of a pool that is still being made. */
   void presetAutoLimit(int limit) {
-    sizes.set(sizes().withAutoLimit(limit));
+    update(old -> old.withAutoLimit(limit));
   }
 
   /**
@@ -90,11 +107,11 @@ public final class Crew {
    * workers are woken, so that the keep-alive of the others runs on.
    */
   void setAutoLimit(int limit) {
-    Sizes before = sizes.getAndUpdate(old -> old.withAutoLimit(limit));
+    Sizes before = update(old -> old.withAutoLimit(limit));
     FlightEvents.resize(engine, before, sizes(), "self-sizing");
     int[] surplus = {engine.state.workers() - sizes().limit()};
     if (surplus[0] > 0) {
-      engine.roster.any(worker -> worker.wakeIfWaiting() && --surplus[0] == 0);
+      engine.roster.any(worker -> worker.thread.wakeIfWaiting() && --surplus[0] == 0);
     } else if (sizes().limit() > before.limit()) {
       replenish(0);
       engine.queue.dismissSubmitters();
@@ -139,13 +156,13 @@ public final class Crew {
   }
 
   /** Returns how many workers there must be before a task is left to wait in the queue. */
-  int eagerLimit(Sizes sizes) {
-    return threadsFirst ? sizes.limit() : sizes.core();
+  int eagerLimit() {
+    return eagerLimit;
   }
 
   /** Returns whether a task that waits in the queue is owed another worker. */
   boolean isShort(long word) {
-    return RunState.workersOf(word) < Math.max(eagerLimit(sizes()), 1);
+    return RunState.workersOf(word) < Math.max(eagerLimit, 1);
   }
 
   /**
@@ -182,6 +199,7 @@ public final class Crew {
 
   /** Gives a worker a thread and starts it. A failure is logged, then returned or thrown. */
   boolean launch(Worker worker) {
+    engine.lifecycle.enter(); // The worker counts already, and the factory may close the pool.
     try {
       Thread thread = threadFactory.newThread(worker);
       if (thread == null) {
@@ -194,6 +212,27 @@ public final class Crew {
     } catch (Throwable failure) {
       engine.log.warn(PoolLog.Topic.THREADS, () -> "could not start a thread.", failure);
       throw failure;
+    } finally {
+      engine.lifecycle.leave();
+    }
+  }
+
+  /** If a worker's thread died at its start, gives its first task another, or else ends it. */
+  void reviveIfDead(Worker worker) {
+    if (!worker.thread.diedAtStart()) {
+      return;
+    }
+    engine.log.warn(
+        PoolLog.Topic.THREADS, "could not start a thread: it died in its factory's code.");
+    Runnable first = worker.entry();
+    if (first != null && engine.state.state() < RunState.STOP) {
+      worker.thread.restart(worker);
+    } else if (worker.thread.abort()) {
+      if (first != null) {
+        engine.figures.count(Count.DROPPED);
+        engine.departures.drop(first, "its thread never started");
+      }
+      exit(worker, true);
     }
   }
 
@@ -266,12 +305,12 @@ public final class Crew {
 
   /** Starts an idle worker if the pool is short of one. */
   Start startIfShort() {
-    return start(null, Math.max(eagerLimit(sizes()), 1));
+    return start(null, Math.max(eagerLimit, 1));
   }
 
   /** As {@link #startIfShort}, but a failure is left to the housekeeper. */
   void addCoreWorker() {
-    startQuietly(Math.max(eagerLimit(sizes()), 1));
+    startQuietly(Math.max(eagerLimit, 1));
   }
 
   private void startQuietly(int limit) {
@@ -327,7 +366,7 @@ public final class Crew {
     engine.lifecycle.tryTerminate();
     if (crashed) {
       retryLater(); // What broke it may break the next: replace it at leisure.
-    } else if (engine.queue.hasDue() || !engine.roster.any(Worker::isWaiting)) {
+    } else if (engine.queue.hasDue() || !engine.roster.any(other -> other.thread.isWaiting())) {
       replenish(0); // But not for tasks that are due later, or it would replace itself for ever.
     }
     engine.queue.dismissSubmitters();

@@ -17,7 +17,9 @@ final class Decorators {
   private static final ThreadLocal<Call> CURRENT = new ThreadLocal<>();
 
   private final WeakTaskMap<Call> calls = new WeakTaskMap<>();
-  private volatile boolean expected;
+
+  /** Spares most pools the thread-local. Only a thread that has set it needs to see it. */
+  private boolean expected;
 
   /**
    * One call of {@code execute} with a future. Its monitor guards {@code over} and {@code owed}.

@@ -21,7 +21,10 @@ final class Envelope extends Wrapper implements Runnable {
   /** How many tasks it stands for in the timings; 0 if it was not drawn. */
   final int weight;
 
-  final long arrival = System.nanoTime();
+  /** Whether it knows when it arrived. A clock read costs as much as a small task. */
+  final boolean stamped;
+
+  final long arrival;
 
   Envelope(
       Runnable task,
@@ -30,8 +33,11 @@ final class Envelope extends Wrapper implements Runnable {
       @Nullable AgentContext agentContext,
       @Nullable QueueDeadline deadline,
       @Nullable Ticket ticket,
-      int weight) {
+      int weight,
+      boolean stamped) {
     this.weight = weight;
+    this.stamped = stamped;
+    this.arrival = stamped ? System.nanoTime() : 0;
     this.task = task;
     this.future = future;
     this.context = context;

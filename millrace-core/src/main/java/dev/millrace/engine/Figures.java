@@ -87,7 +87,7 @@ public final class Figures {
       long number = seat.completed();
       Worker worker = seat.worker();
       Runnable entry = worker == null ? null : worker.entry();
-      Thread thread = worker == null ? null : worker.thread();
+      Thread thread = worker == null ? null : worker.thread.get();
       if (entry == null || thread == null) {
         continue;
       }

@@ -3,7 +3,6 @@ package dev.millrace.engine;
 import dev.millrace.engine.QueueMarks.Mark;
 import dev.millrace.internal.queue.Patience;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.Future;
@@ -100,16 +99,25 @@ final class ForeignTaskQueue implements TaskQueue {
   public @Nullable Runnable takeWaiting(long nanos) {
     marks.dropIfGone();
     try {
-      Runnable task =
-          nanos == Patience.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
-      Mark mark = task == null ? null : marks.leave();
-      if (mark != null) {
-        Objects.requireNonNull(Worker.current()).leftQueue = mark;
-      }
-      return task;
+      return nanos == Patience.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return null;
+    }
+  }
+
+  @Override
+  public void taken() {
+    Mark mark = marks.leave();
+    if (mark != null) {
+      engine.timings.waited(System.nanoTime() - mark.arrival(), mark.weight());
+    }
+  }
+
+  @Override
+  public void bypassedSince(long nanoTime) {
+    if (Timings.ON) {
+      engine.timings.waited(System.nanoTime() - nanoTime, 1);
     }
   }
 

@@ -59,7 +59,7 @@ public final class Lifecycle {
           engine.state.advanceTo(RunState.SHUTDOWN);
           engine.queue.dismissSubmitters();
           sweep.run();
-          engine.roster.forEach(Worker::wakeIfWaiting);
+          engine.roster.wakeAllWaiting();
         });
   }
 
@@ -75,7 +75,7 @@ public final class Lifecycle {
         () -> {
           engine.state.advanceTo(RunState.STOP);
           engine.queue.dismissSubmitters();
-          engine.roster.forEach(Worker::interrupt);
+          engine.roster.forEach(worker -> worker.thread.interrupt());
           engine.queue.drainTo(queued);
           engine.figures.count(Count.RETURNED, queued.size());
           Sweep.over(engine, queued, seeOff);
@@ -91,8 +91,7 @@ public final class Lifecycle {
     }
     pool.shutdown();
     boolean interrupted = false;
-    boolean wouldWaitForItself =
-        Worker.current(engine) != null || insiders.contains(Thread.currentThread());
+    boolean wouldWaitForItself = waitsFor(Thread.currentThread());
     while (!isTerminated() && !wouldWaitForItself) {
       try {
         terminated.await();
@@ -104,6 +103,11 @@ public final class Lifecycle {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  /** Returns whether the pool cannot terminate until the thread gets on. */
+  private boolean waitsFor(Thread thread) {
+    return insiders.contains(thread) || engine.roster.any(worker -> worker.thread.get() == thread);
   }
 
   /** Nobody receives what was queued, so its futures must not be left to hang. */
@@ -148,13 +152,22 @@ public final class Lifecycle {
 
   /** Runs something under a hold that was taken for it. */
   void runAndRelease(Runnable work) {
-    insiders.add(Thread.currentThread());
+    enter();
     try {
       work.run();
     } finally {
-      insiders.remove(Thread.currentThread());
+      leave();
       release();
     }
+  }
+
+  /** Says that termination has to wait for the calling thread, until {@link #leave}. */
+  void enter() {
+    insiders.add(Thread.currentThread());
+  }
+
+  void leave() {
+    insiders.remove(Thread.currentThread());
   }
 
   void release() {
@@ -172,7 +185,8 @@ public final class Lifecycle {
         return;
       }
       if (RunState.workersOf(word) > 0) {
-        engine.roster.any(Worker::wakeIfWaiting); // As it exits, it wakes the next.
+        engine.roster.any(
+            worker -> worker.thread.wakeIfWaiting()); // As it exits, it wakes the next.
         return;
       }
       if (holds.get() > 0) {
@@ -186,9 +200,8 @@ public final class Lifecycle {
   }
 
   private void tidy() {
-    insiders.add(Thread.currentThread());
+    enter();
     try {
-
       engine.failures.uncollected.log(true);
       engine.host().terminated();
     } catch (Throwable failure) {
@@ -197,7 +210,7 @@ public final class Lifecycle {
       engine.audience.observers.close();
       engine.log.flush(true);
       engine.state.advanceTo(RunState.TERMINATED);
-      insiders.remove(Thread.currentThread());
+      leave();
       engine.releaseHost();
       terminated.countDown();
       engine.notifiers().forEach(Notifier::close);

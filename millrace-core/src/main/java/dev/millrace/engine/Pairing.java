@@ -17,7 +17,9 @@ final class Pairing {
   private static final ThreadLocal<Reference<SubmittedFuture<?>>> JUST_MADE = new ThreadLocal<>();
 
   private final WeakTaskMap<Reference<SubmittedFuture<?>>> pairs = new WeakTaskMap<>();
-  private volatile boolean expectsWrappers;
+
+  /** Spares most pools the thread-local. Only a thread that has set it needs to see it. */
+  private boolean expectsWrappers;
 
   /** Notes a future that {@code newTaskFor} is about to return. */
   void made(SubmittedFuture<?> future) {

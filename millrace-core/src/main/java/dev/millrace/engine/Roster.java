@@ -1,11 +1,12 @@
 package dev.millrace.engine;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * totals never have to be moved and can never be seen to fall. The monitor guards seating.
  */
 final class Roster {
+  private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
 
   /** A cache line of unused cells on each side of the counts. */
   private static final int PADDING = 8;
@@ -30,8 +32,7 @@ final class Roster {
   private final AtomicInteger largestSize = new AtomicInteger();
 
   static final class Seat {
-    private final AtomicLongArray cells =
-        new AtomicLongArray(2 * PADDING + Count.CANCELLED.index() + 1);
+    private final long[] cells = new long[2 * PADDING + Count.CANCELLED.index() + 1];
     private final @Nullable Seat older;
     private volatile @Nullable Worker worker;
 
@@ -45,12 +46,16 @@ final class Roster {
     /** For the seat's worker alone. */
     void count(Count outcome) {
       int cell = PADDING + outcome.index();
-      cells.set(cell, cells.getPlain(cell) + 1);
+      CELL.setVolatile(cells, cell, cells[cell] + 1);
+    }
+
+    long total(Count outcome) {
+      return (long) CELL.getVolatile(cells, PADDING + outcome.index());
     }
 
     /** Returns how many tasks have ended here, which is also the number of the one that runs. */
     long completed() {
-      return cells.get(PADDING) + cells.get(PADDING + 1) + cells.get(PADDING + 2);
+      return total(Count.SUCCEEDED) + total(Count.FAILED) + total(Count.CANCELLED);
     }
 
     @Nullable Worker worker() {
@@ -104,7 +109,7 @@ final class Roster {
     long total = 0;
     if (outcome.compareTo(Count.CANCELLED) <= 0) {
       for (Seat seat = newest; seat != null; seat = seat.older) {
-        total += seat.cells.get(PADDING + outcome.index());
+        total += seat.total(outcome);
       }
     }
     return total;
@@ -126,7 +131,7 @@ final class Roster {
       total += task;
       Worker worker = seat.worker;
       Sighting seen = seat.sighting;
-      if (worker == null || worker.isWaiting() || !worker.isActive()) {
+      if (worker == null || worker.thread.isWaiting() || !worker.isActive()) {
         seat.sighting = null;
       } else if (seen == null || seen.task() != task) {
         seat.sighting = new Sighting(task, now);
@@ -161,6 +166,11 @@ final class Roster {
           action.accept(worker);
           return false;
         });
+  }
+
+  /** Has every worker that waits for a task think again. */
+  void wakeAllWaiting() {
+    forEach(worker -> worker.thread.wakeIfWaiting());
   }
 
   /** Counts the workers, without stand-ins, that pass a test. */

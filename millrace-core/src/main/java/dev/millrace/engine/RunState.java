@@ -1,6 +1,8 @@
 package dev.millrace.engine;
 
-import java.util.concurrent.atomic.AtomicLong;
+import dev.millrace.internal.support.Fields;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 
 /**
  * A pool's run state and its number of workers, in one atomic word, so that no worker can be added
@@ -30,10 +32,12 @@ final class RunState {
   private static final int COUNT_MASK = (1 << LEAVING_SHIFT) - 1;
   private static final long ONE_LEAVING = 1L << LEAVING_SHIFT;
 
-  private final AtomicLong word = new AtomicLong();
+  private static final VarHandle WORD = Fields.handle(MethodHandles.lookup(), "word", long.class);
+
+  private volatile long word;
 
   long word() {
-    return word.get();
+    return word;
   }
 
   static int stateOf(long word) {
@@ -62,12 +66,15 @@ final class RunState {
 
   /** Moves on to the given state, unless the pool is there or further already. */
   void advanceTo(int state) {
-    word.updateAndGet(seen -> stateOf(seen) >= state ? seen : withState(seen, state));
+    long seen = word;
+    while (stateOf(seen) < state && !WORD.compareAndSet(this, seen, withState(seen, state))) {
+      seen = word;
+    }
   }
 
   /** Moves to TIDYING if nothing has changed since {@code seen}. */
   boolean tryStartTidying(long seen) {
-    return word.compareAndSet(seen, withState(seen, TIDYING));
+    return WORD.compareAndSet(this, seen, withState(seen, TIDYING));
   }
 
   /** Counts one more worker, if there are fewer than {@code limit} and the state allows it. */
@@ -78,7 +85,7 @@ final class RunState {
         return false;
       }
       if (workersOf(seen) < Math.min(limit, COUNT_MASK)) {
-        if (word.compareAndSet(seen, seen + 1)) {
+        if (WORD.compareAndSet(this, seen, seen + 1)) {
           return true;
         }
       } else if (workersOf(seen) - leavingOf(seen) < limit && leavingOf(seen) > 0) {
@@ -90,7 +97,7 @@ final class RunState {
   }
 
   void removeWorker() {
-    word.decrementAndGet();
+    WORD.getAndAdd(this, -1L);
   }
 
   /** Counts the caller as leaving, if more than {@code keep} others would still stay. */
@@ -100,14 +107,14 @@ final class RunState {
       if (workersOf(seen) - leavingOf(seen) <= keep) {
         return false;
       }
-      if (word.compareAndSet(seen, seen + ONE_LEAVING)) {
+      if (WORD.compareAndSet(this, seen, seen + ONE_LEAVING)) {
         return true;
       }
     }
   }
 
   void finishLeaving(boolean left) {
-    word.addAndGet(left ? -ONE_LEAVING - 1 : -ONE_LEAVING);
+    WORD.getAndAdd(this, left ? -ONE_LEAVING - 1 : -ONE_LEAVING);
   }
 
   private static long withState(long word, int state) {

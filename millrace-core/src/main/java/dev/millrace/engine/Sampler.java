@@ -70,7 +70,7 @@ final class Sampler {
     long failed = Math.min(engine.roster.total(Count.FAILED) - failedBefore, completed);
     completedBefore += completed;
     failedBefore += failed;
-    int busy = engine.roster.count(worker -> !worker.isWaiting());
+    int busy = engine.roster.count(worker -> !worker.thread.isWaiting());
     wasIdle = busy == 0 && completed == 0;
 
     long waiting = busy == 0 ? 0 : waiting(busy);
@@ -106,8 +106,8 @@ final class Sampler {
 
   /** Returns whether enough workers have been examined. */
   private boolean examine(Worker worker) {
-    Thread thread = worker.thread();
-    if (thread != null && !worker.isWaiting() && !worker.isStandIn()) {
+    Thread thread = worker.thread.get();
+    if (thread != null && !worker.thread.isWaiting() && !worker.isStandIn()) {
       Runnable entry = worker.entry();
       boolean computes = CpuMeter.isComputing(thread);
       examined++;

@@ -209,14 +209,6 @@ public final class Setup {
     return copy;
   }
 
-  /** Returns the capacity, or throws if an executor cannot have it. */
-  public static int checkCapacity(int capacity) {
-    if (capacity < 0) {
-      throw new IllegalArgumentException("queueCapacity must be 0 or more, but was " + capacity);
-    }
-    return capacity;
-  }
-
   /** Converts a setting that must be positive, and saturates a huge one. */
   public static long positiveNanos(String setting, Duration value) {
     if (Objects.requireNonNull(value, setting).isNegative() || value.isZero()) {

@@ -14,6 +14,7 @@ import static dev.millrace.settings.Setting.QUEUE_TIMEOUT;
 import static dev.millrace.settings.Setting.RUN_TIMEOUT;
 import static dev.millrace.settings.Setting.WHEN_FULL;
 
+import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
@@ -22,7 +23,6 @@ import dev.millrace.settings.SettingsException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.TimeUnit;
 
@@ -180,9 +180,7 @@ public final class SetupSettings {
 
   private static String wordFor(RejectedExecutionHandler handler) {
     Overload policy = Overflow.policyOf(handler);
-    return policy == null
-        ? "custom"
-        : policy.kind().name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return policy == null ? "custom" : Text.word(policy.kind());
   }
 
   private static Duration timeoutOf(Overload block) {

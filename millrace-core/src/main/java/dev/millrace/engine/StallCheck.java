@@ -57,7 +57,7 @@ final class StallCheck {
     List<Thread> threads = new ArrayList<>();
     engine.roster.forEach(
         worker -> {
-          Thread thread = worker.thread();
+          Thread thread = worker.thread.get();
           if (thread != null) {
             threads.add(thread);
           }

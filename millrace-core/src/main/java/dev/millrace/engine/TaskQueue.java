@@ -63,6 +63,12 @@ interface TaskQueue {
   /** Takes an entry, or returns null at a time-out or at an interrupt, which stays set. */
   @Nullable Runnable takeWaiting(long nanos);
 
+  /** Follows each entry from {@link #takeWaiting}, once no wake-up can interrupt the worker. */
+  default void taken() {}
+
+  /** A task that was given straight to a new thread at that {@code nanoTime} is starting. */
+  default void bypassedSince(long nanoTime) {}
+
   /** Stops counting a worker as idle, unless a submitter has counted on it. */
   default boolean tryWithdraw() {
     return true;

@@ -1,7 +1,10 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.Fields;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.RunnableScheduledFuture;
@@ -11,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** A task that is to run once, at a set time. It is its own entry in the timing wheel. */
 class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
     implements RunnableScheduledFuture<V>, Timer {
-  /** Changed only by a periodic task's worker, while the task is out of the queue. */
+  private static final VarHandle DEADLINE =
+      Fields.handle(MethodHandles.lookup(), "deadline", long.class);
+
+  /** The constructor's write needs no fence. A periodic task's worker changes it between runs. */
   private volatile long deadline;
 
   private long sequence;
@@ -19,13 +25,13 @@ class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
   TimedTask(Engine engine, Callable<V> task, long now, long delayNanos) {
     super(engine, task);
     this.sequence = now;
-    this.deadline = TimerQueue.after(now, delayNanos);
+    DEADLINE.set(this, TimerQueue.after(now, delayNanos));
   }
 
   TimedTask(Engine engine, Runnable task, V result, long now, long delayNanos) {
     super(engine, task, result);
     this.sequence = now;
-    this.deadline = TimerQueue.after(now, delayNanos);
+    DEADLINE.set(this, TimerQueue.after(now, delayNanos));
   }
 
   @Override

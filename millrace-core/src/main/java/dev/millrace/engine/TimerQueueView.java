@@ -1,5 +1,8 @@
 package dev.millrace.engine;
 
+import static dev.millrace.internal.queue.Views.throwIfInterrupted;
+
+import dev.millrace.internal.queue.Views;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.AbstractQueue;
@@ -114,18 +117,7 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
 
   @Override
   public int drainTo(Collection<? super Runnable> target, int maxElements) {
-    if (Objects.requireNonNull(target, "target") == this) {
-      throw new IllegalArgumentException("A queue cannot be drained into itself");
-    }
-    int drained = 0;
-    for (int limit = Math.min(maxElements, size()); drained < limit; drained++) {
-      Runnable task = poll();
-      if (task == null) {
-        break;
-      }
-      target.add(task);
-    }
-    return drained;
+    return Views.drain(this, target, Math.min(maxElements, size()));
   }
 
   @Override
@@ -177,30 +169,10 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
   /** Returns an iterator over a snapshot, in deadline order. */
   @Override
   public Iterator<Runnable> iterator() {
-    Iterator<TimedTask<?>> timers = queue.pendingInOrder().iterator();
-    return new Iterator<>() {
-      private @Nullable TimedTask<?> last;
-
-      @Override
-      public boolean hasNext() {
-        return timers.hasNext();
-      }
-
-      @Override
-      public Runnable next() {
-        last = timers.next();
-        return Envelope.taskOf(last.entry());
-      }
-
-      @Override
-      public void remove() {
-        if (last == null) {
-          throw new IllegalStateException("Each remove() needs a next() before it");
-        }
-        discard(List.of(last));
-        last = null;
-      }
-    };
+    return Views.iterator(
+        queue.pendingInOrder().iterator(),
+        timer -> Envelope.taskOf(timer.entry()),
+        timer -> discard(List.of(timer)));
   }
 
   @Override
@@ -219,11 +191,5 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
   private static @Nullable Runnable visible(@Nullable Timer timer) {
     Runnable entry = TimerTaskQueue.entryOf(timer);
     return entry == null ? null : Envelope.taskOf(entry);
-  }
-
-  private static void throwIfInterrupted() throws InterruptedException {
-    if (Thread.interrupted()) {
-      throw new InterruptedException();
-    }
   }
 }

@@ -95,31 +95,17 @@ public final class Tuning {
   private void byCode(Consumer<Setup> edit) {
     Change change;
     synchronized (LOCK) {
-      Setup wanted = inForce();
+      Setup before = inForce();
+      Setup wanted = before.tunablePart();
       edit.accept(wanted);
       Overflow.checkHandler(wanted.handler, wanted, wanted.byPriority);
-      change = new Change(engine, inForce(), wanted, "code", null);
+      change = Change.bySetter(engine, before, wanted);
       change.commit();
     }
     change.carryOut();
   }
 
   // Retuning
-
-  /** Splits a text such as {@code core-threads=8, max-threads=16}. */
-  public static Map<String, String> pairsIn(String changes) {
-    Map<String, String> texts = new LinkedHashMap<>();
-    for (String change : changes.strip().split("[,\n]", -1)) {
-      String[] keyAndValue = change.split("=", 2);
-      if (keyAndValue.length < 2 || texts.put(keyAndValue[0].strip(), keyAndValue[1]) != null) {
-        throw new SettingsException(
-            "Expected each key once, as in \"core-threads=8, max-threads=16\", but found \""
-                + Text.oneLine(change.strip())
-                + "\".");
-      }
-    }
-    return texts;
-  }
 
   /** Sets some keys by hand, and withdraws those whose text is blank. */
   public List<SettingsChange> retuneByHand(String source, Map<String, String> texts) {
@@ -213,7 +199,7 @@ public final class Tuning {
         throw SetupSettings.refusal(base, all, setting, "that cannot change once a pool is built");
       }
     }
-    Setup wanted = inForce();
+    Setup wanted = before.tunablePart();
     wanted.handler = base.handler;
     SetupSettings.write(all, wanted);
     if (wanted.handler instanceof Overload policy && policy.equals(before.handler)) {
@@ -226,11 +212,12 @@ public final class Tuning {
           layers = next;
           retuned = wanted;
         };
-    return new Change(engine, before, wanted, Text.oneLine(source), remember);
+    return Change.bySource(engine, before, wanted, Text.oneLine(source), remember);
   }
 
   private Setup inForce() {
     Setup now = base.tunablePart();
+    // Only the mode counts here. The limit is the sizer's, and the crew's copy can lag behind it.
     now.sizes = engine.crew.sizes().withAutoLimit(engine.sizer.sizesItself() ? 1 : 0);
     now.growth = engine.crew.isThreadsFirst() ? Growth.THREADS_FIRST : Growth.QUEUE_FIRST;
     now.handler = engine.overflow.handler();

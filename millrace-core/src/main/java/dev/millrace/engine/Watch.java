@@ -62,7 +62,7 @@ final class Watch {
       engine.sizer.tick();
 
       if (engine.crew.needsRetry()
-          || engine.roster.any(Worker::isStillborn)
+          || engine.roster.any(worker -> worker.thread.diedAtStart())
           || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().limit())) {
         engine.errands.postOnce(startsPosted, () -> startWorkers(heldUp));
       }
@@ -86,7 +86,7 @@ final class Watch {
     return notifying
         || engine.sizer.needsTicks()
         || engine.crew.needsRetry()
-        || engine.roster.any(worker -> !worker.isWaiting())
+        || engine.roster.any(worker -> !worker.thread.isWaiting())
         || !engine.failures.uncollected.isEmpty()
         || engine.log.holdsAnyBack();
   }
@@ -110,7 +110,7 @@ final class Watch {
 
   private void startWorkers(int heldUp) {
     boolean retrying = engine.crew.takeRetry();
-    engine.roster.forEach(Worker::reviveIfStillborn);
+    engine.roster.forEach(engine.crew::reviveIfDead);
     engine.crew.replenish(heldUp);
     if (retrying) {
       engine.queue.dismissSubmitters(); // Each tries again to start a thread of its own.

@@ -15,8 +15,8 @@ final class WeakTaskMap<V> {
   private final Map<Key, V> notes = new ConcurrentHashMap<>();
   private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
 
-  /** Spares a pool that never needs this map the look-ups. */
-  private volatile boolean used;
+  /** Spares most pools the look-ups. The queue publishes it together with the noted task. */
+  private boolean used;
 
   private static final class Key extends WeakReference<Object> {
     private final int hash;

@@ -9,27 +9,12 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's life in a pool: take a task, run it, and again.
+ * One thread's work in a pool: take a task, run it, and again.
  *
- * <pre>
- * NEW       to BUSY           its thread has started
- * NEW       to ABORTED        starting the thread failed
- * BUSY      to WAITING        it is about to block in the queue
- * WAITING   to INTERRUPTING   somebody is waking it; only that thread moves it back
- * WAITING   to BUSY           it has left the queue
- * </pre>
- *
- * <p>A wake-up interrupts only a WAITING worker, and the worker cannot become BUSY until it has
- * been delivered, so none reaches a task. While tasks keep coming, the phase does not change at
- * all.
+ * <p>From the end of one task until it has the next, a worker is <em>ready</em>: the queue counts
+ * it as idle, and a submitter may count on it.
  */
 final class Worker implements Runnable {
-  private static final int NEW = 0;
-  private static final int BUSY = 1;
-  private static final int WAITING = 2;
-  private static final int INTERRUPTING = 3;
-  private static final int ABORTED = 4;
-
   /** After shutdown, a user may empty the queue without our knowing; this is how soon we notice. */
   private static final long SHUTDOWN_WAIT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -37,35 +22,32 @@ final class Worker implements Runnable {
   private static final long MIN_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   private static final ThreadLocal<Worker> CURRENT = new ThreadLocal<>();
-  private static final VarHandle PHASE = Fields.handle(MethodHandles.lookup(), "phase", int.class);
   private static final VarHandle ENTRY =
       Fields.handle(MethodHandles.lookup(), "entry", Runnable.class);
 
   final Engine engine;
+  final WorkerThread thread;
 
   /** 0 for a worker; for a stand-in, how many waits deep it was lent. */
   final int depth;
 
   final int generation;
 
-  private volatile int phase = NEW;
-  private volatile @Nullable Thread thread;
+  private final TaskQueue queue;
+  private final long madeAt = System.nanoTime();
   private Roster.@Nullable Seat seat;
 
   /** What it is running, or is about to. Written by this worker; others only glance at it. */
   private @Nullable Runnable entry;
 
-  /** Whether the queue counts it as idle. Written by this worker; others only glance at it. */
+  /** Written by this worker; others only glance at it. */
   private boolean ready;
-
-  /** The mark of the task that it has just taken from a user's queue. This worker's own. */
-  QueueMarks.@Nullable Mark leftQueue;
-
-  private final long madeAt = System.nanoTime();
 
   /** Creates a worker. With no first entry, the caller has declared it ready. */
   Worker(Engine engine, @Nullable Runnable firstEntry, int depth) {
     this.engine = engine;
+    this.queue = engine.queue;
+    this.thread = new WorkerThread(engine);
     this.entry = firstEntry;
     this.ready = firstEntry == null;
     this.depth = depth;
@@ -83,61 +65,20 @@ final class Worker implements Runnable {
     return worker != null && worker.engine == engine ? worker : null;
   }
 
-  /** Starts the thread. If this throws, the worker is off the roster and will never run a task. */
-  void start(Thread newThread) {
-    if (newThread.getState() != Thread.State.NEW) {
-      throw new IllegalThreadStateException(
-          "The thread factory returned a thread that was already started");
-    }
+  /** Starts it. If this throws, the worker is off the roster and will never run a task. */
+  void start(Thread fresh) {
     seat = engine.roster.add(this);
-    thread = newThread;
     try {
-      newThread.start();
+      thread.start(fresh);
     } catch (Throwable failure) {
-      if (PHASE.compareAndSet(this, NEW, ABORTED)) {
-        leaveRoster();
-        throw failure;
-      }
-    }
-  }
-
-  /** Returns whether its thread ended before it got here, in code that a factory put round us. */
-  boolean isStillborn() {
-    Thread started = thread;
-    return phase == NEW && started != null && started.getState() == Thread.State.TERMINATED;
-  }
-
-  /** Gives a stillborn worker's first task another thread, or if there is none to run, ends it. */
-  void reviveIfStillborn() {
-    if (!isStillborn()) {
-      return;
-    }
-    engine.log.warn(
-        PoolLog.Topic.THREADS, "could not start a thread: it died in its factory's code.");
-    Runnable first = entry;
-    if (first == null || engine.state.state() >= RunState.STOP) {
-      phase = ABORTED;
-      if (first != null) {
-        engine.figures.count(Count.DROPPED);
-        engine.departures.drop(first, "its thread never started");
-      }
-      engine.crew.exit(this, true);
-      return;
-    }
-    Thread dead = thread;
-    try {
-      Thread fresh = Objects.requireNonNull(engine.crew.threadFactory().newThread(this));
-      thread = fresh;
-      fresh.start();
-    } catch (Throwable again) {
-      thread = phase == NEW ? dead : thread; // The housekeeper will find it stillborn again.
+      leaveRoster();
+      throw failure;
     }
   }
 
   @Override
   public void run() {
-    // A factory may have started the thread by itself, or its start() may have thrown.
-    if (thread != Thread.currentThread() || !PHASE.compareAndSet(this, NEW, BUSY)) {
+    if (!thread.enter()) {
       return;
     }
     boolean crashed = true;
@@ -145,8 +86,8 @@ final class Worker implements Runnable {
       CURRENT.set(this);
       engine.roster.noteSize();
       engine.watch.ensureWatched();
-      if (entry != null && engine.queue instanceof ForeignTaskQueue && Timings.ON) {
-        engine.timings.waited(System.nanoTime() - madeAt, 1); // It never met the queue's marks.
+      if (entry != null) {
+        queue.bypassedSince(madeAt);
       }
       Runnable next = entry != null ? entry : take();
       while (next != null) {
@@ -166,6 +107,7 @@ final class Worker implements Runnable {
 
   /** The fast path: runs an entry, and returns the next if there is one to be had at once. */
   private @Nullable Runnable runAndTakeNow(Runnable current) {
+    Engine engine = this.engine; // The compiler would read it anew after each volatile access.
     // Clear first, then look: shutdownNow sets the state and then interrupts, so its interrupt is
     // either still to come or restored here. Any other was meant for an earlier task.
     Thread.interrupted();
@@ -188,7 +130,7 @@ final class Worker implements Runnable {
 
   private @Nullable Runnable takeNow() {
     becomeReady();
-    return takeOn(engine.queue.takeNow());
+    return takeOn(queue.takeNow());
   }
 
   private @Nullable Runnable takeOn(@Nullable Runnable next) {
@@ -236,32 +178,26 @@ final class Worker implements Runnable {
   }
 
   private boolean isDrained() {
-    return !engine.state.isRunning() && engine.queue.isEmpty();
+    return !engine.state.isRunning() && queue.isEmpty();
   }
 
   /** Blocks in the queue. Returns null with the interrupt set if there is something to rethink. */
   private @Nullable Runnable await(long nanos, long word, Sizes sizes) {
     Runnable next = null;
-    // A volatile write, paired with wakeIfWaiting(): whoever changed the state or the sizes since
-    // we read them either sees us WAITING, or we see the change now.
-    phase = WAITING;
+    thread.beginWait();
     try {
       if (engine.state.state() == RunState.stateOf(word)
           && engine.crew.stillHas(sizes)
           && !isDrained()) {
-        next = engine.queue.takeWaiting(nanos);
+        next = queue.takeWaiting(nanos);
       } else {
         Thread.currentThread().interrupt();
       }
     } finally {
-      while (!PHASE.compareAndSet(this, WAITING, BUSY)) {
-        Thread.yield();
-      }
+      thread.endWait();
     }
-    QueueMarks.Mark mark = leftQueue;
-    if (mark != null) {
-      leftQueue = null; // Only now, when no wake-up can reach the observers.
-      engine.timings.waited(System.nanoTime() - mark.arrival(), mark.weight());
+    if (next != null) {
+      queue.taken();
     }
     return next;
   }
@@ -270,15 +206,15 @@ final class Worker implements Runnable {
   void becomeReady() {
     if (!ready && !isStandIn()) {
       ready = true;
-      engine.queue.declareReady();
+      queue.declareReady();
     }
   }
 
   /** Stops being ready. Unless forced, that fails if a submitter has counted on this worker. */
   boolean withdraw(boolean force) {
     if (ready && force) {
-      engine.queue.withdraw();
-    } else if (ready && !engine.queue.tryWithdraw()) {
+      queue.withdraw();
+    } else if (ready && !queue.tryWithdraw()) {
       return false;
     }
     ready = false;
@@ -295,30 +231,6 @@ final class Worker implements Runnable {
     return held != null;
   }
 
-  /** Interrupts this worker if it is waiting for a task, and returns whether it was. */
-  boolean wakeIfWaiting() {
-    if (!PHASE.compareAndSet(this, WAITING, INTERRUPTING)) {
-      return false;
-    }
-    try {
-      interrupt();
-    } finally {
-      phase = WAITING;
-    }
-    return true;
-  }
-
-  void interrupt() {
-    Thread target = thread;
-    if (target != null) {
-      engine.interrupt(target);
-    }
-  }
-
-  @Nullable Thread thread() {
-    return thread;
-  }
-
   @Nullable Runnable entry() {
     return (Runnable) ENTRY.getOpaque(this);
   }
@@ -329,10 +241,6 @@ final class Worker implements Runnable {
 
   boolean isReady() {
     return ready;
-  }
-
-  boolean isWaiting() {
-    return phase == WAITING;
   }
 
   boolean isStandIn() {

@@ -1,9 +1,12 @@
 package dev.millrace.queue;
 
+import static dev.millrace.internal.queue.Views.throwIfInterrupted;
+
 import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.Patience;
 import dev.millrace.internal.queue.Position;
 import dev.millrace.internal.queue.QueueObserver;
+import dev.millrace.internal.queue.Views;
 import dev.millrace.internal.queue.Wrapper;
 import java.util.AbstractQueue;
 import java.util.ArrayList;
@@ -47,7 +50,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
    * @throws IllegalArgumentException if the capacity is negative
    */
   public WorkQueue(int capacity) {
-    this(Channel.fifo(checkCapacity(capacity)), QueueObserver.NONE);
+    this(Channel.fifo(Channel.checkCapacity(capacity)), QueueObserver.NONE);
   }
 
   /** The engine reaches this constructor and {@code channel} from within the module. */
@@ -68,14 +71,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
    * @throws IllegalArgumentException if the capacity is negative
    */
   public void setCapacity(int capacity) {
-    channel.setCapacity(checkCapacity(capacity));
-  }
-
-  private static int checkCapacity(int capacity) {
-    if (capacity < 0) {
-      throw new IllegalArgumentException("queueCapacity must be 0 or more, but was " + capacity);
-    }
-    return capacity;
+    channel.setCapacity(Channel.checkCapacity(capacity));
   }
 
   @Override
@@ -169,21 +165,9 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public int drainTo(Collection<? super E> target, int maxElements) {
-    if (Objects.requireNonNull(target, "target") == this) {
-      throw new IllegalArgumentException("A queue cannot be drained into itself");
-    }
     // Each removal may admit a waiting producer, so stop at what is there now.
-    int available =
-        Math.min(maxElements, size() + (capacity() == 0 ? channel.waitingProducers() : 0));
-    int drained = 0;
-    for (; drained < available; drained++) {
-      E element = poll();
-      if (element == null) {
-        break;
-      }
-      target.add(element);
-    }
-    return drained;
+    int available = size() + (capacity() == 0 ? channel.waitingProducers() : 0);
+    return Views.drain(this, target, Math.min(maxElements, available));
   }
 
   /** Removes what is queued now. The elements of waiting producers are not yet in the queue. */
@@ -240,32 +224,14 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public Iterator<E> iterator() {
-    Iterator<Position> positions = channel.positions();
-    return new Iterator<>() {
-      private @Nullable Position last;
+    return Views.iterator(
+        channel.positions(), position -> visible(position.element()), this::discard);
+  }
 
-      @Override
-      public boolean hasNext() {
-        return positions.hasNext();
-      }
-
-      @Override
-      public E next() {
-        last = positions.next();
-        return visible(last.element());
-      }
-
-      @Override
-      public void remove() {
-        if (last == null) {
-          throw new IllegalStateException("Each remove() needs a next() before it");
-        }
-        if (channel.remove(last)) {
-          observer.discarded(List.of(last.element()));
-        }
-        last = null;
-      }
-    };
+  private void discard(Position position) {
+    if (channel.remove(position)) {
+      observer.discarded(List.of(position.element()));
+    }
   }
 
   @Override
@@ -289,11 +255,5 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @SuppressWarnings("unchecked") // Only an E goes in, wrapped or not.
   private E visible(Object element) {
     return (E) Wrapper.unwrap(element);
-  }
-
-  private static void throwIfInterrupted() throws InterruptedException {
-    if (Thread.interrupted()) {
-      throw new InterruptedException();
-    }
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.settings;
 
+import dev.millrace.internal.support.Text;
+
 /** What an alarm watches for, and so what its {@link AlarmRule#threshold} measures. */
 public enum AlarmKind {
   /** The share of the queue's capacity that is in use, from 0 to 1. */
@@ -25,6 +27,6 @@ public enum AlarmKind {
 
   /** Returns its name in keys, such as {@code queue-full}. */
   public String key() {
-    return Format.wordFor(this);
+    return Text.word(this);
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.settings;
 
+import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Growth;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -74,9 +75,9 @@ record Format<T>(
       new Format<>(
           Growth.class,
           "threads-first or queue-first",
-          text -> match(text, List.of(Growth.values()), Format::wordFor),
+          text -> match(text, List.of(Growth.values()), Text::word),
           any -> true,
-          Format::wordFor);
+          Text::word);
 
   private static final List<String> POLICIES =
       List.of("reject", "caller-runs", "discard", "discard-oldest", "block", "fallback", "custom");
@@ -111,10 +112,6 @@ record Format<T>(
   }
 
   /** Returns {@code CALLER_RUNS} as {@code caller-runs}. */
-  static String wordFor(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
-  }
-
   private static <T> @Nullable T match(String text, List<T> choices, Function<T, String> word) {
     String wanted = Spelling.relaxed(text);
     return choices.stream()

@@ -20,9 +20,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor.DiscardPolicy;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -73,15 +75,27 @@ class CallbackTest extends PoolFixture {
     reach(site, MillraceExecutor::shutdownNow);
   }
 
-  /** A thread that is being started counts as a worker, so its starter would wait for itself. */
   @ParameterizedTest
-  @EnumSource(
-      mode = EnumSource.Mode.EXCLUDE,
-      names = {"THREAD_FACTORY", "THREAD_START"})
+  @EnumSource(Site.class)
   void userCodeCanCloseThePool(Site site) {
     Consumer<MillraceExecutor> stop = MillraceExecutor::shutdownNow;
 
     Background.run(() -> reach(site, stop.andThen(MillraceExecutor::close))).join();
+  }
+
+  @Test
+  void codeThatAFactoryPutsRoundAWorkerCanCloseThePool() {
+    ThreadFactory closing =
+        worker ->
+            new Thread(
+                () -> {
+                  pool.close();
+                  worker.run();
+                });
+    pool = open(builder().threads(1).threadFactory(closing));
+
+    assertThat(resultOf(pool.submit(() -> "ran"))).isEqualTo("ran");
+    assertThat(finish(pool).succeeded()).isEqualTo(1);
   }
 
   @ParameterizedTest

@@ -70,6 +70,14 @@ public final class Channel {
     return new Channel(new PriorityStore(priorityOf), new PaddedLong(), capacity);
   }
 
+  /** Returns the capacity, or throws if a channel cannot have it. */
+  public static int checkCapacity(int capacity) {
+    if (capacity < 0) {
+      throw new IllegalArgumentException("queueCapacity must be 0 or more, but was " + capacity);
+    }
+    return capacity;
+  }
+
   // Producers
 
   /** Adds the element if there is room or a ready consumer for it. */

@@ -1,6 +1,7 @@
 package dev.millrace.internal.support;
 
 import java.time.Duration;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Puts users' objects and our durations into messages. */
@@ -27,6 +28,11 @@ public final class Text {
   /** Returns whether it will do as a pool's name: one short line that is not blank. */
   public static boolean isName(String text) {
     return !text.isBlank() && oneLine(text).equals(text);
+  }
+
+  /** Returns a constant as settings spell it: {@code THREADS_FIRST} is {@code threads-first}. */
+  public static String word(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   /** Returns a duration as {@code 250 ms} or {@code 30 s}. */

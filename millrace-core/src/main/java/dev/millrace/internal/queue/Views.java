@@ -1,0 +1,65 @@
+package dev.millrace.internal.queue;
+
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** What the queues that users see have in common. A public one cannot inherit a hidden class. */
+public final class Views {
+  private Views() {}
+
+  /** Moves up to {@code limit} elements, as {@code drainTo} does, and returns how many. */
+  public static <E> int drain(Queue<E> source, Collection<? super E> target, int limit) {
+    if (Objects.requireNonNull(target, "target") == source) {
+      throw new IllegalArgumentException("A queue cannot be drained into itself");
+    }
+    int drained = 0;
+    for (; drained < limit; drained++) {
+      E element = source.poll();
+      if (element == null) {
+        break;
+      }
+      target.add(element);
+    }
+    return drained;
+  }
+
+  /** Returns an iterator over what users should see of the stored things. */
+  public static <S, E> Iterator<E> iterator(
+      Iterator<S> stored, Function<S, E> visible, Consumer<S> remove) {
+    return new Iterator<>() {
+      private @Nullable S last;
+
+      @Override
+      public boolean hasNext() {
+        return stored.hasNext();
+      }
+
+      @Override
+      public E next() {
+        last = stored.next();
+        return visible.apply(last);
+      }
+
+      @Override
+      public void remove() {
+        if (last == null) {
+          throw new IllegalStateException("Each remove() needs a next() before it");
+        }
+        remove.accept(last);
+        last = null;
+      }
+    };
+  }
+
+  /** Turns an interrupt that is set into the exception. */
+  public static void throwIfInterrupted() throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+  }
+}

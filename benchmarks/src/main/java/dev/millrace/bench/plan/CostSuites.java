@@ -40,6 +40,7 @@ final class CostSuites {
             rate("default", "Bursts on a fixed pool and on a self-sizing one", "burst")
                 .variants(SUBMITTERS)
                 .workers(2)
+                .timing(2, 5, 1_000)
                 .alsoRun(new Baseline("", List.of("default")))
                 .alsoShow(TASK_RATE)));
   }
@@ -68,6 +69,7 @@ final class CostSuites {
                 .timing(4, 5, 500)
                 .alsoShow(TASK_RATE),
             rate("submitters", "Ten times the submitters", "burst")
+                .timing(6, 5, 500)
                 .variants(
                     new Variant("4 submitters", 4, ROOMY), new Variant("40 submitters", 40, ROOMY))
                 .alsoShow(TASK_RATE),

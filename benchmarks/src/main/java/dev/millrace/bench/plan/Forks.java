@@ -3,6 +3,7 @@ package dev.millrace.bench.plan;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bench.measure.CpuWork;
+import dev.millrace.bench.measure.StolenTime;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -25,10 +26,19 @@ import org.openjdk.jmh.util.UnCloseablePrintStream;
 final class Forks {
   private static final long TIMEOUT_SECONDS = 60;
 
+  /** The share of the CPU that the host may take from a fork. A tenth can halve a ratio. */
+  private static final double CALM = 0.02;
+
+  private static final int ATTEMPTS = 3;
+
   private final Selection selection;
   private final PrintStream log;
   private final Optional<Path> oneCpuLauncher;
   private final long tokensPerMicro = CpuWork.calibrateTokensPerMicro();
+
+  private int forks;
+  private int repeated;
+  private int disturbed;
 
   Forks(Selection selection, Path folder, PrintStream log) throws IOException {
     this.selection = selection;
@@ -40,7 +50,33 @@ final class Forks {
     return !workload.oneCpu || oneCpuLauncher.isPresent();
   }
 
+  /** Runs a fork, and again if the host disturbed it. Its score has no say in which one counts. */
   Collection<IterationResult> run(Cell cell, String contender) throws RunnerException, IOException {
+    Collection<IterationResult> calmest = List.of();
+    double leastStolen = Double.MAX_VALUE;
+    for (int attempt = 0; attempt < ATTEMPTS && leastStolen > CALM; attempt++) {
+      repeated += attempt == 1 ? 1 : 0;
+      StolenTime before = StolenTime.read();
+      Collection<IterationResult> results = runOnce(cell, contender);
+      double stolen = StolenTime.read().shareSince(before);
+      if (stolen < leastStolen) {
+        leastStolen = stolen;
+        calmest = results;
+      }
+    }
+    forks++;
+    disturbed += leastStolen > CALM ? 1 : 0;
+    return calmest;
+  }
+
+  /** Says in how many forks the host took CPU time from this machine. */
+  String describeDisturbances() {
+    return "Of %d forks, %d were repeated because the host took over %.0f%% of the CPU, and %d stayed above that in %d attempts."
+        .formatted(forks, repeated, 100 * CALM, disturbed, ATTEMPTS);
+  }
+
+  private Collection<IterationResult> runOnce(Cell cell, String contender)
+      throws RunnerException, IOException {
     Workload workload = cell.workload();
     List<String> jvmArguments = new ArrayList<>(cell.suite().jvmArguments());
     if (Runtime.version().feature() >= 24) {

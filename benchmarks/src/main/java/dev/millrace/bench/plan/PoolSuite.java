@@ -67,13 +67,13 @@ final class PoolSuite {
             rate("roundtrip", "Round trips", "roundTrip")
                 .target(new Target(TASK_RATE, RATIO_AT_LEAST, 3, PEERS)),
             rate("1us", "Tasks of 1 µs", "oneMicro").shortRunWorkers(2, 200).target(KEEPS_UP),
-            // A pool's own code is a hundredth of these two, so they need little warming up.
+            // At these two rates the JIT compiler starts late, and takes a core when it does.
             rate("100us", "Tasks of 100 µs", "hundredMicros")
-                .timing(1, 4, 200)
+                .timing(10, 4, 200)
                 .shortRunWorkers(2, 200)
                 .target(KEEPS_UP),
             rate("sleep", "Tasks that sleep 1 ms", "sleep")
-                .timing(1, 4, 200)
+                .timing(10, 4, 200)
                 .shortRunWorkers(2, 200)
                 .target(new Target(WORKER_RATE, RATIO_AT_LEAST, 0.95, PEERS)),
             rate("nested", "Tasks that submit tasks", "nested")
@@ -114,7 +114,7 @@ final class PoolSuite {
 
   /** The JIT compiler is short of CPU too, and gets longer. */
   private static Workload starved(String name, String title, String method) {
-    return rate(name, title, method).timing(4, 5, 200).shortRunWorkers(2, 200).target(NO_BACKFIRE);
+    return rate(name, title, method).timing(6, 5, 200).shortRunWorkers(2, 200).target(NO_BACKFIRE);
   }
 
   private static Variant capacity(int capacity) {

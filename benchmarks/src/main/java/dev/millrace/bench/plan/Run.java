@@ -50,6 +50,7 @@ public final class Run implements AutoCloseable {
         measure(suite, workload);
       }
     }
+    report.note(forks.describeDisturbances());
     String markdown = report.toMarkdown(describe((System.nanoTime() - start) / 1_000_000_000));
     Files.writeString(folder.resolve("report.md"), markdown);
     return markdown;

@@ -30,7 +30,7 @@ final class Workload {
   List<Integer> shortRunWorkers = List.of();
   List<Figure> furtherFigures = List.of();
   List<String> furtherContenders = List.of();
-  int warmUps = 3;
+  int warmUps = 5;
   int iterations = 5;
   int iterationMillis = 200;
   boolean oneCpu;

@@ -1,9 +1,6 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
-import dev.millrace.internal.support.Fields;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +19,6 @@ final class Worker implements Runnable {
   private static final long MIN_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   private static final ThreadLocal<Worker> CURRENT = new ThreadLocal<>();
-  private static final VarHandle ENTRY =
-      Fields.handle(MethodHandles.lookup(), "entry", Runnable.class);
 
   final Engine engine;
   final WorkerThread thread;
@@ -37,8 +32,8 @@ final class Worker implements Runnable {
   private final long madeAt = System.nanoTime();
   private Roster.@Nullable Seat seat;
 
-  /** What it is running, or is about to. Written by this worker; others only glance at it. */
-  private @Nullable Runnable entry;
+  /** Holds what it is running, or is about to. Written by this worker. */
+  private volatile Hand hand;
 
   /** Written by this worker; others only glance at it. */
   private boolean ready;
@@ -48,7 +43,7 @@ final class Worker implements Runnable {
     this.engine = engine;
     this.queue = engine.queue;
     this.thread = new WorkerThread(engine);
-    this.entry = firstEntry;
+    this.hand = new Hand(firstEntry);
     this.ready = firstEntry == null;
     this.depth = depth;
     this.generation = engine.crew.sizes().generation();
@@ -86,10 +81,11 @@ final class Worker implements Runnable {
       CURRENT.set(this);
       engine.roster.noteSize();
       engine.watch.ensureWatched();
-      if (entry != null) {
+      Runnable first = entry();
+      if (first != null) {
         queue.bypassedSince(madeAt);
       }
-      Runnable next = entry != null ? entry : take();
+      Runnable next = first != null ? first : take();
       while (next != null) {
         next = runAndTakeNow(next);
         if (next == null && !isStandIn()) {
@@ -115,7 +111,7 @@ final class Worker implements Runnable {
       Thread.currentThread().interrupt();
     }
     Count outcome = engine.runner.runOnWorker(current);
-    ENTRY.setOpaque(this, null);
+    hand.letGo();
     // Read before the count: a volatile read just after a volatile write has to wait for it.
     boolean carriesOn = !isStandIn() && !mayHaveToEnd(engine.state.word(), engine.crew.sizes());
     Objects.requireNonNull(seat).count(outcome);
@@ -136,7 +132,9 @@ final class Worker implements Runnable {
   private @Nullable Runnable takeOn(@Nullable Runnable next) {
     if (next != null) {
       ready = false;
-      ENTRY.setOpaque(this, next);
+      if (!hand.tryHold(next)) {
+        hand = new Hand(next);
+      }
     }
     return next;
   }
@@ -232,7 +230,7 @@ final class Worker implements Runnable {
   }
 
   @Nullable Runnable entry() {
-    return (Runnable) ENTRY.getOpaque(this);
+    return hand.entry();
   }
 
   boolean isActive() {

@@ -198,8 +198,11 @@ public final class Admission {
   }
 
   private boolean takeBack(Runnable entry) {
-    boolean removed = queue.takeBack(entry);
-    engine.lifecycle.tryTerminate();
-    return removed;
+    engine.lifecycle.hold(); // A periodic task that has run already is put back again.
+    try {
+      return queue.takeBack(entry);
+    } finally {
+      engine.lifecycle.release();
+    }
   }
 }

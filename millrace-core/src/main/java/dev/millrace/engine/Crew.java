@@ -219,9 +219,13 @@ public final class Crew {
 
   /** If a worker's thread died at its start, gives its first task another, or else ends it. */
   void reviveIfDead(Worker worker) {
-    if (!worker.thread.diedAtStart()) {
-      return;
+    if (worker.thread.diedAtStart()) {
+      engine.lifecycle.hold();
+      engine.lifecycle.runAndRelease(() -> revive(worker));
     }
+  }
+
+  private void revive(Worker worker) {
     engine.log.warn(
         PoolLog.Topic.THREADS, "could not start a thread: it died in its factory's code.");
     Runnable first = worker.entry();

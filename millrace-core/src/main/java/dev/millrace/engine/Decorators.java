@@ -18,8 +18,12 @@ final class Decorators {
 
   private final WeakTaskMap<Call> calls = new WeakTaskMap<>();
 
-  /** Spares most pools the thread-local. Only a thread that has set it needs to see it. */
-  private boolean expected;
+  /** Only a subclass can decorate, so other pools are spared the thread-local. */
+  private final boolean expected;
+
+  Decorators(boolean subclassed) {
+    this.expected = subclassed;
+  }
 
   /**
    * One call of {@code execute} with a future. Its monitor guards {@code over} and {@code owed}.
@@ -53,9 +57,6 @@ final class Decorators {
 
   /** Passes a future to a subclass's {@code execute}, and watches what arrives. */
   void executeThrough(Host host, SubmittedFuture<?> future) {
-    if (!expected) {
-      expected = true;
-    }
     Call outer = CURRENT.get();
     Call call = new Call(this, future);
     CURRENT.set(call);
@@ -102,6 +103,11 @@ final class Decorators {
     Call call = calls.get(task);
     SubmittedFuture<?> inside = call == null ? null : call.likelyFuture();
     return inside == null ? Count.SUCCEEDED : inside.outcome();
+  }
+
+  /** Returns whether a task may turn out to have a future inside. */
+  boolean mayHideFuture(Object task) {
+    return calls.get(task) != null;
   }
 
   /** Applies an action to the future inside a task, if it turns out to have one. */

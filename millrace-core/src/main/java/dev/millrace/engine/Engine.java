@@ -41,7 +41,7 @@ public final class Engine {
   final TaskQueue queue;
   final TaskRunner runner;
   final Pairing pairing = new Pairing();
-  final Decorators decorators = new Decorators();
+  final Decorators decorators;
   final BareContexts bareContexts = new BareContexts(this);
   final NestedWaits nestedWaits;
   final Failures failures;
@@ -74,6 +74,7 @@ public final class Engine {
     this.liveHost = host;
     this.host = new WeakReference<>(host);
     this.safeChoices = setup.safeChoices;
+    this.decorators = new Decorators(host.isSubclassed());
     this.queue = newQueue.apply(this);
     this.log = new PoolLog(this);
     this.audience = new Audience(this);

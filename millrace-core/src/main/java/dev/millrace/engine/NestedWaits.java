@@ -260,6 +260,15 @@ final class NestedWaits {
 
   /** Starts the stand-in. The task was accepted, so a failed start is tried again. */
   private void launch(Loan loan) {
+    engine.lifecycle.enter(); // Callbacks may run here, before the loan's hold is released.
+    try {
+      startOrEnd(loan);
+    } finally {
+      engine.lifecycle.leave();
+    }
+  }
+
+  private void startOrEnd(Loan loan) {
     if (loan.depth > MAX_DEPTH) {
       loan.holder.setException(
           new RejectedExecutionException(

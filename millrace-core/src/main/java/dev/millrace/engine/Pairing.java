@@ -18,8 +18,8 @@ final class Pairing {
 
   private final WeakTaskMap<Reference<SubmittedFuture<?>>> pairs = new WeakTaskMap<>();
 
-  /** Spares most pools the thread-local. Only a thread that has set it needs to see it. */
-  private boolean expectsWrappers;
+  /** Spares most pools the thread-local. */
+  private volatile boolean expectsWrappers;
 
   /** Notes a future that {@code newTaskFor} is about to return. */
   void made(SubmittedFuture<?> future) {

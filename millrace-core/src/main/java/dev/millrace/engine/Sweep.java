@@ -6,6 +6,8 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ends the futures of many entries that have left the queue together.
@@ -43,15 +45,17 @@ final class Sweep {
 
   private static boolean hasCallbacks(Engine engine, Runnable entry) {
     PoolFuture<?> future = engine.pairing.futureOf(entry);
-    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    return (submitted != null && submitted.hasCallbacks())
-        || isForeignFuture(Envelope.taskOf(entry))
-        || isForeignFuture(engine.departures.innermost(entry));
+    Object given = engine.departures.innermost(entry);
+    return Stream.of(future == null ? null : future.submitted(), Envelope.taskOf(entry), given)
+            .anyMatch(Sweep::callsBack)
+        || engine.decorators.mayHideFuture(given);
   }
 
-  /** Its {@code done()} or its listeners are the user's code. */
-  private static boolean isForeignFuture(Object task) {
-    return task instanceof Future && !(task instanceof PoolFuture);
+  /** A future that no pool of ours made may have listeners, or a {@code done()} of the user's. */
+  private static boolean callsBack(@Nullable Object task) {
+    return task instanceof SubmittedFuture<?> ours
+        ? ours.hasCallbacks()
+        : task instanceof Future && !(task instanceof PoolFuture);
   }
 
   private Alarm watch() {
@@ -67,7 +71,14 @@ final class Sweep {
     }
     boolean stuck = ended.get() == seen;
     watch(); // This helper may get stuck too.
-    for (Runnable entry = stuck ? left.pollLast() : null; entry != null; entry = left.pollLast()) {
+    if (stuck) {
+      engine.lifecycle.hold();
+      engine.lifecycle.runAndRelease(this::helpFromTheEnd);
+    }
+  }
+
+  private void helpFromTheEnd() {
+    for (Runnable entry = left.pollLast(); entry != null; entry = left.pollLast()) {
       end(entry);
     }
   }

@@ -75,18 +75,18 @@ final class TimerTaskQueue implements TaskQueue {
   }
 
   void cancelAtShutdown(List<TimedTask<?>> unwanted) {
-    long live = 0;
+    List<Runnable> live = new ArrayList<>();
     for (TimedTask<?> timer : unwanted) {
       Runnable entry = timer.entry();
       if (timers.remove(timer)) {
         engine.figures.count(Count.CANCELLED);
         if (!isCancelled(timer)) {
-          live++;
-          engine.departures.cancel(entry);
+          live.add(entry);
         }
       }
     }
-    logCancelled(live);
+    Sweep.over(engine, live, engine.departures::cancel);
+    logCancelled(live.size());
   }
 
   /**

@@ -85,15 +85,12 @@ final class WorkerThread {
   /** Replaces a thread that died at its start. If that fails, it still counts as dead. */
   void restart(Worker worker) {
     Thread dead = thread;
-    engine.lifecycle.enter();
     try {
       Thread fresh = Objects.requireNonNull(engine.crew.threadFactory().newThread(worker));
       thread = fresh;
       fresh.start();
     } catch (Throwable again) {
       thread = phase == NEW ? dead : thread;
-    } finally {
-      engine.lifecycle.leave();
     }
   }
 

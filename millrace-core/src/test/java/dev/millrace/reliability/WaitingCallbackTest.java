@@ -27,6 +27,9 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -163,6 +166,98 @@ class WaitingCallbackTest extends PoolFixture {
 
     assertThat(List.of(first, second)).allMatch(Future::isCancelled);
     assertThat(finish(pool).returned()).isEqualTo(2);
+  }
+
+  @Test
+  void schedulersShutdownCancelsWhatTheListenerOfATimerWaitsFor() {
+    MillraceScheduler scheduler = pools.manage(MillraceScheduler.builder(uniqueName()).build());
+    List<FutureTask<String>> timers = new ArrayList<>();
+    for (int i = 0; i < 2; i++) {
+      timers.add(
+          new FutureTask<>(() -> "ran") {
+            @Override
+            protected void done() {
+              assertThat(timers)
+                  .map(timer -> catchThrowable(timer::get))
+                  .hasOnlyElementsOfType(CancellationException.class);
+            }
+          });
+    }
+    timers.forEach(timer -> scheduler.schedule(timer, 1, TimeUnit.HOURS));
+
+    Background.run(scheduler::close).join();
+
+    assertThat(timers).allMatch(Future::isCancelled);
+  }
+
+  @Test
+  void fallbacksShutdownNowCancelsWhatACallbackOfTheFirstPoolWaitsFor() {
+    MillraceExecutor fallback = open(builder().threads(1));
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(0).whenFull(Overload.fallback(fallback)));
+    occupy(fallback);
+    occupy(pool);
+    var queued = waitingForEachOther(pool.supply(() -> "a"), pool.supply(() -> "b"));
+
+    Background.run(() -> assertThat(fallback.shutdownNow()).hasSize(2)).join();
+
+    assertThat(queued).allMatch(Future::isCancelled);
+  }
+
+  @Test
+  void shutdownNowCancelsWhatACallbackWaitsForInsideADecorator() {
+    MillraceExecutor pool =
+        pools.manage(
+            new MillraceExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>()) {
+              @Override
+              public void execute(Runnable task) {
+                super.execute(() -> task.run());
+              }
+            });
+    occupy(pool);
+    var queued = waitingForEachOther(pool.supply(() -> "a"), pool.supply(() -> "b"));
+
+    Background.run(() -> assertThat(pool.shutdownNow()).hasSize(2)).join();
+
+    assertThat(queued).allMatch(Future::isCancelled);
+  }
+
+  @Test
+  void callbackThatAnotherWaitsForCanCloseThePool() {
+    MillraceExecutor pool = open(builder().threads(1));
+    occupy(pool);
+    CompletableFuture<String> first = pool.supply(() -> "ran");
+    CompletableFuture<String> closed =
+        pool.supply(() -> "ran")
+            .exceptionally(
+                cancelled -> {
+                  pool.close();
+                  return "closed";
+                });
+    Future<String> seen = first.exceptionally(cancelled -> closed.join());
+
+    Background.run(pool::shutdownNow).join();
+
+    assertThat(resultOf(seen)).isEqualTo("closed");
+    assertThat(finish(pool).returned()).isEqualTo(2);
+  }
+
+  @Test
+  void callbackOfATaskWhoseThreadNeverCameToLifeCanCloseThePool() {
+    ThreadFactory idlers = worker -> new Thread(NOTHING);
+    MillraceExecutor pool = open(builder().threads(1).threadFactory(idlers));
+    Future<String> closed =
+        pool.supply(() -> "ran")
+            .exceptionally(
+                cancelled -> {
+                  pool.close();
+                  return "closed";
+                });
+
+    pool.shutdownNow();
+
+    assertThat(resultOf(closed)).isEqualTo("closed");
+    assertThat(finish(pool).dropped()).isOne();
   }
 
   @Test

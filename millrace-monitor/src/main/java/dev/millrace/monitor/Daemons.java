@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
@@ -45,14 +44,15 @@ final class Daemons {
     return timer;
   }
 
-  /** Waits for a pool that is shutting down, and then interrupts whatever is left. */
-  static void finish(ExecutorService pool, Duration patience) {
+  /** Waits for a pool that is shutting down, stops whatever is left, and returns how many jobs. */
+  static int finish(ThreadPoolExecutor pool, Duration patience) {
     try {
       pool.awaitTermination(patience.toNanos(), NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    pool.shutdownNow();
+    int running = pool.getActiveCount();
+    return running + pool.shutdownNow().size();
   }
 
   private static ThreadFactory named(String name) {

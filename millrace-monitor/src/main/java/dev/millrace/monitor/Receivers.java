@@ -39,8 +39,15 @@ final class Receivers implements AutoCloseable {
     outboxes.forEach(outbox -> outbox.thread.shutdown());
     long start = System.nanoTime();
     for (Outbox outbox : outboxes) {
-      Daemons.finish(outbox.thread, CLOSING_TIME.minusNanos(System.nanoTime() - start));
+      int left = Daemons.finish(outbox.thread, CLOSING_TIME.minusNanos(System.nanoTime() - start));
       outbox.receiver.abort();
+      if (left > 0) {
+        new BoundedLog(1)
+            .warn(
+                "The monitor closed with %s not delivered to %s."
+                    .formatted(Text.count(left, "notice"), outbox.name),
+                null);
+      }
     }
   }
 

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
@@ -30,7 +30,7 @@ final class Sampler implements AutoCloseable {
           FAILURES_IN_LINE, "millrace-monitor-failures", new ThreadPoolExecutor.DiscardPolicy());
 
   private final LongSupplier nanoClock;
-  private final ScheduledExecutorService thread = Daemons.timer("millrace-monitor");
+  private final ScheduledThreadPoolExecutor thread = Daemons.timer("millrace-monitor");
   private final Map<Long, PoolWatch> watches = new ConcurrentHashMap<>();
   private final BoundedLog log = new BoundedLog(3);
   private final Subscription subscription;

@@ -120,6 +120,15 @@ class ReceiverTest extends Fixture {
   }
 
   @Test
+  void closeLogsHowManyNoticesItGaveUp() {
+    start(Monitor.builder().logAlarms(false).onAlarm(notice -> waitAtGate()));
+    send(1, 3);
+    monitor.close();
+
+    assertThat(log).anyMatch(line -> line.contains("3 notices not delivered to listener-1"));
+  }
+
+  @Test
   void closeDeliversWhatIsOnItsWay() {
     start(Monitor.builder().logAlarms(false).onAlarm(heard::add));
     send(1, 200);

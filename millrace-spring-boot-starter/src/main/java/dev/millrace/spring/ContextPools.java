@@ -130,14 +130,22 @@ final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
     }
   }
 
-  /** Warns once of each group of keys that reaches no pool. */
+  /** Warns once of each group of keys that reaches no pool, or one too many. */
   private void reportUnused() {
     Set<String> missing = new LinkedHashSet<>(names());
     visible().forEach(pool -> missing.remove(pool.name()));
+    missing.removeIf(this::isYetToBeBuilt);
     List<String> warnings = new ArrayList<>();
     for (String name : missing) {
       warnings.add("millrace.pools.%s has no effect: %s.".formatted(name, whyNo(name)));
     }
+    names().stream()
+        .filter(this::hasTwin)
+        .map(
+            name ->
+                "millrace.pools.%s made a second pool of that name. To have yours alone, give its bean that name."
+                    .formatted(name))
+        .forEach(warnings::add);
     if (document.hasDefaults() && names().isEmpty()) {
       warnings.add("millrace.defaults has no effect: no pool is named under millrace.pools.");
     }
@@ -147,6 +155,20 @@ final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
       }
     }
     warned = warnings;
+  }
+
+  private boolean hasTwin(String name) {
+    List<ManagedPool> named =
+        visible().stream().filter(pool -> owns(pool) && pool.name().equals(name)).toList();
+    return named.size() > 1 && named.stream().anyMatch(NamedPool.class::isInstance);
+  }
+
+  /** A lazy bean may well turn out to be that pool. */
+  private boolean isYetToBeBuilt(String name) {
+    var factory = context.getBeanFactory();
+    return factory.containsBeanDefinition(name)
+        && factory.getBeanDefinition(name).isLazyInit()
+        && !factory.containsSingleton(name);
   }
 
   private String whyNo(String pool) {

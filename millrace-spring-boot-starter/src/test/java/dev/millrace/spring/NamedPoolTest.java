@@ -14,6 +14,8 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
@@ -55,6 +57,37 @@ class NamedPoolTest extends BootTest {
     assertThat(pool(app, "orders")).isSameAs(own);
     assertThat(own.getMaximumPoolSize()).isOne();
     assertThat(own.stats().queueCapacity()).isEqualTo(7);
+  }
+
+  static class OwnPool {
+    @Bean
+    MillraceExecutor ordersPool() {
+      return MillraceExecutor.builder("orders").build();
+    }
+  }
+
+  @Test
+  void ownPoolInABeanOfAnotherNameIsRetunedAndItsTwinReported() {
+    var app = app(ORDERS).with(OwnPool.class).start();
+
+    assertThat(app.getBean("ordersPool", MillraceExecutor.class).getMaximumPoolSize()).isOne();
+    assertThat(logged(Level.WARN)).singleElement().asString().contains("made a second pool");
+  }
+
+  static class LazyPool {
+    @Bean
+    @Lazy
+    MillraceExecutor orders() {
+      return MillraceExecutor.builder("orders").build();
+    }
+  }
+
+  @Test
+  void lazyPoolIsTunedWhenItIsBuiltAndNotReportedAsMissing() {
+    var app = app(ORDERS).with(LazyPool.class).start();
+
+    assertThat(app.getBean("orders", MillraceExecutor.class).getMaximumPoolSize()).isOne();
+    assertThat(logged(Level.WARN)).isEmpty();
   }
 
   @Test

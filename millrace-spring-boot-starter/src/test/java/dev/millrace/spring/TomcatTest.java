@@ -3,6 +3,7 @@ package dev.millrace.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.spring.App.On;
+import dev.millrace.tomcat.OverloadValve;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -11,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.boot.SpringBootVersion;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.util.ClassUtils;
 
 class TomcatTest extends BootTest {
@@ -87,6 +89,22 @@ class TomcatTest extends BootTest {
   }
 
   @Test
+  void valveOnTheEngineAnswersWhatThePoolHasNoRoomFor() throws Exception {
+    App app =
+        app("millrace.pools.tomcat.threads=1", "millrace.pools.tomcat.queue-capacity=0").web();
+    var started = app.with(BOOT_3 ? ValveOnBoot3.class : ValveOnBoot4.class).start();
+    Http http = Http.of(started);
+    Gate gate = started.getBean(Pages.class).gate;
+    var held = http.send(http.to("/gate"));
+    gate.awaitArrivals(1);
+
+    assertThat(http.get("/where").statusCode()).isEqualTo(503);
+
+    gate.open();
+    assertThat(held.get().body()).isEqualTo("passed");
+  }
+
+  @Test
   void ownServerFactoryIsLeftAlone() {
     String factory =
         BOOT_3
@@ -100,6 +118,26 @@ class TomcatTest extends BootTest {
             .start();
 
     assertThat(Http.of(app).get("/where").body()).matches(".*-exec-\\d+");
+  }
+
+  static class ValveOnBoot3
+      implements WebServerFactoryCustomizer<
+          org.springframework.boot.web.embedded.tomcat.ConfigurableTomcatWebServerFactory> {
+    @Override
+    public void customize(
+        org.springframework.boot.web.embedded.tomcat.ConfigurableTomcatWebServerFactory factory) {
+      factory.addEngineValves(new OverloadValve());
+    }
+  }
+
+  static class ValveOnBoot4
+      implements WebServerFactoryCustomizer<
+          org.springframework.boot.tomcat.ConfigurableTomcatWebServerFactory> {
+    @Override
+    public void customize(
+        org.springframework.boot.tomcat.ConfigurableTomcatWebServerFactory factory) {
+      factory.addEngineValves(new OverloadValve());
+    }
   }
 
   private static final class OnBoot3 {

@@ -4,6 +4,7 @@ import dev.millrace.policy.Growth;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -170,13 +171,14 @@ public final class Crew {
    * does this, with everything rolled back.
    */
   Start start(@Nullable Runnable firstEntry, int limit) {
+    IntSupplier allowed = () -> Math.min(limit, sizes.limit());
     // In this order, so that a shutdown between the two attempts cannot make both fail.
     boolean counted =
-        engine.state.tryAddWorker(limit, RunState.RUNNING)
+        engine.state.tryAddWorker(allowed, RunState.RUNNING)
             || (firstEntry == null
                 && !engine.state.isRunning()
                 && !engine.queue.isEmpty()
-                && engine.state.tryAddWorker(limit, RunState.SHUTDOWN));
+                && engine.state.tryAddWorker(allowed, RunState.SHUTDOWN));
     if (!counted) {
       return Start.NO_ROOM;
     }

@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import dev.millrace.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.function.IntSupplier;
 
 /**
  * A pool's run state and its number of workers, in one atomic word, so that no worker can be added
@@ -77,10 +78,13 @@ final class RunState {
     return WORD.compareAndSet(this, seen, withState(seen, TIDYING));
   }
 
-  /** Counts one more worker, if there are fewer than {@code limit} and the state allows it. */
-  boolean tryAddWorker(int limit, int latestState) {
+  /** Counts one more worker, if there are fewer than the limit and the state allows it. */
+  boolean tryAddWorker(IntSupplier currentLimit, int latestState) {
     while (true) {
       long seen = word();
+      // After the count, or a place that a lowered limit has freed could be taken under the old
+      // one.
+      int limit = currentLimit.getAsInt();
       if (stateOf(seen) > latestState) {
         return false;
       }

@@ -39,6 +39,9 @@ final class Roster {
     /** The task that the housekeeper saw running at its last look, if any. */
     private volatile @Nullable Sighting sighting;
 
+    /** The housekeeper's own: the task whose worker it found ready, yet still busy with it. */
+    private @Nullable Sighting finishing;
+
     private Seat(@Nullable Seat older) {
       this.older = older;
     }
@@ -138,6 +141,26 @@ final class Roster {
       }
     }
     return total;
+  }
+
+  /**
+   * For the housekeeper: counts the workers that have counted as idle for a tick, since their
+   * future is complete, while a hook or a callback of that same task holds them up.
+   */
+  int countHeldUp(long now) {
+    int heldUp = 0;
+    for (Seat seat = newest; seat != null; seat = seat.older) {
+      long task = seat.completed();
+      Worker worker = seat.worker;
+      if (worker == null || !worker.isReady() || !worker.isActive()) {
+        seat.finishing = null;
+      } else if (seat.finishing == null || seat.finishing.task() != task) {
+        seat.finishing = new Sighting(task, now);
+      } else if (now - seat.finishing.since() >= Housekeeper.TICK_NANOS) {
+        heldUp++;
+      }
+    }
+    return heldUp;
   }
 
   /** Returns all seats, vacant or not. */

@@ -17,7 +17,6 @@ final class Watch {
 
   // The housekeeper's own.
   private long completedBefore;
-  private int finishingBefore;
 
   private final StallCheck stallCheck;
 
@@ -54,11 +53,7 @@ final class Watch {
       completedBefore = completed;
       engine.timings.tick(progressed, now);
 
-      // A worker counts as idle from its future's completion, but a hook or callback may hold it.
-      int finishing = engine.roster.count(worker -> worker.isReady() && worker.isActive());
-      int heldUp = Math.min(finishing, finishingBefore);
-      finishingBefore = finishing;
-
+      int heldUp = engine.roster.countHeldUp(now);
       engine.sizer.tick();
 
       if (engine.crew.needsRetry()

@@ -1,5 +1,6 @@
 package dev.millrace.contract;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
@@ -8,6 +9,7 @@ import dev.millrace.testing.Await;
 import dev.millrace.testing.Gate;
 import java.time.Duration;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 
 /** The order in which a builder pool uses idle workers, new threads and its queue. */
@@ -39,13 +41,33 @@ class GrowthTest extends PoolFixture {
 
   @Test
   void callerThatWaitsForEachResultNeedsOneThread() throws Exception {
-    MillraceExecutor pool = build(builder().threads(0, 8));
+    assertOneThreadServes(2_000, build(builder().threads(0, 8)));
+  }
 
-    for (int i = 0; i < 2_000; i++) {
-      pool.submit(NOTHING).get();
+  @Test
+  void hookThatIsBriefEachTimeBringsNoThreadHoweverOftenItIsSeen() throws Exception {
+    MillraceExecutor pool =
+        new MillraceExecutor(builder().threads(0, 8)) {
+          @Override
+          protected void afterExecute(Runnable task, Throwable thrown) {
+            LockSupport.parkNanos(MILLISECONDS.toNanos(1));
+          }
+        };
+
+    assertOneThreadServes(300, pools.manage(pool));
+  }
+
+  /** A worker that is held up for 50 ms is owed a second, even if only the machine holds it up. */
+  private static void assertOneThreadServes(int tasks, MillraceExecutor pool) throws Exception {
+    int holdUps = 0;
+    long lastRun = pool.submit(System::nanoTime).get();
+    for (int i = 1; i < tasks; i++) {
+      long run = pool.submit(System::nanoTime).get();
+      holdUps += run - lastRun >= MILLISECONDS.toNanos(50) ? 1 : 0;
+      lastRun = run;
     }
 
-    assertThat(pool.getLargestPoolSize()).isEqualTo(1);
+    assertThat(pool.getLargestPoolSize()).isBetween(1, 1 + holdUps);
   }
 
   @Test

@@ -42,6 +42,7 @@ class GrowthTest extends PoolFixture {
   @Test
   void callerThatWaitsForEachResultNeedsOneThread() throws Exception {
     assertOneThreadServes(2_000, build(builder().threads(0, 8)));
+    assertOneThreadServes(2_000, build(builder()));
   }
 
   @Test

@@ -129,15 +129,6 @@ class AdmissionTest extends PoolFixture {
   }
 
   @Test
-  void builderPoolReusesAnIdleWorkerBeforeItGrows() {
-    MillraceExecutor pool = open(builder());
-
-    numbers(2_000).forEach(i -> resultOf(pool.submit(NOTHING)));
-
-    assertThat(pool.getLargestPoolSize()).isOne();
-  }
-
-  @Test
   void constructorWarnsOfAMaximumBehindAnUnboundedQueue() {
     for (Door door : List.of(Door.CONSTRUCTOR, Door.CONSTRUCTOR_WITH_JDK_QUEUE)) {
       MillraceExecutor pool = open(door.threads(1, 4).queueCapacity(Integer.MAX_VALUE));

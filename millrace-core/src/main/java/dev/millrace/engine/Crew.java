@@ -27,8 +27,8 @@ public final class Crew {
   private final Engine engine;
 
   private final boolean single;
-
   private final AtomicBoolean retry = new AtomicBoolean();
+
   // Written under the monitor.
   private volatile Sizes sizes;
   private volatile boolean threadsFirst;

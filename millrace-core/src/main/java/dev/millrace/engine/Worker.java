@@ -81,11 +81,13 @@ final class Worker implements Runnable {
       CURRENT.set(this);
       engine.roster.noteSize();
       engine.watch.ensureWatched();
-      Runnable first = entry();
-      if (first != null) {
+      // The only variable for entries: this frame lasts, and any other would keep one alive.
+      Runnable next = entry();
+      if (next != null) {
         queue.bypassedSince(madeAt);
+      } else {
+        next = take();
       }
-      Runnable next = first != null ? first : take();
       while (next != null) {
         next = runAndTakeNow(next);
         if (next == null && !isStandIn()) {

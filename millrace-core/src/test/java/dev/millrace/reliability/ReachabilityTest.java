@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
+import dev.millrace.testing.ForkedJvm;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -43,9 +44,28 @@ class ReachabilityTest extends PoolFixture {
     assertAllCollected();
   }
 
+  /** Compiled code forgets a local variable after its last use, and so hides what that holds. */
+  @Test
+  void idleWorkerHoldsNoTaskInTheInterpreterEither() throws Exception {
+    assertThat(
+            ForkedJvm.run(TwoTasks.class, List.of("-Xint", "-Dmillrace.jmx=false"))
+                .outputOfSuccess())
+        .contains("collected");
+  }
+
+  /** The first comes with the thread, and the second through the queue. */
+  static final class TwoTasks {
+    public static void main(String[] arguments) {
+      try (MillraceExecutor pool = MillraceExecutor.builder("two").threads(1).build()) {
+        collected(new WeakReference<>(pool.submit(NOTHING)));
+        collected(new WeakReference<>(pool.submit(NOTHING)));
+        System.out.println("collected");
+      }
+    }
+  }
+
   @Test
   void idlePoolHoldsNoDeadlineAndNoContext() {
-
     MillraceExecutor pool =
         open(builder().queueTimeout(NEVER).runTimeout(NEVER).context(ContextPropagator.of(LOCAL)));
     LOCAL.set(watch(new Object()));

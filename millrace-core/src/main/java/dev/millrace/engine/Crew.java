@@ -222,8 +222,7 @@ public final class Crew {
   /** If a worker's thread died at its start, gives its first task another, or else ends it. */
   void reviveIfDead(Worker worker) {
     if (worker.thread.diedAtStart()) {
-      engine.lifecycle.hold();
-      engine.lifecycle.runAndRelease(() -> revive(worker));
+      engine.lifecycle.runHeld(() -> revive(worker));
     }
   }
 

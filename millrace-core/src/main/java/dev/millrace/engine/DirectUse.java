@@ -26,8 +26,7 @@ final class DirectUse implements QueueObserver {
   @Override
   public void discarded(List<?> elements) {
     List<Runnable> entries = elements.stream().map(Runnable.class::cast).toList();
-    engine.lifecycle.hold();
-    engine.lifecycle.runAndRelease(
+    engine.lifecycle.runHeld(
         () ->
             Sweep.over(
                 engine, entries, entry -> engine.departures.removed(entry, engine.safeChoices)));

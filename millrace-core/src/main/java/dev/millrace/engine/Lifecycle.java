@@ -53,8 +53,7 @@ public final class Lifecycle {
 
   /** Stops accepting tasks, and lets {@code sweep} remove those that should no longer run. */
   public void shutdown(Runnable sweep) {
-    hold();
-    runAndRelease(
+    runHeld(
         () -> {
           engine.state.advanceTo(RunState.SHUTDOWN);
           engine.queue.dismissSubmitters();
@@ -70,8 +69,7 @@ public final class Lifecycle {
 
   private List<Runnable> stop(Consumer<Runnable> seeOff) {
     List<Runnable> queued = new ArrayList<>();
-    hold();
-    runAndRelease(
+    runHeld(
         () -> {
           engine.state.advanceTo(RunState.STOP);
           engine.queue.dismissSubmitters();
@@ -150,7 +148,13 @@ public final class Lifecycle {
     holds.incrementAndGet();
   }
 
-  /** Runs something under a hold that was taken for it. */
+  /** Runs something that termination has to wait for. */
+  void runHeld(Runnable work) {
+    hold();
+    runAndRelease(work);
+  }
+
+  /** Runs something under a hold that another thread took for it. */
   void runAndRelease(Runnable work) {
     enter();
     try {

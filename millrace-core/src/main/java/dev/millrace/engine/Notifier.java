@@ -170,8 +170,7 @@ final class Notifier {
       }
       if (this == engine.alarms) {
         // So that the pool cannot terminate between a time-out and its report.
-        engine.lifecycle.hold();
-        engine.lifecycle.runAndRelease(alarm::fire);
+        engine.lifecycle.runHeld(alarm::fire);
       } else {
         alarm.fire();
       }

@@ -72,8 +72,7 @@ final class Sweep {
     boolean stuck = ended.get() == seen;
     watch(); // This helper may get stuck too.
     if (stuck) {
-      engine.lifecycle.hold();
-      engine.lifecycle.runAndRelease(this::helpFromTheEnd);
+      engine.lifecycle.runHeld(this::helpFromTheEnd);
     }
   }
 

@@ -53,7 +53,8 @@ final class Watch {
       completedBefore = completed;
       engine.timings.tick(progressed, now);
 
-      int heldUp = engine.roster.countHeldUp(now);
+      // No submitter has counted on a held-up worker unless the queue told it to.
+      int heldUp = engine.queue.countsIdleWorkers() ? engine.roster.countHeldUp(now) : 0;
       engine.sizer.tick();
 
       if (engine.crew.needsRetry()

@@ -4,6 +4,7 @@ import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -110,6 +111,9 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     Throwable failure = failureNow();
     if (isCancelled()) {
       stage.settleExceptionally(new CancellationException("The task was cancelled"));
+    } else if (failure instanceof CancellationException) {
+      // Bare, it would mark the stage as cancelled, and its caller might ignore that.
+      stage.settleExceptionally(new CompletionException(failure));
     } else if (failure != null) {
       stage.settleExceptionally(failure);
     } else {

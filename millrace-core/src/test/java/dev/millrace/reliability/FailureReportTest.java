@@ -22,8 +22,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
@@ -71,6 +74,16 @@ class FailureReportTest extends PoolFixture {
     assertThat(stats.failed()).isEqualTo(6);
     assertThat(stats.total()).isEqualTo(6);
     assertThat(pools.log().messages(pool.name())).isEmpty();
+  }
+
+  @ParameterizedTest
+  @MethodSource("causes")
+  void stageOfATaskThatThrewHasFailedAndIsNotCancelled(Throwable cause) {
+    CompletableFuture<String> stage = open(builder()).supply(failing(cause));
+
+    assertThatThrownBy(stage::get).isInstanceOf(ExecutionException.class).cause().isSameAs(cause);
+    assertThatThrownBy(stage::join).isInstanceOf(CompletionException.class).cause().isSameAs(cause);
+    assertThat(stage.isCancelled()).isFalse();
   }
 
   @Test

@@ -95,6 +95,11 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
     return failureNow() == null ? Count.SUCCEEDED : Count.FAILED;
   }
 
+  /** Returns the task that a scheduler's {@code execute} may have put in here, until it has run. */
+  @Nullable Runnable executedTask() {
+    return null;
+  }
+
   /** Called by the worker after the hooks; returns the outcome of that run. */
   Count afterRun() {
     return outcome();

@@ -24,6 +24,7 @@ final class TaskRunner {
   /** Runs an entry. Whatever the user's code throws is reported, and nothing is thrown. */
   Count runOnWorker(Runnable entry) {
     PoolFuture<?> future = engine.pairing.futureOf(entry);
+    Runnable executed = future == null ? null : future.executedTask();
     Timings timings = engine.timings;
     int weight =
         timings.drawsStarts
@@ -37,7 +38,11 @@ final class TaskRunner {
     if (weight > 0) {
       timings.ran(System.nanoTime() - start, weight);
     }
-    return future == null ? outcome : future.afterRun();
+    if (future == null) {
+      return outcome;
+    }
+    outcome = future.afterRun();
+    return outcome == Count.SUCCEEDED && executed != null ? outcomeOfReturned(executed) : outcome;
   }
 
   /** Records a sampled task's wait, and returns when its run begins. */

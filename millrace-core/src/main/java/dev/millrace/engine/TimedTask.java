@@ -97,6 +97,11 @@ class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
   }
 
   @Override
+  final @Nullable Runnable executedTask() {
+    return taskNow() instanceof Runnable task && !isPeriodic() && submitted() == null ? task : null;
+  }
+
+  @Override
   protected void done() {
     if (isCancelled() && (queue().removeOnCancel || !engine.state.isRunning())) {
       engine.departures.withdraw(this);

@@ -12,12 +12,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceScheduler;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.task.TaskFuture;
 import dev.millrace.testing.Gate;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -57,6 +59,25 @@ class FailureReportTest extends Clocked {
     assertThat(failures)
         .containsExactly(
             new TaskFailure(name, THROWING, FAILURE, TaskFailure.Kind.PERIODIC_STOPPED));
+  }
+
+  @Test
+  void failureInsideAFutureOfTheUsersIsCountedAndToldAsByAnExecutor() throws Exception {
+    var scheduler = build(builder().onFailure(failures::add));
+    var executed = new FutureTask<>(THROWING, null);
+    var scheduled = new TaskFuture<>(THROWING, null);
+
+    scheduler.execute(executed);
+    scheduler.schedule(scheduled, 1, HOURS);
+    scheduler.execute(new FutureTask<>(NOTHING, null));
+    advance(scheduler, 1, HOURS);
+    scheduler.close();
+
+    assertThat(failures)
+        .containsExactly(
+            new TaskFailure(name, executed, FAILURE, TaskFailure.Kind.THREW),
+            new TaskFailure(name, scheduled, FAILURE, TaskFailure.Kind.THREW));
+    assertThat(scheduler.stats().failed()).isEqualTo(2);
   }
 
   @Test

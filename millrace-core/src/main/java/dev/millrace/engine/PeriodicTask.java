@@ -1,21 +1,35 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.Fields;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.stats.TaskFailure.Kind;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task that runs at a fixed rate or with a fixed delay, until it fails or is cancelled. It goes
- * back into the queue only when a run and its hooks are over, so runs never overlap.
+ * A task that runs at a fixed rate or with a fixed delay, until it fails or is cancelled.
+ *
+ * <p>A turn has two parts: the run, and the worker's hooks. A decorator may hand the run to another
+ * thread, so they end in either order. The later one puts the task back, and runs never overlap.
  */
 class PeriodicTask extends WrappableTask<@Nullable Object> {
+  private static final int RUN = 1;
+  private static final int HOOKS = 2;
+  private static final int TURN = RUN | HOOKS;
+
+  private static final VarHandle ENDED = Fields.handle(MethodHandles.lookup(), "ended", int.class);
+
   final long periodNanos;
   private final boolean fixedRate;
 
-  /** Written by its worker, and published by its return to the queue. */
+  /** The parts of this turn that have ended. Whoever completes them clears it. */
+  @SuppressWarnings("unused") // Read through ENDED.
+  private volatile int ended;
+
+  /** Written by whoever ends a turn, and published by its return to the queue. */
   private boolean hasRun;
 
   PeriodicTask(
@@ -47,6 +61,10 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     } else {
       cancel(false);
     }
+    // While it is queued, this was a call of the user's, and no turn.
+    if (container() == null && endsTurn(RUN)) {
+      engine.lifecycle.runHeld(this::startNextTurn);
+    }
   }
 
   private boolean mayRun() {
@@ -60,23 +78,43 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   }
 
   @Override
-  Count afterRun() {
+  final Count afterRun() {
     if (!isDone() && TimerTaskQueue.isCancelled(this)) {
       cancel(false);
     }
-    Count outcome = outcome();
-    if (!isDone() && container() == null) {
-      try {
-        setDeadline(nextDeadline());
-      } catch (Throwable fromClock) {
-        failAndInterrupt(fromClock);
-        engine.failures.periodicStopped(this, fromClock);
-        return outcome;
-      }
-      hasRun = true;
-      requeue();
+    Count outcome = outcomeOfTurn();
+    // A failure may have come from a hook, and then there is no run to wait for.
+    int parts = outcome == Count.FAILED ? TURN : HOOKS;
+    if (Worker.current(engine) != null && endsTurn(parts)) {
+      startNextTurn();
     }
     return outcome;
+  }
+
+  Count outcomeOfTurn() {
+    return outcome();
+  }
+
+  /** Notes that parts have ended. In each turn, it returns true to one caller. */
+  private boolean endsTurn(int parts) {
+    int before = (int) ENDED.getAndBitwiseOr(this, parts);
+    return before != TURN && (before | parts) == TURN;
+  }
+
+  void startNextTurn() {
+    ended = 0;
+    if (isDone() || container() != null) {
+      return;
+    }
+    try {
+      setDeadline(nextDeadline());
+    } catch (Throwable fromClock) {
+      failAndInterrupt(fromClock);
+      engine.failures.periodicStopped(this, fromClock);
+      return;
+    }
+    hasRun = true;
+    requeue();
   }
 
   /** For the submitter that has taken it back: returns false, and undoes that, if it has run. */
@@ -97,12 +135,13 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     // Paired with the outcome's swap in cancel() and with the change of state in shutdown(): either
     // they find us in the queue, or we see them here.
     VarHandle.fullFence();
+    if (mayRun() && engine.crew.isShort(engine.state.word())) {
+      engine.crew.addCoreWorker(); // If it has terminated first, the next look finds that.
+    }
     if (!mayRun()) {
       queue().cancelAtShutdown(List.of(this));
     } else if (isCancelled() && (queue().removeOnCancel || !engine.state.isRunning())) {
       engine.departures.withdraw(this);
-    } else if (engine.crew.isShort(engine.state.word())) {
-      engine.crew.addCoreWorker();
     }
   }
 

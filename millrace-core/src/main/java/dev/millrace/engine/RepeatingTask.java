@@ -12,7 +12,7 @@ final class RepeatingTask extends PeriodicTask {
   private final long jitterNanos;
   private final long runTimeoutNanos;
 
-  /** When the coming run is due, before jitter. Written by the worker that ran it last. */
+  /** When the coming run is due, before jitter. Written by the threads of its last turn. */
   private long slot;
 
   /** Whether the current run has been reported. Written by its worker or by the alarm thread. */
@@ -104,10 +104,13 @@ final class RepeatingTask extends PeriodicTask {
   }
 
   @Override
-  Count afterRun() {
-    boolean failed = runFailed;
+  Count outcomeOfTurn() {
+    return runFailed ? Count.FAILED : outcome();
+  }
+
+  @Override
+  void startNextTurn() {
     runFailed = false;
-    Count outcome = super.afterRun();
-    return failed ? Count.FAILED : outcome;
+    super.startNextTurn();
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.scheduling;
 
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -12,8 +13,14 @@ final class Decorated<V> implements RunnableScheduledFuture<V> {
   final Object task;
   final AtomicInteger runs = new AtomicInteger();
   private final RunnableScheduledFuture<V> timer;
+  private final Executor runner;
 
   Decorated(Object task, RunnableScheduledFuture<V> timer) {
+    this(task, timer, Runnable::run);
+  }
+
+  Decorated(Object task, RunnableScheduledFuture<V> timer, Executor runner) {
+    this.runner = runner;
     this.task = task;
     this.timer = timer;
   }
@@ -21,7 +28,7 @@ final class Decorated<V> implements RunnableScheduledFuture<V> {
   @Override
   public void run() {
     runs.incrementAndGet();
-    timer.run();
+    runner.execute(timer);
   }
 
   @Override

@@ -37,12 +37,18 @@ final class CostSuites {
                 .variants(SUBMITTERS)
                 .timing(3, 4, 1_000)
                 .target(new Target(TASK_RATE, RATIO_AT_MOST, 1 / 0.9, WATCHED)),
-            rate("default", "Bursts on a fixed pool and on a self-sizing one", "burst")
-                .variants(SUBMITTERS)
-                .workers(2)
-                .timing(2, 5, 1_000)
-                .alsoRun(new Baseline("", List.of("default")))
-                .alsoShow(TASK_RATE)));
+            selfSizing("default", "in a new JVM", 2),
+            // The first resizes take branches that the compiled code had left out.
+            selfSizing("settled", "once compiled", 10)));
+  }
+
+  private static Workload selfSizing(String name, String when, int warmUpSeconds) {
+    return rate(name, "Bursts on a fixed pool and on a self-sizing one, " + when, "burst")
+        .variants(SUBMITTERS)
+        .workers(2)
+        .timing(warmUpSeconds, 5, 1_000)
+        .alsoRun(new Baseline("", List.of("default")))
+        .alsoShow(TASK_RATE);
   }
 
   static Suite limit() {
@@ -68,6 +74,12 @@ final class CostSuites {
                 .workers(200, 2_000)
                 .timing(4, 5, 500)
                 .alsoShow(TASK_RATE),
+            // Tells what the workers cost the pool from what so many threads cost the process.
+            rate("bystanders", "As many threads, nine in ten outside the pool", "burst")
+                .workers(200)
+                .variants(new Variant("1,800 bystanders", 1, Map.of("bystanders", "1800")))
+                .timing(4, 5, 500)
+                .alsoShow(TASK_RATE),
             rate("submitters", "Ten times the submitters", "burst")
                 .timing(6, 5, 500)
                 .variants(
@@ -76,12 +88,20 @@ final class CostSuites {
             rate("length", "Ten times the queue: bursts of 20,000", "longBurst")
                 .variants(new Variant("", 1, ROOMY))
                 .alsoShow(TASK_RATE),
-            new Workload("many-timers", "Ten times the timers", Churn.class, "replace")
-                .variants(pending("1000000"), pending("10000000"))
-                .workers(1)
-                .timing(2, 3, 1_000)
-                .jvmArguments(List.of("-Xms4g", "-Xmx4g"))
-                .alsoShow(CHURN_RATE)));
+            churn("many-timers", "Ten times the timers", "4g")
+                .variants(pending("1000000"), pending("10000000")),
+            // The collector copies the timers that outlive the young generation, which is a share
+            // of the heap. Here as many do as of ten million in 4 GB.
+            churn("small-heap", "A tenth of the timers in a tenth of the heap", "400m")
+                .variants(pending("1000000"))));
+  }
+
+  private static Workload churn(String name, String title, String heap) {
+    return new Workload(name, title, Churn.class, "replace")
+        .workers(1)
+        .timing(2, 3, 1_000)
+        .jvmArguments(List.of("-Xms" + heap, "-Xmx" + heap))
+        .alsoShow(CHURN_RATE);
   }
 
   private static Variant pending(String timers) {

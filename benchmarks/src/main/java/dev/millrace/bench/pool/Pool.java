@@ -28,6 +28,10 @@ public class Pool {
   @Param("false")
   boolean busy;
 
+  /** Threads that belong to no pool, and only sleep. */
+  @Param("0")
+  int bystanders;
+
   @Param("10000")
   int capacity;
 
@@ -36,10 +40,14 @@ public class Pool {
   /** The JVM's and JMH's threads: those that were there before the pool. */
   Set<Long> otherThreads;
 
+  private final Semaphore bystandersLeave = new Semaphore(0);
   private volatile boolean closed;
 
   @Setup
   public void open() throws InterruptedException {
+    for (int i = 0; i < bystanders; i++) {
+      new Thread(bystandersLeave::acquireUninterruptibly, "bystander-" + i).start();
+    }
     otherThreads = ThreadUsage.liveThreads();
     executor = Contenders.open(contender, workers, capacity);
     startAllWorkers();
@@ -51,6 +59,7 @@ public class Pool {
   @TearDown
   public void close() {
     closed = true;
+    bystandersLeave.release(bystanders);
     executor.shutdownNow();
   }
 

@@ -4,7 +4,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
 /** A future that a JDK priority queue can order, because it compares as its task does. */
-@SuppressWarnings("ComparableType") // It may share the queue with bare tasks.
+@SuppressWarnings("ComparableType") // It may meet bare tasks.
 class ComparableFuture<V extends @Nullable Object> extends SubmittedFuture<V>
     implements Comparable<Object> {
   /** Kept even when cancelled, since the queue may still have to compare it. */
@@ -29,8 +29,29 @@ class ComparableFuture<V extends @Nullable Object> extends SubmittedFuture<V>
   @Override
   @SuppressWarnings("unchecked") // A mismatch throws, as it would for the tasks.
   public int compareTo(Object other) {
+    if (!(other instanceof ComparableFuture<?> future)) {
+      return compareWithBare((Comparable<Object>) other);
+    }
     Comparable<Object> mine = (Comparable<Object>) key;
-    Object theirs = other instanceof ComparableFuture<?> future ? future.key : other;
+    Object theirs = future.key;
     return mine == null || theirs == null ? 0 : mine.compareTo(theirs);
+  }
+
+  /**
+   * The task has to do the comparing. If it cannot, that must show now, while the queue is being
+   * offered one of the two. Later the queue would be reordering itself, and would lose an element.
+   */
+  private int compareWithBare(Comparable<Object> task) {
+    try {
+      return -Integer.signum(task.compareTo(this));
+    } catch (ClassCastException mismatch) {
+      throw (ClassCastException)
+          new ClassCastException(
+                  engine.label()
+                      + " cannot queue a future beside a "
+                      + task.getClass().getName()
+                      + ", which does not compare with futures. Use either submit or execute.")
+              .initCause(mismatch);
+    }
   }
 }

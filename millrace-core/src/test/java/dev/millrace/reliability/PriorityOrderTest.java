@@ -3,6 +3,7 @@ package dev.millrace.reliability;
 import static dev.millrace.reliability.Tasks.NEVER;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.ContextPropagator;
@@ -36,6 +37,25 @@ class PriorityOrderTest extends PoolFixture {
 
     finish(pool);
     assertThat(order).containsExactly(0, 1, 2, 3, 4);
+  }
+
+  @Test
+  void futureThatTheQueuedTasksCannotCompareWithIsRefusedAndNothingIsLost() {
+    MillraceExecutor pool =
+        pools.manage(new MillraceExecutor(1, 1, 0, SECONDS, new PriorityBlockingQueue<>()));
+    Gate gate = occupy(pool);
+    pool.execute(new Job(1, 0, order));
+    pool.execute(new Job(2, 0, order));
+
+    assertThatThrownBy(() -> pool.submit((Runnable) new Job(3, 0, order)))
+        .isInstanceOf(ClassCastException.class)
+        .hasMessageContaining("Use either submit or execute");
+    assertThatThrownBy(() -> pool.supply(new Job(4, 0, order)))
+        .isInstanceOf(ClassCastException.class);
+
+    gate.open();
+    finish(pool);
+    assertThat(order).containsExactly(1, 2);
   }
 
   @Test

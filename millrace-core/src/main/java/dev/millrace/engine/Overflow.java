@@ -104,6 +104,9 @@ public final class Overflow {
     count(outcome);
     if (outcome == Count.RAN_IN_CALLER) {
       engine.runner.runInCaller(entry);
+    } else if (outcome != Count.HANDED_OFF) {
+      // Its future ended first. A completion service publishes that only when the wrapper ends.
+      engine.departures.cancel(entry);
     }
   }
 

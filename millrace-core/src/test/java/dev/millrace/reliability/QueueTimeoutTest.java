@@ -208,6 +208,19 @@ class QueueTimeoutTest extends PoolFixture {
     assertThat(failureOf(submitter.join())).isInstanceOf(TimeoutException.class);
   }
 
+  @Test
+  void completionServiceDeliversAFutureThatExpiredWhileItWaitedForRoom() {
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(0).whenFull(Overload.block()).queueTimeout(SOON));
+    occupy(pool);
+    CompletionService<Integer> service = new ExecutorCompletionService<>(pool);
+
+    Future<Integer> future = service.submit(counting);
+
+    assertThat(service.poll()).isSameAs(future);
+    assertThat(failureOf(future)).isInstanceOf(TimeoutException.class);
+  }
+
   /** On a busy machine even a task for an idle pool can expire, so this offers it until it runs. */
   private static Future<String> startInTime(MillraceExecutor pool, Gate gate) {
     Future<String> future = pool.submit(gate.thenReturn("ran"));

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * Lets submitters wait for room, without letting a pool's own workers deadlock it that way.
  *
  * <p>A worker is <em>held up</em> while it waits for room, or for a task that another worker runs.
- * Invariant: if all workers are held up and one of them waits for room, one such is being refused.
+ * Invariant: if all workers are held up, no other can come, and one of them waits for room, one
+ * such is being refused.
  */
 final class RoomWaits {
   private final Engine engine;
@@ -89,6 +90,7 @@ final class RoomWaits {
   private boolean allHeldUp() {
     int workers = engine.state.workers();
     return heldUp.size() >= workers
+        && !engine.queue.bringsWorkers()
         && heldUp.values().stream().filter(BooleanSupplier::getAsBoolean).count() >= workers;
   }
 

@@ -122,6 +122,11 @@ interface TaskQueue {
     return backlog() <= 0;
   }
 
+  /** Returns whether an entry that finds every worker busy will yet be given a new one. */
+  default boolean bringsWorkers() {
+    return false;
+  }
+
   /** Returns whether an entry could run now if there were a worker for it. */
   boolean hasDue();
 

@@ -40,9 +40,13 @@ final class TimerGrowth {
     this.queue = queue;
   }
 
-  void timersUnattended() {
+  boolean mayGrow() {
     int workers = engine.state.workers();
-    if (!engine.safeChoices || workers == 0 || workers >= engine.crew.sizes().max()) {
+    return engine.safeChoices && workers > 0 && workers < engine.crew.sizes().max();
+  }
+
+  void timersUnattended() {
+    if (!mayGrow()) {
       return;
     }
     while (true) {

@@ -5,6 +5,7 @@ import static dev.millrace.internal.queue.Views.throwIfInterrupted;
 import dev.millrace.internal.queue.Views;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
+import java.lang.ref.Reference;
 import java.util.AbstractQueue;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -38,8 +39,10 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
   @Override
   public boolean offer(Runnable task) {
     long delay = ((RunnableScheduledFuture<?>) task).getDelay(TimeUnit.NANOSECONDS);
+    Reference<TimedTask<?>> inside = queue.decorated.get(task);
+    Runnable bare = inside == null ? task : inside.get();
     TimedTask<?> timer;
-    if (task instanceof TimedTask<?> ours && ours.engine == engine && ours.container() == null) {
+    if (bare instanceof TimedTask<?> ours && ours.engine == engine && ours.container() == null) {
       timer = ours;
     } else {
       timer = new WrappableTask<>(engine, () -> true, queue.timers.now(), delay);

@@ -2,6 +2,7 @@ package dev.millrace.engine;
 
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -24,6 +25,9 @@ final class TimerTaskQueue implements TaskQueue {
   volatile boolean removeOnCancel;
   volatile boolean delayedOutliveShutdown;
   volatile boolean periodicOutliveShutdown;
+
+  /** The periodic timers by their decorators, in case a user puts one of those into the queue. */
+  final WeakTaskMap<Reference<TimedTask<?>>> decorated = new WeakTaskMap<>();
 
   private final Engine engine;
   private final TimerQueueView view;
@@ -208,6 +212,11 @@ final class TimerTaskQueue implements TaskQueue {
   @Override
   public boolean isAttended() {
     return timers.isAttended();
+  }
+
+  @Override
+  public boolean bringsWorkers() {
+    return growth.mayGrow();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.policy.Repeat;
+import java.lang.ref.WeakReference;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RunnableScheduledFuture;
@@ -86,6 +87,9 @@ public final class Timers {
       RunnableScheduledFuture<V> timer, RunnableScheduledFuture<V> decorated) {
     Objects.requireNonNull(decorated, "decorateTask returned null");
     TimedTask<V> ours = (TimedTask<V>) timer;
+    if (decorated != timer && ours.isPeriodic()) {
+      queue.decorated.put(decorated, new WeakReference<>(ours));
+    }
     engine.admission.admit(decorated, ours, ours.isPeriodic());
     return decorated;
   }

@@ -4,6 +4,7 @@ import static dev.millrace.scheduling.Tasks.NOTHING;
 import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -151,6 +153,20 @@ class BoundTest extends Clocked {
         scheduler.submit(() -> List.of(scheduler.submit(NOTHING), scheduler.submit(NOTHING)));
 
     assertThatThrownBy(parent::get).hasCauseInstanceOf(RejectedExecutionException.class);
+  }
+
+  @Test
+  void onlyWorkerWaitsForRoomIfAnotherCanBeStartedToMakeIt() throws Exception {
+    var scheduler = build(builder().threads(1, 2).queueCapacity(1).whenFull(Overload.block()));
+
+    Future<?> parent =
+        scheduler.submit(
+            () -> List.of(scheduler.schedule(NOTHING, 1, HOURS), scheduler.submit(NOTHING)));
+    assertThatThrownBy(() -> parent.get(100, MILLISECONDS)).isInstanceOf(TimeoutException.class);
+    eventually(() -> scheduler.getQueue().stream().anyMatch(timer -> timer != parent));
+    clock.set(HOURS.toNanos(1));
+
+    assertThat((List<?>) parent.get()).hasSize(2);
   }
 
   @Test

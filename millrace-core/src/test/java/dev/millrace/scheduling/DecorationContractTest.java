@@ -10,6 +10,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.testing.Gate;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -81,6 +82,21 @@ class DecorationContractTest extends Contract {
     assertThat(made).hasSize(1);
     assertThat(made.get(0).runs).hasValue(4);
     untilAsserted(() -> assertThat(hookCalls).filteredOn(timer::equals).hasSize(8));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void periodicDecorationThatIsPutBackIntoTheQueueGoesOnRepeating(Cadence cadence) {
+    var scheduler = decorating();
+    Gate gate = occupy(scheduler);
+    Runnable task = Tasks.throwingOnRun(3, new AtomicInteger());
+    Future<?> timer = cadence.start(scheduler, task, 0, 1, MICROSECONDS);
+    assertThat(scheduler.remove((Runnable) timer)).isTrue();
+
+    scheduler.getQueue().add((Runnable) timer);
+    gate.open();
+
+    assertThatThrownBy(timer::get).cause().isSameAs(FAILURE);
   }
 
   @Test

@@ -37,6 +37,7 @@ import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A callback that waits for the same pool holds up nothing that it depends on. */
 class WaitingCallbackTest extends PoolFixture {
@@ -260,12 +261,14 @@ class WaitingCallbackTest extends PoolFixture {
     assertThat(finish(pool).dropped()).isOne();
   }
 
-  @Test
-  void callbackIsRefusedRoomThatOnlyTheWorkerWhichWaitsForItCouldMake() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void callbackIsRefusedRoomThatOnlyTheWorkerWhichWaitsForItCouldMake(boolean composed) {
     MillraceExecutor pool = open(builder().threads(2).queueCapacity(1).whenFull(Overload.block()));
     Gate gate = pools.gate();
+    CompletableFuture<String> source = pool.supply(gate.thenReturn("ran"));
     CompletableFuture<String> derived =
-        pool.supply(gate.thenReturn("ran"))
+        (composed ? source.thenCompose(CompletableFuture::completedFuture) : source)
             .thenApply(
                 result -> {
                   pool.execute(NOTHING);
@@ -281,5 +284,32 @@ class WaitingCallbackTest extends PoolFixture {
 
     eventually(derived::isDone);
     assertThat(failureOf(derived)).hasMessageContaining("no other worker can make");
+  }
+
+  @Test
+  void workerWaitsForRoomWhileTheOtherWaitsForSomethingOutsideThePool() {
+    MillraceExecutor pool = open(builder().threads(2).queueCapacity(1).whenFull(Overload.block()));
+    CompletableFuture<String> outside = new CompletableFuture<>();
+    CompletableFuture<String> source = pool.supply(() -> "ran");
+    source.join();
+    eventually(() -> pool.getActiveCount() == 0);
+    CompletableFuture<String> composed = source.thenCompose(result -> outside);
+    CompletableFuture<Thread> waiter = new CompletableFuture<>();
+    pool.submit(() -> waiter.complete(Thread.currentThread()) ? composed.join() : null);
+    Await.parked(resultOf(waiter));
+
+    CompletableFuture<Thread> submitter = new CompletableFuture<>();
+    Future<?> submitting =
+        pool.submit(
+            () -> {
+              pool.execute(NOTHING);
+              submitter.complete(Thread.currentThread());
+              pool.execute(NOTHING);
+            });
+    Await.parked(resultOf(submitter));
+    outside.complete("done");
+
+    assertThat(resultOf(submitting)).isNull();
+    assertThat(finish(pool).rejected()).isZero();
   }
 }

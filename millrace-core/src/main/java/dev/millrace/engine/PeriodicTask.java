@@ -61,6 +61,16 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     } else {
       cancel(false);
     }
+    runEnded();
+  }
+
+  @Override
+  final void failFromOutside(Throwable failure) {
+    super.failFromOutside(failure);
+    runEnded(); // There may be no run to wait for.
+  }
+
+  private void runEnded() {
     // While it is queued, this was a call of the user's, and no turn.
     if (container() == null && endsTurn(RUN)) {
       engine.lifecycle.runHeld(this::startNextTurn);
@@ -83,9 +93,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
       cancel(false);
     }
     Count outcome = outcomeOfTurn();
-    // A failure may have come from a hook, and then there is no run to wait for.
-    int parts = outcome == Count.FAILED ? TURN : HOOKS;
-    if (Worker.current(engine) != null && endsTurn(parts)) {
+    if (Worker.current(engine) != null && endsTurn(HOOKS)) {
       startNextTurn();
     }
     return outcome;
@@ -95,10 +103,9 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     return outcome();
   }
 
-  /** Notes that parts have ended. In each turn, it returns true to one caller. */
-  private boolean endsTurn(int parts) {
-    int before = (int) ENDED.getAndBitwiseOr(this, parts);
-    return before != TURN && (before | parts) == TURN;
+  /** Notes that a part has ended. In each turn, it returns true to one caller. */
+  private boolean endsTurn(int part) {
+    return (int) ENDED.getAndBitwiseOr(this, part) == (TURN ^ part);
   }
 
   void startNextTurn() {

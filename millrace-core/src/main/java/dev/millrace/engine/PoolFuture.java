@@ -115,6 +115,11 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
     }
   }
 
+  /** Fails with what a hook, a decorator or a context threw, perhaps in place of its run. */
+  void failFromOutside(Throwable failure) {
+    setException(failure);
+  }
+
   /** Fails with something that has been reported already. */
   final void failAsReported(Throwable failure) {
     super.setException(failure);

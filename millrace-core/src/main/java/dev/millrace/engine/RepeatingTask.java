@@ -15,8 +15,11 @@ final class RepeatingTask extends PeriodicTask {
   /** When the coming run is due, before jitter. Written by the threads of its last turn. */
   private long slot;
 
-  /** Whether the current run has been reported. Written by its worker or by the alarm thread. */
-  private volatile boolean runFailed;
+  /** Whether the latest run threw. Written by the thread that runs it. */
+  private volatile boolean threw;
+
+  /** Whether this turn has been reported as timed out. Set by the alarm thread. */
+  private volatile boolean timedOut;
 
   /** The job under its name, which is how failure reports show it. */
   private record Job(String name, Runnable body) implements Runnable {
@@ -52,6 +55,7 @@ final class RepeatingTask extends PeriodicTask {
 
   @Override
   public void run() {
+    threw = false;
     // A run that starts late stands for all the slots up to now.
     long late = (queue().timers.now() - deadline()) / periodNanos;
     if (late > 0 && container() == null) {
@@ -78,8 +82,8 @@ final class RepeatingTask extends PeriodicTask {
 
   @Override
   protected void setException(Throwable failure) {
-    if (!runFailed && !isDone()) {
-      runFailed = true;
+    if (!timedOut && !isDone()) {
+      threw = true;
       engine.failures.runFailed(task(), failure);
     }
   }
@@ -94,10 +98,10 @@ final class RepeatingTask extends PeriodicTask {
     if (isCancelled()) {
       return super.overran(thread, cause);
     }
-    if (runFailed) {
+    if (threw) {
       return false; // The run is over, and its thread is in the listener.
     }
-    runFailed = true;
+    timedOut = true;
     engine.interrupt(thread);
     engine.failures.timedOut(task(), cause, Kind.RUN_TIMEOUT);
     return true;
@@ -105,12 +109,13 @@ final class RepeatingTask extends PeriodicTask {
 
   @Override
   Count outcomeOfTurn() {
-    return runFailed ? Count.FAILED : outcome();
+    return threw || timedOut ? Count.FAILED : outcome();
   }
 
   @Override
   void startNextTurn() {
-    runFailed = false;
+    threw = false;
+    timedOut = false;
     super.startNextTurn();
   }
 }

@@ -146,12 +146,12 @@ final class TaskRunner {
   }
 
   /** Reports a failure from outside the task's future, and leaves nobody waiting for the task. */
-  Count fail(Runnable task, @Nullable PoolFuture<?> future, Throwable failure) {
+  private Count fail(Runnable task, @Nullable PoolFuture<?> future, Throwable failure) {
     if (future == null || future.isDone()) {
       engine.failures.taskThrew(task, failure);
       engine.decorators.withFutureInside(task, inside -> inside.failAsReported(failure));
     } else {
-      future.setException(failure);
+      future.failFromOutside(failure);
       engine.failures.callUncaughtHandler(failure);
     }
     if (task != future && task instanceof Future<?> outer && (future == null || future.isDone())) {

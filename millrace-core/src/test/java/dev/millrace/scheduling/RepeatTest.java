@@ -23,8 +23,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -52,6 +54,42 @@ class RepeatTest extends Clocked {
 
     assertThat(runs).hasValue(6);
     assertThat(scheduler.stats().missedRuns()).isZero();
+  }
+
+  @Test
+  void failureOfARunByHandDoesNotHideTheNext() throws Exception {
+    var scheduler = build(builder().onFailure(failures::add));
+    Runnable handle = (Runnable) scheduler.repeat(EVERY_MINUTE, THROWING);
+
+    handle.run();
+    handle.run();
+    advance(scheduler, 1, MINUTES);
+
+    assertThat(failures).hasSize(3);
+    assertThat(scheduler.getQueue()).containsExactly(handle);
+  }
+
+  @Test
+  void runsAgainAfterAHookThrewInItsPlace() throws Exception {
+    var hookCalls = new AtomicInteger();
+    var scheduler =
+        pools.manage(
+            new MillraceScheduler(builder().onFailure(failures::add)) {
+              @Override
+              protected void beforeExecute(Thread thread, Runnable task) {
+                if (((RunnableScheduledFuture<?>) task).isPeriodic()) {
+                  Tasks.throwingOnRun(1, hookCalls).run();
+                }
+              }
+            });
+    scheduler.repeat(EVERY_MINUTE, runs::incrementAndGet);
+
+    advance(scheduler, 1, MINUTES);
+    advance(scheduler, 1, MINUTES);
+
+    assertThat(runs).hasValue(1);
+    assertThat(failures).extracting(TaskFailure::cause).containsExactly(FAILURE);
+    assertThat(scheduler.stats().failed()).isEqualTo(1);
   }
 
   @Test

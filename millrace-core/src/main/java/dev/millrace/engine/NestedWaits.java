@@ -101,24 +101,12 @@ final class NestedWaits {
       boolean happened;
       do {
         List<SuppliedFuture<?>> tasks = origin.unfinished(engine);
-        // With none of our tasks left, only a callback on one of our workers can be in the way.
-        BooleanSupplier heldUp =
-            tasks.isEmpty()
-                ? () -> engine.roster.any(this::runsCallbacks)
-                : () -> tasks.stream().noneMatch(Future::isDone);
-        happened = wait.sleep(tasks, patience, heldUp, briefly);
+        // With none left it is still held up: another worker may be computing the stage.
+        happened =
+            wait.sleep(tasks, patience, () -> tasks.stream().noneMatch(Future::isDone), briefly);
       } while (!happened && patience.remainingNanos() > 0);
       return happened;
     }
-  }
-
-  private boolean runsCallbacks(Worker worker) {
-    Runnable entry = worker.entry();
-    PoolFuture<?> future = entry == null ? null : engine.pairing.futureOf(entry);
-    return future != null
-        && future.submitted() instanceof SuppliedFuture<?> task
-        && task.isDone()
-        && !task.published;
   }
 
   /** Returns a new wait if the caller is one of this pool's workers, and otherwise null. */

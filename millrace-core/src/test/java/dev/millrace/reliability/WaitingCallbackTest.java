@@ -287,29 +287,27 @@ class WaitingCallbackTest extends PoolFixture {
   }
 
   @Test
-  void workerWaitsForRoomWhileTheOtherWaitsForSomethingOutsideThePool() {
+  void asyncStageIsRefusedRoomThatOnlyTheWorkerWhichWaitsForItCouldMake() {
     MillraceExecutor pool = open(builder().threads(2).queueCapacity(1).whenFull(Overload.block()));
-    CompletableFuture<String> outside = new CompletableFuture<>();
-    CompletableFuture<String> source = pool.supply(() -> "ran");
-    source.join();
-    eventually(() -> pool.getActiveCount() == 0);
-    CompletableFuture<String> composed = source.thenCompose(result -> outside);
+    Gate gate = pools.gate();
+    CompletableFuture<String> derived =
+        pool.supply(() -> "ran")
+            .thenComposeAsync(
+                result -> {
+                  gate.run();
+                  return pool.supply(() -> result);
+                },
+                pool);
+    gate.awaitArrivals(1);
+    eventually(() -> pool.getCompletedTaskCount() == 1);
     CompletableFuture<Thread> waiter = new CompletableFuture<>();
-    pool.submit(() -> waiter.complete(Thread.currentThread()) ? composed.join() : null);
+    pool.submit(() -> waiter.complete(Thread.currentThread()) ? derived.join() : null);
     Await.parked(resultOf(waiter));
+    pool.execute(NOTHING);
 
-    CompletableFuture<Thread> submitter = new CompletableFuture<>();
-    Future<?> submitting =
-        pool.submit(
-            () -> {
-              pool.execute(NOTHING);
-              submitter.complete(Thread.currentThread());
-              pool.execute(NOTHING);
-            });
-    Await.parked(resultOf(submitter));
-    outside.complete("done");
+    gate.open();
 
-    assertThat(resultOf(submitting)).isNull();
-    assertThat(finish(pool).rejected()).isZero();
+    eventually(derived::isDone);
+    assertThat(failureOf(derived)).hasMessageContaining("no other worker can make");
   }
 }

@@ -70,7 +70,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     runEnded(); // There may be no run to wait for.
   }
 
-  private void runEnded() {
+  final void runEnded() {
     // While it is queued, this was a call of the user's, and no turn.
     if (container() == null && endsTurn(RUN)) {
       engine.lifecycle.runHeld(this::startNextTurn);

@@ -113,7 +113,8 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
       stage.settleExceptionally(new CancellationException("The task was cancelled"));
     } else if (failure instanceof CancellationException) {
       // Bare, it would mark the stage as cancelled, and its caller might ignore that.
-      stage.settleExceptionally(new CompletionException(failure));
+      stage.settleExceptionally(
+          new CompletionException("The task threw CancellationException", failure));
     } else if (failure != null) {
       stage.settleExceptionally(failure);
     } else {

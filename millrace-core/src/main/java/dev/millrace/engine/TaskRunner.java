@@ -96,6 +96,9 @@ final class TaskRunner {
       engine.failures.escaped("afterExecute()", failure);
     }
     if (overran) {
+      if (thrown != null && future instanceof PeriodicTask periodic) {
+        periodic.runEnded(); // Its decorator threw, so there may be no run to wait for.
+      }
       return Count.FAILED; // It has been reported, and what it threw is likely our interrupt.
     }
     if (thrown != null) {

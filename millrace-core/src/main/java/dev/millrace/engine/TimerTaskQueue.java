@@ -216,7 +216,7 @@ final class TimerTaskQueue implements TaskQueue {
 
   @Override
   public boolean bringsWorkers() {
-    return growth.mayGrow();
+    return growth.mayGrow() && !engine.crew.needsRetry(); // Not while starts fail.
   }
 
   @Override

@@ -22,6 +22,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -167,6 +168,23 @@ class BoundTest extends Clocked {
     clock.set(HOURS.toNanos(1));
 
     assertThat((List<?>) parent.get()).hasSize(2);
+  }
+
+  @Test
+  void onlyWorkerIsRefusedIfNoOtherCanBeStarted() {
+    var threads = new AtomicInteger();
+    var scheduler =
+        build(
+            builder()
+                .threads(1, 2)
+                .threadFactory(worker -> threads.incrementAndGet() == 1 ? new Thread(worker) : null)
+                .queueCapacity(1)
+                .whenFull(Overload.block()));
+
+    Future<?> parent =
+        scheduler.submit(() -> List.of(scheduler.submit(NOTHING), scheduler.submit(NOTHING)));
+
+    assertThatThrownBy(parent::get).hasCauseInstanceOf(RejectedExecutionException.class);
   }
 
   @Test

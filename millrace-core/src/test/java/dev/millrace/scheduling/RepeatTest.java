@@ -22,6 +22,7 @@ import dev.millrace.testing.Gate;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledFuture;
@@ -90,6 +91,36 @@ class RepeatTest extends Clocked {
     assertThat(runs).hasValue(1);
     assertThat(failures).extracting(TaskFailure::cause).containsExactly(FAILURE);
     assertThat(scheduler.stats().failed()).isEqualTo(1);
+  }
+
+  @Test
+  void runsAgainAfterATimeOutStoppedItsDecorator() {
+    Gate gate = pools.gate();
+    Executor waitsTheFirstTime =
+        timer -> {
+          if (gate.arrivals() == 0) {
+            gate.run();
+            throw FAILURE;
+          }
+          timer.run();
+        };
+    var scheduler =
+        pools.manage(
+            new MillraceScheduler(builder().runTimeout(Duration.ofMillis(20))) {
+              @Override
+              protected <V> RunnableScheduledFuture<V> decorateTask(
+                  Runnable task, RunnableScheduledFuture<V> timer) {
+                return new Decorated<>(task, timer, waitsTheFirstTime);
+              }
+            });
+    scheduler.repeat(EVERY_MINUTE, runs::incrementAndGet);
+
+    clock.addAndGet(MINUTE.toNanos());
+    eventually(() -> scheduler.getCompletedTaskCount() == 1);
+    clock.addAndGet(MINUTE.toNanos());
+
+    eventually(() -> runs.get() == 1);
+    assertThat(gate.interrupts()).isOne();
   }
 
   @Test

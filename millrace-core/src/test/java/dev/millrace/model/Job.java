@@ -19,6 +19,7 @@ final class Job implements Runnable, Callable<Integer> {
 
   final int id;
   final Kind kind;
+  private final Workers workers;
   private final Thread driver = Thread.currentThread();
   private final AtomicInteger runs = new AtomicInteger();
   private volatile Thread runner;
@@ -31,7 +32,8 @@ final class Job implements Runnable, Callable<Integer> {
   /** The future that the caller got, if any. Only the driver touches it. */
   Future<?> future;
 
-  Job(int id, Kind kind) {
+  Job(int id, Kind kind, Workers workers) {
+    this.workers = workers;
     this.id = id;
     this.kind = kind;
   }
@@ -49,6 +51,9 @@ final class Job implements Runnable, Callable<Integer> {
     }
     interrupted = runner.isInterrupted();
     if (kind == Kind.THROWS || kind == Kind.BLOCKS_THEN_THROWS) {
+      if (onWorker) {
+        workers.awaitEndOfCall();
+      }
       throw new IllegalStateException(this + " failed");
     }
     if (onWorker && kind == Kind.LEAVES_AN_INTERRUPT) {

@@ -60,7 +60,7 @@ final class Subject {
 
   /** Offers a new job through the call, which returns the job's future, or null if it has none. */
   String offer(Job.Kind kind, Function<Job, Future<?>> call) {
-    Job job = new Job(jobs.size(), kind);
+    Job job = new Job(jobs.size(), kind, workers);
     jobs.add(job);
     newest = job;
     inTransit = isJdk ? job : null;
@@ -123,6 +123,7 @@ final class Subject {
     if (jobOf(task).kind == Job.Kind.REFUSED_BY_HOOK) {
       RuntimeException refusal = new IllegalStateException("the hook refused " + name(task));
       Differences.futureFailsWithItsHook(task, refusal);
+      workers.awaitEndOfCall();
       throw refusal;
     }
   }

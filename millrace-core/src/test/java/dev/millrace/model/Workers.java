@@ -56,6 +56,14 @@ final class Workers implements ThreadFactory {
     }
   }
 
+  /**
+   * Holds back a worker that is about to throw until that call has returned. The JDK's pool could
+   * otherwise replace it twice: as it dies, and from an {@code execute} that then finds no worker.
+   */
+  void awaitEndOfCall() {
+    go.join();
+  }
+
   /** Returns where each live thread rests, or nothing if one of them is on the move. */
   Optional<List<Rest>> atRest() {
     threads.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);

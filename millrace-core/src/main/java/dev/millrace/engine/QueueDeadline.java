@@ -27,8 +27,13 @@ final class QueueDeadline extends Alarm {
 
   @Override
   void arm() {
-    if (future != null) {
-      super.arm();
+    if (future == null) {
+      return;
+    }
+    super.arm();
+    // A future that ends disarms the deadline of its entry. One that ended earlier had none yet.
+    if (future.isDone()) {
+      disarm();
     }
   }
 

@@ -1,11 +1,14 @@
 package dev.millrace.reliability;
 
+import static dev.millrace.reliability.Tasks.NEVER;
 import static dev.millrace.reliability.Tasks.SOON;
 import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.spin;
+import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
+import static dev.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -13,6 +16,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.TaskFailure;
@@ -20,12 +24,14 @@ import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.task.Prioritized;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
+import dev.millrace.testing.Threads;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionService;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -219,6 +225,28 @@ class QueueTimeoutTest extends PoolFixture {
 
     assertThat(service.poll()).isSameAs(future);
     assertThat(failureOf(future)).isInstanceOf(TimeoutException.class);
+  }
+
+  @Test
+  void taskThatTimesOutOnItsWayInLeavesNoDeadlineToKeepAThreadAlive() {
+    CountDownLatch timedOut = new CountDownLatch(1);
+    ContextPropagator slowToCapture =
+        () -> {
+          await(timedOut);
+          return () -> () -> {};
+        };
+    MillraceExecutor pool =
+        open(
+            builder()
+                .threadFactory(worker -> null)
+                .queueTimeout(NEVER)
+                .context(slowToCapture)
+                .onFailure(failure -> timedOut.countDown()));
+
+    assertThat(failureOf(pool.supply(counting, SOON))).isInstanceOf(TimeoutException.class);
+
+    pool.shutdown();
+    untilAsserted(() -> assertThat(Threads.named(pool.name() + "-")).isEmpty());
   }
 
   /** On a busy machine even a task for an idle pool can expire, so this offers it until it runs. */

@@ -181,7 +181,9 @@ public final class Admission {
     if (RunState.stateOf(word) != RunState.RUNNING && takeBack(entry)) {
       return false;
     }
-    if (crew.isShort(word) && !startJustFailed) {
+    if (startJustFailed) {
+      crew.retryLater(); // The retry that the failure asked for may have found the queue empty.
+    } else if (crew.isShort(word)) {
       try {
         if (startsAtOnce) {
           crew.startOwed(0, Integer.MAX_VALUE);

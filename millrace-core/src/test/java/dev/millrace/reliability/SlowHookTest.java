@@ -1,6 +1,7 @@
 package dev.millrace.reliability;
 
 import static dev.millrace.reliability.Tasks.NOTHING;
+import static dev.millrace.reliability.Tasks.SEVERAL_TICKS;
 import static dev.millrace.reliability.Tasks.pause;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.queue.WorkQueue;
 import dev.millrace.testing.Gate;
-import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
@@ -18,8 +18,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** A worker whose future is complete while its hook still runs. */
 class SlowHookTest extends PoolFixture {
-  private static final Duration SEVERAL_TICKS = Duration.ofMillis(300);
-
   static Stream<BlockingQueue<Runnable>> queues() {
     return Stream.of(
         new SynchronousQueue<>(),

@@ -25,6 +25,9 @@ final class Tasks {
   /** A time-out that is meant to expire. */
   static final Duration SOON = Duration.ofMillis(30);
 
+  /** Long enough for the housekeeper to look at a pool a few times. */
+  static final Duration SEVERAL_TICKS = Duration.ofMillis(300);
+
   /** A time-out that no test outlasts. */
   static final Duration NEVER = Duration.ofHours(1);
 

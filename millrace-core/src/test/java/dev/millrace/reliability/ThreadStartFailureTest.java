@@ -1,10 +1,13 @@
 package dev.millrace.reliability;
 
 import static dev.millrace.reliability.Tasks.NOTHING;
+import static dev.millrace.reliability.Tasks.SEVERAL_TICKS;
+import static dev.millrace.reliability.Tasks.pause;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.spin;
 import static dev.millrace.reliability.Tasks.throwing;
 import static dev.millrace.testing.Await.eventually;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -17,11 +20,13 @@ import dev.millrace.testing.Gate;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -83,6 +88,24 @@ class ThreadStartFailureTest extends PoolFixture {
 
     assertThat(resultOf(accepted)).isEqualTo("ran");
     assertThat(finish(pool).largestThreads()).isOne();
+  }
+
+  @Test
+  void taskThatReachesTheQueueOnlyAfterTheRetryStillGetsAThread() {
+    var slowToOffer =
+        new LinkedBlockingQueue<Runnable>() {
+          @Override
+          public boolean offer(Runnable task) {
+            fault = null;
+            pause(SEVERAL_TICKS);
+            return super.offer(task);
+          }
+        };
+    MillraceExecutor pool =
+        pools.manage(new MillraceExecutor(1, 1, 1, MINUTES, slowToOffer, this::newThread));
+    fault = Fault.FACTORY_RETURNS_NULL;
+
+    assertThat(resultOf(pool.submit(() -> "ran"))).isEqualTo("ran");
   }
 
   @EveryDoor

@@ -164,7 +164,7 @@ public final class Admission {
       start = crew.start(entry, crew.sizes().limit());
       // "Full" needs a pool at its maximum both before and after the offer. If it got there only
       // meanwhile, one of its workers may be idle by now.
-      if (start != Start.NO_ROOM || workers >= sizes.limit()) {
+      if (start != Start.NO_ROOM || RunState.settledOf(word) >= sizes.limit()) {
         return start == Start.STARTED;
       }
     }

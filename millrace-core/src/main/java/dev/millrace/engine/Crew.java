@@ -172,25 +172,30 @@ public final class Crew {
    */
   Start start(@Nullable Runnable firstEntry, int limit) {
     IntSupplier allowed = () -> Math.min(limit, sizes.limit());
+    boolean idle = firstEntry == null;
     // In this order, so that a shutdown between the two attempts cannot make both fail.
     boolean counted =
-        engine.state.tryAddWorker(allowed, RunState.RUNNING)
-            || (firstEntry == null
+        engine.state.tryAddWorker(allowed, RunState.RUNNING, idle)
+            || (idle
                 && !engine.state.isRunning()
                 && !engine.queue.isEmpty()
-                && engine.state.tryAddWorker(allowed, RunState.SHUTDOWN));
+                && engine.state.tryAddWorker(allowed, RunState.SHUTDOWN, idle));
     if (!counted) {
       return Start.NO_ROOM;
     }
-    if (firstEntry == null) {
-      engine.queue.declareReady();
+    if (idle) {
+      try {
+        engine.queue.declareReady();
+      } finally {
+        engine.state.finishArriving();
+      }
     }
     boolean started = false;
     try {
       started = launch(new Worker(engine, firstEntry, 0));
     } finally {
       if (!started) {
-        rollBack(firstEntry == null);
+        rollBack(idle);
       }
     }
     if (started) {

@@ -18,8 +18,10 @@ import java.util.function.IntSupplier;
  * TIDYING    to TERMINATED   terminated() has returned
  * </pre>
  *
- * <p>The word also counts the workers that are <em>leaving</em>: they mean to retire, but stay if a
- * submitter turns out to have counted on them. That lasts a few instructions.
+ * <p>The word also counts the workers that are <em>in transit</em>: counted here, idle, and yet
+ * perhaps unknown to the queue. One that <em>arrives</em> is about to tell the queue. One that
+ * <em>leaves</em> means to retire, but stays if a submitter turns out to have counted on it. Either
+ * lasts a few instructions, in which a full queue does not prove a full pool.
  */
 final class RunState {
   static final int RUNNING = 0;
@@ -28,10 +30,10 @@ final class RunState {
   static final int TIDYING = 3;
   static final int TERMINATED = 4;
 
-  private static final int LEAVING_SHIFT = 30;
+  private static final int TRANSIT_SHIFT = 30;
   private static final int STATE_SHIFT = 60;
-  private static final int COUNT_MASK = (1 << LEAVING_SHIFT) - 1;
-  private static final long ONE_LEAVING = 1L << LEAVING_SHIFT;
+  private static final int COUNT_MASK = (1 << TRANSIT_SHIFT) - 1;
+  private static final long ONE_IN_TRANSIT = 1L << TRANSIT_SHIFT;
 
   private static final VarHandle WORD = Fields.handle(MethodHandles.lookup(), "word", long.class);
 
@@ -49,8 +51,9 @@ final class RunState {
     return (int) word & COUNT_MASK;
   }
 
-  private static int leavingOf(long word) {
-    return (int) (word >>> LEAVING_SHIFT) & COUNT_MASK;
+  /** Returns the workers that are not in transit. */
+  static int settledOf(long word) {
+    return workersOf(word) - ((int) (word >>> TRANSIT_SHIFT) & COUNT_MASK);
   }
 
   int state() {
@@ -78,8 +81,11 @@ final class RunState {
     return WORD.compareAndSet(this, seen, withState(seen, TIDYING));
   }
 
-  /** Counts one more worker, if there are fewer than the limit and the state allows it. */
-  boolean tryAddWorker(IntSupplier currentLimit, int latestState) {
+  /**
+   * Counts one more worker, if there are fewer than the limit and the state allows it. An idle one
+   * is in transit until {@link #finishArriving}.
+   */
+  boolean tryAddWorker(IntSupplier currentLimit, int latestState, boolean idle) {
     while (true) {
       long seen = word();
       // After the count, or a place that a lowered limit has freed could be taken under the old
@@ -89,15 +95,19 @@ final class RunState {
         return false;
       }
       if (workersOf(seen) < Math.min(limit, COUNT_MASK)) {
-        if (WORD.compareAndSet(this, seen, seen + 1)) {
+        if (WORD.compareAndSet(this, seen, seen + 1 + (idle ? ONE_IN_TRANSIT : 0))) {
           return true;
         }
-      } else if (workersOf(seen) - leavingOf(seen) < limit && leavingOf(seen) > 0) {
-        Thread.yield(); // A leaver no longer counts as idle, so to refuse now would be wrong.
+      } else if (settledOf(seen) < Math.min(limit, workersOf(seen))) {
+        Thread.yield(); // A place or an idle worker may be about to show.
       } else {
         return false;
       }
     }
+  }
+
+  void finishArriving() {
+    WORD.getAndAdd(this, -ONE_IN_TRANSIT);
   }
 
   void removeWorker() {
@@ -108,17 +118,17 @@ final class RunState {
   boolean tryStartLeaving(int keep) {
     while (true) {
       long seen = word();
-      if (workersOf(seen) - leavingOf(seen) <= keep) {
+      if (settledOf(seen) <= keep) {
         return false;
       }
-      if (WORD.compareAndSet(this, seen, seen + ONE_LEAVING)) {
+      if (WORD.compareAndSet(this, seen, seen + ONE_IN_TRANSIT)) {
         return true;
       }
     }
   }
 
   void finishLeaving(boolean left) {
-    WORD.getAndAdd(this, left ? -ONE_LEAVING - 1 : -ONE_LEAVING);
+    WORD.getAndAdd(this, left ? -ONE_IN_TRANSIT - 1 : -ONE_IN_TRANSIT);
   }
 
   private static long withState(long word, int state) {

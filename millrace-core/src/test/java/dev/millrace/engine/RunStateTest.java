@@ -12,8 +12,8 @@ class RunStateTest {
   void placeThatALoweredLimitHasFreedIsNotTakenUnderTheOldOne() {
     RunState state = new RunState();
     AtomicInteger limit = new AtomicInteger(2);
-    assertThat(state.tryAddWorker(limit::get, RUNNING)).isTrue();
-    assertThat(state.tryAddWorker(limit::get, RUNNING)).isTrue();
+    assertThat(state.tryAddWorker(limit::get, RUNNING, false)).isTrue();
+    assertThat(state.tryAddWorker(limit::get, RUNNING, false)).isTrue();
     IntSupplier overtaken =
         () -> {
           int read = limit.getAndSet(1);
@@ -23,7 +23,26 @@ class RunStateTest {
           return read;
         };
 
-    assertThat(state.tryAddWorker(overtaken, RUNNING)).isFalse();
+    assertThat(state.tryAddWorker(overtaken, RUNNING, false)).isFalse();
     assertThat(state.workers()).isOne();
+  }
+
+  @Test
+  void idleWorkerFillsThePoolOnlyOnceTheQueueKnowsOfIt() {
+    RunState state = new RunState();
+    assertThat(state.tryAddWorker(() -> 1, RUNNING, true)).isTrue();
+    assertThat(RunState.settledOf(state.word())).isZero();
+    AtomicInteger looks = new AtomicInteger();
+    IntSupplier arrivesAtTheThirdLook =
+        () -> {
+          if (looks.incrementAndGet() == 3) {
+            state.finishArriving();
+          }
+          return 1;
+        };
+
+    assertThat(state.tryAddWorker(arrivesAtTheThirdLook, RUNNING, false)).isFalse();
+
+    assertThat(RunState.settledOf(state.word())).isOne();
   }
 }

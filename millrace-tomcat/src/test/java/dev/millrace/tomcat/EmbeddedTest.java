@@ -75,7 +75,8 @@ class EmbeddedTest extends ServerTest {
     assertThat(waiting.read().status()).isEqualTo(200);
     eventually().until(() -> Jmx.connectorThreads(server).equals(List.of(0, 3)));
     assertThat(executor.getLargestPoolSize()).isEqualTo(3);
-    assertThat(executor.getCompletedTaskCount()).isGreaterThanOrEqualTo(4);
+    // A task stops being active just before it is counted, so that it never counts twice.
+    eventually().until(() -> executor.getCompletedTaskCount() >= 4);
   }
 
   @Test

@@ -111,6 +111,9 @@ class AnyQueueTest extends PoolFixture {
 
   @Test
   void workersTimeOutAndComeBack() {
+    assumeFalse(
+        type == QueueType.TRANSFER && Runtime.version().feature() == 17,
+        "Its timed poll can spin past the time-out for ever, under the JDK's pool too");
     ThreadPoolExecutor pool = pool(0, 2);
     pool.setKeepAliveTime(1, MILLISECONDS);
 

@@ -135,7 +135,7 @@ class QueueMaintenanceTest extends PoolContract {
   }
 
   @Test
-  void removingTheLastTaskLetsAPoolWithoutThreadsTerminate() {
+  void removingTheLastTaskLetsAPoolWithoutThreadsTerminate() throws Exception {
     ThreadPoolExecutor pool = threadlessPool();
     pool.execute(NOTHING);
     pool.shutdown();
@@ -143,11 +143,11 @@ class QueueMaintenanceTest extends PoolContract {
 
     pool.remove(NOTHING);
 
-    assertThat(pool.isTerminated()).isTrue();
+    assertTerminates(pool);
   }
 
   @Test
-  void purgingTheLastTaskLetsAPoolWithoutThreadsTerminate() {
+  void purgingTheLastTaskLetsAPoolWithoutThreadsTerminate() throws Exception {
     ThreadPoolExecutor pool = threadlessPool();
     Future<?> future = pool.submit(NOTHING);
     pool.shutdown();
@@ -155,7 +155,7 @@ class QueueMaintenanceTest extends PoolContract {
 
     pool.purge();
 
-    assertThat(pool.isTerminated()).isTrue();
+    assertTerminates(pool);
   }
 
   private ThreadPoolExecutor threadlessPool() {

@@ -206,6 +206,7 @@ class DroppedFutureTest extends PoolFixture {
     Background<String> any = Background.call(() -> pool.invokeAny(List.of(() -> "a")));
     Background<?> each = Background.run(() -> pool.forEach(numbers(1), item -> {}));
     awaitQueued(pool, 7);
+    List.of(all, any, each).forEach(Background::parked);
 
     assertThat(pool.shutdownNow()).hasSize(7);
 
@@ -241,6 +242,8 @@ class DroppedFutureTest extends PoolFixture {
     Background<?> any = Background.call(() -> pool.invokeAny(List.of(() -> "ran")));
     Background<?> each = Background.run(() -> pool.forEach(numbers(1), item -> {}));
     awaitQueued(pool, 3);
+    // Or a call that is still submitting may see the shutdown, and be refused instead.
+    List.of(any, each).forEach(Background::parked);
 
     pool.shutdownNow();
 

@@ -8,7 +8,6 @@ import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.spin;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
-import static dev.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -24,7 +23,6 @@ import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.task.Prioritized;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
-import dev.millrace.testing.Threads;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -245,8 +243,7 @@ class QueueTimeoutTest extends PoolFixture {
 
     assertThat(failureOf(pool.supply(counting, SOON))).isInstanceOf(TimeoutException.class);
 
-    pool.shutdown();
-    untilAsserted(() -> assertThat(Threads.named(pool.name() + "-")).isEmpty());
+    finish(pool); // Fails if a thread is left.
   }
 
   /** On a busy machine even a task for an idle pool can expire, so this offers it until it runs. */

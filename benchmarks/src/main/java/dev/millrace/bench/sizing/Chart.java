@@ -1,5 +1,6 @@
 package dev.millrace.bench.sizing;
 
+import dev.millrace.bench.measure.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

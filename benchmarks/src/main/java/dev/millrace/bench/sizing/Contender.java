@@ -1,16 +1,16 @@
 package dev.millrace.bench.sizing;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.bench.measure.Dirigiste;
+import dev.millrace.bench.measure.Saturation;
+import dev.millrace.bench.measure.Trace;
+import dev.millrace.bench.measure.Work;
 import dev.millrace.policy.Overload;
-import io.aleph.dirigiste.Executors;
-import io.aleph.dirigiste.Stats;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Supplier;
 
 /**
@@ -30,7 +30,7 @@ record Contender(String name, boolean adapts, Supplier<ExecutorService> pools) {
           fixed("CPUs + 1", CPUS + 1),
           fixed("CPUs × 2", CPUS * 2),
           fixed("Fixed 200", 200),
-          new Contender("Dirigiste", true, Contender::dirigiste));
+          new Contender("Dirigiste", true, () -> Dirigiste.create(MAX, Thread::new)));
 
   static ExecutorBuilder selfSizing() {
     return builder().autoSize(1, MAX);
@@ -48,29 +48,16 @@ record Contender(String name, boolean adapts, Supplier<ExecutorService> pools) {
     return MillraceExecutor.builder("bench").daemon(true).whenFull(Overload.block());
   }
 
-  /** It adjusts every second: at its default of ten, a run would be over after three steps. */
-  private static ExecutorService dirigiste() {
-    return new io.aleph.dirigiste.Executor(
-        task -> {
-          Thread thread = new Thread(task);
-          thread.setDaemon(true);
-          return thread;
-        },
-        new LinkedBlockingQueue<>(10_000),
-        Executors.utilizationController(0.9, MAX),
-        1,
-        EnumSet.of(Stats.Metric.UTILIZATION),
-        25,
-        1_000,
-        MILLISECONDS);
-  }
-
-  /** Submits a task, and waits if the queue is full. */
-  static void put(ExecutorService pool, Runnable task) throws InterruptedException {
-    if (pool instanceof io.aleph.dirigiste.Executor dirigiste) {
-      dirigiste.executeWithoutRejection(task);
-    } else {
-      pool.execute(task);
+  /** Runs the phases on a new pool, each for so many seconds. */
+  Trace run(List<Load> phases, double seconds) throws InterruptedException {
+    List<Work> works = phases.stream().map(load -> load.work().apply(seconds)).toList();
+    ExecutorService pool = pools.get();
+    try {
+      return new Saturation(pool).record(works, seconds);
+    } finally {
+      pool.shutdownNow();
+      pool.awaitTermination(2, SECONDS);
+      works.forEach(Work::close);
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.bench.sizing;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.millrace.bench.measure.Work;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;

@@ -3,6 +3,7 @@ package dev.millrace.bench.sizing;
 import static dev.millrace.bench.sizing.Contender.CPUS;
 import static dev.millrace.bench.sizing.Contender.MAX;
 
+import dev.millrace.bench.measure.Work;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.DoubleFunction;

@@ -1,10 +1,13 @@
 package dev.millrace.bench.sizing;
 
-import static dev.millrace.bench.sizing.Runs.median;
+import static dev.millrace.bench.measure.Runs.median;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.bench.measure.Runs;
+import dev.millrace.bench.measure.Saturation;
+import dev.millrace.bench.measure.Work;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

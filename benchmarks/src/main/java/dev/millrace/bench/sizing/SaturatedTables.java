@@ -1,11 +1,13 @@
 package dev.millrace.bench.sizing;
 
+import static dev.millrace.bench.measure.Runs.median;
 import static dev.millrace.bench.sizing.Contender.MAX;
 import static dev.millrace.bench.sizing.Contender.RIVALS;
 import static dev.millrace.bench.sizing.Contender.SELF_SIZING;
-import static dev.millrace.bench.sizing.Runs.median;
 import static java.util.stream.Collectors.joining;
 
+import dev.millrace.bench.measure.Runs;
+import dev.millrace.bench.measure.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -124,7 +126,7 @@ final class SaturatedTables {
     }
     for (Contender contender : order) {
       boolean brief = quick && !contender.adapts() && rivals.contains(contender);
-      runs.add(() -> Saturation.run(contender, phases, brief ? method.sweepSeconds : seconds));
+      runs.add(() -> contender.run(phases, brief ? method.sweepSeconds : seconds));
     }
     List<Trace> results = Runs.all(runs, computes);
     Map<Contender, List<Trace>> traces = new HashMap<>();
@@ -146,10 +148,7 @@ final class SaturatedTables {
     for (int threads : load.sweep()) {
       Contender fixed = Contender.fixed(threads);
       runs.add(
-          () ->
-              new Best(
-                  threads,
-                  Saturation.run(fixed, swept, method.sweepSeconds).scored().throughput()));
+          () -> new Best(threads, fixed.run(swept, method.sweepSeconds).scored().throughput()));
     }
     best = new Best(0, -1);
     for (Best size : Runs.all(runs, load.computes())) {

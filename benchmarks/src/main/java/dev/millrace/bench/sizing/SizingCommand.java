@@ -1,11 +1,8 @@
 package dev.millrace.bench.sizing;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.millrace.bench.report.LiveReport;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -51,22 +48,22 @@ public final class SizingCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException, ExecutionException {
     check();
     System.setProperty("java.awt.headless", "true");
-    Files.createDirectories(folder);
-    print(
-        "Java %s on %s with %d CPUs. %s A rival's mean busy threads are in brackets.\n"
-            .formatted(Runtime.version(), System.getProperty("os.name"), Contender.CPUS, method));
+    LiveReport report = new LiveReport(folder, "sizing.md");
+    report.print(
+        "%s %s A rival's mean busy threads are in brackets.\n"
+            .formatted(LiveReport.machine(), method));
     SaturatedTables tables = new SaturatedTables(method);
     List<Load> loads = Load.ALL.stream().filter(load -> wants(load.key())).toList();
-    print(loads.isEmpty() ? "" : SaturatedTables.steadyHeader());
+    report.print(loads.isEmpty() ? "" : SaturatedTables.steadyHeader());
     for (Load load : loads) {
-      print(tables.steadyRow(load));
+      report.print(tables.steadyRow(load));
     }
-    print(wants("changing") ? tables.changing(folder.resolve("sizing.svg")) : "");
+    report.print(wants("changing") ? tables.changing(folder.resolve("sizing.svg")) : "");
     Responses responses = new Responses(method);
-    print(RESPONSES.stream().anyMatch(this::wants) ? Responses.header() : "");
-    print(wants("burst") ? responses.burst() : "");
-    print(wants("barrier") ? responses.barrier() : "");
-    print(wants("poisson") ? responses.poisson() : "");
+    report.print(RESPONSES.stream().anyMatch(this::wants) ? Responses.header() : "");
+    report.print(wants("burst") ? responses.burst() : "");
+    report.print(wants("barrier") ? responses.barrier() : "");
+    report.print(wants("poisson") ? responses.poisson() : "");
     System.err.println("Saved in " + folder);
     return ExitCode.OK;
   }
@@ -90,16 +87,5 @@ public final class SizingCommand implements Callable<Integer> {
 
   private boolean wants(String workload) {
     return chosen.isEmpty() || chosen.contains(workload);
-  }
-
-  /** Prints a part of the report as soon as it is known, and saves it. */
-  private void print(String markdown) throws IOException {
-    System.out.writeBytes(markdown.getBytes(UTF_8));
-    System.out.flush();
-    Files.writeString(
-        folder.resolve("sizing.md"),
-        markdown,
-        StandardOpenOption.CREATE,
-        StandardOpenOption.APPEND);
   }
 }

@@ -1,9 +1,9 @@
-package dev.millrace.bench.sizing;
+package dev.millrace.bench.measure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.millrace.bench.sizing.Trace.Slot;
+import dev.millrace.bench.measure.Trace.Slot;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 

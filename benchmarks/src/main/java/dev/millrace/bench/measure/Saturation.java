@@ -1,8 +1,8 @@
-package dev.millrace.bench.sizing;
+package dev.millrace.bench.measure;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.bench.sizing.Trace.Slot;
+import dev.millrace.bench.measure.Trace.Slot;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a pool's queue from running empty, and records what the pool gets done. */
-final class Saturation {
+public final class Saturation {
   /** Each of these submits itself again, so no submitter takes CPU time from the workers. */
   private static final int TASKS = 1_000;
 
@@ -24,26 +24,12 @@ final class Saturation {
   private volatile boolean stopped;
   private volatile @Nullable Exception failure;
 
-  Saturation(ExecutorService pool) {
+  public Saturation(ExecutorService pool) {
     this.pool = pool;
   }
 
-  /** Runs the phases on a new pool, each for so many seconds. */
-  static Trace run(Contender contender, List<Load> phases, double seconds)
-      throws InterruptedException {
-    List<Work> works = phases.stream().map(load -> load.work().apply(seconds)).toList();
-    ExecutorService pool = contender.pools().get();
-    try {
-      return new Saturation(pool).record(works, seconds);
-    } finally {
-      pool.shutdownNow();
-      pool.awaitTermination(2, SECONDS);
-      works.forEach(Work::close);
-    }
-  }
-
   /** Loads the pool. The tasks that are left at the end do nothing. */
-  Trace record(List<Work> phases, double seconds) throws InterruptedException {
+  public Trace record(List<Work> phases, double seconds) throws InterruptedException {
     work = phases.get(0);
     Thread feeder = new Thread(this::feed);
     feeder.setDaemon(true);
@@ -78,7 +64,7 @@ final class Saturation {
       boolean empty = work == Work.EMPTY;
       Runnable task = empty ? completed::increment : this::runAndResubmit;
       for (long fed = 0; !stopped && (empty || fed < TASKS); fed++) {
-        Contender.put(pool, task);
+        Dirigiste.put(pool, task);
       }
     } catch (InterruptedException | RejectedExecutionException e) {
       failure = e;

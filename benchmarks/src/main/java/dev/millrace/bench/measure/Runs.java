@@ -1,4 +1,4 @@
-package dev.millrace.bench.sizing;
+package dev.millrace.bench.measure;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -11,11 +11,11 @@ import java.util.function.ToDoubleFunction;
 import org.apache.commons.math3.stat.StatUtils;
 
 /** Carries out runs and sums up their results. */
-final class Runs {
+public final class Runs {
   private Runs() {}
 
   /** Returns the results in order. Runs that compute take turns; others are side by side. */
-  static <T> List<T> all(List<Callable<T>> runs, boolean compute)
+  public static <T> List<T> all(List<Callable<T>> runs, boolean compute)
       throws InterruptedException, ExecutionException {
     ExecutorService drivers = Executors.newFixedThreadPool(compute ? 1 : runs.size());
     try {
@@ -29,21 +29,21 @@ final class Runs {
     }
   }
 
-  static <T> double median(List<T> results, ToDoubleFunction<T> figure) {
+  public static <T> double median(List<T> results, ToDoubleFunction<T> figure) {
     double[] sorted = results.stream().mapToDouble(figure).sorted().toArray();
     // Without interpolation where none is needed, since a figure may be infinite.
     return sorted.length % 2 == 1 ? sorted[sorted.length / 2] : StatUtils.percentile(sorted, 50);
   }
 
-  static String verdict(boolean met) {
+  public static String verdict(boolean met) {
     return met ? "met" : "**missed**";
   }
 
-  static String row(List<String> cells) {
+  public static String row(List<String> cells) {
     return "| " + String.join(" | ", cells) + " |\n";
   }
 
-  static String header(List<String> titles) {
+  public static String header(List<String> titles) {
     return "\n" + row(titles) + "|" + "---|".repeat(titles.size()) + "\n";
   }
 }

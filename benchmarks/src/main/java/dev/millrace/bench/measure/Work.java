@@ -1,6 +1,5 @@
-package dev.millrace.bench.sizing;
+package dev.millrace.bench.measure;
 
-import dev.millrace.bench.measure.CpuWork;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -8,7 +7,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.openjdk.jmh.infra.Blackhole;
 
 /** What the tasks of one run do, with whatever they share. Every duration varies by ±50%. */
-interface Work extends AutoCloseable {
+public interface Work extends AutoCloseable {
   long TOKENS_PER_MICRO = CpuWork.calibrateTokensPerMicro();
 
   /** Tasks so short that a submitter must feed them, and that nothing but their number is taken. */

@@ -26,6 +26,21 @@ public interface Work extends AutoCloseable {
     return () -> sleepUntil(System.nanoTime() + Math.round(about(millis) * 1e6));
   }
 
+  /** Like {@link #cpu}, but ends at an interrupt. */
+  static Work longCpu(double millis) {
+    return () -> computeInterruptibly(Math.round(about(millis)));
+  }
+
+  /** Computes until it is interrupted. */
+  static Work endlessCpu() {
+    return () -> computeInterruptibly(Long.MAX_VALUE);
+  }
+
+  /** Waits until it is interrupted. */
+  static Work endlessWait() {
+    return () -> Thread.sleep(Long.MAX_VALUE);
+  }
+
   static Work mixed() {
     return cpu(2).then(sleep(18));
   }
@@ -34,13 +49,13 @@ public interface Work extends AutoCloseable {
     return sleep(20).atMost(10);
   }
 
-  /** A database that answers nothing for three seconds, from so many seconds after now. */
-  static Work databaseWithOutage(double afterSeconds) {
+  /** A database that answers nothing for a time, from so many seconds after now. */
+  static Work databaseWithOutage(double afterSeconds, double seconds) {
     long from = System.nanoTime() + Math.round(afterSeconds * 1e9);
     Work outage =
         () -> {
           if (System.nanoTime() - from >= 0) {
-            sleepUntil(from + 3_000_000_000L);
+            sleepUntil(from + Math.round(seconds * 1e9));
           }
         };
     return outage.then(sleep(20)).atMost(10);
@@ -66,6 +81,15 @@ public interface Work extends AutoCloseable {
   static void sleepUntil(long nanoTime) throws InterruptedException {
     for (long left = nanoTime - System.nanoTime(); left > 0; left = nanoTime - System.nanoTime()) {
       LockSupport.parkNanos(left);
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+    }
+  }
+
+  private static void computeInterruptibly(long millis) throws InterruptedException {
+    for (long done = 0; done < millis; done++) {
+      Blackhole.consumeCPU(1_000 * TOKENS_PER_MICRO);
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }

@@ -3,6 +3,7 @@ package dev.millrace.bench.sizing;
 import static dev.millrace.bench.sizing.Contender.CPUS;
 import static dev.millrace.bench.sizing.Contender.MAX;
 
+import dev.millrace.bench.measure.Trace;
 import dev.millrace.bench.measure.Work;
 import java.util.Arrays;
 import java.util.List;
@@ -30,6 +31,9 @@ record Load(
     int peak,
     int settleSeconds) {
 
+  static final int RECOVERY_SECONDS = 10;
+  private static final int OUTAGE_SECONDS = 3;
+
   private static final List<Integer> FEW = sizes(1, CPUS, CPUS + 1, CPUS * 2, CPUS * 8, MAX);
   private static final List<Integer> MANY = sizes(32, 64, MAX);
   private static final List<Integer> MIDDLE = sizes(4, 6, 8, 10, 11, 12, 13, 16, 24);
@@ -53,6 +57,16 @@ record Load(
   static final Load DATABASE =
       limited("database", "Database, 10 connections", run -> Work.database(), .95, 13, 24);
 
+  /** The outage begins after a third of the run, and the mean is judged once it has recovered. */
+  static final Load OUTAGE =
+      limited(
+          "outage",
+          "The same, 3 s outage",
+          run -> Work.databaseWithOutage(run / 3, OUTAGE_SECONDS),
+          0,
+          DATABASE.mean(),
+          MAX);
+
   static final List<Load> ALL =
       List.of(
           CPU,
@@ -61,19 +75,25 @@ record Load(
           new Load("slow", "Sleep, 1 s", false, run -> Work.sleep(1000), MANY, .9, MAX, MAX, 0),
           MIXED,
           DATABASE,
-          limited(
-              "outage",
-              "The same, 3 s outage",
-              run -> Work.databaseWithOutage(run / 2),
-              0,
-              MAX,
-              32),
+          OUTAGE,
           limited("hikari", "HikariCP and H2", run -> new H2Work(), .95, 13, 24),
           limited("lock", "4 ms under a lock, 16 outside", run -> Work.lock(), .9, 10, MAX),
           limited("thrash", "A service that thrashes", run -> Work.thrashing(), .88, 15, MAX));
 
   /** The phases of the changing load. */
   static final List<Load> PHASES = List.of(CPU, SLEEP, DATABASE, MIXED);
+
+  /** Returns the mean busy threads over the part of a run that is judged; NaN if under a second. */
+  double meanBusy(Trace run) {
+    if (!equals(OUTAGE)) {
+      return run.scored().meanBusy();
+    }
+    int end = run.slots().size();
+    int recovered = end / 3 + (OUTAGE_SECONDS + RECOVERY_SECONDS) * Trace.SLOTS_PER_SECOND;
+    return end - recovered < Trace.SLOTS_PER_SECOND
+        ? Double.NaN
+        : run.slice(recovered, end).meanBusy();
+  }
 
   private static Load limited(
       String key, String title, DoubleFunction<Work> work, double share, int mean, int peak) {

@@ -70,7 +70,7 @@ final class Responses {
               }
             });
     return timeRow("16 tasks at a barrier, from cold", median(runs, run -> run[0]), 1_000)
-        + timeRow("The same, straight after CPU work", median(runs, run -> run[1]), 5_000);
+        + timeRow("The same, straight after CPU work", median(runs, run -> run[1]), 300);
   }
 
   String poisson() throws InterruptedException, ExecutionException {

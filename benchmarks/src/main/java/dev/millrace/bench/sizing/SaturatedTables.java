@@ -54,7 +54,7 @@ final class SaturatedTables {
     List<Trace> whole = of(traces, SELF_SIZING);
     List<Trace> ours = whole.stream().map(Trace::scored).toList();
     double share = median(ours, Trace::throughput) / best;
-    double mean = median(ours, Trace::meanBusy);
+    double mean = median(whole, load::meanBusy);
     double peak = median(ours, Trace::peakBusy);
     double settles = median(whole, run -> run.settleSeconds(load.share() * best, load.mean()));
     boolean timed = load.settleSeconds() > 0;
@@ -63,18 +63,23 @@ final class SaturatedTables {
     cells.add("%d: %,.0f/s".formatted(threads, best));
     cells.add(percent(share));
     cells.add(ours.stream().map(run -> percent(run.throughput() / best)).collect(joining(", ")));
-    cells.add(peak == 0 ? "" : "%.1f".formatted(mean));
+    cells.add(peak == 0 || Double.isNaN(mean) ? "" : "%.1f".formatted(mean));
     cells.add(peak == 0 ? "" : "%.0f".formatted(peak));
     cells.add(timed ? "%.1f s".formatted(settles) : "");
     cells.add(
-        targets(load)
-            + Runs.verdict(
-                share >= load.share()
-                    && mean <= load.mean()
-                    && peak <= load.peak()
-                    && (!timed || settles <= load.settleSeconds())));
+        Double.isNaN(mean)
+            ? "needs `--seconds 21` or more"
+            : targets(load)
+                + Runs.verdict(
+                    share >= load.share()
+                        && mean <= load.mean()
+                        && peak <= load.peak()
+                        && (!timed || settles <= load.settleSeconds())));
     for (Contender rival : RIVALS) {
-      cells.add(rivalCell(of(traces, rival).stream().map(Trace::scored).toList(), best));
+      List<Trace> runs = of(traces, rival);
+      cells.add(
+          rivalCell(
+              median(runs, run -> run.scored().throughput()) / best, median(runs, load::meanBusy)));
     }
     return Runs.row(cells);
   }
@@ -143,7 +148,7 @@ final class SaturatedTables {
       return best;
     }
     // An outage would fill a short run, and does not change which size is best.
-    List<Load> swept = List.of(load.key().equals("outage") ? Load.DATABASE : load);
+    List<Load> swept = List.of(load.equals(Load.OUTAGE) ? Load.DATABASE : load);
     List<Callable<Best>> runs = new ArrayList<>();
     for (int threads : load.sweep()) {
       Contender fixed = Contender.fixed(threads);
@@ -169,15 +174,18 @@ final class SaturatedTables {
   }
 
   private static String rivalCell(List<Trace> runs, double best) {
-    double mean = median(runs, Trace::meanBusy);
-    return percent(median(runs, Trace::throughput) / best)
-        + (mean == 0 ? "" : " (%.0f)".formatted(mean));
+    return rivalCell(median(runs, Trace::throughput) / best, median(runs, Trace::meanBusy));
+  }
+
+  private static String rivalCell(double share, double mean) {
+    return percent(share) + (mean > 0 ? " (%.0f)".formatted(mean) : "");
   }
 
   private static String targets(Load load) {
     return Stream.of(
             load.share() > 0 ? "≥ " + percent(load.share()) : "",
             load.mean() < MAX ? "mean ≤ " + load.mean() : "",
+            load.equals(Load.OUTAGE) ? "from " + Load.RECOVERY_SECONDS + " s after it" : "",
             load.peak() < MAX ? "peak ≤ " + load.peak() : "",
             load.settleSeconds() > 0 ? load.settleSeconds() + " s" : "")
         .filter(target -> !target.isEmpty())

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.bench.plan.Run;
 import dev.millrace.bench.plan.Selection;
+import dev.millrace.bench.service.ServiceCommand;
 import dev.millrace.bench.sizing.SizingCommand;
 import dev.millrace.bench.tomcat.TomcatCommand;
 import java.io.IOException;
@@ -56,6 +57,7 @@ public final class Main implements Callable<Integer> {
   /** Exits with 1 if a fork failed, and with 2 for bad arguments. */
   public static void main(String[] args) {
     var command = new CommandLine(new Main()).addSubcommand(new SizingCommand(newFolder()));
+    command.addSubcommand(new ServiceCommand(newFolder()));
     command.addSubcommand(new TomcatCommand(newFolder()));
     command.setParameterExceptionHandler((error, unused) -> refuse(error));
     System.exit(command.execute(args));

@@ -1,0 +1,57 @@
+package dev.millrace.bench.service;
+
+import dev.millrace.MillraceExecutor;
+import dev.millrace.bench.measure.Dirigiste;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
+import java.util.function.Supplier;
+
+/** A pool that a service might use, as it comes out of the box. */
+record Contender(String name, Supplier<Pool> pools) {
+  static final int CPUS = Runtime.getRuntime().availableProcessors();
+
+  static final Contender MILLRACE =
+      of("Millrace", () -> MillraceExecutor.builder("service").build());
+
+  static final List<Contender> RIVALS =
+      List.of(
+          of("JDK fixed 200", () -> Executors.newFixedThreadPool(200)),
+          of("JDK fixed CPUs × 2", () -> Executors.newFixedThreadPool(CPUS * 2)),
+          of("JDK cached", Executors::newCachedThreadPool),
+          new Contender("Dirigiste", Contender::dirigiste));
+
+  /** A new pool, and the most threads that it has had at once. */
+  record Pool(ExecutorService executor, IntSupplier peakThreads) {}
+
+  private static Contender of(String name, Supplier<ExecutorService> executors) {
+    return new Contender(
+        name,
+        () -> {
+          ThreadPoolExecutor executor = (ThreadPoolExecutor) executors.get();
+          return new Pool(executor, executor::getLargestPoolSize);
+        });
+  }
+
+  /** Dirigiste keeps no peak, so its threads count themselves. */
+  private static Pool dirigiste() {
+    AtomicInteger live = new AtomicInteger();
+    AtomicInteger peak = new AtomicInteger();
+    ThreadFactory counting =
+        worker ->
+            new Thread(
+                () -> {
+                  peak.accumulateAndGet(live.incrementAndGet(), Math::max);
+                  try {
+                    worker.run();
+                  } finally {
+                    live.decrementAndGet();
+                  }
+                });
+    return new Pool(Dirigiste.create(256, counting), peak::get);
+  }
+}

@@ -195,6 +195,8 @@ public final class Admission {
           throw failure;
         }
       }
+    } else {
+      engine.sizer.taskQueued();
     }
     return true;
   }

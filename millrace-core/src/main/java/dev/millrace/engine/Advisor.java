@@ -106,21 +106,18 @@ final class Advisor {
     String move =
         (grows ? "Growing to " : to < decision.from() ? "Shrinking to " : "Holding at ") + to;
     return switch (decision.cause()) {
-      case OPTIMISM ->
-          grows
-              ? new Verdict(to, Reason.MORE_MAY_PAY, move + ": " + cpuIdles())
-              : new Verdict(to, Reason.INCONCLUSIVE, move + ": tasks got slower as threads came.");
-      case DEMAND ->
+      case BACKLOG -> new Verdict(to, Reason.MORE_MAY_PAY, move + ": " + asksForMore());
+      case CALM -> new Verdict(to, Reason.DEMAND, move + ": " + keepsUp());
+      case CPUS -> new Verdict(to, Reason.CPU_LIMIT, move + ": work waits, but " + cpuLimit());
+      case MAXIMUM -> atMaximum(to, move + ": work waits, and ");
+      case OVERLOAD ->
           new Verdict(
               to,
-              Reason.DEMAND,
-              move + ": " + (seen.isBacklogged() ? "tasks are arriving faster." : keepsUp()));
-      case LOAN ->
-          new Verdict(
-              to,
-              Reason.BLOCKED,
-              move + ": work waits, and no task has ended for " + tenths(seen.seconds()) + " s.");
-      case LOAN_ENDED -> new Verdict(to, Reason.BLOCKED, move + ": tasks are ending again.");
+              Reason.SHARED_RESOURCE,
+              move
+                  + ": work waits, but tasks were quick with "
+                  + threads(to)
+                  + " and slow with more, so something that they share is overloaded.");
       case REST -> new Verdict(to, Reason.DEMAND, "Back to " + to + ": the pool is idle.");
       case SEARCH -> explainSearch(decision, max, move + ": ");
     };
@@ -138,13 +135,21 @@ final class Advisor {
       return new Verdict(to, Reason.CPU_LIMIT, text + cpuLimit());
     }
     if (to == max) {
-      return new Verdict(to, Reason.AT_MAXIMUM, text + cpuUseIs() + ", but this is the maximum.");
+      return atMaximum(to, text);
     }
     if (trial == null || trial.more() <= to) {
       return new Verdict(to, Reason.INCONCLUSIVE, text + "More threads are yet to be tried.");
     }
     return new Verdict(
         to, Reason.SHARED_RESOURCE, text + cpuUseIs() + ", so a shared resource is the limit.");
+  }
+
+  private Verdict atMaximum(int max, String opening) {
+    return new Verdict(max, Reason.AT_MAXIMUM, opening + cpuUseIs() + ", but this is the maximum.");
+  }
+
+  private String asksForMore() {
+    return seen.computing() >= cpus ? "work waits behind long computations." : cpuIdles();
   }
 
   private static String compare(Trial trial) {

@@ -105,7 +105,8 @@ public final class Crew {
 
   /**
    * Moves the self-sizing limit. It may start threads, and so run user code. Only surplus idle
-   * workers are woken, so that the keep-alive of the others runs on.
+   * workers are woken, so that the keep-alive of the others runs on, and no blocked submitter is
+   * woken before its task is in.
    */
   void setAutoLimit(int limit) {
     Sizes before = update(old -> old.withAutoLimit(limit));
@@ -114,8 +115,7 @@ public final class Crew {
     if (surplus[0] > 0) {
       engine.roster.any(worker -> worker.thread.wakeIfWaiting() && --surplus[0] == 0);
     } else if (sizes().limit() > before.limit()) {
-      replenish(0);
-      engine.queue.dismissSubmitters();
+      replenish(engine.queue.waitingSubmitters()); // Each new worker admits the first in line.
     }
   }
 
@@ -258,17 +258,18 @@ public final class Crew {
   /**
    * Starts the workers that queued tasks are owed. It never throws.
    *
-   * @param heldUp how many workers the queue counts as idle although they are not
+   * @param unseen how many more tasks want a worker than the backlog shows: those of blocked
+   *     submitters, or those meant for workers that count as idle although they are not
    */
-  void replenish(int heldUp) {
-    replenish(heldUp, Integer.MAX_VALUE);
+  void replenish(int unseen) {
+    replenish(unseen, Integer.MAX_VALUE);
   }
 
-  private void replenish(int heldUp, int atMost) {
+  private void replenish(int unseen, int atMost) {
     try {
-      startOwed(heldUp, atMost);
-      // Had they not counted as idle, the queue would have overflowed into new threads.
-      for (int left = heldUp; left > 0 && overflows(heldUp) && startAboveCore(); ) {
+      startOwed(unseen, atMost);
+      // Had they all been seen, the queue would have overflowed into new threads.
+      for (int left = unseen; left > 0 && overflows(unseen) && startAboveCore(); ) {
         left--;
       }
     } catch (Throwable logged) {
@@ -276,8 +277,8 @@ public final class Crew {
     }
   }
 
-  private boolean overflows(int heldUp) {
-    return engine.queue.backlog() + heldUp > engine.queue.capacity();
+  private boolean overflows(int unseen) {
+    return engine.queue.backlog() + unseen > engine.queue.capacity();
   }
 
   private boolean startAboveCore() {
@@ -299,14 +300,14 @@ public final class Crew {
   }
 
   /** As {@link #replenish}, but throws what a thread start threw. */
-  void startOwed(int heldUp, int atMost) {
+  void startOwed(int unseen, int atMost) {
     if (!isShort(engine.state.word())) {
       return;
     }
     // The second look stops us when other threads have started workers meanwhile.
-    for (long owed = Math.min(atMost, engine.queue.backlog() + heldUp);
+    for (long owed = Math.min(atMost, engine.queue.backlog() + unseen);
         owed > 0 && startIfShort() == Start.STARTED;
-        owed = Math.min(owed - 1, engine.queue.backlog() + heldUp)) {
+        owed = Math.min(owed - 1, engine.queue.backlog() + unseen)) {
       if (!isShort(engine.state.word())) {
         return;
       }
@@ -379,6 +380,10 @@ public final class Crew {
     } else if (engine.queue.hasDue() || !engine.roster.any(other -> other.thread.isWaiting())) {
       replenish(0); // But not for tasks that are due later, or it would replace itself for ever.
     }
-    engine.queue.dismissSubmitters();
+    if (engine.state.workers() < sizes().limit()) {
+      engine.queue.dismissSubmitters(); // One of them may start a thread in this one's place.
+    } else {
+      engine.overflow.roomWaits.checkForDeadlock();
+    }
   }
 }

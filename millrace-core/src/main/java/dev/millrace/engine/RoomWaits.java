@@ -58,6 +58,7 @@ final class RoomWaits {
     boolean mayRefuse = engine.queue.countsIdleWorkers();
     while (true) {
       long dismissals = engine.queue.dismissals();
+      int limit = engine.crew.sizes().limit();
       if (!engine.state.isRunning() || patience.isOver() || giveUp.getAsBoolean()) {
         return false;
       }
@@ -73,9 +74,12 @@ final class RoomWaits {
             "its own worker would wait for room that no other worker can make; ");
       }
       mayRefuse = isWorker && (engine.queue.countsIdleWorkers() || allHeldUp());
-      // Asked once we are in line, so that a change either shows here or dismisses us.
+      // Asked once we are in line, so that a change either shows here or finds us there.
       BooleanSupplier changed =
-          () -> engine.queue.dismissals() != dismissals || (isWorker && allHeldUp());
+          () ->
+              engine.queue.dismissals() != dismissals
+                  || engine.crew.sizes().limit() > limit
+                  || (isWorker && allHeldUp());
       if (engine.queue.offerWaiting(entry, future, patience.remainingNanos(), changed)) {
         return engine.admission.confirm(entry, false);
       }
@@ -97,6 +101,11 @@ final class RoomWaits {
   /** Notes that a worker starts to wait for a task that it does not have run for itself. */
   void workerHeldUp(BooleanSupplier stillWaiting) {
     heldUp.put(Thread.currentThread(), stillWaiting);
+    checkForDeadlock();
+  }
+
+  /** Has the workers that wait for room think again, if no other is left to make any. */
+  void checkForDeadlock() {
     if (workersWaiting.get() > 0 && allHeldUp()) {
       engine.queue.dismissSubmitters();
     }

@@ -36,7 +36,7 @@ final class Roster {
     private final @Nullable Seat older;
     private volatile @Nullable Worker worker;
 
-    /** The task that the housekeeper saw running at its last look, if any. */
+    /** The task that was last seen running. If the housekeeper and the sizer race, either wins. */
     private volatile @Nullable Sighting sighting;
 
     /** The housekeeper's own: the task whose worker it found ready, yet still busy with it. */
@@ -65,6 +65,24 @@ final class Roster {
       return worker;
     }
 
+    /**
+     * Returns when the running task was first seen, which is now if nobody has seen it yet. That is
+     * how a task gets an age without a clock being read for it.
+     */
+    long sight(long now) {
+      long task = completed();
+      Worker seated = worker;
+      Sighting seen = sighting;
+      if (seated == null || seated.thread.isWaiting() || !seated.isActive()) {
+        return now;
+      }
+      if (seen == null || seen.task() != task) {
+        seen = new Sighting(task, now);
+        sighting = seen;
+      }
+      return seen.since();
+    }
+
     /** Returns how long ago the task of this number was first seen running; 0 if it never was. */
     long ageNanos(long task, long now) {
       Sighting seen = sighting;
@@ -87,6 +105,7 @@ final class Roster {
 
   synchronized void remove(Worker worker, Seat seat) {
     seat.worker = null;
+    seat.sighting = null;
     vacant.push(seat);
     size -= worker.isStandIn() ? 0 : 1;
   }
@@ -123,22 +142,12 @@ final class Roster {
     return total(Count.SUCCEEDED) + total(Count.FAILED) + total(Count.CANCELLED);
   }
 
-  /**
-   * For the housekeeper: returns {@link #completed}, and notes which task each worker runs. That is
-   * how a task gets an age without a clock being read for it.
-   */
+  /** For the housekeeper: returns {@link #completed}, and sights the task of each worker. */
   long look(long now) {
     long total = 0;
     for (Seat seat = newest; seat != null; seat = seat.older) {
-      long task = seat.completed();
-      total += task;
-      Worker worker = seat.worker;
-      Sighting seen = seat.sighting;
-      if (worker == null || worker.thread.isWaiting() || !worker.isActive()) {
-        seat.sighting = null;
-      } else if (seen == null || seen.task() != task) {
-        seat.sighting = new Sighting(task, now);
-      }
+      total += seat.completed();
+      seat.sight(now);
     }
     return total;
   }

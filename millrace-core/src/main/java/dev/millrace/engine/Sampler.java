@@ -1,10 +1,15 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.sizing.Sample;
+import dev.millrace.internal.sizing.Tasks;
 import dev.millrace.internal.sizing.Window;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Looks at a pool from the outside, so that measuring costs its tasks nothing, and remembers the
@@ -18,8 +23,10 @@ final class Sampler {
   private static final double STRETCH_SECONDS = 0.5;
   private static final int STRETCHES = 8;
 
-  /** How many busy workers are examined at one look; they stand for the rest. */
-  private static final int MAX_EXAMINED = 32;
+  /** Of how many tasks the type is noted at one look; they stand for the rest. */
+  private static final int MAX_TYPED = 32;
+
+  private static final double BUSY_SHARE = 0.75;
 
   private static final double METER_ON_LOAD = 0.5;
   private static final double METER_OFF_LOAD = 0.02;
@@ -28,6 +35,7 @@ final class Sampler {
 
   private final Engine engine;
   private final boolean steers;
+  private final long origin = System.nanoTime();
   private final CpuMeter meter = new CpuMeter();
   private final Deque<Window> stretches = new ArrayDeque<>(STRETCHES);
   private Window stretch = Window.EMPTY;
@@ -41,17 +49,12 @@ final class Sampler {
   private long completedBefore;
   private long failedBefore;
   private long refusedBefore;
-  private long insideBefore;
 
   /** The busy workers, smoothed over a few looks. */
   private double load;
 
   /** Whether threads are examined and their clocks read. At light load, that would show. */
   private boolean metering;
-
-  // Counted during a look.
-  private int examined;
-  private int computing;
 
   /** If it does not steer a controller, it reads the CPU clocks only once in a stretch. */
   Sampler(Engine engine, boolean steers) {
@@ -70,64 +73,89 @@ final class Sampler {
     long failed = Math.min(engine.roster.total(Count.FAILED) - failedBefore, completed);
     completedBefore += completed;
     failedBefore += failed;
-    int busy = engine.roster.count(worker -> !worker.thread.isWaiting());
+    List<Roster.Seat> seats = new ArrayList<>();
+    for (Roster.Seat seat : engine.roster.seats()) {
+      Worker worker = seat.worker();
+      if (worker != null && !worker.isStandIn() && !worker.thread.isWaiting()) {
+        seats.add(seat);
+      }
+    }
+    int busy = seats.size();
+    double[] firstSeen = new double[busy];
+    for (int i = 0; i < busy; i++) {
+      firstSeen[i] = Math.min(timeOf(seats.get(i).sight(now)), timeOf(now));
+    }
     wasIdle = busy == 0 && completed == 0;
 
-    long waiting = busy == 0 ? 0 : waiting(busy);
-    long refused = busy == 0 && !steers ? 0 : refusedSinceLast();
-    long arrived = completed + refused + busy + waiting - insideBefore;
-    insideBefore = busy + waiting;
     int needed = Math.max(engine.state.workers(), steers ? engine.crew.sizes().limit() : 1);
-    boolean backlogged = refused > 0 || (waiting > 0 && busy >= needed);
+    long refused = busy == 0 && !steers ? 0 : refusedSinceLast();
+    long waiting = refused + (busy >= needed ? waiting(busy) : 0);
 
     boolean wasMetering = metering && !gap;
     load += (busy - load) / 4;
-    metering = (steers && backlogged) || load > (metering ? METER_OFF_LOAD : METER_ON_LOAD);
-    double wantCpu = metering ? countComputing(busy) : 0;
-    double cpuSeconds = metering && !wasIdle ? readCpu(wasMetering, wantCpu, seconds) : 0;
+    metering = (steers && waiting > 0) || load > (metering ? METER_OFF_LOAD : METER_ON_LOAD);
+    double cpuSeconds = 0;
+    Tasks computing = Tasks.NONE;
+    if (metering && !wasIdle) {
+      cpuSeconds = readClocks(wasMetering, seconds);
+      computing =
+          findComputing(seats, firstSeen, steers && cpuSeconds > BUSY_SHARE * cpus * seconds);
+      if (!wasMetering || meter.isBlind()) {
+        cpuSeconds = Math.min(computing.count(), cpus) * seconds;
+      }
+    }
 
+    Tasks running = new Tasks(firstSeen);
     Sample sample =
         gap
-            ? new Sample(0, 0, 0, 0, 0, busy, wantCpu, backlogged)
+            ? new Sample(timeOf(now), 0, 0, 0, 0, running, computing, waiting)
             : new Sample(
-                seconds, arrived, completed, failed, cpuSeconds, busy, wantCpu, backlogged);
+                timeOf(now), seconds, completed, failed, cpuSeconds, running, computing, waiting);
     if (!wasIdle) {
       remember(sample);
     }
     return sample;
   }
 
-  private double countComputing(int busy) {
-    examined = 0;
-    computing = 0;
-    engine.roster.any(this::examine);
-    return examined == 0 ? 0 : (double) computing * busy / examined;
+  private double timeOf(long nanoTime) {
+    return (nanoTime - origin) / 1e9;
   }
 
-  /** Returns whether enough workers have been examined. */
-  private boolean examine(Worker worker) {
-    Thread thread = worker.thread.get();
-    if (thread != null && !worker.thread.isWaiting() && !worker.isStandIn()) {
-      Runnable entry = worker.entry();
-      boolean computes = CpuMeter.isComputing(thread);
-      examined++;
-      computing += computes ? 1 : 0;
-      if (entry != null) {
-        types.sight(entry, computes);
+  /** Returns those of the seats' tasks that have a CPU or want one, and notes their types. */
+  private Tasks findComputing(List<Roster.Seat> seats, double[] firstSeen, boolean cpusBusy) {
+    @Nullable Thread[] threads = new Thread[seats.size()];
+    @Nullable Runnable[] entries = new Runnable[seats.size()];
+    for (int i = 0; i < threads.length; i++) {
+      Worker worker = seats.get(i).worker();
+      if (worker != null) {
+        threads[i] = worker.thread.get();
+        entries[i] = worker.entry();
       }
     }
-    return examined == MAX_EXAMINED;
+    boolean[] computes = meter.areComputing(threads, cpusBusy, lookedAt);
+    double[] computing = new double[threads.length];
+    int count = 0;
+    for (int i = 0; i < threads.length; i++) {
+      if (computes[i]) {
+        computing[count++] = firstSeen[i];
+      }
+      Runnable entry = entries[i];
+      if (i < MAX_TYPED && entry != null) {
+        types.sight(entry, computes[i]);
+      }
+    }
+    return new Tasks(Arrays.copyOf(computing, count));
   }
 
-  /** Returns the CPU seconds to report: from the clocks, or else from how many threads compute. */
-  private double readCpu(boolean hasBaseline, double wantCpu, double seconds) {
+  /** Returns the CPU seconds since the clocks were last read, or 0 if that is not due. */
+  private double readClocks(boolean hasBaseline, double seconds) {
     if (lookedAt - cpusCountedAt > CPU_COUNT_NANOS) {
       cpus = Runtime.getRuntime().availableProcessors(); // A container's limit can change.
       cpusCountedAt = lookedAt;
     }
     boolean due = steers || !hasBaseline || stretch.seconds() + seconds >= STRETCH_SECONDS;
-    long nanos = due ? meter.nanosSinceLast(engine.roster) : 0;
-    return hasBaseline && !meter.isBlind() ? nanos / 1e9 : Math.min(wantCpu, cpus) * seconds;
+    long nanos = due ? meter.nanosSinceLast(engine.roster, lookedAt) : 0;
+    return hasBaseline ? nanos / 1e9 : 0;
   }
 
   /** Returns how many tasks wait; for a queue that may not be asked, 1 if some probably do. */

@@ -5,7 +5,6 @@ import dev.millrace.engine.DecisionLog.Entry;
 import dev.millrace.internal.sizing.Bounds;
 import dev.millrace.internal.sizing.Controller;
 import dev.millrace.internal.sizing.Decision;
-import dev.millrace.internal.sizing.Decision.Cause;
 import dev.millrace.internal.sizing.Sample;
 import dev.millrace.internal.sizing.Window;
 import dev.millrace.policy.Growth;
@@ -13,28 +12,23 @@ import dev.millrace.stats.SizingAdvice;
 import java.time.Instant;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Connects a pool to the sizing {@link Controller}, or on a fixed pool only observes.
  *
- * <p>The housekeeper's ticks drive it. They are too slow for a pool that starts from nothing, so
- * then an alarm adds <em>glances</em> between them. The monitor guards the sampler and the
- * controller; a new limit is put into force outside it, since that starts threads.
+ * <p>The housekeeper's ticks take the regular samples. A caller should not wait for the next of
+ * those, so while the controller may want more threads, a submitter whose task has to wait requests
+ * an early one. The monitor guards the sampler and the controller; a new limit is put into force
+ * outside it, since that starts threads.
  */
 public final class Sizer {
-  private static final long GLANCE_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
-
-  /** A pool that has turned busy gets this many glances in which to show a backlog. */
-  private static final int FIRST_GLANCES = 2;
-
-  /** A ramp that has not moved for this many glances is left to the ticks. */
-  private static final int RAMP_GLANCES = 50;
-
   /** A fixed pool that is found nearly idle is left alone for this many ticks, to save CPU. */
   private static final int QUIET_TICKS = 6;
+
+  /** If no task has ended for this long, that says more than that the maximum is reached. */
+  private static final double STALL_SECONDS = 3;
 
   private final Engine engine;
 
@@ -42,24 +36,30 @@ public final class Sizer {
   private final int startThreads;
 
   private final DecisionLog decisions;
-  private final AtomicBoolean glanceArmed = new AtomicBoolean();
+  private final AtomicBoolean sampleRequested = new AtomicBoolean();
   private final AtomicBoolean movePosted = new AtomicBoolean();
 
   // Made on first use, so that a new pool is small.
   private @Nullable Sampler sampler;
   private @Nullable Controller controller;
 
+  /** Whether a task waited at the last sample. */
+  private boolean backlogged;
+
   // Written under the monitor.
   private volatile boolean sizesItself;
   private volatile int wantedLimit;
   private volatile boolean atRest = true;
 
-  /** A hint, so a lost update does no harm. */
-  private volatile int glancesLeft;
+  /** Whether a task that has to wait should request an early sample. Any thread clears it. */
+  private volatile boolean alert;
+
+  /** The {@code nanoTime} before which an early sample would be of no use. */
+  private volatile long nextSampleAt = System.nanoTime();
 
   private volatile boolean closed;
 
-  /** The housekeeper's own, since a fixed pool has no glances. */
+  /** The housekeeper's own, since a fixed pool has no early samples. */
   private int ticksToSkip;
 
   Sizer(Engine engine, Setup setup) {
@@ -71,14 +71,14 @@ public final class Sizer {
     if (sizesItself()) {
       wantedLimit = bounds(1).start();
       engine.crew.presetAutoLimit(wantedLimit);
+      alert = true;
     }
   }
 
-  /** The pool may have turned busy. Any thread may call this, and it must not block or throw. */
-  void poolActive() {
-    if (sizesItself() && atRest && !glanceArmed.get()) {
-      glancesLeft = FIRST_GLANCES;
-      armGlance();
+  /** Follows each task that was queued in a pool at its limit. It neither blocks nor throws. */
+  void taskQueued() {
+    if (alert && engine.queue.backlog() > 0) {
+      requestSample();
     }
   }
 
@@ -88,13 +88,12 @@ public final class Sizer {
       ticksToSkip--;
       return;
     }
-    if (closed || glanceArmed.get()) {
-      // If that glance is stuck in the thread factory, no other limit would help.
+    if (closed || sampleRequested.get()) {
+      // If that sample's limit is stuck in the thread factory, no other limit would help.
       return;
     }
-    if (step()) {
-      armGlance();
-    }
+    step();
+    planNextSample();
     if (isMoveDue()) {
       engine.errands.postOnce(movePosted, this::move);
     }
@@ -164,11 +163,17 @@ public final class Sizer {
         entries.stream().map(entry -> entry.published(engine.name)).toList());
   }
 
-  private static boolean stillStands(Entry last, Window recent, Sizes sizes) {
+  private boolean stillStands(Entry last, Window recent, Sizes sizes) {
     Decision decision = last.decision();
-    boolean outdated =
-        recent.seconds() > 0 && decision.cause() != Cause.DEMAND && !recent.isBacklogged();
-    return !outdated && last.max() == sizes.max() && decision.to() >= sizes.core();
+    boolean fits =
+        switch (decision.cause()) {
+          case CALM, REST -> !backlogged;
+          case BACKLOG -> backlogged;
+          case MAXIMUM ->
+              backlogged && (recent.completed() > 0 || recent.seconds() < STALL_SECONDS);
+          case CPUS, OVERLOAD, SEARCH -> backlogged || recent.isBacklogged();
+        };
+    return fits && last.max() == sizes.max() && decision.to() >= sizes.core();
   }
 
   boolean sizesItself() {
@@ -182,28 +187,37 @@ public final class Sizer {
     return sampler;
   }
 
-  /** Samples the pool and has the controller decide. Returns whether a glance should follow. */
-  private synchronized boolean step() {
+  /** Samples the pool and has the controller decide. */
+  private synchronized void step() {
     Sample sample = sampler().look();
     if (!sizesItself()) {
       ticksToSkip = sample.busy() == 0 && !sampler().isMetering() ? QUIET_TICKS : 0;
-      return false;
+      return;
     }
     Bounds bounds = bounds(sampler().cpus());
     if (controller == null) {
       controller = new Controller(bounds, new SplittableRandom());
     }
-    boolean wasRamping = controller.isRamping();
     Decision decision = controller.next(sample, bounds);
+    backlogged = sample.isBacklogged();
     wantedLimit = controller.limit();
     atRest = controller.isAtRest();
     if (decision != null) {
       decisions.add(new Entry(Instant.now(), decision, bounds.cpus(), bounds.max()));
     }
-    boolean rampMoves = controller.isRamping() && (decision != null || !wasRamping);
-    int left = rampMoves ? RAMP_GLANCES : wasRamping && !controller.isRamping() ? 0 : glancesLeft;
-    glancesLeft = Math.max(left - 1, 0);
-    return left > 1;
+  }
+
+  /** Arranges the early sample that the controller wants, if any. */
+  private synchronized void planNextSample() {
+    long pause = controller == null ? 0 : Math.round(controller.pauseSeconds() * 1e9);
+    alert = sizesItself() && pause < Housekeeper.TICK_NANOS;
+    if (alert) {
+      nextSampleAt = System.nanoTime() + pause;
+      // A submitter queues and then reads the alert, so it either requests a sample or shows here.
+      if (engine.queue.backlog() > 0 || (controller != null && controller.isFollowingSurge())) {
+        requestSample();
+      }
+    }
   }
 
   private Bounds bounds(int cpus) {
@@ -218,27 +232,28 @@ public final class Sizer {
     return new Bounds(sizes.core(), sizes.max(), start, cpus);
   }
 
-  private void armGlance() {
-    if (!closed && glanceArmed.compareAndSet(false, true)) {
+  private void requestSample() {
+    alert = false;
+    if (!closed && sampleRequested.compareAndSet(false, true)) {
       try {
-        Alarm.of(engine.errands, GLANCE_NANOS, this::glance).arm();
+        long delay = Math.max(nextSampleAt - System.nanoTime(), 0);
+        Alarm.of(engine.errands, delay, this::sampleEarly).arm();
       } catch (Throwable outOfMemory) {
-        glanceArmed.set(false); // The ticks go on.
+        sampleRequested.set(false); // The ticks go on.
       }
     }
   }
 
-  private void glance() {
-    boolean again;
+  private void sampleEarly() {
     try {
-      again = !closed && step();
-      move();
+      if (!closed) {
+        step();
+        move();
+      }
     } finally {
-      glanceArmed.set(false);
+      sampleRequested.set(false);
     }
-    if (again) {
-      armGlance();
-    }
+    planNextSample();
   }
 
   private boolean isMoveDue() {

@@ -30,12 +30,8 @@ final class Watch {
   }
 
   void ensureWatched() {
-    if (!on.get() && on.compareAndSet(false, true)) {
-      if (Housekeeper.add(this)) {
-        engine.sizer.poolActive();
-      } else {
-        on.set(false);
-      }
+    if (!on.get() && on.compareAndSet(false, true) && !Housekeeper.add(this)) {
+      on.set(false);
     }
   }
 

@@ -40,24 +40,22 @@ class ChangingLoadTest {
   }
 
   @Test
-  void outageAttractsFewThreadsAndTheyAreTakenBack() {
+  void threadsThatAnOutageAttractedAreGoneTenSecondsAfterIt() {
     for (long seed = 0; seed < 20; seed++) {
       SimulatedPool pool = SimulatedPool.selfSizing(seed).saturate(Load.database().down(15, 18));
-      pool.run(10);
+      pool.run(28);
 
-      assertThat(pool.run(10).peakBusy()).isBetween(16, 32);
-      assertThat(pool.run(10).meanBusy()).isLessThan(15);
+      assertThat(pool.run(10).meanBusy()).isLessThan(13);
     }
   }
 
   @Test
-  void outageUnderRandomArrivalsAttractsFewThreads() {
+  void poolCatchesUpAfterAnOutageUnderRandomArrivals() {
     SimulatedPool pool = SimulatedPool.selfSizing(1);
     pool.arrivals(200, 30, Load.database().down(15, 18));
-    pool.run(10);
+    pool.run(28);
 
-    assertThat(pool.run(8).peakBusy()).isLessThanOrEqualTo(32);
-    pool.run(13);
+    assertThat(pool.run(3).meanBusy()).isLessThan(13);
     assertThat(pool.unfinished()).isZero();
   }
 
@@ -99,7 +97,7 @@ class ChangingLoadTest {
 
     pool.saturate(Load.cpu(4)).run(15);
     pool.saturate(null).submit(16, Load.barrier(16));
-    pool.run(5);
+    pool.run(0.3);
     assertThat(pool.unfinished()).isZero();
   }
 

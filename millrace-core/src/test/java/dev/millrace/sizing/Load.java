@@ -3,27 +3,30 @@ package dev.millrace.sizing;
 import dev.millrace.sizing.Machine.Permits;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 
 /** A kind of simulated task. One instance holds whatever its tasks share. */
 interface Load {
   /** Starts a task, which ends by saying whether it succeeded. */
-  void start(Machine machine, Consumer<Boolean> end);
+  void start(Machine machine, Task task);
 
   static Load cpu(double millis) {
-    return (machine, end) -> machine.compute(machine.about(millis), () -> end.accept(true));
+    return (machine, task) -> machine.compute(machine.about(millis), task, () -> task.end(true));
   }
 
   static Load sleep(double millis) {
-    return (machine, end) -> machine.after(machine.about(millis), () -> end.accept(true));
+    return (machine, task) -> machine.after(machine.about(millis), () -> task.end(true));
   }
 
   /** Sleeps for a log-normal time, of which one in twenty is over seven times the median. */
   static Load erratic(double medianMillis) {
-    return (machine, end) ->
+    return (machine, task) ->
         machine.after(
             medianMillis / 1000 * Math.exp(1.2 * machine.random.nextGaussian()),
-            () -> end.accept(true));
+            () -> task.end(true));
+  }
+
+  static Load endless() {
+    return (machine, task) -> {};
   }
 
   static Load mixed() {
@@ -39,14 +42,19 @@ interface Load {
   }
 
   static Load thrashing() {
+    return thrashing(20, 12);
+  }
+
+  /** A service whose time rises with the square of its calls, once those are above the knee. */
+  static Load thrashing(double millis, double knee) {
     int[] inFlight = {0};
-    return (machine, end) -> {
-      double crowding = Math.max(1, Math.pow(++inFlight[0] / 12.0, 2));
+    return (machine, task) -> {
+      double crowding = Math.max(1, Math.pow(++inFlight[0] / knee, 2));
       machine.after(
-          machine.about(20 * crowding),
+          machine.about(millis * crowding),
           () -> {
             inFlight[0]--;
-            end.accept(true);
+            task.end(true);
           });
     };
   }
@@ -54,24 +62,24 @@ interface Load {
   /** A service that takes 20 ms, and fails within 1 ms when it has so many calls already. */
   static Load shedding(int capacity) {
     int[] inFlight = {0};
-    return (machine, end) -> {
+    return (machine, task) -> {
       boolean served = inFlight[0] < capacity;
       inFlight[0] += served ? 1 : 0;
       machine.after(
           machine.about(served ? 20 : 1),
           () -> {
             inFlight[0] -= served ? 1 : 0;
-            end.accept(served);
+            task.end(served);
           });
     };
   }
 
   static Load barrier(int parties) {
-    List<Consumer<Boolean>> arrived = new ArrayList<>();
-    return (machine, end) -> {
-      arrived.add(end);
+    List<Task> arrived = new ArrayList<>();
+    return (machine, task) -> {
+      arrived.add(task);
       if (arrived.size() == parties) {
-        arrived.forEach(party -> machine.after(machine.about(5), () -> party.accept(true)));
+        arrived.forEach(party -> machine.after(machine.about(5), () -> party.end(true)));
         arrived.clear();
       }
     };
@@ -79,26 +87,33 @@ interface Load {
 
   /** Returns this load, held up from one time until another. */
   default Load down(double from, double until) {
-    return (machine, end) -> {
+    return (machine, task) -> {
       boolean isDown = machine.now() >= from && machine.now() < until;
-      machine.after(isDown ? until - machine.now() : 0, () -> start(machine, end));
+      machine.after(isDown ? until - machine.now() : 0, () -> start(machine, task));
     };
   }
 
+  /** Returns a load of which a share, drawn at random, is another. */
+  default Load mixedWith(Load other, double share) {
+    return (machine, task) ->
+        (machine.random.nextDouble() < share ? other : this).start(machine, task);
+  }
+
   default Load then(Load next) {
-    return (machine, end) -> start(machine, unused -> next.start(machine, end));
+    return (machine, task) -> start(machine, task.endingWith(unused -> next.start(machine, task)));
   }
 
   default Load atMost(int atOnce) {
     Permits permits = new Permits(atOnce);
-    return (machine, end) ->
+    return (machine, task) ->
         permits.acquire(
             () ->
                 start(
                     machine,
-                    succeeded -> {
-                      permits.release();
-                      end.accept(succeeded);
-                    }));
+                    task.endingWith(
+                        succeeded -> {
+                          permits.release();
+                          task.end(succeeded);
+                        })));
   }
 }

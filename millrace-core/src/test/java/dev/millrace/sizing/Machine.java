@@ -3,12 +3,14 @@ package dev.millrace.sizing;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 
 /** Simulated time, and CPUs that are shared equally and run at a speed that wavers. */
 final class Machine {
-  private record Event(double at, Runnable action) {}
+  private record Event(double at, Runnable action, Object owner) {}
 
   final int cpus;
   final SplittableRandom random;
@@ -22,6 +24,7 @@ final class Machine {
   private double progress;
   private double cpuSeconds;
   private double speed = 1;
+  private int hogs;
 
   Machine(int cpus, long seed) {
     this.cpus = cpus;
@@ -37,7 +40,13 @@ final class Machine {
     return cpuSeconds;
   }
 
-  int computing() {
+  /** Has another process compute for ever. */
+  void addHog() {
+    compute(Double.MAX_VALUE, null, () -> {});
+    hogs++;
+  }
+
+  private int computing() {
     return computations.size();
   }
 
@@ -47,23 +56,29 @@ final class Machine {
   }
 
   void after(double seconds, Runnable action) {
-    timers.add(new Event(now + seconds, action));
+    timers.add(new Event(now + seconds, action, null));
   }
 
-  void compute(double seconds, Runnable then) {
-    computations.add(new Event(progress + seconds, then));
+  void compute(double seconds, Object owner, Runnable then) {
+    computations.add(new Event(progress + seconds, then, owner));
+  }
+
+  /** Returns the owners of the computations that have not ended. */
+  Stream<Object> computers() {
+    return computations.stream().map(Event::owner).filter(Objects::nonNull);
   }
 
   void run(double seconds) {
     double end = now + seconds;
     while (now < end) {
-      double rate = speed * Math.min(1, (double) cpus / Math.max(computing(), 1));
+      double share = Math.min(1, (double) cpus / Math.max(computing(), 1));
+      double rate = speed * share;
       double timerAt = timers.element().at();
       double doneAt =
           computing() == 0 ? timerAt + 1 : now + (computations.element().at() - progress) / rate;
       double next = Math.max(now, Math.min(end, Math.min(timerAt, doneAt)));
       progress += (next - now) * rate;
-      cpuSeconds += (next - now) * Math.min(computing(), cpus) * 0.98;
+      cpuSeconds += (next - now) * (computing() - hogs) * share * 0.98;
       now = next;
       if (now < end) {
         (doneAt < timerAt ? computations : timers).remove().action().run();

@@ -86,13 +86,10 @@ class SteadyLoadTest {
     for (long seed = 0; seed < SEEDS; seed++) {
       SimulatedPool pool = SimulatedPool.selfSizing(seed);
       pool.arrivals(200, 30, Load.sleep(20));
-      pool.run(10);
-      pool.waits.clear();
-      pool.run(20);
+      pool.run(30);
 
       assertThat(pool.controller.limit()).isLessThan(24);
-      pool.waits.sort(null);
-      assertThat(pool.waits.get(pool.waits.size() * 99 / 100)).isLessThan(0.005);
+      assertThat(pool.waitSeconds(10, 0.99)).isLessThan(0.005);
       pool.run(3);
       assertThat(pool.unfinished()).isZero();
       assertThat(pool.controller.isAtRest()).isTrue();

@@ -5,229 +5,192 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses a pool's thread limit. It has no clock and no thread: samples go in, and a limit comes
- * out. Not thread-safe.
+ * Chooses a thread limit so that a task waits only for a reason: the maximum, busy CPUs, or
+ * evidence that concurrency itself is slowing the tasks. It has no clock, no thread and no shared
+ * state: samples go in, and a limit comes out. Not thread-safe.
+ *
+ * <p>The limit either follows the {@link Demand}, or a {@link Hold} keeps it lower.
  *
  * <pre>
- * following  to ramping     a backlog, in a pool that has had next to nothing to do
- * following  to searching   a whole window of backlog
- * ramping    to searching   more threads stopped helping
- * either     to following   the backlog is gone
+ * following  to held        a {@link Surge} overloads something, or a deep backlog stands
+ * held       to following   the backlog is gone, or the work has changed
  * </pre>
- *
- * <p>Those are the work of {@link Demand}, {@link Ramp} and {@link Search}. While nothing
- * completes, a {@link Loan} comes on top.
  */
 public final class Controller {
-  private static final double WINDOW_SECONDS = 0.24;
-  private static final int WINDOW_COMPLETIONS = 12;
+  /** The pause between samples while the limit may have to rise. */
+  public static final double SHORTEST_PAUSE_SECONDS = 0.002;
 
-  /** A window with no backlog ends after this long, however few tasks have completed. */
-  private static final double CALM_WINDOW_SECONDS = 1;
+  /** A backlog that has lasted this long is no burst. */
+  private static final double STANDING_SECONDS = 0.5;
 
-  /** For how long a limit outlasts the backlog under which it was learned. */
-  private static final double FADE_SECONDS = 2;
+  /** The least time between two falls, and before a limit below the start returns there. */
+  private static final double CALM_SECONDS = 1;
+
+  private static final double REST_SECONDS = 2;
+
+  /** A fall by less than this factor is not worth ending threads for. */
+  private static final double LEAST_FALL = 1.25;
 
   private final RandomGenerator random;
   private Bounds bounds;
   private Demand demand = new Demand();
-  private Loan loan = new Loan();
-  private Noise noise = new Noise();
+  private int limit;
 
-  // At most one is set; with neither, the limit follows the demand.
-  private @Nullable Ramp ramp;
-  private @Nullable Search search;
+  // At most one is set.
+  private @Nullable Surge surge;
+  private @Nullable Hold hold;
 
-  /** The limit, apart from experiments and loans. */
-  private int chosen;
+  /** The samples since a backlog began, or since it ended. */
+  private Window stretch = Window.EMPTY;
 
-  private double learnedLeftSeconds;
   private double idleSeconds;
-  private Window window = Window.EMPTY;
+  private double mayFallAt = Double.NEGATIVE_INFINITY;
+  private double pauseSeconds = SHORTEST_PAUSE_SECONDS;
+  private Cause lastCause = Cause.REST;
 
-  /** The completions to let pass, after a change of the limit, before a window begins. */
-  private long unsettled;
+  /** The shortest task time that a hold has seen under this backlog. */
+  private double bestTaskSeconds = Double.POSITIVE_INFINITY;
 
   /** Creates a controller whose limit is the bounds' start. */
   public Controller(Bounds bounds, RandomGenerator random) {
     this.bounds = bounds;
     this.random = random;
-    this.chosen = bounds.start();
+    this.limit = bounds.start();
   }
 
   /** Returns how many workers the pool may have now. */
   public int limit() {
-    return search != null ? search.limit() : chosen + loan.lent();
+    return limit;
   }
 
-  /** Returns whether it wants a sample every few milliseconds. */
-  public boolean isRamping() {
-    return ramp != null && chosen < bounds.max() && loan.lent() == 0;
+  /**
+   * Returns how soon after the last sample it wants the next, if a task waits by then. Otherwise,
+   * and if this is longer, the pool's regular samples will do.
+   */
+  public double pauseSeconds() {
+    return pauseSeconds;
+  }
+
+  /** Returns whether it wants that sample even if no task waits. */
+  public boolean isFollowingSurge() {
+    return surge != null;
   }
 
   /** Returns whether it knows nothing that it would forget, and so needs no idle samples. */
   public boolean isAtRest() {
-    return limit() == bounds.start()
-        && search == null
-        && learnedLeftSeconds <= 0
-        && demand.isSlight();
+    return limit == bounds.start() && hold == null && surge == null;
   }
 
   /** Takes in a sample and the bounds in force. The limit may change without a decision. */
   public @Nullable Decision next(Sample sample, Bounds newBounds) {
-    int before = limit();
     if (!newBounds.equals(bounds)) {
-      rebound(newBounds);
+      limit = newBounds.clamp(isAtRest() ? newBounds.start() : Math.max(limit, newBounds.start()));
+      bounds = newBounds;
+      hold = null;
+      lastCause = Cause.REST;
     }
-    Decision decision = decide(sample);
-    if (limit() != before) {
-      window = Window.EMPTY;
-      unsettled = ramp == null && sample.backlogged() ? limit() : 0;
-    }
+    demand.learn(sample);
+    boolean continues = stretch.isBacklogged() == sample.isBacklogged();
+    stretch = (continues ? stretch : Window.EMPTY).plus(sample);
+    idleSeconds = sample.isIdle() ? idleSeconds + sample.seconds() : 0;
+
+    int before = limit;
+    Decision decision = idleSeconds >= REST_SECONDS ? rest() : decide(sample);
+    lastCause = decision == null ? lastCause : decision.cause();
+    pauseSeconds = pauseAfter(sample, limit > before);
     return decision;
   }
 
-  private void rebound(Bounds newBounds) {
-    chosen = isAtRest() ? newBounds.start() : newBounds.clamp(chosen);
-    bounds = newBounds;
-    loan = new Loan();
-    ramp = null;
-    search = search == null ? null : newSearch(Search.FIRST_STEP);
-  }
-
   private @Nullable Decision decide(Sample sample) {
-    idleSeconds = sample.isIdle() ? idleSeconds + sample.seconds() : 0;
-    learnedLeftSeconds = search != null ? FADE_SECONDS : learnedLeftSeconds - sample.seconds();
-    if (idleSeconds >= FADE_SECONDS) {
-      return rest();
+    if (hold != null) {
+      Decision decision = hold.next(sample, demand.taskSeconds());
+      if (!hold.isOver()) {
+        limit = hold.limit();
+        return decision;
+      }
+      bestTaskSeconds = Math.min(bestTaskSeconds, hold.taskSeconds());
+      hold = null;
+      demand.forgetPeak();
+      stretch = Window.EMPTY.plus(sample);
     }
-    if (loan.isBlockedAfter(sample) && !isBoundToRamp(sample)) {
-      return lend(sample);
+    if (surge != null) {
+      Surge followed = surge;
+      Surge.State state = followed.next(sample);
+      surge = state == Surge.State.CLEARED || state == Surge.State.OVERLOADED ? null : followed;
+      if (state == Surge.State.OVERLOADED) {
+        hold = Hold.afterOverload(followed, sample, bounds, random);
+        return choose(hold.limit(), Cause.OVERLOAD, stretch);
+      }
     }
-    if (loan.lent() > 0) {
-      int from = limit();
-      chosen += loan.end();
-      return new Decision(from, chosen, Cause.LOAN_ENDED, Window.EMPTY.plus(sample), null);
-    }
-    boolean unlearned = search == null && learnedLeftSeconds <= 0;
-    if (!sample.backlogged()) {
-      ramp = null;
-    } else if (unlearned && (ramp != null || demand.isSlight())) {
-      return rampUp(sample);
-    } else if (unlearned && demand.threadsForSurge(sample, bounds) > chosen) {
-      return choose(
-          demand.threadsForSurge(sample, bounds), Cause.DEMAND, Window.EMPTY.plus(sample));
-    }
-    Window full = measure(sample);
-    return full == null ? null : full.isBacklogged() ? explore(full) : follow(full);
+    return sample.isBacklogged() ? followBacklog(sample) : followCalm(sample);
   }
 
-  /** Returns whether the ramp will answer a blockage sooner than a loan would. */
-  private boolean isBoundToRamp(Sample sample) {
-    return ramp != null && loan.lent() == 0 && !sample.wantsAll(bounds.cpus());
+  private @Nullable Decision followBacklog(Sample sample) {
+    double allowed = demand.allowedByCpus(sample, bounds.cpus());
+    int wanted = bounds.clamp(Math.min(Demand.toStartAll(sample), allowed));
+    if (wanted > limit) {
+      surge = surge != null ? surge : Surge.beginningWith(sample);
+      int next = surge == null ? wanted : bounds.clamp(Math.min(wanted, surge.allowed()));
+      return choose(Math.max(next, limit), Cause.BACKLOG, Window.EMPTY.plus(sample));
+    }
+    if (surge != null || stretch.seconds() < STANDING_SECONDS) {
+      return null;
+    }
+    if (demand.onlyComputes() && wanted < bounds.max()) {
+      return explain(bounds.clamp(Math.max(wanted, bounds.cpus())), Cause.CPUS);
+    }
+    Cause cause = limit == bounds.max() ? Cause.MAXIMUM : Cause.CPUS;
+    if (sample.waiting() >= limit) {
+      double slowdown = demand.taskSeconds() / bestTaskSeconds;
+      hold =
+          Hold.trimming(new Search(limit, cause, slowdown, bounds, random), cause, sample, bounds);
+    }
+    return explain(limit, cause);
+  }
+
+  private @Nullable Decision followCalm(Sample sample) {
+    bestTaskSeconds = Double.POSITIVE_INFINITY;
+    if (limit < bounds.start()) {
+      return stretch.seconds() < CALM_SECONDS ? null : choose(bounds.start(), Cause.CALM, stretch);
+    }
+    int needed = bounds.clamp(Math.max(demand.whenCalm(), bounds.start()));
+    if (surge != null || needed * LEAST_FALL >= limit || sample.time() < mayFallAt) {
+      return null;
+    }
+    // A few falls in a row, but one a second in the long run, or a rising load would flap.
+    mayFallAt = Math.max(mayFallAt + CALM_SECONDS, sample.time() - 2 * CALM_SECONDS);
+    return choose(needed, Cause.CALM, stretch);
   }
 
   private @Nullable Decision rest() {
-    ramp = null;
-    search = null;
+    surge = null;
+    hold = null;
     demand = new Demand();
-    loan = new Loan();
-    noise = new Noise();
-    learnedLeftSeconds = 0;
     idleSeconds = 0;
     return choose(bounds.start(), Cause.REST, Window.EMPTY);
   }
 
-  private @Nullable Decision lend(Sample sample) {
-    if (search != null && search.limit() < chosen) {
-      search.abandonExperiment();
-      loan.waitAgain();
-      return null;
+  private double pauseAfter(Sample sample, boolean rose) {
+    if (surge != null) {
+      return SHORTEST_PAUSE_SECONDS;
     }
-    if (search != null) {
-      chosen = search.limit(); // The threads of an upward experiment are among the blocked.
+    if (hold != null || limit == bounds.max() || sample.hasTinyTasks()) {
+      return Double.POSITIVE_INFINITY;
     }
-    int from = chosen + loan.lent();
-    ramp = null;
-    search = null;
-    window = Window.EMPTY;
-    // A ramp that the CPUs held back may yet go on; a learned limit must outlast the blockage.
-    learnedLeftSeconds = learnedLeftSeconds > 0 || !demand.isSlight() ? FADE_SECONDS : 0;
-    loan.extend(chosen, sample, bounds);
-    return limit() == from ? null : new Decision(from, limit(), Cause.LOAN, loan.silence(), null);
+    // Busy CPUs may be a thread's first instructions, so look again, but less and less often.
+    return sample.isBacklogged() && !rose ? 2 * pauseSeconds : SHORTEST_PAUSE_SECONDS;
   }
 
-  private @Nullable Decision rampUp(Sample sample) {
-    Ramp rising = ramp != null ? ramp : new Ramp(chosen);
-    window = window.plus(sample);
-    Decision decision = choose(rising.next(sample, bounds), Cause.OPTIMISM, window);
-    ramp = rising.isOver() ? null : rising;
-    if (rising.isOver()) {
-      loan.expectTasksOf(window.taskSeconds());
-      window = Window.EMPTY;
-      search = newSearch(Search.FIRST_STEP);
-      if (rising.isCrowded()) {
-        search.plunge(rising.window(), bounds);
-      }
-    }
-    return decision;
+  /** As {@link #choose}, but a new reason to wait is a decision even if the limit stays. */
+  private @Nullable Decision explain(int next, Cause cause) {
+    return next == limit && cause != lastCause
+        ? new Decision(limit, limit, cause, stretch, null)
+        : choose(next, cause, stretch);
   }
 
-  /** Adds a sample to the window, and returns the window if that has filled it. */
-  private @Nullable Window measure(Sample sample) {
-    if (unsettled > 0 && !sample.isIdle()) {
-      // Tasks that began under the old limit tell nothing about the new one.
-      unsettled -= sample.busy() <= limit() ? sample.completed() : 0;
-      return null;
-    }
-    unsettled = 0;
-    Window sum = window.plus(sample);
-    long needed = sum.isBacklogged() ? 2L * limit() : 0;
-    boolean full =
-        (sum.seconds() >= WINDOW_SECONDS && sum.completed() >= Math.max(needed, WINDOW_COMPLETIONS))
-            || (sum.seconds() >= CALM_WINDOW_SECONDS && !sum.isBacklogged());
-    window = full ? Window.EMPTY : sum;
-    if (full && sum.completed() > 0) {
-      loan.expectTasksOf(sum.taskSeconds());
-    }
-    return full ? sum : null;
-  }
-
-  private @Nullable Decision explore(Window full) {
-    if (search == null) {
-      // This window is part calm, so the search begins with the next.
-      search = newSearch(learnedLeftSeconds > 0 ? Search.SHORT_STEP : Search.FIRST_STEP);
-      return null;
-    }
-    Decision decision = search.next(full, bounds);
-    chosen = search.base();
-    return decision;
-  }
-
-  private @Nullable Decision follow(Window full) {
-    int next = chosen;
-    if (search != null) {
-      next = search.limitAfterCatchingUp(full);
-      search = null;
-      demand = new Demand(); // The work may have changed since it last looked.
-    }
-    demand.learn(full, bounds.cpus());
-    if (learnedLeftSeconds <= 0) {
-      int needed = demand.threads(bounds);
-      // Small falls are not worth a thread's life, and no call to put a busy thread over the limit.
-      boolean falls = needed * Search.SHORT_STEP < chosen || needed == bounds.start();
-      next = needed > chosen || (falls && full.busy() < needed) ? needed : chosen;
-    }
-    return choose(next, Cause.DEMAND, full);
-  }
-
-  private Search newSearch(double step) {
-    return new Search(chosen, step, noise, random);
-  }
-
-  private @Nullable Decision choose(int limit, Cause cause, Window evidence) {
-    int from = chosen;
-    chosen = limit;
-    return limit == from ? null : new Decision(from, limit, cause, evidence, null);
+  private @Nullable Decision choose(int next, Cause cause, Window evidence) {
+    int from = limit;
+    limit = next;
+    return next == from ? null : new Decision(from, next, cause, evidence, null);
   }
 }

@@ -14,20 +14,23 @@ import org.jspecify.annotations.Nullable;
 public record Decision(int from, int to, Cause cause, Window evidence, @Nullable Trial trial) {
   /** The controller's rules. */
   public enum Cause {
-    /** Work waited, and nothing spoke against more threads. */
-    OPTIMISM,
+    /** Tasks waited, and nothing spoke against more threads. */
+    BACKLOG,
 
-    /** Nothing waits, so the limit follows the demand. */
-    DEMAND,
+    /** No task waits, so the limit follows the demand. */
+    CALM,
+
+    /** Tasks wait because the workers use the CPUs. */
+    CPUS,
+
+    /** Tasks wait because the limit is the maximum. */
+    MAXIMUM,
+
+    /** Tasks wait because a surge in concurrency slowed the running ones. */
+    OVERLOAD,
 
     /** An experiment ended, or none was worth making. */
     SEARCH,
-
-    /** Nothing completes, so threads are lent. */
-    LOAN,
-
-    /** Tasks complete again. */
-    LOAN_ENDED,
 
     /** The pool has been idle for long enough to forget its limit. */
     REST

@@ -1,61 +1,111 @@
 package dev.millrace.internal.sizing;
 
-/** Says how many threads a pool needs while it keeps up with its work. */
+import org.jspecify.annotations.Nullable;
+
+/** Says how many threads the work asks for, and how many of those the CPUs can serve. */
 public final class Demand {
-  /** A task time counts for at most this many remembered ones: a slow database gets no threads. */
-  private static final double MAX_SLOWDOWN = 1.5;
+  /** The share of the CPUs above which the workers are taken to use them all. */
+  private static final double CPU_FULL = 0.9;
 
-  private static final double FALL_SECONDS = 2;
-  private static final double MEMORY_SECONDS = 10;
+  /** A computation is long after this time; among computations, after twice their usual time. */
+  private static final double LONG_SECONDS = 0.05;
 
-  /** The mean number of busy threads. It rises at once and falls slowly. */
-  private double load;
+  // The time constants of the moving figures.
+  private static final double MEAN_SECONDS = 1;
+  private static final double PEAK_SECONDS = 10;
+  private static final double COMPUTING_SECONDS = 0.2;
 
-  private double usualTaskSeconds;
-  private double threadsToFillCpus = Double.POSITIVE_INFINITY;
+  /** About how many of the last tasks make up {@link #taskSeconds}. */
+  private static final int TASKS_REMEMBERED = 16;
+
+  private @Nullable Sample previous;
+  private double meanBusy;
+  private double peakBusy;
+  private double computingShare;
+  private double taskSeconds;
+  private long tasksRemembered;
 
   Demand() {}
 
   /**
    * Returns the threads that serve a mean load so that about 99 random arrivals in 100 find one.
+   * This is the square-root staffing rule.
    */
   public static double withHeadroom(double load) {
     return Math.ceil(load + 3 * Math.sqrt(load));
   }
 
-  void learn(Window window, int cpus) {
-    double taskSeconds = window.taskSeconds();
-    if (isSlight()) {
-      usualTaskSeconds = taskSeconds;
+  void learn(Sample sample) {
+    int busy = sample.busy();
+    meanBusy += (busy - meanBusy) * weight(sample, MEAN_SECONDS);
+    peakBusy =
+        Math.max(
+            busy + (sample.isBacklogged() ? 1 : 0), peakBusy * (1 - weight(sample, PEAK_SECONDS)));
+    double share = sample.cpusWanted() / Math.max(busy, 1);
+    computingShare += (share - computingShare) * weight(sample, COMPUTING_SECONDS);
+
+    if (previous != null && previous.isIdle() && sample.seconds() == 0) {
+      taskSeconds = 0; // Nobody looked for a while, so this may be other work.
+      tasksRemembered = 0;
+    } else if (previous != null && sample.completed() > 0) {
+      // The age that has left the pool. A task that no sample saw adds none, and one that a sample
+      // did see adds a whole interval, so the mean has no bias.
+      double ended =
+          previous.running().totalAge(previous.time(), sample.time())
+              - sample.running().totalAge(previous.time(), sample.time());
+      double total = taskSeconds * (double) tasksRemembered + Math.max(ended, 0);
+      taskSeconds = total / (double) (tasksRemembered + sample.completed());
+      tasksRemembered = Math.min(tasksRemembered + sample.completed(), TASKS_REMEMBERED);
     }
-    taskSeconds = Math.min(taskSeconds, MAX_SLOWDOWN * usualTaskSeconds);
-    usualTaskSeconds += (taskSeconds - usualTaskSeconds) * weight(window, MEMORY_SECONDS);
-    double seen = window.throughput() * taskSeconds;
-    load = Math.max(seen, load + (seen - load) * weight(window, FALL_SECONDS));
-    threadsToFillCpus = window.threadsToFill(cpus);
+    previous = sample;
   }
 
-  /** Returns whether the pool does too little for that to say anything about a burst. */
-  boolean isSlight() {
-    return load < 1;
+  /** Returns how long the tasks that ended last had run; 0 if none has ended. */
+  double taskSeconds() {
+    return taskSeconds;
   }
 
-  int threads(Bounds bounds) {
-    return threadsFor(load, bounds);
+  /** Returns whether the tasks have lately done next to nothing but compute. */
+  boolean onlyComputes() {
+    return computingShare > 0.9;
   }
 
-  /** Returns the threads needed if tasks went on arriving as fast as in this sample. */
-  int threadsForSurge(Sample sample, Bounds bounds) {
-    double rate = sample.seconds() == 0 ? 0 : (double) sample.arrived() / sample.seconds();
-    return threadsFor(rate * usualTaskSeconds, bounds);
+  /** Returns the threads that a pool needs while no task waits. It falls slowly after a peak. */
+  double whenCalm() {
+    return Math.max(withHeadroom(meanBusy), Math.ceil(peakBusy));
   }
 
-  private int threadsFor(double meanBusy, Bounds bounds) {
-    double useful = Math.min(withHeadroom(meanBusy), threadsToFillCpus);
-    return bounds.clamp(Math.max(useful, bounds.start()));
+  /** Forgets the busiest moment, since so many threads did no good. */
+  void forgetPeak() {
+    peakBusy = 0;
   }
 
-  private static double weight(Window window, double memorySeconds) {
-    return 1 - Math.exp(-window.seconds() / memorySeconds);
+  /** Returns the threads that would start every waiting task, with some to spare. */
+  static double toStartAll(Sample sample) {
+    return withHeadroom((double) (sample.busy() + sample.waiting()));
+  }
+
+  /**
+   * Returns the most threads that the CPUs allow after this sample. It is at most twice the busy
+   * ones, since what the waiting tasks will do shows only once some of them run.
+   */
+  double allowedByCpus(Sample sample, int cpus) {
+    double wanted = sample.cpusWanted();
+    double toFill = Math.floor(sample.busy() * Math.min(2, CPU_FULL * cpus / wanted));
+    return Math.max(toFill, sample.busy() + Math.floor(computingAllowed(sample, cpus) - wanted));
+  }
+
+  /**
+   * Returns how many tasks may compute at once: one for each CPU, and one more for each long
+   * computation, so that a short task need not wait for its end. In all, at most 4 × CPUs + 2.
+   */
+  private int computingAllowed(Sample sample, int cpus) {
+    double longSince = sample.time() - Math.max(LONG_SECONDS, onlyComputes() ? 2 * taskSeconds : 0);
+    int longOnes = sample.computing().count() - sample.computing().countAfter(longSince);
+    return cpus + Math.min(longOnes, 3 * cpus + 2);
+  }
+
+  private static double weight(Sample sample, double timeConstant) {
+    return 1 - Math.exp(-sample.seconds() / timeConstant);
   }
 }

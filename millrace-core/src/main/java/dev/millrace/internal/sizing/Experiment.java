@@ -26,6 +26,10 @@ final class Experiment {
   private Window lastAtBase;
   private Window lastAtCandidate = Window.EMPTY;
 
+  // Since a cut began: the successes that the base would have given, and those that it has.
+  private double expected;
+  private long succeeded;
+
   /** Even ones were at the base. */
   private int windows = 1;
 
@@ -40,6 +44,15 @@ final class Experiment {
   /** Returns the limit under which the next window is to be measured. */
   int limit() {
     return windows % 2 == 0 ? base : candidate;
+  }
+
+  /** Takes in each sample, and returns whether a cut is so clearly losing that it should stop. */
+  boolean isLosing(Sample sample) {
+    if (limit() < base) {
+      expected += atBase.successRate() * sample.seconds();
+      succeeded += sample.completed() - sample.failed();
+    }
+    return (double) succeeded < 0.9 * expected - 2.5 * Math.sqrt(expected);
   }
 
   boolean grows() {

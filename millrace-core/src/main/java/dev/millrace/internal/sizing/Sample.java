@@ -3,32 +3,50 @@ package dev.millrace.internal.sizing;
 /**
  * One look at a pool: what has happened since the last, and how things stand now.
  *
- * @param seconds the time since the last look; 0 after a pause, of which nothing is reported
- * @param arrived the tasks that were offered, refused ones too
+ * @param time when it was taken, in seconds from any origin
+ * @param seconds the time since the last sample; 0 after a pause, of which nothing is reported
  * @param completed the tasks that ended in any way
  * @param failed those of them that failed
  * @param cpuSeconds the CPU time that the workers used
- * @param busy the workers that have a task now
+ * @param running the tasks that have a worker now
  * @param computing those of them that are on a CPU, or would be if one were free
- * @param backlogged whether work waits, or was refused, for want of a thread
+ * @param waiting the tasks that wait, or were refused, because the limit allows no more workers
  */
 public record Sample(
+    double time,
     double seconds,
-    long arrived,
     long completed,
     long failed,
     double cpuSeconds,
-    int busy,
-    double computing,
-    boolean backlogged) {
+    Tasks running,
+    Tasks computing,
+    long waiting) {
+
+  /** Tasks this short cannot have blocked, since parking and waking a thread takes longer. */
+  private static final double TINY_TASK_SECONDS = 20e-6;
+
+  /** Returns the number of workers that have a task. */
+  public int busy() {
+    return running.count();
+  }
 
   /** Returns whether the pool did nothing. */
   public boolean isIdle() {
-    return busy == 0 && completed == 0;
+    return busy() == 0 && completed == 0;
   }
 
-  /** Returns whether the workers use the CPUs, or would if nobody else did. */
-  boolean wantsAll(int cpus) {
-    return computing >= cpus || Window.EMPTY.plus(this).isCpuBusy(cpus);
+  /** Returns whether a task waits for the limit to allow it a worker. */
+  public boolean isBacklogged() {
+    return waiting > 0;
+  }
+
+  boolean hasTinyTasks() {
+    return (double) completed * TINY_TASK_SECONDS > seconds * Math.max(busy(), 1);
+  }
+
+  /** Returns how many CPUs the workers use, or would use if nobody else did. */
+  double cpusWanted() {
+    double used = seconds == 0 ? 0 : cpuSeconds / seconds;
+    return hasTinyTasks() ? busy() : Math.max(computing.count(), Math.min(used, busy()));
   }
 }

@@ -6,16 +6,19 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks for the fewest threads that give a backlogged pool its full throughput.
+ * Looks for the knee: the fewest threads that give a backlogged pool its full throughput.
  *
- * <p>A <em>round</em> is a series of {@link Experiment}s. Steps lengthen while they succeed, and it
- * ends when a short step has failed in each direction. Then the limit is held: longer after each
- * round that changed nothing, and no longer than until the work changes.
+ * <p>A <em>round</em> is a series of {@link Experiment}s, the first of them downward. Steps
+ * lengthen while they succeed, and the round ends when a short step has failed in each direction.
+ * Then the limit is left alone: longer after each round that changed nothing.
+ *
+ * <p>At the maximum, with idle CPUs, fewer threads are only a guess, for which callers pay. Until a
+ * cut has <em>proven</em> that the threads compete for something, a round is one experiment, on
+ * steady work alone, and the base is measured again afterwards.
  */
 final class Search {
-  static final double SHORT_STEP = 1.25;
-  static final double FIRST_STEP = 1.5;
-
+  private static final double SHORT_STEP = 1.25;
+  private static final double FIRST_STEP = 1.5;
   private static final double LONGEST_STEP = 4;
 
   /** Above this elasticity, the knee is still further up. */
@@ -23,20 +26,20 @@ final class Search {
 
   private static final double KNEE_MARGIN = 1.1;
   private static final double CPU_FULL = 0.95;
-  private static final double MIN_HOLD_SECONDS = 1;
-  private static final double MAX_HOLD_SECONDS = 8;
+  private static final double MIN_REST_SECONDS = 1;
+  private static final double MAX_REST_SECONDS = 8;
 
-  /** Tasks shorter than this may spend their CPU time contending for the queue. */
-  private static final double TINY_TASK_SECONDS = 20e-6;
-
+  private final Cause cause;
+  private final Bounds bounds;
   private final RandomGenerator random;
-  private final Noise noise;
+  private final Noise noise = new Noise();
 
   private int base;
+  private boolean proven;
   private @Nullable Experiment experiment;
 
   // The round.
-  private boolean upward = true;
+  private boolean upward;
   private double step;
   private boolean upFailed;
   private boolean downFailed;
@@ -45,21 +48,30 @@ final class Search {
   /** The experiment that best explains the base. */
   private @Nullable Trial trial;
 
-  private double holdSeconds = MIN_HOLD_SECONDS;
-  private double holdLeftSeconds;
+  private double restSeconds = MIN_REST_SECONDS;
+  private double restLeftSeconds;
 
   /** What the work looked like under the base; empty if that is yet to be measured. */
   private Window usual = Window.EMPTY;
 
   private Window previous = Window.EMPTY;
+  private Window steadyRun = Window.EMPTY;
+  private int steadyWindows;
+  private int shiftedWindows;
 
-  /** The task time before the work changed, until a step down has made use of it. */
-  private double earlierTaskSeconds = Double.POSITIVE_INFINITY;
-
-  Search(int base, double step, Noise noise, RandomGenerator random) {
+  /**
+   * Creates a search from a base that the pool has for a cause. If tasks have slowed down because
+   * they queue somewhere, that many times fewer threads will do, so the first step is as long.
+   */
+  Search(int base, Cause cause, double slowdown, Bounds bounds, RandomGenerator random) {
     this.base = base;
-    this.step = step;
-    this.noise = noise;
+    this.cause = cause;
+    this.proven = cause != Cause.MAXIMUM;
+    this.step =
+        cause == Cause.OVERLOAD
+            ? SHORT_STEP
+            : Math.min(Math.max(slowdown, FIRST_STEP), LONGEST_STEP);
+    this.bounds = bounds;
     this.random = random;
   }
 
@@ -72,89 +84,92 @@ final class Search {
     return experiment == null ? base : experiment.limit();
   }
 
-  /** Begins with the longest step down, since experiments are slow where tasks are crowded. */
-  void plunge(Window atBase, Bounds bounds) {
-    step = LONGEST_STEP;
-    upward = false;
-    upFailed = true;
-    plan(atBase, bounds);
+  Window usual() {
+    return usual;
   }
 
-  /** Takes in a backlogged window. */
-  @Nullable Decision next(Window window, Bounds bounds) {
+  /** Returns whether the work has changed, so that what has been learned no longer holds. */
+  boolean isOutdated() {
+    return shiftedWindows >= 2; // One odd window may be chance.
+  }
+
+  void abandonExperiment() {
+    experiment = null;
+  }
+
+  /** Takes in each sample, and gives up a cut that is losing without waiting for its window. */
+  void watch(Sample sample) {
+    roundSeconds += experiment == null ? 0 : sample.seconds();
+    if (experiment == null || !sample.isBacklogged() || !experiment.isLosing(sample)) {
+      return;
+    }
+    abandonExperiment();
+    if (proven) {
+      downFailed = step <= SHORT_STEP;
+      step = SHORT_STEP;
+    } else {
+      rest();
+    }
+  }
+
+  /** Takes in a backlogged window, and how many tasks wait. */
+  @Nullable Decision next(Window window, long waiting) {
+    if (limit() == base) {
+      boolean shifted = usual.completed() > 0 && noise.isShift(usual, window, bounds.cpus());
+      shiftedWindows = shifted ? shiftedWindows + 1 : 0;
+      if (shifted) {
+        abandonExperiment();
+        return null;
+      }
+    }
     Experiment running = experiment;
-    if (limit() == base && isShift(window, bounds)) {
-      restart();
-      return null; // This window is part old and part new.
-    }
     if (running != null) {
-      roundSeconds += window.seconds();
       running.add(window);
-      return running.isOver() ? conclude(running, window, bounds) : null;
+      if (!proven) {
+        return prove(running, window, waiting);
+      }
+      return running.isOver() ? conclude(running, window, waiting) : null;
     }
+    boolean steady = window.resembles(steadyRun);
+    steadyRun = steady ? steadyRun.plus(window) : window;
+    steadyWindows = steady ? steadyWindows + 1 : 1;
+    boolean ready = proven || steadyWindows >= 3;
     noise.learn(previous, window);
     previous = window;
-    usual = usual.completed() == 0 ? window : usual;
-    holdLeftSeconds -= window.seconds();
-    if (holdLeftSeconds > 0 || plan(window, bounds)) {
+    usual = !proven ? steadyRun : usual.completed() == 0 ? window : usual;
+    restLeftSeconds -= window.seconds();
+    if (restLeftSeconds > 0 || !ready || plan(proven ? window : usual, waiting)) {
       return null;
     }
     return new Decision(base, base, Cause.SEARCH, window, trial);
   }
 
-  /** Returns the limit to go on with, now that a window has had no backlog. */
-  int limitAfterCatchingUp(Window window) {
-    if (experiment == null || limit() <= base) {
-      return base;
+  private @Nullable Decision prove(Experiment cut, Window window, long waiting) {
+    boolean mayWin = cut.elasticity() < SCALES;
+    boolean baseIsNext = cut.limit() == base;
+    if (mayWin && baseIsNext) {
+      return null;
     }
-    Window before = experiment.lastAt(base);
-    boolean paid = window.throughput() > before.throughput() && !window.failsMoreThan(before);
-    return paid ? limit() : base;
-  }
-
-  /** Gives up a candidate under which nothing completes, and holds the base. */
-  void abandonExperiment() {
-    experiment = null;
-    holdSeconds = MAX_HOLD_SECONDS;
-    hold();
-  }
-
-  private boolean isShift(Window window, Bounds bounds) {
-    boolean shifted = usual.completed() > 0 && noise.isShift(usual, window, bounds.cpus());
-    if (shifted) {
-      noise.learn(usual, window); // If this keeps happening, it is noise.
+    proven = mayWin && window.resembles(usual);
+    if (proven) {
+      return conclude(cut, window, waiting);
     }
-    return shifted;
+    trial = cut.trial();
+    abandonExperiment();
+    rest();
+    return new Decision(base, base, Cause.SEARCH, usual, trial);
   }
 
-  private void restart() {
-    experiment = null;
-    trial = null;
-    earlierTaskSeconds = usual.taskSeconds();
-    usual = Window.EMPTY;
-    previous = Window.EMPTY;
-    holdSeconds = MIN_HOLD_SECONDS;
-    holdLeftSeconds = 0;
-    newRound(FIRST_STEP);
-  }
-
-  private void newRound(double firstStep) {
-    step = firstStep;
-    upward = true;
-    upFailed = false;
-    downFailed = false;
-    roundSeconds = 0;
-  }
-
-  /** Begins the round's next experiment and returns true, or else begins to hold. */
-  private boolean plan(Window atBase, Bounds bounds) {
+  /** Begins the round's next experiment and returns true, or else begins to rest. */
+  private boolean plan(Window atBase, long waiting) {
     boolean mayGrow =
         !upFailed && base < bounds.max() && atBase.cpusUsed() < CPU_FULL * bounds.cpus();
-    boolean eachHasACpu =
-        atBase.cpusUsed() > 0.8 * base && atBase.taskSeconds() > TINY_TASK_SECONDS;
-    boolean mayShrink = !downFailed && base > bounds.min() && !eachHasACpu;
+    // A losing cut shows within two task times, and must not add half to the callers' wait.
+    double affordable = (double) waiting / 4;
+    boolean mayShrink =
+        !downFailed && base > bounds.min() && affordable >= base * (1 - 1 / SHORT_STEP);
     if (!mayGrow && !mayShrink) {
-      hold();
+      rest();
       return false;
     }
     upward = mayGrow && (upward || !mayShrink);
@@ -167,23 +182,29 @@ final class Search {
       // What would be left below the maximum is too little to measure.
       candidate = candidate * KNEE_MARGIN > bounds.max() ? bounds.max() : candidate;
     } else {
-      // If tasks got slower because they queue somewhere, that many times fewer threads will do.
-      step = Math.max(step, Math.min(atBase.taskSeconds() / earlierTaskSeconds, LONGEST_STEP));
-      earlierTaskSeconds = Double.POSITIVE_INFINITY;
-      candidate = Math.min(base / Math.max(factor, step), base - 1);
+      candidate = Math.min(Math.max(base / factor, base - affordable), base - 1);
     }
     experiment = new Experiment(base, atBase, bounds.clamp(candidate), noise);
     return true;
   }
 
-  private void hold() {
+  private void rest() {
     // Slow tasks make slow experiments, and those must stay a small part of the time.
-    holdLeftSeconds = Math.max(holdSeconds, 3 * roundSeconds) * random.nextDouble(0.75, 1);
-    holdSeconds = Math.min(2 * holdSeconds, MAX_HOLD_SECONDS);
-    newRound(SHORT_STEP);
+    double spared = (proven ? 2 : 6) * roundSeconds;
+    restLeftSeconds = Math.max(restSeconds, spared) * random.nextDouble(0.75, 1);
+    restSeconds = Math.min(2 * restSeconds, MAX_REST_SECONDS);
+    newRound();
   }
 
-  private @Nullable Decision conclude(Experiment ended, Window window, Bounds bounds) {
+  private void newRound() {
+    step = proven ? SHORT_STEP : FIRST_STEP;
+    upward = true;
+    upFailed = false;
+    downFailed = false;
+    roundSeconds = 0;
+  }
+
+  private @Nullable Decision conclude(Experiment ended, Window window, long waiting) {
     experiment = null;
     Trial result = ended.trial();
     double elasticity = ended.elasticity();
@@ -192,12 +213,13 @@ final class Search {
       // The knee lies between the two, where the higher throughput meets the shorter task time.
       double knee = Math.ceil(result.fewer() * result.gain() * KNEE_MARGIN);
       base = (int) Math.min(knee, result.more());
-      newRound(SHORT_STEP);
+      newRound();
     } else if (ended.isAccepted()) {
       base = ended.candidate;
       upFailed = !upward && !wasLong;
       downFailed = upward;
-      boolean farToGo = !upward || elasticity >= SCALES;
+      // After an overload the search began at a size that was good, so the knee is not far below.
+      boolean farToGo = upward ? elasticity >= SCALES : cause != Cause.OVERLOAD;
       step = farToGo ? Math.min(2 * step - 1, LONGEST_STEP) : SHORT_STEP;
     } else {
       upFailed |= upward && !wasLong;
@@ -212,14 +234,14 @@ final class Search {
       trial = result;
     }
     if (moved) {
-      holdSeconds = MIN_HOLD_SECONDS;
+      restSeconds = MIN_REST_SECONDS;
       roundSeconds = 0;
     }
     usual = ended.lastAt(base);
     previous = Window.EMPTY;
     // A window that has just been measured under the base can serve the next experiment too.
-    boolean holds = usual.equals(window) && !plan(window, bounds);
+    boolean rests = usual.equals(window) && !plan(window, waiting);
     Window evidence = usual.completed() == 0 ? window : usual;
-    return moved || holds ? new Decision(ended.base, base, Cause.SEARCH, evidence, trial) : null;
+    return moved || rests ? new Decision(ended.base, base, Cause.SEARCH, evidence, trial) : null;
   }
 }

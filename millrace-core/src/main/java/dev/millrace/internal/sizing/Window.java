@@ -23,8 +23,8 @@ public record Window(
             sample.failed(),
             sample.cpuSeconds(),
             sample.busy() * time,
-            sample.computing() * time,
-            sample.backlogged() ? time : 0));
+            sample.computing().count() * time,
+            sample.isBacklogged() ? time : 0));
   }
 
   /** Returns this window and another. */
@@ -42,6 +42,10 @@ public record Window(
   /** Returns the completions a second. */
   public double throughput() {
     return perSecond((double) completed);
+  }
+
+  double successRate() {
+    return perSecond((double) (completed - failed));
   }
 
   /** Returns the mean number of busy workers. */
@@ -87,6 +91,11 @@ public record Window(
   /** Returns how many threads like these would keep the CPUs busy; infinite if they only wait. */
   double threadsToFill(int cpus) {
     return cpusUsed() == 0 ? Double.POSITIVE_INFINITY : cpus * busy() / cpusUsed();
+  }
+
+  /** Returns whether the throughput is within a sixth of the other's. */
+  boolean resembles(Window other) {
+    return Math.abs(throughput() - other.throughput()) < other.throughput() / 6;
   }
 
   /** Returns whether clearly more of its tasks failed than of the other's. */

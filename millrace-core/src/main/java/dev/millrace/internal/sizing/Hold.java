@@ -1,0 +1,145 @@
+package dev.millrace.internal.sizing;
+
+import dev.millrace.internal.sizing.Decision.Cause;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the limit below the demand, where a {@link Search} puts it, for no longer than the reason
+ * stands. It ends when the backlog has been gone for a while, when idle CPUs or slow tasks refute
+ * its cause, or when the work changes.
+ */
+final class Hold {
+  private static final double WINDOW_SECONDS = 0.24;
+  private static final int WINDOW_COMPLETIONS = 12;
+
+  /** A window with no backlog ends after this long, however few tasks have completed. */
+  private static final double CALM_WINDOW_SECONDS = 1;
+
+  /** For how long the limit outlasts the backlog under which it was learned. */
+  private static final double FADE_SECONDS = 2;
+
+  /** The work has changed once this much time is lost, and at least two task times. */
+  private static final double MAX_LOST_SECONDS = 0.14;
+
+  private final Search search;
+  private final Cause cause;
+  private final int cpus;
+  private final double beganAt;
+
+  /** How long tasks are expected to take at most, under the first limit. */
+  private final double expectedSeconds;
+
+  private Window window = Window.EMPTY;
+
+  /** The completions to let pass, after a change of the limit, before a window begins. */
+  private long unsettled;
+
+  private double lostSeconds;
+  private double calmSeconds;
+  private boolean over;
+
+  private Hold(Search search, Cause cause, Sample sample, double expectedSeconds, int cpus) {
+    this.search = search;
+    this.cause = cause;
+    this.cpus = cpus;
+    this.beganAt = sample.time();
+    this.expectedSeconds = expectedSeconds;
+    this.unsettled = cause == Cause.OVERLOAD ? search.limit() : 0;
+  }
+
+  /** Returns a hold that falls back to where a surge began. */
+  static Hold afterOverload(Surge surge, Sample sample, Bounds bounds, RandomGenerator random) {
+    Search search = new Search(bounds.clamp(surge.usualBusy()), Cause.OVERLOAD, 1, bounds, random);
+    return new Hold(search, Cause.OVERLOAD, sample, 2 * surge.probeSeconds(), bounds.cpus());
+  }
+
+  /** Returns a hold that trims a limit from above, which the maximum or the CPUs have stopped. */
+  static Hold trimming(Search search, Cause cause, Sample sample, Bounds bounds) {
+    return new Hold(search, cause, sample, Double.POSITIVE_INFINITY, bounds.cpus());
+  }
+
+  int limit() {
+    return search.limit();
+  }
+
+  boolean isOver() {
+    return over || search.isOutdated();
+  }
+
+  /** Returns how long tasks took; infinity if that was never measured. */
+  double taskSeconds() {
+    Window usual = search.usual();
+    return usual.completed() == 0 ? Double.POSITIVE_INFINITY : usual.taskSeconds();
+  }
+
+  /** Takes in a sample, and how long the tasks that ended last had run. */
+  @Nullable Decision next(Sample sample, double lastTaskSeconds) {
+    over = hasCollapsed(sample, lastTaskSeconds) || isRefuted(sample);
+    if (over) {
+      return null;
+    }
+    int before = limit();
+    search.watch(sample);
+    Window full = limit() == before ? measure(sample) : null;
+    Decision decision = full == null ? null : next(full, sample.waiting());
+    if (limit() != before) {
+      window = Window.EMPTY;
+      unsettled = limit();
+    }
+    return decision;
+  }
+
+  private @Nullable Decision next(Window full, long waiting) {
+    if (full.isBacklogged()) {
+      calmSeconds = 0;
+      return search.next(full, waiting);
+    }
+    calmSeconds += full.seconds();
+    boolean moreThreadsPaid = limit() > search.base();
+    over = moreThreadsPaid || calmSeconds >= FADE_SECONDS;
+    search.abandonExperiment();
+    return null;
+  }
+
+  private boolean isRefuted(Sample sample) {
+    if (cause == Cause.CPUS) {
+      return sample.isBacklogged() && limit() >= search.base() && sample.cpusWanted() < 0.5 * cpus;
+    }
+    int slow = sample.running().countBetween(beganAt, sample.time() - expectedSeconds);
+    return search.usual().completed() == 0 && 4 * slow > limit();
+  }
+
+  /** Returns whether each thread has for a while got less than half as much done as usual. */
+  private boolean hasCollapsed(Sample sample, double lastTaskSeconds) {
+    Window usual = search.usual();
+    boolean comparable = limit() <= search.base() && usual.completed() > usual.failed();
+    double seconds = comparable ? usual.taskSeconds() : lastTaskSeconds;
+    double tasks =
+        comparable
+            ? (double) (sample.completed() - sample.failed()) / (1 - usual.failedShare())
+            : (double) sample.completed();
+    // At most half from one sample, which may be late because the whole process stood still.
+    double passed = Math.min(sample.seconds(), MAX_LOST_SECONDS / 2);
+    double lost = lostSeconds + passed - 2 * tasks * seconds / limit();
+    lostSeconds = sample.isBacklogged() ? Math.max(lost, 0) : 0;
+    return lostSeconds > Math.max(MAX_LOST_SECONDS, 2 * seconds);
+  }
+
+  /** Adds a sample to the window, and returns the window if that has filled it. */
+  private @Nullable Window measure(Sample sample) {
+    if (unsettled > 0 && sample.isBacklogged()) {
+      // Tasks that began under the old limit tell nothing about the new one.
+      unsettled -= sample.busy() <= limit() ? sample.completed() : 0;
+      return null;
+    }
+    unsettled = 0;
+    Window sum = window.plus(sample);
+    long needed = Math.max(sum.isBacklogged() ? 2L * limit() : 0, WINDOW_COMPLETIONS);
+    boolean full =
+        (sum.seconds() >= WINDOW_SECONDS && sum.completed() >= needed)
+            || (sum.seconds() >= CALM_WINDOW_SECONDS && !sum.isBacklogged());
+    window = full ? Window.EMPTY : sum;
+    return full ? sum : null;
+  }
+}

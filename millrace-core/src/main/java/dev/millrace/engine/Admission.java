@@ -137,16 +137,36 @@ public final class Admission {
 
   /** Returns false if the pool is full or shut down. If it throws, the task will never run. */
   boolean tryAdmit(Runnable entry, @Nullable PoolFuture<?> future) {
-    while (true) {
-      long word = state.word();
-      if (RunState.stateOf(word) != RunState.RUNNING) {
-        return false;
-      }
-      Sizes sizes = crew.sizes();
-      int workers = RunState.workersOf(word);
+    long word = state.word();
+    Sizes sizes = crew.sizes();
+    if (!onlyQueues(word)) {
+      return tryAdmitSlowly(entry, future, word, sizes, false);
+    }
+    if (!queue.offer(entry, future)) {
+      return tryAdmitSlowly(entry, future, word, sizes, true);
+    }
+    return onlyQueues(state.word()) || confirm(entry, false);
+  }
+
+  /**
+   * Returns whether a task need only be queued: the pool is running, is owed no worker, and its
+   * sizer does not ask to hear of the task.
+   *
+   * <p>The last two share one comparison on purpose. The sizer asks after each of its samples, so
+   * the JIT compiler has seen that branch taken, and keeps its code when the limit rises.
+   */
+  private boolean onlyQueues(long word) {
+    return RunState.stateOf(word) == RunState.RUNNING
+        && RunState.workersOf(word) >= Math.max(crew.owedWorkers(), engine.sizer.alertBelow());
+  }
+
+  /** Goes on from a word and sizes that were read before any offer. */
+  private boolean tryAdmitSlowly(
+      Runnable entry, @Nullable PoolFuture<?> future, long word, Sizes sizes, boolean queueFull) {
+    while (RunState.stateOf(word) == RunState.RUNNING) {
       int eagerLimit = crew.eagerLimit();
       Start start = Start.NO_ROOM;
-      if (workers < eagerLimit && startsAtOnce) {
+      if (RunState.workersOf(word) < eagerLimit && startsAtOnce) {
         if (crew.isThreadsFirst() && queue.handOff(entry, future)) {
           return state.isRunning() || !takeBack(entry);
         }
@@ -155,7 +175,7 @@ public final class Admission {
           return true;
         }
       }
-      if (queue.offer(entry, future)) {
+      if (!queueFull && queue.offer(entry, future)) {
         return confirm(entry, start == Start.NO_THREAD);
       }
       if (!startsAtOnce || start == Start.NO_THREAD) {
@@ -167,7 +187,11 @@ public final class Admission {
       if (start != Start.NO_ROOM || RunState.settledOf(word) >= sizes.limit()) {
         return start == Start.STARTED;
       }
+      word = state.word();
+      sizes = crew.sizes();
+      queueFull = false;
     }
+    return false;
   }
 
   /**

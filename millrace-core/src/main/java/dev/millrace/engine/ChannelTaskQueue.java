@@ -130,6 +130,13 @@ final class ChannelTaskQueue implements TaskQueue {
   }
 
   @Override
+  public void declareArrival(Runnable counted) {
+    channel.countReady();
+    counted.run();
+    channel.admitBlocked();
+  }
+
+  @Override
   public @Nullable Runnable takeNow() {
     return (Runnable) channel.takeNow();
   }

@@ -161,9 +161,14 @@ public final class Crew {
     return eagerLimit;
   }
 
+  /** Returns how many workers a task that waits in the queue is owed. */
+  int owedWorkers() {
+    return Math.max(eagerLimit, 1);
+  }
+
   /** Returns whether a task that waits in the queue is owed another worker. */
   boolean isShort(long word) {
-    return RunState.workersOf(word) < Math.max(eagerLimit, 1);
+    return RunState.workersOf(word) < owedWorkers();
   }
 
   /**
@@ -184,11 +189,7 @@ public final class Crew {
       return Start.NO_ROOM;
     }
     if (idle) {
-      try {
-        engine.queue.declareReady();
-      } finally {
-        engine.state.finishArriving();
-      }
+      engine.queue.declareArrival(engine.state::finishArriving);
     }
     boolean started = false;
     try {
@@ -316,12 +317,12 @@ public final class Crew {
 
   /** Starts an idle worker if the pool is short of one. */
   Start startIfShort() {
-    return start(null, Math.max(eagerLimit, 1));
+    return start(null, owedWorkers());
   }
 
   /** As {@link #startIfShort}, but a failure is left to the housekeeper. */
   void addCoreWorker() {
-    startQuietly(Math.max(eagerLimit, 1));
+    startQuietly(owedWorkers());
   }
 
   private void startQuietly(int limit) {

@@ -51,8 +51,11 @@ public final class Sizer {
   private volatile int wantedLimit;
   private volatile boolean atRest = true;
 
-  /** Whether a task that has to wait should request an early sample. Any thread clears it. */
-  private volatile boolean alert;
+  /** Any number of workers while submitters are to call {@link #taskQueued}, and otherwise 0. */
+  private volatile int alertBelow;
+
+  /** Whether the controller wants a sample before the next tick, if a task waits. */
+  private volatile boolean wantsEarlySample = true;
 
   /** The {@code nanoTime} before which an early sample would be of no use. */
   private volatile long nextSampleAt = System.nanoTime();
@@ -71,13 +74,23 @@ public final class Sizer {
     if (sizesItself()) {
       wantedLimit = bounds(1).start();
       engine.crew.presetAutoLimit(wantedLimit);
-      alert = true;
+      alertBelow = Integer.MAX_VALUE;
     }
   }
 
-  /** Follows each task that was queued in a pool at its limit. It neither blocks nor throws. */
+  /** Returns the number of workers below which a submitter must call {@link #taskQueued}. */
+  int alertBelow() {
+    return alertBelow;
+  }
+
+  /** A task was queued in a pool at its limit. This neither blocks nor throws. */
   void taskQueued() {
-    if (alert && engine.queue.backlog() > 0) {
+    if (alertBelow == 0) {
+      return;
+    }
+    if (!wantsEarlySample) {
+      alertBelow = 0;
+    } else if (engine.queue.backlog() > 0) {
       requestSample();
     }
   }
@@ -210,9 +223,10 @@ public final class Sizer {
   /** Arranges the early sample that the controller wants, if any. */
   private synchronized void planNextSample() {
     long pause = controller == null ? 0 : Math.round(controller.pauseSeconds() * 1e9);
-    alert = sizesItself() && pause < Housekeeper.TICK_NANOS;
-    if (alert) {
-      nextSampleAt = System.nanoTime() + pause;
+    wantsEarlySample = sizesItself() && pause < Housekeeper.TICK_NANOS;
+    nextSampleAt = System.nanoTime() + Math.min(pause, Housekeeper.TICK_NANOS);
+    alertBelow = sizesItself() ? Integer.MAX_VALUE : 0;
+    if (wantsEarlySample) {
       // A submitter queues and then reads the alert, so it either requests a sample or shows here.
       if (engine.queue.backlog() > 0 || (controller != null && controller.isFollowingSurge())) {
         requestSample();
@@ -233,7 +247,7 @@ public final class Sizer {
   }
 
   private void requestSample() {
-    alert = false;
+    alertBelow = 0;
     if (!closed && sampleRequested.compareAndSet(false, true)) {
       try {
         long delay = Math.max(nextSampleAt - System.nanoTime(), 0);

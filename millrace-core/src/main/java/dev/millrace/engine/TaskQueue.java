@@ -55,6 +55,14 @@ interface TaskQueue {
   /** Counts one more worker as idle, until it takes an entry or withdraws. */
   default void declareReady() {}
 
+  /**
+   * As {@link #declareReady}, for a new worker. Submitters spin until {@code counted} has run, so
+   * that comes before anything that may block.
+   */
+  default void declareArrival(Runnable counted) {
+    counted.run();
+  }
+
   /** Takes an entry if that is possible at once. */
   default @Nullable Runnable takeNow() {
     return null;

@@ -18,6 +18,9 @@ final class Worker implements Runnable {
   /** The least wait of a worker that timed out but had to stay, however short the keep-alive. */
   private static final long MIN_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+  /** How many tasks it runs on the fast path before it passes through the general one. */
+  private static final int BATCH = 256;
+
   private static final ThreadLocal<Worker> CURRENT = new ThreadLocal<>();
 
   final Engine engine;
@@ -81,18 +84,12 @@ final class Worker implements Runnable {
       CURRENT.set(this);
       engine.roster.noteSize();
       engine.watch.ensureWatched();
-      // The only variable for entries: this frame lasts, and any other would keep one alive.
-      Runnable next = entry();
-      if (next != null) {
+      if (isActive()) {
         queue.bypassedSince(madeAt);
-      } else {
-        next = take();
+        runBatch();
       }
-      while (next != null) {
-        next = runAndTakeNow(next);
-        if (next == null && !isStandIn()) {
-          next = take();
-        }
+      while (!isStandIn() && take() != null) {
+        runBatch();
       }
       crashed = false;
     } catch (Throwable failure) {
@@ -103,8 +100,22 @@ final class Worker implements Runnable {
     }
   }
 
-  /** The fast path: runs an entry, and returns the next if there is one to be had at once. */
-  private @Nullable Runnable runAndTakeNow(Runnable current) {
+  /**
+   * The fast path: runs the entry in hand, and then others for as long as they can be had at once
+   * and nothing has changed.
+   */
+  private void runBatch() {
+    // The only variable for entries: any other would keep one alive through the next task.
+    Runnable next = entry();
+    for (int left = isStandIn() ? -1 : BATCH; next != null; left--) {
+      // One branch for both reasons to stop. The JIT compiler has then seen it taken, and keeps
+      // this code when a lower limit first makes a worker surplus.
+      next = (run(next) | left) < 0 ? null : takeNow();
+    }
+  }
+
+  /** Runs an entry. Returns a negative number if this worker may have to end. */
+  private int run(Runnable current) {
     Engine engine = this.engine; // The compiler would read it anew after each volatile access.
     // Clear first, then look: shutdownNow sets the state and then interrupts, so its interrupt is
     // either still to come or restored here. Any other was meant for an earlier task.
@@ -115,15 +126,18 @@ final class Worker implements Runnable {
     Count outcome = engine.runner.runOnWorker(current);
     hand.letGo();
     // Read before the count: a volatile read just after a volatile write has to wait for it.
-    boolean carriesOn = !isStandIn() && !mayHaveToEnd(engine.state.word(), engine.crew.sizes());
+    int spare = sparePlaces(engine.state.word(), engine.crew.sizes());
     Objects.requireNonNull(seat).count(outcome);
-    return carriesOn ? takeNow() : null;
+    return spare;
   }
 
-  private boolean mayHaveToEnd(long word, Sizes sizes) {
-    return RunState.stateOf(word) >= RunState.STOP
-        || RunState.workersOf(word) > sizes.limit()
-        || sizes.generation() != generation;
+  /**
+   * Returns by how many workers the pool is under its limit; negative if this one may have to end.
+   */
+  private int sparePlaces(long word, Sizes sizes) {
+    return RunState.stateOf(word) >= RunState.STOP || sizes.generation() != generation
+        ? -1
+        : sizes.limit() - RunState.workersOf(word);
   }
 
   private @Nullable Runnable takeNow() {
@@ -148,7 +162,7 @@ final class Worker implements Runnable {
     while (true) {
       long word = engine.state.word();
       Sizes sizes = engine.crew.sizes();
-      if (mayHaveToEnd(word, sizes)
+      if (sparePlaces(word, sizes) < 0
           && (RunState.stateOf(word) >= RunState.STOP || engine.crew.tryRetireSurplus(this))) {
         return null;
       }

@@ -113,6 +113,32 @@ class ServiceLoadTest {
     assertThat(recovered).isGreaterThanOrEqualTo(49);
   }
 
+  @ParameterizedTest
+  @CsvSource({"8, 200", "20, 200", "8, 2000", "50, 1000"})
+  void slowTasksThatFollowQuickOnesAreNotTakenForAnOverloadForLong(int quick, double millis) {
+    forEachSeed(
+        pool -> {
+          pool.submit(quick, Load.sleep(20));
+          pool.submit(400, Load.erratic(millis));
+          pool.run(0.25 + 0.75 * millis / 1_000);
+
+          assertThat(pool.controller.limit()).isEqualTo(256);
+        });
+  }
+
+  @Test
+  void controllersShareNothing() {
+    SimulatedPool alone = SimulatedPool.byDefault(1).saturate(Load.database());
+    alone.run(10);
+
+    SimulatedPool beside = SimulatedPool.byDefault(1).saturate(Load.database());
+    SimulatedPool other = SimulatedPool.byDefault(2).saturate(Load.thrashing());
+    beside.machine.after(5, () -> other.run(10));
+    beside.run(10);
+
+    assertThat(beside.decisions).isNotEmpty().isEqualTo(alone.decisions);
+  }
+
   private static void assertOnTimeAfter(double rate, Load usual, Consumer<SimulatedPool> change) {
     forEachSeed(
         pool -> {

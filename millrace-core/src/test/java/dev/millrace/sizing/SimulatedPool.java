@@ -132,7 +132,7 @@ final class SimulatedPool {
   }
 
   private long waiting() {
-    return queue.size() + (endless == null ? 0 : 1_000);
+    return queue.size() + (endless == null ? 0 : 1_000L);
   }
 
   private void dispatch() {

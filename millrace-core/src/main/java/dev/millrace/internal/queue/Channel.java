@@ -146,7 +146,8 @@ public final class Channel {
     blocked.dismissAll();
   }
 
-  private void admitBlocked() {
+  /** Adds the elements of waiting producers, in order, while there is room. */
+  public void admitBlocked() {
     while (blocked.anyWaiting() && blocked.admitFirst(this::appendFor) != null) {
       idle.wakeOneIfNeeded();
     }
@@ -161,10 +162,15 @@ public final class Channel {
 
   /** Counts one more consumer as ready, until it takes an element or withdraws. */
   public void declareReady() {
-    released.add(1);
+    countReady();
     if (blocked.anyWaiting()) {
       admitBlocked();
     }
+  }
+
+  /** The half of {@link #declareReady} that never blocks. {@link #admitBlocked} must follow. */
+  public void countReady() {
+    released.add(1);
   }
 
   /** For a ready consumer: takes an element, or returns null and stays ready. */

@@ -118,7 +118,9 @@ public final class Controller {
       Surge.State state = followed.next(sample);
       surge = state == Surge.State.CLEARED || state == Surge.State.OVERLOADED ? null : followed;
       if (state == Surge.State.OVERLOADED) {
-        hold = Hold.afterOverload(followed, sample, bounds, random);
+        int base = bounds.clamp(followed.usualBusy());
+        Search search = new Search(base, Cause.OVERLOAD, 1, bounds, random);
+        hold = new Hold(search, followed.drain(), bounds.cpus());
         return choose(hold.limit(), Cause.OVERLOAD, stretch);
       }
     }
@@ -142,8 +144,7 @@ public final class Controller {
     Cause cause = limit == bounds.max() ? Cause.MAXIMUM : Cause.CPUS;
     if (sample.waiting() >= limit) {
       double slowdown = demand.taskSeconds() / bestTaskSeconds;
-      hold =
-          Hold.trimming(new Search(limit, cause, slowdown, bounds, random), cause, sample, bounds);
+      hold = new Hold(new Search(limit, cause, slowdown, bounds, random), null, bounds.cpus());
     }
     return explain(limit, cause);
   }

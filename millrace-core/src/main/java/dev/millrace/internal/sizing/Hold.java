@@ -1,7 +1,6 @@
 package dev.millrace.internal.sizing;
 
 import dev.millrace.internal.sizing.Decision.Cause;
-import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +22,10 @@ final class Hold {
   private static final double MAX_LOST_SECONDS = 0.14;
 
   private final Search search;
-  private final Cause cause;
   private final int cpus;
-  private final double beganAt;
 
-  /** How long tasks are expected to take at most, under the first limit. */
-  private final double expectedSeconds;
+  /** Set if the cause is an overload. */
+  private final @Nullable Drain drain;
 
   private Window window = Window.EMPTY;
 
@@ -39,24 +36,11 @@ final class Hold {
   private double calmSeconds;
   private boolean over;
 
-  private Hold(Search search, Cause cause, Sample sample, double expectedSeconds, int cpus) {
+  Hold(Search search, @Nullable Drain drain, int cpus) {
     this.search = search;
-    this.cause = cause;
+    this.drain = drain;
     this.cpus = cpus;
-    this.beganAt = sample.time();
-    this.expectedSeconds = expectedSeconds;
-    this.unsettled = cause == Cause.OVERLOAD ? search.limit() : 0;
-  }
-
-  /** Returns a hold that falls back to where a surge began. */
-  static Hold afterOverload(Surge surge, Sample sample, Bounds bounds, RandomGenerator random) {
-    Search search = new Search(bounds.clamp(surge.usualBusy()), Cause.OVERLOAD, 1, bounds, random);
-    return new Hold(search, Cause.OVERLOAD, sample, 2 * surge.probeSeconds(), bounds.cpus());
-  }
-
-  /** Returns a hold that trims a limit from above, which the maximum or the CPUs have stopped. */
-  static Hold trimming(Search search, Cause cause, Sample sample, Bounds bounds) {
-    return new Hold(search, cause, sample, Double.POSITIVE_INFINITY, bounds.cpus());
+    this.unsettled = drain == null ? 0 : search.limit();
   }
 
   int limit() {
@@ -103,11 +87,11 @@ final class Hold {
   }
 
   private boolean isRefuted(Sample sample) {
-    if (cause == Cause.CPUS) {
-      return sample.isBacklogged() && limit() >= search.base() && sample.cpusWanted() < 0.5 * cpus;
+    if (drain != null) {
+      return search.usual().completed() == 0 && drain.refutes(sample, limit());
     }
-    int slow = sample.running().countBetween(beganAt, sample.time() - expectedSeconds);
-    return search.usual().completed() == 0 && 4 * slow > limit();
+    boolean cpusIdle = limit() >= search.base() && sample.cpusWanted() < 0.5 * cpus;
+    return search.cause() == Cause.CPUS && cpusIdle && sample.isBacklogged();
   }
 
   /** Returns whether each thread has for a while got less than half as much done as usual. */

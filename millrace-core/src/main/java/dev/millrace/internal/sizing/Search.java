@@ -75,6 +75,10 @@ final class Search {
     this.random = random;
   }
 
+  Cause cause() {
+    return cause;
+  }
+
   int base() {
     return base;
   }

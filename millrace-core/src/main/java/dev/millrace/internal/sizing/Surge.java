@@ -141,8 +141,8 @@ final class Surge {
     return usualBusy;
   }
 
-  /** Returns how long the slowest probe took. */
-  double probeSeconds() {
-    return probeSeconds;
+  /** Returns the check of a verdict of overload. */
+  Drain drain() {
+    return new Drain(previous, beganAt, probeSeconds);
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.internal.sizing;
 
+import java.util.Arrays;
+
 /**
  * Some running tasks, each known only by when it was first seen running. That is at most one sample
  * after it began, and costs the task no clock read.
@@ -41,6 +43,12 @@ public final class Tasks {
       earliest = seen > time ? Math.min(earliest, seen) : earliest;
     }
     return earliest;
+  }
+
+  /** Returns by when a third had been seen, of those first seen after a time. */
+  double firstThirdAfter(double time) {
+    double[] sorted = Arrays.stream(firstSeen).filter(seen -> seen > time).sorted().toArray();
+    return sorted.length == 0 ? time : sorted[sorted.length / 3];
   }
 
   /** Returns the sum of the ages at {@code now} of those that had been seen by {@code seenBy}. */

@@ -6,13 +6,15 @@ import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Reads, from the outside, how much one pool's threads compute. Not thread-safe. */
 final class CpuMeter {
-  /** Long enough for a thread that wants a CPU to have had one, however many others want it too. */
-  private static final long LATELY_NANOS = TimeUnit.MILLISECONDS.toNanos(75);
+  /** The time constant of a thread's recent share of a CPU. */
+  private static final double RECENT_NANOS = 100e6;
+
+  /** Among as many computing threads as a self-sizing pool allows, each gets more than this. */
+  private static final double COMPUTING_SHARE = 0.1;
 
   /** A holder, so that a pool that is never seen busy does not load the management classes. */
   private static final class Jvm {
@@ -36,19 +38,35 @@ final class CpuMeter {
     }
   }
 
-  /** A thread's CPU time, and the {@code nanoTime} at which that was first read. */
-  private record Clock(long nanos, long movedAt) {}
+  /** A thread's CPU time, and moving sums of that and of the time in which it was used. */
+  private record Clock(long nanos, double recentlyUsed, double recentlyElapsed) {
+    static final Clock NEW = new Clock(0, 0, 0);
+
+    Clock advanced(long used, long elapsed) {
+      double kept = Math.exp((double) -elapsed / RECENT_NANOS);
+      return new Clock(
+          nanos + used,
+          kept * recentlyUsed + (double) used,
+          kept * recentlyElapsed + (double) elapsed);
+    }
+
+    double share() {
+      return recentlyUsed / Math.max(recentlyElapsed, 1);
+    }
+  }
 
   /** By thread id, so that no thread is held. */
   private Map<Long, Clock> clocks = Map.of();
 
+  private Clock all = Clock.NEW;
+  private long readAt = System.nanoTime();
   private boolean blind;
 
   /**
    * Returns, for each thread, whether it has a CPU or wants one. One in native code is RUNNABLE but
-   * most likely waits for a socket, unless the CPUs are busy and its clock has moved lately.
+   * most likely waits for a socket, unless the CPUs are busy and it has had its share of them.
    */
-  boolean[] areComputing(@Nullable Thread[] busy, boolean cpusBusy, long now) {
+  boolean[] areComputing(@Nullable Thread[] busy, boolean cpusBusy) {
     boolean[] computing = new boolean[busy.length];
     long[] ids = new long[busy.length];
     int runnable = 0;
@@ -67,11 +85,17 @@ final class CpuMeter {
     for (int i = 0, next = 0; i < busy.length; i++) {
       ThreadInfo info = computing[i] ? infos[next++] : null; // A virtual thread parks to read.
       if (info != null && info.isInNative()) {
-        Clock clock = clocks.get(info.getThreadId());
-        computing[i] = cpusBusy && clock != null && now - clock.movedAt() < LATELY_NANOS;
+        computing[i] =
+            cpusBusy
+                && clocks.getOrDefault(info.getThreadId(), Clock.NEW).share() > COMPUTING_SHARE;
       }
     }
     return computing;
+  }
+
+  /** Returns how many CPUs the workers have lately kept busy. */
+  double recentCpus() {
+    return all.share();
   }
 
   /** Returns the CPU time that the workers have used since the last call. */
@@ -90,15 +114,15 @@ final class CpuMeter {
       if (thread != null && thread.isAlive()) {
         long nanos = threads.getThreadCpuTime(thread.getId());
         blind |= nanos < 0;
-        Clock before = clocks.get(thread.getId());
-        long moved = Math.max(nanos - (before == null ? 0 : before.nanos()), 0);
+        Clock before = clocks.getOrDefault(thread.getId(), Clock.NEW);
+        long moved = Math.max(nanos - before.nanos(), 0);
         used += moved;
-        clocksNow.put(
-            thread.getId(),
-            before != null && moved == 0 ? before : new Clock(Math.max(nanos, 0), now));
+        clocksNow.put(thread.getId(), before.advanced(moved, now - readAt));
       }
     }
     clocks = clocksNow;
+    all = all.advanced(used, now - readAt);
+    readAt = now;
     blind &= used == 0;
     return used;
   }

@@ -115,7 +115,10 @@ public final class Crew {
     if (surplus[0] > 0) {
       engine.roster.any(worker -> worker.thread.wakeIfWaiting() && --surplus[0] == 0);
     } else if (sizes().limit() > before.limit()) {
-      replenish(engine.queue.waitingSubmitters()); // Each new worker admits the first in line.
+      replenish(0);
+      while (engine.queue.waitingSubmitters() > 0 && startQuietly(sizes().limit())) {
+        // Each new worker admits the first in line.
+      }
     }
   }
 
@@ -259,18 +262,17 @@ public final class Crew {
   /**
    * Starts the workers that queued tasks are owed. It never throws.
    *
-   * @param unseen how many more tasks want a worker than the backlog shows: those of blocked
-   *     submitters, or those meant for workers that count as idle although they are not
+   * @param heldUp how many workers the queue counts as idle although they are not
    */
-  void replenish(int unseen) {
-    replenish(unseen, Integer.MAX_VALUE);
+  void replenish(int heldUp) {
+    replenish(heldUp, Integer.MAX_VALUE);
   }
 
-  private void replenish(int unseen, int atMost) {
+  private void replenish(int heldUp, int atMost) {
     try {
-      startOwed(unseen, atMost);
-      // Had they all been seen, the queue would have overflowed into new threads.
-      for (int left = unseen; left > 0 && overflows(unseen) && startAboveCore(); ) {
+      startOwed(heldUp, atMost);
+      // Had they not counted as idle, the queue would have overflowed into new threads.
+      for (int left = heldUp; left > 0 && overflows(heldUp) && startAboveCore(); ) {
         left--;
       }
     } catch (Throwable logged) {
@@ -278,8 +280,8 @@ public final class Crew {
     }
   }
 
-  private boolean overflows(int unseen) {
-    return engine.queue.backlog() + unseen > engine.queue.capacity();
+  private boolean overflows(int heldUp) {
+    return engine.queue.backlog() + heldUp > engine.queue.capacity();
   }
 
   private boolean startAboveCore() {
@@ -301,14 +303,14 @@ public final class Crew {
   }
 
   /** As {@link #replenish}, but throws what a thread start threw. */
-  void startOwed(int unseen, int atMost) {
+  void startOwed(int heldUp, int atMost) {
     if (!isShort(engine.state.word())) {
       return;
     }
     // The second look stops us when other threads have started workers meanwhile.
-    for (long owed = Math.min(atMost, engine.queue.backlog() + unseen);
+    for (long owed = Math.min(atMost, engine.queue.backlog() + heldUp);
         owed > 0 && startIfShort() == Start.STARTED;
-        owed = Math.min(owed - 1, engine.queue.backlog() + unseen)) {
+        owed = Math.min(owed - 1, engine.queue.backlog() + heldUp)) {
       if (!isShort(engine.state.word())) {
         return;
       }
@@ -325,11 +327,12 @@ public final class Crew {
     startQuietly(owedWorkers());
   }
 
-  private void startQuietly(int limit) {
+  private boolean startQuietly(int limit) {
     try {
-      start(null, limit);
+      return start(null, limit) == Start.STARTED;
     } catch (Throwable logged) {
       retryLater();
+      return false;
     }
   }
 

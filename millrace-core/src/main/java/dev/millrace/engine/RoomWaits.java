@@ -58,7 +58,7 @@ final class RoomWaits {
     boolean mayRefuse = engine.queue.countsIdleWorkers();
     while (true) {
       long dismissals = engine.queue.dismissals();
-      int limit = engine.crew.sizes().limit();
+      Sizes sizes = engine.crew.sizes();
       if (!engine.state.isRunning() || patience.isOver() || giveUp.getAsBoolean()) {
         return false;
       }
@@ -78,7 +78,7 @@ final class RoomWaits {
       BooleanSupplier changed =
           () ->
               engine.queue.dismissals() != dismissals
-                  || engine.crew.sizes().limit() > limit
+                  || !engine.crew.stillHas(sizes)
                   || (isWorker && allHeldUp());
       if (engine.queue.offerWaiting(entry, future, patience.remainingNanos(), changed)) {
         return engine.admission.confirm(entry, false);

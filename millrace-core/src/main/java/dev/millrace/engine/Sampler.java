@@ -26,8 +26,6 @@ final class Sampler {
   /** Of how many tasks the type is noted at one look; they stand for the rest. */
   private static final int MAX_TYPED = 32;
 
-  private static final double BUSY_SHARE = 0.75;
-
   private static final double METER_ON_LOAD = 0.5;
   private static final double METER_OFF_LOAD = 0.02;
 
@@ -45,6 +43,7 @@ final class Sampler {
 
   // As of the last look; the first finds a gap.
   private long lookedAt = System.nanoTime() - PAUSE_NANOS;
+  private @Nullable Sample previous;
   private boolean wasIdle = true;
   private long completedBefore;
   private long failedBefore;
@@ -99,7 +98,7 @@ final class Sampler {
     if (metering && !wasIdle) {
       cpuSeconds = readClocks(wasMetering, seconds);
       computing =
-          findComputing(seats, firstSeen, steers && cpuSeconds > BUSY_SHARE * cpus * seconds);
+          findComputing(seats, firstSeen, steers && meter.recentCpus() > Window.CPU_BUSY * cpus);
       if (!wasMetering || meter.isBlind()) {
         cpuSeconds = Math.min(computing.count(), cpus) * seconds;
       }
@@ -114,6 +113,7 @@ final class Sampler {
     if (!wasIdle) {
       remember(sample);
     }
+    previous = sample;
     return sample;
   }
 
@@ -132,7 +132,7 @@ final class Sampler {
         entries[i] = worker.entry();
       }
     }
-    boolean[] computes = meter.areComputing(threads, cpusBusy, lookedAt);
+    boolean[] computes = meter.areComputing(threads, cpusBusy);
     double[] computing = new double[threads.length];
     int count = 0;
     for (int i = 0; i < threads.length; i++) {
@@ -180,7 +180,19 @@ final class Sampler {
   }
 
   private void remember(Sample sample) {
-    stretch = stretch.plus(sample);
+    // A backlog brings a sample forward, so the time until then was like its start, not its end.
+    Sample start = previous == null ? sample : previous;
+    stretch =
+        stretch.plus(
+            new Sample(
+                sample.time(),
+                sample.seconds(),
+                sample.completed(),
+                sample.failed(),
+                sample.cpuSeconds(),
+                start.running(),
+                start.computing(),
+                start.waiting()));
     if (stretch.seconds() >= STRETCH_SECONDS) {
       if (stretches.size() == STRETCHES) {
         stretches.removeFirst();
@@ -193,6 +205,14 @@ final class Sampler {
   /** Returns the last few seconds in which the pool had work. */
   Window recent() {
     return stretches.stream().reduce(Window.EMPTY, Window::plus);
+  }
+
+  boolean wasIdle() {
+    return wasIdle;
+  }
+
+  boolean wasBacklogged() {
+    return previous != null && previous.isBacklogged();
   }
 
   boolean isMetering() {

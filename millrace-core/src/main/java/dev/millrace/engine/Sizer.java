@@ -43,9 +43,6 @@ public final class Sizer {
   private @Nullable Sampler sampler;
   private @Nullable Controller controller;
 
-  /** Whether a task waited at the last sample. */
-  private boolean backlogged;
-
   // Written under the monitor.
   private volatile boolean sizesItself;
   private volatile int wantedLimit;
@@ -97,7 +94,7 @@ public final class Sizer {
 
   /** One tick of the housekeeper, which must not block or run the user's code. */
   void tick() {
-    if (ticksToSkip > 0) {
+    if (ticksToSkip > 0 && !sizesItself()) {
       ticksToSkip--;
       return;
     }
@@ -135,6 +132,7 @@ public final class Sizer {
       engine.watch.ensureWatched();
     }
     move();
+    planNextSample();
   }
 
   /** Returns whether the housekeeper must go on ticking although the pool is idle. */
@@ -178,9 +176,11 @@ public final class Sizer {
 
   private boolean stillStands(Entry last, Window recent, Sizes sizes) {
     Decision decision = last.decision();
+    boolean backlogged = sampler().wasBacklogged();
     boolean fits =
         switch (decision.cause()) {
-          case CALM, REST -> !backlogged;
+          case REST -> sampler().wasIdle();
+          case CALM -> !backlogged && recent.isBacklogged();
           case BACKLOG -> backlogged;
           case MAXIMUM ->
               backlogged && (recent.completed() > 0 || recent.seconds() < STALL_SECONDS);
@@ -212,7 +212,6 @@ public final class Sizer {
       controller = new Controller(bounds, new SplittableRandom());
     }
     Decision decision = controller.next(sample, bounds);
-    backlogged = sample.isBacklogged();
     wantedLimit = controller.limit();
     atRest = controller.isAtRest();
     if (decision != null) {
@@ -225,13 +224,17 @@ public final class Sizer {
     long pause = controller == null ? 0 : Math.round(controller.pauseSeconds() * 1e9);
     wantsEarlySample = sizesItself() && pause < Housekeeper.TICK_NANOS;
     nextSampleAt = System.nanoTime() + Math.min(pause, Housekeeper.TICK_NANOS);
+    // Also if no sample is wanted, so that submitters' slow path stays in their compiled code.
     alertBelow = sizesItself() ? Integer.MAX_VALUE : 0;
-    if (wantsEarlySample) {
-      // A submitter queues and then reads the alert, so it either requests a sample or shows here.
-      if (engine.queue.backlog() > 0 || (controller != null && controller.isFollowingSurge())) {
-        requestSample();
-      }
+    // A submitter queues and then reads the alert, so it either requests a sample or shows here.
+    if (wantsEarlySample
+        && (waitsForLimit() || (controller != null && controller.isFollowingSurge()))) {
+      requestSample();
     }
+  }
+
+  private boolean waitsForLimit() {
+    return engine.queue.backlog() > 0 && !engine.crew.isShort(engine.state.word());
   }
 
   private Bounds bounds(int cpus) {

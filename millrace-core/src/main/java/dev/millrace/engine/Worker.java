@@ -88,7 +88,7 @@ final class Worker implements Runnable {
         queue.bypassedSince(madeAt);
         runBatch();
       }
-      while (!isStandIn() && take() != null) {
+      while (!isStandIn() && take()) {
         runBatch();
       }
       crashed = false;
@@ -155,8 +155,8 @@ final class Worker implements Runnable {
     return next;
   }
 
-  /** Waits for the next entry, or returns null if this worker should end. */
-  private @Nullable Runnable take() {
+  /** Waits until it has the next entry in hand, or returns false if this worker should end. */
+  private boolean take() {
     boolean timedOut = false;
     long idleSince = 0;
     while (true) {
@@ -164,12 +164,12 @@ final class Worker implements Runnable {
       Sizes sizes = engine.crew.sizes();
       if (sparePlaces(word, sizes) < 0
           && (RunState.stateOf(word) >= RunState.STOP || engine.crew.tryRetireSurplus(this))) {
-        return null;
+        return false;
       }
       Runnable next = takeNow();
       if (next == null) {
         if (isDrained() || (timedOut && engine.crew.tryRetireIdle(this))) {
-          return null;
+          return false;
         }
         long nanos = Patience.FOREVER;
         if (RunState.workersOf(word) > sizes.permanent()) {
@@ -186,7 +186,7 @@ final class Worker implements Runnable {
       }
       if (next != null) {
         engine.watch.ensureWatched(); // It may have gone off while we waited.
-        return next;
+        return true;
       }
     }
   }

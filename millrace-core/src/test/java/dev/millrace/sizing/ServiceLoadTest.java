@@ -7,6 +7,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** In simulation, a service's callers wait only for a reason, on a pool with default bounds. */
 class ServiceLoadTest {
@@ -67,6 +68,41 @@ class ServiceLoadTest {
   }
 
   @Test
+  void shortTaskPassesLongComputationsAfterOthersHaveEnded() {
+    SimulatedPool pool = SimulatedPool.byDefault(1);
+    for (int round = 0; round < 3; round++) {
+      pool.submit(2, Load.cpu(4_000));
+      pool.run(round < 2 ? 6.5 : 0.3);
+    }
+    pool.submit(1, Load.cpu(0.01));
+    pool.run(0.2);
+
+    assertThat(pool.unfinished()).isEqualTo(2);
+  }
+
+  @Test
+  void waitsStartOnceHalfTheCpusAreFreeAgain() {
+    SimulatedPool pool = new SimulatedPool(8, 1, 256, 1);
+    pool.submit(4, Load.cpu(1e9));
+    pool.submit(16, Load.sleep(3_000));
+    pool.submit(40, Load.cpu(300));
+    pool.submit(200, Load.sleep(1_000));
+    pool.run(8);
+
+    assertThat(pool.waitSeconds(0, 1)).isLessThan(2.5);
+  }
+
+  @Test
+  void noNumberOfEndlessComputationsHoldsUpATaskForEver() {
+    SimulatedPool pool = SimulatedPool.byDefault(1);
+    pool.submit(14, Load.cpu(1e9));
+    pool.submit(1, Load.cpu(1));
+    pool.run(310);
+
+    assertThat(pool.unfinished()).isEqualTo(14);
+  }
+
+  @Test
   void waitsPassEndlessComputations() {
     forEachSeed(
         pool -> {
@@ -124,6 +160,20 @@ class ServiceLoadTest {
 
           assertThat(pool.controller.limit()).isEqualTo(256);
         });
+  }
+
+  @ParameterizedTest
+  @ValueSource(doubles = {0.5, 3, 10, 25})
+  void burstsThatRecurFindTheirThreadsUntilTheyStop(double secondsApart) {
+    SimulatedPool pool = SimulatedPool.byDefault(1);
+    for (int burst = 0; burst < 2; burst++) {
+      pool.submit(200, Load.sleep(50));
+      pool.run(secondsApart);
+    }
+
+    assertThat(pool.controller.limit()).isGreaterThanOrEqualTo(200);
+    pool.run(60);
+    assertThat(pool.controller.isAtRest()).isTrue();
   }
 
   @Test

@@ -26,14 +26,13 @@ public final class Controller {
   /** The least time between two falls, and before a limit below the start returns there. */
   private static final double CALM_SECONDS = 1;
 
-  private static final double REST_SECONDS = 2;
-
   /** A fall by less than this factor is not worth ending threads for. */
   private static final double LEAST_FALL = 1.25;
 
   private final RandomGenerator random;
   private Bounds bounds;
   private Demand demand = new Demand();
+  private Peak peak = new Peak();
   private int limit;
 
   // At most one is set.
@@ -90,12 +89,16 @@ public final class Controller {
       lastCause = Cause.REST;
     }
     demand.learn(sample);
+    peak.learn(
+        sample.time(),
+        sample.busy() + (sample.isBacklogged() ? 1 : 0),
+        Math.max(demand.usual(), bounds.start()));
     boolean continues = stretch.isBacklogged() == sample.isBacklogged();
     stretch = (continues ? stretch : Window.EMPTY).plus(sample);
     idleSeconds = sample.isIdle() ? idleSeconds + sample.seconds() : 0;
 
     int before = limit;
-    Decision decision = idleSeconds >= REST_SECONDS ? rest() : decide(sample);
+    Decision decision = idleSeconds >= peak.memorySeconds() ? rest() : decide(sample);
     lastCause = decision == null ? lastCause : decision.cause();
     pauseSeconds = pauseAfter(sample, limit > before);
     return decision;
@@ -110,7 +113,7 @@ public final class Controller {
       }
       bestTaskSeconds = Math.min(bestTaskSeconds, hold.taskSeconds());
       hold = null;
-      demand.forgetPeak();
+      peak = new Peak(); // So many threads did no good.
       stretch = Window.EMPTY.plus(sample);
     }
     if (surge != null) {
@@ -154,7 +157,8 @@ public final class Controller {
     if (limit < bounds.start()) {
       return stretch.seconds() < CALM_SECONDS ? null : choose(bounds.start(), Cause.CALM, stretch);
     }
-    int needed = bounds.clamp(Math.max(demand.whenCalm(), bounds.start()));
+    double wanted = Math.max(demand.usual(), Math.ceil(peak.at(sample.time())));
+    int needed = bounds.clamp(Math.max(wanted, bounds.start()));
     if (surge != null || needed * LEAST_FALL >= limit || sample.time() < mayFallAt) {
       return null;
     }

@@ -5,14 +5,13 @@ import org.jspecify.annotations.Nullable;
 /** Says how many threads the work asks for, and how many of those the CPUs can serve. */
 public final class Demand {
   /** The share of the CPUs above which the workers are taken to use them all. */
-  private static final double CPU_FULL = 0.9;
+  static final double CPU_FULL = 0.9;
 
-  /** A computation is long after this time; among computations, after twice their usual time. */
-  private static final double LONG_SECONDS = 0.05;
+  /** A computation that has run for this time is long. */
+  private static final double LONG_SECONDS = 0.01;
 
   // The time constants of the moving figures.
   private static final double MEAN_SECONDS = 1;
-  private static final double PEAK_SECONDS = 10;
   private static final double COMPUTING_SECONDS = 0.2;
 
   /** About how many of the last tasks make up {@link #taskSeconds}. */
@@ -20,7 +19,6 @@ public final class Demand {
 
   private @Nullable Sample previous;
   private double meanBusy;
-  private double peakBusy;
   private double computingShare;
   private double taskSeconds;
   private long tasksRemembered;
@@ -38,9 +36,6 @@ public final class Demand {
   void learn(Sample sample) {
     int busy = sample.busy();
     meanBusy += (busy - meanBusy) * weight(sample, MEAN_SECONDS);
-    peakBusy =
-        Math.max(
-            busy + (sample.isBacklogged() ? 1 : 0), peakBusy * (1 - weight(sample, PEAK_SECONDS)));
     double share = sample.cpusWanted() / Math.max(busy, 1);
     computingShare += (share - computingShare) * weight(sample, COMPUTING_SECONDS);
 
@@ -70,14 +65,9 @@ public final class Demand {
     return computingShare > 0.9;
   }
 
-  /** Returns the threads that a pool needs while no task waits. It falls slowly after a peak. */
-  double whenCalm() {
-    return Math.max(withHeadroom(meanBusy), Math.ceil(peakBusy));
-  }
-
-  /** Forgets the busiest moment, since so many threads did no good. */
-  void forgetPeak() {
-    peakBusy = 0;
+  /** Returns the threads that the mean load needs. */
+  double usual() {
+    return withHeadroom(meanBusy);
   }
 
   /** Returns the threads that would start every waiting task, with some to spare. */
@@ -97,12 +87,18 @@ public final class Demand {
 
   /**
    * Returns how many tasks may compute at once: one for each CPU, and one more for each long
-   * computation, so that a short task need not wait for its end. In all, at most 4 × CPUs + 2.
+   * computation, so that a short task need not wait for its end. That stops at 4 × CPUs + 2, and
+   * then goes on by one a minute, since these may be loops that never end.
    */
   private int computingAllowed(Sample sample, int cpus) {
-    double longSince = sample.time() - Math.max(LONG_SECONDS, onlyComputes() ? 2 * taskSeconds : 0);
-    int longOnes = sample.computing().count() - sample.computing().countAfter(longSince);
-    return cpus + Math.min(longOnes, 3 * cpus + 2);
+    Tasks computing = sample.computing();
+    int mostExtra = 3 * cpus + 2;
+    // In a deep queue of tasks that are all as long, more threads would let none through sooner.
+    double usualSeconds = sample.waiting() > mostExtra ? 2 * taskSeconds : 0;
+    double longSince = sample.time() - Math.max(LONG_SECONDS, usualSeconds);
+    int longOnes = computing.count() - computing.countAfter(longSince);
+    double oldestAge = sample.time() - computing.earliestAfter(Double.NEGATIVE_INFINITY);
+    return cpus + Math.min(longOnes, mostExtra + (int) Math.max(oldestAge / 60, 0));
   }
 
   private static double weight(Sample sample, double timeConstant) {

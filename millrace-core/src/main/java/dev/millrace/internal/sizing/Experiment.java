@@ -78,17 +78,11 @@ final class Experiment {
   }
 
   boolean isOver() {
-    return windows >= MAX_WINDOWS
-        || moreThreadsFail()
-        || lead() > TO_ACCEPT * error()
-        || lead() < -TO_REFUSE * error();
+    return windows >= MAX_WINDOWS || lead() > TO_ACCEPT * error() || lead() < -TO_REFUSE * error();
   }
 
   /** Returns whether the candidate has won. */
   boolean isAccepted() {
-    if (moreThreadsFail()) {
-      return !grows() && elasticity() < GROW_ABOVE;
-    }
     // It must also be clear of the opposite: no gain for a growth, a full loss for a cut.
     return lead() > 0 && (grows() ? elasticity() : 1 - elasticity()) > 2 * error();
   }
@@ -101,11 +95,6 @@ final class Experiment {
 
   double elasticity() {
     return Math.log(trial().gain()) / span();
-  }
-
-  private boolean moreThreadsFail() {
-    Trial trial = trial();
-    return trial.withMore().failsMoreThan(trial.withFewer()) && elasticity() < GROW_ABOVE;
   }
 
   /** Returns by how much the candidate clears its threshold. */

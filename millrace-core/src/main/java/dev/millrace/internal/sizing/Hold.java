@@ -90,7 +90,7 @@ final class Hold {
     if (drain != null) {
       return search.usual().completed() == 0 && drain.refutes(sample, limit());
     }
-    boolean cpusIdle = limit() >= search.base() && sample.cpusWanted() < 0.5 * cpus;
+    boolean cpusIdle = limit() >= search.base() && sample.cpusWanted() < Window.CPU_BUSY * cpus;
     return search.cause() == Cause.CPUS && cpusIdle && sample.isBacklogged();
   }
 

@@ -25,7 +25,6 @@ final class Search {
   private static final double SCALES = 0.75;
 
   private static final double KNEE_MARGIN = 1.1;
-  private static final double CPU_FULL = 0.95;
   private static final double MIN_REST_SECONDS = 1;
   private static final double MAX_REST_SECONDS = 8;
 
@@ -167,7 +166,7 @@ final class Search {
   /** Begins the round's next experiment and returns true, or else begins to rest. */
   private boolean plan(Window atBase, long waiting) {
     boolean mayGrow =
-        !upFailed && base < bounds.max() && atBase.cpusUsed() < CPU_FULL * bounds.cpus();
+        !upFailed && base < bounds.max() && atBase.cpusUsed() < Demand.CPU_FULL * bounds.cpus();
     // A losing cut shows within two task times, and must not add half to the callers' wait.
     double affordable = (double) waiting / 4;
     boolean mayShrink =
@@ -181,8 +180,7 @@ final class Search {
     double factor = Math.max(step, Math.min(Math.exp(4 * noise.of(atBase)), 2));
     double candidate;
     if (upward) {
-      double useful = Math.max(SHORT_STEP * base, SHORT_STEP * atBase.threadsToFill(bounds.cpus()));
-      candidate = Math.max(Math.min(base * factor, useful), base + 1);
+      candidate = Math.max(base * factor, base + 1);
       // What would be left below the maximum is too little to measure.
       candidate = candidate * KNEE_MARGIN > bounds.max() ? bounds.max() : candidate;
     } else {
@@ -228,10 +226,7 @@ final class Search {
     } else {
       upFailed |= upward && !wasLong;
       downFailed |= !upward && !wasLong;
-      // After a long step up that gained nothing, the knee may be far below.
-      boolean turnsDown = upward && wasLong && !downFailed;
-      upward = upward && !turnsDown;
-      step = turnsDown ? Math.min(step, FIRST_STEP) : SHORT_STEP;
+      step = SHORT_STEP;
     }
     boolean moved = base != ended.base;
     if (moved || ended.grows() || trial == null) {

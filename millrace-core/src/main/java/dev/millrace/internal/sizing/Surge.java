@@ -40,9 +40,6 @@ final class Surge {
   /** A probe that takes this many times as long as three quarters of them did is slow. */
   private static final double STRAGGLER = 3;
 
-  /** If this many times as many tasks end before the trial, it was not the probes alone. */
-  private static final int MAX_TURNOVER = 4;
-
   private static final double PATIENCE_IN_PROBES = 1.25;
 
   /** The share of the trial that may end in time although the rest is overloaded. */
@@ -60,8 +57,6 @@ final class Surge {
 
   /** A probe that runs for longer than this shows that the cause is outside. */
   private double slowSeconds = MAX_PROBE_SECONDS;
-
-  private long endedBeforeTrial;
 
   // The trial: the tasks that were first seen after one time and by the other.
   private double trialFrom;
@@ -90,8 +85,7 @@ final class Surge {
     probeSeconds =
         oldest <= beganAt ? Math.max(probeSeconds, sample.time() - oldest) : probeSeconds;
     int probesLeft = sample.running().countBetween(beganAt - MAX_PROBE_SECONDS, beganAt);
-    endedBeforeTrial += state == State.PROBING ? sample.completed() : 0;
-    if (probeSeconds > slowSeconds || endedBeforeTrial > (long) MAX_TURNOVER * probes) {
+    if (probeSeconds > slowSeconds) {
       state = State.CLEARED;
     } else if (state == State.ON_TRIAL) {
       state = judge(sample, probesLeft);
@@ -115,6 +109,9 @@ final class Surge {
   }
 
   private State judge(Sample sample, int probesLeft) {
+    if (sample.waiting() > 4L * sample.busy()) {
+      allowed = Double.POSITIVE_INFINITY; // No steady rate queues so many in a trial: a new burst.
+    }
     if (trialTasks < GROUP) {
       trialTasks += sample.completed() + sample.busy() - previous.busy();
       trialUntil = sample.time();

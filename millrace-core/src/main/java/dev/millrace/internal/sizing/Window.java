@@ -10,6 +10,9 @@ public record Window(
     double computingSeconds,
     double backloggedSeconds) {
 
+  /** From this share of the CPUs on, the workers' throughput depends on those. */
+  public static final double CPU_BUSY = 0.75;
+
   /** The sum of none. */
   public static final Window EMPTY = new Window(0, 0, 0, 0, 0, 0, 0);
 
@@ -85,23 +88,12 @@ public record Window(
 
   /** Returns whether the workers used so much of the CPUs that those are the limit. */
   public boolean isCpuBusy(int cpus) {
-    return cpusUsed() >= 0.75 * cpus;
-  }
-
-  /** Returns how many threads like these would keep the CPUs busy; infinite if they only wait. */
-  double threadsToFill(int cpus) {
-    return cpusUsed() == 0 ? Double.POSITIVE_INFINITY : cpus * busy() / cpusUsed();
+    return cpusUsed() >= CPU_BUSY * cpus;
   }
 
   /** Returns whether the throughput is within a sixth of the other's. */
   boolean resembles(Window other) {
     return Math.abs(throughput() - other.throughput()) < other.throughput() / 6;
-  }
-
-  /** Returns whether clearly more of its tasks failed than of the other's. */
-  boolean failsMoreThan(Window other) {
-    double chance = 1 / Math.sqrt((double) Math.max(Math.min(completed, other.completed), 1));
-    return failedShare() > other.failedShare() + Math.max(0.1, chance);
   }
 
   private double perSecond(double amount) {

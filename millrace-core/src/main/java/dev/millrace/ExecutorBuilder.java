@@ -44,8 +44,9 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Has the pool find its own size, by experiment, between two bounds. These are its core and
-   * maximum size, so {@link MillraceExecutor#resize} and the setters move them. Of this and {@link
+   * Has the pool find its own size between two bounds, so that a task waits only for the maximum,
+   * for busy CPUs, or because more threads slow the tasks. The bounds are its core and maximum
+   * size, so {@link MillraceExecutor#resize} and the setters move them. Of this and {@link
    * #threads}, the later call counts.
    */
   public ExecutorBuilder autoSize(int min, int max) {

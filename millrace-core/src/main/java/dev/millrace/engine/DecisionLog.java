@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.sizing.Decision;
+import dev.millrace.internal.sizing.Window;
 import dev.millrace.stats.SizingDecision;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -16,10 +17,29 @@ import org.jspecify.annotations.Nullable;
 final class DecisionLog {
   private static final int KEPT = 64;
 
+  /** If no task has ended for this long, that says more than that the maximum is reached. */
+  private static final double STALL_SECONDS = 3;
+
   /** Put into words only when somebody asks, which keeps that work out of a pool's start. */
   record Entry(Instant time, Decision decision, int cpus, int max) {
     Advisor.Verdict verdict() {
       return new Advisor(decision.evidence(), cpus).explain(decision, max);
+    }
+
+    /** Returns whether it still explains the pool better than watching alone would. */
+    boolean stillStands(Sampler seen, Sizes sizes) {
+      Window recent = seen.recent();
+      boolean backlogged = seen.wasBacklogged();
+      boolean stalled = recent.completed() == 0 && recent.seconds() >= STALL_SECONDS;
+      boolean fits =
+          switch (decision.cause()) {
+            case REST -> seen.wasIdle();
+            case CALM -> !backlogged && recent.isBacklogged();
+            case BACKLOG -> backlogged;
+            case MAXIMUM -> backlogged && !stalled;
+            case CPUS, OVERLOAD, SEARCH -> backlogged || recent.isBacklogged();
+          };
+      return fits && max == sizes.max() && decision.to() >= sizes.core();
     }
 
     SizingDecision published(String pool) {

@@ -27,9 +27,6 @@ public final class Sizer {
   /** A fixed pool that is found nearly idle is left alone for this many ticks, to save CPU. */
   private static final int QUIET_TICKS = 6;
 
-  /** If no task has ended for this long, that says more than that the maximum is reached. */
-  private static final double STALL_SECONDS = 3;
-
   private final Engine engine;
 
   /** Where the limit starts while the pool sizes itself. */
@@ -158,7 +155,7 @@ public final class Sizer {
     int reached = Math.max(Math.max(sizes.core(), engine.roster.size()), 1);
     int size = sizesItself() ? sizes.limit() : Math.min(reached, sizes.max());
     Verdict verdict =
-        last != null && sizesItself() && stillStands(last, recent, sizes)
+        last != null && sizesItself() && last.stillStands(seen, sizes)
             ? last.verdict()
             : advisor.observe(size);
     verdict = advisor.orSplit(verdict, seen.types);
@@ -172,21 +169,6 @@ public final class Sizer {
         advisor.evidence(),
         verdict.explanation(),
         entries.stream().map(entry -> entry.published(engine.name)).toList());
-  }
-
-  private boolean stillStands(Entry last, Window recent, Sizes sizes) {
-    Decision decision = last.decision();
-    boolean backlogged = sampler().wasBacklogged();
-    boolean fits =
-        switch (decision.cause()) {
-          case REST -> sampler().wasIdle();
-          case CALM -> !backlogged && recent.isBacklogged();
-          case BACKLOG -> backlogged;
-          case MAXIMUM ->
-              backlogged && (recent.completed() > 0 || recent.seconds() < STALL_SECONDS);
-          case CPUS, OVERLOAD, SEARCH -> backlogged || recent.isBacklogged();
-        };
-    return fits && last.max() == sizes.max() && decision.to() >= sizes.core();
   }
 
   boolean sizesItself() {

@@ -38,7 +38,7 @@ public record SizingAdvice(
     /** What has been seen supports no other size than the present one. */
     INCONCLUSIVE,
 
-    /** Work waits while the CPUs idle, and no experiment has shown yet what more threads do. */
+    /** Work waits, and nothing has shown that more threads would not help. */
     MORE_MAY_PAY,
 
     /** An experiment showed that more threads give more throughput. */
@@ -50,13 +50,13 @@ public record SizingAdvice(
     /** The workers use the CPUs, so more of them would only take turns. */
     CPU_LIMIT,
 
-    /** More threads gave no more throughput although the CPUs had time: they wait for something. */
+    /** More threads only slowed the tasks, although the CPUs had time: they wait for something. */
     SHARED_RESOURCE,
 
     /** Work waits, and the maximum size forbids more threads. */
     AT_MAXIMUM,
 
-    /** Work waits and nothing completes, as in a deadlock or an outage; or that has just ended. */
+    /** Work waits and nothing completes, as in a deadlock or an outage. */
     BLOCKED,
 
     /** Some types of task compute and others wait, and no one size suits both. */

@@ -3,7 +3,7 @@ package dev.millrace.stats;
 import java.time.Instant;
 
 /**
- * A self-sizing pool has changed its thread limit, or has tested it and kept it.
+ * A self-sizing pool has changed its thread limit, or has a reason to keep it while tasks wait.
  *
  * @param pool the pool's name
  * @param time when it decided

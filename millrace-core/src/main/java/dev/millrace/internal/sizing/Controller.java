@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Controller {
   /** The pause between samples while the limit may have to rise. */
-  public static final double SHORTEST_PAUSE_SECONDS = 0.002;
+  private static final double SHORTEST_PAUSE_SECONDS = 0.002;
 
   /** A backlog that has lasted this long is no burst. */
   private static final double STANDING_SECONDS = 0.5;
 
-  /** The least time between two falls, and before a limit below the start returns there. */
+  /** The mean time between two falls, and the calm before a limit below the start returns. */
   private static final double CALM_SECONDS = 1;
 
   /** A fall by less than this factor is not worth ending threads for. */
@@ -41,6 +41,9 @@ public final class Controller {
 
   /** The samples since a backlog began, or since it ended. */
   private Window stretch = Window.EMPTY;
+
+  /** The part of those since the last decision, which is the evidence for the next. */
+  private Window evidence = Window.EMPTY;
 
   private double idleSeconds;
   private double mayFallAt = Double.NEGATIVE_INFINITY;
@@ -95,11 +98,15 @@ public final class Controller {
         Math.max(demand.usual(), bounds.start()));
     boolean continues = stretch.isBacklogged() == sample.isBacklogged();
     stretch = (continues ? stretch : Window.EMPTY).plus(sample);
+    evidence = (continues ? evidence : Window.EMPTY).plus(sample);
     idleSeconds = sample.isIdle() ? idleSeconds + sample.seconds() : 0;
 
     int before = limit;
     Decision decision = idleSeconds >= peak.memorySeconds() ? rest() : decide(sample);
-    lastCause = decision == null ? lastCause : decision.cause();
+    if (decision != null) {
+      lastCause = decision.cause();
+      evidence = Window.EMPTY;
+    }
     pauseSeconds = pauseAfter(sample, limit > before);
     return decision;
   }
@@ -113,7 +120,9 @@ public final class Controller {
       }
       bestTaskSeconds = Math.min(bestTaskSeconds, hold.taskSeconds());
       hold = null;
-      peak = new Peak(); // So many threads did no good.
+      if (limit < bounds.max()) {
+        peak = new Peak(); // Its threads did no good.
+      }
       stretch = Window.EMPTY.plus(sample);
     }
     if (surge != null) {
@@ -124,7 +133,7 @@ public final class Controller {
         int base = bounds.clamp(followed.usualBusy());
         Search search = new Search(base, Cause.OVERLOAD, 1, bounds, random);
         hold = new Hold(search, followed.drain(), bounds.cpus());
-        return choose(hold.limit(), Cause.OVERLOAD, stretch);
+        return choose(hold.limit(), Cause.OVERLOAD, evidence);
       }
     }
     return sample.isBacklogged() ? followBacklog(sample) : followCalm(sample);
@@ -155,7 +164,7 @@ public final class Controller {
   private @Nullable Decision followCalm(Sample sample) {
     bestTaskSeconds = Double.POSITIVE_INFINITY;
     if (limit < bounds.start()) {
-      return stretch.seconds() < CALM_SECONDS ? null : choose(bounds.start(), Cause.CALM, stretch);
+      return stretch.seconds() < CALM_SECONDS ? null : choose(bounds.start(), Cause.CALM, evidence);
     }
     double wanted = Math.max(demand.usual(), Math.ceil(peak.at(sample.time())));
     int needed = bounds.clamp(Math.max(wanted, bounds.start()));
@@ -164,7 +173,7 @@ public final class Controller {
     }
     // A few falls in a row, but one a second in the long run, or a rising load would flap.
     mayFallAt = Math.max(mayFallAt + CALM_SECONDS, sample.time() - 2 * CALM_SECONDS);
-    return choose(needed, Cause.CALM, stretch);
+    return choose(needed, Cause.CALM, evidence);
   }
 
   private @Nullable Decision rest() {
@@ -189,13 +198,13 @@ public final class Controller {
   /** As {@link #choose}, but a new reason to wait is a decision even if the limit stays. */
   private @Nullable Decision explain(int next, Cause cause) {
     return next == limit && cause != lastCause
-        ? new Decision(limit, limit, cause, stretch, null)
-        : choose(next, cause, stretch);
+        ? new Decision(limit, limit, cause, evidence, null)
+        : choose(next, cause, evidence);
   }
 
-  private @Nullable Decision choose(int next, Cause cause, Window evidence) {
+  private @Nullable Decision choose(int next, Cause cause, Window seen) {
     int from = limit;
     limit = next;
-    return next == from ? null : new Decision(from, next, cause, evidence, null);
+    return next == from ? null : new Decision(from, next, cause, seen, null);
   }
 }

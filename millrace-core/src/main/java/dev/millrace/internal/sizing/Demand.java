@@ -76,8 +76,8 @@ public final class Demand {
   }
 
   /**
-   * Returns the most threads that the CPUs allow after this sample. It is at most twice the busy
-   * ones, since what the waiting tasks will do shows only once some of them run.
+   * Returns the most threads that the CPUs allow after this sample. Idle CPUs at most double the
+   * busy ones, since what the waiting tasks will do shows only once some of them run.
    */
   double allowedByCpus(Sample sample, int cpus) {
     double wanted = sample.cpusWanted();

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
  * nearly all of those outlast the slowest probe is the pool overloading something.
  *
  * <pre>
- * PROBING  to CLEARED      a probe is slow, or the concurrency has not doubled
- * PROBING  to ON_TRIAL     the last probe has ended
- * ON_TRIAL to CLEARED      some of the trial has ended in time, or too few tasks start for one
- * ON_TRIAL to OVERLOADED   next to none has
+ * PROBING  to CLEARED      a probe is slow, or the concurrency does not double
+ * PROBING  to ON_TRIAL     three quarters of the probes have ended, and it has doubled
+ * ON_TRIAL to CLEARED      a probe is slow, or some of the trial has ended in time
+ * ON_TRIAL to OVERLOADED   all probes have ended, and next to none of the trial
  * </pre>
  */
 final class Surge {
@@ -27,7 +27,7 @@ final class Surge {
 
   /**
    * The fewest tasks in either group. Whatever the mix of quick and slow tasks, eight quick ones
-   * are followed by eight nearly all slow in about one surge of 5,000.
+   * are followed by eight nearly all slow in under one surge of 5,000.
    */
   private static final int GROUP = 8;
 
@@ -40,6 +40,7 @@ final class Surge {
   /** A probe that takes this many times as long as three quarters of them did is slow. */
   private static final double STRAGGLER = 3;
 
+  /** How many times as long as the slowest probe the trial may take. */
   private static final double PATIENCE_IN_PROBES = 1.25;
 
   /** The share of the trial that may end in time although the rest is overloaded. */

@@ -40,6 +40,16 @@ class ChangingLoadTest {
   }
 
   @Test
+  void workThatChangesOnlyInItsCpuUseIsNoticedAtAnyMoment() {
+    for (int seed = 0; seed < 300; seed++) {
+      SimulatedPool pool = SimulatedPool.selfSizing(seed).saturate(Load.database());
+      pool.run(2 + seed / 50.0);
+
+      assertThat(pool.saturate(Load.mixed()).run(4).throughput()).isGreaterThan(750);
+    }
+  }
+
+  @Test
   void threadsThatAnOutageAttractedAreGoneTenSecondsAfterIt() {
     for (long seed = 0; seed < 20; seed++) {
       SimulatedPool pool = SimulatedPool.selfSizing(seed).saturate(Load.database().down(15, 18));

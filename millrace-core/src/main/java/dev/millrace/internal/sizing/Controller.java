@@ -129,7 +129,8 @@ public final class Controller {
       Surge followed = surge;
       Surge.State state = followed.next(sample);
       surge = state == Surge.State.CLEARED || state == Surge.State.OVERLOADED ? null : followed;
-      if (state == Surge.State.OVERLOADED) {
+      // Busy CPUs slow tasks too, and have a rule of their own.
+      if (state == Surge.State.OVERLOADED && !evidence.isCpuBusy(bounds.cpus())) {
         int base = bounds.clamp(followed.usualBusy());
         Search search = new Search(base, Cause.OVERLOAD, 1, bounds, random);
         hold = new Hold(search, followed.drain(), bounds.cpus());

@@ -2,6 +2,9 @@ package dev.millrace.internal.sizing;
 
 /** Learns how much windows differ by chance, from pairs that were measured under one limit. */
 final class Noise {
+  /** A change in CPU use by this share of the CPUs is no noise. */
+  static final double CPU_SHIFT = 0.3;
+
   private static final double WEIGHT = 0.15;
 
   /** One surprise counts for at most this many variances, since it may be a real change. */
@@ -36,6 +39,6 @@ final class Noise {
   boolean isShift(Window before, Window now, int cpus) {
     double slowdown = Math.abs(Math.log(now.taskSeconds() / before.taskSeconds()));
     return slowdown > Math.max(Math.log(1.5), 4 * of(now))
-        || Math.abs(now.cpusUsed() - before.cpusUsed()) > 0.3 * cpus;
+        || Math.abs(now.cpusUsed() - before.cpusUsed()) > CPU_SHIFT * cpus;
   }
 }

@@ -57,6 +57,7 @@ final class Search {
   private Window steadyRun = Window.EMPTY;
   private int steadyWindows;
   private int shiftedWindows;
+  private double leastCpuPerSuccess = Double.POSITIVE_INFINITY;
 
   /**
    * Creates a search from a base that the pool has for a cause. If tasks have slowed down because
@@ -117,14 +118,12 @@ final class Search {
 
   /** Takes in a backlogged window, and how many tasks wait. */
   @Nullable Decision next(Window window, long waiting) {
-    if (limit() == base) {
-      boolean shifted = usual.completed() > 0 && noise.isShift(usual, window, bounds.cpus());
-      shiftedWindows = shifted ? shiftedWindows + 1 : 0;
-      if (shifted) {
-        abandonExperiment();
-        return null;
-      }
+    if (limit() <= base && isShift(window)) {
+      shiftedWindows++;
+      abandonExperiment();
+      return null;
     }
+    shiftedWindows = limit() == base ? 0 : shiftedWindows;
     Experiment running = experiment;
     if (running != null) {
       running.add(window);
@@ -145,6 +144,16 @@ final class Search {
       return null;
     }
     return new Decision(base, base, Cause.SEARCH, window, trial);
+  }
+
+  private boolean isShift(Window window) {
+    // Against the least so far, since a change during a cut can become the usual unnoticed.
+    double successes = Math.max(window.successRate(), 1);
+    leastCpuPerSuccess = Math.min(leastCpuPerSuccess, window.cpusUsed() / successes);
+    return window.cpusUsed() - leastCpuPerSuccess * successes > Noise.CPU_SHIFT * bounds.cpus()
+        || (limit() == base
+            && usual.completed() > 0
+            && noise.isShift(usual, window, bounds.cpus()));
   }
 
   private @Nullable Decision prove(Experiment cut, Window window, long waiting) {

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * PROBING  to CLEARED      a probe is slow, or the concurrency does not double
  * PROBING  to ON_TRIAL     three quarters of the probes have ended, and it has doubled
- * ON_TRIAL to CLEARED      a probe is slow, or some of the trial has ended in time
+ * ON_TRIAL to PROBING      some of the trial has ended in time, and tasks still wait
+ * ON_TRIAL to CLEARED      the same with none waiting, or a probe is slow
  * ON_TRIAL to OVERLOADED   all probes have ended, and next to none of the trial
  * </pre>
  */
@@ -64,13 +65,17 @@ final class Surge {
   private double trialUntil;
   private long trialTasks;
 
-  private double trialSeconds;
+  /** The busy threads above which the next trial begins. */
+  private double trialAbove;
+
+  private long waitingBeforeTrial;
   private double allowed = Double.POSITIVE_INFINITY;
 
   private Surge(Sample sample, int probes) {
     this.beganAt = sample.time();
     this.usualBusy = sample.busy();
     this.probes = probes;
+    this.trialAbove = usualBusy + probes;
     this.previous = sample;
   }
 
@@ -83,10 +88,12 @@ final class Surge {
   /** Takes in a sample. It must not be called again once the surge is cleared or overloaded. */
   State next(Sample sample) {
     double oldest = previous.running().earliestAfter(beganAt - MAX_PROBE_SECONDS);
-    probeSeconds =
-        oldest <= beganAt ? Math.max(probeSeconds, sample.time() - oldest) : probeSeconds;
+    if (oldest <= beganAt) {
+      probeSeconds = Math.min(Math.max(probeSeconds, sample.time() - oldest), MAX_PROBE_SECONDS);
+    }
     int probesLeft = sample.running().countBetween(beganAt - MAX_PROBE_SECONDS, beganAt);
-    if (probeSeconds > slowSeconds) {
+    // A probe is slow only if it is seen to be: a sample can be late, as while threads start.
+    if (probesLeft > 0 && sample.time() - oldest > slowSeconds) {
       state = State.CLEARED;
     } else if (state == State.ON_TRIAL) {
       state = judge(sample, probesLeft);
@@ -99,10 +106,14 @@ final class Surge {
 
   private State afterMostProbes(Sample sample) {
     slowSeconds = Math.min(slowSeconds, STRAGGLER * probeSeconds);
-    if (sample.busy() - usualBusy <= probes) {
-      boolean ebbs = sample.busy() <= usualBusy || sample.time() - beganAt > 2 * slowSeconds;
+    if (sample.busy() <= trialAbove) {
+      double patience = 2 * (sample.isBacklogged() ? MAX_PROBE_SECONDS : slowSeconds);
+      boolean ebbs = sample.busy() <= usualBusy || sample.time() - beganAt > patience;
       return ebbs ? State.CLEARED : State.PROBING;
     }
+    trialAbove = 1.5 * sample.busy();
+    trialTasks = 0;
+    waitingBeforeTrial = sample.waiting();
     trialFrom = sample.time();
     trialUntil = sample.time();
     allowed = Demand.withHeadroom(sample.busy());
@@ -110,21 +121,24 @@ final class Surge {
   }
 
   private State judge(Sample sample, int probesLeft) {
-    if (sample.waiting() > 4L * sample.busy()) {
+    if (sample.waiting() - waitingBeforeTrial > 4L * sample.busy()) {
       allowed = Double.POSITIVE_INFINITY; // No steady rate queues so many in a trial: a new burst.
     }
     if (trialTasks < GROUP) {
       trialTasks += sample.completed() + sample.busy() - previous.busy();
       trialUntil = sample.time();
-    } else {
-      // A late sample means that the process stood still, and the tasks with it.
-      trialSeconds += Math.min(sample.seconds(), MIN_PROBE_SECONDS);
     }
     long ended = trialTasks - sample.running().countBetween(trialFrom, trialUntil);
-    if ((double) ended > LUCKY_SHARE * (double) Math.max(trialTasks, GROUP)
-        || trialUntil - trialFrom > MAX_PROBE_SECONDS) {
+    if ((double) ended > LUCKY_SHARE * (double) Math.max(trialTasks, GROUP)) {
+      // This much concurrency is fine. If tasks still wait, more gets a trial of its own.
+      allowed = Double.POSITIVE_INFINITY;
+      return sample.isBacklogged() ? State.PROBING : State.CLEARED;
+    }
+    if (trialUntil - trialFrom > MAX_PROBE_SECONDS) {
       return State.CLEARED;
     }
+    // As of the sample before, since the process may have stood still until this one.
+    double trialSeconds = previous.time() - trialUntil;
     boolean overdue = probesLeft == 0 && trialSeconds > PATIENCE_IN_PROBES * probeSeconds;
     return overdue ? State.OVERLOADED : State.ON_TRIAL;
   }

@@ -26,6 +26,9 @@ public final class Crew {
 
   private final Engine engine;
 
+  /** Made in advance: a failed allocation would leave a worker in transit for ever. */
+  private final Runnable finishArriving;
+
   private final boolean single;
   private final AtomicBoolean retry = new AtomicBoolean();
 
@@ -43,6 +46,7 @@ public final class Crew {
 
   Crew(Engine engine, Setup setup) {
     this.engine = engine;
+    this.finishArriving = engine.state::finishArriving;
     this.threadsFirst = setup.growth == Growth.THREADS_FIRST;
     this.single = setup.single;
     this.sizes = setup.sizes;
@@ -192,7 +196,7 @@ public final class Crew {
       return Start.NO_ROOM;
     }
     if (idle) {
-      engine.queue.declareArrival(engine.state::finishArriving);
+      engine.queue.declareArrival(finishArriving);
     }
     boolean started = false;
     try {

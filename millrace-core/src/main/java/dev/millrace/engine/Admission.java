@@ -77,6 +77,9 @@ public final class Admission {
     boolean hasDeadline = false;
     if (entry instanceof Envelope envelope) {
       hasDeadline = envelope.deadline != null;
+      if (envelope.ticket instanceof Child child) {
+        child.parent.add(child);
+      }
       // Refused tasks do not count, or in an overload the few that get in would not be timed.
       if (admitted && envelope.weight > 0) {
         engine.timings.arrivals.took(envelope.arrival);
@@ -106,10 +109,10 @@ public final class Admission {
     long timeout = queueTimeoutNanos;
     QueueDeadline deadline = timeout == 0 ? null : new QueueDeadline(engine, future, timeout);
     int weight = engine.timings.stampsArrivals ? engine.timings.arrivals.draw() : 0;
-    Ticket ticket =
-        (future == null && task instanceof TaskFuture && queue instanceof ChannelTaskQueue)
-            ? new Ticket()
-            : null;
+    Child child = periodic ? null : engine.nestedWaits.newChild();
+    boolean watched =
+        future == null && task instanceof TaskFuture && queue instanceof ChannelTaskQueue;
+    Ticket ticket = child == null && watched ? new Ticket() : child;
     boolean hidesFuture = future != null && future != task;
     boolean stamped = weight > 0 || stampsAll;
     boolean wraps =
@@ -126,7 +129,10 @@ public final class Admission {
     if (future != null && entry != future) {
       future.travelsAs(entry);
     }
-    if (ticket != null) {
+    if (child != null) {
+      child.entry = (Envelope) entry;
+    }
+    if (ticket != null && watched) {
       ticket.watch(engine, (TaskFuture<?>) task, entry);
     }
     if (deadline != null) {

@@ -9,7 +9,6 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -27,14 +26,10 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
     UNTIL_FAILURE
   }
 
-  /** How often a worker that can neither queue nor lend looks again. */
-  private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
-
   private final Engine engine;
   private final Goal goal;
   private final Patience patience;
   private final Thread owner = Thread.currentThread();
-  private final NestedWaits.@Nullable Wait nested;
   private final Set<SubmittedFuture<T>> open = new LinkedHashSet<>();
   private final Queue<SubmittedFuture<?>> ended = new ConcurrentLinkedQueue<>();
   private final AtomicInteger unfinished = new AtomicInteger();
@@ -50,7 +45,6 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
     this.engine = engine;
     this.goal = goal;
     this.patience = patience;
-    this.nested = engine.nestedWaits.begin();
   }
 
   boolean hidesFutures() {
@@ -85,10 +79,9 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
       return false;
     }
     SubmittedFuture<?> future = Objects.requireNonNull(holder.submitted());
-    boolean placed =
-        (nested != null && engine.safeChoices)
-            ? feedFromWorker(nested, entry, holder, future)
-            : waitForRoom(entry, holder, patient);
+    // A worker that may lend its slot makes its own progress.
+    boolean lends = engine.safeChoices && Worker.current(engine) != null;
+    boolean placed = waitForRoom(entry, holder, patient || lends);
     if (!placed && !wantsMore()) {
       future.cancel(false);
     }
@@ -104,23 +97,6 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
     } finally {
       feeding = false;
     }
-  }
-
-  /** All the other workers may be doing the same, so a worker makes its own progress. */
-  private boolean feedFromWorker(
-      NestedWaits.Wait wait, Runnable entry, PoolFuture<?> holder, PoolFuture<?> future) {
-    while (engine.state.isRunning() && wantsMore()) {
-      int before = unfinished.get();
-      if (engine.admission.tryAdmit(entry, holder)) {
-        return true;
-      }
-      // Earlier tasks go first, which also frees their room.
-      if (!wait.lendForQueued(open) && wait.tryLend(entry, holder, future)) {
-        return true;
-      }
-      park(Math.min(RETRY_NANOS, patience.remainingNanos()), before);
-    }
-    return false;
   }
 
   /** Returns a task that has ended, or null if none has. */
@@ -142,17 +118,22 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
       if (future != null || open.isEmpty() || patience.remainingNanos() <= 0) {
         return future;
       }
-      if (nested == null) {
-        park(patience.remainingNanos(), before);
-      } else {
-        nested.sleep(
-            open, patience, () -> unfinished.get() == before, nanos -> park(nanos, before));
-      }
+      engine.nestedWaits.await(
+          null,
+          this::includes,
+          patience.remainingNanos(),
+          () -> unfinished.get() == before,
+          nanos -> park(nanos, before));
     }
   }
 
+  private boolean includes(Envelope child) {
+    SubmittedFuture<?> future = child.future == null ? null : child.future.submitted();
+    return future != null && future.batch == this && !decided;
+  }
+
   /** Sleeps once, and returns whether a task has ended. */
-  private boolean park(long nanos, int unfinishedBefore) {
+  private boolean park(long nanos, int unfinishedBefore) throws InterruptedException {
     sleeping = true;
     if (unfinished.get() == unfinishedBefore) {
       if (nanos == Patience.FOREVER) {
@@ -162,6 +143,9 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
       }
     }
     sleeping = false;
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
     return unfinished.get() != unfinishedBefore;
   }
 
@@ -187,8 +171,5 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
     List<SubmittedFuture<T>> left = new ArrayList<>(open);
     Collections.reverse(left);
     left.forEach(future -> future.cancel(true));
-    if (nested != null) {
-      nested.close();
-    }
   }
 }

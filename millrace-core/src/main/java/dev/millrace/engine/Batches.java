@@ -5,7 +5,6 @@ import dev.millrace.internal.queue.Patience;
 import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -23,10 +22,6 @@ public final class Batches {
   /** The time-out that means none. */
   public static final long UNTIMED = Patience.FOREVER;
 
-  /** forEach keeps this many items in flight for each thread, so that none waits for the feeder. */
-  private static final int ITEMS_PER_THREAD = 4;
-
-  private static final int MAX_IN_FLIGHT = 4096;
   private static final int MAX_SUPPRESSED = 10;
 
   private final Engine engine;
@@ -134,42 +129,7 @@ public final class Batches {
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
     Objects.requireNonNull(action, "action");
-    Iterator<? extends T> remaining = Objects.requireNonNull(items, "items").iterator();
-    try (Batch<Boolean> batch = new Batch<>(engine, Goal.UNTIL_FAILURE, new Patience(UNTIMED))) {
-      while (true) {
-        SubmittedFuture<Boolean> ended = batch.poll();
-        long window = Math.min((long) ITEMS_PER_THREAD * engine.crew.sizes().max(), MAX_IN_FLIGHT);
-        if (ended == null
-            && batch.wantsMore()
-            && batch.openCount() < window
-            && remaining.hasNext()) {
-          T item = remaining.next();
-          batch.submit(new SubmittedFuture<>(engine, new ItemTask<>(action, item), true));
-          continue;
-        }
-        ended = ended == null ? batch.take() : ended;
-        if (ended == null) {
-          return;
-        }
-        if (ended.outcome() != Count.SUCCEEDED) {
-          throw collectFailures(List.of(ended));
-        }
-      }
-    }
-  }
-
-  /** Its {@code toString} names the item in a failure report. */
-  private record ItemTask<T extends @Nullable Object>(Consumer<? super T> action, T item)
-      implements Runnable {
-    @Override
-    public void run() {
-      action.accept(item);
-    }
-
-    @Override
-    public String toString() {
-      return "forEach item " + item;
-    }
+    new ForEach<T>(engine, action).run(Objects.requireNonNull(items, "items").iterator());
   }
 
   private <T extends @Nullable Object> List<RunnableFuture<T>> newFutures(

@@ -92,6 +92,11 @@ final class ChannelTaskQueue implements TaskQueue {
     return channel.offer(entry, locatorOf(entry, future));
   }
 
+  /** As {@link #offer}, with one place more than the capacity. */
+  boolean offerBeyondCapacity(Runnable entry, @Nullable PoolFuture<?> future) {
+    return channel.offerBeyondCapacity(entry, locatorOf(entry, future));
+  }
+
   @Override
   public boolean handOff(Runnable entry, @Nullable PoolFuture<?> future) {
     return channel.handOff(entry, locatorOf(entry, future));

@@ -100,6 +100,7 @@ public final class Crew {
     // One that started between the two lines above is of the old generation too.
     renewedWorkers = Math.max(engine.state.workers(), renewedWorkers);
     engine.roster.wakeAllWaiting();
+    engine.nestedWaits.spares.dismissIdle();
   }
 
   /** Sets the self-sizing limit of a pool that is still being made. */
@@ -200,7 +201,7 @@ public final class Crew {
     }
     boolean started = false;
     try {
-      started = launch(new Worker(engine, firstEntry, 0));
+      started = launch(new Worker(engine, firstEntry, null));
     } finally {
       if (!started) {
         rollBack(idle);
@@ -343,7 +344,7 @@ public final class Crew {
   /** Retires a worker that is above the maximum, or of an earlier generation. */
   boolean tryRetireSurplus(Worker worker) {
     Sizes now = sizes();
-    return tryRetire(worker, worker.generation == now.generation() ? now.limit() : 0, true);
+    return tryRetire(worker, worker.isOutdated() ? 0 : now.limit(), true);
   }
 
   /** Retires a worker that has timed out, unless it is needed. */
@@ -365,21 +366,21 @@ public final class Crew {
     return left;
   }
 
-  /** Called last by every worker and stand-in, retired or not. */
+  /** Called last by every worker and spare, retired or not. */
   void exit(Worker worker, boolean crashed) {
     worker.withdraw(true);
     boolean stillCounted = worker.leaveRoster();
     Thread.interrupted(); // It was not meant for terminated().
-    if (worker.isStandIn()) {
-      engine.nestedWaits.standInEnded(worker);
+    if (worker.spare != null) {
+      engine.nestedWaits.spares.ended(worker.spare);
       return;
     }
     if (stillCounted) {
       engine.state.removeWorker();
     }
-    if (worker.generation != sizes().generation() && !crashed) {
+    if (worker.isOutdated() && !crashed) {
       // A submitter may have counted on it, or be waiting inside the user's queue.
-      startQuietly(Math.min(renewedWorkers, sizes().limit()));
+      startQuietly(worker.isTainted() ? sizes().limit() : Math.min(renewedWorkers, sizes().limit()));
     }
     engine.queue.workerEnded();
     engine.lifecycle.tryTerminate();

@@ -63,6 +63,10 @@ final class Envelope extends Wrapper implements Runnable {
     if (entry instanceof Envelope envelope && envelope.deadline != null) {
       envelope.deadline.disarm();
     }
+    Child child = Child.of(entry);
+    if (child != null) {
+      child.leftQueue();
+    }
   }
 
   @Override

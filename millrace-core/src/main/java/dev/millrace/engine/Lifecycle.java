@@ -217,6 +217,7 @@ public final class Lifecycle {
       leave();
       engine.releaseHost();
       terminated.countDown();
+      engine.nestedWaits.spares.dismissIdle();
       engine.notifiers().forEach(Notifier::close);
       engine.watch.close();
     }

@@ -1,306 +1,224 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a pool whose workers wait for its own queued tasks from deadlocking.
+ * Keeps a builder's pool from deadlocking when its workers wait for its own queued tasks.
  *
- * <p>The waiting worker takes the task out of the queue and lends its place to a <em>stand-in</em>:
- * a fresh thread that runs that one task and ends. The child thus sees none of its parent's
- * thread-locals or locks, and the parent resumes without needing a place.
+ * <p>A worker remembers the tasks that its present task gives to the pool, as the children of a
+ * {@link Parent}. While it waits and they are queued, it lends its slot to one of the {@link
+ * SpareThreads}, which runs them. A child thus sees none of its parent's thread-locals or locks,
+ * and a pool of N has N tasks under way.
+ *
+ * <p>A wait on one of the pool's futures announces itself here, and so does one for room in {@link
+ * RoomWaits}. The {@link WaitDetector} sees all others from outside.
  */
 final class NestedWaits {
-  static final int MAX_DEPTH = 1_000;
+  /** How often a slot can be lent on. It stops a runaway recursion from taking every thread. */
+  static final int MAX_LOANS = 1_000;
 
-  /** The most stand-ins that may still be running after their parents have stopped waiting. */
-  private static final int MAX_ABANDONED = 256;
-
-  /** How long an idle worker is given to take the task in the ordinary way. */
+  /** How often a parent that cannot lend yet looks again. */
   private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-  private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  final SpareThreads spares;
+  final WaitDetector detector;
+
+  /** Whether tasks must start in order, and never run at the same time. */
+  final boolean keepsOrder;
 
   private final Engine engine;
-  private final boolean single;
-  private final Map<Worker, Loan> running = new ConcurrentHashMap<>(1);
-
-  /** The workers, without stand-ins, that are in a wait. */
-  private final AtomicInteger workersWaiting = new AtomicInteger();
 
   /** A timed wait for something; returns whether it happened. */
   interface Sleep {
     boolean sleep(long nanos) throws InterruptedException;
   }
 
-  /** A task that has left the queue to be run by a stand-in. */
-  private static final class Loan {
-    final Runnable entry;
-    final PoolFuture<?> holder;
-    final PoolFuture<?> future;
-    final int depth;
-    final Semaphore ended = new Semaphore(0);
-    volatile boolean abandoned;
-
-    Loan(Runnable entry, PoolFuture<?> holder, PoolFuture<?> future, int depth) {
-      this.entry = entry;
-      this.holder = holder;
-      this.future = future;
-      this.depth = depth;
-    }
-  }
-
-  NestedWaits(Engine engine, boolean single) {
+  NestedWaits(Engine engine, boolean keepsOrder) {
     this.engine = engine;
-    this.single = single;
+    this.keepsOrder = keepsOrder;
+    this.spares = new SpareThreads(engine);
+    this.detector = new WaitDetector(engine, spares);
   }
 
-  /** Waits for something that depends on a future of this pool, from whatever thread. */
-  boolean await(PoolFuture<?> future, long nanos, BooleanSupplier heldUp, Sleep sleep)
+  /** Returns a new child of the calling task, if that runs in this pool and may lend its slot. */
+  @Nullable Child newChild() {
+    Worker worker = engine.safeChoices ? Worker.current(engine) : null;
+    return worker == null || !worker.isActive() ? null : new Child(worker.ensureParent());
+  }
+
+  /** Waits, on any thread, for a future or a stage; {@code task} is what it first depends on. */
+  boolean await(@Nullable PoolFuture<?> task, long nanos, BooleanSupplier isOn, Sleep sleep)
+      throws InterruptedException {
+    return await(task, Wait.ANY_CHILD, nanos, isOn, sleep);
+  }
+
+  /** Waits, on any thread, for something that depends on a task and on some children. */
+  boolean await(
+      @Nullable PoolFuture<?> task,
+      Predicate<Envelope> children,
+      long nanos,
+      BooleanSupplier isOn,
+      Sleep sleep)
       throws InterruptedException {
     if (nanos <= 0) {
       return sleep.sleep(0);
     }
-    Wait wait = begin();
-    if (wait == null) {
-      engine.submissions.spinner.spinUntil(future::isDone);
+    Worker worker = Worker.current(engine);
+    if (worker == null || !worker.isActive() || (keepsOrder && nanos != Patience.FOREVER)) {
+      spinWhile(isOn);
       return sleep.sleep(nanos);
     }
+    Wait wait = new Wait(worker.ensureParent(), task, children, isOn);
     Patience patience = new Patience(nanos);
-    try (wait) {
-      boolean happened;
-      do {
-        happened = wait.sleep(List.of(future), patience, heldUp, sleep);
-      } while (!happened && patience.remainingNanos() > 0);
-      return happened;
+    Wait outer = begin(wait);
+    try {
+      // At first, an idle worker is given the chance to take the task in the ordinary way.
+      long slice = engine.queue.isAttended() ? SLICE_NANOS : lend(wait);
+      spinWhile(isOn);
+      while (!sleep.sleep(Math.min(slice, patience.remainingNanos()))) {
+        if (patience.remainingNanos() <= 0) {
+          return false;
+        }
+        slice = lend(wait);
+      }
+    } finally {
+      end(wait, outer);
     }
+    if (keepsOrder) {
+      spares.recall(wait.parent);
+      awaitSpare(wait.parent); // The task that is running must end before its parent goes on.
+    }
+    return true;
+  }
+
+  private void spinWhile(BooleanSupplier isOn) {
+    engine.submissions.spinner.spinUntil(() -> !isOn.getAsBoolean());
+  }
+
+  /** Announces a wait of the calling worker. Returns the one that it interrupts, if any. */
+  @Nullable Wait begin(Wait wait) {
+    wait.parent.worker.withdraw(true); // In a hook or a callback it may count as idle already.
+    Wait outer = wait.parent.announced;
+    wait.parent.announced = wait;
+    return outer;
+  }
+
+  void end(Wait wait, @Nullable Wait outer) {
+    wait.parent.announced = outer;
+    spares.forget(wait);
+  }
+
+  /** Lends the slot if that would help, and returns how long until the parent should look again. */
+  private long lend(Wait wait) {
+    long nanos = Patience.FOREVER;
+    if (engine.safeChoices && !Thread.currentThread().isInterrupted()) {
+      // Before hasWork(), or a timer that fell due in between would be left to the detector.
+      long untilDue = wait.nanosUntilWork();
+      nanos = untilDue > 0 ? untilDue : nanos;
+      if (wait.parent.loans >= MAX_LOANS) {
+        refuseIfAllWait(wait);
+        nanos = SLICE_NANOS;
+      } else if (wait.hasWork()) {
+        spares.lend(wait);
+      }
+    }
+    engine.overflow.roomWaits.checkForDeadlock();
+    return nanos;
+  }
+
+  /** A task that is nested too deep is left to the other workers, for as long as any can come. */
+  private void refuseIfAllWait(Wait wait) {
+    boolean anyCanCome = engine.roster.any(worker -> !worker.isSpare() && !worker.isInWait());
+    Runnable entry = anyCanCome || !wait.hasWork() ? null : wait.claimOwn();
+    if (entry == null) {
+      return;
+    }
+    PoolFuture<?> future = engine.pairing.futureOf(entry);
+    if (future == null) {
+      engine.figures.count(Count.DROPPED);
+      engine.departures.drop(entry, tooDeep());
+      return;
+    }
+    Envelope.stopWaiting(entry);
+    future.setException(
+        new RejectedExecutionException(engine.label() + " refused a task: " + tooDeep() + "."));
+    engine.departures.cancel(entry);
+    engine.figures.count(future.outcome());
+  }
+
+  static String tooDeep() {
+    return "waits are nested past the limit of " + MAX_LOANS;
+  }
+
+  /** For a parent's thread: waits while a condition holds, until a spare returns or for a slice. */
+  void pause(Parent parent, BooleanSupplier condition) {
+    spinWhile(condition);
+    // Written and then the condition is read; the reverse in spareReturned().
+    parent.awaitsSpare = true;
+    if (condition.getAsBoolean()) {
+      LockSupport.parkNanos(spares, SLICE_NANOS);
+    }
+    parent.awaitsSpare = false;
+  }
+
+  /** For a parent's thread: waits until it has its slot back, or is interrupted. */
+  private void awaitSpare(Parent parent) {
+    parent.awaitsSpare = true;
+    while (parent.spare != null && !Thread.currentThread().isInterrupted()) {
+      LockSupport.park(spares);
+    }
+    parent.awaitsSpare = false;
   }
 
   /**
-   * For a worker: waits for a stage that joins several tasks. Their number can grow, and one that
-   * ends need not end the wait, so this one looks round at short intervals.
+   * Follows the return of a slot.
+   *
+   * @param finished false if the spare has left tasks for another to run
    */
-  boolean await(Origin origin, long nanos, Sleep sleep) throws InterruptedException {
-    Patience patience = new Patience(nanos);
-    try (Wait wait = Objects.requireNonNull(begin())) {
-      Sleep briefly =
-          most -> {
-            long slice = Math.min(most, SLICE_NANOS);
-            return sleep.sleep(wait.awaitStandIn(slice) ? 0 : slice);
-          };
-      boolean happened;
-      do {
-        List<SuppliedFuture<?>> tasks = origin.unfinished(engine);
-        // With none left it is still held up: another worker may be computing the stage.
-        happened =
-            wait.sleep(tasks, patience, () -> tasks.stream().noneMatch(Future::isDone), briefly);
-      } while (!happened && patience.remainingNanos() > 0);
-      return happened;
+  void spareReturned(Parent parent, boolean finished) {
+    if (parent.awaitsSpare) {
+      LockSupport.unpark(parent.thread);
+    }
+    Wait wait = parent.currentWait();
+    if (!finished && wait != null && wait.hasWork()) {
+      spares.lend(wait);
+    }
+    detector.spareReturned(parent);
+    if (wait != null) {
+      engine.overflow.roomWaits.checkForDeadlock();
     }
   }
 
-  /** Returns a new wait if the caller is one of this pool's workers, and otherwise null. */
-  @Nullable Wait begin() {
-    Worker parent = Worker.current(engine);
-    return parent == null ? null : new Wait(parent);
-  }
-
-  void standInEnded(Worker standIn) {
-    Loan loan = running.remove(standIn);
-    if (loan != null) {
-      end(loan);
-    }
-  }
-
-  private void end(Loan loan) {
-    loan.ended.release();
-    engine.lifecycle.release();
-  }
-
-  /** One worker's wait for one or more futures. It has at most one stand-in at a time. */
-  final class Wait implements AutoCloseable {
-    private final Worker parent;
-    private @Nullable Loan loan;
-    private boolean gaveWorkersAChance;
-
-    private Wait(Worker parent) {
-      this.parent = parent;
-      workersWaiting.addAndGet(parent.isStandIn() ? 0 : 1);
-    }
-
-    /** Sees to it that one of the futures makes progress, and sleeps until it must look again. */
-    boolean sleep(
-        Iterable<? extends PoolFuture<?>> futures,
-        Patience patience,
-        BooleanSupplier stillWaiting,
-        Sleep sleep)
-        throws InterruptedException {
-      long nanos = patience.isOver() ? 0 : Math.min(lendForAny(futures), patience.remainingNanos());
-      if (isLent()) {
-        return sleep.sleep(nanos);
-      }
-      engine.overflow.roomWaits.workerHeldUp(stillWaiting);
-      try {
-        return sleep.sleep(nanos);
-      } finally {
-        engine.overflow.roomWaits.workerResumed();
-      }
-    }
-
-    /**
-     * Lends a stand-in if one is needed, and returns how long until that should be reconsidered.
-     */
-    private long lendForAny(Iterable<? extends PoolFuture<?>> futures) {
-      if (!engine.safeChoices || isLent()) {
-        return Patience.FOREVER;
-      }
-      boolean workersWillDo = !gaveWorkersAChance && !parent.isReady() && engine.queue.isAttended();
-      gaveWorkersAChance = workersWillDo;
-      if (workersWillDo || !mayLend()) {
-        return SLICE_NANOS;
-      }
-      if (lendForQueued(futures)) {
-        return isLent() ? Patience.FOREVER : 0;
-      }
-      long nanos = Patience.FOREVER;
-      for (PoolFuture<?> future : futures) {
-        if (future.holder() instanceof TimedTask<?> timer && timer.container() != null) {
-          nanos = Math.min(nanos, timer.nanosUntilDue());
-        }
-      }
-      return nanos;
-    }
-
-    /** Lends a stand-in to the first of the futures that is queued and due, if this wait may. */
-    boolean lendForQueued(Iterable<? extends PoolFuture<?>> futures) {
-      if (isLent() || !mayLend()) {
-        return false;
-      }
-      for (PoolFuture<?> future : futures) {
-        PoolFuture<?> holder = future.holder();
-        Runnable entry = holder.entry();
-        if (holder.nanosUntilDue() <= 0 && engine.queue.removeEntryOf(holder)) {
-          lend(entry, holder, future);
-          return true;
-        }
-      }
-      return false;
-    }
-
-    /** Runs an entry that found no room on a stand-in, if this wait has none at the moment. */
-    boolean tryLend(Runnable entry, PoolFuture<?> holder, PoolFuture<?> future) {
-      boolean lends = !isLent() && mayLend();
-      if (lends) {
-        lend(entry, holder, future);
-      }
-      return lends;
-    }
-
-    private boolean isLent() {
-      return loan != null && !loan.future.isDone();
-    }
-
-    private boolean mayLend() {
-      if (parent.depth >= MAX_DEPTH && workersWaiting.get() < engine.state.workers()) {
-        return false; // A loan would fail the task, and another worker will come to it.
-      }
-      return running.size() < MAX_ABANDONED
-          || running.values().stream().filter(other -> other.abandoned).count() < MAX_ABANDONED;
-    }
-
-    private void lend(Runnable entry, PoolFuture<?> holder, PoolFuture<?> future) {
-      abandonLoan();
-      Loan lent = new Loan(entry, holder, future, parent.depth + 1);
-      loan = lent;
-      engine.lifecycle.hold();
-      if (engine.crew.threadFactory() instanceof CleanThreadFactory) {
-        launch(lent);
-      } else {
-        // A thread that a user's factory made here would inherit the parent's thread-locals.
-        engine.errands.postAlways(() -> launch(lent));
-      }
-      if (single) {
-        lent.ended.acquireUninterruptibly();
-      }
-    }
-
-    /**
-     * Sleeps until the stand-in has ended, its callbacks included; returns false if there is none.
-     */
-    private boolean awaitStandIn(long nanos) throws InterruptedException {
-      Loan lent = loan;
-      if (lent == null || !isLent()) {
-        return false;
-      }
-      lent.ended.tryAcquire(nanos, TimeUnit.NANOSECONDS);
-      return true;
-    }
-
-    @Override
-    public void close() {
-      workersWaiting.addAndGet(parent.isStandIn() ? 0 : -1);
-      abandonLoan();
-    }
-
-    private void abandonLoan() {
-      if (loan != null) {
-        loan.abandoned = true;
-      }
-    }
-  }
-
-  /** Starts the stand-in. The task was accepted, so a failed start is tried again. */
-  private void launch(Loan loan) {
-    engine.lifecycle.enter(); // Callbacks may run here, before the loan's hold is released.
+  /** For a parent's thread, after its task. Returns once the slot is its own again. */
+  void taskEnded(Parent parent) {
     try {
-      startOrEnd(loan);
+      parent.end();
     } finally {
-      engine.lifecycle.leave();
+      if (parent.spare != null) {
+        reclaimSlot(parent);
+      }
     }
   }
 
-  private void startOrEnd(Loan loan) {
-    if (loan.depth > MAX_DEPTH) {
-      loan.holder.setException(
-          new RejectedExecutionException(
-              engine.label()
-                  + " refused a task: waits are nested past the limit of "
-                  + MAX_DEPTH
-                  + "."));
-    }
-    if (loan.future.isDone()) {
-      Envelope.stopWaiting(loan.entry);
-      engine.departures.cancel(loan.entry);
-      engine.figures.count(loan.future.outcome());
-      end(loan);
-      return;
-    }
-    Worker standIn = new Worker(engine, loan.entry, loan.depth);
-    running.put(standIn, loan);
+  private void reclaimSlot(Parent parent) {
     try {
-      if (engine.crew.launch(standIn)) {
-        return;
+      spares.recall(parent);
+      spinWhile(() -> parent.spare != null);
+      if (parent.spare != null && parent.worker.isReady()) {
+        parent.worker.withdraw(true);
+        engine.crew.replenish(0); // For a submitter that has counted on this worker.
       }
-    } catch (Throwable logged) {
-      // As when the factory gives null.
+    } finally {
+      while (parent.spare != null) {
+        Thread.interrupted(); // It was meant for the task.
+        awaitSpare(parent);
+      }
     }
-    running.remove(standIn);
-    if (engine.state.state() < RunState.STOP) {
-      Alarm.of(engine.errands, RETRY_NANOS, () -> launch(loan)).arm();
-      return;
-    }
-    engine.figures.count(Count.DROPPED);
-    engine.departures.drop(loan.entry, "the pool was stopped before a thread could be started");
-    end(loan);
   }
 }

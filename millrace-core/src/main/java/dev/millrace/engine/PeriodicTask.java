@@ -51,7 +51,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   @Override
   final long nanosUntilDue() {
-    return Long.MAX_VALUE; // No run completes it, so a stand-in would not help a waiter.
+    return Long.MAX_VALUE; // No run completes it, so a spare would not help a waiter.
   }
 
   @Override

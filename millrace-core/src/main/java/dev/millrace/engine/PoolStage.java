@@ -161,17 +161,12 @@ final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
     if (isDone()) {
       return true;
     }
-    Worker worker = Worker.current();
-    if (origin().isJunction() && worker != null) {
-      return worker.engine.nestedWaits.await(origin(), nanos, this::sleep);
-    }
     SuppliedFuture<?> task = origin().task();
-    if (task == null) {
-      return sleep(nanos);
-    }
-    // The worker that ran the task holds us up for as long as it is in the callbacks.
-    return task.engine.nestedWaits.await(
-        task, nanos, () -> !isDone() && !task.published, this::sleep);
+    Worker worker = Worker.current();
+    Engine engine = task != null ? task.engine : worker != null ? worker.engine : null;
+    return engine == null
+        ? sleep(nanos)
+        : engine.nestedWaits.await(task, nanos, () -> !isDone(), this::sleep);
   }
 
   private boolean sleep(long nanos) throws InterruptedException {

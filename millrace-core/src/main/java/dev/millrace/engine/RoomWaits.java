@@ -1,8 +1,6 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -11,15 +9,11 @@ import org.jspecify.annotations.Nullable;
  * Lets submitters wait for room, without letting a pool's own workers deadlock it that way.
  *
  * <p>A worker is <em>held up</em> while it waits for room, or for a task that another worker runs.
- * Invariant: if all workers are held up, no other can come, and one of them waits for room, one
- * such is being refused.
+ * Invariant: if all workers are held up and no other can come, one that waits for room is lending
+ * its slot, or if it cannot, is being refused.
  */
 final class RoomWaits {
   private final Engine engine;
-
-  /** Each has a test of whether it is still so, since a thread takes a while to wake up. */
-  private final Map<Thread, BooleanSupplier> heldUp = new ConcurrentHashMap<>(1);
-
   private final AtomicInteger workersWaiting = new AtomicInteger();
 
   RoomWaits(Engine engine) {
@@ -34,17 +28,18 @@ final class RoomWaits {
    */
   boolean await(
       Runnable entry, @Nullable PoolFuture<?> future, Patience patience, BooleanSupplier giveUp) {
-    if (Worker.current(engine) == null) {
-      return await(entry, future, patience, giveUp, false);
+    Worker worker = Worker.current(engine);
+    if (worker == null || !worker.isActive()) {
+      return await(entry, future, patience, giveUp, null);
     }
-    Thread self = Thread.currentThread();
+    RoomWait wait = RoomWait.of(worker.ensureParent(), entry, future, patience, giveUp);
+    Wait outer = engine.nestedWaits.begin(wait);
     workersWaiting.incrementAndGet();
-    heldUp.put(self, () -> Thread.currentThread() == self || engine.queue.isWaitingForRoom(self));
     try {
-      return await(entry, future, patience, giveUp, true);
+      return await(entry, future, patience, giveUp, wait);
     } finally {
-      heldUp.remove(self);
       workersWaiting.decrementAndGet();
+      engine.nestedWaits.end(wait, outer);
     }
   }
 
@@ -53,7 +48,7 @@ final class RoomWaits {
       @Nullable PoolFuture<?> future,
       Patience patience,
       BooleanSupplier giveUp,
-      boolean isWorker) {
+      @Nullable RoomWait wait) {
     // A queue that cannot say who waits in it gets one round in which to prove the others awake.
     boolean mayRefuse = engine.queue.countsIdleWorkers();
     while (true) {
@@ -65,21 +60,31 @@ final class RoomWaits {
       if (engine.admission.tryAdmit(entry, future)) {
         return true;
       }
-      if (isWorker && mayRefuse && tryBreakDeadlock()) {
+      if (wait != null && wait.canLend()) {
+        if (wait.lendsAtOnce() || allHeldUp()) {
+          if (wait.lend()) {
+            return true;
+          }
+          continue;
+        }
+      } else if (wait != null && mayRefuse && tryBreakDeadlock(wait)) {
         // The last to be held up may have made room just before.
         if (engine.admission.tryAdmit(entry, future)) {
           return true;
         }
         throw engine.overflow.refusalWhenFull(
-            "its own worker would wait for room that no other worker can make; ");
+            "its own worker would wait for room that no other worker can make"
+                + (wait.parent.loans < NestedWaits.MAX_LOANS
+                    ? "; "
+                    : ", " + NestedWaits.tooDeep() + "; "));
       }
-      mayRefuse = isWorker && (engine.queue.countsIdleWorkers() || allHeldUp());
+      mayRefuse = wait != null && (engine.queue.countsIdleWorkers() || allHeldUp());
       // Asked once we are in line, so that a change either shows here or finds us there.
       BooleanSupplier changed =
           () ->
               engine.queue.dismissals() != dismissals
                   || !engine.crew.stillHas(sizes)
-                  || (isWorker && allHeldUp());
+                  || (wait != null && allHeldUp());
       if (engine.queue.offerWaiting(entry, future, patience.remainingNanos(), changed)) {
         return engine.admission.confirm(entry, false);
       }
@@ -87,21 +92,31 @@ final class RoomWaits {
   }
 
   /** If all workers are held up, uncounts the caller, so that the others may go on waiting. */
-  private synchronized boolean tryBreakDeadlock() {
-    return allHeldUp() && heldUp.remove(Thread.currentThread()) != null;
+  private synchronized boolean tryBreakDeadlock(RoomWait wait) {
+    boolean deadlocked = allHeldUp();
+    if (deadlocked) {
+      wait.parent.announced = null;
+    }
+    return deadlocked;
   }
 
   private boolean allHeldUp() {
-    int workers = engine.state.workers();
-    return heldUp.size() >= workers
-        && !engine.queue.bringsWorkers()
-        && heldUp.values().stream().filter(BooleanSupplier::getAsBoolean).count() >= workers;
+    return !engine.queue.bringsWorkers()
+        && engine.roster.count(worker -> !worker.isSpare() && isHeldUp(worker))
+            >= engine.state.workers();
   }
 
-  /** Notes that a worker starts to wait for a task that it does not have run for itself. */
-  void workerHeldUp(BooleanSupplier stillWaiting) {
-    heldUp.put(Thread.currentThread(), stillWaiting);
-    checkForDeadlock();
+  /** A slot that is lent is held up if its spare is, or if it was lent for want of room. */
+  private static boolean isHeldUp(Worker worker) {
+    for (Parent parent = worker.parent(); parent != null; ) {
+      Wait wait = parent.announced;
+      SpareThreads.Spare spare = parent.spare;
+      if (wait != null && (spare == null || wait instanceof RoomWait) && wait.isOn()) {
+        return true;
+      }
+      parent = spare == null ? null : spare.worker.parent();
+    }
+    return false;
   }
 
   /** Has the workers that wait for room think again, if no other is left to make any. */
@@ -109,9 +124,5 @@ final class RoomWaits {
     if (workersWaiting.get() > 0 && allHeldUp()) {
       engine.queue.dismissSubmitters();
     }
-  }
-
-  void workerResumed() {
-    heldUp.remove(Thread.currentThread());
   }
 }

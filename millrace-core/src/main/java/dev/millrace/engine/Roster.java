@@ -61,6 +61,11 @@ final class Roster {
       return total(Count.SUCCEEDED) + total(Count.FAILED) + total(Count.CANCELLED);
     }
 
+    /** For the seat's worker alone; null while it is an idle spare. */
+    void show(@Nullable Worker own) {
+      worker = own;
+    }
+
     @Nullable Worker worker() {
       return worker;
     }
@@ -99,15 +104,15 @@ final class Roster {
       newest = seat;
     }
     seat.worker = worker;
-    size += worker.isStandIn() ? 0 : 1;
+    size++;
     return seat;
   }
 
-  synchronized void remove(Worker worker, Seat seat) {
+  synchronized void remove(Seat seat) {
     seat.worker = null;
     seat.sighting = null;
     vacant.push(seat);
-    size -= worker.isStandIn() ? 0 : 1;
+    size--;
   }
 
   /** Called once a worker's thread has really started. */
@@ -115,7 +120,7 @@ final class Roster {
     largestSize(Math.max(size, 1));
   }
 
-  /** Returns the number of workers, without stand-ins. */
+  /** Returns the number of threads: the workers, and the spares whether lent or idle. */
   int size() {
     return size;
   }
@@ -181,7 +186,7 @@ final class Roster {
     return seats;
   }
 
-  /** Tests workers and stand-ins until one passes. */
+  /** Tests the workers and the spares that are lent, until one passes. */
   boolean any(Predicate<Worker> test) {
     for (Seat seat = newest; seat != null; seat = seat.older) {
       Worker worker = seat.worker;
@@ -205,10 +210,10 @@ final class Roster {
     forEach(worker -> worker.thread.wakeIfWaiting());
   }
 
-  /** Counts the workers, without stand-ins, that pass a test. */
+  /** Counts the workers and lent spares that pass a test. */
   int count(Predicate<Worker> test) {
     int[] count = {0};
-    forEach(worker -> count[0] += !worker.isStandIn() && test.test(worker) ? 1 : 0);
+    forEach(worker -> count[0] += test.test(worker) ? 1 : 0);
     return count[0];
   }
 }

@@ -75,7 +75,7 @@ final class Sampler {
     List<Roster.Seat> seats = new ArrayList<>();
     for (Roster.Seat seat : engine.roster.seats()) {
       Worker worker = seat.worker();
-      if (worker != null && !worker.isStandIn() && !worker.thread.isWaiting()) {
+      if (worker != null && !worker.isSpare() && !worker.thread.isWaiting()) {
         seats.add(seat);
       }
     }
@@ -128,8 +128,9 @@ final class Sampler {
     for (int i = 0; i < threads.length; i++) {
       Worker worker = seats.get(i).worker();
       if (worker != null) {
-        threads[i] = worker.thread.get();
-        entries[i] = worker.entry();
+        Worker inSlot = worker.innermost();
+        threads[i] = inSlot.thread.get();
+        entries[i] = inSlot.entry();
       }
     }
     boolean[] computes = meter.areComputing(threads, cpusBusy);

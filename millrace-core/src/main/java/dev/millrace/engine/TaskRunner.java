@@ -61,6 +61,9 @@ final class TaskRunner {
   }
 
   private Count runInContext(Envelope envelope) {
+    if (envelope.ticket instanceof Child child) {
+      child.leftQueue();
+    }
     if (envelope.deadline != null) {
       envelope.deadline.taskTaken(envelope.task);
     }
@@ -80,6 +83,7 @@ final class TaskRunner {
     try {
       engine.host().beforeExecute(Thread.currentThread(), task);
     } catch (Throwable failure) {
+      replaceThreadAfter(failure);
       return fail(task, future, failure);
     }
     RunLimit limit = startLimit(task, future);
@@ -88,11 +92,13 @@ final class TaskRunner {
       AgentContext.run(task, agentContext);
     } catch (Throwable failure) {
       thrown = failure;
+      replaceThreadAfter(failure);
     }
     boolean overran = limit != null && limit.stop();
     try {
       engine.host().afterExecute(task, thrown);
     } catch (Throwable failure) {
+      replaceThreadAfter(failure);
       engine.failures.escaped("afterExecute()", failure);
     }
     if (overran) {
@@ -105,6 +111,14 @@ final class TaskRunner {
       return fail(task, future, thrown);
     }
     return future == null ? outcomeOfReturned(task) : Count.SUCCEEDED;
+  }
+
+  /** Code for the JDK's pool counts on a thread's state going with it when a task throws. */
+  private void replaceThreadAfter(Throwable failure) {
+    Worker worker = Worker.current(engine);
+    if (worker != null && (!engine.safeChoices || failure instanceof Error)) {
+      worker.taint();
+    }
   }
 
   /** A task that returns normally may have kept a failure to itself. */

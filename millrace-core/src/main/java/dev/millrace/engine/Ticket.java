@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * The place in our queue of a {@link TaskFuture} that this pool did not make, so that cancelling it
  * frees its room at once. The pool's own futures keep their place themselves.
  */
-final class Ticket implements Locator {
+class Ticket implements Locator {
   // Code of the same module may do this, and it keeps the method out of the public surface.
   private static final MethodHandle WHEN_DONE;
 

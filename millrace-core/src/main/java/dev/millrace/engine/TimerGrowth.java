@@ -81,7 +81,7 @@ final class TimerGrowth {
       return; // That worker calls timersUnattended() when it leaves.
     }
     try {
-      if (queue.hasDue() && !engine.roster.any(worker -> !worker.isActive())) {
+      if (queue.hasDue() && !engine.roster.any(worker -> !worker.innermost().isActive())) {
         engine.crew.start(null, engine.crew.sizes().max());
       }
     } catch (Throwable logged) {

@@ -35,11 +35,16 @@ public final class Timers {
     return capacity;
   }
 
+  /** A timer that one of the pool's own tasks makes is wrapped, as a child of that task. */
+  private boolean mayWrap() {
+    return mayWrap || Worker.current(engine) != null;
+  }
+
   /** Makes a one-shot timer. */
   public <V extends @Nullable Object> RunnableScheduledFuture<V> once(
       Callable<V> task, long delay, TimeUnit unit) {
     long delayNanos = unit.toNanos(delay);
-    return mayWrap
+    return mayWrap()
         ? new WrappableTask<>(engine, task, now(), delayNanos)
         : new TimedTask<>(engine, task, now(), delayNanos);
   }
@@ -49,7 +54,7 @@ public final class Timers {
     long delayNanos = unit.toNanos(delay);
     SubmittedFuture<?> carried = engine.admission.futureBehind(task);
     if (carried == null) {
-      return mayWrap
+      return mayWrap()
           ? new WrappableTask<@Nullable Object>(engine, task, null, now(), delayNanos)
           : new TimedTask<@Nullable Object>(engine, task, null, now(), delayNanos);
     }

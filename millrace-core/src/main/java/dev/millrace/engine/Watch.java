@@ -52,6 +52,7 @@ final class Watch {
       // No submitter has counted on a held-up worker unless the queue told it to.
       int heldUp = engine.queue.countsIdleWorkers() ? engine.roster.countHeldUp(now) : 0;
       engine.sizer.tick();
+      engine.nestedWaits.detector.tick(progressed, now);
 
       if (engine.crew.needsRetry()
           || engine.roster.any(worker -> worker.thread.diedAtStart())

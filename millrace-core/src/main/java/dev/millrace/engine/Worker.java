@@ -21,15 +21,20 @@ final class Worker implements Runnable {
   /** How many tasks it runs on the fast path before it passes through the general one. */
   private static final int BATCH = 256;
 
+  /** In place of a generation: a task has thrown, and may have left thread-locals half set. */
+  private static final int TAINTED = -1;
+
   private static final ThreadLocal<Worker> CURRENT = new ThreadLocal<>();
 
   final Engine engine;
   final WorkerThread thread;
 
-  /** 0 for a worker; for a stand-in, how many waits deep it was lent. */
-  final int depth;
+  /** Null unless this is a spare thread, which has no slot of its own. */
+  final SpareThreads.@Nullable Spare spare;
 
-  final int generation;
+  /** That of the sizes when it was made, or TAINTED. This worker writes it. */
+  private int generation;
+
 
   private final TaskQueue queue;
   private final long madeAt = System.nanoTime();
@@ -41,14 +46,17 @@ final class Worker implements Runnable {
   /** Written by this worker; others only glance at it. */
   private boolean ready;
 
+  /** Null until its task submits to this pool or waits for it. Written by this worker. */
+  private volatile @Nullable Parent parent;
+
   /** Creates a worker. With no first entry, the caller has declared it ready. */
-  Worker(Engine engine, @Nullable Runnable firstEntry, int depth) {
+  Worker(Engine engine, @Nullable Runnable firstEntry, SpareThreads.@Nullable Spare spare) {
     this.engine = engine;
     this.queue = engine.queue;
     this.thread = new WorkerThread(engine);
     this.hand = new Hand(firstEntry);
-    this.ready = firstEntry == null;
-    this.depth = depth;
+    this.ready = firstEntry == null && spare == null;
+    this.spare = spare;
     this.generation = engine.crew.sizes().generation();
   }
 
@@ -88,7 +96,7 @@ final class Worker implements Runnable {
         queue.bypassedSince(madeAt);
         runBatch();
       }
-      while (!isStandIn() && take()) {
+      while (spare == null ? take() : takeOn(engine.nestedWaits.spares.take(spare)) != null) {
         runBatch();
       }
       crashed = false;
@@ -107,7 +115,7 @@ final class Worker implements Runnable {
   private void runBatch() {
     // The only variable for entries: any other would keep one alive through the next task.
     Runnable next = entry();
-    for (int left = isStandIn() ? -1 : BATCH; next != null; left--) {
+    for (int left = isSpare() ? -1 : BATCH; next != null; left--) {
       // One branch for both reasons to stop. The JIT compiler has then seen it taken, and keeps
       // this code when a lower limit first makes a worker surplus.
       next = (run(next) | left) < 0 ? null : takeNow();
@@ -126,15 +134,25 @@ final class Worker implements Runnable {
     Count outcome = engine.runner.runOnWorker(current);
     hand.letGo();
     // Read before the count: a volatile read just after a volatile write has to wait for it.
-    int spare = sparePlaces(engine.state.word(), engine.crew.sizes());
+    int free = freePlaces(engine.state.word(), engine.crew.sizes());
+    Parent ended = parent;
     Objects.requireNonNull(seat).count(outcome);
-    return spare;
+    return ended == null ? free : endParent(ended);
+  }
+
+  private int endParent(Parent ended) {
+    try {
+      engine.nestedWaits.taskEnded(ended);
+    } finally {
+      parent = null;
+    }
+    return freePlaces(engine.state.word(), engine.crew.sizes());
   }
 
   /**
    * Returns by how many workers the pool is under its limit; negative if this one may have to end.
    */
-  private int sparePlaces(long word, Sizes sizes) {
+  private int freePlaces(long word, Sizes sizes) {
     return RunState.stateOf(word) >= RunState.STOP || sizes.generation() != generation
         ? -1
         : sizes.limit() - RunState.workersOf(word);
@@ -162,7 +180,7 @@ final class Worker implements Runnable {
     while (true) {
       long word = engine.state.word();
       Sizes sizes = engine.crew.sizes();
-      if (sparePlaces(word, sizes) < 0
+      if (freePlaces(word, sizes) < 0
           && (RunState.stateOf(word) >= RunState.STOP || engine.crew.tryRetireSurplus(this))) {
         return false;
       }
@@ -218,7 +236,7 @@ final class Worker implements Runnable {
 
   /** Has the queue count this worker as idle, unless it does already. */
   void becomeReady() {
-    if (!ready && !isStandIn()) {
+    if (!ready && !isSpare()) {
       ready = true;
       queue.declareReady();
     }
@@ -240,7 +258,7 @@ final class Worker implements Runnable {
     Roster.Seat held = seat;
     seat = null;
     if (held != null) {
-      engine.roster.remove(this, held);
+      engine.roster.remove(held);
     }
     return held != null;
   }
@@ -257,7 +275,68 @@ final class Worker implements Runnable {
     return ready;
   }
 
-  boolean isStandIn() {
-    return depth > 0;
+  /** Has this worker's thread replaced after its present task. */
+  void taint() {
+    generation = TAINTED;
+  }
+
+  boolean isTainted() {
+    return generation == TAINTED;
+  }
+
+  /** Returns whether its thread is to be replaced. */
+  boolean isOutdated() {
+    return generation != engine.crew.sizes().generation();
+  }
+
+  // Nested waits
+
+  boolean isSpare() {
+    return spare != null;
+  }
+
+  /** Shows a spare among the pool's workers, or hides it while it is idle. */
+  void setListed(boolean listed) {
+    Objects.requireNonNull(seat).show(listed ? this : null);
+  }
+
+  /** Returns the parent whose slot this spare has. */
+  @Nullable Parent lender() {
+    return spare == null ? null : spare.lender;
+  }
+
+  @Nullable Parent parent() {
+    return parent;
+  }
+
+  /** For this worker, during a task. */
+  Parent ensureParent() {
+    Parent own = parent;
+    if (own == null) {
+      own = new Parent(this);
+      parent = own;
+    }
+    return own;
+  }
+
+  /** Returns whether its task is known to be waiting for the pool. */
+  boolean isInWait() {
+    Parent own = parent;
+    return own != null && own.currentWait() != null;
+  }
+
+  /** Returns the thread that is using this worker's slot: itself, or the last of its spares. */
+  Worker innermost() {
+    Worker last = this;
+    // Bounded, since spares may be lent anew in another order while we follow the links.
+    for (int i = 0; i < NestedWaits.MAX_LOANS; i++) {
+      Parent own = last.parent;
+      SpareThreads.Spare next = own == null ? null : own.spare;
+      if (next == null) {
+        break;
+      }
+      last = next.worker;
+    }
+    return last;
   }
 }

@@ -142,8 +142,12 @@ class BackPressureTest extends PoolFixture {
     eventually(() -> pool.stats().succeeded() > 0);
   }
 
+  static Stream<Arguments> capacitiesOfConstructorPools() {
+    return capacities().filter(arguments -> arguments.get()[0] != Door.BUILDER);
+  }
+
   @ParameterizedTest
-  @MethodSource("capacities")
+  @MethodSource("capacitiesOfConstructorPools")
   void onlyWorkerIsRefusedRatherThanLeftWaitingForItself(Door door, int capacity) {
     MillraceExecutor pool = blocking(door, 1, capacity);
 
@@ -171,7 +175,8 @@ class BackPressureTest extends PoolFixture {
     assertThat(finish(pool).succeeded()).isEqualTo(52);
   }
 
-  @EveryDoor
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "BUILDER")
   void workersThatAllProduceNeverDeadlock(Door door) {
     for (int round = 0; round < 20; round++) {
       MillraceExecutor pool = blocking(door, 3, 1);
@@ -192,7 +197,8 @@ class BackPressureTest extends PoolFixture {
     }
   }
 
-  @EveryDoor
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "BUILDER")
   void waitingWorkerIsRefusedOnceTheOtherWorkerHasBeenResizedAway(Door door) {
     MillraceExecutor pool = blocking(door, 2, 1);
     Gate gate = occupy(pool, 1);

@@ -1,5 +1,6 @@
 package dev.millrace.reliability;
 
+import java.time.Duration;
 import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
@@ -35,6 +36,58 @@ class ForEachTest extends PoolFixture {
   static Stream<Arguments> policies() {
     return everyDoorWith(
         Overload.reject(), Overload.block(), Overload.discard(), Overload.discardOldest());
+  }
+
+  @EveryDoor
+  void failureIsThrownOnlyWhenNoItemIsRunningAndNamesItsItem(Door door) {
+    MillraceExecutor pool = open(door.threads(2));
+    Gate write = pools.gate();
+    Runnable uninterruptible = write.ignoringInterrupts();
+    Background<Void> call =
+        Background.run(
+            () ->
+                pool.forEach(
+                    List.of("slow", "bad"),
+                    item -> {
+                      if (item.equals("bad")) {
+                        write.awaitArrivals(1);
+                        throw boom;
+                      }
+                      uninterruptible.run();
+                    }));
+
+    write.awaitInterrupts(1);
+    call.parked().interrupt();
+    Tasks.pause(Tasks.SOON);
+
+    assertThat(call.isDone()).isFalse();
+    write.open();
+    assertThat(call.failure()).hasMessageContaining("item bad").cause().isSameAs(boom);
+  }
+
+  @Test
+  void selfSizingPoolHasFourItemsInFlightForEachThreadThatItHas() throws Exception {
+    MillraceExecutor pool = open(builder());
+    AtomicInteger inFlight = new AtomicInteger();
+    Iterable<Integer> items =
+        () ->
+            Stream.generate(
+                    () -> {
+                      assertThat(inFlight.incrementAndGet())
+                          .isLessThanOrEqualTo(4 * (pool.getLargestPoolSize() + 1));
+                      return 0;
+                    })
+                .limit(2_000)
+                .iterator();
+
+    pool.forEach(
+        items,
+        item -> {
+          Tasks.spin(Duration.ofNanos(100_000));
+          inFlight.decrementAndGet();
+        });
+
+    assertThat(inFlight).hasValue(0);
   }
 
   @ParameterizedTest

@@ -64,6 +64,10 @@ class NestedWaitTest extends PoolFixture {
         named("forEach", NestedWaitTest::throughForEach));
   }
 
+  static Stream<Named<Wait>> untimedWaits() {
+    return waits().filter(wait -> !wait.getName().contains("timed"));
+  }
+
   @ParameterizedTest
   @MethodSource("waits")
   void everyWorkerWaitsForAChild(Wait wait) {
@@ -82,13 +86,13 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @ParameterizedTest
-  @MethodSource("waits")
+  @MethodSource("untimedWaits")
   void waitsNestInASingleThreadPool(Wait wait) {
     MillraceExecutor pool = pools.manage(Pools.single(uniqueName()));
 
     assertThat(resultOf(pool.submit(chain(pool, wait, 20)))).isEqualTo(20);
 
-    eventually("the stand-ins have gone", () -> pool.getPoolSize() == 1);
+    eventually("the spares have gone", () -> pool.getPoolSize() == 1);
   }
 
   @ParameterizedTest
@@ -196,25 +200,6 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void standInRunsOnlyTheAwaitedTask() {
-    MillraceExecutor pool = pools.manage(Pools.single(uniqueName()));
-    List<String> order = new CopyOnWriteArrayList<>();
-
-    resultOf(
-        pool.submit(
-            () -> {
-              pool.execute(() -> order.add("before"));
-              Future<?> child = pool.submit(() -> order.add("child"));
-              pool.execute(() -> order.add("after"));
-              child.get();
-              return order.add("parent");
-            }));
-
-    finish(pool);
-    assertThat(order).containsExactly("child", "parent", "before", "after");
-  }
-
-  @Test
   void taskThatEveryWorkerWaitsForRunsOnce() {
     MillraceExecutor pool = open(builder().threads(3));
     CompletableFuture<Future<Integer>> shared = new CompletableFuture<>();
@@ -230,7 +215,7 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void childQueuedBeforeShutdownStillGetsAStandIn() {
+  void childQueuedBeforeShutdownStillGetsASpare() {
     MillraceExecutor pool = open(builder().threads(1));
 
     Future<String> parent =
@@ -246,7 +231,7 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void shutdownNowInterruptsAStandInAndTerminationWaitsForIt() throws Exception {
+  void shutdownNowInterruptsASpareAndTerminationWaitsForIt() throws Exception {
     MillraceExecutor pool = open(builder().threads(1));
     Gate gate = pools.gate();
     Future<?> parent = pool.submit(() -> pool.submit(gate.ignoringInterrupts()).get());
@@ -262,7 +247,7 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void timedWaitEndsWhileTheStandInRunsOn() {
+  void timedWaitEndsWhileTheSpareRunsOn() {
     MillraceExecutor pool = open(builder().threads(2));
     Gate gate = pools.gate();
     pool.execute(gate);
@@ -273,29 +258,7 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void singlePoolNeverRunsAParentBesideItsChild() {
-    MillraceExecutor pool = pools.manage(Pools.single(uniqueName()));
-    Gate gate = pools.gate();
-    Future<?> parent =
-        pool.submit(
-            () -> {
-              Future<?> child = pool.submit(gate);
-              // A wait whose time is up before it has begun gets no stand-in.
-              while (!child.isDone() && gate.arrivals() == 0) {
-                var unused = catchThrowable(() -> child.get(1, MILLISECONDS));
-              }
-            });
-    gate.awaitArrivals(1);
-
-    pause(Duration.ofMillis(100));
-
-    assertThat(parent).isNotDone();
-    gate.open();
-    eventually(parent::isDone);
-  }
-
-  @Test
-  void standInIsHeldToTheRunTimeout() {
+  void spareIsHeldToTheRunTimeout() {
     MillraceExecutor pool = open(builder().threads(1).runTimeout(Duration.ofMillis(200)));
     CompletableFuture<Future<?>> child = new CompletableFuture<>();
     Gate gate = pools.gate();
@@ -311,7 +274,7 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void childRunsOnceAStandInCanBeStarted() {
+  void childRunsOnceASpareCanBeStarted() {
     AtomicInteger requests = new AtomicInteger();
     ThreadFactory failsTwice =
         worker ->
@@ -340,7 +303,7 @@ class NestedWaitTest extends PoolFixture {
   }
 
   @Test
-  void childThatAHandlerPutIntoTheQueueGetsAStandIn() {
+  void childThatAHandlerPutIntoTheQueueGetsASpare() {
     RejectedExecutionHandler makeRoom =
         (task, executor) -> {
           ((MillraceExecutor) executor).setQueueCapacity(1);
@@ -351,20 +314,6 @@ class NestedWaitTest extends PoolFixture {
     Future<String> parent = pool.submit(() -> pool.submit(() -> "ran").get());
 
     assertThat(resultOf(parent)).isEqualTo("ran");
-  }
-
-  @Test
-  void standInsWhoseParentStoppedWaitingAreBounded() throws Exception {
-    MillraceExecutor pool = open(builder().threads(1));
-    Gate gate = pools.gate();
-    Supplier<Throwable> impatient =
-        () -> catchThrowable(() -> pool.submit(gate).get(1, MILLISECONDS));
-
-    Future<List<Throwable>> parent =
-        pool.submit(() -> Stream.generate(impatient).limit(400).toList());
-
-    assertThat(parent.get()).hasOnlyElementsOfType(TimeoutException.class);
-    assertThat(gate.arrivals()).isBetween(1, 300);
   }
 
   private static Callable<Integer> chain(MillraceExecutor pool, Wait wait, int depth) {

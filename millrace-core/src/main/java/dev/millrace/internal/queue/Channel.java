@@ -85,6 +85,11 @@ public final class Channel {
     return offerWithin(capacity, element, locator);
   }
 
+  /** As {@link #offer}, with one place more than the capacity. */
+  public boolean offerBeyondCapacity(Object element, @Nullable Locator locator) {
+    return offerWithin(Math.min(capacity, Integer.MAX_VALUE - 1) + 1, element, locator);
+  }
+
   /** Adds the element only if a ready consumer is left for it. */
   public boolean handOff(Object element, @Nullable Locator locator) {
     return offerWithin(0, element, locator);

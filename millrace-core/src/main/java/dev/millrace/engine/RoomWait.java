@@ -1,0 +1,137 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.queue.Patience;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A worker's wait for room in its own pool's queue.
+ *
+ * <p>If it lends its slot, the spare runs the new task itself, and the worker goes on when that has
+ * ended. A tree of tasks is then run depth first, with a thread for each level. The oldest task
+ * would free a place, but might need ten.
+ *
+ * <p>In a pool that promises order the spare has to run the oldest task. There the worker may use
+ * one place beyond the capacity, so that the room which it makes is not taken by other submitters.
+ */
+final class RoomWait extends Wait {
+  /** A spare that has waited this long, with no time limit, may be waiting for its lender. */
+  private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private final Runnable entry;
+  private final @Nullable PoolFuture<?> future;
+  private final Patience patience;
+  private final BooleanSupplier giveUp;
+
+  /** Whether the worker is in {@link #lend}. */
+  private final AtomicBoolean lending;
+
+  /** Set by the worker. Cleared by the spare to take a task, or by the worker to withdraw it. */
+  private final AtomicBoolean offered = new AtomicBoolean();
+
+  // The worker's own.
+  private long movedAt = System.nanoTime();
+  private long completedBefore;
+  private boolean stuck;
+
+  private RoomWait(
+      Parent parent,
+      Runnable entry,
+      @Nullable PoolFuture<?> future,
+      Patience patience,
+      BooleanSupplier giveUp,
+      AtomicBoolean lending) {
+    super(parent, null, child -> false, () -> lending.get() || isInLine(parent));
+    this.entry = entry;
+    this.future = future;
+    this.patience = patience;
+    this.giveUp = giveUp;
+    this.lending = lending;
+  }
+
+  static RoomWait of(
+      Parent parent,
+      Runnable entry,
+      @Nullable PoolFuture<?> future,
+      Patience patience,
+      BooleanSupplier giveUp) {
+    return new RoomWait(parent, entry, future, patience, giveUp, new AtomicBoolean());
+  }
+
+  private static boolean isInLine(Parent parent) {
+    return Thread.currentThread() == parent.thread
+        || parent.worker.engine.queue.isWaitingForRoom(parent.thread);
+  }
+
+  boolean canLend() {
+    return engine.safeChoices
+        && !stuck
+        && parent.loans < NestedWaits.MAX_LOANS
+        && (future == null || future.nanosUntilDue() <= 0)
+        && (!engine.nestedWaits.keepsOrder || patience.remainingNanos() == Patience.FOREVER);
+  }
+
+  /** A bulk call is going to wait for the task in any case. */
+  boolean lendsAtOnce() {
+    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
+    return submitted != null && submitted.batch != null;
+  }
+
+  /**
+   * Offers the slot to a spare for a short time, and if it is taken, waits for that task to end.
+   * Returns whether the new task has been accepted.
+   */
+  boolean lend() {
+    boolean keepsOrder = engine.nestedWaits.keepsOrder;
+    if (keepsOrder && ((ChannelTaskQueue) engine.queue).offerBeyondCapacity(entry, future)) {
+      return engine.admission.confirm(entry, false);
+    }
+    lending.set(true);
+    offered.set(true);
+    boolean taken;
+    try {
+      engine.nestedWaits.spares.lend(this);
+      engine.overflow.roomWaits.checkForDeadlock();
+      do {
+        engine.nestedWaits.pause(parent, () -> offered.get() || parent.spare != null);
+        stuck = isStuck();
+      } while (!offered.get() && parent.spare != null && mayWait());
+    } finally {
+      taken = !offered.getAndSet(false);
+      lending.set(false);
+    }
+    return taken && !keepsOrder;
+  }
+
+  private boolean mayWait() {
+    return !stuck && !patience.isOver() && (engine.nestedWaits.keepsOrder || !giveUp.getAsBoolean());
+  }
+
+  private boolean isStuck() {
+    long now = System.nanoTime();
+    long completed = engine.roster.completed();
+    Thread spare = parent.spare == null ? null : parent.worker.innermost().thread.get();
+    Thread.State state = spare == null ? Thread.State.RUNNABLE : spare.getState();
+    if (completed != completedBefore
+        || (state != Thread.State.WAITING && state != Thread.State.BLOCKED)) {
+      completedBefore = completed;
+      movedAt = now;
+    }
+    return now - movedAt >= STUCK_NANOS;
+  }
+
+  @Override
+  boolean hasWork() {
+    return offered.get();
+  }
+
+  @Override
+  @Nullable Runnable claim() {
+    if (!offered.getAndSet(false)) {
+      return null;
+    }
+    return engine.nestedWaits.keepsOrder ? engine.queue.removeOldest() : entry;
+  }
+}

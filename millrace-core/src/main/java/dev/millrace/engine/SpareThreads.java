@@ -1,0 +1,342 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.queue.Spinner;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The threads that run tasks in the slots of waiting parents.
+ *
+ * <pre>
+ * IDLE     to LENT      a parent waits; its thread may still be starting
+ * LENT     to WORKING   it has woken, and takes tasks for that parent from the queue
+ * LENT     to IDLE      the parent has taken its slot back first
+ * WORKING  to IDLE      the parent has stopped waiting, or has nothing left to run
+ * </pre>
+ *
+ * <p>A task leaves the queue only for a WORKING spare, so a thread that fails to start loses none.
+ * A parent's thread takes no new task while its spare is WORKING.
+ *
+ * <p>Invariant: no more spares are lent than the pool's maximum size, apart from one for each
+ * {@link Parent#depth} beyond that. The deepest parent can always get one, so some chain of nested
+ * waits can always finish. The monitor guards all state, and is never held while a task runs.
+ */
+final class SpareThreads {
+  private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final Engine engine;
+  private final Spinner spinner = new Spinner();
+
+  /** A stack, so that the surplus times out. */
+  private final Deque<Spare> idle = new ArrayDeque<>(0);
+
+  private final List<Spare> lent = new ArrayList<>();
+
+  /** The waits that were denied a spare, oldest first. */
+  private final List<Wait> line = new ArrayList<>();
+
+  /** How many workers have lent their slot. */
+  private int chains;
+
+  /**
+   * How many may. If all could begin a deep chain, each would get part of the way and only one at a
+   * time would finish. So as many begin as can get as deep as the longest has lately been.
+   */
+  private int chainLimit = Integer.MAX_VALUE;
+
+  private int longestChain;
+
+  /** One spare thread. */
+  final class Spare {
+    final Worker worker = new Worker(engine, null, this);
+    volatile @Nullable Parent lender;
+    private volatile boolean dismissed;
+    private boolean working;
+    private boolean launched;
+  }
+
+  SpareThreads(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Lends the waiting parent's slot to a spare, now or when one may be had. */
+  void lend(Wait wait) {
+    Spare spare;
+    synchronized (this) {
+      if (wait.parent.spare != null || wait.parent.currentWait() != wait) {
+        return;
+      }
+      if (!hasBudgetFor(wait.parent) && wait.parent.depth < deepestSpare()) {
+        if (!wait.inLine) {
+          line.add(wait);
+          wait.inLine = true;
+        }
+        return;
+      }
+      spare = assign(wait);
+    }
+    wake(spare);
+  }
+
+  /** Takes a wait that has ended out of the line. */
+  void forget(Wait wait) {
+    if (wait.inLine) {
+      synchronized (this) {
+        line.remove(wait);
+        wait.inLine = false;
+      }
+    }
+  }
+
+  private boolean hasBudgetFor(Parent parent) {
+    return lent.size() < engine.crew.sizes().max() && (parent.loans > 0 || chains < chainLimit);
+  }
+
+  private int deepestSpare() {
+    int deepest = 0;
+    for (int i = 0; i < lent.size(); i++) {
+      Parent lender = lent.get(i).lender;
+      deepest = Math.max(deepest, lender == null ? 0 : lender.depth + 1);
+    }
+    return deepest;
+  }
+
+  /** Returns null if the parent has just ended. */
+  private @Nullable Spare assign(Wait wait) {
+    Parent parent = wait.parent;
+    if (idle.isEmpty()) {
+      idle.push(new Spare());
+    }
+    Spare spare = idle.element();
+    lent.add(spare); // The last step that may fail for want of memory.
+    idle.pop();
+    forget(wait);
+    chains += parent.loans == 0 ? 1 : 0;
+    if (parent.loans >= longestChain) {
+      limitChains(parent.loans + 1);
+    }
+    spare.lender = parent;
+    // Written and then `ended` is read, and the reverse in recall(), so one sees the other.
+    parent.spare = spare;
+    if (parent.ended) {
+      release(spare, true);
+      return null;
+    }
+    return spare;
+  }
+
+  private void limitChains(int longest) {
+    longestChain = longest;
+    int free = Math.max(engine.crew.sizes().max() - lent.size(), 0);
+    chainLimit = longest <= 1 ? Integer.MAX_VALUE : chains + (free - 1) / longest + 1;
+  }
+
+  private void release(Spare spare, boolean reuse) {
+    Parent lender = spare.lender;
+    if (lender != null) {
+      lent.remove(lent.lastIndexOf(spare));
+      chains -= lender.loans == 0 ? 1 : 0;
+      spare.lender = null;
+      spare.working = false;
+      lender.spare = null;
+      if (reuse) {
+        idle.push(spare);
+      } else {
+        spare.dismissed = true;
+      }
+    }
+  }
+
+  /** Serves the waits in line that may now have a spare, the deepest first. */
+  private void serveLine() {
+    for (Wait wait = nextInLine(); wait != null; wait = nextInLine()) {
+      lend(wait);
+    }
+  }
+
+  private synchronized @Nullable Wait nextInLine() {
+    Wait next = null;
+    for (int i = line.size() - 1; i >= 0; i--) {
+      Wait wait = line.get(i);
+      if (wait.parent.spare != null || wait.parent.currentWait() != wait) {
+        forget(wait);
+      } else if (next == null || precedes(wait.parent, next.parent)) {
+        next = wait;
+      }
+    }
+    return next != null && (hasBudgetFor(next.parent) || next.parent.depth >= deepestSpare())
+        ? next
+        : null;
+  }
+
+  private boolean precedes(Parent older, Parent newer) {
+    return hasBudgetFor(older) == hasBudgetFor(newer)
+        ? older.depth >= newer.depth
+        : hasBudgetFor(older);
+  }
+
+  /** For the housekeeper: measures the chains anew, and returns whether any wait is in line. */
+  synchronized boolean tick() {
+    int longestNow = 0;
+    for (int i = 0; i < lent.size(); i++) {
+      Parent lender = lent.get(i).lender;
+      longestNow = Math.max(longestNow, lender == null ? 0 : lender.loans + 1);
+    }
+    limitChains(longestChain);
+    longestChain = longestNow;
+    return !line.isEmpty();
+  }
+
+  /** Serves the line, and sees to it that it is not waiting for a chain that waits for it. */
+  void unblockLine() {
+    serveLine();
+    synchronized (this) {
+      int deepest = deepestSpare();
+      Wait next = null;
+      for (Wait wait : line) {
+        next = next == null || wait.parent.depth > next.parent.depth ? wait : next;
+      }
+      // The deepest tasks all wait, so it is for a task that is no descendant of theirs.
+      if (next != null && !engine.roster.any(worker -> goesOnAt(worker, deepest))) {
+        next.parent.depth = Math.max(next.parent.depth, deepest);
+      }
+    }
+    serveLine();
+  }
+
+  private boolean goesOnAt(Worker worker, int depth) {
+    Parent parent = worker.parent();
+    Spare spare = parent == null ? null : parent.spare;
+    if (spare != null) {
+      return !spare.worker.isActive(); // It is on its way to a task, or from one.
+    }
+    return worker.isActive()
+        && Parent.depthOf(worker) >= depth
+        && (parent == null || parent.currentWait() == null);
+  }
+
+  // The spare's thread
+
+  private void wake(@Nullable Spare spare) {
+    if (spare == null) {
+      return;
+    }
+    boolean isNew;
+    synchronized (this) {
+      isNew = !spare.launched;
+      spare.launched = true;
+    }
+    if (!isNew) {
+      LockSupport.unpark(spare.worker.thread.get());
+    } else if (engine.crew.threadFactory() instanceof CleanThreadFactory) {
+      launch(spare);
+    } else {
+      try {
+        // A thread that a user's factory made here would inherit the parent's thread-locals.
+        engine.errands.postAlways(() -> launch(spare));
+      } catch (Throwable failure) {
+        ended(spare);
+        throw failure;
+      }
+    }
+  }
+
+  private void launch(Spare spare) {
+    boolean started = false;
+    try {
+      started = !spare.dismissed && engine.crew.launch(spare.worker);
+    } catch (Throwable logged) {
+      // The task is still queued, and the detector will lend again.
+    }
+    if (!started) {
+      ended(spare);
+    }
+  }
+
+  /** For a spare's thread: returns its next task, or null when it should end. */
+  @Nullable Runnable take(Spare spare) {
+    for (Parent lender = awaitLoan(spare); lender != null; lender = awaitLoan(spare)) {
+      Wait wait = spare.worker.isOutdated() ? null : lender.currentWait();
+      Runnable entry = wait == null ? null : wait.claim();
+      if (entry != null) {
+        return entry;
+      }
+      boolean reuse = !spare.worker.isOutdated();
+      synchronized (this) {
+        Wait latest = lender.currentWait();
+        if (reuse && latest != null && latest != wait) {
+          continue; // The parent has begun another wait, and counts on the spare that it has.
+        }
+        release(spare, reuse);
+      }
+      engine.nestedWaits.spareReturned(lender, reuse);
+      serveLine();
+    }
+    return null;
+  }
+
+  private @Nullable Parent awaitLoan(Spare spare) {
+    boolean timedOut = false;
+    while (true) {
+      synchronized (this) {
+        Parent lender = spare.lender;
+        if (lender != null) {
+          spare.working = true;
+          spare.worker.setListed(true);
+          return lender;
+        }
+        spare.worker.setListed(false);
+        if (spare.dismissed || timedOut || engine.state.state() >= RunState.TIDYING) {
+          idle.removeLastOccurrence(spare);
+          return null;
+        }
+      }
+      long start = System.nanoTime();
+      spinner.spinUntil(() -> spare.lender != null);
+      while (spare.lender == null && !spare.dismissed && !timedOut) {
+        Thread.interrupted(); // Left by a task, or meant for one.
+        long nanos = KEEP_ALIVE_NANOS - (System.nanoTime() - start);
+        LockSupport.parkNanos(this, nanos);
+        timedOut = nanos <= 0;
+      }
+    }
+  }
+
+  /** A spare's thread has ended, or could not be started. */
+  void ended(Spare spare) {
+    Parent lender;
+    synchronized (this) {
+      lender = spare.lender;
+      release(spare, false);
+      idle.removeLastOccurrence(spare);
+    }
+    if (lender != null) {
+      engine.nestedWaits.spareReturned(lender, true);
+    }
+  }
+
+  /** Takes back the slot of a parent that no longer waits, unless its spare is at work in it. */
+  void recall(Parent parent) {
+    synchronized (this) {
+      Spare spare = parent.spare;
+      if (spare == null || spare.working) {
+        return;
+      }
+      release(spare, true);
+    }
+    serveLine();
+  }
+
+  /** Ends the idle spares. */
+  synchronized void dismissIdle() {
+    for (Spare spare = idle.poll(); spare != null; spare = idle.poll()) {
+      spare.dismissed = true;
+      LockSupport.unpark(spare.worker.thread.get());
+    }
+  }
+}

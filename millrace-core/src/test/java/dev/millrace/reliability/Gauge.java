@@ -1,0 +1,25 @@
+package dev.millrace.reliability;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import static dev.millrace.testing.PoolExtension.uniqueName;
+import static org.junit.jupiter.api.Named.named;
+import java.time.Duration;
+
+/** Counts how many threads are inside a section, and remembers the most. */
+final class Gauge {
+  private final AtomicInteger inside = new AtomicInteger();
+  private final AtomicInteger most = new AtomicInteger();
+
+  void run(Runnable section) {
+    most.accumulateAndGet(inside.incrementAndGet(), Math::max);
+    try {
+      section.run();
+    } finally {
+      inside.decrementAndGet();
+    }
+  }
+
+  int most() {
+    return most.get();
+  }
+}

@@ -380,7 +380,8 @@ public final class Crew {
     }
     if (worker.isOutdated() && !crashed) {
       // A submitter may have counted on it, or be waiting inside the user's queue.
-      startQuietly(worker.isTainted() ? sizes().limit() : Math.min(renewedWorkers, sizes().limit()));
+      startQuietly(
+          worker.isTainted() ? sizes().limit() : Math.min(renewedWorkers, sizes().limit()));
     }
     engine.queue.workerEnded();
     engine.lifecycle.tryTerminate();

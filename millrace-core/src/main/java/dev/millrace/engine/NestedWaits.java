@@ -159,7 +159,6 @@ final class NestedWaits {
   /** For a parent's thread: waits while a condition holds, until a spare returns or for a slice. */
   void pause(Parent parent, BooleanSupplier condition) {
     spinWhile(condition);
-    // Written and then the condition is read; the reverse in spareReturned().
     parent.awaitsSpare = true;
     if (condition.getAsBoolean()) {
       LockSupport.parkNanos(spares, SLICE_NANOS);
@@ -182,9 +181,6 @@ final class NestedWaits {
    * @param finished false if the spare has left tasks for another to run
    */
   void spareReturned(Parent parent, boolean finished) {
-    if (parent.awaitsSpare) {
-      LockSupport.unpark(parent.thread);
-    }
     Wait wait = parent.currentWait();
     if (!finished && wait != null && wait.hasWork()) {
       spares.lend(wait);

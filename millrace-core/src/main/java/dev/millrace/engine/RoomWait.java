@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * one place beyond the capacity, so that the room which it makes is not taken by other submitters.
  */
 final class RoomWait extends Wait {
-  /** A spare that has waited this long, with no time limit, may be waiting for its lender. */
+  /**
+   * The worker gives up after this long with nothing moving: no spare can be started, or its spare
+   * is in an untimed wait, perhaps for the worker.
+   */
   private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final Runnable entry;
@@ -106,20 +109,27 @@ final class RoomWait extends Wait {
   }
 
   private boolean mayWait() {
-    return !stuck && !patience.isOver() && (engine.nestedWaits.keepsOrder || !giveUp.getAsBoolean());
+    return !stuck
+        && !patience.isOver()
+        && (engine.nestedWaits.keepsOrder || !giveUp.getAsBoolean());
   }
 
   private boolean isStuck() {
     long now = System.nanoTime();
     long completed = engine.roster.completed();
-    Thread spare = parent.spare == null ? null : parent.worker.innermost().thread.get();
-    Thread.State state = spare == null ? Thread.State.RUNNABLE : spare.getState();
-    if (completed != completedBefore
-        || (state != Thread.State.WAITING && state != Thread.State.BLOCKED)) {
+    if (completed != completedBefore || inLine || isSpareMoving()) {
       completedBefore = completed;
       movedAt = now;
     }
     return now - movedAt >= STUCK_NANOS;
+  }
+
+  private boolean isSpareMoving() {
+    Worker last = parent.worker.innermost();
+    Thread thread = last == parent.worker ? null : last.thread.get();
+    Thread.State state = thread == null ? null : thread.getState();
+    return last.isActive()
+        && (state == Thread.State.RUNNABLE || state == Thread.State.TIMED_WAITING);
   }
 
   @Override

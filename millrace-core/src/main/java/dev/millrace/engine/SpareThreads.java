@@ -143,7 +143,11 @@ final class SpareThreads {
       chains -= lender.loans == 0 ? 1 : 0;
       spare.lender = null;
       spare.working = false;
+      // Written and then the flag is read. The parent sets the flag and then reads this.
       lender.spare = null;
+      if (lender.awaitsSpare) {
+        LockSupport.unpark(lender.thread);
+      }
       if (reuse) {
         idle.push(spare);
       } else {

@@ -35,7 +35,6 @@ final class Worker implements Runnable {
   /** That of the sizes when it was made, or TAINTED. This worker writes it. */
   private int generation;
 
-
   private final TaskQueue queue;
   private final long madeAt = System.nanoTime();
   private Roster.@Nullable Seat seat;

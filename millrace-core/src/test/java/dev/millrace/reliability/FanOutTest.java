@@ -1,5 +1,21 @@
 package dev.millrace.reliability;
 
+import static dev.millrace.reliability.Tasks.NOTHING;
+import static dev.millrace.reliability.Tasks.failureOf;
+import static dev.millrace.reliability.Tasks.meetAt;
+import static dev.millrace.reliability.Tasks.numbers;
+import static dev.millrace.reliability.Tasks.resultOf;
+import static dev.millrace.testing.Await.eventually;
+import static dev.millrace.testing.PoolExtension.uniqueName;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.MillraceExecutor;
+import dev.millrace.MillraceScheduler;
+import dev.millrace.Pools;
+import dev.millrace.policy.Overload;
+import dev.millrace.stats.PoolStats;
+import dev.millrace.testing.Gate;
+import dev.millrace.testing.Waits;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
@@ -10,23 +26,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import dev.millrace.MillraceExecutor;
-import dev.millrace.MillraceScheduler;
-import dev.millrace.Pools;
-import dev.millrace.policy.Overload;
-import dev.millrace.stats.PoolStats;
-import dev.millrace.testing.Gate;
-import dev.millrace.testing.Waits;
-import static dev.millrace.reliability.Tasks.NOTHING;
-import static dev.millrace.reliability.Tasks.meetAt;
-import static dev.millrace.reliability.Tasks.numbers;
-import static dev.millrace.reliability.Tasks.resultOf;
-import static dev.millrace.reliability.Tasks.failureOf;
-import static dev.millrace.testing.Await.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.millrace.testing.PoolExtension.uniqueName;
-import static org.junit.jupiter.api.Named.named;
-import java.time.Duration;
 
 /** Under {@code block()}, tasks may submit more than the queue holds. */
 class FanOutTest extends PoolFixture {

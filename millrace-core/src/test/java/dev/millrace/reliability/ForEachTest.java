@@ -1,6 +1,5 @@
 package dev.millrace.reliability;
 
-import java.time.Duration;
 import static dev.millrace.reliability.Tasks.numbers;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
@@ -11,6 +10,7 @@ import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;

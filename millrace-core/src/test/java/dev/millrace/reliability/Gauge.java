@@ -1,9 +1,6 @@
 package dev.millrace.reliability;
 
 import java.util.concurrent.atomic.AtomicInteger;
-import static dev.millrace.testing.PoolExtension.uniqueName;
-import static org.junit.jupiter.api.Named.named;
-import java.time.Duration;
 
 /** Counts how many threads are inside a section, and remembers the most. */
 final class Gauge {

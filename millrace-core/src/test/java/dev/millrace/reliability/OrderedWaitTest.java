@@ -1,39 +1,42 @@
 package dev.millrace.reliability;
 
-import java.util.List;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Named;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.MethodSource;
+import static dev.millrace.reliability.Tasks.NOTHING;
+import static dev.millrace.reliability.Tasks.SOON;
+import static dev.millrace.reliability.Tasks.failureOf;
+import static dev.millrace.reliability.Tasks.numbers;
+import static dev.millrace.reliability.Tasks.pause;
+import static dev.millrace.reliability.Tasks.resultOf;
+import static dev.millrace.testing.Await.eventually;
+import static dev.millrace.testing.PoolExtension.uniqueName;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Named.named;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.Waits;
-import static dev.millrace.reliability.Tasks.NOTHING;
-import static dev.millrace.reliability.Tasks.SOON;
-import static dev.millrace.reliability.Tasks.numbers;
-import static dev.millrace.reliability.Tasks.resultOf;
-import static dev.millrace.reliability.Tasks.failureOf;
-import static dev.millrace.reliability.Tasks.pause;
-import static dev.millrace.testing.Await.eventually;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.millrace.testing.PoolExtension.uniqueName;
-import static org.junit.jupiter.api.Named.named;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** {@code Pools.single} keeps its order, and runs one task at a time, when its tasks wait for it. */
+/**
+ * {@code Pools.single} keeps its order, and runs one task at a time, when its tasks wait for it.
+ */
 class OrderedWaitTest extends PoolFixture {
   private final List<Object> order = new CopyOnWriteArrayList<>();
   private MillraceExecutor pool;

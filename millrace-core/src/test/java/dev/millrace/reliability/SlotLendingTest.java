@@ -1,8 +1,24 @@
 package dev.millrace.reliability;
 
+import static dev.millrace.reliability.Tasks.NOTHING;
+import static dev.millrace.reliability.Tasks.SEVERAL_TICKS;
+import static dev.millrace.reliability.Tasks.pause;
+import static dev.millrace.reliability.Tasks.resultOf;
+import static dev.millrace.testing.Await.await;
+import static dev.millrace.testing.Await.collected;
+import static dev.millrace.testing.Await.eventually;
+import static dev.millrace.testing.PoolExtension.uniqueName;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.MillraceExecutor;
+import dev.millrace.Pools;
+import dev.millrace.testing.Gate;
+import dev.millrace.testing.Waits;
+import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Set;
-import java.lang.ref.WeakReference;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,23 +30,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import dev.millrace.MillraceExecutor;
-import dev.millrace.Pools;
-import dev.millrace.testing.Gate;
-import dev.millrace.testing.Waits;
-import static dev.millrace.reliability.Tasks.NOTHING;
-import static dev.millrace.reliability.Tasks.SEVERAL_TICKS;
-import static dev.millrace.reliability.Tasks.resultOf;
-import static dev.millrace.reliability.Tasks.pause;
-import static dev.millrace.testing.Await.eventually;
-import static dev.millrace.testing.Await.await;
-import static dev.millrace.testing.Await.collected;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.millrace.testing.PoolExtension.uniqueName;
-import static org.junit.jupiter.api.Named.named;
-import java.time.Duration;
 
 /** A waiting worker lends its slot, so the pool's size stays a limit on tasks and on threads. */
 class SlotLendingTest extends PoolFixture {
@@ -41,7 +40,8 @@ class SlotLendingTest extends PoolFixture {
     Gate start = occupy(pool);
     Gauge children = new Gauge();
     Callable<Object> impatient = () -> pool.submit(() -> children.run(gate)).get(20, MILLISECONDS);
-    List<Future<Object>> parents = Stream.generate(() -> pool.submit(impatient)).limit(100).toList();
+    List<Future<Object>> parents =
+        Stream.generate(() -> pool.submit(impatient)).limit(100).toList();
 
     start.open();
     gate.awaitArrivals(2);

@@ -66,7 +66,9 @@ class StallReportTest extends PoolFixture {
 
   private MillraceExecutor deadlockedOnAForeignFuture() {
     MillraceExecutor pool = open(builder().threads(1));
-    pool.submit(() -> waitForChild(CompletableFuture.runAsync(NOTHING, pool)));
+    CompletableFuture<Void> stranger = new CompletableFuture<>();
+    pool.submit(() -> waitForChild(stranger));
+    pool.execute(() -> stranger.complete(null));
     awaitQueued(pool, 1);
     return pool;
   }

@@ -1,7 +1,18 @@
 package dev.millrace.reliability;
 
-import java.util.List;
+import static dev.millrace.reliability.Tasks.resultOf;
+import static dev.millrace.reliability.Tasks.sneak;
+import static dev.millrace.reliability.Tasks.threadsReportingTo;
+import static dev.millrace.reliability.Tasks.throwing;
+import static dev.millrace.testing.Await.eventually;
+import static dev.millrace.testing.PoolExtension.uniqueName;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.MillraceExecutor;
+import dev.millrace.Pools;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -10,18 +21,6 @@ import java.util.concurrent.ThreadPoolExecutor;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import dev.millrace.MillraceExecutor;
-import dev.millrace.Pools;
-import static dev.millrace.reliability.Tasks.throwing;
-import static dev.millrace.reliability.Tasks.sneak;
-import static dev.millrace.reliability.Tasks.threadsReportingTo;
-import static dev.millrace.reliability.Tasks.resultOf;
-import static dev.millrace.testing.Await.eventually;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.millrace.testing.PoolExtension.uniqueName;
-import static org.junit.jupiter.api.Named.named;
-import java.time.Duration;
 
 /** What a task that throws has left in its thread goes with that thread. */
 class ThreadReplacementTest extends PoolFixture {

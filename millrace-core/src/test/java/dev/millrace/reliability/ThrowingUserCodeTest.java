@@ -60,13 +60,13 @@ class ThrowingUserCodeTest extends PoolFixture {
   }
 
   @Test
-  void failureOfAfterExecuteLeavesTheResultAndTheWorker() {
+  void failureOfAfterExecuteLeavesTheResultAndReplacesTheThread() {
     HookedPool pool = pools.manage(new HookedPool(1));
     pool.after = (task, thrown) -> sneak(error);
 
     Thread worker = resultOf(pool.submit(Thread::currentThread));
 
-    assertThat(resultOf(pool.submit(Thread::currentThread))).isSameAs(worker);
+    assertThat(resultOf(pool.submit(Thread::currentThread))).isNotSameAs(worker);
     assertThat(finish(pool).total()).isEqualTo(2);
     assertLogged(pool);
   }
@@ -137,7 +137,9 @@ class ThrowingUserCodeTest extends PoolFixture {
 
     pool.execute(throwing(boom));
 
-    assertThat(resultOf(pool.submit(Thread::currentThread))).isSameAs(worker);
+    assertThat(resultOf(pool.submit(Thread::currentThread)) == worker)
+        .isEqualTo(door == Door.BUILDER);
+    assertThat(pool.getPoolSize()).isOne();
     assertThat(finish(pool).total()).isEqualTo(3);
   }
 

@@ -1,37 +1,38 @@
 package dev.millrace.reliability;
 
-import java.util.List;
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionService;
-import java.util.concurrent.ExecutorCompletionService;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Named;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import static dev.millrace.reliability.Tasks.NOTHING;
+import static dev.millrace.reliability.Tasks.SEVERAL_TICKS;
+import static dev.millrace.reliability.Tasks.numbers;
+import static dev.millrace.reliability.Tasks.pause;
+import static dev.millrace.reliability.Tasks.resultOf;
+import static dev.millrace.testing.Await.await;
+import static dev.millrace.testing.Await.eventually;
+import static dev.millrace.testing.PoolExtension.uniqueName;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Named.named;
+
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.Waits;
-import static dev.millrace.reliability.Tasks.NOTHING;
-import static dev.millrace.reliability.Tasks.SEVERAL_TICKS;
-import static dev.millrace.reliability.Tasks.numbers;
-import static dev.millrace.reliability.Tasks.resultOf;
-import static dev.millrace.reliability.Tasks.pause;
-import static dev.millrace.testing.Await.eventually;
-import static dev.millrace.testing.Await.await;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.MINUTES;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.millrace.testing.PoolExtension.uniqueName;
-import static org.junit.jupiter.api.Named.named;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A worker may wait for its children in ways that the pool is not told of. */
 class UnannouncedWaitTest extends PoolFixture {
@@ -160,7 +161,8 @@ class UnannouncedWaitTest extends PoolFixture {
           wait.on(pool, child);
           return true;
         };
-    List<Future<Boolean>> parents = Stream.generate(() -> pool.submit(parent)).limit(count).toList();
+    List<Future<Boolean>> parents =
+        Stream.generate(() -> pool.submit(parent)).limit(count).toList();
     allQueued.countDown();
     assertThat(parents).map(Tasks::resultOf).containsOnly(true);
   }

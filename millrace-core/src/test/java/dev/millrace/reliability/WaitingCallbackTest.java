@@ -2,7 +2,6 @@ package dev.millrace.reliability;
 
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.SOON;
-import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.Await.untilAsserted;
@@ -263,7 +262,7 @@ class WaitingCallbackTest extends PoolFixture {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void callbackIsRefusedRoomThatOnlyTheWorkerWhichWaitsForItCouldMake(boolean composed) {
+  void callbackGetsPastAFullQueueThatOnlyTheWorkerWhichWaitsForItCouldDrain(boolean composed) {
     MillraceExecutor pool = open(builder().threads(2).queueCapacity(1).whenFull(Overload.block()));
     Gate gate = pools.gate();
     CompletableFuture<String> source = pool.supply(gate.thenReturn("ran"));
@@ -282,12 +281,11 @@ class WaitingCallbackTest extends PoolFixture {
 
     gate.open();
 
-    eventually(derived::isDone);
-    assertThat(failureOf(derived)).hasMessageContaining("no other worker can make");
+    assertThat(resultOf(derived)).isEqualTo("ran");
   }
 
   @Test
-  void asyncStageIsRefusedRoomThatOnlyTheWorkerWhichWaitsForItCouldMake() {
+  void asyncStageGetsPastAFullQueueThatOnlyTheWorkerWhichWaitsForItCouldDrain() {
     MillraceExecutor pool = open(builder().threads(2).queueCapacity(1).whenFull(Overload.block()));
     Gate gate = pools.gate();
     CompletableFuture<String> derived =
@@ -307,7 +305,6 @@ class WaitingCallbackTest extends PoolFixture {
 
     gate.open();
 
-    eventually(derived::isDone);
-    assertThat(failureOf(derived)).hasMessageContaining("no other worker can make");
+    assertThat(resultOf(derived)).isEqualTo("ran");
   }
 }

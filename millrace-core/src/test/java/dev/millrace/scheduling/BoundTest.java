@@ -147,11 +147,12 @@ class BoundTest extends Clocked {
   }
 
   @Test
-  void onlyWorkerIsRefusedInsteadOfWaitingForItself() {
+  void onlyWorkerIsRefusedRoomForATimerThatIsNotDue() {
     var scheduler = build(builder().queueCapacity(1).whenFull(Overload.block()));
 
     Future<?> parent =
-        scheduler.submit(() -> List.of(scheduler.submit(NOTHING), scheduler.submit(NOTHING)));
+        scheduler.submit(
+            () -> List.of(scheduler.submit(NOTHING), scheduler.schedule(NOTHING, 1, HOURS)));
 
     assertThatThrownBy(parent::get).hasCauseInstanceOf(RejectedExecutionException.class);
   }

@@ -24,7 +24,7 @@ final class NestedWaits {
   static final int MAX_LOANS = 1_000;
 
   /** How often a parent that cannot lend yet looks again. */
-  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+  static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
   final SpareThreads spares;
   final WaitDetector detector;
@@ -204,6 +204,10 @@ final class NestedWaits {
 
   private void reclaimSlot(Parent parent) {
     try {
+      ParkedWait detected = parent.detected;
+      if (detected != null) {
+        detected.parentEnded();
+      }
       spares.recall(parent);
       spinWhile(() -> parent.spare != null);
       if (parent.spare != null && parent.worker.isReady()) {

@@ -29,7 +29,7 @@ final class Parent {
   volatile @Nullable Wait announced;
 
   /** The wait that was seen from outside. Written by {@link WaitDetector}. */
-  volatile @Nullable Wait detected;
+  volatile @Nullable ParkedWait detected;
 
   /** Written under the monitor of {@link SpareThreads}. */
   volatile SpareThreads.@Nullable Spare spare;

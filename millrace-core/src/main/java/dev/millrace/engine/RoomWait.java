@@ -23,10 +23,14 @@ final class RoomWait extends Wait {
    */
   private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
+  /** How long the worker waits for the new task to end. That may be a loop that never does. */
+  private static final long RUN_NANOS = TimeUnit.SECONDS.toNanos(1);
+
   private final Runnable entry;
   private final @Nullable PoolFuture<?> future;
   private final Patience patience;
   private final BooleanSupplier giveUp;
+  private final boolean inBulk;
 
   /** Whether the worker is in {@link #lend}. */
   private final AtomicBoolean lending;
@@ -36,7 +40,7 @@ final class RoomWait extends Wait {
 
   // The worker's own.
   private long movedAt = System.nanoTime();
-  private long completedBefore;
+  private long completedBefore = -1;
   private boolean stuck;
 
   private RoomWait(
@@ -52,6 +56,8 @@ final class RoomWait extends Wait {
     this.patience = patience;
     this.giveUp = giveUp;
     this.lending = lending;
+    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
+    this.inBulk = submitted != null && submitted.batch != null;
   }
 
   static RoomWait of(
@@ -68,7 +74,9 @@ final class RoomWait extends Wait {
         || parent.worker.engine.queue.isWaitingForRoom(parent.thread);
   }
 
+  /** Returns whether it may lend its slot, now or when its spare has returned. */
   boolean canLend() {
+    stuck |= parent.spare != null && isStuck();
     return engine.safeChoices
         && !stuck
         && parent.loans < NestedWaits.MAX_LOANS
@@ -78,8 +86,7 @@ final class RoomWait extends Wait {
 
   /** A bulk call is going to wait for the task in any case. */
   boolean lendsAtOnce() {
-    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    return submitted != null && submitted.batch != null;
+    return inBulk;
   }
 
   /**
@@ -97,10 +104,11 @@ final class RoomWait extends Wait {
     try {
       engine.nestedWaits.spares.lend(this);
       engine.overflow.roomWaits.checkForDeadlock();
+      long start = System.nanoTime();
       do {
         engine.nestedWaits.pause(parent, () -> offered.get() || parent.spare != null);
         stuck = isStuck();
-      } while (!offered.get() && parent.spare != null && mayWait());
+      } while (!offered.get() && parent.spare != null && mayWait(System.nanoTime() - start));
     } finally {
       taken = !offered.getAndSet(false);
       lending.set(false);
@@ -108,10 +116,12 @@ final class RoomWait extends Wait {
     return taken && !keepsOrder;
   }
 
-  private boolean mayWait() {
+  private boolean mayWait(long waitedNanos) {
+    // A bulk call has more tasks to feed to the other workers.
     return !stuck
         && !patience.isOver()
-        && (engine.nestedWaits.keepsOrder || !giveUp.getAsBoolean());
+        && (engine.nestedWaits.keepsOrder
+            || (!inBulk && waitedNanos < RUN_NANOS && !giveUp.getAsBoolean()));
   }
 
   private boolean isStuck() {

@@ -60,14 +60,15 @@ final class RoomWaits {
       if (engine.admission.tryAdmit(entry, future)) {
         return true;
       }
-      if (wait != null && wait.canLend()) {
-        if (wait.lendsAtOnce() || allHeldUp()) {
-          if (wait.lend()) {
-            return true;
-          }
-          continue;
+      boolean canLend = wait != null && wait.canLend();
+      boolean awaitsSpare = wait != null && canLend && wait.parent.spare != null;
+      if (wait != null && canLend && !awaitsSpare && (wait.lendsAtOnce() || allHeldUp())) {
+        if (wait.lend()) {
+          return true;
         }
-      } else if (wait != null && mayRefuse && tryBreakDeadlock(wait)) {
+        continue;
+      }
+      if (wait != null && !canLend && mayRefuse && tryBreakDeadlock(wait)) {
         // The last to be held up may have made room just before.
         if (engine.admission.tryAdmit(entry, future)) {
           return true;
@@ -84,8 +85,10 @@ final class RoomWaits {
           () ->
               engine.queue.dismissals() != dismissals
                   || !engine.crew.stillHas(sizes)
-                  || (wait != null && allHeldUp());
-      if (engine.queue.offerWaiting(entry, future, patience.remainingNanos(), changed)) {
+                  || (wait != null && !awaitsSpare && allHeldUp());
+      long nanos =
+          Math.min(patience.remainingNanos(), awaitsSpare ? NestedWaits.SLICE_NANOS : Long.MAX_VALUE);
+      if (engine.queue.offerWaiting(entry, future, nanos, changed)) {
         return engine.admission.confirm(entry, false);
       }
     }

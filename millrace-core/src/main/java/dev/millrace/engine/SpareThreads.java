@@ -5,6 +5,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -22,9 +23,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A task leaves the queue only for a WORKING spare, so a thread that fails to start loses none.
  * A parent's thread takes no new task while its spare is WORKING.
  *
- * <p>Invariant: no more spares are lent than the pool's maximum size, apart from one for each
- * {@link Parent#depth} beyond that. The deepest parent can always get one, so some chain of nested
- * waits can always finish. The monitor guards all state, and is never held while a task runs.
+ * <p>Invariant: one spare may be lent at each {@link Parent#depth}, and of further ones fewer than
+ * the pool's maximum size. So the deepest parent can always get one, and some chain of nested waits
+ * can always finish. The monitor guards all state, and is never held while a task runs.
  */
 final class SpareThreads {
   private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -35,27 +36,20 @@ final class SpareThreads {
   /** A stack, so that the surplus times out. */
   private final Deque<Spare> idle = new ArrayDeque<>(0);
 
-  private final List<Spare> lent = new ArrayList<>();
+  /** How many are lent to the parents of each depth. */
+  private final TreeMap<Integer, Integer> lentAt = new TreeMap<>();
+
+  private int lent;
 
   /** The waits that were denied a spare, oldest first. */
   private final List<Wait> line = new ArrayList<>();
-
-  /** How many workers have lent their slot. */
-  private int chains;
-
-  /**
-   * How many may. If all could begin a deep chain, each would get part of the way and only one at a
-   * time would finish. So as many begin as can get as deep as the longest has lately been.
-   */
-  private int chainLimit = Integer.MAX_VALUE;
-
-  private int longestChain;
 
   /** One spare thread. */
   final class Spare {
     final Worker worker = new Worker(engine, null, this);
     volatile @Nullable Parent lender;
     private volatile boolean dismissed;
+    private Integer depth = 0;
     private boolean working;
     private boolean launched;
   }
@@ -71,7 +65,7 @@ final class SpareThreads {
       if (wait.parent.spare != null || wait.parent.currentWait() != wait) {
         return;
       }
-      if (!hasBudgetFor(wait.parent) && wait.parent.depth < deepestSpare()) {
+      if (!mayLend(wait.parent)) {
         if (!wait.inLine) {
           line.add(wait);
           wait.inLine = true;
@@ -93,17 +87,9 @@ final class SpareThreads {
     }
   }
 
-  private boolean hasBudgetFor(Parent parent) {
-    return lent.size() < engine.crew.sizes().max() && (parent.loans > 0 || chains < chainLimit);
-  }
-
-  private int deepestSpare() {
-    int deepest = 0;
-    for (int i = 0; i < lent.size(); i++) {
-      Parent lender = lent.get(i).lender;
-      deepest = Math.max(deepest, lender == null ? 0 : lender.depth + 1);
-    }
-    return deepest;
+  private boolean mayLend(Parent parent) {
+    return lent - lentAt.size() < engine.crew.sizes().max() - 1
+        || !lentAt.containsKey(parent.depth);
   }
 
   /** Returns null if the parent has just ended. */
@@ -113,13 +99,11 @@ final class SpareThreads {
       idle.push(new Spare());
     }
     Spare spare = idle.element();
-    lent.add(spare); // The last step that may fail for want of memory.
+    spare.depth = parent.depth;
+    lentAt.merge(spare.depth, 1, Integer::sum); // The last step that may fail for want of memory.
+    lent++;
     idle.pop();
     forget(wait);
-    chains += parent.loans == 0 ? 1 : 0;
-    if (parent.loans >= longestChain) {
-      limitChains(parent.loans + 1);
-    }
     spare.lender = parent;
     // Written and then `ended` is read, and the reverse in recall(), so one sees the other.
     parent.spare = spare;
@@ -130,17 +114,11 @@ final class SpareThreads {
     return spare;
   }
 
-  private void limitChains(int longest) {
-    longestChain = longest;
-    int free = Math.max(engine.crew.sizes().max() - lent.size(), 0);
-    chainLimit = longest <= 1 ? Integer.MAX_VALUE : chains + (free - 1) / longest + 1;
-  }
-
   private void release(Spare spare, boolean reuse) {
     Parent lender = spare.lender;
     if (lender != null) {
-      lent.remove(lent.lastIndexOf(spare));
-      chains -= lender.loans == 0 ? 1 : 0;
+      lentAt.computeIfPresent(spare.depth, (depth, count) -> count == 1 ? null : count - 1);
+      lent--;
       spare.lender = null;
       spare.working = false;
       // Written and then the flag is read. The parent sets the flag and then reads this.
@@ -156,7 +134,7 @@ final class SpareThreads {
     }
   }
 
-  /** Serves the waits in line that may now have a spare, the deepest first. */
+  /** Serves the waits in line that may now have a spare. The deepest is nearest to its end. */
   private void serveLine() {
     for (Wait wait = nextInLine(); wait != null; wait = nextInLine()) {
       lend(wait);
@@ -169,30 +147,15 @@ final class SpareThreads {
       Wait wait = line.get(i);
       if (wait.parent.spare != null || wait.parent.currentWait() != wait) {
         forget(wait);
-      } else if (next == null || precedes(wait.parent, next.parent)) {
+      } else if ((next == null || wait.parent.depth >= next.parent.depth)
+          && mayLend(wait.parent)) {
         next = wait;
       }
     }
-    return next != null && (hasBudgetFor(next.parent) || next.parent.depth >= deepestSpare())
-        ? next
-        : null;
+    return next;
   }
 
-  private boolean precedes(Parent older, Parent newer) {
-    return hasBudgetFor(older) == hasBudgetFor(newer)
-        ? older.depth >= newer.depth
-        : hasBudgetFor(older);
-  }
-
-  /** For the housekeeper: measures the chains anew, and returns whether any wait is in line. */
-  synchronized boolean tick() {
-    int longestNow = 0;
-    for (int i = 0; i < lent.size(); i++) {
-      Parent lender = lent.get(i).lender;
-      longestNow = Math.max(longestNow, lender == null ? 0 : lender.loans + 1);
-    }
-    limitChains(longestChain);
-    longestChain = longestNow;
+  synchronized boolean anyInLine() {
     return !line.isEmpty();
   }
 
@@ -200,7 +163,7 @@ final class SpareThreads {
   void unblockLine() {
     serveLine();
     synchronized (this) {
-      int deepest = deepestSpare();
+      int deepest = lentAt.isEmpty() ? 0 : lentAt.lastKey() + 1;
       Wait next = null;
       for (Wait wait : line) {
         next = next == null || wait.parent.depth > next.parent.depth ? wait : next;

@@ -18,11 +18,8 @@ class Wait {
   private final Predicate<Envelope> children;
   private final BooleanSupplier isOn;
 
-  /** Set by the detector: any child may run, since the awaited task may be waiting for one. */
+  /** Set by the detector when every thread waits, so that this wait will not end by itself. */
   private volatile boolean widened;
-
-  /** Set by the detector: a stage may depend on a task that somebody else has submitted. */
-  private volatile boolean takesStrangers;
 
   /** Whether it is in line for a spare. Written under the monitor of {@link SpareThreads}. */
   volatile boolean inLine;
@@ -50,10 +47,16 @@ class Wait {
     return isOn.getAsBoolean();
   }
 
-  /** Lets more tasks run for this wait, since it does not end by itself. */
-  final void widen(boolean poolHasStalled) {
+  /**
+   * Lets any child run, since the awaited task may be waiting for one; and for a stage any task,
+   * since it may depend on one that somebody else has submitted.
+   */
+  final void widen() {
     widened = true;
-    takesStrangers |= poolHasStalled && children == ANY_CHILD && parent.announced == this;
+  }
+
+  private boolean takesAnyTask() {
+    return widened && children == ANY_CHILD && parent.announced == this && awaited() == null;
   }
 
   /** Returns whether {@link #claim} is likely to find a task. */
@@ -62,7 +65,7 @@ class Wait {
     if (awaited != null && isQueued(awaited)) {
       return true;
     }
-    return nextChild() != null || (awaited == null && takesStrangers && engine.queue.hasDue());
+    return nextChild() != null || (takesAnyTask() && engine.queue.hasDue());
   }
 
   /** Removes the next task to run from the queue. Returns null if there is none. */
@@ -71,9 +74,7 @@ class Wait {
       return hasWork() ? engine.queue.removeOldest() : null;
     }
     Runnable entry = claimOwn();
-    return entry == null && takesStrangers && awaited() == null
-        ? engine.queue.removeOldest()
-        : entry;
+    return entry == null && takesAnyTask() ? engine.queue.removeOldest() : entry;
   }
 
   /** Removes the awaited task or a child from the queue, whatever is ahead of it. */

@@ -12,53 +12,45 @@ import org.jspecify.annotations.Nullable;
  * Finds the parents that wait for their queued children in a way that the pool is not told of, as
  * on a latch or {@code allOf}, and has their slots lent.
  *
- * <p>A parked parent may as well be in a remote call, and a fixed size may be a cap on such calls.
- * So a pool of a fixed size lends only once it has stalled, and from then on for as long as most
- * parents wake up just when their children have ended.
+ * <p>A parked parent may as well be in a remote call, and the pool's size may be a cap on such
+ * calls. So a slot is lent when the pool has stalled, and after that only as deep, and for as long,
+ * as loans are seen to free their parents. A self-sizing pool lends its workers' slots in any case.
  *
  * <p>The housekeeper's tick asks for a look. While loans come and go, each look schedules the next,
  * at doubling intervals. One look runs at a time.
  */
 final class WaitDetector {
   private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** After a stall this long, even a thread that sleeps is taken to be polling for its children. */
+  private static final long LONG_STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+  /** How long lending goes on after a loan has freed its parent. */
+  private static final long TRUST_NANOS = TimeUnit.SECONDS.toNanos(2);
+
   private static final long MIN_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
-
-  /** A parent that wakes this close to the end of its last child was waiting for it. */
-  private static final long COINCIDENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
-
-  private static final int MAX_CREDIT = 8;
 
   private final Engine engine;
   private final SpareThreads spares;
   private final AtomicBoolean lookScheduled = new AtomicBoolean();
   private volatile long pauseNanos = MAX_PAUSE_NANOS;
 
-  // Written by the housekeeper.
-  private volatile boolean stalled;
-  private long movedAt = System.nanoTime();
+  // Written by the housekeeper, and reset by a look that lends because of a stall.
+  private volatile long movedAt = System.nanoTime();
+  private volatile long stallNanos;
+
+  // The housekeeper's own.
   private boolean wasRunnable;
+  private boolean hadParent;
 
   // Written by the looks.
   private final List<ParkedWait> waits = new ArrayList<>();
   private volatile boolean anyWaits;
+  private volatile long trustedUntil = System.nanoTime();
 
-  /** Rises with each loan that freed its parent, and falls with each that did not. */
-  private volatile int credit;
-
-  /** One stay of a parent in {@code park} or {@code Object.wait}. */
-  private static final class ParkedWait extends Wait {
-    volatile long returnedAt;
-    long resumedAt;
-
-    ParkedWait(Parent parent, @Nullable Object blocker, boolean keepsOrder) {
-      super(
-          parent,
-          null,
-          keepsOrder ? WaitDetector::completesStage : ANY_CHILD,
-          () -> isParked(parent.thread) && LockSupport.getBlocker(parent.thread) == blocker);
-    }
-  }
+  /** Until then, parents with fewer {@link Parent#loans} than this lend without a stall. */
+  private volatile int trustedLoans;
 
   WaitDetector(Engine engine, SpareThreads spares) {
     this.engine = engine;
@@ -70,16 +62,18 @@ final class WaitDetector {
     if (!engine.safeChoices) {
       return;
     }
-    boolean anyInLine = spares.tick();
     boolean anyParent = engine.roster.any(worker -> worker.parent() != null);
     boolean runnable = anyParent && engine.roster.any(WaitDetector::isRunnable);
     // One sighting is no proof of work: a thread that polls is runnable now and then.
-    if (progressed || !anyParent || (runnable && wasRunnable)) {
+    if (progressed || !anyParent || !hadParent || (runnable && wasRunnable)) {
       movedAt = now;
     }
     wasRunnable = runnable;
-    stalled = !runnable && now - movedAt >= STALL_NANOS;
-    if (anyInLine || anyWaits || (anyParent && !engine.queue.isEmpty() && anyMayLend())) {
+    hadParent = anyParent;
+    stallNanos = runnable ? 0 : now - movedAt;
+    if (spares.anyInLine()
+        || anyWaits
+        || (anyParent && !engine.queue.isEmpty() && engine.roster.any(this::mayLend))) {
       scheduleLook(0);
     }
   }
@@ -89,32 +83,26 @@ final class WaitDetector {
     return thread != null && thread.getState() == Thread.State.RUNNABLE && !worker.isInWait();
   }
 
-  private boolean anyMayLend() {
-    boolean lendsUnasked = stalled || lendsAtOnce();
-    return engine.roster.any(
-        worker -> {
-          Parent parent = worker.parent();
-          return parent != null
-              && parent.spare == null
-              && (parent.announced != null || (lendsUnasked && isParked(parent.thread)));
-        });
+  private boolean mayLend(Worker worker) {
+    Parent parent = worker.parent();
+    return parent != null
+        && parent.spare == null
+        && parent.loans < NestedWaits.MAX_LOANS
+        && (parent.announced != null
+            || stallNanos >= STALL_NANOS
+            || (isTrusted(parent) && ParkedWait.isParked(parent.thread)));
   }
 
-  private boolean lendsAtOnce() {
-    return credit > 0 || engine.sizer.sizesItself();
-  }
-
-  /** A sleep waits for no task, and a thread that is BLOCKED waits for one that is running. */
-  private static boolean isParked(Thread thread) {
-    Thread.State state = thread.getState();
-    return state == Thread.State.WAITING
-        || (state == Thread.State.TIMED_WAITING && LockSupport.getBlocker(thread) != null);
+  private boolean isTrusted(Parent parent) {
+    return (parent.loans == 0 && engine.sizer.sizesItself())
+        || (parent.loans < trustedLoans && System.nanoTime() - trustedUntil < 0);
   }
 
   /** Notes that a spare has returned a parent's slot. */
   void spareReturned(Parent parent) {
-    if (parent.detected instanceof ParkedWait wait) {
-      wait.returnedAt = System.nanoTime();
+    ParkedWait wait = parent.detected;
+    if (wait != null) {
+      wait.spareReturned();
       pauseNanos = MIN_PAUSE_NANOS;
       scheduleLook(MIN_PAUSE_NANOS);
     }
@@ -147,54 +135,76 @@ final class WaitDetector {
   private void look() {
     long now = System.nanoTime();
     waits.removeIf(wait -> isSettled(wait, now));
-    boolean hasStalled = stalled;
+    long stall = stallNanos;
+    boolean deadlocked = stall >= STALL_NANOS && !engine.roster.any(WaitDetector::mayMoveOn);
+    List<Wait> lending = new ArrayList<>();
     if (engine.queue.hasDue()) {
-      engine.roster.forEach(worker -> lookAt(worker.parent(), hasStalled));
+      // All are chosen first, or a spare that starts now would be taken for part of the stall.
+      engine.roster.forEach(
+          worker -> {
+            Parent parent = worker.parent();
+            Wait wait = parent != null && mayLend(worker) ? waitOf(parent, stall) : null;
+            if (wait != null && deadlocked) {
+              wait.widen();
+            }
+            if (wait != null && wait.hasWork()) {
+              lending.add(wait);
+            }
+          });
     }
     anyWaits = !waits.isEmpty();
+    if (stall >= STALL_NANOS && !lending.isEmpty()) {
+      movedAt = now;
+      stallNanos = 0;
+    }
+    lending.forEach(spares::lend);
     spares.unblockLine();
   }
 
-  private void lookAt(@Nullable Parent parent, boolean hasStalled) {
-    if (parent == null || parent.spare != null || parent.loans >= NestedWaits.MAX_LOANS) {
-      return;
-    }
-    Wait wait = parent.currentWait();
-    if (wait == null && parent.announced == null && parent.detected == null) {
-      wait = detect(parent, hasStalled);
-    }
-    if (wait != null && (hasStalled || credit > 0)) {
-      wait.widen(hasStalled);
-    }
-    if (wait != null && wait.hasWork()) {
-      spares.lend(wait);
-    }
+  private static boolean mayMoveOn(Worker worker) {
+    Thread thread = worker.thread.get();
+    return thread != null
+        && !worker.isInWait()
+        && !ParkedWait.isParked(thread)
+        && thread.getState() != Thread.State.BLOCKED;
   }
 
-  /** Returns a new wait for a parent that was parked at two looks and has a child queued. */
-  private @Nullable Wait detect(Parent parent, boolean hasStalled) {
+  private @Nullable Wait waitOf(Parent parent, long stall) {
+    return parent.announced == null && parent.detected == null
+        ? detect(parent, stall)
+        : parent.currentWait();
+  }
+
+  /** Returns a new wait for a parent that has been parked for some time and has a child queued. */
+  private @Nullable Wait detect(Parent parent, long stall) {
     boolean wasParked = parent.wasParked;
-    parent.wasParked = isParked(parent.thread);
-    if (!parent.wasParked || !(hasStalled || (wasParked && lendsAtOnce()))) {
+    parent.wasParked = ParkedWait.isParked(parent.thread);
+    boolean waitsLong =
+        stall >= (parent.wasParked ? STALL_NANOS : LONG_STALL_NANOS)
+            || (parent.wasParked && wasParked && isTrusted(parent));
+    boolean keepsOrder = engine.nestedWaits.keepsOrder;
+    if (!waitsLong || (keepsOrder && !isJoining(parent.thread))) {
       return null;
     }
-    Object blocker = LockSupport.getBlocker(parent.thread);
-    boolean keepsOrder = engine.nestedWaits.keepsOrder;
-    ParkedWait wait = new ParkedWait(parent, blocker, keepsOrder);
-    if ((keepsOrder && !isJoining(parent.thread, blocker)) || !wait.hasWork()) {
+    ParkedWait wait =
+        ParkedWait.of(
+            parent,
+            keepsOrder ? WaitDetector::completesStage : Wait.ANY_CHILD,
+            stall >= STALL_NANOS);
+    if (!wait.isOn() || !wait.hasWork()) {
       return null;
     }
     waits.add(wait);
     parent.detected = wait;
     pauseNanos = MIN_PAUSE_NANOS;
-    credit = hasStalled ? MAX_CREDIT : credit;
     return wait;
   }
 
-  // A wrong guess would run two tasks of an ordered pool at once. So there the parent must be in an
+  // A wrong guess could run two tasks of an ordered pool at once. So there the parent must be in an
   // untimed wait for a CompletableFuture, and a child must be about to complete one.
 
-  private static boolean isJoining(Thread thread, @Nullable Object blocker) {
+  private static boolean isJoining(Thread thread) {
+    Object blocker = LockSupport.getBlocker(thread);
     return thread.getState() == Thread.State.WAITING
         && blocker != null
         && blocker.getClass().getNestHost() == CompletableFuture.class;
@@ -205,26 +215,20 @@ final class WaitDetector {
         || child.task instanceof CompletableFuture.AsynchronousCompletionTask;
   }
 
-  /** Returns whether it is known by now if the loan freed the parent, and if so credits that. */
+  /** Learns from a loan whose effect is known by now, and returns whether it is. */
   private boolean isSettled(ParkedWait wait, long now) {
-    Parent parent = wait.parent;
-    if (wait.resumedAt == 0 && parent.currentWait() != wait) {
-      wait.resumedAt = now;
+    switch (wait.effect(now)) {
+      case PENDING -> {
+        return false;
+      }
+      case FREED -> {
+        trustedLoans = Math.max(now - trustedUntil < 0 ? trustedLoans : 0, wait.parent.loans + 1);
+        trustedUntil = now + TRUST_NANOS;
+      }
+      case NEEDLESS -> trustedLoans = Math.min(trustedLoans, wait.parent.loans);
+      case UNCLEAR -> {}
     }
-    boolean resumed = wait.resumedAt != 0;
-    boolean lent = parent.spare != null;
-    long returnedAt = wait.returnedAt;
-    if (!resumed && (lent || wait.inLine || now - returnedAt < COINCIDENCE_NANOS)) {
-      return false;
-    }
-    if (resumed && lent && now - wait.resumedAt < COINCIDENCE_NANOS) {
-      return false;
-    }
-    if (lent || returnedAt != 0) {
-      boolean freed = resumed && !lent && returnedAt - wait.resumedAt < COINCIDENCE_NANOS;
-      credit = Math.max(Math.min(credit + (freed ? 1 : -1), MAX_CREDIT), 0);
-    }
-    parent.detected = null;
+    wait.parent.detected = null;
     spares.forget(wait);
     return true;
   }

@@ -82,6 +82,16 @@ class FanOutTest extends PoolFixture {
   }
 
   @Test
+  void executeReturnsAlthoughTheTaskThatItLentItsSlotToNeverEnds() {
+    MillraceExecutor pool = pools.manage(Pools.cached(uniqueName(), 1));
+    Gate endless = pools.gate();
+
+    resultOf(pool.submit(() -> pool.execute(endless)));
+
+    assertThat(endless.arrivals()).isOne();
+  }
+
+  @Test
   void schedulerRunsATreeLargerThanItsQueue() {
     MillraceScheduler scheduler =
         pools.manage(

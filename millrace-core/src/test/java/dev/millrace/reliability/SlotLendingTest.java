@@ -166,6 +166,43 @@ class SlotLendingTest extends PoolFixture {
   }
 
   @Test
+  void deepChainThatIsBlockedLeavesTheOtherWorkersTheirSpares() {
+    MillraceExecutor pool = open(builder().threads(2));
+    Gate start = occupy(pool, 1);
+    Gate bottom = pools.gate();
+    Future<Integer> deep = pool.submit(() -> descend(pool, 6, bottom));
+    bottom.awaitArrivals(1);
+
+    Future<Integer> shallow = pool.submit(() -> descend(pool, 1, bottom::open));
+    start.open();
+
+    assertThat(List.of(resultOf(deep), resultOf(shallow))).containsExactly(6, 1);
+  }
+
+  @Test
+  void siblingDoesNotStartWhileTheAwaitedChildSleeps() {
+    MillraceExecutor pool = open(builder().threads(2));
+    CountDownLatch started = new CountDownLatch(1);
+    Callable<Integer> slow =
+        () -> {
+          started.countDown();
+          Thread.sleep(1_400);
+          return pool.getLargestPoolSize();
+        };
+
+    Future<Integer> threads =
+        pool.submit(
+            () -> {
+              Future<Integer> first = pool.submit(slow);
+              await(started);
+              pool.execute(NOTHING);
+              return first.get();
+            });
+
+    assertThat(resultOf(threads)).isEqualTo(2);
+  }
+
+  @Test
   void stageThatNeedsTasksOfOtherSubmittersCompletes() {
     MillraceExecutor pool = open(builder().threads(1));
     Gate gate = pools.gate();

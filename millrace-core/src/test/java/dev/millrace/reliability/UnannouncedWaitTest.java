@@ -1,5 +1,6 @@
 package dev.millrace.reliability;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.SEVERAL_TICKS;
 import static dev.millrace.reliability.Tasks.numbers;
@@ -110,6 +111,7 @@ class UnannouncedWaitTest extends PoolFixture {
   @Test
   void fixedPoolWaitsASecondBeforeItLends() {
     MillraceExecutor pool = open(builder().threads(1));
+    pause(Duration.ofMillis(500)); // Idling is no part of a stall.
     long start = System.nanoTime();
 
     runParents(pool, 1, ALL_OF, NOTHING);
@@ -129,9 +131,41 @@ class UnannouncedWaitTest extends PoolFixture {
           return child.isDone();
         };
 
-    numbers(14).forEach(i -> ranBesideTheCall.add(resultOf(pool.submit(callsOut))));
+    numbers(18).forEach(i -> ranBesideTheCall.add(resultOf(pool.submit(callsOut))));
 
     assertThat(ranBesideTheCall).contains(true).endsWith(false, false, false);
+  }
+
+  @Test
+  void parentThatPollsFinishes() {
+    Wait polling =
+        (pool, child) -> {
+          Future<?> future = pool.submit(child);
+          while (!future.isDone()) {
+            Thread.sleep(20);
+          }
+        };
+
+    runParents(open(builder().threads(1)), 1, polling, NOTHING);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void loansThatFreeNobodyDoNotCascade(boolean selfSizing) {
+    MillraceExecutor pool = open(selfSizing ? builder().autoSize(1, 1) : builder().threads(1));
+    Gate remote = pools.gate();
+
+    pool.execute(() -> fetchPage(pool, remote));
+
+    remote.awaitArrivals(2);
+    pause(SEVERAL_TICKS);
+    assertThat(remote.arrivals()).isEqualTo(2);
+    pool.shutdownNow();
+  }
+
+  private static void fetchPage(ExecutorService pool, Gate remote) {
+    pool.execute(() -> fetchPage(pool, remote));
+    remote.run();
   }
 
   @Test

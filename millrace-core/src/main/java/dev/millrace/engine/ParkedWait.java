@@ -1,0 +1,93 @@
+package dev.millrace.engine;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+
+/** One stay of a parent in {@code park} or the like, as the {@link WaitDetector} sees it. */
+final class ParkedWait extends Wait {
+  /** A parent that wakes this close to the end of its last child was waiting for it. */
+  private static final long COINCIDENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+  /** The same for one that had not woken during a whole stall. */
+  private static final long COINCIDENCE_AFTER_STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  /** What lending the slot did for the parent. */
+  enum Effect {
+    PENDING,
+    /** It woke when its children had ended. */
+    FREED,
+    /** It woke before that. */
+    NEEDLESS,
+    UNCLEAR
+  }
+
+  private final long patienceNanos;
+
+  /** When the spare returned the slot, or 0. */
+  private volatile long returnedAt;
+
+  /** Set by the parent's thread, if its task ended while its child was still waiting. */
+  private volatile boolean outranChild;
+
+  /** When a look first found the wait over, or 0. */
+  private long resumedAt;
+
+  private ParkedWait(
+      Parent parent, Predicate<Envelope> children, BooleanSupplier isOn, long patienceNanos) {
+    super(parent, null, children, isOn);
+    this.patienceNanos = patienceNanos;
+  }
+
+  static ParkedWait of(Parent parent, Predicate<Envelope> children, boolean afterStall) {
+    Thread thread = parent.thread;
+    Object blocker = LockSupport.getBlocker(thread);
+    return new ParkedWait(
+        parent,
+        children,
+        () -> isWaiting(thread) && LockSupport.getBlocker(thread) == blocker,
+        afterStall ? COINCIDENCE_AFTER_STALL_NANOS : COINCIDENCE_NANOS);
+  }
+
+  private static boolean isWaiting(Thread thread) {
+    Thread.State state = thread.getState();
+    return state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
+  }
+
+  /** Returns whether a thread waits for another, which one that sleeps does not. */
+  static boolean isParked(Thread thread) {
+    Thread.State state = thread.getState();
+    return state == Thread.State.WAITING
+        || (state == Thread.State.TIMED_WAITING && LockSupport.getBlocker(thread) != null);
+  }
+
+  void spareReturned() {
+    returnedAt = System.nanoTime();
+  }
+
+  /** For the parent's thread, when its task has ended while its slot is lent. */
+  void parentEnded() {
+    Worker spare = parent.worker.innermost();
+    Thread thread = spare.thread.get();
+    outranChild = spare.isActive() && thread != null && isWaiting(thread);
+  }
+
+  /** For the detector's looks. */
+  Effect effect(long now) {
+    if (resumedAt == 0 && parent.currentWait() != this) {
+      resumedAt = now;
+    }
+    boolean lent = parent.spare != null;
+    long returned = returnedAt;
+    if (resumedAt == 0) {
+      return lent || inLine || (returned != 0 && now - returned < patienceNanos)
+          ? Effect.PENDING
+          : Effect.UNCLEAR;
+    }
+    if (outranChild || (lent ? now : returned) - resumedAt >= COINCIDENCE_NANOS) {
+      return lent || returned != 0 ? Effect.NEEDLESS : Effect.UNCLEAR;
+    }
+    return lent ? Effect.PENDING : returned != 0 ? Effect.FREED : Effect.UNCLEAR;
+  }
+}

@@ -12,7 +12,7 @@
 
   <artifactId>millrace-stress</artifactId>
   <name>Millrace stress tests</name>
-  <description>jcstress and Lincheck tests of the core. Not published; start them with ./run.</description>
+  <description>jcstress and Lincheck tests of the core, and a seeded search for races. Not published; start them with ./run.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -42,6 +42,13 @@
       <groupId>org.jetbrains.lincheck</groupId>
       <artifactId>lincheck</artifactId>
       <version>3.7</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <!-- The version that Lincheck brings. -->
+      <version>9.9.1</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -137,10 +137,12 @@ public final class Task implements Runnable, Callable<Task> {
     }
   }
 
-  /** Waits for its future for a time, and returns whether that ended. */
+  /** Waits for its future, if it has one, and returns false if the time passes first. */
   public boolean await(long nanos) throws InterruptedException {
     try {
-      future.get(nanos, TimeUnit.NANOSECONDS);
+      if (future != null) {
+        future.get(nanos, TimeUnit.NANOSECONDS);
+      }
       return true;
     } catch (ExecutionException | CancellationException e) {
       return true; // The audit judges the outcome.

@@ -29,7 +29,11 @@ final class NestedScenarios {
   }
 
   private static ExecutorBuilder fixedPool(Choices choices) {
-    return MillraceExecutor.builder("pool").threads(choices.between(1, 3));
+    int max = choices.between(1, 3);
+    ExecutorBuilder builder = MillraceExecutor.builder("pool");
+    return choices.oneIn(3)
+        ? builder.threads(0, max).keepAlive(choices.micros(20, 2_000))
+        : builder.threads(max);
   }
 
   /** Threads stay within twice the maximum, plus the depth of one chain. */
@@ -90,6 +94,10 @@ final class NestedScenarios {
   static void stages(Round round, Choices choices) {
     NestedScenarios nested = new NestedScenarios(round, fixedPool(choices).build());
     nested.offerRoots(choices, nested::joinChain);
+    if (choices.oneIn(3)) {
+      round.pause(choices);
+      nested.client.pool.renewThreads();
+    }
   }
 
   private void joinChain(Choices choices) {
@@ -107,13 +115,16 @@ final class NestedScenarios {
     join(chain);
   }
 
-  /** Workers submit past a small queue and wait only for room. None is refused. */
+  /** Workers submit past a small queue and wait only for room. A running pool refuses none. */
   static void fanOut(Round round, Choices choices) {
     ExecutorBuilder builder = fixedPool(choices).whenFull(Overload.block());
     NestedScenarios nested =
         new NestedScenarios(round, builder.queueCapacity(choices.between(0, 3)).build());
     int depth = choices.between(1, 3);
     nested.offerRoots(choices, own -> nested.spread(own, depth));
+    if (choices.oneIn(3)) {
+      Closer.forBuilderPool(round, choices, nested.client.pool, nested.client.ledger);
+    }
   }
 
   private void spread(Choices choices, int depth) {

@@ -159,32 +159,40 @@ final class SpareThreads {
     return !line.isEmpty();
   }
 
-  /** Serves the line, and sees to it that it is not waiting for a chain that waits for it. */
-  void unblockLine() {
-    serveLine();
+  /**
+   * Serves the line. If the deepest tasks are all blocked, they wait for a task that is not their
+   * descendant and may be in line, so the deepest in line is moved down to their depth.
+   */
+  void unblockLine(long now) {
     synchronized (this) {
       int deepest = lentAt.isEmpty() ? 0 : lentAt.lastKey() + 1;
       Wait next = null;
       for (Wait wait : line) {
         next = next == null || wait.parent.depth > next.parent.depth ? wait : next;
       }
-      // The deepest tasks all wait, so it is for a task that is no descendant of theirs.
-      if (next != null && !engine.roster.any(worker -> goesOnAt(worker, deepest))) {
+      if (next != null && areBlocked(deepest, now)) {
         next.parent.depth = Math.max(next.parent.depth, deepest);
       }
     }
     serveLine();
   }
 
-  private boolean goesOnAt(Worker worker, int depth) {
-    Parent parent = worker.parent();
-    Spare spare = parent == null ? null : parent.spare;
-    if (spare != null) {
-      return !spare.worker.isActive(); // It is on its way to a task, or from one.
+  /** Returns whether the tasks of that depth or more have all been in a wait for a tick. */
+  private boolean areBlocked(int depth, long now) {
+    List<Worker> deepest = new ArrayList<>();
+    engine.roster.forEach(
+        worker -> {
+          if (worker.isActive() && Parent.depthOf(worker) >= depth) {
+            deepest.add(worker);
+          }
+        });
+    boolean blocked = !deepest.isEmpty();
+    for (Worker worker : deepest) {
+      Parent parent = worker.parent();
+      Wait wait = parent == null ? null : parent.currentWait();
+      blocked &= wait != null && wait.nanosSinceFirstSeen(now) >= Housekeeper.TICK_NANOS;
     }
-    return worker.isActive()
-        && Parent.depthOf(worker) >= depth
-        && (parent == null || parent.currentWait() == null);
+    return blocked;
   }
 
   // The spare's thread

@@ -24,6 +24,9 @@ class Wait {
   /** Whether it is in line for a spare. Written under the monitor of {@link SpareThreads}. */
   volatile boolean inLine;
 
+  /** Guarded by that same monitor; 0 until it is first asked for. */
+  private long firstSeen;
+
   /**
    * Creates a wait.
    *
@@ -45,6 +48,11 @@ class Wait {
 
   final boolean isOn() {
     return isOn.getAsBoolean();
+  }
+
+  final long nanosSinceFirstSeen(long now) {
+    firstSeen = firstSeen == 0 ? now : firstSeen;
+    return now - firstSeen;
   }
 
   /**

@@ -158,7 +158,7 @@ final class WaitDetector {
       stallNanos = 0;
     }
     lending.forEach(spares::lend);
-    spares.unblockLine();
+    spares.unblockLine(now);
   }
 
   private static boolean mayMoveOn(Worker worker) {

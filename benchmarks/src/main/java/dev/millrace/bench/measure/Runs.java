@@ -35,6 +35,11 @@ public final class Runs {
     return sorted.length % 2 == 1 ? sorted[sorted.length / 2] : StatUtils.percentile(sorted, 50);
   }
 
+  /** Rounds down, so that a miss never looks like the target. */
+  public static String ratio(double ratio) {
+    return "%.2f×".formatted(Math.floor(ratio * 100) / 100);
+  }
+
   public static String verdict(boolean met) {
     return met ? "met" : "**missed**";
   }

@@ -1,34 +1,33 @@
 package dev.millrace.bench.service;
 
+import dev.millrace.bench.measure.ChildJvm;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Other processes that each keep a core busy. They end by themselves if we are killed. */
 final class Burners implements AutoCloseable {
-  private final List<Process> children = new ArrayList<>();
+  private final List<ChildJvm> children = new ArrayList<>();
 
   /** Returns once all of them are computing, which they do for at most so many seconds. */
   void start(int count, double seconds) throws IOException {
     for (int i = 0; i < count; i++) {
-      children.add(ChildJvm.start(Burners.class, String.valueOf(seconds)));
+      children.add(new ChildJvm(Burners.class, String.valueOf(seconds)));
     }
-    for (Process child : children) {
-      if (child.getInputStream().read() < 0) {
-        throw new IOException("A process that should keep a core busy ended at its start");
-      }
+    for (ChildJvm child : children) {
+      child.readNumber();
     }
   }
 
   @Override
   public void close() {
-    children.forEach(ChildJvm::destroy);
+    children.forEach(ChildJvm::close);
   }
 
-  /** The child: says that it is ready, and spins for the given seconds. */
+  /** The child: prints a number when it is ready, and spins for the given seconds. */
   public static void main(String[] args) {
     long end = System.nanoTime() + Math.round(Double.parseDouble(args[0]) * 1e9);
-    System.out.println("ready");
+    System.out.println(0);
     while (System.nanoTime() - end < 0) {
       // Reading the clock is the work.
     }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.bench.measure.ChildJvm;
 import dev.millrace.bench.measure.Runs;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -24,11 +25,11 @@ final class FreshJvm {
 
   /** Returns a row for each second. The two pools take turns, each run in a JVM of its own. */
   static String rows(int repeats) throws IOException, InterruptedException {
-    List<long[]> ours = new ArrayList<>();
-    List<long[]> jdk = new ArrayList<>();
+    List<double[]> ours = new ArrayList<>();
+    List<double[]> jdk = new ArrayList<>();
     for (int i = 0; i < repeats; i++) {
-      ours.add(ChildJvm.run(FreshJvm.class, MILLRACE));
-      jdk.add(ChildJvm.run(FreshJvm.class, "jdk"));
+      ours.add(ChildJvm.run(FreshJvm.class, MILLRACE, RUN_SECONDS));
+      jdk.add(ChildJvm.run(FreshJvm.class, "jdk", RUN_SECONDS));
     }
     StringBuilder rows = new StringBuilder();
     for (int i = 0; i < RUN_SECONDS; i++) {
@@ -36,9 +37,9 @@ final class FreshJvm {
       rows.append(
           RatioTable.row(
               "`%s`: bursts of empty tasks in a new JVM, second %d".formatted(KEY, second + 1),
-              Runs.median(ours, run -> (double) run[second]),
+              Runs.median(ours, run -> run[second]),
               "JDK fixed CPUs",
-              Runs.median(jdk, run -> (double) run[second]),
+              Runs.median(jdk, run -> run[second]),
               1.0));
     }
     return rows.toString();

@@ -18,8 +18,7 @@ final class RatioTable {
             title,
             "%,.0f/s".formatted(rate),
             "%s: %,.0f/s".formatted(baseline, baselineRate),
-            // Rounded down, so that a miss never looks like the target.
-            "%.2f×".formatted(Math.floor(ratio * 100) / 100),
+            Runs.ratio(ratio),
             "≥ %.1f×: %s".formatted(least, Runs.verdict(ratio >= least))));
   }
 

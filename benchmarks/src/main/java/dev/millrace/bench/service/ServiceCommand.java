@@ -1,20 +1,16 @@
 package dev.millrace.bench.service;
 
 import dev.millrace.bench.report.LiveReport;
+import dev.millrace.bench.report.ReportCommand;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** The command behind {@code ./bench service}. */
 @Command(
@@ -22,7 +18,7 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     description =
         "Measures how long a service's tasks wait in the default pool, beside the JDK's pools and Dirigiste.")
-public final class ServiceCommand implements Callable<Integer> {
+public final class ServiceCommand extends ReportCommand {
   @Parameters(
       paramLabel = "LOAD",
       description =
@@ -33,21 +29,28 @@ public final class ServiceCommand implements Callable<Integer> {
 
   @Mixin private Method method = new Method();
 
-  @SuppressWarnings("NullAway.Init") // Picocli sets it.
-  @Spec
-  private CommandSpec spec;
-
-  private final Path folder;
-
   /** Creates the command, which saves its report in the given folder. */
   public ServiceCommand(Path folder) {
-    this.folder = folder;
+    super(
+        folder,
+        Stream.concat(
+                Loads.ALL.stream().map(Load::key), Stream.of(VirtualCallers.KEY, FreshJvm.KEY))
+            .toList());
   }
 
   @Override
-  public Integer call() throws IOException, InterruptedException, ExecutionException {
-    check();
-    LiveReport report = new LiveReport(folder, "service.md");
+  protected List<String> chosen() {
+    return chosen;
+  }
+
+  @Override
+  protected void checkOptions() {
+    method.check();
+  }
+
+  @Override
+  protected boolean measure(LiveReport report)
+      throws IOException, InterruptedException, ExecutionException {
     report.print("%s %s\n".formatted(LiveReport.machine(), method));
     List<Load> loads = Loads.ALL.stream().filter(load -> wants(load.key())).toList();
     if (!loads.isEmpty()) {
@@ -62,28 +65,6 @@ public final class ServiceCommand implements Callable<Integer> {
     report.print(wants(VirtualCallers.KEY) || wants(FreshJvm.KEY) ? RatioTable.header() : "");
     report.print(wants(VirtualCallers.KEY) ? VirtualCallers.row(method.repeats) : "");
     report.print(wants(FreshJvm.KEY) ? FreshJvm.rows(method.repeats) : "");
-    System.err.println("Saved in " + folder);
-    return ExitCode.OK;
-  }
-
-  private void check() {
-    List<String> known =
-        Stream.concat(
-                Loads.ALL.stream().map(Load::key), Stream.of(VirtualCallers.KEY, FreshJvm.KEY))
-            .toList();
-    try {
-      method.check();
-      for (String name : chosen) {
-        if (!known.contains(name)) {
-          throw new IllegalArgumentException("No load \"" + name + "\"; there are " + known);
-        }
-      }
-    } catch (IllegalArgumentException e) {
-      throw new ParameterException(spec.commandLine(), e.getMessage(), e);
-    }
-  }
-
-  private boolean wants(String load) {
-    return chosen.isEmpty() || chosen.contains(load);
+    return true;
   }
 }

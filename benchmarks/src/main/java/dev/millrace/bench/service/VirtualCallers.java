@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.Pools;
+import dev.millrace.bench.measure.ChildJvm;
 import dev.millrace.bench.measure.Runs;
 import dev.millrace.bench.measure.Work;
 import java.io.IOException;
@@ -39,17 +40,17 @@ final class VirtualCallers {
     if (Runtime.version().feature() < 21) {
       return RatioTable.skipped(TITLE, "needs Java 21; see `--java`");
     }
-    List<long[]> ours = new ArrayList<>();
-    List<long[]> fixed = new ArrayList<>();
+    List<double[]> ours = new ArrayList<>();
+    List<double[]> fixed = new ArrayList<>();
     for (int i = 0; i < repeats; i++) {
-      ours.add(ChildJvm.run(VirtualCallers.class, FOR_IO));
-      fixed.add(ChildJvm.run(VirtualCallers.class, "fixed"));
+      ours.add(ChildJvm.run(VirtualCallers.class, FOR_IO, 1));
+      fixed.add(ChildJvm.run(VirtualCallers.class, "fixed", 1));
     }
     return RatioTable.row(
         TITLE,
-        Runs.median(ours, run -> (double) run[0]),
+        Runs.median(ours, run -> run[0]),
         "`Pools.fixed(256)`",
-        Runs.median(fixed, run -> (double) run[0]),
+        Runs.median(fixed, run -> run[0]),
         0.8);
   }
 

@@ -2,6 +2,7 @@ package dev.millrace.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.bench.interfaces.InterfacesCommand;
 import dev.millrace.bench.plan.Run;
 import dev.millrace.bench.plan.Selection;
 import dev.millrace.bench.service.ServiceCommand;
@@ -58,6 +59,7 @@ public final class Main implements Callable<Integer> {
   public static void main(String[] args) {
     var command = new CommandLine(new Main()).addSubcommand(new SizingCommand(newFolder()));
     command.addSubcommand(new ServiceCommand(newFolder()));
+    command.addSubcommand(new InterfacesCommand(newFolder()));
     command.addSubcommand(new TomcatCommand(newFolder()));
     command.setParameterExceptionHandler((error, unused) -> refuse(error));
     System.exit(command.execute(args));

@@ -34,7 +34,11 @@ class ComparableFuture<V extends @Nullable Object> extends SubmittedFuture<V>
     }
     Comparable<Object> mine = (Comparable<Object>) key;
     Object theirs = future.key;
-    return mine == null || theirs == null ? 0 : mine.compareTo(theirs);
+    if (mine == null || theirs == null) {
+      // Tasks that are not comparable go last. If they tied with all, there would be no order.
+      return Boolean.compare(mine == null, theirs == null);
+    }
+    return mine.compareTo(theirs);
   }
 
   /**

@@ -5,6 +5,7 @@ import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,10 @@ final class WeakTaskMap<V> {
 
   @Nullable V get(Object task) {
     return used ? notes.get(new Key(task, null)) : null;
+  }
+
+  void removeIf(Predicate<V> test) {
+    notes.values().removeIf(test);
   }
 
   void remove(Object task) {

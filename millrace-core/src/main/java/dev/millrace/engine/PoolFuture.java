@@ -122,6 +122,7 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
 
   /** Fails with something that has been reported already. */
   final void failAsReported(Throwable failure) {
+    markCollected();
     super.setException(failure);
   }
 

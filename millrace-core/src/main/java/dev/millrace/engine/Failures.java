@@ -4,20 +4,27 @@ import dev.millrace.engine.PoolLog.Topic;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.stats.TaskFailure.Kind;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Decides who hears of a failure: the listener, the thread's handler, the log. It never throws. */
 final class Failures {
+  /** Past this many time-outs that wait for the listener, further ones are counted in the log. */
+  private static final int MAX_TIMEOUT_BACKLOG = 10_000;
+
+  private final AtomicInteger timeoutBacklog = new AtomicInteger();
   private final Engine engine;
   private final @Nullable Consumer<? super TaskFailure> listener;
 
   final Uncollected uncollected;
+  final TimedOutStages timedOutStages;
 
   Failures(Engine engine, @Nullable Consumer<? super TaskFailure> listener) {
     this.engine = engine;
     this.listener = listener;
     this.uncollected = new Uncollected(engine);
+    this.timedOutStages = new TimedOutStages(engine);
   }
 
   /** A task with no future threw on a worker. */
@@ -58,8 +65,7 @@ final class Failures {
   void timedOut(Object task, Throwable cause, Kind kind) {
     countTimeout(kind);
     String where = kind == Kind.QUEUE_TIMEOUT ? "in the queue" : "while running";
-    engine.offAlarmThread(
-        engine.reports,
+    reportTimeout(
         () -> {
           if (!tellListener(task, cause, kind)) {
             engine.log.warn(
@@ -70,15 +76,31 @@ final class Failures {
         });
   }
 
-  /** A deadline that the submitter set passed, and the submitter may yet come for the failure. */
-  void timedOutForCaller(PoolFuture<?> future, Object task, Throwable cause, Kind kind) {
+  /** A deadline that the submitter set passed. The log hears of it only if it is not collected. */
+  void timedOutForCaller(Object task, Throwable cause, Kind kind) {
     countTimeout(kind);
-    if (listener == null) {
-      uncollected.add(future, task, cause);
+    if (hasListener() || engine.audience.isPresent()) {
+      reportTimeout(() -> tellListener(task, cause, kind));
     }
-    if (listener != null || engine.audience.isPresent()) {
-      engine.offAlarmThread(engine.reports, () -> tellListener(task, cause, kind));
+  }
+
+  /** Never waits for the listener on the alarm thread, and keeps a bounded backlog for it. */
+  private void reportTimeout(Runnable report) {
+    if (timeoutBacklog.incrementAndGet() > MAX_TIMEOUT_BACKLOG && engine.alarms.isCurrentThread()) {
+      timeoutBacklog.decrementAndGet();
+      engine.log.holdBack(Topic.TIMED_OUT, 1);
+      return;
     }
+    engine.offAlarmThread(
+        engine.reports,
+        () -> {
+          timeoutBacklog.decrementAndGet();
+          report.run();
+        });
+  }
+
+  boolean hasListener() {
+    return listener != null;
   }
 
   void countTimeout(Kind kind) {

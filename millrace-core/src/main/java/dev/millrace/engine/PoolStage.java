@@ -1,52 +1,64 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Fields;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code supply} returns, and every stage derived from that.
+ * What {@code supply} returns, which is the root of a chain, and every stage derived from that.
  *
- * <p>Each knows the tasks that it stems from. So a worker that waits on any of them gets a
- * stand-in, and a failure that is collected from any of them is not logged. Completing a task's own
- * stage from outside cancels the task.
+ * <p>The pool sees who waits for one, and reading a failure from one collects it; see {@link
+ * StageFailures}. Completing the root from outside cancels the task. No stage refers to an earlier
+ * one, so a chain that is extended for ever keeps nothing that has finished.
  */
-final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
-  private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T> {
+  private static final VarHandle WAITING =
+      Fields.handle(MethodHandles.lookup(), "waiting", int.class);
 
-  private final boolean isTasksOwn;
+  final StageChain chain;
+  private final boolean isRoot;
 
   /** The threads in get() or join(), which the superclass counts among the dependents. */
-  private final AtomicInteger waiting = new AtomicInteger();
+  private volatile int waiting;
 
-  /** A thread whose next handler only cancels a timer, and so collects nothing. */
-  private volatile @Nullable Thread addingTimeout;
+  /**
+   * Null while no method of ours has added a dependent. Otherwise the latest stage that a failure
+   * of this one would spread to, or this stage itself for none. A stale value costs a warning at
+   * worst, so only the change from null is ordered: it precedes the atomic add of the dependent.
+   */
+  private @Nullable PoolStage<?> next;
 
-  PoolStage(Origin origin, boolean isTasksOwn) {
-    super(origin);
-    this.isTasksOwn = isTasksOwn;
+  /** A holder, since most programs never need it. */
+  private static final class Callers {
+    static final StackWalker WALKER =
+        StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
   }
 
-  @Override
-  public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-    return new PoolStage<>(origin(), false);
+  PoolStage(StageChain chain, boolean isRoot) {
+    this.chain = chain;
+    this.isRoot = isRoot;
   }
 
-  boolean hasCallbacks() {
-    return getNumberOfDependents() > waiting.get();
+  final boolean hasCallbacks() {
+    return getNumberOfDependents() > waiting;
   }
 
-  void settle(T result) {
+  // Completing
+
+  final void settle(T result) {
     super.complete(result);
   }
 
-  void settleExceptionally(Throwable failure) {
+  final void settleExceptionally(Throwable failure) {
     super.completeExceptionally(failure);
   }
 
@@ -57,65 +69,94 @@ final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
 
   @Override
   public boolean completeExceptionally(Throwable failure) {
+    unlinkAll();
     return endsTask(super.completeExceptionally(failure));
   }
 
   @Override
   public boolean cancel(boolean mayInterruptIfRunning) {
-    // The task first, so that it does not run on while this stage's callbacks do.
-    cancelTask(mayInterruptIfRunning);
-    SuppliedFuture<?> task = origin().task();
-    if (isTasksOwn && task != null) {
-      task.publish(); // If it has just ended in another way, that stands.
+    SuppliedFuture<?> task = isRoot ? chain.task : null;
+    if (task != null) {
+      // The task first, so that it does not run on while this stage's callbacks do.
+      task.cancel(mayInterruptIfRunning);
+      task.publish(task.task()); // If it has just ended in another way, that stands.
     }
+    unlinkAll();
     return super.cancel(mayInterruptIfRunning);
   }
 
   private boolean endsTask(boolean completed) {
-    if (completed) {
-      cancelTask(true);
+    SuppliedFuture<?> task = isRoot ? chain.task : null;
+    if (completed && task != null) {
+      task.cancel(true);
     }
     return completed;
   }
 
-  private void cancelTask(boolean interrupt) {
-    SuppliedFuture<?> task = origin().task();
-    if (isTasksOwn && task != null) {
-      task.cancel(interrupt);
+  // Dependents that are not ours
+
+  /** Must precede every dependent that we add, so that it is not taken for a foreign one. */
+  final void markInUse() {
+    if (next == null) {
+      next = this;
     }
   }
 
-  @Override
-  void collectsFailure() {
-    if (addingTimeout != Thread.currentThread()) {
-      origin().markCollected();
+  final void linkTo(PoolStage<?> derived) {
+    if (!isDone()) {
+      next = derived;
     }
   }
 
-  @Override
-  public CompletableFuture<T> orTimeout(long timeout, TimeUnit unit) {
-    return withoutCollecting(() -> super.orTimeout(timeout, unit));
+  final void unlink() {
+    next = this;
   }
 
-  @Override
-  public CompletableFuture<T> completeOnTimeout(T value, long timeout, TimeUnit unit) {
-    return withoutCollecting(() -> super.completeOnTimeout(value, timeout, unit));
-  }
-
-  private CompletableFuture<T> withoutCollecting(Supplier<CompletableFuture<T>> addTimeout) {
-    addingTimeout = Thread.currentThread();
-    try {
-      return addTimeout.get();
-    } finally {
-      addingTimeout = null;
+  /**
+   * Clears the links along which a failure of this stage is about to spread. Returns whether they
+   * end at a stage whose only dependents are foreign, such as that of {@code allOf}, which calls no
+   * method of its arguments.
+   */
+  final boolean unlinkAll() {
+    PoolStage<?> stage = this;
+    while (true) {
+      boolean hasDependents = stage.getNumberOfDependents() > 0; // Before the link; see there.
+      PoolStage<?> following = stage.next;
+      if (following == null || following == stage) {
+        return following == null && hasDependents && !stage.isDone();
+      }
+      stage.unlink();
+      stage = following;
     }
   }
+
+  /** The JDK calls this on a stage that one of its own is about to depend on. */
+  @Override
+  public CompletableFuture<T> toCompletableFuture() {
+    boolean mayFail = !isDone() || isCompletedExceptionally();
+    if (mayFail && Callers.WALKER.getCallerClass().getNestHost() == CompletableFuture.class) {
+      collectWhenFailed();
+    }
+    return this;
+  }
+
+  @Override
+  public CompletionStage<T> minimalCompletionStage() {
+    collectWhenFailed();
+    return super.minimalCompletionStage();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It fails only if this stage does.
+  final void collectWhenFailed() {
+    super.whenComplete((result, failure) -> StageFailures.collect(chain, failure));
+  }
+
+  // Reading
 
   @Override
   public T get() throws InterruptedException, ExecutionException {
     await(Patience.FOREVER);
-    collectIfFailed();
-    return super.get();
+    return outcome();
   }
 
   @Override
@@ -124,11 +165,20 @@ final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
     if (!await(unit.toNanos(timeout))) {
       throw new TimeoutException("The task was not done within " + timeout + " " + unit);
     }
-    collectIfFailed();
-    return super.get();
+    return outcome();
+  }
+
+  private T outcome() throws InterruptedException, ExecutionException {
+    try {
+      return super.get();
+    } catch (ExecutionException failed) {
+      StageFailures.collect(chain, failed.getCause());
+      throw failed;
+    }
   }
 
   @Override
+  @SuppressWarnings("NullAway") // It is done, so the default is not used.
   public T join() {
     boolean interrupted = false;
     while (!isDone()) {
@@ -141,59 +191,48 @@ final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-    collectIfFailed();
-    return super.join();
+    return getNow(null);
   }
 
   @Override
   public T getNow(T valueIfAbsent) {
-    collectIfFailed();
-    return super.getNow(valueIfAbsent);
+    try {
+      return super.getNow(valueIfAbsent);
+    } catch (CompletionException failed) {
+      StageFailures.collect(chain, failed);
+      throw failed;
+    }
   }
 
-  private void collectIfFailed() {
+  /** Overrides the method of Java 19 and later, so that it collects the failure. */
+  @SuppressWarnings("MissingOverride") // There is none to override in Java 17.
+  public @Nullable Throwable exceptionNow() {
     if (isCompletedExceptionally()) {
-      collectsFailure();
+      try {
+        outcome();
+      } catch (ExecutionException failed) {
+        return failed.getCause();
+      } catch (CancellationException cancelled) {
+        throw new IllegalStateException("The stage was cancelled", cancelled);
+      } catch (InterruptedException e) {
+        throw new AssertionError("A stage that is done cannot wait", e);
+      }
     }
+    throw new IllegalStateException("The stage has not failed");
   }
 
   private boolean await(long nanos) throws InterruptedException {
     if (isDone()) {
       return true;
     }
-    Worker worker = Worker.current();
-    if (origin().isJunction() && worker != null) {
-      return worker.engine.nestedWaits.await(origin(), nanos, this::sleep);
-    }
-    SuppliedFuture<?> task = origin().task();
-    if (task == null) {
-      return sleep(nanos);
-    }
-    // The worker that ran the task holds us up for as long as it is in the callbacks.
-    return task.engine.nestedWaits.await(
-        task, nanos, () -> !isDone() && !task.published, this::sleep);
-  }
-
-  private boolean sleep(long nanos) throws InterruptedException {
-    if (!Notifier.isAnyCurrentThread() && Worker.current() == null) {
-      return park(nanos);
-    }
-    // A stage that has timed out is completed by a notifier. All of those may be taken: by this
-    // thread and its like, or by callbacks that wait for this worker. Looks get rarer with time.
-    Patience patience = new Patience(nanos);
-    for (long slice = LOOK_NANOS;
-        !park(Math.min(patience.remainingNanos(), slice));
-        slice += slice / 4) {
-      origin().publishTimedOut();
-      if (patience.remainingNanos() <= 0) {
-        return isDone();
-      }
-    }
-    return true;
+    SuppliedFuture<?> task = chain.task;
+    return chain.engine.nestedWaits.await(
+        task == null || task.isDone() ? null : task, nanos, () -> !isDone(), this::park);
   }
 
   private boolean park(long nanos) throws InterruptedException {
-    waiting.incrementAndGet();
+    markInUse();
+    WAITING.getAndAdd(this, 1);
     try {
       if (nanos == Patience.FOREVER) {
         super.get();
@@ -203,7 +242,7 @@ final class PoolStage<T extends @Nullable Object> extends JoiningStage<T> {
     } catch (ExecutionException | CancellationException | TimeoutException e) {
       return isDone(); // Our caller reports it.
     } finally {
-      waiting.decrementAndGet();
+      WAITING.getAndAdd(this, -1);
     }
     return true;
   }

@@ -11,18 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The task behind {@code supply}. However it ends, it completes the caller's stage. */
 final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<V> {
-  final PoolStage<V> stage = new PoolStage<>(new Origin(this), true);
+  final PoolStage<V> stage = new DerivingStage<>(new StageChain(this), true);
 
   /** Set before it is submitted. */
   private @Nullable Alarm timeLimit;
 
   private volatile boolean started;
-
-  /** Whether its stage is complete, and the callbacks that this set off have returned. */
-  volatile boolean published;
-
-  /** Set by the alarm thread, if it has ended this task and left the stage to a helper. */
-  private volatile boolean leftToHelper;
 
   /** The failure, if it is the caller's own time-out and not one of the pool's. */
   private volatile @Nullable TimeoutException ownTimeout;
@@ -57,10 +51,16 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   }
 
   @Override
+  void reportFailure(Object task, Throwable failure) {
+    engine.failures.tellListener(task, failure, Kind.THREW); // Else publish() has recorded it.
+  }
+
+  @Override
   void reportTimeout(Object task, TimeoutException cause, Kind kind) {
     if (cause == ownTimeout) {
-      engine.failures.timedOutForCaller(this, task, cause, kind);
+      engine.failures.timedOutForCaller(task, cause, kind);
     } else {
+      markCollected(); // It is reported at once instead.
       super.reportTimeout(task, cause, kind);
     }
   }
@@ -92,37 +92,47 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     if (timeLimit != null) {
       timeLimit.disarm();
     }
-
-    if (hasCallbacks()) {
-      leftToHelper = engine.alarms.isCurrentThread();
-      engine.offAlarmThread(engine.callbacks, this::publish);
+    Object task = task();
+    if (engine.alarms.isCurrentThread()) {
+      engine.failures.timedOutStages.complete(stage, () -> publish(task));
     } else {
-      publish();
+      publish(task);
     }
   }
 
-  /** Returns whether it has timed out, and no helper thread has got to its stage yet. */
-  boolean awaitsHelper() {
-    return leftToHelper && !stage.isDone();
-  }
-
-  /** Gives the stage this future's outcome. It may be called again. */
-  void publish() {
+  /** Gives the stage the outcome of the given task. It may be called again. */
+  void publish(Object task) {
     Throwable failure = failureNow();
     if (isCancelled()) {
+      stage.unlinkAll();
       stage.settleExceptionally(new CancellationException("The task was cancelled"));
-    } else if (failure instanceof CancellationException) {
-      // Bare, it would mark the stage as cancelled, and its caller might ignore that.
-      stage.settleExceptionally(
-          new CompletionException("The task threw CancellationException", failure));
-    } else if (failure != null) {
-      stage.settleExceptionally(failure);
-    } else {
+    } else if (failure == null) {
       stage.settle(result());
+    } else {
+      fail(task, failure);
     }
-    published = true;
-    if (failure == null) {
-      stage.origin().forget();
+    stage.chain.task = null;
+  }
+
+  private void fail(Object task, Throwable failure) {
+    try {
+      record(task, failure);
+    } finally {
+      // Bare, a CancellationException would mark the stage as cancelled, which callers may ignore.
+      stage.settleExceptionally(
+          failure instanceof CancellationException
+              ? new CompletionException("The task threw CancellationException", failure)
+              : failure);
+    }
+  }
+
+  private void record(Object task, Throwable failure) {
+    boolean passedOn = stage.unlinkAll();
+    if (!passedOn && !engine.failures.hasListener()) {
+      Uncollected.Notice notice = StageFailures.taskFailed(stage.chain, task, failure);
+      if (!attach(notice)) {
+        notice.close();
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.support.Text;
+import dev.millrace.stats.TaskFailure.Kind;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -10,8 +11,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The failed futures whose owners have not yet called {@code get}. Those still here after five
- * seconds, or at termination, are logged. This object's monitor guards it and its notices.
+ * The failures of futures and stages that nobody has read yet. Those still here after five seconds,
+ * or at termination, are reported. This object's monitor guards it and the notices filed in it.
  */
 final class Uncollected {
   /** A little under five seconds, which leaves the housekeeper time to notice. */
@@ -26,12 +27,65 @@ final class Uncollected {
   private final Set<Notice> pending = new LinkedHashSet<>();
   private @Nullable Notice shared;
 
-  /** One failure in detail, or a number of them with none. */
+  /** One failure in detail, or a number of them with none. It is open until read or reported. */
   static final class Notice {
     private final long since = System.nanoTime();
+
+    /** Whether the listener has yet to hear of it, as it hears of a task's failure at once. */
+    private final boolean ofCallback;
+
+    /** Set while it is among the pending ones. */
+    private volatile @Nullable Uncollected owner;
+
+    /** The pending notice that counts this one, if there was no room for its detail. */
+    private volatile @Nullable Notice countedIn;
+
+    private volatile @Nullable StageChain chain;
     private @Nullable Object task;
     private @Nullable Throwable cause;
     private long failures;
+
+    Notice(
+        @Nullable Object task,
+        @Nullable Throwable cause,
+        @Nullable StageChain chain,
+        boolean ofCallback) {
+      this.task = task;
+      this.cause = cause;
+      this.chain = chain;
+      this.ofCallback = ofCallback;
+    }
+
+    boolean isOpen() {
+      return holder() != null;
+    }
+
+    /** Returns whether the failure could have spread to a stage of that chain. */
+    boolean canShowIn(StageChain reader) {
+      StageChain own = chain;
+      return own == null || own == reader || own.feedsAnother;
+    }
+
+    void close() {
+      Uncollected holder = holder();
+      if (holder != null) {
+        holder.collect(this);
+      }
+    }
+
+    private @Nullable Uncollected holder() {
+      Notice count = countedIn;
+      return count == null ? owner : count.owner;
+    }
+
+    /** A future or an exception that somebody keeps may outlive the notice. */
+    private void clear() {
+      owner = null;
+      countedIn = null;
+      chain = null;
+      task = null;
+      cause = null;
+    }
   }
 
   Uncollected(Engine engine) {
@@ -40,31 +94,53 @@ final class Uncollected {
 
   void add(PoolFuture<?> future, Object task, Throwable cause) {
     synchronized (this) {
-      Notice notice = pending.size() < MAX_DETAILED ? new Notice() : sharedNotice();
+      Notice notice = new Notice(task, cause, null, false);
       if (!future.attach(notice)) {
         return;
       }
-      if (notice != shared) {
-        notice.task = task;
-        notice.cause = cause;
-      }
-      notice.failures++;
-      pending.add(notice);
+      file(notice, null);
     }
     engine.watch.ensureWatched();
   }
 
+  /**
+   * Opens a notice and returns it; the caller sees to the watch. One that is only counted joins
+   * {@code sameCause} if it can, so that one exception thrown without end takes bounded memory.
+   */
+  synchronized Notice file(Notice notice, @Nullable Notice sameCause) {
+    if (pending.size() < MAX_DETAILED) {
+      notice.owner = this;
+      pending.add(notice);
+      return notice;
+    }
+    Notice count = sharedNotice();
+    Notice filed = sameCause != null && sameCause.countedIn == count ? sameCause : notice;
+    notice.clear();
+    filed.countedIn = count;
+    filed.failures++;
+    count.failures++;
+    return filed;
+  }
+
   private Notice sharedNotice() {
-    if (shared == null || System.nanoTime() - shared.since > WINDOW_NANOS) {
-      shared = new Notice();
+    if (shared == null || shared.owner == null || System.nanoTime() - shared.since > WINDOW_NANOS) {
+      shared = new Notice(null, null, null, false);
+      shared.owner = this;
+      pending.add(shared);
     }
     return shared;
   }
 
   synchronized void collect(Notice notice) {
-    if (notice.failures > 0 && --notice.failures == 0) {
-      pending.remove(notice);
+    Notice count = notice.countedIn;
+    if (count != null) {
+      count.failures -= notice.failures;
+      if (count.failures == 0) {
+        collect(count);
+      }
     }
+    pending.remove(notice);
+    notice.clear();
   }
 
   synchronized boolean isEmpty() {
@@ -79,31 +155,39 @@ final class Uncollected {
     return System.nanoTime() - notice.since >= GRACE_NANOS;
   }
 
-  /** Logs the overdue failures, or all. */
+  /** Reports the overdue failures, or all. */
   void log(boolean all) {
     List<Runnable> messages = new ArrayList<>();
     synchronized (this) {
       for (Iterator<Notice> notices = pending.iterator(); notices.hasNext(); ) {
         Notice notice = notices.next();
         if (all || isOverdue(notice)) {
-          messages.add(message(notice.task, notice.cause, notice.failures));
-          notice.task = null; // The future may outlive the notice.
-          notice.failures = 0;
+          messages.add(message(notice));
+          notice.clear();
           notices.remove();
         }
       }
     }
     messages.forEach(Runnable::run);
+    if (!messages.isEmpty()) {
+      StageFailures.purge();
+    }
   }
 
-  private Runnable message(@Nullable Object task, @Nullable Throwable cause, long failures) {
-    if (cause == null) {
+  private Runnable message(Notice notice) {
+    Object task = notice.task;
+    Throwable cause = notice.cause;
+    long failures = notice.failures;
+    if (task == null || cause == null) {
       return () -> engine.log.holdBack(PoolLog.Topic.UNCOLLECTED, failures);
     }
-    return () ->
+    return () -> {
+      if (!notice.ofCallback || !engine.failures.tellListener(task, cause, Kind.THREW)) {
         engine.log.warn(
             PoolLog.Topic.UNCOLLECTED,
             () -> "has a failure that is not yet collected from its future: " + Text.oneLine(task),
             cause);
+      }
+    };
   }
 }

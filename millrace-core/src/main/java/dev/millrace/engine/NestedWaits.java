@@ -1,11 +1,10 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -66,44 +65,25 @@ final class NestedWaits {
   }
 
   /** Waits for something that depends on a future of this pool, from whatever thread. */
-  boolean await(PoolFuture<?> future, long nanos, BooleanSupplier heldUp, Sleep sleep)
+  boolean await(@Nullable PoolFuture<?> future, long nanos, BooleanSupplier heldUp, Sleep sleep)
       throws InterruptedException {
     if (nanos <= 0) {
       return sleep.sleep(0);
     }
     Wait wait = begin();
     if (wait == null) {
-      engine.submissions.spinner.spinUntil(future::isDone);
+      engine.submissions.spinner.spinUntil(() -> !heldUp.getAsBoolean());
       return sleep.sleep(nanos);
     }
     Patience patience = new Patience(nanos);
+    List<PoolFuture<?>> futures = new ArrayList<>();
+    if (future != null) {
+      futures.add(future);
+    }
     try (wait) {
       boolean happened;
       do {
-        happened = wait.sleep(List.of(future), patience, heldUp, sleep);
-      } while (!happened && patience.remainingNanos() > 0);
-      return happened;
-    }
-  }
-
-  /**
-   * For a worker: waits for a stage that joins several tasks. Their number can grow, and one that
-   * ends need not end the wait, so this one looks round at short intervals.
-   */
-  boolean await(Origin origin, long nanos, Sleep sleep) throws InterruptedException {
-    Patience patience = new Patience(nanos);
-    try (Wait wait = Objects.requireNonNull(begin())) {
-      Sleep briefly =
-          most -> {
-            long slice = Math.min(most, SLICE_NANOS);
-            return sleep.sleep(wait.awaitStandIn(slice) ? 0 : slice);
-          };
-      boolean happened;
-      do {
-        List<SuppliedFuture<?>> tasks = origin.unfinished(engine);
-        // With none left it is still held up: another worker may be computing the stage.
-        happened =
-            wait.sleep(tasks, patience, () -> tasks.stream().noneMatch(Future::isDone), briefly);
+        happened = wait.sleep(futures, patience, heldUp, sleep);
       } while (!happened && patience.remainingNanos() > 0);
       return happened;
     }
@@ -232,18 +212,6 @@ final class NestedWaits {
       if (single) {
         lent.ended.acquireUninterruptibly();
       }
-    }
-
-    /**
-     * Sleeps until the stand-in has ended, its callbacks included; returns false if there is none.
-     */
-    private boolean awaitStandIn(long nanos) throws InterruptedException {
-      Loan lent = loan;
-      if (lent == null || !isLent()) {
-        return false;
-      }
-      lent.ended.tryAcquire(nanos, TimeUnit.NANOSECONDS);
-      return true;
     }
 
     @Override

@@ -160,7 +160,7 @@ public final class Engine {
       return;
     }
     lifecycle.hold();
-    instead.post(() -> lifecycle.runAndRelease(userCode));
+    instead.postAlways(() -> lifecycle.runAndRelease(userCode));
   }
 
   /** Returns how every message about this pool begins. */

@@ -7,6 +7,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -21,15 +22,16 @@ final class Notifier {
   private static final long OVERDUE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
   private static final int MAX_THREADS = 16;
 
-  /** Past this many, {@link #post} does the work itself, so that memory stays bounded. */
-  private static final int MAX_POSTED = 10_000;
-
   private static final ThreadLocal<Notifier> CURRENT = new ThreadLocal<>();
 
   private final Engine engine;
   private final ThreadFactory threadFactory;
   private final AtomicInteger threads = new AtomicInteger();
   private final AtomicInteger firing = new AtomicInteger();
+  private final AtomicLong fired = new AtomicLong();
+
+  /** The value of {@code fired} at the last look. */
+  private volatile long firedBefore;
 
   /** Made on first use: most pools never need it. */
   private final AtomicReference<@Nullable TimerQueue> timers = new AtomicReference<>();
@@ -50,16 +52,7 @@ final class Notifier {
     return Objects.requireNonNull(timers.get());
   }
 
-  /** Runs an action soon, on another thread. */
-  void post(Runnable action) {
-    if (timers().size() >= MAX_POSTED) {
-      action.run();
-    } else {
-      postAlways(action);
-    }
-  }
-
-  /** As {@link #post}, for callers that bound their own posts and must never run the action. */
+  /** Runs an action soon, on another thread. Callers bound their own posts. */
   void postAlways(Runnable action) {
     Alarm.of(this, 0, action).arm();
   }
@@ -106,7 +99,11 @@ final class Notifier {
     }
     int running = threads.get();
     boolean heldUp = queue.earliest() < queue.now() - OVERDUE_NANOS && firing.get() >= running;
-    if ((heldUp && running < MAX_THREADS) || (running == 0 && !queue.isEmpty())) {
+    // Callbacks may wait for one that is queued behind them. So while none ends, there is no cap.
+    long ended = fired.get();
+    boolean mayGrow = running < MAX_THREADS || (this == engine.callbacks && ended == firedBefore);
+    firedBefore = ended;
+    if ((heldUp && mayGrow) || (running == 0 && !queue.isEmpty())) {
       tryStartThread(running);
     }
     return firing.get() > 0 || (threads.get() == 0 && !queue.isEmpty());
@@ -127,11 +124,6 @@ final class Notifier {
         engine.watch.ensureWatched();
       }
     }
-  }
-
-  /** Returns whether the caller is a thread of any notifier, which has other work behind it. */
-  static boolean isAnyCurrentThread() {
-    return CURRENT.get() != null;
   }
 
   boolean isCurrentThread() {
@@ -177,6 +169,7 @@ final class Notifier {
     } catch (Throwable failure) {
       engine.failures.escaped("A notification", failure);
     } finally {
+      fired.incrementAndGet();
       firing.decrementAndGet();
     }
   }

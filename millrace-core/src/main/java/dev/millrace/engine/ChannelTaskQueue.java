@@ -17,6 +17,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link WorkQueue}, worked through the channel inside it. */
@@ -176,8 +177,14 @@ final class ChannelTaskQueue implements TaskQueue {
   }
 
   @Override
-  public @Nullable Runnable removeOldest() {
-    return channel.hasBacklog() ? (Runnable) channel.removeFirst() : null;
+  public @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test) {
+    if (!channel.hasBacklog()) {
+      return null;
+    }
+    return (Runnable)
+        (test == null
+            ? channel.removeFirst()
+            : channel.removeFirstMatch(entry -> test.test((Runnable) entry)));
   }
 
   @Override

@@ -2,7 +2,9 @@ package dev.millrace.engine;
 
 import dev.millrace.internal.support.Text;
 import dev.millrace.task.TaskFuture;
+import java.util.concurrent.CompletableFuture.AsynchronousCompletionTask;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +32,7 @@ public final class Departures {
   /** Sees off an entry that the user has taken out of the queue. */
   void removed(Runnable entry, boolean cancel) {
     engine.figures.count(Count.REMOVED);
-    letGo(entry, cancel);
+    letGo(entry, cancel, "its queue was cleared");
     engine.lifecycle.tryTerminate();
   }
 
@@ -52,15 +54,22 @@ public final class Departures {
 
   /** Lets go of an entry that {@code shutdownNow} returns. */
   void handBack(Runnable entry) {
-    letGo(entry, engine.safeChoices);
+    letGo(entry, engine.safeChoices, "it was stopped");
   }
 
-  /** A future that only a call of ours can see is cancelled in any case. */
-  private void letGo(Runnable entry, boolean cancel) {
-    Envelope.stopWaiting(entry);
+  /** Returns whether an entry is cancelled however it leaves, since the user cannot see it. */
+  boolean isNeverHandedOver(Runnable entry) {
     PoolFuture<?> future = engine.pairing.futureOf(entry);
     SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    if (cancel || (submitted != null && submitted.isHidden())) {
+    return (submitted != null && submitted.isHidden()) || payload(entry) instanceof StageStep.Task;
+  }
+
+  private void letGo(Runnable entry, boolean cancel, String reason) {
+    Envelope.stopWaiting(entry);
+    if (cancel && strandsWaiter(entry)) {
+      logStranded(entry, reason);
+    }
+    if (cancel || isNeverHandedOver(entry)) {
       cancel(entry);
     } else {
       engine.decorators.withFutureInside(
@@ -81,6 +90,9 @@ public final class Departures {
     boolean needsAgentContext = AgentContext.PRESENT && !(fallback instanceof ThreadPoolExecutor);
     if (!(entry instanceof Envelope envelope) || (envelope.context == null && !needsAgentContext)) {
       return Envelope.taskOf(entry);
+    }
+    if (strandsWaiter(entry)) {
+      return (Runnable & AsynchronousCompletionTask) envelope::run; // So that it is not dropped.
     }
     if (!(envelope.task instanceof Future)) {
       return () -> envelope.run(); // Or another of our pools would take it for one of its own.
@@ -103,6 +115,37 @@ public final class Departures {
         : Envelope.taskOf(entry);
   }
 
+  /** Returns the user's task, also if {@code submit} has put it into a future. */
+  private Object payload(Runnable entry) {
+    PoolFuture<?> future = engine.pairing.futureOf(entry);
+    return future == null ? Envelope.taskOf(entry) : future.task();
+  }
+
+  /**
+   * Returns whether an entry is the task of a {@code CompletableFuture} that is not ours. Such a
+   * task is a {@code Future}, but cancelling it does not complete the one that the user holds.
+   */
+  boolean strandsWaiter(Runnable entry) {
+    return payload(entry) instanceof AsynchronousCompletionTask;
+  }
+
+  private void logStranded(Runnable entry, String reason) {
+    Object task = payload(entry);
+    if (task instanceof ForkJoinTask<?> seen && seen.isCancelled()) {
+      return; // An interrupted close() drops what a subclass's shutdownNow has logged already.
+    }
+    engine.log.warn(
+        PoolLog.Topic.DROPPED_TASK,
+        () ->
+            "dropped "
+                + Text.oneLine(task)
+                + ": "
+                + reason
+                + ". The pool cannot complete the CompletableFuture of that task, so whoever"
+                + " waits for it may wait for ever; use the pool's supply().",
+        null);
+  }
+
   /** Drops a task that {@code shutdownNow} returned to nobody. */
   void dropReturned(Runnable task) {
     drop(task, "close() was interrupted");
@@ -111,11 +154,15 @@ public final class Departures {
   /** Cancels and logs an entry that will never run. */
   void drop(Runnable entry, String reason) {
     Envelope.stopWaiting(entry);
+    if (strandsWaiter(entry)) {
+      logStranded(entry, reason);
+      cancel(entry);
+      return;
+    }
     Runnable task = Envelope.taskOf(entry);
-    PoolFuture<?> future = engine.pairing.futureOf(entry);
-    Object described = future == null ? task : future.task();
+    Object described = payload(entry);
     cancel(entry);
-    if (future != null) {
+    if (task instanceof Future || engine.pairing.futureOf(entry) != null) {
       engine.log.warn(
           PoolLog.Topic.DROPPED_FUTURE,
           () -> "dropped " + Text.oneLine(described) + " and cancelled its future: " + reason + ".",
@@ -139,6 +186,9 @@ public final class Departures {
     Runnable task = Envelope.taskOf(entry);
     PoolFuture<?> future = engine.pairing.futureOf(entry);
     Object given = innermost(entry);
+    if (payload(entry) instanceof StageStep.Task step) {
+      step.cancel(false);
+    }
     engine.decorators.withFutureInside(given, inside -> inside.cancel(false));
     if (given != task && given instanceof Future<?> inner) {
       cancelQuietly(inner);

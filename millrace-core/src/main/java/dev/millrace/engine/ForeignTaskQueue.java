@@ -8,6 +8,7 @@ import java.util.concurrent.Delayed;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -137,7 +138,20 @@ final class ForeignTaskQueue implements TaskQueue {
   }
 
   @Override
-  public @Nullable Runnable removeOldest() {
+  public @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test) {
+    if (test != null) {
+      // The head first: some queues copy themselves to make an iterator.
+      Runnable head = queue.peek();
+      if (head != null && test.test(head) && remove(head)) {
+        return head;
+      }
+      for (Runnable task : queue) {
+        if (test.test(task) && remove(task)) {
+          return task;
+        }
+      }
+      return null;
+    }
     Runnable oldest = queue.poll();
     if (oldest != null) {
       left(oldest);

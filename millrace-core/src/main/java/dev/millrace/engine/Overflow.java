@@ -138,9 +138,11 @@ public final class Overflow {
     if (policy == null) {
       return handTo(current, entry, future);
     }
+    // The JDK's own policies drop anything, which a constructor pool has to keep to.
+    boolean dropsAny = current != policy && !engine.safeChoices;
     if (!engine.state.isRunning()) {
       // Of the JDK's policies, only one throws after shutdown.
-      if (current != policy && kind != Kind.REJECT) {
+      if (current != policy && kind != Kind.REJECT && (dropsAny || isDroppable(entry))) {
         return Count.DROPPED;
       }
       throw refusal("it is shut down", "Submit tasks before shutdown.");
@@ -148,16 +150,28 @@ public final class Overflow {
     return switch (policy.kind()) {
       case REJECT -> throw refusalWhenFull("");
       case CALLER_RUNS -> Count.RAN_IN_CALLER;
-      case DISCARD -> Count.DROPPED;
-      case DISCARD_OLDEST -> displaceOldest(entry, future);
+      case DISCARD -> discard(entry, dropsAny);
+      case DISCARD_OLDEST -> displaceOldest(entry, future, dropsAny);
       case BLOCK -> block(entry, future, policy);
       case FALLBACK -> fallBack(entry, policy);
     };
   }
 
-  private @Nullable Count displaceOldest(Runnable entry, @Nullable PoolFuture<?> future) {
+  private boolean isDroppable(Runnable entry) {
+    return !engine.departures.strandsWaiter(entry);
+  }
+
+  private Count discard(Runnable entry, boolean dropsAny) {
+    if (dropsAny || isDroppable(entry)) {
+      return Count.DROPPED;
+    }
+    throw refusalWhenFull("dropping it would leave its CompletableFuture incomplete; ");
+  }
+
+  private @Nullable Count displaceOldest(
+      Runnable entry, @Nullable PoolFuture<?> future, boolean dropsAny) {
     while (engine.state.isRunning()) {
-      Runnable oldest = engine.queue.removeOldest();
+      Runnable oldest = engine.queue.removeOldest(dropsAny ? null : this::isDroppable);
       if (oldest != null) {
         drop(oldest);
       }
@@ -165,7 +179,7 @@ public final class Overflow {
         return null;
       }
       if (oldest == null && engine.state.isRunning()) {
-        return Count.DROPPED;
+        return discard(entry, dropsAny);
       }
     }
     return decide(entry, future);

@@ -1,11 +1,16 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.queue.Patience;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -14,19 +19,26 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Ending one runs its callbacks, and those may wait for another that has not had its turn. So if
  * the sweep stops moving, a helper thread joins in from the other end.
+ *
+ * <p>A constructor pool hands some tasks back with their futures pending, and a callback may wait
+ * for one of those too. Its caller therefore runs no callback itself, and waits for the helpers
+ * only until they have ended or are all blocked.
  */
 final class Sweep {
   private static final long PATIENCE_NANOS = 2 * Housekeeper.TICK_NANOS;
+  private static final long START_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final Engine engine;
   private final Deque<Runnable> left;
   private final Consumer<Runnable> end;
-  private final AtomicLong ended = new AtomicLong();
+  private final CountDownLatch unfinished;
+  private final Set<Thread> helpers = ConcurrentHashMap.newKeySet();
 
   private Sweep(Engine engine, List<Runnable> entries, Consumer<Runnable> end) {
     this.engine = engine;
     this.left = new ConcurrentLinkedDeque<>(entries);
     this.end = end;
+    this.unfinished = new CountDownLatch(entries.size());
   }
 
   /** Applies {@code end}, which must not throw, to each entry once. */
@@ -37,16 +49,45 @@ final class Sweep {
     }
     Sweep sweep = new Sweep(engine, entries, end);
     Alarm watch = sweep.watch();
-    for (Runnable entry = sweep.left.pollFirst(); entry != null; entry = sweep.left.pollFirst()) {
-      sweep.end(entry);
+    if (!engine.safeChoices && !entries.stream().allMatch(engine.departures::isNeverHandedOver)) {
+      sweep.leaveToHelpers();
     }
+    sweep.drain(sweep.left::pollFirst);
     watch.disarm();
+  }
+
+  /** Returns with entries left only if no helper could be started. */
+  private void leaveToHelpers() {
+    engine.callbacks.postAlways(() -> help(left::pollFirst));
+    Patience forFirstHelper = new Patience(START_NANOS);
+    boolean interrupted = false;
+    for (long seen = unfinished.getCount(); seen > 0; seen = unfinished.getCount()) {
+      try {
+        if (!unfinished.await(PATIENCE_NANOS, TimeUnit.NANOSECONDS)
+            && unfinished.getCount() == seen
+            && (helpers.isEmpty() ? forFirstHelper.remainingNanos() <= 0 : areAllBlocked())) {
+          break;
+        }
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean areAllBlocked() {
+    return left.isEmpty()
+        && helpers.stream().noneMatch(helper -> helper.getState() == Thread.State.RUNNABLE);
   }
 
   private static boolean hasCallbacks(Engine engine, Runnable entry) {
     PoolFuture<?> future = engine.pairing.futureOf(entry);
     Object given = engine.departures.innermost(entry);
-    return Stream.of(future == null ? null : future.submitted(), Envelope.taskOf(entry), given)
+    Object payload = future == null ? null : future.task();
+    return Stream.of(
+                future == null ? null : future.submitted(), Envelope.taskOf(entry), given, payload)
             .anyMatch(Sweep::callsBack)
         || engine.decorators.mayHideFuture(given);
   }
@@ -59,7 +100,7 @@ final class Sweep {
   }
 
   private Alarm watch() {
-    long seen = ended.get();
+    long seen = unfinished.getCount();
     Alarm alarm = Alarm.of(engine.callbacks, PATIENCE_NANOS, () -> helpUnlessMovedFrom(seen));
     alarm.arm();
     return alarm;
@@ -69,21 +110,26 @@ final class Sweep {
     if (left.isEmpty()) {
       return;
     }
-    boolean stuck = ended.get() == seen;
+    boolean stuck = unfinished.getCount() == seen;
     watch(); // This helper may get stuck too.
     if (stuck) {
-      engine.lifecycle.runHeld(this::helpFromTheEnd);
+      help(left::pollLast);
     }
   }
 
-  private void helpFromTheEnd() {
-    for (Runnable entry = left.pollLast(); entry != null; entry = left.pollLast()) {
-      end(entry);
+  private void help(Supplier<@Nullable Runnable> next) {
+    helpers.add(Thread.currentThread());
+    try {
+      engine.lifecycle.runHeld(() -> drain(next));
+    } finally {
+      helpers.remove(Thread.currentThread());
     }
   }
 
-  private void end(Runnable entry) {
-    end.accept(entry);
-    ended.incrementAndGet();
+  private void drain(Supplier<@Nullable Runnable> next) {
+    for (Runnable entry = next.get(); entry != null; entry = next.get()) {
+      end.accept(entry);
+      unfinished.countDown();
+    }
   }
 }

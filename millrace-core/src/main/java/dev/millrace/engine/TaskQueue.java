@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,8 +102,8 @@ interface TaskQueue {
   /** Removes an entry whose task equals the given one, and returns it. */
   @Nullable Runnable removeTask(Runnable task);
 
-  /** Removes the entry that would run next, if any has to wait for a worker. */
-  @Nullable Runnable removeOldest();
+  /** Removes the first entry that passes the test, if one is given, while any has to wait. */
+  @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test);
 
   /** Removes the entries whose tasks are cancelled futures, and returns how many. */
   int purge();

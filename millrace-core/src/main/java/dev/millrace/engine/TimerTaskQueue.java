@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A scheduler's pending timers, with the three policies that say when one leaves unrun. */
@@ -181,8 +182,17 @@ final class TimerTaskQueue implements TaskQueue {
   }
 
   @Override
-  public @Nullable Runnable removeOldest() {
-    return takeNow();
+  public @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test) {
+    if (test == null) {
+      return takeNow();
+    }
+    for (TimedTask<?> timer : pendingInOrder()) {
+      Runnable entry = timer.entry();
+      if (timer.nanosUntilDue() == 0 && test.test(entry) && timers.remove(timer)) {
+        return entry;
+      }
+    }
+    return null;
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.millrace.policy;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture.AsynchronousCompletionTask;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -60,14 +61,17 @@ public final class Overload implements RejectedExecutionHandler {
   }
 
   /**
-   * Drops the new task. Nobody can wake a thread that waits on a {@code
-   * CompletableFuture.supplyAsync} whose task was dropped, so use the pool's {@code supply}.
+   * Drops the new task. The task of a {@code CompletableFuture.supplyAsync} or the like is refused
+   * with an exception instead, since nobody could wake a thread that waits for it.
    */
   public static Overload discard() {
     return new Overload(Kind.DISCARD, null, null);
   }
 
-  /** Drops the task that has waited longest, or the new one if none is waiting. */
+  /**
+   * Drops the task that has waited longest, passing over those that {@link #discard} would refuse.
+   * If there is none, it treats the new task as {@code discard} does.
+   */
   public static Overload discardOldest() {
     return new Overload(Kind.DISCARD_OLDEST, null, null);
   }
@@ -117,14 +121,8 @@ public final class Overload implements RejectedExecutionHandler {
     switch (kind) {
       case REJECT -> throw refusal(pool, "its threads are busy and its queue is full");
       case CALLER_RUNS -> task.run();
-      case DISCARD -> drop(task);
-      case DISCARD_OLDEST -> {
-        Runnable oldest = pool.getQueue().poll();
-        drop(oldest == null ? task : oldest);
-        if (oldest != null) {
-          pool.execute(task);
-        }
-      }
+      case DISCARD -> drop(task, pool);
+      case DISCARD_OLDEST -> displaceOldest(task, pool);
       case BLOCK -> waitForRoom(task, pool);
       case FALLBACK -> executor().orElseThrow().execute(task);
     }
@@ -158,7 +156,22 @@ public final class Overload implements RejectedExecutionHandler {
     }
   }
 
-  private static void drop(Runnable task) {
+  private static void displaceOldest(Runnable task, ThreadPoolExecutor pool) {
+    for (Runnable queued : pool.getQueue()) {
+      if (!(queued instanceof AsynchronousCompletionTask) && pool.getQueue().remove(queued)) {
+        drop(queued, pool);
+        pool.execute(task);
+        return;
+      }
+    }
+    drop(task, pool);
+  }
+
+  private static void drop(Runnable task, ThreadPoolExecutor pool) {
+    if (task instanceof AsynchronousCompletionTask) {
+      throw refusal(
+          pool, "it is full, and dropping the task would leave its CompletableFuture incomplete");
+    }
     if (task instanceof Future<?> future) {
       future.cancel(false);
     }

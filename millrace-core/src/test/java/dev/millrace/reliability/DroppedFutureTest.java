@@ -147,8 +147,8 @@ class DroppedFutureTest extends PoolFixture {
     MillraceExecutor pool = open(door.threads(1).queueCapacity(1).whenFull(policy));
     occupy(pool);
 
-    CompletableFuture.supplyAsync(() -> "a", pool);
-    CompletableFuture.supplyAsync(() -> "b", pool);
+    pool.execute(NOTHING);
+    pool.execute(NOTHING);
 
     pools.log().await(pool.name(), "dropped");
     assertThat(pool.stats().dropped()).isOne();

@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.WeakHashMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletableFuture.AsynchronousCompletionTask;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +42,10 @@ class DecoratingExecutor extends MillraceExecutor implements Drain.Participant {
     if (decorated == task) {
       return task;
     }
-    if (task instanceof Prioritized ranked && ranked.priority() != 0) {
+    if (task instanceof AsynchronousCompletionTask) {
+      // The pool drops no task with this marker, since it could not complete the future behind it.
+      decorated = (Runnable & AsynchronousCompletionTask) decorated::run;
+    } else if (task instanceof Prioritized ranked && ranked.priority() != 0) {
       decorated = new Ranked(decorated, ranked.priority());
     }
     if (task instanceof Future<?> future && !(task instanceof TaskFuture)) {

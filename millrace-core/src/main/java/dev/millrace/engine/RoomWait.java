@@ -152,6 +152,6 @@ final class RoomWait extends Wait {
     if (!offered.getAndSet(false)) {
       return null;
     }
-    return engine.nestedWaits.keepsOrder ? engine.queue.removeOldest() : entry;
+    return engine.nestedWaits.keepsOrder ? engine.queue.removeOldest(null) : entry;
   }
 }

@@ -56,14 +56,19 @@ class Wait {
   }
 
   /**
-   * Lets any child run, since the awaited task may be waiting for one; and for a stage any task,
-   * since it may depend on one that somebody else has submitted.
+   * Lets any child run, since the awaited task may be waiting for one; and for a stage the task of any
+   * other stage, since it may depend on one that somebody else has submitted.
    */
   final void widen() {
     widened = true;
   }
 
-  private boolean takesAnyTask() {
+  /** Returns whether an entry is the task of a {@code CompletableFuture}, ours or not. */
+  static boolean completesStage(Engine engine, Runnable entry) {
+    return engine.departures.strandsWaiter(entry) || engine.departures.isNeverHandedOver(entry);
+  }
+
+  private boolean takesStrangers() {
     return widened && children == ANY_CHILD && parent.announced == this && awaited() == null;
   }
 
@@ -73,16 +78,16 @@ class Wait {
     if (awaited != null && isQueued(awaited)) {
       return true;
     }
-    return nextChild() != null || (takesAnyTask() && engine.queue.hasDue());
+    return nextChild() != null || (takesStrangers() && engine.queue.hasDue());
   }
 
   /** Removes the next task to run from the queue. Returns null if there is none. */
   @Nullable Runnable claim() {
     if (engine.nestedWaits.keepsOrder) {
-      return hasWork() ? engine.queue.removeOldest() : null;
+      return hasWork() ? engine.queue.removeOldest(null) : null;
     }
     Runnable entry = claimOwn();
-    return entry == null && takesAnyTask() ? engine.queue.removeOldest() : entry;
+    return entry == null && takesStrangers() ? engine.queue.removeOldest(queued -> completesStage(engine, queued)) : entry;
   }
 
   /** Removes the awaited task or a child from the queue, whatever is ahead of it. */

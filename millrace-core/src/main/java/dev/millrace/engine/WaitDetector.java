@@ -189,7 +189,7 @@ final class WaitDetector {
     ParkedWait wait =
         ParkedWait.of(
             parent,
-            keepsOrder ? WaitDetector::completesStage : Wait.ANY_CHILD,
+            keepsOrder ? child -> Wait.completesStage(engine, child) : Wait.ANY_CHILD,
             stall >= STALL_NANOS);
     if (!wait.isOn() || !wait.hasWork()) {
       return null;
@@ -208,11 +208,6 @@ final class WaitDetector {
     return thread.getState() == Thread.State.WAITING
         && blocker != null
         && blocker.getClass().getNestHost() == CompletableFuture.class;
-  }
-
-  private static boolean completesStage(Envelope child) {
-    return child.future instanceof SuppliedFuture
-        || child.task instanceof CompletableFuture.AsynchronousCompletionTask;
   }
 
   /** Learns from a loan whose effect is known by now, and returns whether it is. */

@@ -47,7 +47,7 @@ public final class PoolExtension
   /** Returns the pool, which is stopped when the test ends. */
   public <P extends ExecutorService> P manage(P pool) {
     pools.add(pool);
-    // A builder pool's threads are not in the test's group.
+    // A pool's helper threads are not in the test's group.
     if (pool instanceof MillraceExecutor executor) {
       threadPrefixes.add(executor.name() + "-");
     } else if (pool instanceof MillraceScheduler scheduler) {

@@ -8,9 +8,11 @@ module dev.millrace {
   // what that lint would.
   requires static org.jspecify;
 
-  // For the CPU time of threads, and an MXBean for each pool.
-  requires java.management;
-  requires jdk.jfr;
+  // Used if the runtime has them: for the CPU time of threads and an MXBean for each pool, for
+  // flight recorder events, and to tell whether log handlers are closed at exit.
+  requires static java.management;
+  requires static jdk.jfr;
+  requires static java.logging;
 
   exports dev.millrace;
   exports dev.millrace.policy;

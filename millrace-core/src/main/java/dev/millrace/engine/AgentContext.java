@@ -25,6 +25,13 @@ final class AgentContext {
       bootClass("io.opentelemetry.javaagent.OpenTelemetryAgent") != null
           || bootClass("com.alibaba.ttl.threadpool.agent.TtlAgent") != null;
 
+  static {
+    if (PRESENT) {
+      // Now, and not in some submission that may lack the heap or stack and break it for good.
+      Objects.requireNonNull(JdkPools.WRAPPED);
+    }
+  }
+
   /** Holds the context. Cleared by whoever ends the task's future. */
   private volatile @Nullable Runnable wrappedRelay;
 

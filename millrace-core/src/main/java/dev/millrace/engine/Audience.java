@@ -16,7 +16,7 @@ public final class Audience {
 
   Audience(Engine engine) {
     this.engine = engine;
-    this.observers = new Observers(engine.label());
+    this.observers = new Observers(engine.name);
   }
 
   /** Attaches the observer that the user's code gives, if it gives one. */
@@ -38,7 +38,11 @@ public final class Audience {
 
   void failed(Object task, Throwable cause, TaskFailure.Kind kind) {
     FlightEvents.failure(engine, task, cause, kind);
-    tell(observer -> observer.taskFailed(new TaskFailure(engine.name, task, cause, kind)));
+    try {
+      tell(observer -> observer.taskFailed(new TaskFailure(engine.name, task, cause, kind)));
+    } catch (VirtualMachineError noRoom) {
+      // The listener or the log is still to be told.
+    }
   }
 
   void tell(Consumer<PoolObserver> news) {

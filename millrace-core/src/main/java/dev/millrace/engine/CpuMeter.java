@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.Headroom;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
@@ -16,32 +17,14 @@ final class CpuMeter {
   /** Among as many computing threads as a self-sizing pool allows, each gets more than this. */
   private static final double COMPUTING_SHARE = 0.1;
 
-  /** A holder, so that a pool that is never seen busy does not load the management classes. */
-  private static final class Jvm {
-    /** Null in a runtime image without java.management, or if a security manager forbids it. */
-    static final @Nullable ThreadMXBean THREADS = open();
+  /** Opened on first use, so that a pool that is never seen busy loads no management classes. */
+  private static volatile @Nullable ThreadMXBean opened;
 
-    private static @Nullable ThreadMXBean open() {
-      try {
-        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        threads.getThreadInfo(Thread.currentThread().getId());
-        return threads;
-      } catch (LinkageError | SecurityException unavailable) {
-        return null;
-      }
-    }
-
-    static boolean hasClocks() {
-      return THREADS != null
-          && THREADS.isThreadCpuTimeSupported()
-          && THREADS.isThreadCpuTimeEnabled();
-    }
-  }
+  /** Set in a runtime image without java.management, or if a security manager forbids it. */
+  private static volatile boolean unavailable;
 
   /** A thread's CPU time, and moving sums of that and of the time in which it was used. */
   private record Clock(long nanos, double recentlyUsed, double recentlyElapsed) {
-    static final Clock NEW = new Clock(0, 0, 0);
-
     Clock advanced(long used, long elapsed) {
       double kept = Math.exp((double) -elapsed / RECENT_NANOS);
       return new Clock(
@@ -58,9 +41,24 @@ final class CpuMeter {
   /** By thread id, so that no thread is held. */
   private Map<Long, Clock> clocks = Map.of();
 
-  private Clock all = Clock.NEW;
+  private final Clock unread = new Clock(0, 0, 0);
+  private Clock all = unread;
   private long readAt = System.nanoTime();
   private boolean blind;
+
+  /** Returns null if there is none, or no memory to open it yet. */
+  private static @Nullable ThreadMXBean threadBean() {
+    if (opened == null && !unavailable && Headroom.onHeap()) {
+      try {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        threads.getThreadInfo(Thread.currentThread().getId());
+        opened = threads;
+      } catch (LinkageError | SecurityException missing) {
+        unavailable = true;
+      }
+    }
+    return opened;
+  }
 
   /**
    * Returns, for each thread, whether it has a CPU or wants one. One in native code is RUNNABLE but
@@ -77,7 +75,7 @@ final class CpuMeter {
         ids[runnable++] = thread.getId();
       }
     }
-    ThreadMXBean threads = Jvm.THREADS;
+    ThreadMXBean threads = threadBean();
     if (threads == null || runnable == 0) {
       return new boolean[busy.length];
     }
@@ -86,8 +84,7 @@ final class CpuMeter {
       ThreadInfo info = computing[i] ? infos[next++] : null; // A virtual thread parks to read.
       if (info != null && info.isInNative()) {
         computing[i] =
-            cpusBusy
-                && clocks.getOrDefault(info.getThreadId(), Clock.NEW).share() > COMPUTING_SHARE;
+            cpusBusy && clocks.getOrDefault(info.getThreadId(), unread).share() > COMPUTING_SHARE;
       }
     }
     return computing;
@@ -100,8 +97,10 @@ final class CpuMeter {
 
   /** Returns the CPU time that the workers have used since the last call. */
   long nanosSinceLast(Roster roster, long now) {
-    ThreadMXBean threads = Jvm.THREADS;
-    if (threads == null || !Jvm.hasClocks()) {
+    ThreadMXBean threads = threadBean();
+    if (threads == null
+        || !threads.isThreadCpuTimeSupported()
+        || !threads.isThreadCpuTimeEnabled()) {
       blind = true;
       return 0;
     }
@@ -114,7 +113,7 @@ final class CpuMeter {
       if (thread != null && thread.isAlive()) {
         long nanos = threads.getThreadCpuTime(thread.getId());
         blind |= nanos < 0;
-        Clock before = clocks.getOrDefault(thread.getId(), Clock.NEW);
+        Clock before = clocks.getOrDefault(thread.getId(), unread);
         long moved = Math.max(nanos - before.nanos(), 0);
         used += moved;
         clocksNow.put(thread.getId(), before.advanced(moved, now - readAt));

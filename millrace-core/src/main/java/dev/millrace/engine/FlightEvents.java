@@ -1,5 +1,7 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.Headroom;
+import dev.millrace.internal.support.JdkModules;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure;
 import java.util.Locale;
@@ -12,39 +14,81 @@ import jdk.jfr.StackTrace;
 import jdk.jfr.Timespan;
 import org.jspecify.annotations.Nullable;
 
-/** The events for JDK Flight Recorder. Until that is started, none of their classes is loaded. */
+/**
+ * The events for JDK Flight Recorder. Until that is started, none of their classes is loaded. An
+ * event for which there is no heap or stack is left out, and no error reaches the pool.
+ */
 final class FlightEvents {
-  /** A runtime that was trimmed with jlink need not have it. */
-  private static final boolean PRESENT = ModuleLayer.boot().findModule("jdk.jfr").isPresent();
+  // No static initializer, which could fail for good: the first event may be an OutOfMemoryError.
+  private static volatile boolean absent;
+  private static volatile boolean present;
+  private static volatile boolean registered;
 
   private FlightEvents() {}
 
   static boolean areWanted() {
-    return PRESENT && FlightRecorder.isInitialized();
+    try {
+      if (!present && !absent) {
+        boolean found = JdkModules.has("jdk.jfr");
+        present = found;
+        absent = !found;
+      }
+      return present && FlightRecorder.isInitialized() && (registered || register());
+    } catch (VirtualMachineError | LinkageError noRoom) {
+      return false;
+    }
+  }
+
+  /** The recorder gives each event class a static initializer, which registers it. */
+  private static boolean register() {
+    if (Headroom.onStack() && Headroom.onHeap()) {
+      new Rejection().begin();
+      new Failure().begin();
+      new Resize().begin();
+      new Stall().begin();
+      registered = true;
+    }
+    return registered;
   }
 
   static void rejection(Engine engine, Count outcome) {
-    if (areWanted()) {
-      new Rejection().emit(engine, outcome);
+    try {
+      if (areWanted()) {
+        new Rejection().emit(engine, outcome);
+      }
+    } catch (VirtualMachineError | LinkageError noRoom) {
+      // Left out.
     }
   }
 
   static void failure(Engine engine, Object task, Throwable cause, TaskFailure.Kind kind) {
-    if (areWanted()) {
-      new Failure().emit(engine, task, cause, kind);
+    try {
+      if (areWanted()) {
+        new Failure().emit(engine, task, cause, kind);
+      }
+    } catch (VirtualMachineError | LinkageError noRoom) {
+      // Left out.
     }
   }
 
   static void resize(Engine engine, Sizes from, Sizes to, String source) {
-    if (areWanted()
-        && (from.core() != to.core() || from.max() != to.max() || from.limit() != to.limit())) {
-      new Resize().emit(engine, from, to, source);
+    try {
+      if (areWanted()
+          && (from.core() != to.core() || from.max() != to.max() || from.limit() != to.limit())) {
+        new Resize().emit(engine, from, to, source);
+      }
+    } catch (VirtualMachineError | LinkageError noRoom) {
+      // Left out.
     }
   }
 
   static void stall(Engine engine, long nanos) {
-    if (areWanted()) {
-      new Stall().emit(engine, nanos);
+    try {
+      if (areWanted()) {
+        new Stall().emit(engine, nanos);
+      }
+    } catch (VirtualMachineError | LinkageError noRoom) {
+      // Left out.
     }
   }
 

@@ -3,7 +3,7 @@ package dev.millrace.engine;
 import dev.millrace.stats.PoolObserver;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The observers of one pool. It does not refer to the pool, so that the registry can hold it and
@@ -13,13 +13,13 @@ import java.util.function.Predicate;
 public final class Observers {
   private record Attached(Object owner, PoolObserver observer) {}
 
-  private final String label;
+  private final String poolName;
   private volatile List<Attached> attached = List.of();
   private volatile List<PoolObserver> observers = List.of();
   private boolean closed;
 
-  Observers(String label) {
-    this.label = label;
+  Observers(String poolName) {
+    this.poolName = poolName;
   }
 
   /** Attaches an observer on behalf of an owner; after {@link #close}, detaches it at once. */
@@ -37,7 +37,7 @@ public final class Observers {
 
   /** Detaches an owner's observers. */
   public void remove(Object owner) {
-    removeIf(each -> each.owner() == owner);
+    detachAllOf(owner);
   }
 
   /** Detaches all observers, and all that come later. */
@@ -45,25 +45,35 @@ public final class Observers {
     synchronized (this) {
       closed = true;
     }
-    removeIf(any -> true);
+    detachAllOf(null);
   }
 
   List<PoolObserver> current() {
     return observers;
   }
 
-  private void removeIf(Predicate<Attached> test) {
-    List<Attached> removed;
+  /** Null stands for every owner. */
+  private void detachAllOf(@Nullable Object owner) {
+    List<Attached> removed = new ArrayList<>();
     synchronized (this) {
-      removed = attached.stream().filter(test).toList();
-      set(attached.stream().filter(test.negate()).toList());
+      List<Attached> kept = new ArrayList<>();
+      for (Attached each : attached) {
+        (owner == null || each.owner() == owner ? removed : kept).add(each);
+      }
+      set(kept);
     }
-    removed.forEach(each -> detach(each.observer()));
+    for (Attached each : removed) {
+      detach(each.observer());
+    }
   }
 
   private void set(List<Attached> all) {
+    List<PoolObserver> bare = new ArrayList<>(all.size());
+    for (Attached each : all) {
+      bare.add(each.observer());
+    }
+    observers = List.copyOf(bare);
     attached = all;
-    observers = all.stream().map(Attached::observer).toList();
   }
 
   private void detach(PoolObserver observer) {
@@ -72,7 +82,7 @@ public final class Observers {
     } catch (Throwable failure) {
       PoolLog.write(
           System.Logger.Level.WARNING,
-          () -> label + " carries on after an exception. An observer threw it.",
+          () -> "Pool \"" + poolName + "\" carries on after an exception. An observer threw it.",
           failure);
     }
   }

@@ -51,7 +51,7 @@ final class Uncollected {
       notice.failures++;
       pending.add(notice);
     }
-    engine.watch.ensureWatched();
+    engine.log.flushLater();
   }
 
   private Notice sharedNotice() {

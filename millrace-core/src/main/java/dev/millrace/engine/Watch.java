@@ -59,7 +59,7 @@ final class Watch {
         engine.errands.postOnce(startsPosted, () -> startWorkers(heldUp));
       }
       boolean stalled = stallCheck.isDue(progressed || !mayBeStalled());
-      if (stalled || engine.failures.uncollected.anyOverdue() || engine.log.hasCountDue()) {
+      if (stalled || engine.failures.uncollected.anyOverdue() || engine.log.tick()) {
         engine.reports.postOnce(reportsPosted, () -> report(stalled));
       }
       if (!hasWork() && !progressed) {

@@ -1,5 +1,8 @@
 package dev.millrace.internal.sizing;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What the controller may choose from.
  *
@@ -17,5 +20,20 @@ public record Bounds(int min, int max, int start, int cpus) {
 
   int clamp(double threads) {
     return (int) Math.max(min, Math.min(Math.round(threads), max));
+  }
+
+  /** Written out: on Java 17 a record's generated one keeps its class loader from unloading. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Bounds that
+        && min == that.min
+        && max == that.max
+        && start == that.start
+        && cpus == that.cpus;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(min, max, start, cpus);
   }
 }

@@ -19,12 +19,9 @@ import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import javax.management.StandardMBean;
-import org.jspecify.annotations.Nullable;
 
 /** One pool's MXBean. The server holds it, so it holds the pool weakly. */
 final class PoolBean implements PoolMXBean {
-  private static final boolean ON = !"false".equalsIgnoreCase(System.getProperty("millrace.jmx"));
-
   private final WeakReference<ManagedPool> pool;
 
   private PoolBean(ManagedPool pool) {
@@ -32,19 +29,18 @@ final class PoolBean implements PoolMXBean {
   }
 
   /** Registers a pool's bean, and returns the observer that will unregister it. */
-  static @Nullable PoolObserver register(ManagedPool pool) {
-    if (!ON) {
-      return null;
-    }
+  static PoolObserver register(ManagedPool pool) {
     MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-    Object bean = new StandardMBean(new PoolBean(pool), PoolMXBean.class, true);
+    StandardMBean bean = new StandardMBean(new PoolBean(pool), PoolMXBean.class, true);
     String name =
         "dev.millrace:type=Pool,name=" + ObjectName.quote(pool.name()) + ",id=" + pool.id();
     try {
       for (int copy = 1; ; copy++) {
         try {
           ObjectName full = new ObjectName(copy == 1 ? name : name + ",copy=" + copy);
-          return new Registration(server, server.registerMBean(bean, full).getObjectName());
+          return canBeUnloaded()
+              ? WeakBean.register(server, bean, full)
+              : new Registration(server, server.registerMBean(bean, full).getObjectName());
         } catch (InstanceAlreadyExistsException taken) {
           // Another class loader has Millrace too, and counts its pools by itself.
         }
@@ -52,6 +48,12 @@ final class PoolBean implements PoolMXBean {
     } catch (JMException e) {
       throw new IllegalStateException("Could not register " + name, e);
     }
+  }
+
+  /** Returns false if Millrace is on the class path or module path, and so stays in any case. */
+  private static boolean canBeUnloaded() {
+    ClassLoader ours = PoolBean.class.getClassLoader();
+    return ours != null && ours != ClassLoader.getSystemClassLoader();
   }
 
   private record Registration(MBeanServer server, ObjectName name) implements PoolObserver {

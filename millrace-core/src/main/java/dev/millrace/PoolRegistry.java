@@ -2,6 +2,7 @@ package dev.millrace;
 
 import dev.millrace.engine.Engine;
 import dev.millrace.engine.Observers;
+import dev.millrace.internal.support.JdkModules;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.Subscription;
 import java.lang.ref.Reference;
@@ -31,6 +32,10 @@ public final class PoolRegistry {
 
   private static final Set<Subscriber> SUBSCRIBERS = new LinkedHashSet<>();
   private static final ReferenceQueue<ManagedPool> COLLECTED = new ReferenceQueue<>();
+
+  private static final boolean JMX =
+      !"false".equalsIgnoreCase(System.getProperty("millrace.jmx"))
+          && JdkModules.has("java.management");
 
   private PoolRegistry() {}
 
@@ -82,10 +87,14 @@ public final class PoolRegistry {
       ENTRIES.add(entry);
       subscribers = new ArrayList<>(SUBSCRIBERS);
     }
-    subscribers.sort(Comparator.comparing(subscriber -> !subscriber.tunes));
-    engine.audience.attach(entry, () -> entry);
-    engine.audience.attach(entry, () -> PoolBean.register(pool));
-    subscribers.forEach(subscriber -> subscriber.meet(pool));
+    entry.observers.add(entry, entry);
+    if (JMX) {
+      BeanRegistrar.add(pool);
+    }
+    if (!subscribers.isEmpty()) {
+      subscribers.sort(Comparator.comparing(subscriber -> !subscriber.tunes));
+      subscribers.forEach(subscriber -> subscriber.meet(pool));
+    }
   }
 
   /** As {@link #pools}, but runs no observer's code. */

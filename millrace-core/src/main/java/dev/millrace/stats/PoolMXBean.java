@@ -5,7 +5,8 @@ import java.util.Map;
 
 /**
  * A pool as JMX shows it, under {@code dev.millrace:type=Pool,name="NAME",id=ID}, until it
- * terminates. {@code -Dmillrace.jmx=false} turns that off.
+ * terminates. It appears at once if the platform's MBean server exists, and otherwise within three
+ * seconds. {@code -Dmillrace.jmx=false} turns that off.
  */
 public interface PoolMXBean {
   /** Returns the threads, the queue and the count of each outcome. */

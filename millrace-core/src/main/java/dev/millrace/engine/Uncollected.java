@@ -100,7 +100,7 @@ final class Uncollected {
       }
       file(notice, null);
     }
-    engine.watch.ensureWatched();
+    engine.log.flushLater();
   }
 
   /**

@@ -33,7 +33,7 @@ final class StageFailures {
 
   private static Notice record(Notice notice, StageChain chain, Throwable shownAs) {
     Notice filed = index(causeOf(shownAs), notice, chain.engine.failures.uncollected);
-    chain.engine.watch.ensureWatched();
+    chain.engine.log.flushLater();
     return filed;
   }
 

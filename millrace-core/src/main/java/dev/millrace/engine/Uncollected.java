@@ -104,7 +104,7 @@ final class Uncollected {
   }
 
   /**
-   * Opens a notice and returns it; the caller sees to the watch. One that is only counted joins
+   * Opens a notice and returns it; the caller tells the log. One that is only counted joins
    * {@code sameCause} if it can, so that one exception thrown without end takes bounded memory.
    */
   synchronized Notice file(Notice notice, @Nullable Notice sameCause) {

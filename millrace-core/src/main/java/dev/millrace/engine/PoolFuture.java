@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A future that a pool made. It knows its place in the queue, reports its failure, notices when
  * that is collected, and lets the pool see who waits for it.
+ *
+ * <p>An override of {@code done()} calls {@code super.done()} first: that interrupts the task.
  */
 abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> implements Locator {
   private static final Object COLLECTED = new Object();
@@ -204,6 +206,19 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
       throw new TimeoutException("The task was not done within " + timeout + " " + unit);
     }
     return collect();
+  }
+
+  /** Overrides the method that {@code Future} has from Java 19 on, and collects the failure. */
+  public final Throwable exceptionNow() {
+    Throwable failure = failureNow();
+    if (failure == null) {
+      throw new IllegalStateException(
+          !isDone()
+              ? "The task has not ended"
+              : isCancelled() ? "The task was cancelled" : "The task has succeeded");
+    }
+    markCollected();
+    return failure;
   }
 
   private V collect() throws InterruptedException, ExecutionException {

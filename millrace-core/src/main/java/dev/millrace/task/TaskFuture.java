@@ -1,5 +1,6 @@
 package dev.millrace.task;
 
+import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.support.Fields;
 import dev.millrace.internal.support.WithResult;
 import java.lang.invoke.MethodHandles;
@@ -7,16 +8,15 @@ import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task and its result. It has the constructors, protected methods and outcomes of {@link
- * java.util.concurrent.FutureTask}, and carries its task's {@link Prioritized priority}.
+ * A {@link FutureTask} that carries its task's {@link Prioritized priority}, and that a subclass
+ * can fail while it is running.
  *
  * <p>The outcome is set once: to a result, a failure or a cancellation. What the task did
  * happens-before a return from {@code get}. An interrupt from {@code cancel(true)} reaches the
@@ -26,64 +26,101 @@ import org.jspecify.annotations.Nullable;
  * @param <V> the type of the result
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
-public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>, Prioritized {
-  private static final VarHandle STATE = Fields.handle(MethodHandles.lookup(), "state", int.class);
-  private static final VarHandle RUNNER =
-      Fields.handle(MethodHandles.lookup(), "runner", Object.class);
-  private static final VarHandle WAITERS =
-      Fields.handle(MethodHandles.lookup(), "waiters", Waiters.class);
+public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implements Prioritized {
+  // The superclass publishes the outcome and parks the waiters. It shows neither its running thread
+  // nor whose outcome won, so this class runs the task and picks the winner, in one field:
+  //
+  //   Idle          -> the running Thread, or an outcome
+  //   Thread        -> Idle (runAndReset), an outcome, or an Interruption that holds one
+  //   an outcome       SET, CANCELLED or the Throwable
+  //
+  // Only the thread that swaps an outcome in passes it to the superclass. A thread that loses waits
+  // for that step, so no method returns with an outcome chosen but not yet visible.
+  private static final VarHandle PHASE =
+      Fields.handle(MethodHandles.lookup(), "phase", Object.class);
 
-  // The state leaves one of the first two values once, for one of the last three. If there is a
-  // result or a failure to store, it passes through STORING.
-  private static final int TO_CALL = 0;
-  private static final int TO_RUN = 1;
-  private static final int STORING = 2;
-  private static final int SUCCEEDED = 3;
-  private static final int FAILED = 4;
-  private static final int CANCELLED = 5;
+  private static final Idle TO_CALL = new Idle(true, null);
+  private static final Idle TO_RUN = new Idle(false, null);
+  private static final Object SET = new Object();
+  private static final Object CANCELLED = new Object();
 
-  /** Added to the state by an outcome that interrupts the runner. */
-  private static final int INTERRUPTS = 8;
+  /** Stands for a null given to {@code setException}. */
+  private static final Object NULL_FAILURE = new Object();
 
-  /** Stands in {@code runner} while the thread that was there is being interrupted. */
-  private static final Object INTERRUPTING = new Object();
+  /** Given to the superclass in place of a Runnable, for which it would allocate an adapter. */
+  private static final Callable<?> NEVER_CALLED = () -> true;
 
-  /** Those who must hear of the outcome: the waiting threads, and perhaps a pool. */
-  private static final class Waiters extends CountDownLatch {
-    volatile @Nullable Runnable pool;
+  /** Not running. A pool that queues it may leave an action for the case that it is cancelled. */
+  private record Idle(boolean callable, @Nullable Runnable onCancel) {}
 
-    Waiters() {
-      super(1);
+  /** An outcome that interrupts the runner, who stays in {@code run} until that is over. */
+  private static final class Interruption {
+    final Object outcome;
+
+    // Written by the thread that set the outcome.
+    volatile @Nullable Thread runner;
+    volatile boolean begun;
+    @Nullable Throwable thrown;
+
+    Interruption(Object outcome, Thread runner) {
+      this.outcome = outcome;
+      this.runner = runner;
+    }
+
+    /** Interrupts, once. What a subclass of Thread throws is kept until the outcome is visible. */
+    void deliver() {
+      Thread target = runner;
+      if (target != null && !begun) {
+        begun = true;
+        try {
+          target.interrupt();
+        } catch (RuntimeException | Error e) {
+          thrown = e;
+        } finally {
+          runner = null;
+        }
+      }
+    }
+
+    void rethrow() {
+      if (thrown instanceof Error error) {
+        throw error;
+      }
+      if (thrown instanceof RuntimeException exception) {
+        throw exception;
+      }
     }
   }
 
-  private volatile int state;
+  static {
+    // The JVM allocates when it links an atomic access, on first use. Do that now, so that the
+    // first task to end while the heap is full can still wake its waiters.
+    new TaskFuture<>(NEVER_CALLED).complete(SET, null, false);
+    new TaskFuture<>(NEVER_CALLED).complete(NULL_FAILURE, null, false);
+    new TaskFuture<>(NEVER_CALLED).complete(CANCELLED, null, false);
+  }
 
-  /** The result or the failure. Written while STORING, and published by the next state. */
-  private @Nullable Object outcome;
+  @SuppressWarnings("NullAway.Init") // The constructors write it through PHASE.
+  private volatile Object phase;
 
-  /**
-   * Null, the running thread, or INTERRUPTING. The runner cannot leave while it is INTERRUPTING.
-   */
-  private volatile @Nullable Object runner;
-
-  /** Made by the first thread that has to wait, so a future that nobody waits for has none. */
-  private volatile @Nullable Waiters waiters;
-
-  /** A Callable, or under TO_RUN a Runnable. Cleared after {@link #done}. */
+  /** A Callable or a Runnable, as the Idle phase says. Cleared after {@link #done}. */
   private @Nullable Object task;
 
   /** Creates a future that will call the given task. */
+  @SuppressWarnings("this-escape") // Only to a VarHandle, for a write that needs no fence.
   public TaskFuture(Callable<V> task) {
-    this.task = Objects.requireNonNull(task, "task");
+    super(Objects.requireNonNull(task, "task"));
+    this.task = task;
+    PHASE.setRelease(this, TO_CALL);
   }
 
   /** Creates a future that will run the given task and then have the given result. */
-  @SuppressWarnings("this-escape") // Only to a VarHandle, for a write that needs no fence.
+  @SuppressWarnings({"this-escape", "unchecked"}) // As above; and no value comes of the cast.
   public TaskFuture(Runnable task, V result) {
+    super((Callable<V>) NEVER_CALLED);
     Objects.requireNonNull(task, "task");
     this.task = result == null ? task : new WithResult<>(task, result);
-    STATE.set(this, result == null ? TO_RUN : TO_CALL);
+    PHASE.setRelease(this, result == null ? TO_RUN : TO_CALL);
   }
 
   @Override
@@ -96,26 +133,22 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
    *
    * @return whether it ran, returned normally and has not been cancelled
    */
+  @Override
   protected boolean runAndReset() {
-    return runOnce(false) && !isDone();
+    return runOnce(false) && !hasOutcome();
   }
 
   private boolean runOnce(boolean setsResult) {
     Thread current = Thread.currentThread();
-    if (isDone() || !RUNNER.compareAndSet(this, null, current)) {
+    Object body = task; // Read first: it is cleared only after the phase has left Idle for good.
+    Idle idle = claim(current);
+    if (idle == null) {
       return false;
     }
     try {
-      Object body = task;
-      // The claim above is a full fence, paired with the one in complete(): either we see the
-      // cancellation here, or the canceller sees us and interrupts.
-      int seen = state;
-      if (body == null || seen > TO_RUN) {
-        return false;
-      }
       V result;
       try {
-        result = invoke(body, seen);
+        result = invoke(body, idle.callable);
       } catch (Throwable failure) {
         setException(failure);
         return false;
@@ -125,38 +158,67 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
       }
       return true;
     } finally {
-      leave(current);
+      leave(current, idle);
+    }
+  }
+
+  /** Makes the caller the runner. Returns null if there is a runner or an outcome already. */
+  private @Nullable Idle claim(Thread current) {
+    while (true) {
+      Object seen = phase;
+      if (seen instanceof Idle idle) {
+        if (swap(idle, current)) {
+          return idle;
+        }
+      } else if (seen instanceof Thread || hasOutcome()) {
+        return null;
+      } else {
+        Thread.yield();
+      }
     }
   }
 
   @SuppressWarnings({"unchecked", "NullAway"}) // The constructors saw to the types.
-  private V invoke(Object body, int state) throws Exception {
-    if (state == TO_CALL) {
+  private V invoke(@Nullable Object body, boolean callable) throws Exception {
+    if (callable) {
       return ((Callable<V>) body).call();
     }
     ((Runnable) body).run();
     return null;
   }
 
-  private void leave(Thread current) {
-    int seen = state;
-    if (seen > TO_RUN && seen < INTERRUPTS) {
-      RUNNER.setOpaque(this, null); // Nobody can start an interrupt any more.
-      return;
+  private void leave(Thread current, Idle idle) {
+    while (true) {
+      Object seen = phase;
+      if (seen == current) {
+        if (swap(current, idle)) {
+          return;
+        }
+      } else if (super.isDone() && !(seen instanceof Interruption late && late.runner != null)) {
+        // Read again: the outcome that is visible must be the one that was looked at.
+        if (seen == phase) {
+          return;
+        }
+      } else {
+        Thread.yield();
+      }
     }
-    while (!RUNNER.compareAndSet(this, current, null)) {
-      Thread.yield();
-    }
+  }
+
+  private boolean swap(Object expected, Object next) {
+    return PHASE.compareAndSet(this, expected, next);
   }
 
   /** Sets the result, unless there is an outcome already. {@link #run} calls this. */
+  @Override
   protected void set(V result) {
-    complete(SUCCEEDED, result, false);
+    complete(SET, result, false);
   }
 
   /** Sets a failure, unless there is an outcome already. {@link #run} calls this. */
+  @Override
   protected void setException(Throwable failure) {
-    complete(FAILED, Objects.requireNonNull(failure, "failure"), false);
+    complete(failure == null ? NULL_FAILURE : failure, null, false);
   }
 
   /**
@@ -165,7 +227,7 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
    * @return false if there was an outcome already
    */
   protected final boolean failAndInterrupt(Throwable failure) {
-    return complete(FAILED, Objects.requireNonNull(failure, "failure"), true);
+    return complete(Objects.requireNonNull(failure, "failure"), null, true);
   }
 
   @Override
@@ -173,90 +235,100 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
     return complete(CANCELLED, null, mayInterruptIfRunning);
   }
 
-  private boolean complete(int newState, @Nullable Object value, boolean interrupt) {
-    int flag = interrupt ? INTERRUPTS : 0;
-    int seen = state;
-    if (seen > TO_RUN
-        || !STATE.compareAndSet(this, seen, (value == null ? newState : STORING) + flag)) {
-      return false;
+  private boolean complete(Object outcome, @Nullable V result, boolean interrupt) {
+    while (true) {
+      Object seen = phase;
+      if (seen instanceof Thread || seen instanceof Idle) {
+        Interruption interruption =
+            interrupt && seen instanceof Thread runner ? new Interruption(outcome, runner) : null;
+        if (swap(seen, interruption == null ? outcome : interruption)) {
+          publish(seen, outcome, result, interruption);
+          return true;
+        }
+      } else if (hasOutcome()) {
+        return false;
+      } else {
+        Thread.yield();
+      }
     }
-    if (value != null) {
-      outcome = value;
-      state = newState + flag;
-    }
+  }
+
+  @SuppressWarnings("NullAway") // The superclass takes a null result and a null failure.
+  private void publish(
+      Object before, Object outcome, @Nullable V result, @Nullable Interruption interruption) {
     try {
-      if (interrupt) {
-        interruptRunner();
+      // The interrupt belongs between the outcome and done(), which the superclass does in one
+      // call. A pool's futures deliver it from done(). Another subclass's done() may wait for the
+      // task, so there it goes first, and isDone() makes up for the order.
+      if (interruption != null && !(this instanceof Locator)) {
+        interruption.deliver();
+      }
+      if (outcome == SET) {
+        super.set(result);
+      } else if (outcome == CANCELLED) {
+        super.cancel(false);
+      } else {
+        super.setException(outcome instanceof Throwable failure ? failure : null);
       }
     } finally {
-      finish();
-    }
-    return true;
-  }
-
-  private void interruptRunner() {
-    if (runner instanceof Thread thread && RUNNER.compareAndSet(this, thread, INTERRUPTING)) {
-      try {
-        thread.interrupt();
-      } finally {
-        runner = thread;
-      }
-    }
-  }
-
-  private void finish() {
-    // Read after the outcome was swapped in, and paired with latch(): either we see the latch, or
-    // its maker sees the outcome.
-    Waiters latch = waiters;
-    try {
-      if (latch != null) {
-        latch.countDown();
-        Runnable pool = latch.pool;
-        latch.pool = null;
-        if (pool != null) {
-          pool.run();
+      if (!super.isDone()) {
+        phase = before; // The stack overflowed first. Those who lost must not wait for ever.
+      } else {
+        task = null;
+        if (interruption != null) {
+          interruption.deliver();
+        } else if (outcome == CANCELLED && before instanceof Idle idle && idle.onCancel != null) {
+          idle.onCancel.run();
         }
       }
-      done();
-    } finally {
-      task = null;
+    }
+    if (interruption != null) {
+      interruption.rethrow();
     }
   }
 
   /** The engine reaches this from within the module, to learn of a cancellation in its queue. */
   @SuppressWarnings("unused")
-  private void whenDone(Runnable action) {
-    if (!isDone()) {
-      latch().pool = action;
+  private void whenCancelled(Runnable action) {
+    if (phase instanceof Idle idle) {
+      swap(idle, new Idle(idle.callable, action));
     }
   }
 
   /** Called once, by the thread that set the outcome, after the waiters have been woken. */
-  protected void done() {}
+  @Override
+  protected void done() {
+    if (phase instanceof Interruption interruption) {
+      interruption.deliver();
+    }
+  }
+
+  private boolean hasOutcome() {
+    return super.isDone() || (phase instanceof Interruption interruption && interruption.begun);
+  }
+
+  /** Returns SET, CANCELLED or the failure; null if there is no outcome yet. */
+  private @Nullable Object outcomeNow() {
+    if (!hasOutcome()) {
+      return null;
+    }
+    Object seen = phase;
+    return seen instanceof Interruption interruption ? interruption.outcome : seen;
+  }
 
   @Override
   public boolean isDone() {
-    return state > TO_RUN;
+    return hasOutcome();
   }
 
   @Override
   public boolean isCancelled() {
-    return (state & ~INTERRUPTS) == CANCELLED;
-  }
-
-  /** Returns the state without its flag, once that is not STORING, which lasts two writes. */
-  private int settledState() {
-    int seen = state & ~INTERRUPTS;
-    while (seen == STORING) {
-      Thread.yield();
-      seen = state & ~INTERRUPTS;
-    }
-    return seen;
+    return outcomeNow() == CANCELLED;
   }
 
   /** Returns the failure if that is the outcome, and otherwise null. */
   protected final @Nullable Throwable failureNow() {
-    return settledState() == FAILED ? (Throwable) outcome : null;
+    return outcomeNow() instanceof Throwable failure ? failure : null;
   }
 
   /** Returns the task as it was given, or null once {@link #done} has returned. */
@@ -273,17 +345,26 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
 
   @Override
   public V get() throws InterruptedException, ExecutionException {
-    awaitDone(Long.MAX_VALUE);
-    return report();
+    throwIfInterrupting();
+    return super.get();
   }
 
   @Override
   public V get(long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    if (!awaitDone(unit.toNanos(timeout))) {
-      throw new TimeoutException("The task was not done within " + timeout + " " + unit);
+    Objects.requireNonNull(unit, "unit");
+    throwIfInterrupting();
+    return super.get(timeout, unit);
+  }
+
+  /** Reports an outcome whose interrupt has gone ahead of it. */
+  private void throwIfInterrupting() throws ExecutionException {
+    if (phase instanceof Interruption interruption && interruption.begun) {
+      if (interruption.outcome instanceof Throwable failure) {
+        throw new ExecutionException(failure);
+      }
+      throw new CancellationException();
     }
-    return report();
   }
 
   /**
@@ -292,46 +373,28 @@ public class TaskFuture<V extends @Nullable Object> implements RunnableFuture<V>
    * @return whether there is an outcome
    */
   protected final boolean awaitDone(long nanos) throws InterruptedException {
-    if (!isDone()) {
-      CountDownLatch latch = latch();
-      if (isDone()) {
-        return true;
-      }
-      if (nanos != Long.MAX_VALUE) {
-        return latch.await(nanos, TimeUnit.NANOSECONDS) || isDone();
-      }
-      latch.await();
+    if (hasOutcome()) {
+      return true;
     }
-    return true;
-  }
-
-  /** Returns the latch. The caller must look at the outcome again before it waits. */
-  private Waiters latch() {
-    if (waiters == null) {
-      WAITERS.compareAndSet(this, null, new Waiters());
+    try {
+      if (nanos == Long.MAX_VALUE) {
+        super.get();
+      } else {
+        super.get(nanos, TimeUnit.NANOSECONDS);
+      }
+      return true;
+    } catch (ExecutionException | CancellationException | TimeoutException notReported) {
+      return hasOutcome();
     }
-    return Objects.requireNonNull(waiters);
-  }
-
-  @SuppressWarnings({"unchecked", "NullAway"}) // What set() was given, null included, was a V.
-  private V report() throws ExecutionException {
-    return switch (settledState()) {
-      case CANCELLED -> throw new CancellationException("The task was cancelled");
-      case FAILED -> throw new ExecutionException((Throwable) outcome);
-      default -> (V) outcome;
-    };
   }
 
   @Override
   public String toString() {
     Object body = taskNow();
-    String status =
-        switch (settledState()) {
-          case SUCCEEDED -> "Completed normally";
-          case FAILED -> "Completed exceptionally: " + outcome;
-          case CANCELLED -> "Cancelled";
-          default -> body == null ? "Not completed" : "Not completed, task = " + body;
-        };
-    return super.toString() + "[" + status + "]";
+    if (super.isDone() || body == null) {
+      return super.toString();
+    }
+    String identity = getClass().getName() + "@" + Integer.toHexString(hashCode());
+    return identity + "[Not completed, task = " + body + "]";
   }
 }

@@ -5,6 +5,7 @@ import dev.millrace.internal.queue.IdleConsumers.Sleeper;
 import java.util.Iterator;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -175,7 +176,15 @@ public final class Channel {
 
   /** For a ready consumer: takes an element, or returns null and stays ready. */
   public @Nullable Object takeNow() {
-    return store.take();
+    Object element = store.take();
+    while (element instanceof Reservation reservation) {
+      element = reservation.elementIfRefused();
+      if (element == null) {
+        declareReady(); // That take counted, although it gave nothing.
+        element = store.take();
+      }
+    }
+    return element;
   }
 
   /** As {@link #takeNow}, but waits until a time-out or an interrupt, which stays set. */
@@ -193,14 +202,14 @@ public final class Channel {
 
   private @Nullable Object search(long nanos, boolean maySpin) {
     if (maySpin && nanos > 0 && spinner.spinUntil(this::hasElement)) {
-      Object element = store.take();
+      Object element = takeNow();
       if (element != null) {
         return element;
       }
     }
     Patience patience = new Patience(nanos);
     while (true) {
-      Object element = store.take();
+      Object element = takeNow();
       if (element != null || patience.isOver()) {
         return element;
       }
@@ -229,6 +238,17 @@ public final class Channel {
 
   /** Removes the first element, even if a ready consumer has spoken for it. */
   public @Nullable Object removeFirst() {
+    Object element = removeFirstStored();
+    while (element instanceof Reservation reservation) {
+      element = reservation.elementIfRefused();
+      if (element == null) {
+        element = removeFirstStored();
+      }
+    }
+    return element;
+  }
+
+  private @Nullable Object removeFirstStored() {
     Object element;
     removal.lock();
     try {
@@ -264,6 +284,19 @@ public final class Channel {
     return remove(position.element(), position.container(), position.slot());
   }
 
+  /**
+   * Gives an element that a traversal found to the target, and removes it, if it is still there. If
+   * the target throws, the element has kept its place and its room.
+   */
+  public boolean move(Position position, Consumer<Object> target) {
+    Reservation reservation = new Reservation(position);
+    if (!reservation.moveTo(target, store)) {
+      return false;
+    }
+    remove(reservation, position.container(), position.slot()); // Or a consumer has taken it.
+    return true;
+  }
+
   /** Removes and returns the first element that passes a test, which runs under no lock. */
   public @Nullable Object removeFirstMatch(Predicate<Object> test) {
     Iterator<Position> positions = positions();
@@ -279,12 +312,20 @@ public final class Channel {
     return null;
   }
 
-  /** At capacity 0, takes the element of the producer that has waited longest, if any. */
-  public @Nullable Object takeFromProducer() {
+  /**
+   * At capacity 0, takes the element of the producer that has waited longest, if any. The target
+   * gets it first; if that throws, the producer goes on waiting.
+   */
+  public @Nullable Object takeFromProducer(Consumer<Object> target) {
     if (capacity > 0 || !blocked.anyWaiting()) {
       return null;
     }
-    Producer producer = blocked.admitFirst(any -> true);
+    Producer producer =
+        blocked.admitFirst(
+            first -> {
+              target.accept(first.element);
+              return true;
+            });
     return producer == null ? null : producer.element;
   }
 

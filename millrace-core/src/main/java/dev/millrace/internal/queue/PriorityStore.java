@@ -32,7 +32,7 @@ final class PriorityStore implements Store {
 
   /** Compared by identity, so the same element can be queued twice. */
   private static final class Ranked {
-    final Object element;
+    Object element;
     final int priority;
 
     Ranked(Object element, int priority) {
@@ -91,7 +91,7 @@ final class PriorityStore implements Store {
 
   @Override
   public synchronized boolean remove(Object element, Object container, int slot) {
-    if (!(container instanceof Ranked ranked)) {
+    if (!(container instanceof Ranked ranked) || ranked.element != element) {
       return false;
     }
     Set<Ranked> line = lines.get(ranked.priority);
@@ -106,11 +106,25 @@ final class PriorityStore implements Store {
   }
 
   @Override
+  public synchronized boolean replace(
+      Object element, Object replacement, Object container, int slot) {
+    Ranked ranked = (Ranked) container;
+    Set<Ranked> line = lines.get(ranked.priority);
+    if (line == null || !line.contains(ranked) || ranked.element != element) {
+      return false;
+    }
+    ranked.element = replacement;
+    publishFirst();
+    return true;
+  }
+
+  @Override
   public synchronized Iterator<Position> positions() {
     List<Position> snapshot = new ArrayList<>();
     for (Set<Ranked> line : lines.values()) {
       line.forEach(ranked -> snapshot.add(new Position(ranked.element, ranked, 0)));
     }
+    snapshot.removeIf(position -> position.element() instanceof Reservation);
     return snapshot.iterator();
   }
 

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A run of slots in a {@link SegmentStore}.
  *
- * <p>A slot is used once: it goes from null to an element to {@link #GONE}, or straight to GONE.
+ * <p>A slot is used once: it goes from null to an element to {@link #GONE}, or straight to GONE. A
+ * {@link Reservation} may stand in for the element for a while.
  */
 final class Segment {
   /** Marks a slot whose element has left. */

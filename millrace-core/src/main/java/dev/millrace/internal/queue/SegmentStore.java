@@ -183,6 +183,11 @@ final class SegmentStore implements Store {
     return true;
   }
 
+  @Override
+  public boolean replace(Object element, Object replacement, Object container, int slot) {
+    return ((Segment) container).replace(slot, element, replacement);
+  }
+
   /** Drops a segment of removed elements, which stuck consumers might never come to pass. */
   private void unlink(Segment segment) {
     moveTailPast(segment);
@@ -251,7 +256,7 @@ final class SegmentStore implements Store {
           if (element == null) {
             return null;
           }
-          if (element != GONE) {
+          if (element != GONE && !(element instanceof Reservation)) {
             return new Position(element, segment, slot - 1);
           }
         }

@@ -30,6 +30,9 @@ interface Store {
   /** Removes the element if it is still at that place. One thread at a time may call this. */
   boolean remove(Object element, Object container, int slot);
 
+  /** Puts another object in an element's place, if the element is still there. */
+  boolean replace(Object element, Object replacement, Object container, int slot);
+
   /** Returns a weakly consistent traversal, first element first. */
   Iterator<Position> positions();
 }

@@ -77,6 +77,16 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     }
   }
 
+  /** Notes that the user has taken it from the queue: no hooks follow, so a run ends the turn. */
+  final void takenByUser() {
+    ended = HOOKS;
+  }
+
+  /** Undoes {@link #takenByUser}, before the user puts it back. */
+  final void returnedByUser() {
+    ended = 0;
+  }
+
   private boolean mayRun() {
     int state = engine.state.state();
     return state == RunState.RUNNING
@@ -147,8 +157,8 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     }
     if (!mayRun()) {
       queue().cancelAtShutdown(List.of(this));
-    } else if (isCancelled() && (queue().removeOnCancel || !engine.state.isRunning())) {
-      engine.departures.withdraw(this);
+    } else {
+      withdrawIfCancelled();
     }
   }
 

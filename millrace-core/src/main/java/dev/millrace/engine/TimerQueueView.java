@@ -5,6 +5,7 @@ import static dev.millrace.internal.queue.Views.throwIfInterrupted;
 import dev.millrace.internal.queue.Views;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
+import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import java.util.AbstractQueue;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import java.util.Spliterators;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -39,18 +41,23 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
   @Override
   public boolean offer(Runnable task) {
     long delay = ((RunnableScheduledFuture<?>) task).getDelay(TimeUnit.NANOSECONDS);
-    Reference<TimedTask<?>> inside = queue.decorated.get(task);
-    Runnable bare = inside == null ? task : inside.get();
-    TimedTask<?> timer;
-    if (bare instanceof TimedTask<?> ours && ours.engine == engine && ours.container() == null) {
-      timer = ours;
-    } else {
+    TimedTask<?> timer = timerOf(task);
+    if (timer == null || timer.container() != null) {
       timer = new WrappableTask<>(engine, () -> true, queue.timers.now(), delay);
       timer.travelsAs(task);
+    } else if (timer instanceof PeriodicTask periodic) {
+      periodic.returnedByUser();
     }
     boolean added = queue.offer(task, timer);
     observer.added();
     return added;
+  }
+
+  /** Returns the timer of this scheduler that a task is, or is the decorator of. */
+  private @Nullable TimedTask<?> timerOf(Runnable task) {
+    Reference<TimedTask<?>> inside = queue.decorated.get(task);
+    Runnable bare = inside == null ? task : inside.get();
+    return bare instanceof TimedTask<?> ours && ours.engine == engine ? ours : null;
   }
 
   @Override
@@ -120,12 +127,59 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
 
   @Override
   public int drainTo(Collection<? super Runnable> target, int maxElements) {
-    return Views.drain(this, target, Math.min(maxElements, size()));
+    return Views.drain(this, target, Math.min(maxElements, size()), this::moveFirst);
+  }
+
+  /** Moves the first timer if it is due. The pool cannot terminate while that may come back. */
+  private boolean moveFirst(Consumer<Runnable> target) {
+    engine.lifecycle.hold();
+    try {
+      TimedTask<?> timer = (TimedTask<?>) queue.timers.poll();
+      if (timer == null) {
+        return false;
+      }
+      Runnable entry = timer.entry();
+      takenByUser(timer); // The target may hand it to a thread that runs it at once.
+      try {
+        target.accept(Envelope.taskOf(entry));
+      } catch (Throwable refusal) {
+        putBack(timer);
+        throw refusal;
+      }
+      observer.taken(entry);
+      return true;
+    } finally {
+      engine.lifecycle.release();
+    }
+  }
+
+  private void putBack(TimedTask<?> timer) {
+    if (timer instanceof PeriodicTask periodic) {
+      periodic.returnedByUser();
+    }
+    queue.timers.addAgain(timer);
+    // Paired with the change of state in shutdownNow(): it finds the timer, or we see the state.
+    VarHandle.fullFence();
+    if (engine.state.state() >= RunState.STOP) {
+      queue.cancelAtShutdown(List.of(timer));
+    } else if (engine.state.workers() == 0) {
+      engine.crew.addCoreWorker(); // The last one found the queue empty.
+    }
+  }
+
+  private static void takenByUser(@Nullable Timer timer) {
+    if (timer instanceof PeriodicTask periodic) {
+      periodic.takenByUser();
+    }
   }
 
   @Override
   public boolean remove(@Nullable Object task) {
-    return task instanceof Runnable runnable && engine.departures.remove(runnable);
+    if (task instanceof Runnable runnable && engine.departures.remove(runnable)) {
+      takenByUser(timerOf(runnable));
+      return true;
+    }
+    return false;
   }
 
   @Override
@@ -162,6 +216,7 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
     for (TimedTask<?> timer : timers) {
       Runnable entry = timer.entry();
       if (queue.timers.remove(timer)) {
+        takenByUser(timer);
         removed.add(entry);
       }
     }
@@ -186,6 +241,7 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
   private @Nullable Runnable removed(@Nullable Timer timer) {
     Runnable entry = TimerTaskQueue.entryOf(timer);
     if (entry != null) {
+      takenByUser(timer);
       observer.taken(entry);
     }
     return entry == null ? null : Envelope.taskOf(entry);

@@ -18,6 +18,7 @@ import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -132,7 +133,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   public @Nullable E poll() {
     Object element = channel.hasBacklog() ? channel.removeFirst() : null;
     if (element == null) {
-      element = channel.takeFromProducer();
+      element = channel.takeFromProducer(any -> {});
     }
     return element == null ? null : removed(element);
   }
@@ -167,7 +168,25 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   public int drainTo(Collection<? super E> target, int maxElements) {
     // Each removal may admit a waiting producer, so stop at what is there now.
     int available = size() + (capacity() == 0 ? channel.waitingProducers() : 0);
-    return Views.drain(this, target, Math.min(maxElements, available));
+    Iterator<Position> queued = channel.positions();
+    return Views.drain(
+        this, target, Math.min(maxElements, available), sink -> moveNext(queued, sink));
+  }
+
+  private boolean moveNext(Iterator<Position> queued, Consumer<E> target) {
+    Consumer<Object> unwrapping = stored -> target.accept(visible(stored));
+    Object moved = null;
+    while (moved == null && channel.hasBacklog() && queued.hasNext()) {
+      Position position = queued.next();
+      moved = channel.move(position, unwrapping) ? position.element() : null;
+    }
+    if (moved == null) {
+      moved = channel.takeFromProducer(unwrapping);
+    }
+    if (moved != null) {
+      observer.taken(moved);
+    }
+    return moved != null;
   }
 
   /** Removes what is queued now. The elements of waiting producers are not yet in the queue. */

@@ -6,24 +6,27 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What the queues that users see have in common. A public one cannot inherit a hidden class. */
 public final class Views {
   private Views() {}
 
-  /** Moves up to {@code limit} elements, as {@code drainTo} does, and returns how many. */
-  public static <E> int drain(Queue<E> source, Collection<? super E> target, int limit) {
+  /**
+   * Moves up to {@code limit} elements, as {@code drainTo} does, and returns how many.
+   *
+   * @param moveFirst gives the first element to its argument and removes it, unless that throws;
+   *     false if there is none
+   */
+  public static <E> int drain(
+      Queue<E> source, Collection<? super E> target, int limit, Predicate<Consumer<E>> moveFirst) {
     if (Objects.requireNonNull(target, "target") == source) {
       throw new IllegalArgumentException("A queue cannot be drained into itself");
     }
     int drained = 0;
-    for (; drained < limit; drained++) {
-      E element = source.poll();
-      if (element == null) {
-        break;
-      }
-      target.add(element);
+    while (drained < limit && moveFirst.test(target::add)) {
+      drained++;
     }
     return drained;
   }

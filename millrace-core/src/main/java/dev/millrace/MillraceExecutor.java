@@ -5,6 +5,7 @@ import dev.millrace.engine.Engine;
 import dev.millrace.engine.Host;
 import dev.millrace.engine.Setup;
 import dev.millrace.engine.Sizes;
+import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -41,11 +42,11 @@ import org.jspecify.annotations.Nullable;
 public non-sealed class MillraceExecutor extends ThreadPoolExecutor
     implements ManagedPool, AutoCloseable {
   // The superclass is here for its type alone and stays empty for ever. So every public method is
-  // overridden, and none calls super.
+  // overridden, and none calls super. A method that submits tasks keeps this object reachable until
+  // it returns, since Pools.single shuts down when it is collected.
   final Engine engine;
 
-  @SuppressWarnings("FieldCanBeLocal") // A terminated engine holds it only weakly.
-  private final Host hooks = new Hooks();
+  private final Host hooks = new Hooks(this);
 
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
   public MillraceExecutor(
@@ -119,6 +120,9 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    */
   protected MillraceExecutor(ExecutorBuilder builder) {
     this((Host host) -> Engine.withCapacity(builder.setup.forBuild(), host));
+    if (builder.setup.single) {
+      hooks.shutDownWhenUnreachable();
+    }
   }
 
   private MillraceExecutor(Function<Host, Engine> newEngine) {
@@ -141,7 +145,12 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    * @throws java.util.concurrent.RejectedExecutionException if the task is refused
    */
   public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
-    return engine.submissions.supply(task);
+    hooks.calledOn(this);
+    try {
+      return engine.submissions.supply(task);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   /**
@@ -151,7 +160,12 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    */
   public <T extends @Nullable Object> CompletableFuture<T> supply(
       Callable<T> task, Duration timeout) {
-    return engine.submissions.supply(task, timeout);
+    hooks.calledOn(this);
+    try {
+      return engine.submissions.supply(task, timeout);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   /**
@@ -164,7 +178,12 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   public <T extends @Nullable Object> void forEach(
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
-    engine.batches.forEach(items, action);
+    hooks.calledOn(this);
+    try {
+      engine.batches.forEach(items, action);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   /**
@@ -179,7 +198,12 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void execute(Runnable task) {
-    engine.admission.execute(task);
+    hooks.calledOn(this);
+    try {
+      engine.admission.execute(task);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
@@ -195,16 +219,26 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   @Override
   public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
     Objects.requireNonNull(task, "task");
-    return engine.submissions.execute(
-        engine.submissions.isSubclassed() ? newTaskFor(task) : engine.submissions.newFuture(task));
+    hooks.calledOn(this);
+    return submitFuture(
+        hooks.isSubclassed() ? newTaskFor(task) : engine.submissions.newFuture(task));
   }
 
   private <T extends @Nullable Object> Future<T> submitRunnable(Runnable task, T result) {
     Objects.requireNonNull(task, "task");
-    return engine.submissions.execute(
-        engine.submissions.isSubclassed()
+    hooks.calledOn(this);
+    return submitFuture(
+        hooks.isSubclassed()
             ? newTaskFor(task, result)
             : engine.submissions.newFuture(task, result));
+  }
+
+  private <T extends @Nullable Object> Future<T> submitFuture(RunnableFuture<T> future) {
+    try {
+      return engine.submissions.execute(future);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   // Tasks in bulk
@@ -212,27 +246,47 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
-    return engine.batches.invokeAll(tasks, Batches.UNTIMED);
+    hooks.calledOn(this);
+    try {
+      return engine.batches.invokeAll(tasks, Batches.UNTIMED);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException {
-    return engine.batches.invokeAll(tasks, unit.toNanos(timeout));
+    hooks.calledOn(this);
+    try {
+      return engine.batches.invokeAll(tasks, unit.toNanos(timeout));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
       throws InterruptedException, ExecutionException {
-    return engine.batches.invokeAny(tasks);
+    hooks.calledOn(this);
+    try {
+      return engine.batches.invokeAny(tasks);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    return engine.batches.invokeAny(tasks, unit.toNanos(timeout));
+    hooks.calledOn(this);
+    try {
+      return engine.batches.invokeAny(tasks, unit.toNanos(timeout));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
@@ -263,7 +317,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    */
   @Override
   public void close() {
-    engine.lifecycle.close(this);
+    engine.lifecycle.close(this, () -> {});
   }
 
   @Override
@@ -407,35 +461,35 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
     return engine.figures.describe(this);
   }
 
-  private final class Hooks implements Host {
-    @Override
-    public ThreadPoolExecutor pool() {
-      return MillraceExecutor.this;
-    }
-
-    @Override
-    public boolean isSubclassed() {
-      return pool().getClass() != MillraceExecutor.class;
+  private static final class Hooks extends Host {
+    Hooks(MillraceExecutor pool) {
+      super(pool, MillraceExecutor.class);
     }
 
     @Override
     public void beforeExecute(Thread thread, Runnable task) {
-      MillraceExecutor.this.beforeExecute(thread, task);
+      if (isSubclassed()) {
+        ((MillraceExecutor) pool()).beforeExecute(thread, task);
+      }
     }
 
     @Override
     public void afterExecute(Runnable task, @Nullable Throwable thrown) {
-      MillraceExecutor.this.afterExecute(task, thrown);
+      if (isSubclassed()) {
+        ((MillraceExecutor) pool()).afterExecute(task, thrown);
+      }
     }
 
     @Override
     public void terminated() {
-      MillraceExecutor.this.terminated();
+      if (isSubclassed()) {
+        ((MillraceExecutor) pool()).terminated();
+      }
     }
 
     @Override
     public <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
-      return MillraceExecutor.this.newTaskFor(task);
+      return ((MillraceExecutor) pool()).newTaskFor(task);
     }
   }
 }

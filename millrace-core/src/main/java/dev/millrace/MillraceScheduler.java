@@ -23,7 +23,6 @@ import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -50,8 +49,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   private final Timers timers;
   final Engine engine;
 
-  @SuppressWarnings("FieldCanBeLocal") // A terminated engine holds it only weakly.
-  private final Host hooks = new Hooks();
+  private final Host hooks = new Hooks(this);
 
   /** As the {@link ScheduledThreadPoolExecutor} constructor with this parameter. */
   public MillraceScheduler(int corePoolSize) {
@@ -115,6 +113,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    * are skipped and counted.
    */
   public ScheduledFuture<?> repeat(Repeat schedule, Runnable job) {
+    hooks.calledOn(this);
     return admit(job, timers.repeating(schedule, job));
   }
 
@@ -125,6 +124,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    * @throws java.util.concurrent.RejectedExecutionException if the task is refused
    */
   public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
+    hooks.calledOn(this);
     return engine.submissions.supply(task);
   }
 
@@ -135,6 +135,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    */
   public <T extends @Nullable Object> CompletableFuture<T> supply(
       Callable<T> task, Duration timeout) {
+    hooks.calledOn(this);
     return engine.submissions.supply(task, timeout);
   }
 
@@ -148,6 +149,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   public <T extends @Nullable Object> void forEach(
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
+    hooks.calledOn(this);
     engine.batches.forEach(items, action);
   }
 
@@ -155,12 +157,14 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
+    hooks.calledOn(this);
     return admit(task, timers.once(task, delay, unit));
   }
 
   @Override
   public <V extends @Nullable Object> ScheduledFuture<V> schedule(
       Callable<V> task, long delay, TimeUnit unit) {
+    hooks.calledOn(this);
     RunnableScheduledFuture<V> timer = timers.once(task, delay, unit);
     return timers.admit(timer, decorateTask(task, timer));
   }
@@ -168,12 +172,14 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(
       Runnable task, long initialDelay, long period, TimeUnit unit) {
+    hooks.calledOn(this);
     return admit(task, timers.periodic(task, initialDelay, period, unit, true));
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(
       Runnable task, long initialDelay, long delay, TimeUnit unit) {
+    hooks.calledOn(this);
     return admit(task, timers.periodic(task, initialDelay, delay, unit, false));
   }
 
@@ -240,6 +246,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
+    hooks.calledOn(this);
     return engine.batches.invokeAll(tasks, Batches.UNTIMED);
   }
 
@@ -247,12 +254,14 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException {
+    hooks.calledOn(this);
     return engine.batches.invokeAll(tasks, unit.toNanos(timeout));
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
       throws InterruptedException, ExecutionException {
+    hooks.calledOn(this);
     return engine.batches.invokeAny(tasks);
   }
 
@@ -260,6 +269,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
+    hooks.calledOn(this);
     return engine.batches.invokeAny(tasks, unit.toNanos(timeout));
   }
 
@@ -287,11 +297,12 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   /**
    * Shuts down and waits for termination. An interrupt cancels what is queued, interrupts what is
-   * running, and stays set. Called by one of the pool's own tasks, it does not wait.
+   * running, and stays set. Called by one of the pool's own tasks, it does not wait. While the JVM
+   * is exiting, it cancels the timers that are not due within two seconds.
    */
   @Override
   public void close() {
-    engine.lifecycle.close(this);
+    engine.lifecycle.close(this, timers::cancelDistantTimers);
   }
 
   @Override
@@ -395,7 +406,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public boolean remove(Runnable task) {
-    return engine.departures.remove(task);
+    return engine.queueView().remove(task);
   }
 
   @Override
@@ -435,35 +446,35 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
     return engine.figures.describe(this);
   }
 
-  private final class Hooks implements Host {
-    @Override
-    public ThreadPoolExecutor pool() {
-      return MillraceScheduler.this;
-    }
-
-    @Override
-    public boolean isSubclassed() {
-      return pool().getClass() != MillraceScheduler.class;
+  private static final class Hooks extends Host {
+    Hooks(MillraceScheduler pool) {
+      super(pool, MillraceScheduler.class);
     }
 
     @Override
     public void beforeExecute(Thread thread, Runnable task) {
-      MillraceScheduler.this.beforeExecute(thread, task);
+      if (isSubclassed()) {
+        ((MillraceScheduler) pool()).beforeExecute(thread, task);
+      }
     }
 
     @Override
     public void afterExecute(Runnable task, @Nullable Throwable thrown) {
-      MillraceScheduler.this.afterExecute(task, thrown);
+      if (isSubclassed()) {
+        ((MillraceScheduler) pool()).afterExecute(task, thrown);
+      }
     }
 
     @Override
     public void terminated() {
-      MillraceScheduler.this.terminated();
+      if (isSubclassed()) {
+        ((MillraceScheduler) pool()).terminated();
+      }
     }
 
     @Override
     public <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
-      return MillraceScheduler.this.newTaskFor(task);
+      return ((MillraceScheduler) pool()).newTaskFor(task);
     }
   }
 }

@@ -18,6 +18,7 @@ public final class Pools {
 
   /**
    * Returns a pool that runs one task at a time, in order. No setting can give it a second thread.
+   * If it becomes unreachable it is shut down, so its thread ends after the tasks that it has.
    */
   public static MillraceExecutor single(String name) {
     return blocking(name).single().build();

@@ -9,6 +9,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -82,17 +83,26 @@ public final class Lifecycle {
     return queued;
   }
 
-  /** Shuts down and waits. An interrupt turns it into {@code shutdownNow}, and stays set. */
-  public void close(ExecutorService pool) {
-    if (isTerminated()) {
+  /**
+   * Shuts down and waits, through the pool's own methods, which a subclass may forward elsewhere.
+   * An interrupt turns it into {@code shutdownNow}, and stays set.
+   *
+   * @param atExit run after the shutdown if the JVM is exiting, to drop what must not delay that
+   */
+  public void close(ExecutorService pool, Runnable atExit) {
+    if (pool.isTerminated()) {
       return;
     }
     pool.shutdown();
+    boolean over = waitsFor(Thread.currentThread());
+    if (JvmExit.isUnderWay()) {
+      atExit.run();
+      over = over || !mayHoldUpExit(pool);
+    }
     boolean interrupted = false;
-    boolean wouldWaitForItself = waitsFor(Thread.currentThread());
-    while (!isTerminated() && !wouldWaitForItself) {
+    while (!over && !pool.isTerminated()) {
       try {
-        terminated.await();
+        over = pool.awaitTermination(1, TimeUnit.DAYS);
       } catch (InterruptedException e) {
         interrupted = true;
         stopAndDrop(pool);
@@ -103,6 +113,21 @@ public final class Lifecycle {
     }
   }
 
+  /** Returns whether {@code close()} should wait without a limit although the JVM is exiting. */
+  private boolean mayHoldUpExit(ExecutorService pool) {
+    if (engine.roster.any(worker -> JvmExit.isCalledBy(worker.thread.get()))) {
+      return false;
+    }
+    if (engine.safeChoices || !JvmExit.isDestroyingBean()) {
+      return true;
+    }
+    // On the JDK's class Spring would have called shutdown(), and a task may be an endless loop.
+    if (!awaitQuietly(pool, JvmExit.GRACE_NANOS + GRACE_NANOS)) {
+      engine.log.warn(PoolLog.Topic.SHUTDOWN, "still has tasks, but lets the JVM exit.");
+    }
+    return false;
+  }
+
   /** Returns whether the pool cannot terminate until the thread gets on. */
   private boolean waitsFor(Thread thread) {
     return insiders.contains(thread) || engine.roster.any(worker -> worker.thread.get() == thread);
@@ -110,7 +135,7 @@ public final class Lifecycle {
 
   /** Nobody receives what was queued, so its futures must not be left to hang. */
   private void stopAndDrop(ExecutorService pool) {
-    if (engine.submissions.isSubclassed()) {
+    if (engine.host().isSubclassed()) {
       pool.shutdownNow().forEach(engine.departures::dropReturned);
     } else {
       stop(engine.departures::dropReturned); // In one sweep: a callback may wait for any of them.
@@ -122,21 +147,21 @@ public final class Lifecycle {
     if (Objects.requireNonNull(timeout, "timeout").isNegative()) {
       throw new IllegalArgumentException("timeout must be zero or more, but was " + timeout);
     }
-    long completedBefore = engine.roster.completed();
+    long completedBefore = ((ThreadPoolExecutor) pool).getCompletedTaskCount();
     List<Runnable> neverStarted = List.of();
     pool.shutdown();
-    if (!awaitQuietly(TimeUnit.NANOSECONDS.convert(timeout))) {
+    if (!awaitQuietly(pool, TimeUnit.NANOSECONDS.convert(timeout))) {
       neverStarted = pool.shutdownNow();
-      awaitQuietly(GRACE_NANOS);
+      awaitQuietly(pool, GRACE_NANOS);
     }
-    boolean ended = isTerminated();
-    long finished = engine.roster.completed() - completedBefore;
+    boolean ended = pool.isTerminated();
+    long finished = ((ThreadPoolExecutor) pool).getCompletedTaskCount() - completedBefore;
     return new ShutdownReport(ended, finished, neverStarted, engine.figures.runningTasks());
   }
 
-  private boolean awaitQuietly(long nanos) {
+  private static boolean awaitQuietly(ExecutorService pool, long nanos) {
     try {
-      return awaitTermination(nanos);
+      return pool.awaitTermination(nanos, TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return false;

@@ -10,19 +10,16 @@ import org.jspecify.annotations.Nullable;
 /** Makes a pool's futures, and passes them to its overridable {@code execute}. */
 public final class Submissions {
   private final Engine engine;
-  private final boolean subclassed;
+
+  /** Whether every accepted task has to pass the hooks, even if its future has ended. */
+  final boolean hooksSeeAll;
 
   /** Shared by those who wait for this pool's futures. */
   final Spinner spinner = new Spinner();
 
   Submissions(Engine engine) {
     this.engine = engine;
-    this.subclassed = engine.host().isSubclassed();
-  }
-
-  /** Returns whether futures must come from {@code newTaskFor}, since it may be overridden. */
-  public boolean isSubclassed() {
-    return subclassed;
+    this.hooksSeeAll = engine.host().overridesHooks();
   }
 
   /** Returns a future that is about to be submitted. */
@@ -51,15 +48,34 @@ public final class Submissions {
 
   /** Passes a future to the pool's {@code execute}, and returns it. */
   public <F extends Runnable> F execute(F future) {
+    Host host = engine.host();
+    boolean subclassed = host.isSubclassed();
     if (subclassed) {
       engine.pairing.forgetMade();
     }
     if (subclassed && future instanceof SubmittedFuture<?> ours) {
-      engine.decorators.executeThrough(engine.host(), ours);
+      engine.decorators.executeThrough(host, ours);
     } else {
-      engine.host().pool().execute(future);
+      host.pool().execute(future);
     }
     return future;
+  }
+
+  /**
+   * Takes a task through the hooks whose future ended while it waited for room. Its {@code execute}
+   * returns normally, yet no worker will get it. A helper thread does this, since a hook may block
+   * or clear thread-locals.
+   */
+  void passHooks(Runnable entry) {
+    if (hooksSeeAll) {
+      engine.lifecycle.hold();
+      if (engine.lifecycle.isTerminated()) {
+        engine.lifecycle.release();
+        return;
+      }
+      engine.callbacks.post(
+          () -> engine.lifecycle.runAndRelease(() -> engine.runner.runOnWorker(entry)));
+    }
   }
 
   /** Submits a task whose stage the pool always completes. */

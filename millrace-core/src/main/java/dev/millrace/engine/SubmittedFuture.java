@@ -61,14 +61,20 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
 
   @Override
   protected final void set(V result) {
-    releaseWorker();
-    super.set(result);
+    try {
+      releaseWorker();
+    } finally {
+      super.set(result); // Also if there was no memory to admit a waiting submitter.
+    }
   }
 
   @Override
   protected final void setException(Throwable failure) {
-    releaseWorker();
-    super.setException(failure);
+    try {
+      releaseWorker();
+    } finally {
+      super.setException(failure);
+    }
   }
 
   /** Has its worker counted as idle before a caller can see the result and submit again. */
@@ -86,6 +92,7 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
 
   @Override
   protected void done() {
+    super.done();
     if (outcome() != Count.SUCCEEDED) {
       leaveQueue();
     }
@@ -100,11 +107,16 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     }
   }
 
+  /** Returns whether its entry still gets its turn if this future ends first. */
+  final boolean staysQueued() {
+    return decorated || engine.submissions.hooksSeeAll;
+  }
+
   private void leaveQueue() {
     Runnable entry = entry();
     Envelope.stopWaiting(entry);
     PoolFuture<?> holder = holder();
-    boolean withdrawn = !decorated && engine.departures.withdraw(holder);
+    boolean withdrawn = !staysQueued() && engine.departures.withdraw(holder);
     // Cancelling a completion service's wrapper is what publishes this future there.
     if (withdrawn && Envelope.taskOf(entry) instanceof Future<?> wrapper && wrapper != this) {
       wrapper.cancel(false);

@@ -13,14 +13,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ticket implements Locator {
   // Code of the same module may do this, and it keeps the method out of the public surface.
-  private static final MethodHandle WHEN_DONE;
+  private static final MethodHandle WHEN_CANCELLED;
 
   static {
     try {
-      WHEN_DONE =
+      WHEN_CANCELLED =
           MethodHandles.privateLookupIn(TaskFuture.class, MethodHandles.lookup())
               .findVirtual(
-                  TaskFuture.class, "whenDone", MethodType.methodType(void.class, Runnable.class));
+                  TaskFuture.class,
+                  "whenCancelled",
+                  MethodType.methodType(void.class, Runnable.class));
     } catch (ReflectiveOperationException e) {
       throw new ExceptionInInitializerError(e);
     }
@@ -35,18 +37,20 @@ final class Ticket implements Locator {
     this.slot = slot;
   }
 
-  /** Has the entry leave the queue when its future is cancelled. */
+  /** Has the entry leave the queue when its future is cancelled, unless hooks must see it. */
   void watch(Engine engine, TaskFuture<?> future, Runnable entry) {
+    if (engine.submissions.hooksSeeAll) {
+      return;
+    }
     Runnable withdraw =
         () -> {
-          if (future.isCancelled()
-              && ((ChannelTaskQueue) engine.queue).removeEntryOf(this, entry)) {
+          if (((ChannelTaskQueue) engine.queue).removeEntryOf(this, entry)) {
             engine.figures.count(Count.CANCELLED);
             engine.lifecycle.tryTerminate();
           }
         };
     try {
-      WHEN_DONE.invoke(future, withdraw);
+      WHEN_CANCELLED.invoke(future, withdraw);
     } catch (Throwable e) {
       throw new IllegalStateException("Could not watch a future", e);
     }

@@ -101,11 +101,22 @@ class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
     return taskNow() instanceof Runnable task && !isPeriodic() && submitted() == null ? task : null;
   }
 
-  @Override
-  protected void done() {
-    if (isCancelled() && (queue().removeOnCancel || !engine.state.isRunning())) {
+  /** After shutdown a cancelled timer does not delay termination, whatever the policy. */
+  final void withdrawIfCancelled() {
+    if (isCancelled()
+        && (queue().removeOnCancel || !(engine.state.isRunning() || isDueForHooks()))) {
       engine.departures.withdraw(this);
     }
+  }
+
+  private boolean isDueForHooks() {
+    return engine.submissions.hooksSeeAll && deadline <= queue().timers.now();
+  }
+
+  @Override
+  protected void done() {
+    super.done();
+    withdrawIfCancelled();
     // The context is let go. A decorator is kept, since the queue may still have to show it.
     engine.bareContexts.release(entry());
     if (entry() instanceof Envelope envelope && envelope.task == this) {

@@ -1,7 +1,9 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.policy.Repeat;
 import java.lang.ref.WeakReference;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RunnableScheduledFuture;
@@ -15,7 +17,8 @@ public final class Timers {
   public final Engine engine;
 
   private final TimerTaskQueue queue;
-  private final boolean mayWrap;
+  private final Host host;
+  private final boolean carriesContext;
 
   /** Creates a scheduler's engine. A null clock is the system's. */
   public Timers(Setup setup, Host host, @Nullable LongSupplier clock) {
@@ -23,7 +26,13 @@ public final class Timers {
     engine =
         new Engine(setup, host, parts -> new TimerTaskQueue(parts, setup.queueCapacity, clock));
     queue = (TimerTaskQueue) engine.queue;
-    mayWrap = host.isSubclassed() || !setup.propagators.isEmpty() || AgentContext.PRESENT;
+    queue.removeOnCancel &= !host.overridesHooks();
+    this.host = host;
+    carriesContext = !setup.propagators.isEmpty() || AgentContext.PRESENT;
+  }
+
+  private boolean mayWrap() {
+    return carriesContext || host.isSubclassed();
   }
 
   /** Returns the capacity, or throws if a scheduler cannot have it. */
@@ -39,7 +48,7 @@ public final class Timers {
   public <V extends @Nullable Object> RunnableScheduledFuture<V> once(
       Callable<V> task, long delay, TimeUnit unit) {
     long delayNanos = unit.toNanos(delay);
-    return mayWrap
+    return mayWrap()
         ? new WrappableTask<>(engine, task, now(), delayNanos)
         : new TimedTask<>(engine, task, now(), delayNanos);
   }
@@ -49,7 +58,7 @@ public final class Timers {
     long delayNanos = unit.toNanos(delay);
     SubmittedFuture<?> carried = engine.admission.futureBehind(task);
     if (carried == null) {
-      return mayWrap
+      return mayWrap()
           ? new WrappableTask<@Nullable Object>(engine, task, null, now(), delayNanos)
           : new TimedTask<@Nullable Object>(engine, task, null, now(), delayNanos);
     }
@@ -97,6 +106,26 @@ public final class Timers {
   /** Stops accepting tasks, and removes those that the policies do not keep. */
   public void shutdown() {
     engine.lifecycle.shutdown(queue::sweep);
+  }
+
+  /**
+   * Cancels the timers that would keep an exiting JVM alive. Containers call {@code close()} from a
+   * shutdown hook on whatever has one, where they would call {@code shutdown()} on the JDK's class.
+   */
+  public void cancelDistantTimers() {
+    engine.lifecycle.runHeld(
+        () -> {
+          setPeriodicOutliveShutdown(false);
+          long horizon = TimerQueue.after(now(), JvmExit.GRACE_NANOS);
+          List<TimedTask<?>> distant = queue.pending();
+          distant.removeIf(timer -> timer.deadline() <= horizon);
+          queue.cancelAtShutdown(distant);
+          if (!distant.isEmpty() && !engine.safeChoices) { // A builder's has just logged it.
+            engine.log.warn(
+                PoolLog.Topic.SHUTDOWN,
+                "cancelled " + distant.size() + " timers that were pending as the JVM exited.");
+          }
+        });
   }
 
   /**

@@ -1,8 +1,11 @@
 package dev.millrace.contract;
 
+import static java.util.concurrent.TimeUnit.HOURS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
+import dev.millrace.MillraceExecutor;
+import dev.millrace.queue.WorkQueue;
 import dev.millrace.task.TaskFuture;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
@@ -41,8 +44,12 @@ class CancelledRoomTest extends PoolFixture {
   @ParameterizedTest
   @MethodSource("submissions")
   void inASubclassThatWasGivenTheQueue(Submission submission) throws Exception {
-    assertFreesRoom(
-        pools.manage(Overrides.subclass(Rig.MILLRACE, 3, factory, new Overrides() {})), submission);
+    ThreadPoolExecutor withoutHooks =
+        new MillraceExecutor(1, 1, 1, HOURS, new WorkQueue<>(3), factory) {
+          @Override
+          protected void terminated() {}
+        };
+    assertFreesRoom(pools.manage(withoutHooks), submission);
   }
 
   private void assertFreesRoom(ThreadPoolExecutor pool, Submission submission) throws Exception {

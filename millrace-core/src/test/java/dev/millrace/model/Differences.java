@@ -7,6 +7,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Every way in which a constructor pool may differ from the JDK's. Each is added to the JDK's side
@@ -51,20 +52,31 @@ final class Differences {
     return pool.getQueue().isEmpty() ? task : pool.getQueue().peek();
   }
 
-  /** A cancelled future leaves a {@link WorkQueue} at once. In other queues it stays, as ever. */
+  /**
+   * A cancelled future leaves a {@link WorkQueue} at once. In other queues it stays, as ever, and
+   * also where hooks are overridden.
+   */
   static void cancelledFutureLeavesAWorkQueue(ThreadPoolExecutor jdk, Future<?> future) {
-    if (jdk.getQueue() instanceof WorkQueue) {
+    if (jdk.getQueue() instanceof WorkQueue && !overridesHooks(jdk)) {
       jdk.remove((Runnable) future);
     }
   }
 
   /**
    * After shutdown a cancelled timer leaves too. The JDK's holds up termination until it is due.
+   * One that is due already stays for the hooks, if they are overridden.
    */
   static void cancelledTimerLeavesAfterShutdown(ThreadPoolExecutor jdk, Future<?> future) {
-    if (future instanceof Delayed && jdk.isShutdown()) {
+    if (future instanceof Delayed timer
+        && jdk.isShutdown()
+        && (!overridesHooks(jdk) || timer.getDelay(TimeUnit.NANOSECONDS) > 0)) {
       jdk.remove((Runnable) future);
     }
+  }
+
+  /** Every subclass in this package does. */
+  private static boolean overridesHooks(ThreadPoolExecutor jdk) {
+    return jdk.getClass().getPackage() != ThreadPoolExecutor.class.getPackage();
   }
 
   /**

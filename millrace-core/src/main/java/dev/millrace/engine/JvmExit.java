@@ -1,0 +1,48 @@
+package dev.millrace.engine;
+
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Tells whether the JVM is running its shutdown hooks, and on whose behalf. */
+final class JvmExit {
+  /** While the JVM is exiting, {@code close()} waits only for timers that are due this soon. */
+  static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  private JvmExit() {}
+
+  /** The runtime refuses changes to its hooks from the moment that it starts them. */
+  static boolean isUnderWay() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(new Thread(null, null, "unused", 0, false));
+      return false;
+    } catch (IllegalStateException exiting) {
+      return true;
+    } catch (SecurityException unknown) {
+      return false;
+    }
+  }
+
+  /** Returns whether a thread is inside {@code System.exit}, from which it will never return. */
+  static boolean isCalledBy(@Nullable Thread thread) {
+    return thread != null
+        && Arrays.stream(thread.getStackTrace())
+            .anyMatch(
+                frame ->
+                    frame.getClassName().equals(Runtime.class.getName())
+                        && frame.getMethodName().equals("exit"));
+  }
+
+  /** Returns whether Spring itself, and not a bean's own code, has called the pool's method. */
+  static boolean isDestroyingBean() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .map(StackWalker.StackFrame::getClassName)
+                    .dropWhile(type -> type.matches("dev\\.millrace\\.(engine\\.)?\\w+"))
+                    .findFirst())
+        .filter("org.springframework.beans.factory.support.DisposableBeanAdapter"::equals)
+        .isPresent();
+  }
+}

@@ -90,7 +90,7 @@ public final class Admission {
   /** A deadline that passed before the entry was queued found nothing to remove. */
   private void removeIfExpired(Runnable entry, PoolFuture<?> future) {
     SubmittedFuture<?> submitted = future.submitted();
-    boolean stays = submitted != null && submitted.decorated;
+    boolean stays = submitted != null && submitted.staysQueued();
     if (!stays && future.outcome() == Count.FAILED && takeBack(entry)) {
       engine.figures.count(Count.FAILED);
       engine.departures.cancel(entry);

@@ -216,7 +216,7 @@ public final class Crew {
   boolean launch(Worker worker) {
     engine.lifecycle.enter(); // The worker counts already, and the factory may close the pool.
     try {
-      Thread thread = threadFactory.newThread(worker);
+      Thread thread = engine.host().newThread(engine, worker);
       if (thread == null) {
         engine.log.warn(PoolLog.Topic.THREADS, "could not start a thread: its factory gave null.");
         return false;

@@ -107,6 +107,7 @@ public final class Overflow {
     } else if (outcome != Count.HANDED_OFF) {
       // Its future ended first. A completion service publishes that only when the wrapper ends.
       engine.departures.cancel(entry);
+      engine.submissions.passHooks(entry);
     }
   }
 

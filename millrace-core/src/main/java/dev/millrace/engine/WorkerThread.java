@@ -86,7 +86,7 @@ final class WorkerThread {
   void restart(Worker worker) {
     Thread dead = thread;
     try {
-      Thread fresh = Objects.requireNonNull(engine.crew.threadFactory().newThread(worker));
+      Thread fresh = Objects.requireNonNull(engine.host().newThread(engine, worker));
       thread = fresh;
       fresh.start();
     } catch (Throwable again) {

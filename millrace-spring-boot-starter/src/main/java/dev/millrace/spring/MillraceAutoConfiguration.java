@@ -39,6 +39,11 @@ public final class MillraceAutoConfiguration {
   }
 
   @Bean
+  static DestroyMethods millraceDestroyMethods() {
+    return new DestroyMethods();
+  }
+
+  @Bean
   Drain millraceDrain(ConfigurableApplicationContext context, ContextPools pools) {
     return new Drain(context, pools);
   }

@@ -64,6 +64,8 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   private final class Pool extends MillraceScheduler implements Drain.Participant {
     Pool(SchedulerBuilder builder) {
       super(builder);
+      // The hooks below acquire nothing when a task is scheduled, so they need not see every timer.
+      setRemoveOnCancelPolicy(true);
     }
 
     /** For the JDK's scheduler the core size is the only size, so the maximum goes along. */

@@ -12,7 +12,7 @@ import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.LLLL_Result;
 import org.openjdk.jcstress.infra.results.LL_Result;
 
-/** {@code cancel(true)} against {@code run()}. */
+/** {@code cancel(true)} and {@code failAndInterrupt} against {@code run()}. */
 public final class FutureStress {
   private FutureStress() {}
 
@@ -46,6 +46,40 @@ public final class FutureStress {
     @Arbiter
     public void outcome(LLLL_Result result) {
       result.r2 = future.outcome();
+      result.r3 = future.doneCalls();
+    }
+  }
+
+  /** The result: whether the time-out won, the outcome as run() left it, done(), an interrupt. */
+  @JCStressTest
+  @Outcome(id = "true, failed, 1, false", expect = ACCEPTABLE, desc = "The time-out won.")
+  @Outcome(id = "false, result, 1, false", expect = ACCEPTABLE, desc = "The run won.")
+  @Outcome(id = ".*, true", expect = FORBIDDEN, desc = "The interrupt came after run() returned.")
+  @Outcome(expect = FORBIDDEN, desc = "Not exactly one outcome, or run() returned before it.")
+  @State
+  public static class TimeoutAndRunAgreeOnOneOutcome {
+    private final ObservedFuture future = new ObservedFuture(() -> "result");
+    private final StartingLine line = new StartingLine();
+    private volatile boolean timeoutReturned;
+
+    @Actor
+    public void alarm(LLLL_Result result) {
+      line.cross(200);
+      result.r1 = future.timeOut();
+      timeoutReturned = true;
+    }
+
+    @Actor
+    public void runner(LLLL_Result result) {
+      line.cross(200);
+      future.run();
+      Thread.interrupted(); // As a worker does before its next task.
+      result.r2 = future.outcome();
+      result.r4 = Watchdog.comesTrue(() -> timeoutReturned) ? Thread.interrupted() : "hung";
+    }
+
+    @Arbiter
+    public void outcome(LLLL_Result result) {
       result.r3 = future.doneCalls();
     }
   }

@@ -4,6 +4,7 @@ import dev.millrace.task.TaskFuture;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A future that counts its calls of {@code done()}, and tells its outcome without waiting. */
@@ -27,6 +28,11 @@ public final class ObservedFuture extends TaskFuture<String> {
   @Override
   protected void done() {
     doneCalls.incrementAndGet();
+  }
+
+  /** Fails it and interrupts its task, as a time-out does. Returns whether that came first. */
+  public boolean timeOut() {
+    return failAndInterrupt(new TimeoutException());
   }
 
   public int doneCalls() {

@@ -25,26 +25,13 @@ final class ExitHook {
 
   private ExitHook() {}
 
-  /** Returns whether the JVM has begun to run its shutdown hooks. */
-  static boolean isJvmExiting() {
-    try {
-      // A running thread is not a registered hook, so this only asks.
-      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
-      return false;
-    } catch (IllegalStateException exiting) {
-      return true;
-    } catch (SecurityException unknown) {
-      return false;
-    }
-  }
-
   static synchronized void add(PoolLog log) {
     if (logs == null) {
       logs = new LinkedHashSet<>();
     }
     if (hook == null) {
       // Loaded now, since a launcher such as exec:java closes our class loader before the exit.
-      Class<?>[] unused = {LogSink.class, Headroom.class, Text.class};
+      Class<?>[] unused = {LogSink.class, JvmExit.class, Headroom.class, Text.class};
       hook = newThread(ExitHook::run);
     }
     if (logs.isEmpty()) {

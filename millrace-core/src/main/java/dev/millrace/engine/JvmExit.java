@@ -14,7 +14,8 @@ final class JvmExit {
   /** The runtime refuses changes to its hooks from the moment that it starts them. */
   static boolean isUnderWay() {
     try {
-      Runtime.getRuntime().removeShutdownHook(new Thread(null, null, "unused", 0, false));
+      // A running thread is not a registered hook, so this only asks.
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
       return false;
     } catch (IllegalStateException exiting) {
       return true;

@@ -34,7 +34,7 @@ final class LogSink {
     try {
       System.Logger known = started;
       System.Logger logger = known != null ? known : System.getLogger(NAME);
-      if (!ExitHook.isJvmExiting()) {
+      if (!JvmExit.isUnderWay()) {
         muted = !logger.isLoggable(Level.WARNING);
         logger.log(level, message, cause);
       } else if (!isJul(logger) || Jul.staysOpenAtExit()) {

@@ -234,7 +234,7 @@ final class PoolLog {
   private boolean isDueEarly() {
     long waited = pending ? System.nanoTime() - pendingSince : 0;
     return (waited >= TERMINATED_NANOS && engine.lifecycle.isTerminated())
-        || (waited >= EXITING_NANOS && ExitHook.isJvmExiting());
+        || (waited >= EXITING_NANOS && JvmExit.isUnderWay());
   }
 
   /** Writes what is due, or all. */
@@ -248,7 +248,7 @@ final class PoolLog {
         boolean early = all || isDueEarly();
         if (early) {
           pendingSince = System.nanoTime();
-          if (ExitHook.isJvmExiting()) {
+          if (JvmExit.isUnderWay()) {
             engine.failures.uncollected.log(true);
           }
         }

@@ -3,8 +3,6 @@ package dev.millrace.engine;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
-import java.util.Objects;
-import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,8 +14,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class PoolReaper {
   private static final ReferenceQueue<Object> COLLECTED = new ReferenceQueue<>();
-  private static final ThreadFactory THREADS =
-      new CleanThreadFactory(() -> "millrace-reaper", true, null);
 
   // Guarded by the monitor of this class.
   private static int workers;
@@ -68,7 +64,7 @@ final class PoolReaper {
 
   private static synchronized void startReaper() {
     if (reaper == null) {
-      Thread thread = Objects.requireNonNull(THREADS.newThread(PoolReaper::serve));
+      Thread thread = CleanThreadFactory.helper("millrace-reaper", PoolReaper::serve);
       thread.start();
       reaper = thread;
     }

@@ -87,7 +87,8 @@ final class RoomWaits {
                   || !engine.crew.stillHas(sizes)
                   || (wait != null && !awaitsSpare && allHeldUp());
       long nanos =
-          Math.min(patience.remainingNanos(), awaitsSpare ? NestedWaits.SLICE_NANOS : Long.MAX_VALUE);
+          Math.min(
+              patience.remainingNanos(), awaitsSpare ? NestedWaits.SLICE_NANOS : Long.MAX_VALUE);
       if (engine.queue.offerWaiting(entry, future, nanos, changed)) {
         return engine.admission.confirm(entry, false);
       }

@@ -147,8 +147,7 @@ final class SpareThreads {
       Wait wait = line.get(i);
       if (wait.parent.spare != null || wait.parent.currentWait() != wait) {
         forget(wait);
-      } else if ((next == null || wait.parent.depth >= next.parent.depth)
-          && mayLend(wait.parent)) {
+      } else if ((next == null || wait.parent.depth >= next.parent.depth) && mayLend(wait.parent)) {
         next = wait;
       }
     }
@@ -208,7 +207,8 @@ final class SpareThreads {
     }
     if (!isNew) {
       LockSupport.unpark(spare.worker.thread.get());
-    } else if (engine.crew.threadFactory() instanceof CleanThreadFactory) {
+    } else if (engine.crew.threadFactory() instanceof CleanThreadFactory
+        && !engine.host().isSubclassed()) {
       launch(spare);
     } else {
       try {

@@ -163,8 +163,8 @@ final class StageStep {
 
   private void execute(Executor executor, Task task) {
     Engine engine = chain.engine;
-    if (!engine.submissions.isSubclassed()
-        || engine.lifecycle.isShutdown()
+    if (engine.lifecycle.isShutdown()
+        || !engine.host().isSubclassed()
         || executor != engine.host().pool()) {
       executor.execute(task);
       return;

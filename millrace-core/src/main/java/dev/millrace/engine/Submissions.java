@@ -73,7 +73,7 @@ public final class Submissions {
         engine.lifecycle.release();
         return;
       }
-      engine.callbacks.post(
+      engine.callbacks.postAlways(
           () -> engine.lifecycle.runAndRelease(() -> engine.runner.runOnWorker(entry)));
     }
   }

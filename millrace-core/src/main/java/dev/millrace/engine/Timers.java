@@ -31,8 +31,9 @@ public final class Timers {
     carriesContext = !setup.propagators.isEmpty() || AgentContext.PRESENT;
   }
 
+  /** A timer that one of the pool's own tasks makes is wrapped too, as a child of that task. */
   private boolean mayWrap() {
-    return carriesContext || host.isSubclassed();
+    return carriesContext || host.isSubclassed() || Worker.current(engine) != null;
   }
 
   /** Returns the capacity, or throws if a scheduler cannot have it. */
@@ -42,11 +43,6 @@ public final class Timers {
           "queueCapacity of a scheduler must be 1 or more, but was " + capacity);
     }
     return capacity;
-  }
-
-  /** A timer that one of the pool's own tasks makes is wrapped, as a child of that task. */
-  private boolean mayWrap() {
-    return mayWrap || Worker.current(engine) != null;
   }
 
   /** Makes a one-shot timer. */

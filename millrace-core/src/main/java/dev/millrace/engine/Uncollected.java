@@ -104,8 +104,8 @@ final class Uncollected {
   }
 
   /**
-   * Opens a notice and returns it; the caller tells the log. One that is only counted joins
-   * {@code sameCause} if it can, so that one exception thrown without end takes bounded memory.
+   * Opens a notice and returns it; the caller tells the log. One that is only counted joins {@code
+   * sameCause} if it can, so that one exception thrown without end takes bounded memory.
    */
   synchronized Notice file(Notice notice, @Nullable Notice sameCause) {
     if (pending.size() < MAX_DETAILED) {

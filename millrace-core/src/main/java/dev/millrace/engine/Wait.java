@@ -56,8 +56,8 @@ class Wait {
   }
 
   /**
-   * Lets any child run, since the awaited task may be waiting for one; and for a stage the task of any
-   * other stage, since it may depend on one that somebody else has submitted.
+   * Lets any child run, since the awaited task may be waiting for one; and for a stage the task of
+   * any other stage, since it may depend on one that somebody else has submitted.
    */
   final void widen() {
     widened = true;
@@ -87,7 +87,9 @@ class Wait {
       return hasWork() ? engine.queue.removeOldest(null) : null;
     }
     Runnable entry = claimOwn();
-    return entry == null && takesStrangers() ? engine.queue.removeOldest(queued -> completesStage(engine, queued)) : entry;
+    return entry == null && takesStrangers()
+        ? engine.queue.removeOldest(queued -> completesStage(engine, queued))
+        : entry;
   }
 
   /** Removes the awaited task or a child from the queue, whatever is ahead of it. */

@@ -1,6 +1,5 @@
 package dev.millrace.reliability;
 
-import org.junit.jupiter.params.provider.ValueSource;
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.SEVERAL_TICKS;
 import static dev.millrace.reliability.Tasks.numbers;
@@ -34,6 +33,7 @@ import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A worker may wait for its children in ways that the pool is not told of. */
 class UnannouncedWaitTest extends PoolFixture {

@@ -27,11 +27,12 @@ class BoundedLogTest extends PoolFixture {
   @EveryDoor
   void stormOfExecutedFailures(Door door) {
     MillraceExecutor pool = open(door.threads(2));
+    int storm = door == Door.BUILDER ? STORM : STORM / 10; // In the others, each starts a thread.
 
-    numbers(STORM).forEach(i -> pool.execute(throwing(boom)));
+    numbers(storm).forEach(i -> pool.execute(throwing(boom)));
 
     finish(pool);
-    assertShortLogAccountsFor(pool, STORM);
+    assertShortLogAccountsFor(pool, storm);
   }
 
   @EveryDoor

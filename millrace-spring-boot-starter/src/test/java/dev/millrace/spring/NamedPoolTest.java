@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import ch.qos.logback.classic.Level;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.task.Prioritized;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -234,5 +237,28 @@ class NamedPoolTest extends BootTest {
 
     assertThat(jobs.callOnOrders(() -> jobs.callOnOrders(() -> "inner").get()).get())
         .isEqualTo("inner");
+  }
+
+  @Test
+  void callsThatWaitForAllOfTheirOwnCallsDoNotDeadlock() throws Exception {
+    Jobs jobs = app("millrace.pools.orders.threads=4").start().getBean(Jobs.class);
+    Callable<String> parent =
+        () -> {
+          gate.call();
+          CompletableFuture<String> first = jobs.callOnOrders(() -> "a");
+          CompletableFuture<String> second = jobs.callOnOrders(() -> "b");
+          CompletableFuture.allOf(first, second).join();
+          return first.join() + second.join();
+        };
+    List<CompletableFuture<String>> parents = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      parents.add(jobs.callOnOrders(parent));
+    }
+
+    gate.open();
+
+    for (CompletableFuture<String> result : parents) {
+      assertThat(result.get()).isEqualTo("ab");
+    }
   }
 }

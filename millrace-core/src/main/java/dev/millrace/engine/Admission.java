@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.Crew.Start;
+import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import dev.millrace.task.TaskFuture;
@@ -74,6 +75,7 @@ public final class Admission {
     if (!admitted) {
       engine.overflow.handle(entry, future);
     }
+    HandlerCall.taskArrived(queue.view());
     boolean hasDeadline = false;
     if (entry instanceof Envelope envelope) {
       hasDeadline = envelope.deadline != null;

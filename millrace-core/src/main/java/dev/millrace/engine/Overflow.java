@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.queue.Patience;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Overload;
@@ -214,7 +215,8 @@ public final class Overflow {
     return decide(entry, future);
   }
 
-  private Count handTo(
+  /** Returns null if the handler has put the task back. */
+  private @Nullable Count handTo(
       RejectedExecutionHandler custom, Runnable entry, @Nullable PoolFuture<?> future) {
     Runnable task = Envelope.taskOf(entry);
     Envelope.stopWaiting(entry);
@@ -225,13 +227,13 @@ public final class Overflow {
     }
     engine.timings.handedToHandler();
     engine.bareContexts.beforeHandler(entry);
-    try {
+    try (HandlerCall call = new HandlerCall(engine.queueView())) {
       custom.rejectedExecution(task, engine.host().pool());
+      return call.hasPutBack() ? null : Count.HANDED_OFF;
     } catch (Throwable refusal) {
       engine.bareContexts.takeBack(entry);
       throw refusal;
     }
-    return Count.HANDED_OFF;
   }
 
   private Count fallBack(Runnable entry, Overload policy) {

@@ -3,6 +3,7 @@ package dev.millrace.queue;
 import static dev.millrace.internal.queue.Views.throwIfInterrupted;
 
 import dev.millrace.internal.queue.Channel;
+import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.queue.Patience;
 import dev.millrace.internal.queue.Position;
 import dev.millrace.internal.queue.QueueObserver;
@@ -261,6 +262,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   private boolean noteAdded(boolean added) {
     if (added) {
+      HandlerCall.taskArrived(this);
       observer.added();
     }
     return added;

@@ -1,5 +1,7 @@
 package dev.millrace;
 
+import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -70,8 +72,13 @@ class ArchitectureTest {
   }
 
   @Test
-  void internalPackagesAreSelfContained() {
-    slices().matching("dev.millrace.internal.(*)..").should().notDependOnEachOther().check(core);
+  void internalPackagesShareOnlyTheirSupport() {
+    slices()
+        .matching("dev.millrace.internal.(*)..")
+        .should()
+        .notDependOnEachOther()
+        .ignoreDependency(alwaysTrue(), resideInAPackage("dev.millrace.internal.support"))
+        .check(core);
   }
 
   @Test

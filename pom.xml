@@ -219,6 +219,8 @@
             <configuration>
               <compilerArgs combine.children="append">
                 <arg>-Xdoclint:all,-missing</arg>
+                <!-- A concatenation that is linked with a full stack or heap may fail for good. -->
+                <arg>-XDstringConcat=inline</arg>
                 <arg>${errorprone.source}</arg>
               </compilerArgs>
             </configuration>

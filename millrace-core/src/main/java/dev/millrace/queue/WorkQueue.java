@@ -113,19 +113,10 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     if (nanos <= 0) {
       return poll();
     }
-    channel.declareReady();
-    Object element = channel.takeNow();
+    Object element = channel.poll(nanos);
     if (element == null) {
-      element = channel.takeWaiting(nanos);
-    }
-    // A producer that has counted on us is owed a take, whatever ended the wait.
-    while (element == null) {
-      if (channel.tryWithdraw()) {
-        throwIfInterrupted();
-        return null;
-      }
-      Thread.yield();
-      element = channel.takeNow();
+      throwIfInterrupted();
+      return null;
     }
     return removed(element);
   }

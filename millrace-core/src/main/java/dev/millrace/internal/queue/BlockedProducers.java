@@ -1,7 +1,5 @@
 package dev.millrace.internal.queue;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -11,19 +9,15 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A producer is WAITING, and then either ADMITTED or DISMISSED. Whoever makes room stores the
  * first producer's element for it, so the room cannot be lost while that producer wakes up. This
- * object's monitor guards the line and every change of state.
+ * object's monitor guards the line and every change of state. Nothing here allocates.
  */
 final class BlockedProducers {
-  private final Map<Thread, Producer> line = new LinkedHashMap<>();
+  private @Nullable Producer first;
+  private @Nullable Producer last;
+  private int count;
 
   /** Whether the line has anybody in it. Written under the monitor. */
   private volatile boolean anyWaiting;
-
-  private enum State {
-    WAITING,
-    ADMITTED,
-    DISMISSED
-  }
 
   /** One producer's stay in the line. */
   static final class Producer {
@@ -31,7 +25,12 @@ final class BlockedProducers {
     final Object prepared;
     final @Nullable Locator locator;
     private final Thread thread = Thread.currentThread();
-    private volatile State state = State.WAITING;
+    private @Nullable Producer ahead;
+    private @Nullable Producer behind;
+    private volatile boolean waiting = true;
+
+    /** Published by the write to {@code waiting}. */
+    private boolean admitted;
 
     Producer(Object element, Object prepared, @Nullable Locator locator) {
       this.element = element;
@@ -40,7 +39,11 @@ final class BlockedProducers {
     }
 
     boolean isWaiting() {
-      return state == State.WAITING;
+      return waiting;
+    }
+
+    boolean wasAdmitted() {
+      return !waiting && admitted;
     }
   }
 
@@ -49,54 +52,75 @@ final class BlockedProducers {
   }
 
   synchronized boolean contains(Thread thread) {
-    return line.containsKey(thread);
+    Producer producer = last;
+    while (producer != null && producer.thread != thread) {
+      producer = producer.ahead;
+    }
+    return producer != null;
   }
 
   synchronized int count() {
-    return line.size();
+    return count;
   }
 
   /** Joins the line. The caller must look for room again before it parks. */
   synchronized void enlist(Producer producer) {
-    line.put(producer.thread, producer);
+    producer.ahead = last;
+    if (last == null) {
+      first = producer;
+    } else {
+      last.behind = producer;
+    }
+    last = producer;
+    count++;
     // A volatile write, paired with the read that follows every release of room. Without it a
     // consumer could miss this producer while the producer misses the room.
     anyWaiting = true;
   }
 
-  /** Leaves the line if still in it. Returns whether the producer's element was accepted. */
-  boolean leave(Producer producer) {
+  /** Leaves the line if still in it. */
+  void leave(Producer producer) {
     if (producer.isWaiting()) {
       synchronized (this) {
         if (producer.isWaiting()) {
-          settle(producer, State.DISMISSED);
+          settle(producer, false);
         }
       }
     }
-    return producer.state == State.ADMITTED;
   }
 
   /** Admits the first producer if {@code accept} takes its element; returns it, or null. */
   synchronized @Nullable Producer admitFirst(Predicate<Producer> accept) {
-    Producer first = line.isEmpty() ? null : line.values().iterator().next();
-    if (first == null || !accept.test(first)) {
+    Producer producer = first;
+    if (producer == null || !accept.test(producer)) {
       return null;
     }
-    settle(first, State.ADMITTED);
-    return first;
+    settle(producer, true);
+    return producer;
   }
 
   /** Sends everybody away empty-handed. */
   synchronized void dismissAll() {
-    while (!line.isEmpty()) {
-      settle(line.values().iterator().next(), State.DISMISSED);
+    while (first != null) {
+      settle(first, false);
     }
   }
 
-  private void settle(Producer producer, State outcome) {
-    line.remove(producer.thread);
-    anyWaiting = !line.isEmpty();
-    producer.state = outcome;
+  private void settle(Producer producer, boolean admitted) {
+    if (producer.ahead == null) {
+      first = producer.behind;
+    } else {
+      producer.ahead.behind = producer.behind;
+    }
+    if (producer.behind == null) {
+      last = producer.ahead;
+    } else {
+      producer.behind.ahead = producer.ahead;
+    }
+    count--;
+    anyWaiting = first != null;
+    producer.admitted = admitted;
+    producer.waiting = false;
     if (producer.thread != Thread.currentThread()) {
       LockSupport.unpark(producer.thread);
     }

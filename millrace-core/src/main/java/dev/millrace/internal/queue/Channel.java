@@ -2,8 +2,9 @@ package dev.millrace.internal.queue;
 
 import dev.millrace.internal.queue.BlockedProducers.Producer;
 import dev.millrace.internal.queue.IdleConsumers.Sleeper;
+import dev.millrace.internal.support.StackGuard;
 import java.util.Iterator;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -26,6 +27,11 @@ import org.jspecify.annotations.Nullable;
  *   <li>Any other removal releases a turn afterwards. Those two steps are under {@code removal},
  *       which a producer takes only when it is about to answer "full" while one is in progress.
  * </ul>
+ *
+ * <p>An error must not separate the steps of one operation. So each allocates before its first step
+ * or can do without, and each that a caller can reach with little stack checks that first. The
+ * exception is {@link #offer}, which may overflow between adding an element and waking a consumer:
+ * the next offer makes up for that, whether or not it finds room.
  */
 public final class Channel {
   /** About 1 KB: under five bytes an element, and little waste when most are cancelled. */
@@ -35,11 +41,23 @@ public final class Channel {
   private static final int MAX_SPINNERS =
       Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
 
+  /** Loaded now: each is first needed in the middle of an operation, where loading could fail. */
+  @SuppressWarnings("unused")
+  private static final Class<?>[] PRELOADED = {StackGuard.class, Reservation.class};
+
   private final Store store;
   private final IdleConsumers idle = new IdleConsumers();
   private final BlockedProducers blocked = new BlockedProducers();
   private final Spinner spinner = new Spinner();
-  private final ReentrantLock removal = new ReentrantLock();
+
+  /** A monitor, since the JDK's locks allocate when they wait and need stack to be released. */
+  private final Object removal = new Object();
+
+  /** Whether a removal is between its two steps. Written under {@code removal}. */
+  private volatile boolean removing;
+
+  /** Set before the first producer waits, so that whoever admits it need not allocate. */
+  private volatile @Nullable Predicate<Producer> appender;
 
   /** Written by consumers and removers. */
   private final PaddedLong released;
@@ -115,15 +133,15 @@ public final class Channel {
       if (store.append(prepared, seen + bound, locator)) {
         return true;
       }
-      if (removal.isLocked() && !removal.isHeldByCurrentThread()) {
-        removal.lock();
-        try {
+      if (removing) {
+        synchronized (removal) {
           return appendExactly(prepared, bound, locator);
-        } finally {
-          removal.unlock();
         }
       }
       if (released.getVolatile() == seen) {
+        if (idle.allAsleep() && hasElement()) {
+          idle.wakeOneIfNeeded(); // The last producer may have overflowed its stack before this.
+        }
         return false;
       }
     }
@@ -137,25 +155,40 @@ public final class Channel {
       Object element, @Nullable Locator locator, long nanos, BooleanSupplier giveUp) {
     Patience patience = new Patience(nanos);
     Producer producer = new Producer(element, store.prepare(element), locator);
-    blocked.enlist(producer);
-    if (!giveUp.getAsBoolean()) {
-      admitBlocked();
-      while (producer.isWaiting() && !patience.isOver()) {
-        patience.park(this);
-      }
+    if (appender == null) {
+      appender = this::appendFor;
     }
-    return blocked.leave(producer);
+    StackGuard.checkForSection();
+    blocked.enlist(producer);
+    try {
+      if (!giveUp.getAsBoolean()) {
+        admitBlocked();
+        while (producer.isWaiting() && !patience.isOver()) {
+          patience.park(this);
+        }
+      }
+    } finally {
+      blocked.leave(producer);
+    }
+    return producer.wasAdmitted();
   }
 
   /** Ends every {@link #offerWaiting} that is in progress. */
   public void dismissProducers() {
-    blocked.dismissAll();
+    if (blocked.anyWaiting()) {
+      StackGuard.checkForSection();
+      blocked.dismissAll();
+    }
   }
 
-  /** Adds the elements of waiting producers, in order, while there is room. */
+  /** Adds the elements of waiting producers, in order, while there is room. It never throws. */
   public void admitBlocked() {
-    while (blocked.anyWaiting() && blocked.admitFirst(this::appendFor) != null) {
-      idle.wakeOneIfNeeded();
+    try {
+      while (blocked.anyWaiting() && blocked.admitFirst(Objects.requireNonNull(appender)) != null) {
+        idle.wakeOneUnchecked();
+      }
+    } catch (VirtualMachineError noRoomToStore) {
+      blocked.dismissAll(); // Each tries for itself, and gets the error if it lasts.
     }
   }
 
@@ -200,7 +233,7 @@ public final class Channel {
     } finally {
       // Producers woke nobody while we searched. What we run next may block, so pass the job on.
       if (idle.stopSearching() && hasElement()) {
-        idle.wakeOneIfNeeded();
+        idle.wakeOneUnchecked();
       }
     }
   }
@@ -219,13 +252,53 @@ public final class Channel {
         return element;
       }
       Sleeper sleeper = idle.enlist();
-      // A producer that saw us searching has woken nobody, so look once more.
-      if (!hasElement()) {
-        while (!sleeper.isWoken() && !patience.isOver()) {
-          patience.park(this);
+      try {
+        // A producer that saw us searching has woken nobody, so look once more.
+        if (!hasElement()) {
+          while (!sleeper.isWoken() && !patience.isOver()) {
+            patience.park(this);
+          }
+        }
+      } finally {
+        idle.resume(sleeper);
+      }
+    }
+  }
+
+  /**
+   * Becomes ready, and takes an element or withdraws. Returns null at a time-out or an interrupt,
+   * which stays set.
+   */
+  public @Nullable Object poll(long nanos) {
+    // The common case needs no check of the stack: its undo is the call that has just succeeded.
+    released.add(1);
+    try {
+      if (!blocked.anyWaiting() && isFifo()) {
+        Object element = takeNow();
+        if (element != null) {
+          return element;
         }
       }
-      idle.resume(sleeper);
+      StackGuard.checkForSection();
+    } catch (Throwable failure) {
+      releasedFloor.setOpaque(released.add(-1)); // See withdraw().
+      throw failure;
+    }
+    try {
+      admitBlocked();
+      Object element = takeNow();
+      if (element == null) {
+        element = takeWaiting(nanos);
+      }
+      // A producer that has counted on us is owed a take, whatever ended the wait.
+      while (element == null && !tryWithdraw()) {
+        Thread.yield();
+        element = takeNow();
+      }
+      return element;
+    } catch (Throwable failure) {
+      withdraw();
+      throw failure;
     }
   }
 
@@ -236,7 +309,13 @@ public final class Channel {
 
   /** As {@link #tryWithdraw}, but an element that was counted on the caller joins the backlog. */
   public void withdraw() {
-    store.pass(Long.MAX_VALUE);
+    try {
+      store.pass(Long.MAX_VALUE);
+    } catch (OutOfMemoryError noSegment) {
+      // Only an error makes this number fall. A producer that has read the old value may add one
+      // element more than the bound, as if it had counted on the caller.
+      releasedFloor.setOpaque(released.add(-1));
+    }
   }
 
   // Removal without waiting
@@ -254,16 +333,19 @@ public final class Channel {
   }
 
   private @Nullable Object removeFirstStored() {
+    StackGuard.checkForSection();
     Object element;
-    removal.lock();
-    try {
-      element = store.take();
-      if (element == null) {
-        return null;
+    synchronized (removal) {
+      removing = true;
+      try {
+        element = store.take();
+        if (element == null) {
+          return null;
+        }
+        released.add(1);
+      } finally {
+        removing = false;
       }
-      released.add(1);
-    } finally {
-      removal.unlock();
     }
     admitBlocked();
     return element;
@@ -271,14 +353,17 @@ public final class Channel {
 
   /** Removes an element if it is still at the given place. */
   public boolean remove(Object element, Object container, int slot) {
-    removal.lock();
-    try {
-      if (!store.remove(element, container, slot)) {
-        return false;
+    StackGuard.checkForSection();
+    synchronized (removal) {
+      removing = true;
+      try {
+        if (!store.remove(element, container, slot)) {
+          return false;
+        }
+        released.add(1);
+      } finally {
+        removing = false;
       }
-      released.add(1);
-    } finally {
-      removal.unlock();
     }
     admitBlocked();
     return true;
@@ -294,6 +379,7 @@ public final class Channel {
    * the target throws, the element has kept its place and its room.
    */
   public boolean move(Position position, Consumer<Object> target) {
+    StackGuard.checkForSlowPath();
     Reservation reservation = new Reservation(position);
     if (!reservation.moveTo(target, store)) {
       return false;
@@ -325,6 +411,7 @@ public final class Channel {
     if (capacity > 0 || !blocked.anyWaiting()) {
       return null;
     }
+    StackGuard.checkForSection();
     Producer producer =
         blocked.admitFirst(
             first -> {
@@ -385,6 +472,7 @@ public final class Channel {
 
   /** Changes the bound. Elements already stored stay. */
   public void setCapacity(int capacity) {
+    StackGuard.checkForSection();
     this.capacity = capacity;
     admitBlocked();
   }

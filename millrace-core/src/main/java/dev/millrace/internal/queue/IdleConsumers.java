@@ -1,5 +1,6 @@
 package dev.millrace.internal.queue;
 
+import dev.millrace.internal.support.StackGuard;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -76,8 +77,22 @@ final class IdleConsumers {
     }
   }
 
+  /** Returns whether some consumer is parked and none searches. */
+  boolean allAsleep() {
+    return needsWake(counts.getVolatile());
+  }
+
   /** Wakes a sleeper unless somebody searches. The caller has just published or seen an element. */
   void wakeOneIfNeeded() {
+    if (needsWake(counts.getVolatile())) {
+      // A sleeper that is counted as searching and never unparked would stop all later wake-ups.
+      StackGuard.checkForSection();
+      wakeOne();
+    }
+  }
+
+  /** As {@link #wakeOneIfNeeded}, for a caller that has checked its stack and must not fail. */
+  void wakeOneUnchecked() {
     if (needsWake(counts.getVolatile())) {
       wakeOne();
     }

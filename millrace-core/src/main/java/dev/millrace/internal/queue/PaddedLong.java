@@ -13,6 +13,12 @@ final class PaddedLong {
   /** 128 bytes on each side: some processors fetch lines in pairs. */
   private static final int MIDDLE = 16;
 
+  static {
+    // Links the call sites now. That takes heap and much stack, which a later step may not have.
+    PaddedLong scratch = new PaddedLong();
+    scratch.setOpaque(scratch.getOpaque() + scratch.getVolatile() + scratch.add(0));
+  }
+
   private final long[] cells;
   private final int index;
 

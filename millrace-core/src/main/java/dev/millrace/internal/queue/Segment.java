@@ -23,6 +23,10 @@ final class Segment {
     } catch (ReflectiveOperationException e) {
       throw new ExceptionInInitializerError(e);
     }
+    // Links the call sites now, as PaddedLong does.
+    Segment scratch = new Segment(0, 1, null);
+    scratch.replace(0, scratch.get(0), GONE);
+    scratch.replaceNext(null, scratch);
   }
 
   /** The turn that slot 0 stands for. */

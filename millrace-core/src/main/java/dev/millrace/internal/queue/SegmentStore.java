@@ -87,11 +87,20 @@ final class SegmentStore implements Store {
       locator.storedAt(segment, slot);
     }
     if (segment.replace(slot, null, element)) {
-      hint.setOpaque(turn + 1);
+      moveHint(hint, turn + 1);
       return true;
     }
     Backoff.behind(hint, PRODUCER_PATIENCE_NANOS);
     return false;
+  }
+
+  /** The slot has changed hands already, so the caller must be told so whatever happens here. */
+  private static void moveHint(PaddedLong hint, long turn) {
+    try {
+      hint.setOpaque(turn);
+    } catch (StackOverflowError e) {
+      // The next thread scans one more slot.
+    }
   }
 
   private int firstFree(Segment segment) {
@@ -132,7 +141,7 @@ final class SegmentStore implements Store {
   private boolean takeAt(Segment segment, long turn, Object element) {
     PaddedLong hint = headHint;
     if (segment.replace((int) (turn - segment.base), element, GONE)) {
-      hint.setOpaque(turn + 1);
+      moveHint(hint, turn + 1);
       return true;
     }
     Backoff.behind(hint, CONSUMER_PATIENCE_NANOS);
@@ -190,7 +199,11 @@ final class SegmentStore implements Store {
 
   /** Drops a segment of removed elements, which stuck consumers might never come to pass. */
   private void unlink(Segment segment) {
-    moveTailPast(segment);
+    try {
+      moveTailPast(segment);
+    } catch (OutOfMemoryError e) {
+      return; // The removal stands, and the head drops this segment when it arrives.
+    }
     Segment previous = segment.previous;
     Segment next = Objects.requireNonNull(segment.next);
     // If the swap fails, the head has arrived and drops the segment by itself. The segment keeps

@@ -49,33 +49,35 @@ final class Bucket {
     return earliest;
   }
 
-  boolean isEmpty() {
-    return newest == null;
-  }
-
   void add(Timer timer, long deadline, Stripe stripe) {
-    Chunk chunk = newest;
+    Chunk last = newest;
+    Chunk chunk = last;
     if (chunk == null || chunk.used == chunk.timers.length) {
-      Chunk full = chunk;
-      int length = full == null ? FIRST_CHUNK : Math.min(2 * full.timers.length, LARGEST_CHUNK);
+      int length = chunk == null ? FIRST_CHUNK : Math.min(2 * chunk.timers.length, LARGEST_CHUNK);
       chunk = new Chunk(stripe, this, length);
-      chunk.older = full;
-      if (full != null) {
-        full.newer = chunk;
+    }
+    timer.storedAt(chunk, chunk.used);
+    if (chunk != last) {
+      chunk.older = last;
+      if (last != null) {
+        last.newer = chunk;
       }
       newest = chunk;
     }
-    timer.storedAt(chunk, chunk.used);
     chunk.timers[chunk.used++] = timer;
     chunk.live++;
-    earliest = Math.min(earliest, deadline);
+    if (deadline < earliest) {
+      earliest = deadline;
+    }
   }
 
-  void remove(Timer timer, Chunk chunk) {
-    chunk.timers[timer.slot()] = null;
+  /** Removes a timer, and returns whether it was the last. */
+  boolean remove(Timer timer, Chunk chunk) {
+    int slot = timer.slot();
     timer.storedAt(null, 0);
+    chunk.timers[slot] = null;
     if (--chunk.live > 0) {
-      return;
+      return false;
     }
     if (chunk.older != null) {
       chunk.older.newer = chunk.newer;
@@ -88,6 +90,25 @@ final class Bucket {
     // A dead chunk in the old generation must not keep young ones alive.
     chunk.newer = null;
     chunk.older = null;
+    return newest == null;
+  }
+
+  /** Moves every timer to the wheel. If this throws, each is either there or still here. */
+  void moveAllTo(Wheel wheel) {
+    for (Chunk chunk = newest; chunk != null; chunk = newest) {
+      for (int slot = 0; slot < chunk.used; slot++) {
+        Timer timer = chunk.timers[slot];
+        if (timer != null) {
+          wheel.add(timer);
+          chunk.timers[slot] = null;
+          chunk.live--;
+        }
+      }
+      newest = chunk.older;
+      if (newest != null) {
+        newest.newer = null;
+      }
+    }
   }
 
   void forEach(Consumer<Timer> action) {

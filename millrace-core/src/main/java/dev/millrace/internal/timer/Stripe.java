@@ -1,22 +1,16 @@
 package dev.millrace.internal.timer;
 
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One wheel with its lock, and the two figures that others may read without that lock. */
+/**
+ * One wheel with its lock, and the two figures that others may read without that lock.
+ *
+ * <p>An addition or a removal happens wholly or not at all, whatever error strikes: every call and
+ * allocation comes before the first write, or is one that can be left out.
+ */
 final class Stripe extends StripeLock {
-  private static final VarHandle SIZE;
-
-  static {
-    try {
-      SIZE = MethodHandles.lookup().findVarHandle(Stripe.class, "size", int.class);
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
-  }
-
   private final Wheel wheel = new Wheel(this);
 
   /**
@@ -26,7 +20,9 @@ final class Stripe extends StripeLock {
    */
   private volatile long earliest = TimerQueue.NEVER;
 
+  /** Published by the release of the lock. */
   private int size;
+
   private long lastSequence = -1;
 
   /** This stripe's share of the queue's capacity. Changed only with every stripe locked. */
@@ -37,7 +33,8 @@ final class Stripe extends StripeLock {
   }
 
   int size() {
-    return (int) SIZE.getOpaque(this);
+    VarHandle.acquireFence(); // So that a caller's loop reads it anew.
+    return size;
   }
 
   /** Adds a timer if the quota allows. */
@@ -50,7 +47,7 @@ final class Stripe extends StripeLock {
       }
       return hasRoom;
     } finally {
-      unlock();
+      held = 0;
     }
   }
 
@@ -59,10 +56,11 @@ final class Stripe extends StripeLock {
       lastSequence = Math.max(timer.sequence(), lastSequence + 1);
       timer.setSequence(lastSequence);
     }
+    long deadline = timer.deadline();
     wheel.add(timer);
-    SIZE.setOpaque(this, size + 1);
-    if (timer.deadline() < earliest) {
-      earliest = timer.deadline();
+    size++;
+    if (deadline < earliest) {
+      earliest = deadline;
     }
   }
 
@@ -76,7 +74,7 @@ final class Stripe extends StripeLock {
       removeLocked(timer);
       return true;
     } finally {
-      unlock();
+      held = 0;
     }
   }
 
@@ -90,7 +88,7 @@ final class Stripe extends StripeLock {
       }
       return first;
     } finally {
-      unlock();
+      held = 0;
     }
   }
 
@@ -106,10 +104,16 @@ final class Stripe extends StripeLock {
   }
 
   void removeLocked(Timer timer) {
-    if (wheel.remove(timer)) {
-      earliest = wheel.earliest();
+    boolean mayHaveBeenFirst = wheel.remove(timer);
+    if (--size == 0) {
+      earliest = TimerQueue.NEVER;
+    } else if (mayHaveBeenFirst) {
+      try {
+        earliest = wheel.earliest();
+      } catch (StackOverflowError e) {
+        // It stays too early, which costs a consumer one needless look.
+      }
     }
-    SIZE.setOpaque(this, size - 1);
   }
 
   @Nullable Timer first() {
@@ -117,7 +121,7 @@ final class Stripe extends StripeLock {
     try {
       return wheel.first();
     } finally {
-      unlock();
+      held = 0;
     }
   }
 
@@ -126,7 +130,7 @@ final class Stripe extends StripeLock {
     try {
       wheel.copyTo(target);
     } finally {
-      unlock();
+      held = 0;
     }
   }
 }

@@ -16,7 +16,8 @@ class StripeLock {
 
   private static final long NAP_NANOS = 20_000;
 
-  private volatile int held;
+  /** A holder that has not checked its stack writes 0 itself, since a call could overflow. */
+  volatile int held;
 
   final void lock() {
     if (!HELD.compareAndSet(this, 0, 1)) {

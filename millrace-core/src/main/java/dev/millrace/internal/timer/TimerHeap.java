@@ -4,40 +4,75 @@ import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A binary heap that puts the timers of the current tick in exact order. Its stripe guards it. */
+/**
+ * A binary heap that puts the timers of the current tick in exact order. Its stripe guards it.
+ *
+ * <p>The array holds each timer exactly once at every call, so a stack overflow can spoil only the
+ * order and the slots that the timers know. The next operation restores those.
+ */
 final class TimerHeap extends Place {
   private static final int MIN_LENGTH = 8;
   private static final int MIN_SHRINKING_LENGTH = 1024;
 
   private @Nullable Timer[] timers = new Timer[MIN_LENGTH];
   private int size;
+  private boolean spoiled;
 
   TimerHeap(Stripe stripe) {
     super(stripe);
   }
 
   @Nullable Timer first() {
+    repairIfSpoiled();
     return timers[0];
   }
 
   void add(Timer timer) {
+    repairIfSpoiled();
     if (size == timers.length) {
       timers = Arrays.copyOf(timers, 2 * size);
     }
-    put(raise(size++, timer), timer);
+    timer.storedAt(this, size);
+    timers[size++] = timer;
+    try {
+      raise(size - 1);
+    } catch (StackOverflowError e) {
+      spoiled = true;
+    }
   }
 
   void remove(Timer timer) {
+    repairIfSpoiled();
+    shrinkIfSparse();
     int slot = timer.slot();
-    Timer last = get(--size);
-    timers[size] = null;
     timer.storedAt(null, 0);
-    if (slot < size) {
-      int raised = raise(slot, last);
-      put(raised == slot ? lower(slot, last) : raised, last);
+    timers[slot] = timers[--size];
+    timers[size] = null;
+    try {
+      if (slot < size && raise(slot) == slot) {
+        lower(slot);
+      }
+    } catch (StackOverflowError e) {
+      spoiled = true;
     }
-    if (timers.length >= MIN_SHRINKING_LENGTH && size < timers.length / 4) {
-      timers = Arrays.copyOf(timers, timers.length / 2);
+  }
+
+  private void shrinkIfSparse() {
+    if (timers.length >= MIN_SHRINKING_LENGTH && size <= timers.length / 4) {
+      try {
+        timers = Arrays.copyOf(timers, timers.length / 2);
+      } catch (OutOfMemoryError e) {
+        // The long array will do.
+      }
+    }
+  }
+
+  private void repairIfSpoiled() {
+    if (spoiled) {
+      for (int slot = 0; slot < size; slot++) {
+        raise(slot);
+      }
+      spoiled = false;
     }
   }
 
@@ -52,37 +87,38 @@ final class TimerHeap extends Place {
     return timers[slot];
   }
 
-  private void put(int slot, Timer timer) {
-    timers[slot] = timer;
-    timer.storedAt(this, slot);
-  }
-
-  /** Moves later parents down into the gap, and returns where the timer belongs. */
-  private int raise(int gap, Timer timer) {
-    while (gap > 0) {
-      int parent = (gap - 1) / 2;
-      if (Timer.compare(get(parent), timer) <= 0) {
-        break;
-      }
-      put(gap, get(parent));
-      gap = parent;
+  /** Moves a timer up past later parents, and returns its new slot. */
+  private int raise(int slot) {
+    Timer timer = get(slot);
+    while (slot > 0 && Timer.compare(get((slot - 1) / 2), timer) > 0) {
+      slot = swap(slot, (slot - 1) / 2);
     }
-    return gap;
+    timer.storedAt(this, slot);
+    return slot;
   }
 
-  /** Moves earlier children up into the gap, and returns where the timer belongs. */
-  private int lower(int gap, Timer timer) {
-    while (gap < size / 2) {
-      int child = 2 * gap + 1;
+  /** Moves a timer down past earlier children. */
+  private void lower(int slot) {
+    Timer timer = get(slot);
+    while (slot < size / 2) {
+      int child = 2 * slot + 1;
       if (child + 1 < size && Timer.compare(get(child + 1), get(child)) < 0) {
         child++;
       }
       if (Timer.compare(timer, get(child)) <= 0) {
         break;
       }
-      put(gap, get(child));
-      gap = child;
+      slot = swap(slot, child);
     }
-    return gap;
+    timer.storedAt(this, slot);
+  }
+
+  /** Moves the timer at {@code from} to {@code to}, which it returns, and the other one back. */
+  private int swap(int from, int to) {
+    Timer displaced = get(to);
+    timers[to] = timers[from];
+    timers[from] = displaced;
+    displaced.storedAt(this, from);
+    return to;
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.internal.timer;
 
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -40,7 +42,8 @@ public final class TimerQueue {
    * Creates an empty queue with no bound.
    *
    * @param clock nanoseconds, or null for the system's
-   * @param whenUnattended called, under no lock, when a timer is pending and no consumer waits
+   * @param whenUnattended called, under no lock, when a timer is pending and no consumer waits. It
+   *     must not throw for lack of memory, or a consumer would lose the timer that it has taken.
    */
   public TimerQueue(@Nullable LongSupplier clock, Runnable whenUnattended) {
     this.clock = clock;
@@ -53,6 +56,11 @@ public final class TimerQueue {
     for (int i = 0; i < stripes.length; i++) {
       stripes[i] = new Stripe();
     }
+  }
+
+  /** Initialises the classes that a queue needs, for a caller that makes its queue on first use. */
+  public static void preload() {
+    new StripeLock().lock();
   }
 
   /** Returns the time. */
@@ -68,22 +76,34 @@ public final class TimerQueue {
 
   /** Adds a new timer, unless the queue is full. */
   public boolean add(Timer timer) {
-    return add(timer, true);
-  }
-
-  /** Puts a periodic timer back, even into a full queue. It keeps its place among ties. */
-  public void addAgain(Timer timer) {
-    add(timer, false);
-  }
-
-  private boolean add(Timer timer, boolean isNew) {
     long deadline = timer.deadline();
-    Stripe own = stripes[(int) Thread.currentThread().getId() & (stripes.length - 1)];
-    if (!own.tryAdd(timer, isNew) && !shareOutAndAdd(own, timer, isNew)) {
+    if (!store(timer, true)) {
       return false;
     }
     attendTo(deadline);
     return true;
+  }
+
+  /**
+   * Puts a periodic timer back, even into a full queue. It keeps its place among ties. If the heap
+   * is full this waits, since nobody else would put it back.
+   */
+  public void addAgain(Timer timer) {
+    long deadline = timer.deadline();
+    while (true) {
+      try {
+        store(timer, false);
+        break;
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure);
+      }
+    }
+    attendTo(deadline);
+  }
+
+  private boolean store(Timer timer, boolean isNew) {
+    Stripe own = stripes[(int) Thread.currentThread().getId() & (stripes.length - 1)];
+    return own.tryAdd(timer, isNew) || shareOutAndAdd(own, timer, isNew);
   }
 
   /** Shares out the free room anew, half of it to the stripe that has run out. */
@@ -122,6 +142,7 @@ public final class TimerQueue {
   }
 
   private void lockAll() {
+    StackGuard.checkForSection();
     for (Stripe stripe : stripes) {
       stripe.lock();
     }
@@ -235,6 +256,7 @@ public final class TimerQueue {
 
   /** Sleeps once, as leader or follower. Returns false if the caller should give up instead. */
   private boolean sleep(long now, long patience, boolean stayOnWatch) {
+    StackGuard.checkForSection();
     boolean leads = watchers.enlist();
     try {
       long nanos = leads ? planAsLeader(now, patience, stayOnWatch) : patience;

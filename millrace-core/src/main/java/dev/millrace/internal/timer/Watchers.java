@@ -1,7 +1,8 @@
 package dev.millrace.internal.timer;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import dev.millrace.internal.support.StackGuard;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,9 @@ final class Watchers {
   /** In {@code wakeAt}: the leader has been woken and will look at every stripe again. */
   private static final long ALERTED = Long.MIN_VALUE;
 
-  private final Deque<Thread> followers = new ArrayDeque<>();
+  /** Newest last. Not an ArrayDeque, which loses its elements if it fails to grow. */
+  private final List<Thread> followers = new ArrayList<>();
+
   private @Nullable Thread leader;
 
   /** When the leader wakes unasked; NEVER if there is none or it has not decided. */
@@ -41,7 +44,7 @@ final class Watchers {
       leader = Thread.currentThread();
       return true;
     }
-    followers.push(Thread.currentThread());
+    followers.add(Thread.currentThread());
     return false;
   }
 
@@ -58,7 +61,7 @@ final class Watchers {
       leader = null;
       wakeAt = TimerQueue.NEVER;
     } else {
-      followers.remove(Thread.currentThread());
+      followers.remove(followers.lastIndexOf(Thread.currentThread()));
     }
     anyAsleep = leader != null || !followers.isEmpty();
   }
@@ -68,13 +71,18 @@ final class Watchers {
     if (!anyAsleep) {
       return false;
     }
+    if (wakeAt == ALERTED) {
+      return true;
+    }
+    // A leader that is marked as alerted and never unparked would ignore all later timers.
+    StackGuard.checkForSection();
     Thread chosen;
     synchronized (this) {
       if (wakeAt == ALERTED) {
         return true;
       }
-      if (leader == null) {
-        leader = followers.poll();
+      if (leader == null && !followers.isEmpty()) {
+        leader = followers.remove(followers.size() - 1);
       }
       chosen = leader;
       if (chosen == null) {

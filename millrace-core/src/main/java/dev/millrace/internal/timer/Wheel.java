@@ -34,6 +34,9 @@ final class Wheel {
   private final @Nullable Level[] levels = new Level[LEVELS];
   private long cursor;
 
+  /** The bucket that is being dealt out. It stays here if an error cuts that short. */
+  private @Nullable Bucket dealing;
+
   private static final class Level {
     final @Nullable Bucket[] buckets = new Bucket[DIGITS];
   }
@@ -51,8 +54,15 @@ final class Wheel {
       return;
     }
     int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(tick ^ cursor)) / DIGIT_BITS;
-    Bucket bucket = bucketFor(level, (int) (tick >> (level * DIGIT_BITS)) & (DIGITS - 1));
+    int digit = (int) (tick >> (level * DIGIT_BITS)) & (DIGITS - 1);
+    Level row = level(level);
+    Bucket existing = row.buckets[digit];
+    Bucket bucket = existing != null ? existing : new Bucket(level, digit);
     bucket.add(timer, deadline, stripe);
+    if (existing == null) {
+      row.buckets[digit] = bucket;
+      occupied[level] |= 1L << digit;
+    }
   }
 
   /** Removes a timer of this wheel. Returns whether {@link #earliest} may have changed. */
@@ -62,41 +72,57 @@ final class Wheel {
       return true;
     }
     Bucket bucket = chunk.bucket;
-    bucket.remove(timer, chunk);
-    if (!bucket.isEmpty()) {
+    Level row = level(bucket.level);
+    if (!bucket.remove(timer, chunk)) {
       return false;
     }
-    discard(bucket);
+    if (bucket == dealing) {
+      dealing = null;
+    } else {
+      row.buckets[bucket.digit] = null;
+      occupied[bucket.level] &= ~(1L << bucket.digit);
+    }
     return true;
   }
 
   /** Returns a time before which nothing is due; {@link TimerQueue#NEVER} only when empty. */
   long earliest() {
     Timer first = current.first();
-    if (first != null) {
-      return first.deadline();
-    }
-    Bucket bucket = firstBucket();
-    return bucket == null ? TimerQueue.NEVER : bucket.earliest();
+    Bucket bucket = dealing != null || first != null ? dealing : firstBucket();
+    return Math.min(
+        first == null ? TimerQueue.NEVER : first.deadline(),
+        bucket == null ? TimerQueue.NEVER : bucket.earliest());
   }
 
   /** Returns the first timer if it is due, and leaves it in the wheel. */
   @Nullable Timer firstDue(long now) {
+    finishDealing();
     while (current.first() == null) {
       Bucket bucket = firstBucket();
       if (bucket == null || bucket.earliest() > now) {
         return null;
       }
-      discard(bucket);
-      cursor = bucket.earliest() >> TICK_BITS;
-      bucket.forEach(this::add);
+      long tick = bucket.earliest() >> TICK_BITS;
+      level(bucket.level).buckets[bucket.digit] = null;
+      occupied[bucket.level] &= ~(1L << bucket.digit);
+      cursor = tick;
+      dealing = bucket;
+      finishDealing();
     }
     Timer first = Objects.requireNonNull(current.first());
     return first.deadline() <= now ? first : null;
   }
 
+  private void finishDealing() {
+    if (dealing != null) {
+      dealing.moveAllTo(this);
+      dealing = null;
+    }
+  }
+
   /** Returns the first timer, due or not. This searches one bucket. */
   @Nullable Timer first() {
+    finishDealing();
     Timer first = current.first();
     Bucket bucket = firstBucket();
     if (first != null || bucket == null) {
@@ -108,6 +134,7 @@ final class Wheel {
   }
 
   void copyTo(List<Timer> target) {
+    finishDealing();
     current.forEach(target::add);
     for (int level = 0; level < LEVELS; level++) {
       for (long digits = occupied[level]; digits != 0; digits &= digits - 1) {
@@ -127,22 +154,6 @@ final class Wheel {
 
   private Bucket lowestOf(int level, long digits) {
     return Objects.requireNonNull(level(level).buckets[Long.numberOfTrailingZeros(digits)]);
-  }
-
-  private Bucket bucketFor(int level, int digit) {
-    Level row = level(level);
-    Bucket bucket = row.buckets[digit];
-    if (bucket == null) {
-      bucket = new Bucket(level, digit);
-      row.buckets[digit] = bucket;
-      occupied[level] |= 1L << digit;
-    }
-    return bucket;
-  }
-
-  private void discard(Bucket bucket) {
-    level(bucket.level).buckets[bucket.digit] = null;
-    occupied[bucket.level] &= ~(1L << bucket.digit);
   }
 
   private Level level(int index) {

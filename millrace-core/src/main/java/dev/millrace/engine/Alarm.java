@@ -29,11 +29,20 @@ abstract class Alarm implements Timer {
     };
   }
 
-  /** Does the work. It may still be called just after {@link #disarm}. */
+  /**
+   * Does the work. It may still be called just after {@link #disarm}. If it runs out of memory it
+   * is called again, so it must allocate before it changes anything, or be idempotent.
+   */
   abstract void fire();
 
+  /** Sets the alarm. If this throws, it is not set. */
   void arm() {
-    notifier.timers().add(this);
+    try {
+      notifier.timers().add(this);
+    } catch (Throwable failure) {
+      notifier.timers().remove(this); // It may be queued, with no thread to fire it.
+      throw failure;
+    }
     // Paired with disarm(): either it finds us in the queue, or we see that it has been called.
     VarHandle.fullFence();
     if (disarmed) {

@@ -1,9 +1,10 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.Growth;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,9 @@ public final class Crew {
   private final Runnable finishArriving;
 
   private final boolean single;
-  private final AtomicBoolean retry = new AtomicBoolean();
+
+  /** Whether an error has cut something short, which the housekeeper is to take up again. */
+  private volatile boolean retry;
 
   // Written under the monitor.
   private volatile Sizes sizes;
@@ -95,6 +98,7 @@ public final class Crew {
 
   /** Has every worker end after its present task, and start another in its place. */
   public void renew() {
+    StackGuard.checkForPoolChange();
     renewedWorkers = Math.max(engine.state.workers(), 1);
     update(old -> old.withGeneration(old.generation() + 1));
     // One that started between the two lines above is of the old generation too.
@@ -116,9 +120,9 @@ public final class Crew {
   void setAutoLimit(int limit) {
     Sizes before = update(old -> old.withAutoLimit(limit));
     FlightEvents.resize(engine, before, sizes(), "self-sizing");
-    int[] surplus = {engine.state.workers() - sizes().limit()};
-    if (surplus[0] > 0) {
-      engine.roster.any(worker -> worker.thread.wakeIfWaiting() && --surplus[0] == 0);
+    int surplus = engine.state.workers() - sizes().limit();
+    if (surplus > 0) {
+      engine.roster.wakeWaiting(surplus);
     } else if (sizes().limit() > before.limit()) {
       replenish(0);
       while (engine.queue.waitingSubmitters() > 0 && startQuietly(sizes().limit())) {
@@ -215,8 +219,8 @@ public final class Crew {
 
   /** Gives a worker a thread and starts it. A failure is logged, then returned or thrown. */
   boolean launch(Worker worker) {
-    engine.lifecycle.enter(); // The worker counts already, and the factory may close the pool.
     try {
+      engine.lifecycle.enter(); // The worker counts already, and the factory may close the pool.
       Thread thread = engine.host().newThread(engine, worker);
       if (thread == null) {
         engine.log.warn(PoolLog.Topic.THREADS, "could not start a thread: its factory gave null.");
@@ -226,6 +230,7 @@ public final class Crew {
       engine.watch.ensureWatched();
       return true;
     } catch (Throwable failure) {
+      HeapGuard.check(); // Starting the logging system with a full heap could break it for good.
       engine.log.warn(PoolLog.Topic.THREADS, () -> "could not start a thread.", failure);
       throw failure;
     } finally {
@@ -295,16 +300,21 @@ public final class Crew {
 
   /** Has the housekeeper call {@link #replenish} soon. */
   void retryLater() {
-    retry.set(true);
+    retry = true;
     engine.watch.ensureWatched();
   }
 
   boolean needsRetry() {
-    return retry.get();
+    return retry;
   }
 
   boolean takeRetry() {
-    return retry.getAndSet(false);
+    // A request that is overwritten here was made before the retry that follows.
+    boolean requested = retry;
+    if (requested) {
+      retry = false;
+    }
+    return requested;
   }
 
   /** As {@link #replenish}, but throws what a thread start threw. */
@@ -366,7 +376,7 @@ public final class Crew {
     return left;
   }
 
-  /** Called last by every worker and spare, retired or not. */
+  /** Called last by every worker and spare, retired or not. Uncounting it allocates nothing. */
   void exit(Worker worker, boolean crashed) {
     worker.withdraw(true);
     boolean stillCounted = worker.leaveRoster();
@@ -378,6 +388,18 @@ public final class Crew {
     if (stillCounted) {
       engine.state.removeWorker();
     }
+    while (true) {
+      try {
+        afterExit(worker, crashed);
+        return;
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure);
+      }
+    }
+  }
+
+  /** Passes on what a worker leaves behind. It is idempotent. */
+  private void afterExit(Worker worker, boolean crashed) {
     if (worker.isOutdated() && !crashed) {
       // A submitter may have counted on it, or be waiting inside the user's queue.
       startQuietly(

@@ -1,5 +1,7 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -10,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 /**
  * The one daemon thread that looks at every busy pool. It holds no idle pool, and ends soon after
  * the last has gone idle. It runs none of the user's code: a pool's own notifiers do whatever
- * follows from a look.
+ * follows from a look. Nothing that is thrown ends it.
  */
 final class Housekeeper {
   static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
@@ -29,21 +31,19 @@ final class Housekeeper {
 
   private Housekeeper() {}
 
-  /** Adds a watch. Returns false if there is no thread to be had. */
-  static boolean add(Watch watch) {
+  /** Adds a watch and switches it on. If this throws, as when no thread starts, it stays off. */
+  static void add(Watch watch) {
+    StackGuard.checkForSection();
     synchronized (WATCHES) {
+      if (!alive) {
+        StackGuard.checkForSlowPath();
+        Objects.requireNonNull(THREADS.newThread(Housekeeper::serve)).start();
+        alive = true;
+      }
       if (WATCHES.add(watch) && WATCHES.size() == 1) {
         WATCHES.notifyAll();
       }
-      if (!alive) {
-        try {
-          Objects.requireNonNull(THREADS.newThread(Housekeeper::serve)).start();
-          alive = true;
-        } catch (Throwable noThread) {
-          WATCHES.remove(watch);
-        }
-      }
-      return alive;
+      watch.switchedOn();
     }
   }
 
@@ -61,8 +61,15 @@ final class Housekeeper {
   }
 
   private static void serve() {
-    while (tick()) {
-      // Each round is in a frame of its own, so that no pool is held while we sleep.
+    boolean needed = true;
+    while (needed) {
+      try {
+        // Each round is in a frame of its own, so that no pool is held while we sleep.
+        needed = tick();
+      } catch (Throwable failure) {
+        // A watch reports whatever else its steps throw. The next round sleeps, and tries again.
+        HeapGuard.pauseIfOutOfMemory(failure);
+      }
     }
   }
 
@@ -79,7 +86,9 @@ final class Housekeeper {
       sleep(TICK_NANOS);
       watches = List.copyOf(WATCHES);
     }
-    watches.forEach(Watch::look);
+    for (int i = 0; i < watches.size(); i++) {
+      watches.get(i).look();
+    }
     return true;
   }
 

@@ -1,7 +1,8 @@
 package dev.millrace.engine;
 
-import java.util.ArrayDeque;
+import dev.millrace.internal.support.StackGuard;
 import java.util.Deque;
+import java.util.LinkedList;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,10 +28,36 @@ final class QueueMarks {
   private static final int TIME_PER_SIZE_TIME = 100;
 
   /** A sampled task. Its turn is how many tasks must have left before it does. */
-  record Mark(long turn, long arrival, int weight) {}
+  static final class Mark {
+    private final long turn;
+    private final long arrival;
+    private final int weight;
+
+    // Not a record, whose equals() is linked on first use and so may fail.
+    private Mark(long turn, long arrival, int weight) {
+      this.turn = turn;
+      this.arrival = arrival;
+      this.weight = weight;
+    }
+
+    long turn() {
+      return turn;
+    }
+
+    long arrival() {
+      return arrival;
+    }
+
+    int weight() {
+      return weight;
+    }
+  }
 
   private final BlockingQueue<?> queue;
-  private final Deque<Mark> marks = new ArrayDeque<>(0);
+
+  @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
+  private final Deque<Mark> marks = new LinkedList<>();
+
   private final AtomicLong left = new AtomicLong();
 
   /** The marks whose tasks are being offered. */
@@ -56,16 +83,18 @@ final class QueueMarks {
       size = queue.size();
       nextSizeAt = now + (System.nanoTime() - now) * TIME_PER_SIZE_TIME;
     }
+    StackGuard.checkForSection();
     synchronized (this) {
       long measured = size < 0 ? Math.max(lastTurn + weight, leftBefore) : leftBefore + size;
       lastTurn = marks.isEmpty() ? measured : Math.max(measured, marks.getLast().turn() + 1);
       // Tasks that are neither queued nor counted are with a worker or a submitter, or gone.
-      int inTransit = offering.getAndIncrement() + (isLastRecent(now) ? workers : 0);
+      int inTransit = offering.get() + (isLastRecent(now) ? workers : 0);
       if (size >= 0 && lastTurn - measured > inTransit) {
         skipTo(leftBefore + lastTurn - measured - inTransit);
       }
       Mark mark = new Mark(lastTurn, now, weight);
       marks.addLast(mark);
+      offering.incrementAndGet();
       noteFirst();
       return mark;
     }
@@ -101,7 +130,9 @@ final class QueueMarks {
   }
 
   private void skipTo(long turn) {
-    left.accumulateAndGet(turn, Math::max);
+    for (long seen = left.get(); seen < turn && !left.compareAndSet(seen, turn); ) {
+      seen = left.get();
+    }
     while (!marks.isEmpty() && marks.getFirst().turn() < turn) {
       lastLeftArrival = marks.removeFirst().arrival();
     }

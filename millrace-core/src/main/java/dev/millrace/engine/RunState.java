@@ -1,8 +1,7 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.support.Fields;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import dev.millrace.internal.support.StackGuard;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.function.IntSupplier;
 
 /**
@@ -35,7 +34,9 @@ final class RunState {
   private static final int COUNT_MASK = (1 << TRANSIT_SHIFT) - 1;
   private static final long ONE_IN_TRANSIT = 1L << TRANSIT_SHIFT;
 
-  private static final VarHandle WORD = Fields.handle(MethodHandles.lookup(), "word", long.class);
+  /** Not a VarHandle, whose first use at each call site allocates. */
+  private static final AtomicLongFieldUpdater<RunState> WORD =
+      AtomicLongFieldUpdater.newUpdater(RunState.class, "word");
 
   private volatile long word;
 
@@ -95,6 +96,7 @@ final class RunState {
         return false;
       }
       if (workersOf(seen) < Math.min(limit, COUNT_MASK)) {
+        StackGuard.checkForSlowPath(); // The caller has to start that worker, or to uncount it.
         if (WORD.compareAndSet(this, seen, seen + 1 + (idle ? ONE_IN_TRANSIT : 0))) {
           return true;
         }

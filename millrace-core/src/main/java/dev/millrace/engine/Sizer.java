@@ -7,6 +7,8 @@ import dev.millrace.internal.sizing.Controller;
 import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Sample;
 import dev.millrace.internal.sizing.Window;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.Growth;
 import dev.millrace.stats.SizingAdvice;
 import java.time.Instant;
@@ -77,7 +79,7 @@ public final class Sizer {
     return alertBelow;
   }
 
-  /** A task was queued in a pool at its limit. This neither blocks nor throws. */
+  /** A task was queued in a pool at its limit. This does not block. */
   void taskQueued() {
     if (alertBelow == 0) {
       return;
@@ -177,6 +179,9 @@ public final class Sizer {
 
   private Sampler sampler() {
     if (sampler == null) {
+      // Sampling initialises many classes, ours and the JDK's, and each gets only one try.
+      StackGuard.checkForSlowPath();
+      HeapGuard.check();
       sampler = new Sampler(engine, sizesItself());
     }
     return sampler;
@@ -193,7 +198,11 @@ public final class Sizer {
     if (controller == null) {
       controller = new Controller(bounds, new SplittableRandom());
     }
-    Decision decision = controller.next(sample, bounds);
+    // If it throws, it may be half way between two states, and a new one takes over.
+    Controller deciding = controller;
+    controller = null;
+    Decision decision = deciding.next(sample, bounds);
+    controller = deciding;
     wantedLimit = controller.limit();
     atRest = controller.isAtRest();
     if (decision != null) {
@@ -232,13 +241,15 @@ public final class Sizer {
   }
 
   private void requestSample() {
+    StackGuard.checkForSection();
     alertBelow = 0;
     if (!closed && sampleRequested.compareAndSet(false, true)) {
       try {
         long delay = Math.max(nextSampleAt - System.nanoTime(), 0);
         Alarm.of(engine.errands, delay, this::sampleEarly).arm();
-      } catch (Throwable outOfMemory) {
+      } catch (Throwable noHeapOrStack) {
         sampleRequested.set(false); // The ticks go on.
+        engine.watch.ensureWatched();
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -45,10 +46,20 @@ final class TimerGrowth {
     return engine.safeChoices && workers > 0 && workers < engine.crew.sizes().max();
   }
 
+  /** Sets the alarm, or if there is no heap or stack for that, leaves it to the housekeeper. */
   void timersUnattended() {
     if (!mayGrow()) {
       return;
     }
+    try {
+      armUnlessArmed();
+    } catch (VirtualMachineError noHeapOrStack) {
+      workerIdle();
+      engine.crew.retryLater();
+    }
+  }
+
+  private void armUnlessArmed() {
     while (true) {
       Check old = armed.get();
       long first = queue.timers.earliest();
@@ -56,6 +67,7 @@ final class TimerGrowth {
         return;
       }
       Check check = new Check(first, queue.timers.realNanosUntil(first));
+      StackGuard.checkForSection();
       if (armed.compareAndSet(old, check)) {
         if (old != null) {
           old.disarm();

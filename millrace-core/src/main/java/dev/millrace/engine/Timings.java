@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.stats.TaskTimes;
 import java.time.Duration;
 import java.util.concurrent.atomic.DoubleAdder;
@@ -71,15 +72,33 @@ public final class Timings {
     return lastStartedArrival;
   }
 
+  /** Records a wait. A worker holds a task here, so with a full heap the sample is left out. */
   void waited(long nanos, int weight) {
     long wait = Math.max(nanos, 0);
-    waits.add(wait, weight);
-    engine.audience.tell(observer -> observer.taskWaited(wait, weight));
+    try {
+      waits.add(wait, weight);
+      if (hasObservers()) {
+        engine.audience.tell(observer -> observer.taskWaited(wait, weight));
+      }
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure);
+    }
   }
 
+  /** Records a run, unless the heap is full. */
   void ran(long nanos, int weight) {
-    runs.add(nanos, weight);
-    engine.audience.tell(observer -> observer.taskRan(nanos, weight));
+    try {
+      runs.add(nanos, weight);
+      if (hasObservers()) {
+        engine.audience.tell(observer -> observer.taskRan(nanos, weight));
+      }
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure);
+    }
+  }
+
+  private boolean hasObservers() {
+    return !engine.audience.observers.current().isEmpty();
   }
 
   /** A custom handler has got a task. Many put it into the queue themselves, with no time on it. */

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -11,9 +12,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 final class Watch {
   private final Engine engine;
-  private final AtomicBoolean on = new AtomicBoolean();
   private final AtomicBoolean startsPosted = new AtomicBoolean();
   private final AtomicBoolean reportsPosted = new AtomicBoolean();
+  private final AtomicBoolean faultPosted = new AtomicBoolean();
+
+  /** Set under the housekeeper's monitor, once it is sure to look. */
+  private volatile boolean on;
 
   // The housekeeper's own.
   private long completedBefore;
@@ -26,12 +30,21 @@ final class Watch {
   }
 
   boolean isOn() {
-    return on.get();
+    return on;
   }
 
+  void switchedOn() {
+    on = true;
+  }
+
+  /** Switches the watch on. If there is no thread, heap or stack for that, the next call tries. */
   void ensureWatched() {
-    if (!on.get() && on.compareAndSet(false, true) && !Housekeeper.add(this)) {
-      on.set(false);
+    if (!on) {
+      try {
+        Housekeeper.add(this);
+      } catch (Throwable noResources) {
+        // Callers are past the point where they could fail.
+      }
     }
   }
 
@@ -40,35 +53,73 @@ final class Watch {
     switchOff();
   }
 
-  /** One tick. It must not block, so it touches neither the user's queue nor the log. */
+  /**
+   * One tick. It must not block, so it touches neither the user's queue nor the log. A step that
+   * throws does not keep the others from running, unless the heap is full.
+   */
   void look() {
+    boolean progressed = true;
     try {
-      long now = System.nanoTime();
-      long completed = engine.roster.look(now);
-      boolean progressed = completed != completedBefore;
-      completedBefore = completed;
-      engine.timings.tick(progressed, now);
-
-      // No submitter has counted on a held-up worker unless the queue told it to.
-      int heldUp = engine.queue.countsIdleWorkers() ? engine.roster.countHeldUp(now) : 0;
+      progressed = checkWorkers();
+    } catch (Throwable failure) {
+      stepFailed("Checking the workers", failure);
+    }
+    try {
       engine.sizer.tick();
-      engine.nestedWaits.detector.tick(progressed, now);
-
-      if (engine.crew.needsRetry()
-          || engine.roster.any(worker -> worker.thread.diedAtStart())
-          || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().limit())) {
-        engine.errands.postOnce(startsPosted, () -> startWorkers(heldUp));
-      }
-      boolean stalled = stallCheck.isDue(progressed || !mayBeStalled());
-      if (stalled || engine.failures.uncollected.anyOverdue() || engine.log.tick()) {
-        engine.reports.postOnce(reportsPosted, () -> report(stalled));
-      }
+    } catch (Throwable failure) {
+      stepFailed("Sizing the pool", failure);
+    }
+    try {
+      engine.nestedWaits.detector.tick(progressed, System.nanoTime());
+    } catch (Throwable failure) {
+      stepFailed("Looking for nested waits", failure);
+    }
+    try {
+      checkReports(progressed);
+    } catch (Throwable failure) {
+      stepFailed("Checking for stalls and failures", failure);
+    }
+    try {
       if (!hasWork() && !progressed) {
         switchOff();
       }
-    } catch (Throwable outOfMemory) {
-      // Other pools need this thread, and the next tick tries again.
+    } catch (Throwable failure) {
+      ensureWatched(); // It may have been switched off before the second look.
+      stepFailed("Checking the helper threads", failure);
     }
+  }
+
+  /** Returns whether a task has ended since the last tick. */
+  private boolean checkWorkers() {
+    long now = System.nanoTime();
+    long completed = engine.roster.look(now);
+    boolean progressed = completed != completedBefore;
+    completedBefore = completed;
+    engine.timings.tick(progressed, now);
+
+    // No submitter has counted on a held-up worker unless the queue told it to.
+    int heldUp = engine.queue.countsIdleWorkers() ? engine.roster.countHeldUp(now) : 0;
+    if (engine.crew.needsRetry()
+        || engine.roster.any(worker -> worker.thread.diedAtStart())
+        || (heldUp > 0 && engine.state.workers() < engine.crew.sizes().limit())) {
+      engine.errands.postOnce(startsPosted, () -> startWorkers(heldUp));
+    }
+    return progressed;
+  }
+
+  private void checkReports(boolean progressed) {
+    boolean stalled = stallCheck.isDue(progressed || !mayBeStalled());
+    if (stalled || engine.failures.uncollected.anyOverdue() || engine.log.tick()) {
+      engine.reports.postOnce(reportsPosted, () -> report(stalled));
+    }
+  }
+
+  /** Has a failure logged. A full heap ends the housekeeper's round instead. */
+  private void stepFailed(String step, Throwable failure) {
+    if (failure instanceof Error error && HeapGuard.isOutOfMemory(error)) {
+      throw error;
+    }
+    engine.reports.postOnce(faultPosted, () -> engine.failures.escaped(step, failure));
   }
 
   private boolean hasWork() {
@@ -85,7 +136,7 @@ final class Watch {
   }
 
   private void switchOff() {
-    on.set(false);
+    on = false;
     if (engine.lifecycle.isTerminated() ? hasReportsLeft() : hasWork()) {
       ensureWatched();
     }
@@ -103,10 +154,17 @@ final class Watch {
 
   private void startWorkers(int heldUp) {
     boolean retrying = engine.crew.takeRetry();
-    engine.roster.forEach(engine.crew::reviveIfDead);
-    engine.crew.replenish(heldUp);
-    if (retrying) {
-      engine.queue.dismissSubmitters(); // Each tries again to start a thread of its own.
+    try {
+      engine.roster.forEach(engine.crew::reviveIfDead);
+      engine.crew.replenish(heldUp);
+      if (retrying) {
+        engine.queue.dismissSubmitters(); // Each tries again to start a thread of its own.
+        engine.queue.sizesChanged();
+        engine.lifecycle.resume();
+      }
+    } catch (Throwable failure) {
+      engine.crew.retryLater();
+      throw failure;
     }
   }
 

@@ -1,0 +1,89 @@
+package dev.millrace.engine;
+
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.timer.TimerQueue;
+import dev.millrace.task.TaskFuture;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Initialises classes and links call sites when the first pool is made, and not on first use.
+ *
+ * <p>Both take heap and much stack. A class whose initialiser fails stays broken until the JVM
+ * exits, and a call site that fails to link can cut a step short that looks as if it could not
+ * fail. A class is listed here if its initialiser does more work than loading it does.
+ */
+final class Preload implements Runnable {
+  private static final Set<Class<?>> INITIALISED = ConcurrentHashMap.newKeySet();
+
+  private static volatile boolean done;
+
+  private boolean hasRun;
+
+  private Preload() {}
+
+  /** Does the work, unless it has been done. If it throws, the next pool tries again. */
+  static void once() {
+    if (done) {
+      return;
+    }
+    StackGuard.checkForPoolChange();
+    HeapGuard.check();
+    initialise(
+        Housekeeper.class,
+        Worker.class,
+        WorkerThread.class,
+        PoolFuture.class,
+        TimedTask.class,
+        PeriodicTask.class,
+        Child.class,
+        AgentContext.class,
+        FlightEvents.class,
+        ThreadLocalRandom.class);
+    TimerQueue.preload();
+    linkWhatRunsATask(new Preload());
+    done = true;
+  }
+
+  /** Initialises a class that few pools need, or throws without a try if that is likely to fail. */
+  static void beforeFirstUse(Class<?> type) {
+    if (!INITIALISED.contains(type)) {
+      StackGuard.checkForInitialiser();
+      HeapGuard.check();
+      initialise(type);
+      INITIALISED.add(type);
+    }
+  }
+
+  private static void initialise(Class<?>... types) {
+    for (Class<?> type : types) {
+      try {
+        Class.forName(type.getName(), true, type.getClassLoader());
+      } catch (ClassNotFoundException e) {
+        throw new AssertionError("A loaded class was not found", e);
+      }
+    }
+  }
+
+  private static void linkWhatRunsATask(Runnable task) {
+    Hand hand = new Hand(null);
+    hand.tryHold(task);
+    hand.entry();
+    hand.letGo();
+    Roster.preload();
+    // The first run returns and the second throws, which links both ways for a future to end.
+    new TaskFuture<>(task, true).run();
+    new TaskFuture<>(task, true).run();
+  }
+
+  /** The task that links the call sites. A lambda would take longer to make. */
+  @Override
+  public void run() {
+    if (hasRun) {
+      throw new IllegalStateException();
+    }
+    hasRun = true;
+  }
+}

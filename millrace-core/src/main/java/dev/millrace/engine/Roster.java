@@ -2,9 +2,7 @@ package dev.millrace.engine;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -23,7 +21,8 @@ final class Roster {
   /** A cache line of unused cells on each side of the counts. */
   private static final int PADDING = 8;
 
-  private final Deque<Seat> vacant = new ArrayDeque<>(0);
+  /** A stack through {@code nextVacant}, so that a worker can leave when the heap is full. */
+  private @Nullable Seat vacant;
 
   /** The newest of all seats ever made; the rest follow through {@code older}. */
   private volatile @Nullable Seat newest;
@@ -35,6 +34,7 @@ final class Roster {
     private final long[] cells = new long[2 * PADDING + Count.CANCELLED.index() + 1];
     private final @Nullable Seat older;
     private volatile @Nullable Worker worker;
+    private @Nullable Seat nextVacant;
 
     /** The task that was last seen running. If the housekeeper and the sizer race, either wins. */
     private volatile @Nullable Sighting sighting;
@@ -97,12 +97,18 @@ final class Roster {
 
   private record Sighting(long task, long since) {}
 
+  /** Links the call site that counts a task's end. */
+  static void preload() {
+    new Seat(null).count(Count.SUCCEEDED);
+  }
+
   synchronized Seat add(Worker worker) {
-    Seat seat = vacant.poll();
+    Seat seat = vacant;
     if (seat == null) {
       seat = new Seat(newest);
       newest = seat;
     }
+    vacant = seat.nextVacant;
     seat.worker = worker;
     size++;
     return seat;
@@ -111,7 +117,8 @@ final class Roster {
   synchronized void remove(Seat seat) {
     seat.worker = null;
     seat.sighting = null;
-    vacant.push(seat);
+    seat.nextVacant = vacant;
+    vacant = seat;
     size--;
   }
 
@@ -128,7 +135,10 @@ final class Roster {
   /** Returns the largest size, having recorded one that the caller saw, so that it never falls. */
   int largestSize(int seen) {
     int largest = largestSize.get();
-    return seen <= largest ? largest : largestSize.accumulateAndGet(seen, Math::max);
+    while (largest < seen && !largestSize.compareAndSet(largest, seen)) {
+      largest = largestSize.get();
+    }
+    return Math.max(largest, seen);
   }
 
   /** Returns how many tasks have ended on a worker in this way. */
@@ -207,7 +217,16 @@ final class Roster {
 
   /** Has every worker that waits for a task think again. */
   void wakeAllWaiting() {
-    forEach(worker -> worker.thread.wakeIfWaiting());
+    wakeWaiting(Integer.MAX_VALUE);
+  }
+
+  /** Wakes up to this many of the workers that wait for a task. It allocates nothing. */
+  void wakeWaiting(int atMost) {
+    int left = atMost;
+    for (Seat seat = newest; seat != null && left > 0; seat = seat.older) {
+      Worker worker = seat.worker;
+      left -= worker != null && worker.thread.wakeIfWaiting() ? 1 : 0;
+    }
   }
 
   /** Counts the workers and lent spares that pass a test. */

@@ -1,9 +1,10 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Spinner;
-import java.util.ArrayDeque;
+import dev.millrace.internal.support.StackGuard;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -34,7 +35,8 @@ final class SpareThreads {
   private final Spinner spinner = new Spinner();
 
   /** A stack, so that the surplus times out. */
-  private final Deque<Spare> idle = new ArrayDeque<>(0);
+  @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
+  private final Deque<Spare> idle = new LinkedList<>();
 
   /** How many are lent to the parents of each depth. */
   private final TreeMap<Integer, Integer> lentAt = new TreeMap<>();
@@ -60,6 +62,7 @@ final class SpareThreads {
 
   /** Lends the waiting parent's slot to a spare, now or when one may be had. */
   void lend(Wait wait) {
+    StackGuard.checkForSlowPath(); // A spare that is assigned must also be woken or started.
     Spare spare;
     synchronized (this) {
       if (wait.parent.spare != null || wait.parent.currentWait() != wait) {

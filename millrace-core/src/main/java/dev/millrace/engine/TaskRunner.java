@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.policy.ContextPropagator.Scope;
 import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.task.TaskFuture;
@@ -23,7 +24,35 @@ final class TaskRunner {
 
   /** Runs an entry. Whatever the user's code throws is reported, and nothing is thrown. */
   Count runOnWorker(Runnable entry) {
+    // Only this look-up may throw, and then the task has not started.
     PoolFuture<?> future = engine.pairing.futureOf(entry);
+    try {
+      return run(entry, future);
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure);
+      return endAfterOutOfMemory(Envelope.taskOf(entry), future, failure);
+    }
+  }
+
+  /**
+   * Ends a run that a full heap has cut short, most often in the report of a failure. A future is
+   * always completed; the report is given up if the heap stays full.
+   */
+  private Count endAfterOutOfMemory(Runnable task, @Nullable PoolFuture<?> future, Error cause) {
+    while (true) {
+      try {
+        Count outcome = fail(task, future, cause);
+        return future == null ? outcome : future.afterRun();
+      } catch (Error again) {
+        HeapGuard.throwUnlessOutOfMemory(again);
+        if (future == null || future.isDone()) {
+          return Count.FAILED;
+        }
+      }
+    }
+  }
+
+  private Count run(Runnable entry, @Nullable PoolFuture<?> future) {
     Runnable executed = future == null ? null : future.executedTask();
     Timings timings = engine.timings;
     int weight =
@@ -86,7 +115,7 @@ final class TaskRunner {
       replaceThreadAfter(failure);
       return fail(task, future, failure);
     }
-    RunLimit limit = startLimit(task, future);
+    RunLimit limit = startLimitOnWorker(task, future);
     Throwable thrown = null;
     try {
       AgentContext.run(task, agentContext);
@@ -157,6 +186,17 @@ final class TaskRunner {
     }
   }
 
+  /** The task has been accepted, so if the heap is full it waits for its time limit. */
+  private @Nullable RunLimit startLimitOnWorker(Runnable task, @Nullable PoolFuture<?> future) {
+    while (true) {
+      try {
+        return startLimit(task, future);
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure);
+      }
+    }
+  }
+
   private @Nullable RunLimit startLimit(Runnable task, @Nullable PoolFuture<?> future) {
     long nanos = future == null ? runTimeoutNanos : future.runTimeoutNanos(runTimeoutNanos);
     return nanos == 0 ? null : RunLimit.start(engine, task, future, nanos);
@@ -164,6 +204,9 @@ final class TaskRunner {
 
   /** Reports a failure from outside the task's future, and leaves nobody waiting for the task. */
   private Count fail(Runnable task, @Nullable PoolFuture<?> future, Throwable failure) {
+    if (HeapGuard.isOutOfMemory(failure)) {
+      HeapGuard.awaitMemory();
+    }
     if (future == null || future.isDone()) {
       engine.failures.taskThrew(task, failure);
       engine.decorators.withFutureInside(task, inside -> inside.failAsReported(failure));

@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.HeapGuard;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -88,6 +89,24 @@ final class Worker implements Runnable {
     }
     boolean crashed = true;
     try {
+      while (!tryWork()) {
+        // It ran out of memory between two tasks.
+      }
+      crashed = false;
+    } catch (Throwable failure) {
+      engine.failures.escaped("A worker", failure);
+    } finally {
+      CURRENT.remove();
+      engine.crew.exit(this, crashed);
+    }
+  }
+
+  /**
+   * Works until it should end. Returns false after a pause if the heap was full; it is then still
+   * ready, or holds an entry that it has not started, and can simply be called again.
+   */
+  private boolean tryWork() {
+    try {
       CURRENT.set(this);
       engine.roster.noteSize();
       engine.watch.ensureWatched();
@@ -98,12 +117,10 @@ final class Worker implements Runnable {
       while (spare == null ? take() : takeOn(engine.nestedWaits.spares.take(spare)) != null) {
         runBatch();
       }
-      crashed = false;
-    } catch (Throwable failure) {
-      engine.failures.escaped("A worker", failure);
-    } finally {
-      CURRENT.remove();
-      engine.crew.exit(this, crashed);
+      return true;
+    } catch (Error failure) {
+      HeapGuard.pauseOrThrow(failure);
+      return false;
     }
   }
 
@@ -166,10 +183,18 @@ final class Worker implements Runnable {
     if (next != null) {
       ready = false;
       if (!hand.tryHold(next)) {
-        hand = new Hand(next);
+        renewHand(next);
       }
     }
     return next;
+  }
+
+  private void renewHand(Runnable next) {
+    try {
+      hand = new Hand(next);
+    } catch (OutOfMemoryError e) {
+      hand.tryHold(next); // It refuses only once.
+    }
   }
 
   /** Waits until it has the next entry in hand, or returns false if this worker should end. */

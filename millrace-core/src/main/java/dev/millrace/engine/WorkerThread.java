@@ -1,9 +1,7 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.support.Fields;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +25,9 @@ final class WorkerThread {
   private static final int INTERRUPTING = 3;
   private static final int ABORTED = 4;
 
-  private static final VarHandle PHASE = Fields.handle(MethodHandles.lookup(), "phase", int.class);
+  /** Not a VarHandle, whose first use at each call site allocates. */
+  private static final AtomicIntegerFieldUpdater<WorkerThread> PHASE =
+      AtomicIntegerFieldUpdater.newUpdater(WorkerThread.class, "phase");
 
   private final Engine engine;
   private volatile int phase = NEW;

@@ -2,6 +2,7 @@ package dev.millrace.engine;
 
 import dev.millrace.engine.Crew.Start;
 import dev.millrace.internal.queue.HandlerCall;
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import dev.millrace.task.TaskFuture;
@@ -171,6 +172,9 @@ public final class Admission {
   /** Goes on from a word and sizes that were read before any offer. */
   private boolean tryAdmitSlowly(
       Runnable entry, @Nullable PoolFuture<?> future, long word, Sizes sizes, boolean queueFull) {
+    if (RunState.workersOf(word) == 0) {
+      StackGuard.checkForSlowPath(); // Nobody would run a task that is queued and then forgotten.
+    }
     while (RunState.stateOf(word) == RunState.RUNNING) {
       int eagerLimit = crew.eagerLimit();
       Start start = Start.NO_ROOM;
@@ -223,6 +227,7 @@ public final class Admission {
           crew.startIfShort(); // Below the core size, each timer brings a thread.
         }
       } catch (Throwable failure) {
+        crew.retryLater();
         if (state.workers() == 0 && takeBack(entry)) {
           throw failure;
         }
@@ -234,6 +239,7 @@ public final class Admission {
   }
 
   private boolean takeBack(Runnable entry) {
+    StackGuard.checkForSection();
     engine.lifecycle.hold(); // A periodic task that has run already is put back again.
     try {
       return queue.takeBack(entry);

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.SettingsChange;
 import java.util.ArrayList;
 import java.util.List;
@@ -90,6 +91,7 @@ public final class Change {
   }
 
   private List<SettingsChange> describe() {
+    Preload.beforeFirstUse(PoolSettings.class);
     Map<String, String> from = SetupSettings.read(before).asMap();
     List<SettingsChange> changes = new ArrayList<>();
     SetupSettings.read(wanted)

@@ -70,6 +70,7 @@ public final class Engine {
 
   // The parts keep the reference and use it only once a task arrives.
   Engine(Setup setup, Host host, Function<Engine, TaskQueue> newQueue) {
+    Preload.once();
     this.name = setup.name;
     this.liveHost = host;
     this.host = new WeakReference<>(host);
@@ -159,8 +160,7 @@ public final class Engine {
       userCode.run();
       return;
     }
-    lifecycle.hold();
-    instead.postAlways(() -> lifecycle.runAndRelease(userCode));
+    instead.post(userCode);
   }
 
   /** Returns how every message about this pool begins. */

@@ -1,24 +1,26 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.stats.ShutdownReport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a pool through the states of {@link RunState}.
  *
  * <p>Whatever could be the last step before termination is followed by {@link #tryTerminate}: a
- * change of state, a worker's exit, a removal from the queue, the release of a hold.
+ * change of state, a worker's exit, a removal from the queue, the release of a hold. If an error
+ * cuts that or a shutdown short, the housekeeper calls {@link #resume}.
  */
 public final class Lifecycle {
   /** How long {@link #shutdownGracefully} gives interrupted tasks to end. */
@@ -30,8 +32,14 @@ public final class Lifecycle {
   /** Work that is not a worker's, and that termination must wait for. */
   private final AtomicInteger holds = new AtomicInteger();
 
-  /** The threads that termination waits for, besides workers. They must not wait for it. */
-  private final Queue<Thread> insiders = new ConcurrentLinkedQueue<>();
+  /**
+   * The threads that termination waits for, besides workers. They must not wait for it. Its monitor
+   * guards it, and leaving allocates nothing.
+   */
+  private final List<Thread> insiders = new ArrayList<>(2);
+
+  /** The sweep of a shutdown that an error has cut short. */
+  private volatile @Nullable Runnable unfinishedSweep;
 
   Lifecycle(Engine engine) {
     this.engine = engine;
@@ -49,18 +57,48 @@ public final class Lifecycle {
 
   /** Waits for termination. */
   public boolean awaitTermination(long nanos) throws InterruptedException {
+    watchIfUnfinished();
     return isTerminated() || terminated.await(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  /** The error that left something to the housekeeper may also have kept that from starting. */
+  private void watchIfUnfinished() {
+    if (engine.crew.needsRetry() && !isTerminated()) {
+      engine.watch.ensureWatched();
+    }
   }
 
   /** Stops accepting tasks, and lets {@code sweep} remove those that should no longer run. */
   public void shutdown(Runnable sweep) {
-    runHeld(
-        () -> {
-          engine.state.advanceTo(RunState.SHUTDOWN);
-          engine.queue.dismissSubmitters();
-          sweep.run();
-          engine.roster.wakeAllWaiting();
-        });
+    StackGuard.checkForPoolChange();
+    hold();
+    try {
+      enter();
+      engine.state.advanceTo(RunState.SHUTDOWN);
+      engine.queue.dismissSubmitters();
+      sweep.run();
+    } catch (VirtualMachineError failure) {
+      if (isShutdown()) {
+        unfinishedSweep = sweep;
+        engine.crew.retryLater();
+      }
+      throw failure;
+    } finally {
+      engine.roster.wakeAllWaiting();
+      leave();
+      release();
+      watchIfUnfinished();
+    }
+  }
+
+  /** Takes up a shutdown or a termination that an error has cut short, if any. */
+  void resume() {
+    Runnable sweep = unfinishedSweep;
+    if (sweep != null) {
+      unfinishedSweep = null;
+      shutdown(sweep);
+    }
+    tryTerminate();
   }
 
   /** Stops the pool and returns what was queued; a builder pool cancels it too. */
@@ -69,6 +107,9 @@ public final class Lifecycle {
   }
 
   private List<Runnable> stop(Consumer<Runnable> seeOff) {
+    // A task that has left the queue is lost unless every later step succeeds.
+    StackGuard.checkForPoolChange();
+    HeapGuard.check();
     List<Runnable> queued = new ArrayList<>();
     runHeld(
         () -> {
@@ -130,7 +171,12 @@ public final class Lifecycle {
 
   /** Returns whether the pool cannot terminate until the thread gets on. */
   private boolean waitsFor(Thread thread) {
-    return insiders.contains(thread) || engine.roster.any(worker -> worker.thread.get() == thread);
+    synchronized (insiders) {
+      if (insiders.contains(thread)) {
+        return true;
+      }
+    }
+    return engine.roster.any(worker -> worker.thread.get() == thread);
   }
 
   /** Nobody receives what was queued, so its futures must not be left to hang. */
@@ -175,14 +221,10 @@ public final class Lifecycle {
 
   /** Runs something that termination has to wait for. */
   void runHeld(Runnable work) {
+    StackGuard.checkForSection();
     hold();
-    runAndRelease(work);
-  }
-
-  /** Runs something under a hold that another thread took for it. */
-  void runAndRelease(Runnable work) {
-    enter();
     try {
+      enter();
       work.run();
     } finally {
       leave();
@@ -192,11 +234,15 @@ public final class Lifecycle {
 
   /** Says that termination has to wait for the calling thread, until {@link #leave}. */
   void enter() {
-    insiders.add(Thread.currentThread());
+    synchronized (insiders) {
+      insiders.add(Thread.currentThread());
+    }
   }
 
   void leave() {
-    insiders.remove(Thread.currentThread());
+    synchronized (insiders) {
+      insiders.remove(Thread.currentThread());
+    }
   }
 
   void release() {
@@ -205,6 +251,17 @@ public final class Lifecycle {
   }
 
   void tryTerminate() {
+    if (engine.state.isRunning()) {
+      return;
+    }
+    try {
+      terminateIfDrained();
+    } catch (VirtualMachineError noHeapOrStack) {
+      engine.crew.retryLater();
+    }
+  }
+
+  private void terminateIfDrained() {
     while (true) {
       long word = engine.state.word();
       int state = RunState.stateOf(word);
@@ -213,9 +270,9 @@ public final class Lifecycle {
       if (!drained) {
         return;
       }
+      StackGuard.checkForSlowPath();
       if (RunState.workersOf(word) > 0) {
-        engine.roster.any(
-            worker -> worker.thread.wakeIfWaiting()); // As it exits, it wakes the next.
+        engine.roster.wakeWaiting(1); // As it exits, it wakes the next.
         return;
       }
       if (holds.get() > 0) {
@@ -228,16 +285,19 @@ public final class Lifecycle {
     }
   }
 
+  /** Only one thread ever gets here, so it must reach TERMINATED whatever is thrown. */
   private void tidy() {
-    enter();
     try {
-      engine.failures.uncollected.log(true);
-      engine.host().terminated();
-    } catch (Throwable failure) {
-      engine.failures.escaped("terminated()", failure);
+      HeapGuard.awaitMemory();
+      try {
+        enter();
+        engine.failures.uncollected.log(true);
+      } finally {
+        callTerminatedHook();
+        engine.audience.observers.close();
+        engine.log.flush(true);
+      }
     } finally {
-      engine.audience.observers.close();
-      engine.log.flush(true);
       engine.state.advanceTo(RunState.TERMINATED);
       leave();
       engine.releaseHost();
@@ -245,6 +305,14 @@ public final class Lifecycle {
       engine.nestedWaits.spares.dismissIdle();
       engine.notifiers().forEach(Notifier::close);
       engine.watch.close();
+    }
+  }
+
+  private void callTerminatedHook() {
+    try {
+      engine.host().terminated();
+    } catch (Throwable failure) {
+      engine.failures.escaped("terminated()", failure);
     }
   }
 }

@@ -4,6 +4,7 @@ import dev.millrace.internal.queue.Spinner;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RunnableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -69,12 +70,13 @@ public final class Submissions {
   void passHooks(Runnable entry) {
     if (hooksSeeAll) {
       engine.lifecycle.hold();
-      if (engine.lifecycle.isTerminated()) {
+      try {
+        if (!engine.lifecycle.isTerminated()) {
+          engine.callbacks.post(() -> engine.runner.runOnWorker(entry));
+        }
+      } finally {
         engine.lifecycle.release();
-        return;
       }
-      engine.callbacks.postAlways(
-          () -> engine.lifecycle.runAndRelease(() -> engine.runner.runOnWorker(entry)));
     }
   }
 
@@ -90,6 +92,14 @@ public final class Submissions {
   }
 
   private <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task, long nanos) {
+    Preload.beforeFirstUse(PoolStage.class);
+    if (engine.callbacks.isBackedUp()) {
+      engine.figures.count(Count.REJECTED);
+      throw new RejectedExecutionException(
+          engine.label()
+              + " refused a task: the callbacks of over 10,000 stages that timed out are waiting"
+              + " for a thread. Find out what earlier callbacks are blocked on.");
+    }
     SuppliedFuture<T> future = new SuppliedFuture<>(engine, task);
     future.submit(nanos);
     return future.stage;

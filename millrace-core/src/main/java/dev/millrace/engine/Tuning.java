@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
@@ -93,6 +94,7 @@ public final class Tuning {
   }
 
   private void byCode(Consumer<Setup> edit) {
+    StackGuard.checkForPoolChange();
     Change change;
     synchronized (LOCK) {
       Setup before = inForce();
@@ -192,6 +194,7 @@ public final class Tuning {
   }
 
   private Change plan(String source, Layers next, Runnable onCommit) {
+    StackGuard.checkForPoolChange();
     Setup before = inForce();
     PoolSettings all = SetupSettings.resolve(next.code(), next.given(), base);
     for (Setting<?> setting : Layers.differing(SetupSettings.read(before), all)) {

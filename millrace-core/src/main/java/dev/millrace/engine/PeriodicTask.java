@@ -1,12 +1,11 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.support.Fields;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.stats.TaskFailure.Kind;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,13 +19,14 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   private static final int HOOKS = 2;
   private static final int TURN = RUN | HOOKS;
 
-  private static final VarHandle ENDED = Fields.handle(MethodHandles.lookup(), "ended", int.class);
+  /** Not a VarHandle, whose first use at each call site allocates. */
+  private static final AtomicIntegerFieldUpdater<PeriodicTask> ENDED =
+      AtomicIntegerFieldUpdater.newUpdater(PeriodicTask.class, "ended");
 
   final long periodNanos;
   private final boolean fixedRate;
 
   /** The parts of this turn that have ended. Whoever completes them clears it. */
-  @SuppressWarnings("unused") // Read through ENDED.
   private volatile int ended;
 
   /** Written by whoever ends a turn, and published by its return to the queue. */
@@ -115,7 +115,11 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   /** Notes that a part has ended. In each turn, it returns true to one caller. */
   private boolean endsTurn(int part) {
-    return (int) ENDED.getAndBitwiseOr(this, part) == (TURN ^ part);
+    int seen = ended;
+    while (!ENDED.compareAndSet(this, seen, seen | part)) {
+      seen = ended;
+    }
+    return seen == (TURN ^ part);
   }
 
   void startNextTurn() {

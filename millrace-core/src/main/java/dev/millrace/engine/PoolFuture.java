@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.queue.Patience;
 import dev.millrace.internal.support.Fields;
+import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.stats.TaskFailure.Kind;
 import dev.millrace.task.TaskFuture;
 import java.lang.invoke.MethodHandles;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> implements Locator {
   private static final Object COLLECTED = new Object();
+  private static final int REPORT_TRIES = 2;
   private static final VarHandle NOTICE =
       Fields.handle(MethodHandles.lookup(), "notice", Object.class);
 
@@ -108,13 +110,58 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
   }
 
   @Override
+  protected void set(V result) {
+    try {
+      super.set(result);
+    } catch (Error failure) {
+      repeatDone(failure);
+    }
+  }
+
+  @Override
   protected void setException(Throwable failure) {
     Object task = task();
     boolean wasDone = isDone();
-    super.setException(failure);
-    if (!wasDone && failureNow() == failure) {
-      reportFailure(task, failure);
+    try {
+      super.setException(failure);
+    } catch (Error fromDone) {
+      repeatDone(fromDone);
     }
+    if (!wasDone && failureNow() == failure) {
+      for (int tries = 0; tries < REPORT_TRIES && !tryReport(task, failure); tries++) {
+        HeapGuard.awaitMemory();
+      }
+    }
+  }
+
+  /** Returns false if the heap was full. The future keeps the failure in any case. */
+  private boolean tryReport(Object task, Throwable failure) {
+    try {
+      reportFailure(task, failure);
+      return true;
+    } catch (Error fromReport) {
+      HeapGuard.throwUnlessOutOfMemory(fromReport);
+      return false;
+    }
+  }
+
+  /**
+   * Calls {@code done()} until it returns, if a full heap has cut it short on a thread of ours: a
+   * stage or a batch may be waiting for it. In any other case it throws the error on.
+   */
+  private void repeatDone(Error failure) {
+    Error last = failure;
+    while (isDone()
+        && (Worker.current() != null || engine.alarms.isCurrentThread())
+        && HeapGuard.pauseIfOutOfMemory(last)) {
+      try {
+        done();
+        return;
+      } catch (Error again) {
+        last = again;
+      }
+    }
+    throw last;
   }
 
   /** Fails with what a hook, a decorator or a context threw, perhaps in place of its run. */
@@ -139,12 +186,21 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
     boolean won = false;
     try {
       won = failAndInterrupt(cause);
-    } catch (Throwable fromInterrupt) {
+    } catch (Throwable thrown) {
       won = failureNow() == cause;
-      engine.failures.escaped("Interrupting a thread", fromInterrupt);
+      if (thrown instanceof Error error && HeapGuard.isOutOfMemory(error)) {
+        repeatDone(error);
+      } else {
+        engine.failures.escaped("Interrupting a thread", thrown);
+      }
     }
-    if (won) {
-      reportTimeout(task, cause, kind);
+    while (won) {
+      try {
+        reportTimeout(task, cause, kind);
+        break;
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure);
+      }
     }
     return won;
   }

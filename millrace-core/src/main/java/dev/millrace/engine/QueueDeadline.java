@@ -14,6 +14,9 @@ final class QueueDeadline extends Alarm {
   /** Won either by the alarm or by whoever ends the wait. */
   private final AtomicBoolean decided = new AtomicBoolean();
 
+  /** Whether the alarm has won. It is kept for a second call of {@link #fire}. */
+  private boolean won;
+
   private final Engine engine;
   private final @Nullable PoolFuture<?> future;
   private final long nanos;
@@ -45,7 +48,8 @@ final class QueueDeadline extends Alarm {
 
   @Override
   void fire() {
-    if (decided.compareAndSet(false, true)) {
+    won = won || decided.compareAndSet(false, true);
+    if (won) {
       expire();
     }
   }

@@ -43,16 +43,18 @@ final class RunLimit extends Alarm {
 
   @Override
   void fire() {
+    if (state.get() != State.RUNNING) {
+      return;
+    }
+    TimeoutException cause =
+        new TimeoutException(
+            engine.label() + ": a task timed out after running for " + Text.duration(nanos));
+    cause.setStackTrace(thread.getStackTrace()); // Where it was stuck says more than where we are.
     if (!state.compareAndSet(State.RUNNING, State.FIRING)) {
       return;
     }
     boolean overran = false;
     try {
-      TimeoutException cause =
-          new TimeoutException(
-              engine.label() + ": a task timed out after running for " + Text.duration(nanos));
-      cause.setStackTrace(
-          thread.getStackTrace()); // Where it was stuck says more than where we are.
       if (future == null) {
         engine.interrupt(thread);
         engine.failures.timedOut(task, cause, Kind.RUN_TIMEOUT);

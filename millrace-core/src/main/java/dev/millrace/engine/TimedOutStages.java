@@ -1,7 +1,8 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
 import java.util.Deque;
-import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.LinkedList;
 
 /**
  * Completes the stages of tasks that the alarm thread has ended, on helper threads.
@@ -17,8 +18,9 @@ final class TimedOutStages {
 
   private final Engine engine;
 
-  /** Each is added before the post that takes one, so no post finds it empty. */
-  private final Deque<Completion> pending = new ConcurrentLinkedDeque<>();
+  /** Each is added before the post that takes one, so no post finds it empty. Guarded by itself. */
+  @SuppressWarnings("JdkObsolete") // No other deque is left whole by running out of memory.
+  private final Deque<Completion> pending = new LinkedList<>();
 
   TimedOutStages(Engine engine) {
     this.engine = engine;
@@ -33,12 +35,26 @@ final class TimedOutStages {
       engine.offAlarmThread(engine.errands, action);
       return;
     }
-    pending.add(new Completion(System.nanoTime(), action));
-    engine.offAlarmThread(engine.callbacks, this::completeOne);
+    Runnable post = this::completeOne; // Allocated first, so that no entry is left without one.
+    synchronized (pending) {
+      pending.add(new Completion(System.nanoTime(), action));
+    }
+    engine.offAlarmThread(engine.callbacks, post);
   }
 
   private void completeOne() {
-    boolean late = System.nanoTime() - pending.getFirst().since() > LATE_NANOS;
-    (late ? pending.removeLast() : pending.removeFirst()).action().run();
+    Runnable action;
+    synchronized (pending) {
+      boolean late = System.nanoTime() - pending.getFirst().since() > LATE_NANOS;
+      action = (late ? pending.removeLast() : pending.removeFirst()).action();
+    }
+    while (true) {
+      try {
+        action.run();
+        return;
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure); // A second call of this method would take another entry.
+      }
+    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.support.Fields;
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
 import java.lang.invoke.MethodHandles;
@@ -99,6 +100,14 @@ class TimedTask<V extends @Nullable Object> extends PoolFuture<V>
   @Override
   final @Nullable Runnable executedTask() {
     return taskNow() instanceof Runnable task && !isPeriodic() && submitted() == null ? task : null;
+  }
+
+  @Override
+  public final boolean cancel(boolean mayInterruptIfRunning) {
+    if (!engine.state.isRunning()) {
+      StackGuard.checkForSlowPath(); // Termination may be waiting for this timer alone.
+    }
+    return super.cancel(mayInterruptIfRunning);
   }
 
   /** After shutdown a cancelled timer does not delay termination, whatever the policy. */

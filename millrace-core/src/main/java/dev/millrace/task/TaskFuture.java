@@ -242,7 +242,20 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
         Interruption interruption =
             interrupt && seen instanceof Thread runner ? new Interruption(outcome, runner) : null;
         if (swap(seen, interruption == null ? outcome : interruption)) {
-          publish(seen, outcome, result, interruption);
+          try {
+            publish(seen, outcome, result, interruption);
+          } catch (Error failure) {
+            boolean published = false;
+            try {
+              published = super.isDone();
+            } catch (StackOverflowError again) {
+              // Publishing takes more stack than this call, so it has not happened.
+            }
+            if (!published) {
+              phase = seen; // Those who lost must not wait for ever.
+            }
+            throw failure;
+          }
           return true;
         }
       } else if (hasOutcome()) {
@@ -271,9 +284,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
         super.setException(outcome instanceof Throwable failure ? failure : null);
       }
     } finally {
-      if (!super.isDone()) {
-        phase = before; // The stack overflowed first. Those who lost must not wait for ever.
-      } else {
+      if (super.isDone()) {
         task = null;
         if (interruption != null) {
           interruption.deliver();

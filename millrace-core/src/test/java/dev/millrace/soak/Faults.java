@@ -6,7 +6,21 @@ import java.util.concurrent.atomic.AtomicReference;
 final class Faults {
   private static final AtomicReference<Throwable> FIRST = new AtomicReference<>();
 
+  /** At any other time, a full heap means a leak and a full stack a runaway recursion. */
+  private static volatile boolean shortageExpected;
+
   private Faults() {}
+
+  static void expectShortage(boolean expected) {
+    shortageExpected = expected;
+    isShortage(new Error()); // Resolves its classes while there is memory.
+  }
+
+  private static boolean isShortage(Throwable thrown) {
+    return thrown instanceof OutOfMemoryError
+        || thrown instanceof StackOverflowError
+        || (thrown.getCause() != null && isShortage(thrown.getCause()));
+  }
 
   static void report(Throwable fault) {
     FIRST.compareAndSet(null, fault);
@@ -18,7 +32,7 @@ final class Faults {
 
   /** Reports the exception unless the soak threw it on purpose. */
   static void reportUnlessPlanned(Throwable thrown) {
-    if (!Planned.is(thrown)) {
+    if (!(shortageExpected && isShortage(thrown)) && !Planned.is(thrown)) {
       report(thrown);
     }
   }

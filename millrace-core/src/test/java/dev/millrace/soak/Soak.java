@@ -25,8 +25,13 @@ import java.util.logging.Logger;
  * threads interleave.
  */
 public final class Soak {
-  private static final Duration HANG = Duration.ofSeconds(30);
+  static final Duration HANG = Duration.ofSeconds(30);
   private static final int STAGES = 10;
+
+  /** A round with a full heap takes as long as a million other tasks. */
+  private static final long TASKS_PER_SHORTAGE = 1_000_000;
+
+  private static final int MIN_SHORTAGES = 2;
 
   /** The heap is first measured after this stage, when the classes are loaded. */
   private static final int WARM_STAGE = 3;
@@ -40,6 +45,8 @@ public final class Soak {
   private final List<Lane> lanes = new ArrayList<>();
   private final Map<Outcome, Long> outcomes = new EnumMap<>(Outcome.class);
   private final List<Long> heap = new ArrayList<>();
+  private final Shortage shortage = new Shortage();
+  private final SplittableRandom shortageRandom;
   private long pools;
   private long timeouts;
 
@@ -48,6 +55,7 @@ public final class Soak {
     for (Plan.Door door : Plan.Door.values()) {
       lanes.add(new Lane(door, random.split(), tasks, this::addUp));
     }
+    shortageRandom = random.split();
   }
 
   /** Exits with 0 if all is well, with 1 at the first fault, and with 2 for bad arguments. */
@@ -71,7 +79,7 @@ public final class Soak {
         });
     try {
       new Soak(seed).run(goal);
-    } catch (AssertionError fault) {
+    } catch (AssertionError | OutOfMemoryError fault) {
       print("FAILED with seed %d", seed);
       fault.printStackTrace(System.out);
       System.exit(1);
@@ -83,6 +91,11 @@ public final class Soak {
     for (int stage = 1; stage <= STAGES; stage++) {
       long stageGoal = goal * stage / STAGES;
       onEveryLane(lane -> lane.runUntil(stageGoal));
+      long shortages = Math.max(goal / TASKS_PER_SHORTAGE, MIN_SHORTAGES);
+      while (shortage.rounds() * STAGES < shortages * stage) {
+        shortage.runRound(shortageRandom);
+        throwFirstFault();
+      }
       heap.add(liveHeap());
       double seconds = (System.nanoTime() - start) / 1e9;
       print("%,15d tasks %7.1f s   heap %,d KB", tasks.get(), seconds, heap.get(stage - 1) >> 10);
@@ -113,11 +126,15 @@ public final class Soak {
     for (Thread thread : threads) {
       do {
         thread.join(100);
-        if (Faults.first() != null) {
-          throw new AssertionError("A promise was broken", Faults.first());
-        }
+        throwFirstFault();
         lanes.forEach(Soak::checkForHang);
       } while (thread.isAlive());
+    }
+  }
+
+  private static void throwFirstFault() {
+    if (Faults.first() != null) {
+      throw new AssertionError("A promise was broken", Faults.first());
     }
   }
 
@@ -155,6 +172,11 @@ public final class Soak {
         (outcome, count) ->
             print("%,15d %s", count, outcome.name().toLowerCase(Locale.ROOT).replace('_', ' ')));
     print("%,15d of the failures were time-outs", timeouts);
+    print("");
+    print(
+        "%,15d more tasks in %,d shortages of stack and heap", shortage.tasks(), shortage.rounds());
+    print("%,15d calls overflowed their stack", shortage.overflows());
+    print("%,15d calls ran out of memory", shortage.outOfMemory());
     print("");
     print(
         "PASSED: %,d tasks in %,d pools. None lost, none run twice, no hang; heap %,d to %,d KB.",

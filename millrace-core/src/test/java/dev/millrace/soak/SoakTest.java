@@ -13,8 +13,7 @@ class SoakTest {
   @Test
   void everyTaskIsAccountedForInASmallHeap() throws Exception {
     // In so short a run, the optimising compiler would only take a core away.
-    List<String> flags =
-        List.of("-Xmx64m", "-XX:+ExitOnOutOfMemoryError", "-XX:TieredStopAtLevel=1");
+    List<String> flags = List.of("-Xmx64m", "-XX:TieredStopAtLevel=1");
 
     String output = ForkedJvm.run(Soak.class, flags, "500000", "1").outputOfSuccess();
 

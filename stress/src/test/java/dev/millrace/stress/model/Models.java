@@ -67,6 +67,8 @@ final class Models {
             forClasses("dev.millrace.internal.queue.Backoff", "dev.millrace.internal.queue.Spinner")
                 .allMethods()
                 .ignore())
+        // It touches nothing shared, and its recursion would be taken for a livelock.
+        .addGuarantee(forClasses("dev.millrace.internal.support.StackGuard").allMethods().ignore())
         .minimizeFailedScenario(false) // That takes minutes, and the scenarios are short.
         .sequentialSpecification(specification);
   }

@@ -2,7 +2,7 @@ package dev.millrace;
 
 import dev.millrace.engine.Audience;
 import dev.millrace.engine.CleanThreadFactory;
-import dev.millrace.internal.support.Headroom;
+import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.JdkModules;
 import dev.millrace.stats.PoolObserver;
 import java.lang.management.ManagementFactory;
@@ -92,7 +92,7 @@ final class BeanRegistrar {
           }
           waited = System.nanoTime() - oldest.since;
         }
-        if ((waited >= MAX_WAIT_NANOS || serverExists()) && Headroom.onHeap()) {
+        if ((waited >= MAX_WAIT_NANOS || serverExists()) && HeapGuard.hasRoomToStartSubsystem()) {
           startLogging();
           registerWaiting();
         }

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.support.Headroom;
+import dev.millrace.internal.support.HeapGuard;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
@@ -48,7 +48,7 @@ final class CpuMeter {
 
   /** Returns null if there is none, or no memory to open it yet. */
   private static @Nullable ThreadMXBean threadBean() {
-    if (opened == null && !unavailable && Headroom.onHeap()) {
+    if (opened == null && !unavailable && HeapGuard.hasRoomToStartSubsystem()) {
       try {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         threads.getThreadInfo(Thread.currentThread().getId());

@@ -1,6 +1,5 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.support.Headroom;
 import dev.millrace.internal.support.Text;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,7 +30,7 @@ final class ExitHook {
     }
     if (hook == null) {
       // Loaded now, since a launcher such as exec:java closes our class loader before the exit.
-      Class<?>[] unused = {LogSink.class, JvmExit.class, Headroom.class, Text.class};
+      Class<?>[] unused = {LogSink.class, JvmExit.class, Text.class};
       hook = newThread(ExitHook::run);
     }
     if (logs.isEmpty()) {

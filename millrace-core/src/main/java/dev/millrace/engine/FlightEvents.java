@@ -1,7 +1,8 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.support.Headroom;
+import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.JdkModules;
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure;
 import java.util.Locale;
@@ -41,7 +42,7 @@ final class FlightEvents {
 
   /** The recorder gives each event class a static initializer, which registers it. */
   private static boolean register() {
-    if (Headroom.onStack() && Headroom.onHeap()) {
+    if (StackGuard.hasRoomToStartSubsystem() && HeapGuard.hasRoomToStartSubsystem()) {
       new Rejection().begin();
       new Failure().begin();
       new Resize().begin();

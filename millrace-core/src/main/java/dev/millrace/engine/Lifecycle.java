@@ -278,6 +278,11 @@ public final class Lifecycle {
       if (holds.get() > 0) {
         return;
       }
+      if (engine.alarms.isCurrentThread()) {
+        engine.reports.post(
+            () -> {}); // That thread then releases the last hold, and runs the hook.
+        return;
+      }
       if (engine.state.tryStartTidying(word)) {
         tidy();
         return;

@@ -1,8 +1,8 @@
 package dev.millrace.engine;
 
-import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.LinkedList;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +43,9 @@ final class Parent {
   /** Whether the {@link WaitDetector}, which alone uses this, found it parked at its last look. */
   boolean wasParked;
 
-  private final Deque<Child> children = new ArrayDeque<>(4);
+  @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
+  private final Deque<Child> children = new LinkedList<>();
+
   private int pruneSize = MIN_PRUNE_SIZE;
 
   Parent(Worker worker) {

@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.support.Headroom;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
@@ -120,7 +121,9 @@ final class PoolLog {
 
   /** A helper thread skips the stack check, which a small {@code -Xss} would always fail. */
   private static boolean hasHeadroom(boolean stackMayBeDeep) {
-    return LogSink.isStarted() || ((!stackMayBeDeep || Headroom.onStack()) && Headroom.onHeap());
+    return LogSink.isStarted()
+        || ((!stackMayBeDeep || StackGuard.hasRoomToStartSubsystem())
+            && HeapGuard.hasRoomToStartSubsystem());
   }
 
   /** Logs what an operator did, which is never held back. */
@@ -285,7 +288,7 @@ final class PoolLog {
         write(predicate, cause);
       } catch (VirtualMachineError failure) {
         // With room to spare it is the logger's own fault, and would happen again.
-        if (!Headroom.onHeap()) {
+        if (!HeapGuard.hasRoomToStartSubsystem()) {
           keep(predicate, cause);
         }
       }
@@ -299,7 +302,7 @@ final class PoolLog {
       try {
         writeLine(": " + count + " more " + topic.summary + ", and are not shown here.", null);
       } catch (VirtualMachineError failure) {
-        if (!Headroom.onHeap() || !Headroom.onStack()) {
+        if (!HeapGuard.hasRoomToStartSubsystem() || !StackGuard.hasRoomToStartSubsystem()) {
           holdBack(topic, count);
         }
       }

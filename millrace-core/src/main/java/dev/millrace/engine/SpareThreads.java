@@ -38,8 +38,10 @@ final class SpareThreads {
   @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
   private final Deque<Spare> idle = new LinkedList<>();
 
-  /** How many are lent to the parents of each depth. */
-  private final TreeMap<Integer, Integer> lentAt = new TreeMap<>();
+  /**
+   * How many are lent to the parents of each depth, in a cell so that counting allocates nothing.
+   */
+  private final TreeMap<Integer, int[]> lentAt = new TreeMap<>();
 
   private int lent;
 
@@ -103,7 +105,8 @@ final class SpareThreads {
     }
     Spare spare = idle.element();
     spare.depth = parent.depth;
-    lentAt.merge(spare.depth, 1, Integer::sum); // The last step that may fail for want of memory.
+    // The last step that may fail for want of memory.
+    lentAt.computeIfAbsent(spare.depth, unused -> new int[1])[0]++;
     lent++;
     idle.pop();
     forget(wait);
@@ -120,7 +123,10 @@ final class SpareThreads {
   private void release(Spare spare, boolean reuse) {
     Parent lender = spare.lender;
     if (lender != null) {
-      lentAt.computeIfPresent(spare.depth, (depth, count) -> count == 1 ? null : count - 1);
+      int[] count = lentAt.get(spare.depth);
+      if (count != null && --count[0] == 0) {
+        lentAt.remove(spare.depth);
+      }
       lent--;
       spare.lender = null;
       spare.working = false;

@@ -2,6 +2,7 @@ package dev.millrace.engine;
 
 import static dev.millrace.internal.queue.Views.throwIfInterrupted;
 
+import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.queue.Views;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
@@ -49,6 +50,9 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
       periodic.returnedByUser();
     }
     boolean added = queue.offer(task, timer);
+    if (added) {
+      HandlerCall.taskArrived(this);
+    }
     observer.added();
     return added;
   }

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -121,14 +122,19 @@ final class WaitDetector {
 
   private void lookAndReschedule() {
     try {
-      look();
-    } finally {
-      lookScheduled.set(false);
-    }
-    long pause = pauseNanos;
-    if (pause < MAX_PAUSE_NANOS && engine.state.state() < RunState.STOP) {
-      pauseNanos = 2 * pause;
-      scheduleLook(pause);
+      try {
+        look();
+      } finally {
+        lookScheduled.set(false);
+      }
+      long pause = pauseNanos;
+      if (pause < MAX_PAUSE_NANOS && engine.state.state() < RunState.STOP) {
+        pauseNanos = 2 * pause;
+        scheduleLook(pause);
+      }
+    } catch (Error failure) {
+      // The next tick asks again. If the notifier did, two looks could run at once.
+      HeapGuard.throwUnlessOutOfMemory(failure);
     }
   }
 

@@ -24,6 +24,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToLongFunction;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The figures are exact at rest, and sane at every moment. */
 class StatsTest extends PoolFixture {
@@ -39,6 +41,36 @@ class StatsTest extends PoolFixture {
           PoolStats::returned,
           PoolStats::removed,
           PoolStats::largestThreads);
+
+  @EveryDoor
+  void taskThatAHandlerExecutesAgainIsCountedOnce(Door door) {
+    assertPutBackIsCountedOnce(door, (task, pool) -> pool.execute(task));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"BUILDER", "CONSTRUCTOR"})
+  void taskThatAHandlerPutsIntoTheQueueIsCountedOnce(Door door) {
+    assertPutBackIsCountedOnce(door, (task, pool) -> pool.getQueue().add(task));
+  }
+
+  private void assertPutBackIsCountedOnce(Door door, RejectedExecutionHandler putBack) {
+    Gate gate = pools.gate();
+    RejectedExecutionHandler whenThereIsRoom =
+        (task, pool) -> {
+          gate.open();
+          eventually(() -> pool.getQueue().isEmpty());
+          putBack.rejectedExecution(task, pool);
+        };
+    MillraceExecutor pool = open(door.threads(1).queueCapacity(1).whenFull(whenThereIsRoom));
+    pool.execute(gate);
+    gate.awaitArrivals(1);
+
+    pool.execute(NOTHING);
+    pool.execute(NOTHING);
+
+    PoolStats stats = finish(pool);
+    assertThat(List.of(stats.succeeded(), stats.total())).containsOnly(3L);
+  }
 
   @EveryDoor
   void snapshotShowsThreadsAndQueue(Door door) {

@@ -25,6 +25,8 @@ public final class HeapGuard {
   /** Far more than a report or a class initialiser allocates. */
   private static final int PROBE_BYTES = 64 * 1024;
 
+  private static final int SUBSYSTEM_BYTES = 1024 * 1024;
+
   /** The JDK wraps an error that strikes while it links a call site. */
   private static final int MAX_WRAPPERS = 4;
 
@@ -86,6 +88,20 @@ public final class HeapGuard {
   public static void check() {
     probe = new byte[PROBE_BYTES];
     probe = null;
+  }
+
+  /**
+   * Returns whether there is room for the first use of logging, JMX or the flight recorder. That
+   * runs many static initializers of the JDK's, and one that fails stays broken for the whole JVM.
+   */
+  public static boolean hasRoomToStartSubsystem() {
+    try {
+      probe = new byte[SUBSYSTEM_BYTES];
+      probe = null;
+      return true;
+    } catch (OutOfMemoryError full) {
+      return false;
+    }
   }
 
   /** Waits until {@link #check} passes, for two seconds at most. An interrupt stays set. */

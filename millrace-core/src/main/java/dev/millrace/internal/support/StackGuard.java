@@ -4,8 +4,8 @@ package dev.millrace.internal.support;
  * Proves that there is stack for a sequence of steps before the first of them changes anything.
  *
  * <p>Any call can overflow the stack, also one in a {@code finally} block, so a sequence that has
- * begun cannot be undone reliably. Each method here throws {@link StackOverflowError} early
- * instead. They come in several sizes, so that a smaller check passes inside a larger one.
+ * begun cannot be undone reliably. A check here throws {@link StackOverflowError} early instead.
+ * They come in several sizes, so that a smaller check passes inside a larger one.
  */
 public final class StackGuard {
   // In frames of descend(), which take about 100 bytes when compiled and 240 when interpreted.
@@ -13,6 +13,7 @@ public final class StackGuard {
   private static final int SLOW_PATH = 128;
   private static final int POOL_CHANGE = 176;
   private static final int INITIALISER = 320;
+  private static final int SUBSYSTEM = 500;
 
   private StackGuard() {}
 
@@ -34,6 +35,16 @@ public final class StackGuard {
   /** For a class initialiser that loads other classes and links lambdas. */
   public static void checkForInitialiser() {
     check(INITIALISER);
+  }
+
+  /** As {@link HeapGuard#hasRoomToStartSubsystem}, for the calling thread's stack. */
+  public static boolean hasRoomToStartSubsystem() {
+    try {
+      check(SUBSYSTEM);
+      return true;
+    } catch (StackOverflowError deep) {
+      return false;
+    }
   }
 
   private static void check(int frames) {

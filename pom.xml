@@ -207,7 +207,7 @@
           <compilerArgs>
             <arg>-Xlint:all</arg>
             <arg>-Werror</arg>
-            <!-- Linking an invokedynamic for each string concatenation slows the first pool. -->
+            <!-- Linking a concatenation slows the first pool, and on a full stack fails for good. -->
             <arg>-XDstringConcat=inline</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
@@ -219,8 +219,6 @@
             <configuration>
               <compilerArgs combine.children="append">
                 <arg>-Xdoclint:all,-missing</arg>
-                <!-- A concatenation that is linked with a full stack or heap may fail for good. -->
-                <arg>-XDstringConcat=inline</arg>
                 <arg>${errorprone.source}</arg>
               </compilerArgs>
             </configuration>

@@ -6,8 +6,14 @@ import org.jspecify.annotations.Nullable;
 final class Child extends Ticket {
   final Parent parent;
 
-  /** Set by the submitter, and cleared by whoever takes the task out of the queue. */
-  volatile @Nullable Envelope entry;
+  /**
+   * Set before the task is queued, and cleared by whoever takes it out. A stale value only makes a
+   * removal fail.
+   */
+  @Nullable Envelope entry;
+
+  /** The sibling before it, until their parent has listed both. */
+  @Nullable Child older;
 
   Child(Parent parent) {
     this.parent = parent;

@@ -1,8 +1,10 @@
 package dev.millrace.engine;
 
-import java.util.Deque;
+import java.util.List;
+import java.util.ListIterator;
 import java.util.Iterator;
 import java.util.LinkedList;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -11,10 +13,13 @@ import org.jspecify.annotations.Nullable;
  * waits for, and the spare thread that has its slot. It is created when first needed, so other
  * tasks have none.
  *
- * <p>The monitor guards the children. It may be taken while holding that of a spare's own parent.
+ * <p>Its thread pushes new children on a stack, with no lock. Whoever needs them moves them to a list
+ * that the monitor guards. That monitor may be held while taking the one of the slot's lender.
  */
 final class Parent {
-  private static final int MIN_PRUNE_SIZE = 64;
+  private static final int MIN_PRUNE_INTERVAL = 64;
+  private static final AtomicReferenceFieldUpdater<Parent, @Nullable Child> NEWEST =
+      AtomicReferenceFieldUpdater.newUpdater(Parent.class, Child.class, "newest");
 
   final Worker worker;
   final Thread thread = Thread.currentThread();
@@ -22,8 +27,8 @@ final class Parent {
   /** How many threads have lent this task's slot on: 0 on a worker, 1 on its spare, and so on. */
   final int loans;
 
-  /** How many running ancestors it has, on whatever threads. Raised by {@link SpareThreads}. */
-  volatile int depth;
+  /** How many running ancestors it has, on whatever threads. {@link SpareThreads} may raise it. */
+  int depth;
 
   /** The wait that its thread has announced. Written by that thread. */
   volatile @Nullable Wait announced;
@@ -43,10 +48,16 @@ final class Parent {
   /** Whether the {@link WaitDetector}, which alone uses this, found it parked at its last look. */
   boolean wasParked;
 
-  @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
-  private final Deque<Child> children = new LinkedList<>();
+  private volatile @Nullable Child newest;
 
-  private int pruneSize = MIN_PRUNE_SIZE;
+  /** Its thread's own. */
+  private int addsUntilPrune = MIN_PRUNE_INTERVAL;
+
+  /** The newest child that has been moved to the list. */
+  private @Nullable Child lastListed;
+
+  /** Oldest first; null until it is needed. */
+  private @Nullable List<Child> listed;
 
   Parent(Worker worker) {
     Parent lender = worker.lender();
@@ -77,20 +88,46 @@ final class Parent {
     return wait != null && !ended && wait.isOn() ? wait : null;
   }
 
-  synchronized void add(Child child) {
-    if (ended || !child.isQueued()) {
-      return;
+  /** For its own thread. */
+  void add(Child child) {
+    child.older = newest;
+    NEWEST.lazySet(this, child);
+    if (--addsUntilPrune == 0) {
+      addsUntilPrune = MIN_PRUNE_INTERVAL;
+      addsUntilPrune += prune();
     }
-    if (children.size() >= pruneSize) {
-      children.removeIf(older -> !older.isQueued());
-      pruneSize = Math.max(2 * children.size(), MIN_PRUNE_SIZE);
+  }
+
+  /** Forgets the children that have left the queue, and returns how many have not. */
+  private synchronized int prune() {
+    List<Child> children = children();
+    children.removeIf(child -> !child.isQueued());
+    return children.size();
+  }
+
+  @SuppressWarnings("JdkObsolete") // Children leave from anywhere, mostly near the front.
+  private List<Child> children() {
+    if (listed == null) {
+      listed = new LinkedList<>();
     }
-    children.add(child);
+    Child top = newest;
+    ListIterator<Child> end = listed.listIterator(listed.size());
+    for (Child child = top; child != null && child != lastListed; ) {
+      if (child.isQueued()) {
+        end.add(child);
+        end.previous();
+      }
+      Child older = child.older;
+      child.older = null;
+      child = older;
+    }
+    lastListed = top;
+    return listed;
   }
 
   /** Returns the oldest child that is due and passes a test. */
   synchronized @Nullable Child firstDue(Predicate<Envelope> wanted) {
-    for (Iterator<Child> all = children.iterator(); all.hasNext(); ) {
+    for (Iterator<Child> all = children().iterator(); all.hasNext(); ) {
       Child child = all.next();
       Envelope entry = child.entry;
       if (entry == null || !child.isQueued()) {
@@ -106,15 +143,26 @@ final class Parent {
    * Ends the task. On a spare, its queued children pass to the lender, which may be waiting for
    * them: a stage's next step is submitted by the step before.
    */
-  synchronized void end() {
+  void end() {
     ended = true;
     Parent lender = worker.lender();
-    try {
-      while (lender != null && !children.isEmpty()) {
-        lender.add(children.remove());
-      }
-    } finally {
-      children.clear();
+    if (lender != null) {
+      passChildrenTo(lender);
+    }
+  }
+
+  private synchronized void passChildrenTo(Parent lender) {
+    if (prune() > 0) {
+      lender.adopt(children());
+    }
+    listed = null;
+  }
+
+  private synchronized void adopt(List<Child> orphans) {
+    List<Child> children = children();
+    children.addAll(orphans);
+    while (!children.isEmpty() && !children.get(0).isQueued()) {
+      children.remove(0);
     }
   }
 }

@@ -46,9 +46,6 @@ final class Worker implements Runnable {
   /** Written by this worker; others only glance at it. */
   private boolean ready;
 
-  /** Null until its task submits to this pool or waits for it. Written by this worker. */
-  private volatile @Nullable Parent parent;
-
   /** Creates a worker. With no first entry, the caller has declared it ready. */
   Worker(Engine engine, @Nullable Runnable firstEntry, SpareThreads.@Nullable Spare spare) {
     this.engine = engine;
@@ -148,10 +145,11 @@ final class Worker implements Runnable {
       Thread.currentThread().interrupt();
     }
     Count outcome = engine.runner.runOnWorker(current);
-    hand.letGo();
+    Hand held = hand;
+    held.letGo();
     // Read before the count: a volatile read just after a volatile write has to wait for it.
     int free = freePlaces(engine.state.word(), engine.crew.sizes());
-    Parent ended = parent;
+    Parent ended = held.parent;
     Objects.requireNonNull(seat).count(outcome);
     return ended == null ? free : endParent(ended);
   }
@@ -160,7 +158,7 @@ final class Worker implements Runnable {
     try {
       engine.nestedWaits.taskEnded(ended);
     } finally {
-      parent = null;
+      hand.parent = null;
     }
     return freePlaces(engine.state.word(), engine.crew.sizes());
   }
@@ -330,22 +328,22 @@ final class Worker implements Runnable {
   }
 
   @Nullable Parent parent() {
-    return parent;
+    return hand.parent;
   }
 
   /** For this worker, during a task. */
   Parent ensureParent() {
-    Parent own = parent;
+    Parent own = parent();
     if (own == null) {
       own = new Parent(this);
-      parent = own;
+      hand.parent = own;
     }
     return own;
   }
 
   /** Returns whether its task is known to be waiting for the pool. */
   boolean isInWait() {
-    Parent own = parent;
+    Parent own = parent();
     return own != null && own.currentWait() != null;
   }
 
@@ -354,7 +352,7 @@ final class Worker implements Runnable {
     Worker last = this;
     // Bounded, since spares may be lent anew in another order while we follow the links.
     for (int i = 0; i < NestedWaits.MAX_LOANS; i++) {
-      Parent own = last.parent;
+      Parent own = last.parent();
       SpareThreads.Spare next = own == null ? null : own.spare;
       if (next == null) {
         break;

@@ -6,7 +6,8 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the entry that a worker runs, and its {@link Parent}. That worker writes it, and others only glance at it.
+ * Holds the entry that a worker runs, and its {@link Parent}. That worker writes it, and others
+ * only glance at it.
  *
  * <p>It is an object of its own, and wears out, so that it stays in the young generation. To store
  * a new task in an old object, such as its worker, costs a full fence under the default collector.

@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.queue.Spinner;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -33,6 +34,7 @@ final class NestedWaits {
   final boolean keepsOrder;
 
   private final Engine engine;
+  private final Spinner chainSpinner = Spinner.forChain();
 
   /** A timed wait for something; returns whether it happened. */
   interface Sleep {
@@ -71,7 +73,7 @@ final class NestedWaits {
     }
     Worker worker = Worker.current(engine);
     if (worker == null || !worker.isActive() || (keepsOrder && nanos != Patience.FOREVER)) {
-      spinWhile(isOn);
+      spinWhile(isOn, false);
       return sleep.sleep(nanos);
     }
     Wait wait = new Wait(worker.ensureParent(), task, children, isOn);
@@ -80,7 +82,7 @@ final class NestedWaits {
     try {
       // At first, an idle worker is given the chance to take the task in the ordinary way.
       long slice = engine.queue.isAttended() ? SLICE_NANOS : lend(wait);
-      spinWhile(isOn);
+      spinWhile(isOn, wait.parent.spare != null);
       while (!sleep.sleep(Math.min(slice, patience.remainingNanos()))) {
         if (patience.remainingNanos() <= 0) {
           return false;
@@ -97,8 +99,10 @@ final class NestedWaits {
     return true;
   }
 
-  private void spinWhile(BooleanSupplier isOn) {
-    engine.submissions.spinner.spinUntil(() -> !isOn.getAsBoolean());
+  private void spinWhile(BooleanSupplier isOn, boolean forSpare) {
+    if (isOn.getAsBoolean()) {
+      (forSpare ? chainSpinner : engine.submissions.spinner).spinUntil(() -> !isOn.getAsBoolean());
+    }
   }
 
   /** Announces a wait of the calling worker. Returns the one that it interrupts, if any. */
@@ -158,7 +162,7 @@ final class NestedWaits {
 
   /** For a parent's thread: waits while a condition holds, until a spare returns or for a slice. */
   void pause(Parent parent, BooleanSupplier condition) {
-    spinWhile(condition);
+    spinWhile(condition, true);
     parent.awaitsSpare = true;
     if (condition.getAsBoolean()) {
       LockSupport.parkNanos(spares, SLICE_NANOS);
@@ -209,7 +213,7 @@ final class NestedWaits {
         detected.parentEnded();
       }
       spares.recall(parent);
-      spinWhile(() -> parent.spare != null);
+      spinWhile(() -> parent.spare != null, true);
       if (parent.spare != null && parent.worker.isReady()) {
         parent.worker.withdraw(true);
         engine.crew.replenish(0); // For a submitter that has counted on this worker.

@@ -1,9 +1,9 @@
 package dev.millrace.engine;
 
-import java.util.List;
-import java.util.ListIterator;
 import java.util.Iterator;
 import java.util.LinkedList;
+import java.util.List;
+import java.util.ListIterator;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * waits for, and the spare thread that has its slot. It is created when first needed, so other
  * tasks have none.
  *
- * <p>Its thread pushes new children on a stack, with no lock. Whoever needs them moves them to a list
- * that the monitor guards. That monitor may be held while taking the one of the slot's lender.
+ * <p>Its thread pushes new children on a stack, with no lock. Whoever needs them moves them to a
+ * list that the monitor guards. That monitor may be held while taking the one of the slot's lender.
  */
 final class Parent {
   private static final int MIN_PRUNE_INTERVAL = 64;

@@ -32,7 +32,7 @@ final class SpareThreads {
   private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final Engine engine;
-  private final Spinner spinner = new Spinner();
+  private final Spinner spinner = Spinner.forChain();
 
   /** A stack, so that the surplus times out. */
   @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.

@@ -33,16 +33,35 @@ public final class Spinner {
   /** Enough that the time slice which the next try may lose is a small part of them. */
   private static final int WAITS_IN_DEBT = 16_384;
 
+  /** About the budget's worth of yields on an idle core. */
+  private static final int CHAIN_YIELDS = 30;
+
+  private final int minYields;
   private long debtNanos;
   private int penalty;
   private int waitsToSkip;
 
   /** Creates a spinner that starts out hopeful. */
-  public Spinner() {}
+  public Spinner() {
+    this(0);
+  }
+
+  private Spinner(int minYields) {
+    this.minYields = minYields;
+  }
+
+  /**
+   * Returns a spinner for a chain of threads that run one at a time. Its yields mostly run the
+   * others, and so cost little CPU. So it counts yields as well as time, also spins on one CPU, and
+   * stops only when it loses its core.
+   */
+  public static Spinner forChain() {
+    return new Spinner(CHAIN_YIELDS);
+  }
 
   /** Returns true if the condition came true during a spin, and false if the caller should park. */
   public boolean spinUntil(BooleanSupplier condition) {
-    if (!MULTICORE) {
+    if (!MULTICORE && minYields == 0) {
       return false;
     }
     if (waitsToSkip > 0) {
@@ -50,19 +69,23 @@ public final class Spinner {
       return false;
     }
     long start = System.nanoTime();
-    long elapsed = 0;
+    long now = start;
     boolean met = false;
-    while (!met && elapsed < BUDGET_NANOS) {
+    boolean lostCore = false;
+    for (int yields = 0;
+        !met && !lostCore && (now - start < BUDGET_NANOS || yields < minYields);
+        yields++) {
+      long before = now;
       // Not onSpinWait(): the partner may need this core, and each look costs it a cache miss.
       Thread.yield();
-      elapsed = System.nanoTime() - start;
+      now = System.nanoTime();
       met = condition.getAsBoolean();
+      // A yield that gave the core away for long is a failure too: a sleeper is woken sooner.
+      lostCore = now - before >= 10 * BUDGET_NANOS;
     }
-    // A yield that gave the core away for long is a failure too: a sleeper is woken sooner.
-    boolean lostCore = elapsed >= 10 * BUDGET_NANOS;
-    learn(met && !lostCore);
+    learn((met || minYields > 0) && !lostCore);
     if (lostCore) {
-      borrow(elapsed);
+      borrow(now - start);
     }
     return met;
   }

@@ -143,7 +143,8 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
    * thread, keeps at most four per thread in flight, and keeps no results.
    *
-   * @throws ExecutionException at the first failure, having cancelled the items in flight
+   * @throws ExecutionException at the first failure. It names the item, and is thrown once the
+   *     items in flight have been cancelled and none is running.
    * @throws InterruptedException if interrupted, having done the same
    */
   public <T extends @Nullable Object> void forEach(

@@ -78,7 +78,8 @@ public final class Overload implements RejectedExecutionHandler {
 
   /**
    * Makes the submitter wait for room. Shutdown or an interrupt ends the wait with a rejection, and
-   * the interrupt stays set. A pool's own worker is refused if no other worker could make room.
+   * the interrupt stays set. If no other worker could make room for a pool's own worker, a
+   * builder's pool runs the task in that worker's slot, and any other refuses it.
    */
   public static Overload block() {
     return new Overload(Kind.BLOCK, null, null);

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Parent {
   private static final int MIN_PRUNE_INTERVAL = 64;
-  private static final AtomicReferenceFieldUpdater<Parent, @Nullable Child> NEWEST =
+  private static final AtomicReferenceFieldUpdater<Parent, Child> NEWEST =
       AtomicReferenceFieldUpdater.newUpdater(Parent.class, Child.class, "newest");
 
   final Worker worker;

@@ -94,10 +94,13 @@ final class BeanRegistrar {
         }
         if ((waited >= MAX_WAIT_NANOS || serverExists()) && HeapGuard.hasRoomToStartSubsystem()) {
           startLogging();
+          ManagementFactory.getPlatformMBeanServer(); // If the heap fills now, all go on waiting.
           registerWaiting();
         }
-      } catch (OutOfMemoryError full) {
-        // The next round tries again.
+      } catch (Throwable failure) {
+        if (!HeapGuard.isOutOfMemory(failure)) {
+          registerWaiting(); // Each pool logs why it has no bean.
+        }
       }
     }
   }

@@ -93,9 +93,9 @@ final class ChannelTaskQueue implements TaskQueue {
     return channel.offer(entry, locatorOf(entry, future));
   }
 
-  /** As {@link #offer}, with one place more than the capacity. */
-  boolean offerBeyondCapacity(Runnable entry, @Nullable PoolFuture<?> future) {
-    return channel.offerBeyondCapacity(entry, locatorOf(entry, future));
+  /** As {@link #offer}, with so many places more than the capacity. */
+  boolean offerBeyondCapacity(Runnable entry, @Nullable PoolFuture<?> future, int extra) {
+    return channel.offerBeyondCapacity(entry, locatorOf(entry, future), extra);
   }
 
   @Override

@@ -36,9 +36,9 @@ public final class Figures {
     return counts[what.index()].sum() + engine.roster.total(what);
   }
 
-  /** Returns the number of workers. */
+  /** Returns the number of workers and spares. The idle spares of a pool that has ended are going. */
   public int threads() {
-    return engine.roster.size();
+    return engine.state.state() >= RunState.TIDYING ? 0 : engine.roster.size();
   }
 
   /** Returns the most workers that there have been at once. */

@@ -27,6 +27,8 @@ final class NestedWaits {
   /** How often a parent that cannot lend yet looks again. */
   static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
+  private static final long BLOCKED_NANOS = TimeUnit.SECONDS.toNanos(1);
+
   final SpareThreads spares;
   final WaitDetector detector;
 
@@ -93,10 +95,24 @@ final class NestedWaits {
       end(wait, outer);
     }
     if (keepsOrder) {
-      spares.recall(wait.parent);
-      awaitSpare(wait.parent); // The task that is running must end before its parent goes on.
+      awaitRunningTask(wait.parent);
     }
     return true;
+  }
+
+  /**
+   * Lets the task in the parent's slot end before the parent goes on, unless it stays blocked. If
+   * the wait has ended by a time-out, that task may need a lock of the parent's.
+   */
+  private void awaitRunningTask(Parent parent) {
+    spares.recall(parent);
+    long movedAt = System.nanoTime();
+    while (parent.spare != null
+        && !Thread.currentThread().isInterrupted()
+        && System.nanoTime() - movedAt < BLOCKED_NANOS) {
+      pause(parent, () -> parent.spare != null, BLOCKED_NANOS / 10);
+      movedAt = parent.isSpareMoving() ? System.nanoTime() : movedAt;
+    }
   }
 
   private void spinWhile(BooleanSupplier isOn, boolean forSpare) {
@@ -160,21 +176,12 @@ final class NestedWaits {
     return "waits are nested past the limit of " + MAX_LOANS;
   }
 
-  /** For a parent's thread: waits while a condition holds, until a spare returns or for a slice. */
-  void pause(Parent parent, BooleanSupplier condition) {
+  /** For a parent's thread: waits while a condition holds, until a spare returns or for a time. */
+  void pause(Parent parent, BooleanSupplier condition, long nanos) {
     spinWhile(condition, true);
     parent.awaitsSpare = true;
     if (condition.getAsBoolean()) {
-      LockSupport.parkNanos(spares, SLICE_NANOS);
-    }
-    parent.awaitsSpare = false;
-  }
-
-  /** For a parent's thread: waits until it has its slot back, or is interrupted. */
-  private void awaitSpare(Parent parent) {
-    parent.awaitsSpare = true;
-    while (parent.spare != null && !Thread.currentThread().isInterrupted()) {
-      LockSupport.park(spares);
+      LockSupport.parkNanos(spares, nanos);
     }
     parent.awaitsSpare = false;
   }
@@ -219,9 +226,10 @@ final class NestedWaits {
         engine.crew.replenish(0); // For a submitter that has counted on this worker.
       }
     } finally {
+      parent.awaitsSpare = true;
       while (parent.spare != null) {
         Thread.interrupted(); // It was meant for the task.
-        awaitSpare(parent);
+        LockSupport.park(spares);
       }
     }
   }

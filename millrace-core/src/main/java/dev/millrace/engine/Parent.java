@@ -88,6 +88,15 @@ final class Parent {
     return wait != null && !ended && wait.isOn() ? wait : null;
   }
 
+  /** Returns whether its slot is in use by a task that is neither blocked nor in an untimed wait. */
+  boolean isSpareMoving() {
+    Worker last = worker.innermost();
+    Thread user = last == worker ? null : last.thread.get();
+    Thread.State state = user == null ? null : user.getState();
+    return last.isActive()
+        && (state == Thread.State.RUNNABLE || state == Thread.State.TIMED_WAITING);
+  }
+
   /** For its own thread. */
   void add(Child child) {
     child.older = newest;

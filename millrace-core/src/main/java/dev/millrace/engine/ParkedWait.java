@@ -46,13 +46,8 @@ final class ParkedWait extends Wait {
     return new ParkedWait(
         parent,
         children,
-        () -> isWaiting(thread) && LockSupport.getBlocker(thread) == blocker,
+        () -> isParked(thread) && LockSupport.getBlocker(thread) == blocker,
         afterStall ? COINCIDENCE_AFTER_STALL_NANOS : COINCIDENCE_NANOS);
-  }
-
-  private static boolean isWaiting(Thread thread) {
-    Thread.State state = thread.getState();
-    return state == Thread.State.WAITING || state == Thread.State.TIMED_WAITING;
   }
 
   /** Returns whether a thread waits for another, which one that sleeps does not. */
@@ -70,7 +65,7 @@ final class ParkedWait extends Wait {
   void parentEnded() {
     Worker spare = parent.worker.innermost();
     Thread thread = spare.thread.get();
-    outranChild = spare.isActive() && thread != null && isWaiting(thread);
+    outranChild = spare.isActive() && thread != null && thread.getState() != Thread.State.RUNNABLE;
   }
 
   /** For the detector's looks. */

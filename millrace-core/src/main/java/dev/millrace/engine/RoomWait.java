@@ -15,8 +15,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>In a pool that promises order the spare has to run the oldest task. There the worker may use
  * one place beyond the capacity, so that the room which it makes is not taken by other submitters.
+ * A spare may use many, since each would otherwise cost a thread.
  */
 final class RoomWait extends Wait {
+  private static final int EXTRA_PLACES_OF_SPARE = 1_000_000;
+
   /**
    * The worker gives up after this long with nothing moving: no spare can be started, or its spare
    * is in an untimed wait, perhaps for the worker.
@@ -26,52 +29,44 @@ final class RoomWait extends Wait {
   /** How long the worker waits for the new task to end. That may be a loop that never does. */
   private static final long RUN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  /** Whether the task is one of a bulk call, which is going to wait for it in any case. */
+  final boolean inBulk;
+
   private final Runnable entry;
   private final @Nullable PoolFuture<?> future;
   private final Patience patience;
   private final BooleanSupplier giveUp;
-  private final boolean inBulk;
-
-  /** Whether the worker is in {@link #lend}. */
-  private final AtomicBoolean lending;
+  private final long since = System.nanoTime();
 
   /** Set by the worker. Cleared by the spare to take a task, or by the worker to withdraw it. */
   private final AtomicBoolean offered = new AtomicBoolean();
 
   // The worker's own.
-  private long movedAt = System.nanoTime();
+  private long movedAt;
   private long completedBefore = -1;
   private boolean stuck;
 
-  private RoomWait(
-      Parent parent,
-      Runnable entry,
-      @Nullable PoolFuture<?> future,
-      Patience patience,
-      BooleanSupplier giveUp,
-      AtomicBoolean lending) {
-    super(parent, null, child -> false, () -> lending.get() || isInLine(parent));
-    this.entry = entry;
-    this.future = future;
-    this.patience = patience;
-    this.giveUp = giveUp;
-    this.lending = lending;
-    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    this.inBulk = submitted != null && submitted.batch != null;
-  }
-
-  static RoomWait of(
+  RoomWait(
       Parent parent,
       Runnable entry,
       @Nullable PoolFuture<?> future,
       Patience patience,
       BooleanSupplier giveUp) {
-    return new RoomWait(parent, entry, future, patience, giveUp, new AtomicBoolean());
+    super(parent, null, child -> false, () -> stillWaits(parent));
+    this.entry = entry;
+    this.future = future;
+    this.patience = patience;
+    this.giveUp = giveUp;
+    SubmittedFuture<?> submitted = future == null ? null : future.submitted();
+    this.inBulk = submitted != null && submitted.batch != null;
   }
 
-  private static boolean isInLine(Parent parent) {
-    return Thread.currentThread() == parent.thread
-        || parent.worker.engine.queue.isWaitingForRoom(parent.thread);
+  /** A thread takes a while to wake. That matters only where a wrong answer refuses a task. */
+  private static boolean stillWaits(Parent parent) {
+    Engine engine = parent.worker.engine;
+    return (engine.safeChoices && engine.queue.countsIdleWorkers())
+        || Thread.currentThread() == parent.thread
+        || engine.queue.isWaitingForRoom(parent.thread);
   }
 
   /** Returns whether it may lend its slot, now or when its spare has returned. */
@@ -84,21 +79,22 @@ final class RoomWait extends Wait {
         && (!engine.nestedWaits.keepsOrder || patience.remainingNanos() == Patience.FOREVER);
   }
 
-  /** A bulk call is going to wait for the task in any case. */
-  boolean lendsAtOnce() {
-    return inBulk;
-  }
-
   /**
    * Offers the slot to a spare for a short time, and if it is taken, waits for that task to end.
    * Returns whether the new task has been accepted.
    */
   boolean lend() {
     boolean keepsOrder = engine.nestedWaits.keepsOrder;
-    if (keepsOrder && ((ChannelTaskQueue) engine.queue).offerBeyondCapacity(entry, future)) {
-      return engine.admission.confirm(entry, false);
+    if (keepsOrder) {
+      int extra = parent.loans == 0 ? 1 : EXTRA_PLACES_OF_SPARE;
+      if (((ChannelTaskQueue) engine.queue).offerBeyondCapacity(entry, future, extra)) {
+        return engine.admission.confirm(entry, false);
+      }
+      if (parent.loans > 0) {
+        stuck = true;
+        return false;
+      }
     }
-    lending.set(true);
     offered.set(true);
     boolean taken;
     try {
@@ -106,14 +102,19 @@ final class RoomWait extends Wait {
       engine.overflow.roomWaits.checkForDeadlock();
       long start = System.nanoTime();
       do {
-        engine.nestedWaits.pause(parent, () -> offered.get() || parent.spare != null);
-        stuck = isStuck();
+        engine.nestedWaits.pause(parent, () -> offered.get() || parent.spare != null, sliceNanos());
+        stuck = parent.spare != null || offered.get() ? isStuck() : stuck;
       } while (!offered.get() && parent.spare != null && mayWait(System.nanoTime() - start));
     } finally {
       taken = !offered.getAndSet(false);
-      lending.set(false);
     }
     return taken && !keepsOrder;
+  }
+
+  /** It grows with the wait, or a long chain of waiting threads would keep the CPUs busy. */
+  private long sliceNanos() {
+    long slice = Math.min((System.nanoTime() - since) / 4, RUN_NANOS / 2);
+    return Math.min(Math.max(slice, NestedWaits.SLICE_NANOS), patience.remainingNanos());
   }
 
   private boolean mayWait(long waitedNanos) {
@@ -127,19 +128,11 @@ final class RoomWait extends Wait {
   private boolean isStuck() {
     long now = System.nanoTime();
     long completed = engine.roster.completed();
-    if (completed != completedBefore || inLine || isSpareMoving()) {
+    if (completed != completedBefore || inLine || parent.isSpareMoving()) {
       completedBefore = completed;
       movedAt = now;
     }
     return now - movedAt >= STUCK_NANOS;
-  }
-
-  private boolean isSpareMoving() {
-    Worker last = parent.worker.innermost();
-    Thread thread = last == parent.worker ? null : last.thread.get();
-    Thread.State state = thread == null ? null : thread.getState();
-    return last.isActive()
-        && (state == Thread.State.RUNNABLE || state == Thread.State.TIMED_WAITING);
   }
 
   @Override

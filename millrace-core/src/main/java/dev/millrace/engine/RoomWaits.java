@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RoomWaits {
   private final Engine engine;
-  private final AtomicInteger workersWaiting = new AtomicInteger();
+  private final AtomicInteger workersInLine = new AtomicInteger();
 
   RoomWaits(Engine engine) {
     this.engine = engine;
@@ -32,13 +32,11 @@ final class RoomWaits {
     if (worker == null || !worker.isActive()) {
       return await(entry, future, patience, giveUp, null);
     }
-    RoomWait wait = RoomWait.of(worker.ensureParent(), entry, future, patience, giveUp);
+    RoomWait wait = new RoomWait(worker.ensureParent(), entry, future, patience, giveUp);
     Wait outer = engine.nestedWaits.begin(wait);
-    workersWaiting.incrementAndGet();
     try {
       return await(entry, future, patience, giveUp, wait);
     } finally {
-      workersWaiting.decrementAndGet();
       engine.nestedWaits.end(wait, outer);
     }
   }
@@ -61,8 +59,8 @@ final class RoomWaits {
         return true;
       }
       boolean canLend = wait != null && wait.canLend();
-      boolean awaitsSpare = wait != null && canLend && wait.parent.spare != null;
-      if (wait != null && canLend && !awaitsSpare && (wait.lendsAtOnce() || allHeldUp())) {
+      boolean awaitsSpare = wait != null && canLend && wait.inBulk && wait.parent.spare != null;
+      if (wait != null && canLend && !awaitsSpare && (wait.inBulk || allHeldUp())) {
         if (wait.lend()) {
           return true;
         }
@@ -89,7 +87,16 @@ final class RoomWaits {
       long nanos =
           Math.min(
               patience.remainingNanos(), awaitsSpare ? NestedWaits.SLICE_NANOS : Long.MAX_VALUE);
-      if (engine.queue.offerWaiting(entry, future, nanos, changed)) {
+      // Counted and then `changed` is asked; the reverse in checkForDeadlock().
+      int counted = wait == null || awaitsSpare ? 0 : 1;
+      boolean added;
+      workersInLine.addAndGet(counted);
+      try {
+        added = engine.queue.offerWaiting(entry, future, nanos, changed);
+      } finally {
+        workersInLine.addAndGet(-counted);
+      }
+      if (added) {
         return engine.admission.confirm(entry, false);
       }
     }
@@ -125,7 +132,7 @@ final class RoomWaits {
 
   /** Has the workers that wait for room think again, if no other is left to make any. */
   void checkForDeadlock() {
-    if (workersWaiting.get() > 0 && allHeldUp()) {
+    if (workersInLine.get() > 0 && allHeldUp()) {
       engine.queue.dismissSubmitters();
     }
   }

@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
 final class WaitDetector {
   private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  /** After a stall this long, even a thread that sleeps is taken to be polling for its children. */
-  private static final long LONG_STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
+  /** For a pool that promises order, where a wrong guess costs more. */
+  private static final long ORDERED_STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-  /** How long lending goes on after a loan has freed its parent. */
+  /** After a loan has freed its parent, lending goes on for this long without further proof. */
   private static final long TRUST_NANOS = TimeUnit.SECONDS.toNanos(2);
 
   private static final long MIN_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
@@ -45,12 +45,12 @@ final class WaitDetector {
   private boolean wasRunnable;
   private boolean hadParent;
 
-  // Written by the looks.
+  // Written by the looks; the trust also ends at a tick.
   private final List<ParkedWait> waits = new ArrayList<>();
   private volatile boolean anyWaits;
   private volatile long trustedUntil = System.nanoTime();
 
-  /** Until then, parents with fewer {@link Parent#loans} than this lend without a stall. */
+  /** Parents with fewer {@link Parent#loans} than this lend without a stall. */
   private volatile int trustedLoans;
 
   WaitDetector(Engine engine, SpareThreads spares) {
@@ -68,6 +68,9 @@ final class WaitDetector {
     // One sighting is no proof of work: a thread that polls is runnable now and then.
     if (progressed || !anyParent || !hadParent || (runnable && wasRunnable)) {
       movedAt = now;
+    }
+    if (!anyWaits && now - trustedUntil > 0) {
+      trustedLoans = 0;
     }
     wasRunnable = runnable;
     hadParent = anyParent;
@@ -96,7 +99,7 @@ final class WaitDetector {
 
   private boolean isTrusted(Parent parent) {
     return (parent.loans == 0 && engine.sizer.sizesItself())
-        || (parent.loans < trustedLoans && System.nanoTime() - trustedUntil < 0);
+        || parent.loans < trustedLoans;
   }
 
   /** Notes that a spare has returned a parent's slot. */
@@ -185,11 +188,11 @@ final class WaitDetector {
   private @Nullable Wait detect(Parent parent, long stall) {
     boolean wasParked = parent.wasParked;
     parent.wasParked = ParkedWait.isParked(parent.thread);
-    boolean waitsLong =
-        stall >= (parent.wasParked ? STALL_NANOS : LONG_STALL_NANOS)
-            || (parent.wasParked && wasParked && isTrusted(parent));
     boolean keepsOrder = engine.nestedWaits.keepsOrder;
-    if (!waitsLong || (keepsOrder && !isJoining(parent.thread))) {
+    boolean waitsLong =
+        stall >= (keepsOrder ? ORDERED_STALL_NANOS : STALL_NANOS)
+            || (wasParked && isTrusted(parent));
+    if (!parent.wasParked || !waitsLong || (keepsOrder && !isJoining(parent.thread))) {
       return null;
     }
     ParkedWait wait =
@@ -223,11 +226,11 @@ final class WaitDetector {
         return false;
       }
       case FREED -> {
-        trustedLoans = Math.max(now - trustedUntil < 0 ? trustedLoans : 0, wait.parent.loans + 1);
         trustedUntil = now + TRUST_NANOS;
+        trustedLoans = Math.max(trustedLoans, wait.parent.loans + 1);
       }
       case NEEDLESS -> trustedLoans = Math.min(trustedLoans, wait.parent.loans);
-      case UNCLEAR -> {}
+      case UNCLEAR -> trustedLoans = now - trustedUntil > 0 ? 0 : trustedLoans;
     }
     wait.parent.detected = null;
     spares.forget(wait);

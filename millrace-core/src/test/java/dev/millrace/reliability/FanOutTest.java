@@ -44,6 +44,25 @@ class FanOutTest extends PoolFixture {
     assertThat(List.of(stats.succeeded(), stats.total())).containsOnly(111_111L);
   }
 
+  @Test
+  void treeRunsWholeOnASelfSizingPool() {
+    MillraceExecutor pool = pools.manage(Pools.forIo(uniqueName()));
+
+    pool.execute(() -> fanOut(pool, 5));
+
+    eventually(() -> runs.get() == 111_111);
+  }
+
+  @Test
+  void treeRunsWholeOnASingleThreadPoolWithOneSpare() {
+    MillraceExecutor pool = pools.manage(Pools.single(uniqueName()));
+
+    pool.execute(() -> fanOut(pool, 5));
+
+    eventually(() -> runs.get() == 111_111);
+    assertThat(pool.getLargestPoolSize()).isEqualTo(2);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 5})
   void workersThatAllProduceStayWithinTheSize(int capacity) {

@@ -110,6 +110,27 @@ class OrderedWaitTest extends PoolFixture {
   }
 
   @Test
+  void stageThatTimesOutFreesAParentWhoseChildNeedsItsLock() {
+    Object lock = new Object();
+    Callable<Boolean> child =
+        () -> {
+          synchronized (lock) {
+            return true;
+          }
+        };
+
+    Future<?> parent =
+        pool.submit(
+            () -> {
+              synchronized (lock) {
+                return pool.supply(child).orTimeout(100, MILLISECONDS).get();
+              }
+            });
+
+    assertThat(failureOf(parent)).hasCauseInstanceOf(TimeoutException.class);
+  }
+
+  @Test
   void shutdownNowEndsAnUntimedWaitForAChildThatNeedsTheParentsLock() {
     ReentrantLock lock = new ReentrantLock();
     Future<?> parent =

@@ -110,6 +110,16 @@ class SlotLendingTest extends PoolFixture {
   }
 
   @Test
+  void poolThatHasTerminatedCountsNoSpare() {
+    MillraceExecutor pool = open(builder().threads(1));
+    resultOf(pool.submit(() -> descend(pool, 20, NOTHING)));
+
+    pool.close();
+
+    assertThat(pool.getPoolSize()).isZero();
+  }
+
+  @Test
   void renewalReplacesSparesToo() {
     MillraceExecutor pool = open(builder().threads(1));
     Callable<Thread> parent = () -> pool.submit(Thread::currentThread).get();

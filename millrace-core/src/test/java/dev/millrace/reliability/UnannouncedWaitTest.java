@@ -137,16 +137,18 @@ class UnannouncedWaitTest extends PoolFixture {
   }
 
   @Test
-  void parentThatPollsFinishes() {
-    Wait polling =
-        (pool, child) -> {
-          Future<?> future = pool.submit(child);
-          while (!future.isDone()) {
-            Thread.sleep(20);
-          }
-        };
+  void parentThatSleepsKeepsItsSlot() {
+    MillraceExecutor pool = open(builder().threads(1));
 
-    runParents(open(builder().threads(1)), 1, polling, NOTHING);
+    Future<Boolean> childRan =
+        pool.submit(
+            () -> {
+              Future<?> child = pool.submit(NOTHING);
+              Thread.sleep(1_500);
+              return child.isDone();
+            });
+
+    assertThat(resultOf(childRan)).isFalse();
   }
 
   @ParameterizedTest

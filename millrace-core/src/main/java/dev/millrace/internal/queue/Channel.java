@@ -104,9 +104,9 @@ public final class Channel {
     return offerWithin(capacity, element, locator);
   }
 
-  /** As {@link #offer}, with one place more than the capacity. */
-  public boolean offerBeyondCapacity(Object element, @Nullable Locator locator) {
-    return offerWithin(Math.min(capacity, Integer.MAX_VALUE - 1) + 1, element, locator);
+  /** As {@link #offer}, with so many places more than the capacity. */
+  public boolean offerBeyondCapacity(Object element, @Nullable Locator locator, int extra) {
+    return offerWithin(Math.min(capacity, Integer.MAX_VALUE - extra) + extra, element, locator);
   }
 
   /** Adds the element only if a ready consumer is left for it. */

@@ -76,7 +76,7 @@ public final class Admission {
     if (!admitted) {
       engine.overflow.handle(entry, future);
     }
-    HandlerCall.taskArrived(queue.view());
+    HandlerCall.taskArrived(queue.view(), task);
     boolean hasDeadline = false;
     if (entry instanceof Envelope envelope) {
       hasDeadline = envelope.deadline != null;

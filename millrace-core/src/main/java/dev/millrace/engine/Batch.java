@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The tasks of one call of {@code invokeAll}, {@code invokeAny} or {@code forEach}: it feeds them
- * through the queue and gives them back as they end. Only {@link #taskEnded} is for other threads.
- * Closing it cancels whatever has not been given back.
+ * through the queue and gives them back as they end. Only {@link #add} and {@link #countEnded} are
+ * for other threads. Closing it cancels whatever has not been given back.
  */
 final class Batch<T extends @Nullable Object> implements AutoCloseable {
   /** The kinds of call. */
@@ -37,7 +37,7 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
   /** Whether some task's outcome has made the rest pointless. */
   private volatile boolean decided;
 
-  // The owner sets one of these and then looks; taskEnded() publishes and then reads them.
+  // The owner sets one of these and then looks; countEnded() publishes and then reads them.
   private volatile boolean sleeping;
   private volatile boolean feeding;
 
@@ -149,10 +149,14 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
     return unfinished.get() != unfinishedBefore;
   }
 
-  void taskEnded(SubmittedFuture<?> future) {
+  /** The first step of a task's end, so that it comes out before any that is cancelled for it. */
+  void add(SubmittedFuture<?> future) {
+    ended.add(future);
+  }
+
+  /** The second step, which allocates nothing. */
+  void countEnded(SubmittedFuture<?> future) {
     boolean succeeded = future.outcome() == Count.SUCCEEDED;
-    ended.add(
-        future); // First, so that it comes out before any task that is cancelled because of it.
     if (goal == (succeeded ? Goal.FIRST_SUCCESS : Goal.UNTIL_FAILURE)) {
       decided = true;
     }

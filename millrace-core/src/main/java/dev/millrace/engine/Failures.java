@@ -63,7 +63,6 @@ final class Failures {
 
   /** A deadline of the pool's passed. The caller may be the alarm thread. */
   void timedOut(Object task, Throwable cause, Kind kind) {
-    countTimeout(kind);
     String where = kind == Kind.QUEUE_TIMEOUT ? "in the queue" : "while running";
     reportTimeout(
         () -> {
@@ -78,7 +77,6 @@ final class Failures {
 
   /** A deadline that the submitter set passed. The log hears of it only if it is not collected. */
   void timedOutForCaller(Object task, Throwable cause, Kind kind) {
-    countTimeout(kind);
     if (hasListener() || engine.audience.isPresent()) {
       reportTimeout(() -> tellListener(task, cause, kind));
     }
@@ -86,17 +84,17 @@ final class Failures {
 
   /** Never waits for the listener on the alarm thread, and keeps a bounded backlog for it. */
   private void reportTimeout(Runnable report) {
+    Runnable counted =
+        () -> {
+          timeoutBacklog.decrementAndGet();
+          report.run();
+        };
     if (timeoutBacklog.incrementAndGet() > MAX_TIMEOUT_BACKLOG && engine.alarms.isCurrentThread()) {
       timeoutBacklog.decrementAndGet();
       engine.log.holdBack(Topic.TIMED_OUT, 1);
       return;
     }
-    engine.offAlarmThread(
-        engine.reports,
-        () -> {
-          timeoutBacklog.decrementAndGet();
-          report.run();
-        });
+    engine.offAlarmThread(engine.reports, counted);
   }
 
   boolean hasListener() {

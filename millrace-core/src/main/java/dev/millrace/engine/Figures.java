@@ -36,7 +36,9 @@ public final class Figures {
     return counts[what.index()].sum() + engine.roster.total(what);
   }
 
-  /** Returns the number of workers and spares. The idle spares of a pool that has ended are going. */
+  /**
+   * Returns the number of workers and spares. The idle spares of a pool that has ended are going.
+   */
   public int threads() {
     return engine.state.state() >= RunState.TIDYING ? 0 : engine.roster.size();
   }

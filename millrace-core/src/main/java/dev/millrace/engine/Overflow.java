@@ -227,7 +227,7 @@ public final class Overflow {
     }
     engine.timings.handedToHandler();
     engine.bareContexts.beforeHandler(entry);
-    try (HandlerCall call = new HandlerCall(engine.queueView())) {
+    try (HandlerCall call = new HandlerCall(engine.queueView(), task)) {
       custom.rejectedExecution(task, engine.host().pool());
       return call.hasPutBack() ? null : Count.HANDED_OFF;
     } catch (Throwable refusal) {

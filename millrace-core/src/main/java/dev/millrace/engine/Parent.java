@@ -88,7 +88,9 @@ final class Parent {
     return wait != null && !ended && wait.isOn() ? wait : null;
   }
 
-  /** Returns whether its slot is in use by a task that is neither blocked nor in an untimed wait. */
+  /**
+   * Returns whether its slot is in use by a task that is neither blocked nor in an untimed wait.
+   */
   boolean isSpareMoving() {
     Worker last = worker.innermost();
     Thread user = last == worker ? null : last.thread.get();

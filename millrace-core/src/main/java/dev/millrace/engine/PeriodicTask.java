@@ -173,7 +173,6 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   @Override
   void reportTimeout(Object task, TimeoutException cause, Kind kind) {
-    engine.failures.countTimeout(kind);
     engine.offAlarmThread(engine.reports, () -> reportFailure(task, cause));
   }
 }

@@ -194,6 +194,9 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
         engine.failures.escaped("Interrupting a thread", thrown);
       }
     }
+    if (won) {
+      engine.failures.countTimeout(kind);
+    }
     while (won) {
       try {
         reportTimeout(task, cause, kind);

@@ -47,13 +47,33 @@ final class Preload implements Runnable {
     done = true;
   }
 
-  /** Initialises a class that few pools need, or throws without a try if that is likely to fail. */
+  /** Initialises a class that few pools need, on another thread if the stack is short. */
   static void beforeFirstUse(Class<?> type) {
     if (!INITIALISED.contains(type)) {
-      StackGuard.checkForInitialiser();
       HeapGuard.check();
-      initialise(type);
+      if (StackGuard.hasRoomToStartSubsystem()) {
+        initialise(type);
+      } else {
+        initialiseOnFreshStack(type);
+      }
       INITIALISED.add(type);
+    }
+  }
+
+  private static void initialiseOnFreshStack(Class<?> type) {
+    StackGuard.checkForSlowPath();
+    Thread thread = CleanThreadFactory.helper("millrace-loader", () -> initialise(type));
+    thread.start();
+    boolean interrupted = false;
+    while (thread.isAlive()) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 

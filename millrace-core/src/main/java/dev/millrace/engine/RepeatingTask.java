@@ -103,6 +103,7 @@ final class RepeatingTask extends PeriodicTask {
     }
     timedOut = true;
     engine.interrupt(thread);
+    engine.failures.countTimeout(Kind.RUN_TIMEOUT);
     engine.failures.timedOut(task(), cause, Kind.RUN_TIMEOUT);
     return true;
   }

@@ -57,6 +57,7 @@ final class RunLimit extends Alarm {
     try {
       if (future == null) {
         engine.interrupt(thread);
+        engine.failures.countTimeout(Kind.RUN_TIMEOUT);
         engine.failures.timedOut(task, cause, Kind.RUN_TIMEOUT);
         overran = true;
       } else {

@@ -70,7 +70,10 @@ final class SpareThreads {
       if (wait.parent.spare != null || wait.parent.currentWait() != wait) {
         return;
       }
-      if (!mayLend(wait.parent)) {
+      // The detector serves its waits in turn, and a worker that begins a chain takes its turn too.
+      boolean barges =
+          wait instanceof ParkedWait && wait.parent.loans == 0 && !line.isEmpty() && !wait.inLine;
+      if (barges || !mayLend(wait.parent)) {
         if (!wait.inLine) {
           line.add(wait);
           wait.inLine = true;
@@ -143,20 +146,31 @@ final class SpareThreads {
     }
   }
 
-  /** Serves the waits in line that may now have a spare. The deepest is nearest to its end. */
+  /** Serves the announced waits that may now have a spare. The deepest is nearest to its end. */
   private void serveLine() {
-    for (Wait wait = nextInLine(); wait != null; wait = nextInLine()) {
+    for (Wait wait = nextInLine(false); wait != null; wait = nextInLine(false)) {
       lend(wait);
     }
   }
 
-  private synchronized @Nullable Wait nextInLine() {
+  /** For the detector: serves one of the waits that it has found, and returns whether it did. */
+  boolean serveOneDetected() {
+    Wait wait = nextInLine(true);
+    if (wait != null) {
+      lend(wait);
+    }
+    return wait != null;
+  }
+
+  private synchronized @Nullable Wait nextInLine(boolean detected) {
     Wait next = null;
     for (int i = line.size() - 1; i >= 0; i--) {
       Wait wait = line.get(i);
       if (wait.parent.spare != null || wait.parent.currentWait() != wait) {
         forget(wait);
-      } else if ((next == null || wait.parent.depth >= next.parent.depth) && mayLend(wait.parent)) {
+      } else if ((wait instanceof ParkedWait) == detected
+          && (next == null || wait.parent.depth >= next.parent.depth)
+          && mayLend(wait.parent)) {
         next = wait;
       }
     }

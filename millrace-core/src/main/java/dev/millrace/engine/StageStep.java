@@ -327,6 +327,11 @@ final class StageStep {
       from.unlink();
       source = null;
     }
+    PoolStage<?> other = second;
+    if (other != null) {
+      other.unlink();
+      second = null;
+    }
     StageFailures.collect(chain, shown);
   }
 

@@ -100,10 +100,11 @@ class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     engine.bareContexts.release(entry());
     storedAt(null, 0);
     travelsAs(null);
-    batch = null;
     timer = null;
     if (call != null) {
-      call.taskEnded(this);
+      call.add(this);
+      batch = null; // Only now, since this method is called again if the heap was full.
+      call.countEnded(this);
     }
   }
 

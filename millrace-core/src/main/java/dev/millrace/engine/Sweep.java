@@ -28,6 +28,9 @@ final class Sweep {
   private static final long PATIENCE_NANOS = 2 * Housekeeper.TICK_NANOS;
   private static final long START_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  /** If this many are blocked, another is unlikely to free them. */
+  private static final int MAX_AWAITED_HELPERS = 3;
+
   private final Engine engine;
   private final Deque<Runnable> left;
   private final Consumer<Runnable> end;
@@ -49,14 +52,19 @@ final class Sweep {
     }
     Sweep sweep = new Sweep(engine, entries, end);
     Alarm watch = sweep.watch();
-    if (!engine.safeChoices && !entries.stream().allMatch(engine.departures::isNeverHandedOver)) {
+    boolean handsOver =
+        !engine.safeChoices && !entries.stream().allMatch(engine.departures::isNeverHandedOver);
+    if (handsOver) {
       sweep.leaveToHelpers();
     }
-    sweep.drain(sweep.left::pollFirst);
-    watch.disarm();
+    // Helpers that are blocked, perhaps on a lock of the caller's, do the rest when they can.
+    if (!handsOver || sweep.helpers.isEmpty()) {
+      sweep.drain(sweep.left::pollFirst);
+      watch.disarm();
+    }
   }
 
-  /** Returns with entries left only if no helper could be started. */
+  /** Returns when the helpers have finished or are all blocked, or if none could be started. */
   private void leaveToHelpers() {
     engine.callbacks.postAlways(() -> help(left::pollFirst));
     Patience forFirstHelper = new Patience(START_NANOS);
@@ -78,7 +86,7 @@ final class Sweep {
   }
 
   private boolean areAllBlocked() {
-    return left.isEmpty()
+    return (left.isEmpty() || helpers.size() >= MAX_AWAITED_HELPERS)
         && helpers.stream().noneMatch(helper -> helper.getState() == Thread.State.RUNNABLE);
   }
 

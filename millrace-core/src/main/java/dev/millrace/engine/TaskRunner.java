@@ -39,6 +39,7 @@ final class TaskRunner {
    * always completed; the report is given up if the heap stays full.
    */
   private Count endAfterOutOfMemory(Runnable task, @Nullable PoolFuture<?> future, Error cause) {
+    replaceThreadAfter(cause); // A hook or a context may have been left half way.
     while (true) {
       try {
         Count outcome = fail(task, future, cause);
@@ -102,9 +103,11 @@ final class TaskRunner {
     } catch (Throwable failure) {
       return fail(envelope.task, envelope.future, failure);
     }
-    Count outcome = runWithHooks(envelope.task, envelope.future, Envelope.agentContextOf(envelope));
-    restore(scope);
-    return outcome;
+    try {
+      return runWithHooks(envelope.task, envelope.future, Envelope.agentContextOf(envelope));
+    } finally {
+      restore(scope);
+    }
   }
 
   private Count runWithHooks(

@@ -51,7 +51,7 @@ final class TimerQueueView extends AbstractQueue<Runnable> implements BlockingQu
     }
     boolean added = queue.offer(task, timer);
     if (added) {
-      HandlerCall.taskArrived(this);
+      HandlerCall.taskArrived(this, task);
     }
     observer.added();
     return added;

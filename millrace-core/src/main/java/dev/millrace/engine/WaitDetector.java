@@ -32,6 +32,8 @@ final class WaitDetector {
   private static final long MIN_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
 
+  private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
   private final Engine engine;
   private final SpareThreads spares;
   private final AtomicBoolean lookScheduled = new AtomicBoolean();
@@ -47,6 +49,8 @@ final class WaitDetector {
 
   // Written by the looks; the trust also ends at a tick.
   private final List<ParkedWait> waits = new ArrayList<>();
+  private long lentAt = System.nanoTime();
+  private long servedAt = System.nanoTime();
   private volatile boolean anyWaits;
   private volatile long trustedUntil = System.nanoTime();
 
@@ -98,8 +102,7 @@ final class WaitDetector {
   }
 
   private boolean isTrusted(Parent parent) {
-    return (parent.loans == 0 && engine.sizer.sizesItself())
-        || parent.loans < trustedLoans;
+    return (parent.loans == 0 && engine.sizer.sizesItself()) || parent.loans < trustedLoans;
   }
 
   /** Notes that a spare has returned a parent's slot. */
@@ -156,7 +159,7 @@ final class WaitDetector {
             if (wait != null && deadlocked) {
               wait.widen();
             }
-            if (wait != null && wait.hasWork()) {
+            if (wait != null && !wait.inLine && wait.hasWork()) {
               lending.add(wait);
             }
           });
@@ -168,6 +171,15 @@ final class WaitDetector {
     }
     lending.forEach(spares::lend);
     spares.unblockLine(now);
+    lentAt = lending.isEmpty() ? lentAt : now;
+    // A chain that has just been lent a spare may need more, which takes a few looks to see. If
+    // others took them meanwhile, many chains would each get part of the way.
+    if ((now - lentAt >= SETTLE_NANOS || now - servedAt >= Housekeeper.TICK_NANOS)
+        && spares.serveOneDetected()) {
+      lentAt = now;
+      servedAt = now;
+      pauseNanos = MIN_PAUSE_NANOS;
+    }
   }
 
   private static boolean mayMoveOn(Worker worker) {

@@ -78,7 +78,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public boolean offer(E element) {
-    return noteAdded(channel.offer(Objects.requireNonNull(element, "element"), null));
+    return noteAdded(element, channel.offer(Objects.requireNonNull(element, "element"), null));
   }
 
   @Override
@@ -93,7 +93,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         throwIfInterrupted();
       }
     }
-    return noteAdded(added);
+    return noteAdded(element, added);
   }
 
   @Override
@@ -251,9 +251,9 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         this, Spliterator.ORDERED | Spliterator.NONNULL | Spliterator.CONCURRENT);
   }
 
-  private boolean noteAdded(boolean added) {
+  private boolean noteAdded(E element, boolean added) {
     if (added) {
-      HandlerCall.taskArrived(this);
+      HandlerCall.taskArrived(this, element);
       observer.added();
     }
     return added;

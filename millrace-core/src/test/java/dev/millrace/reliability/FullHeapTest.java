@@ -1,5 +1,6 @@
 package dev.millrace.reliability;
 
+import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.testing.Await.PATIENCE;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
@@ -11,18 +12,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.Pools;
+import dev.millrace.policy.ContextPropagator;
 import dev.millrace.testing.ForkedJvm;
 import dev.millrace.testing.FullHeap;
 import dev.millrace.testing.LogCapture;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -63,6 +68,12 @@ class FullHeapTest {
     run("shutdown", collector);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"G1", "Serial"})
+  void bulkCallsAndNestedWaitsEndAndContextsAreRestored(String collector) throws Exception {
+    run("waits", collector);
+  }
+
   private static void run(String scenario, String collector) throws Exception {
     List<String> flags = List.of("-Xmx32m", "-XX:+Use" + collector + "GC");
 
@@ -85,6 +96,7 @@ class FullHeapTest {
           case "greedy task" -> greedyTask();
           case "every kind" -> everyKind();
           case "timers" -> timers();
+          case "waits" -> waits();
           default -> shutdown();
         }
         System.out.println("carried on");
@@ -106,6 +118,43 @@ class FullHeapTest {
       stillWorksAndTerminates(pool);
       check(pool.stats().succeeded() == 404, pool.stats());
       newPoolHasItsHelpers();
+    }
+
+    private static void waits() throws Exception {
+      MillraceExecutor bulk = Pools.fixed("bulk", 4);
+      List<Callable<Object>> tasks = Collections.nCopies(400, Scenarios::work);
+      FutureTask<?> call = new FutureTask<>(() -> bulk.invokeAll(tasks));
+      new Thread(call).start();
+      MillraceExecutor nested = Pools.fixed("nested", 2);
+      List<Future<?>> parents = new ArrayList<>();
+      for (int i = 0; i < 100; i++) {
+        parents.add(
+            nested.submit(() -> nested.submit(() -> nested.supply(Scenarios::work).join()).get()));
+      }
+      AtomicInteger scopes = new AtomicInteger();
+      ContextPropagator.Scope scope = scopes::decrementAndGet;
+      ContextPropagator counting = () -> () -> scopes.incrementAndGet() > 0 ? scope : null;
+      MillraceExecutor scoped = MillraceExecutor.builder("scoped").context(counting).build();
+      RuntimeException planned = new IllegalStateException("planned");
+      scoped.execute(() -> fail(planned));
+      while (bulk.getTaskCount() < 400) {
+        LockSupport.parkNanos(1_000_000);
+      }
+
+      FullHeap.hold(SHORTAGE, () -> begun = true);
+
+      parents.add(call);
+      for (Future<?> waiter : parents) {
+        try {
+          waiter.get(30, TimeUnit.SECONDS);
+        } catch (ExecutionException ownAllocationFailed) {
+          // The waiter's own code needs memory too. It must only not hang.
+        }
+      }
+      for (MillraceExecutor pool : List.of(bulk, nested, scoped)) {
+        stillWorksAndTerminates(pool);
+      }
+      check(scopes.get() == 0, scopes);
     }
 
     private static void greedyTask() throws Exception {

@@ -1,5 +1,6 @@
 package dev.millrace.reliability;
 
+import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.testing.Await.PATIENCE;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
@@ -26,6 +27,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,6 +56,27 @@ class FullStackTest {
                 .outputOfSuccess())
         .contains("nothing broken")
         .doesNotContain("Exception in thread");
+  }
+
+  @Test
+  void firstCallsWorkOnASmallStack() throws Exception {
+    assertThat(ForkedJvm.run(SmallStack.class, List.of("-Xint")).outputOfSuccess())
+        .contains("supplied");
+  }
+
+  static final class SmallStack {
+    public static void main(String[] arguments) throws Exception {
+      try (MillraceExecutor pool = Pools.fixed("small", 1)) {
+        Runnable calls =
+            () -> {
+              pool.setMaximumPoolSize(2);
+              System.out.println(pool.supply(() -> "supplied").join());
+            };
+        Thread caller = new Thread(null, calls, "small-stack", 160 * 1024);
+        caller.start();
+        caller.join();
+      }
+    }
   }
 
   /** It uses no assertion library, whose classes would warm up the JVM for the pools. */

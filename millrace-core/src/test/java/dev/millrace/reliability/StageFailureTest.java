@@ -4,6 +4,7 @@ import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.failing;
 import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.reliability.Tasks.resultOf;
+import static dev.millrace.testing.Await.collected;
 import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
@@ -96,6 +97,22 @@ class StageFailureTest extends PoolFixture {
     resultOf(chain.get().handleAsync((result, failure) -> "dealt", pool));
 
     assertThat(loggedBy(pool)).isEmpty();
+  }
+
+  @Test
+  void stageDoesNotRetainOneThatCombinedItWithAnother() {
+    MillraceExecutor pool = open(builder());
+    Gate gate = pools.gate();
+    CompletableFuture<String> head = pool.supply(gate.thenReturn("head"));
+    CompletableFuture<String> combined = pool.supply(() -> "x").thenCombine(head, String::concat);
+    gate.open();
+    assertThat(resultOf(combined)).isEqualTo("xhead");
+
+    WeakReference<Object> later = new WeakReference<>(combined);
+    combined = null;
+
+    collected(later);
+    assertThat(head).isDone();
   }
 
   @Test

@@ -24,6 +24,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToLongFunction;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -51,6 +52,23 @@ class StatsTest extends PoolFixture {
   @EnumSource(names = {"BUILDER", "CONSTRUCTOR"})
   void taskThatAHandlerPutsIntoTheQueueIsCountedOnce(Door door) {
     assertPutBackIsCountedOnce(door, (task, pool) -> pool.getQueue().add(task));
+  }
+
+  @Test
+  void taskThatAHandlerRunsItselfIsHandedOffEvenIfItSubmitsAnother() {
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(1).whenFull((task, unused) -> task.run()));
+    Gate gate = saturate(pool);
+
+    pool.execute(
+        () -> {
+          gate.open();
+          eventually(() -> pool.getQueue().isEmpty());
+          pool.execute(NOTHING);
+        });
+
+    PoolStats stats = finish(pool);
+    assertThat(List.of(stats.succeeded(), stats.handedOff())).containsExactly(3L, 1L);
   }
 
   private void assertPutBackIsCountedOnce(Door door, RejectedExecutionHandler putBack) {

@@ -29,6 +29,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -40,6 +41,32 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A callback that waits for the same pool holds up nothing that it depends on. */
 class WaitingCallbackTest extends PoolFixture {
+  @Test
+  void shutdownNowOfAConstructorPoolReturnsAlthoughCallbacksNeedItsCallersLock() {
+    MillraceExecutor pool = open(Door.CONSTRUCTOR.threads(1));
+    occupy(pool);
+    Object lock = new Object();
+    AtomicInteger callbacks = new AtomicInteger();
+    pool.execute(NOTHING);
+    for (int i = 0; i < 2_000; i++) {
+      var unused =
+          pool.supply(() -> "never")
+              .whenComplete(
+                  (result, failure) -> {
+                    synchronized (lock) {
+                      callbacks.incrementAndGet();
+                    }
+                  });
+    }
+
+    synchronized (lock) {
+      assertThat(pool.shutdownNow()).contains(NOTHING);
+    }
+
+    finish(pool);
+    assertThat(callbacks).hasValue(2_000);
+  }
+
   @Test
   void moreCallbacksThanHelperThreadsEachWaitForASecondTimeOut() {
     MillraceExecutor pool = open(builder().threads(1));

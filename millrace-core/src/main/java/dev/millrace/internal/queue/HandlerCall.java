@@ -13,12 +13,14 @@ public final class HandlerCall implements AutoCloseable {
   private static boolean anyMade;
 
   private final Object queue;
+  private final Object task;
   private final @Nullable HandlerCall outer = CURRENT.get();
   private boolean putBack;
 
   /** Begins a call by the pool that has this queue. */
   @SuppressWarnings("StaticAssignmentInConstructor") // It only ever becomes true.
-  public HandlerCall(Object queue) {
+  public HandlerCall(Object queue, Object task) {
+    this.task = task;
     this.queue = queue;
     if (!anyMade) {
       anyMade = true;
@@ -27,14 +29,14 @@ public final class HandlerCall implements AutoCloseable {
   }
 
   /** Notes that the calling thread has added a task to the queue, or given one to its pool. */
-  public static void taskArrived(Object queue) {
+  public static void taskArrived(Object queue, Object task) {
     HandlerCall call = anyMade ? CURRENT.get() : null;
-    if (call != null && call.queue == queue) {
+    if (call != null && call.queue == queue && call.task == task) {
       call.putBack = true;
     }
   }
 
-  /** Returns whether the handler has put a task back. */
+  /** Returns whether the handler has put its task back. */
   public boolean hasPutBack() {
     return putBack;
   }

@@ -12,7 +12,6 @@ public final class StackGuard {
   private static final int SECTION = 20;
   private static final int SLOW_PATH = 128;
   private static final int POOL_CHANGE = 176;
-  private static final int INITIALISER = 320;
   private static final int SUBSYSTEM = 500;
 
   private StackGuard() {}
@@ -30,11 +29,6 @@ public final class StackGuard {
   /** For a shutdown or a change of settings, which takes several slow paths. */
   public static void checkForPoolChange() {
     check(POOL_CHANGE);
-  }
-
-  /** For a class initialiser that loads other classes and links lambdas. */
-  public static void checkForInitialiser() {
-    check(INITIALISER);
   }
 
   /** As {@link HeapGuard#hasRoomToStartSubsystem}, for the calling thread's stack. */

@@ -103,7 +103,7 @@ final class RoomWait extends Wait {
       long start = System.nanoTime();
       do {
         engine.nestedWaits.pause(parent, () -> offered.get() || parent.spare != null, sliceNanos());
-        stuck = parent.spare != null || offered.get() ? isStuck() : stuck;
+        stuck = isStuck();
       } while (!offered.get() && parent.spare != null && mayWait(System.nanoTime() - start));
     } finally {
       taken = !offered.getAndSet(false);

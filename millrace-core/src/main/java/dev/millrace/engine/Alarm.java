@@ -35,6 +35,14 @@ abstract class Alarm implements Timer {
    */
   abstract void fire();
 
+  /**
+   * Returns whether a hold on the pool's termination was taken for it. A type test could have to
+   * load a class, and lose the alarm if the heap is full.
+   */
+  boolean hasHold() {
+    return false;
+  }
+
   /** Sets the alarm. If this throws, it is not set. */
   void arm() {
     try {

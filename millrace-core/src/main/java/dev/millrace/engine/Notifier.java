@@ -93,6 +93,11 @@ final class Notifier {
     void fire() {
       action.run();
     }
+
+    @Override
+    boolean hasHold() {
+      return true;
+    }
   }
 
   /**
@@ -238,7 +243,7 @@ final class Notifier {
     if (this == engine.alarms) {
       engine.lifecycle.hold(); // So that the pool cannot end between a time-out and its report.
     }
-    boolean held = this == engine.alarms || alarm instanceof Held;
+    boolean held = this == engine.alarms || alarm.hasHold();
     try {
       while (!tryFire(alarm, held)) {
         // It ran out of memory.
@@ -278,7 +283,7 @@ final class Notifier {
     try {
       engine.failures.escaped("A notification", failure);
     } catch (Throwable outOfMemory) {
-      // Other alarms need this thread.
+      // Even the string above is allocated on first use, and other alarms need this thread.
     }
     return false;
   }

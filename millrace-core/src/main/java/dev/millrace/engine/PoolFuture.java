@@ -250,7 +250,14 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
 
   /** Waits for the outcome without collecting it, and returns whether there is one. */
   final boolean await(long nanos) throws InterruptedException {
-    return isDone() || engine.nestedWaits.await(this, nanos, () -> !isDone(), this::awaitDone);
+    return isDone() || engine.nestedWaits.await(this, nanos, () -> !isDone(), this::sleep);
+  }
+
+  private boolean sleep(long nanos) throws InterruptedException {
+    if (nanos > 0 && !isDone()) {
+      Preload.beforeWaiting();
+    }
+    return awaitDone(nanos);
   }
 
   @Override

@@ -1,5 +1,13 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.queue.HandlerCall;
+import dev.millrace.internal.sizing.Decision;
+import dev.millrace.internal.sizing.Tasks;
+import dev.millrace.internal.sizing.Window;
+import dev.millrace.stats.TaskFailure;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.concurrent.FutureTask;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.timer.TimerQueue;
@@ -20,6 +28,8 @@ final class Preload implements Runnable {
 
   private static volatile boolean done;
 
+  private static volatile boolean wakingLinked;
+
   private boolean hasRun;
 
   private Preload() {}
@@ -39,12 +49,50 @@ final class Preload implements Runnable {
         TimedTask.class,
         PeriodicTask.class,
         Child.class,
+        Parent.class,
+        Wait.class,
+        Crew.Start.class,
+        HandlerCall.class,
+        JvmExit.class,
+        TaskFailure.Kind.class,
+        Thread.State.class,
         AgentContext.class,
         FlightEvents.class,
         ThreadLocalRandom.class);
     TimerQueue.preload();
     linkWhatRunsATask(new Preload());
     done = true;
+  }
+
+  /** Initialises what sampling a pool needs. Throws without a try if that is likely to fail. */
+  static void beforeSampling() {
+    StackGuard.checkForSlowPath();
+    HeapGuard.check();
+    initialise(Window.class, Tasks.class, Decision.Cause.class, Instant.class, Clock.class);
+    var unused = Long.valueOf(0); // The JDK fills its cache of boxes on first use.
+  }
+
+  /**
+   * Links the code by which a {@link FutureTask} wakes its waiters. If that failed with a full
+   * heap, the future would be done and they would sleep for ever. It takes a second thread.
+   */
+  static void beforeWaiting() {
+    if (wakingLinked) {
+      return;
+    }
+    StackGuard.checkForSlowPath();
+    FutureTask<?> future = new FutureTask<>(new Preload(), true);
+    Thread waiter = CleanThreadFactory.helper("millrace-loader", new FutureTask<>(future::get));
+    try {
+      waiter.start();
+    } catch (OutOfMemoryError noThread) {
+      return; // The caller can wait all the same.
+    }
+    while (waiter.isAlive() && waiter.getState() != Thread.State.WAITING) {
+      Thread.yield();
+    }
+    future.run();
+    wakingLinked = true;
   }
 
   /** Initialises a class that few pools need, on another thread if the stack is short. */

@@ -179,9 +179,7 @@ public final class Sizer {
 
   private Sampler sampler() {
     if (sampler == null) {
-      // Sampling initialises many classes, ours and the JDK's, and each gets only one try.
-      StackGuard.checkForSlowPath();
-      HeapGuard.check();
+      Preload.beforeSampling();
       sampler = new Sampler(engine, sizesItself());
     }
     return sampler;

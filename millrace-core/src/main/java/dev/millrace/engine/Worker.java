@@ -91,6 +91,7 @@ final class Worker implements Runnable {
       }
       crashed = false;
     } catch (Throwable failure) {
+      HeapGuard.awaitMemory(); // A queue of the JDK's can throw anything while the heap is full.
       engine.failures.escaped("A worker", failure);
     } finally {
       CURRENT.remove();

@@ -146,14 +146,12 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
   }
 
   /**
-   * Calls {@code done()} until it returns, if a full heap has cut it short on a thread of ours: a
-   * stage or a batch may be waiting for it. In any other case it throws the error on.
+   * Calls {@code done()} until it returns, if a full heap has cut it short: a stage or a batch may
+   * be waiting for it. In any other case it throws the error on.
    */
   private void repeatDone(Error failure) {
     Error last = failure;
-    while (isDone()
-        && (Worker.current() != null || engine.alarms.isCurrentThread())
-        && HeapGuard.pauseIfOutOfMemory(last)) {
+    while (isDone() && HeapGuard.pauseIfOutOfMemory(last)) {
       try {
         done();
         return;

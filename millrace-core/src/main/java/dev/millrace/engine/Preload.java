@@ -4,16 +4,16 @@ import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Tasks;
 import dev.millrace.internal.sizing.Window;
-import dev.millrace.stats.TaskFailure;
-import java.time.Clock;
-import java.time.Instant;
-import java.util.concurrent.FutureTask;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.timer.TimerQueue;
+import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.TaskFuture;
+import java.time.Clock;
+import java.time.Instant;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**

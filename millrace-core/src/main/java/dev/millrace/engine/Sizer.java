@@ -7,7 +7,6 @@ import dev.millrace.internal.sizing.Controller;
 import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Sample;
 import dev.millrace.internal.sizing.Window;
-import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.Growth;
 import dev.millrace.stats.SizingAdvice;

@@ -57,11 +57,6 @@ final class Worker implements Runnable {
     this.generation = engine.crew.sizes().generation();
   }
 
-  /** Returns the calling thread's worker, of whatever pool. */
-  static @Nullable Worker current() {
-    return CURRENT.get();
-  }
-
   /** Returns the calling thread's worker if it belongs to the given pool. */
   static @Nullable Worker current(Engine engine) {
     Worker worker = CURRENT.get();

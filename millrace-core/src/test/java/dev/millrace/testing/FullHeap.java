@@ -27,9 +27,27 @@ public final class FullHeap {
   /** As {@link #hold(Duration)}, and that thread does something, which may run out of memory. */
   public static void hold(Duration time, Runnable whileFull) throws InterruptedException {
     long nanos = time.toNanos();
-    Thread filler = new Thread(() -> fillAndFree(nanos, whileFull), "heap-filler");
+    Thread caller = Thread.currentThread();
+    Runnable fillOnceJoined =
+        () -> {
+          // The caller's first join() needs memory too.
+          while (caller.getState() != Thread.State.WAITING) {
+            Thread.yield();
+          }
+          fillAndFree(nanos, whileFull);
+        };
+    Thread filler = new Thread(fillOnceJoined, "heap-filler");
     filler.start();
-    filler.join();
+    while (true) {
+      try {
+        filler.join();
+        grab(LARGEST_BLOCK);
+        ballast = null;
+        return;
+      } catch (OutOfMemoryError notYetCollected) {
+        // The caller's own code must not be the one to fail.
+      }
+    }
   }
 
   /** Fills the heap from the calling thread, and throws the error that ends that. */

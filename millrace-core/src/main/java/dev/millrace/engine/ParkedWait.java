@@ -80,9 +80,16 @@ final class ParkedWait extends Wait {
           ? Effect.PENDING
           : Effect.UNCLEAR;
     }
-    if (outranChild || (lent ? now : returned) - resumedAt >= COINCIDENCE_NANOS) {
-      return lent || returned != 0 ? Effect.NEEDLESS : Effect.UNCLEAR;
+    long earlyBy = (lent ? now : returned) - resumedAt;
+    if (outranChild || ((lent || returned != 0) && earlyBy >= Housekeeper.TICK_NANOS)) {
+      return Effect.NEEDLESS;
     }
-    return lent ? Effect.PENDING : returned != 0 ? Effect.FREED : Effect.UNCLEAR;
+    if (lent) {
+      return Effect.PENDING;
+    }
+    // On busy CPUs the spare or the look may be late, and that is no evidence either way.
+    return returned != 0 && earlyBy < COINCIDENCE_NANOS && -earlyBy < 2 * patienceNanos
+        ? Effect.FREED
+        : Effect.UNCLEAR;
   }
 }

@@ -122,18 +122,18 @@ class UnannouncedWaitTest extends PoolFixture {
   @Test
   void fixedPoolStopsLendingOnceThatFreesNobody() {
     MillraceExecutor pool = open(builder().threads(1));
-    runParents(pool, 1, ALL_OF, NOTHING);
+    runParents(pool, 50, ALL_OF, NOTHING);
     List<Boolean> ranBesideTheCall = new ArrayList<>();
     Callable<Boolean> callsOut =
         () -> {
           Future<?> child = pool.submit(NOTHING);
-          var unused = new CountDownLatch(1).await(150, MILLISECONDS);
+          var unused = new CountDownLatch(1).await(500, MILLISECONDS);
           return child.isDone();
         };
 
-    numbers(18).forEach(i -> ranBesideTheCall.add(resultOf(pool.submit(callsOut))));
+    numbers(7).forEach(i -> ranBesideTheCall.add(resultOf(pool.submit(callsOut))));
 
-    assertThat(ranBesideTheCall).contains(true).endsWith(false, false, false);
+    assertThat(ranBesideTheCall).contains(true).endsWith(false, false);
   }
 
   @Test

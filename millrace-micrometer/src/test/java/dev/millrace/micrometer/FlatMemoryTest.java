@@ -52,6 +52,8 @@ class FlatMemoryTest {
     private Churn() {}
 
     public static void main(String[] args) {
+      // So that every pool has a bean, and the server is not started between two readings.
+      ManagementFactory.getPlatformMBeanServer();
       try (MillraceMetrics metrics = new MillraceMetrics()) {
         metrics.bindTo(REGISTRY);
         try (MillraceExecutor pool =

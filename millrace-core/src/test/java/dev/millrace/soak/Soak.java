@@ -60,6 +60,8 @@ public final class Soak {
 
   /** Exits with 0 if all is well, with 1 at the first fault, and with 2 for bad arguments. */
   public static void main(String[] arguments) throws InterruptedException {
+    // So that every pool has a bean, and the server is not started between two readings.
+    ManagementFactory.getPlatformMBeanServer();
     if (!String.join(" ", arguments).matches("([1-9]\\d{0,14}( -?\\d{1,18})?)?")) {
       System.err.println("Usage: soak [TASKS] [SEED], both whole numbers, TASKS at least 1");
       System.exit(2);

@@ -1,5 +1,7 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.TimeoutException;
@@ -33,6 +35,7 @@ final class QueueDeadline extends Alarm {
     if (future == null) {
       return;
     }
+    StackGuard.checkForSection(); // Or an overflow in the admission could leave it set.
     super.arm();
     // A future that ends disarms the deadline of its entry. One that ended earlier had none yet.
     if (future.isDone()) {
@@ -65,6 +68,14 @@ final class QueueDeadline extends Alarm {
       expire();
       return;
     }
+    try {
+      reportLate(task);
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure); // The task must run all the same.
+    }
+  }
+
+  private void reportLate(Runnable task) {
     engine.figures.count(Count.RAN_LATE);
     engine.log.warn(
         PoolLog.Topic.RAN_LATE,

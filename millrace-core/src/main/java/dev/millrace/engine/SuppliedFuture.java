@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.Callable;
@@ -29,6 +30,7 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   void submit(long timeoutNanos) {
     Alarm alarm = null;
     if (timeoutNanos > 0) {
+      StackGuard.checkForSection(); // Or an overflow below could leave the alarm set.
       alarm = Alarm.of(engine.alarms, timeoutNanos, () -> expire(timeoutNanos));
       timeLimit = alarm;
       alarm.arm();

@@ -116,6 +116,8 @@ class MemoryTest extends Fixture {
     private int pools;
 
     public static void main(String[] args) throws IOException {
+      // So that every pool has a bean, and the server is not started between two readings.
+      ManagementFactory.getPlatformMBeanServer();
       new Churn().run();
     }
 

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -127,7 +127,7 @@ final class BareContexts {
     if (newest == null || queue.remainingCapacity() == 0) {
       return; // Nothing can be taken out of a hand-off.
     }
-    Patience patience = new Patience(CLAIM_NANOS);
+    Deadline patience = new Deadline(CLAIM_NANOS);
     while (isAbsent(task, queue) && isQueued(task, newest)) {
       if (patience.remainingNanos() <= 0) {
         doubtUpTo(task, newest);

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
@@ -28,7 +28,7 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
 
   private final Engine engine;
   private final Goal goal;
-  private final Patience patience;
+  private final Deadline patience;
   private final Thread owner = Thread.currentThread();
   private final Set<SubmittedFuture<T>> open = new LinkedHashSet<>();
   private final Queue<SubmittedFuture<?>> ended = new ConcurrentLinkedQueue<>();
@@ -41,7 +41,7 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
   private volatile boolean sleeping;
   private volatile boolean feeding;
 
-  Batch(Engine engine, Goal goal, Patience patience) {
+  Batch(Engine engine, Goal goal, Deadline patience) {
     this.engine = engine;
     this.goal = goal;
     this.patience = patience;
@@ -136,7 +136,7 @@ final class Batch<T extends @Nullable Object> implements AutoCloseable {
   private boolean park(long nanos, int unfinishedBefore) throws InterruptedException {
     sleeping = true;
     if (unfinished.get() == unfinishedBefore) {
-      if (nanos == Patience.FOREVER) {
+      if (nanos == Deadline.FOREVER) {
         LockSupport.park(this);
       } else {
         LockSupport.parkNanos(this, nanos);

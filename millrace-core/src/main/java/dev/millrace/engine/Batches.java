@@ -1,7 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.Batch.Goal;
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** {@code invokeAll}, {@code invokeAny} and {@code forEach}. */
 public final class Batches {
   /** The time-out that means none. */
-  public static final long UNTIMED = Patience.FOREVER;
+  public static final long UNTIMED = Deadline.FOREVER;
 
   private static final int MAX_SUPPRESSED = 10;
 
@@ -33,7 +33,7 @@ public final class Batches {
   /** Runs all the tasks; at a time-out or an exception, cancels those that have not ended. */
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long nanos) throws InterruptedException {
-    Patience patience = new Patience(nanos);
+    Deadline patience = new Deadline(nanos);
     List<RunnableFuture<T>> futures = newFutures(tasks);
     try (Batch<T> batch = new Batch<>(engine, Goal.ALL, patience)) {
       for (int i = 0; i < futures.size() && batch.wantsMore(); i++) {
@@ -55,7 +55,7 @@ public final class Batches {
     return new ArrayList<>(futures);
   }
 
-  private static void awaitForeign(Future<?> future, Patience patience)
+  private static void awaitForeign(Future<?> future, Deadline patience)
       throws InterruptedException {
     try {
       if (!future.isDone() && patience.remainingNanos() > 0) {
@@ -70,7 +70,7 @@ public final class Batches {
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long nanos)
       throws InterruptedException, ExecutionException, TimeoutException {
-    Patience patience = new Patience(nanos);
+    Deadline patience = new Deadline(nanos);
     List<RunnableFuture<T>> futures = newFutures(tasks);
     if (futures.isEmpty()) {
       throw new IllegalArgumentException("invokeAny needs at least one task");

@@ -4,13 +4,10 @@ import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.queue.Position;
 import dev.millrace.internal.queue.QueueObserver;
+import dev.millrace.internal.queue.WorkQueueAccess;
 import dev.millrace.internal.queue.Wrapper;
 import dev.millrace.queue.WorkQueue;
 import dev.millrace.task.Prioritized;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
-import java.lang.invoke.VarHandle;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -25,44 +22,24 @@ final class ChannelTaskQueue implements TaskQueue {
   /** The place of a future that may have been put into the queue behind our back. */
   static final Object SOMEWHERE = new Object();
 
-  // Code of the same module may do this, and it keeps the channel out of the public surface.
-  private static final VarHandle CHANNEL_OF;
-  private static final MethodHandle NEW_VIEW;
-
-  static {
-    try {
-      var lookup = MethodHandles.privateLookupIn(WorkQueue.class, MethodHandles.lookup());
-      CHANNEL_OF = lookup.findVarHandle(WorkQueue.class, "channel", Channel.class);
-      NEW_VIEW =
-          lookup.findConstructor(
-              WorkQueue.class,
-              MethodType.methodType(void.class, Channel.class, QueueObserver.class));
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
-  }
-
   private final WorkQueue<Runnable> view;
   private final Channel channel;
   private final AtomicLong dismissals = new AtomicLong();
 
   ChannelTaskQueue(WorkQueue<Runnable> view) {
     this.view = view;
-    this.channel = (Channel) CHANNEL_OF.get(view);
+    this.channel = WorkQueueAccess.get().channelOf(view);
   }
 
   /** Makes a queue whose direct use is reported to the observer. */
-  @SuppressWarnings("unchecked") // A new queue has no elements of any other type.
   static ChannelTaskQueue create(int capacity, boolean byPriority, QueueObserver observer) {
     Channel channel =
         byPriority
             ? Channel.byPriority(capacity, ChannelTaskQueue::priorityOf)
             : Channel.fifo(capacity);
-    try {
-      return new ChannelTaskQueue((WorkQueue<Runnable>) NEW_VIEW.invoke(channel, observer));
-    } catch (Throwable e) {
-      throw new IllegalStateException("Could not make a queue", e);
-    }
+    Preload.beforeFirstUse(WorkQueue.class);
+    return new ChannelTaskQueue(
+        (WorkQueue<Runnable>) WorkQueueAccess.get().<Runnable>newView(channel, observer));
   }
 
   private static @Nullable Locator locatorOf(Runnable entry, @Nullable PoolFuture<?> future) {

@@ -1,7 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.Batch.Goal;
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import java.util.Iterator;
 import java.util.concurrent.CancellationException;
@@ -33,7 +33,7 @@ final class ForEach<T extends @Nullable Object> {
 
   void run(Iterator<? extends T> items) throws InterruptedException, ExecutionException {
     try (Batch<Boolean> batch =
-        new Batch<>(engine, Goal.UNTIL_FAILURE, new Patience(Patience.FOREVER))) {
+        new Batch<>(engine, Goal.UNTIL_FAILURE, new Deadline(Deadline.FOREVER))) {
       while (true) {
         SubmittedFuture<Boolean> ended = batch.poll();
         if (ended == null && batch.wantsMore() && batch.openCount() < window() && items.hasNext()) {

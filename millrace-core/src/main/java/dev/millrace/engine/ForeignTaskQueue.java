@@ -1,7 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.QueueMarks.Mark;
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Delayed;
@@ -100,7 +100,7 @@ final class ForeignTaskQueue implements TaskQueue {
   public @Nullable Runnable takeWaiting(long nanos) {
     marks.dropIfGone();
     try {
-      return nanos == Patience.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
+      return nanos == Deadline.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return null;

@@ -1,7 +1,7 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Patience;
-import dev.millrace.internal.queue.Spinner;
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.Spinner;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -74,12 +74,12 @@ final class NestedWaits {
       return sleep.sleep(0);
     }
     Worker worker = Worker.current(engine);
-    if (worker == null || !worker.isActive() || (keepsOrder && nanos != Patience.FOREVER)) {
+    if (worker == null || !worker.isActive() || (keepsOrder && nanos != Deadline.FOREVER)) {
       spinWhile(isOn, false);
       return sleep.sleep(nanos);
     }
     Wait wait = new Wait(worker.ensureParent(), task, children, isOn);
-    Patience patience = new Patience(nanos);
+    Deadline patience = new Deadline(nanos);
     Wait outer = begin(wait);
     try {
       // At first, an idle worker is given the chance to take the task in the ordinary way.
@@ -136,7 +136,7 @@ final class NestedWaits {
 
   /** Lends the slot if that would help, and returns how long until the parent should look again. */
   private long lend(Wait wait) {
-    long nanos = Patience.FOREVER;
+    long nanos = Deadline.FOREVER;
     if (engine.safeChoices && !Thread.currentThread().isInterrupted()) {
       // Before hasWork(), or a timer that fell due in between would be left to the detector.
       long untilDue = wait.nanosUntilWork();

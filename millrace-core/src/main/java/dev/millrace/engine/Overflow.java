@@ -1,7 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.HandlerCall;
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Overload;
 import dev.millrace.policy.Overload.Kind;
@@ -188,8 +188,8 @@ public final class Overflow {
   }
 
   private @Nullable Count block(Runnable entry, @Nullable PoolFuture<?> future, Overload policy) {
-    long nanos = policy.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(Patience.FOREVER);
-    Patience patience = new Patience(nanos);
+    long nanos = policy.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(Deadline.FOREVER);
+    Deadline patience = new Deadline(nanos);
     SubmittedFuture<?> submitted = future == null ? null : future.submitted();
     if (submitted != null) {
       submitted.waitsForRoom = true;

@@ -1,7 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Locator;
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Fields;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.stats.TaskFailure.Kind;
@@ -260,7 +260,7 @@ abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V> impl
 
   @Override
   public final V get() throws InterruptedException, ExecutionException {
-    await(Patience.FOREVER);
+    await(Deadline.FOREVER);
     return collect();
   }
 

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -155,7 +155,7 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
 
   @Override
   public T get() throws InterruptedException, ExecutionException {
-    await(Patience.FOREVER);
+    await(Deadline.FOREVER);
     return outcome();
   }
 
@@ -183,7 +183,7 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     boolean interrupted = false;
     while (!isDone()) {
       try {
-        await(Patience.FOREVER);
+        await(Deadline.FOREVER);
       } catch (InterruptedException e) {
         interrupted = true;
       }
@@ -234,7 +234,7 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     markInUse();
     WAITING.getAndAdd(this, 1);
     try {
-      if (nanos == Patience.FOREVER) {
+      if (nanos == Deadline.FOREVER) {
         super.get();
       } else {
         super.get(nanos, TimeUnit.NANOSECONDS);

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -34,7 +34,7 @@ final class RoomWait extends Wait {
 
   private final Runnable entry;
   private final @Nullable PoolFuture<?> future;
-  private final Patience patience;
+  private final Deadline patience;
   private final BooleanSupplier giveUp;
   private final long since = System.nanoTime();
 
@@ -50,7 +50,7 @@ final class RoomWait extends Wait {
       Parent parent,
       Runnable entry,
       @Nullable PoolFuture<?> future,
-      Patience patience,
+      Deadline patience,
       BooleanSupplier giveUp) {
     super(parent, null, child -> false, () -> stillWaits(parent));
     this.entry = entry;
@@ -76,7 +76,7 @@ final class RoomWait extends Wait {
         && !stuck
         && parent.loans < NestedWaits.MAX_LOANS
         && (future == null || future.nanosUntilDue() <= 0)
-        && (!engine.nestedWaits.keepsOrder || patience.remainingNanos() == Patience.FOREVER);
+        && (!engine.nestedWaits.keepsOrder || patience.remainingNanos() == Deadline.FOREVER);
   }
 
   /**

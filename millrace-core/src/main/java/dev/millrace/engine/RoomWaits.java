@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ final class RoomWaits {
    * @throws java.util.concurrent.RejectedExecutionException if nobody could ever make room
    */
   boolean await(
-      Runnable entry, @Nullable PoolFuture<?> future, Patience patience, BooleanSupplier giveUp) {
+      Runnable entry, @Nullable PoolFuture<?> future, Deadline patience, BooleanSupplier giveUp) {
     Worker worker = Worker.current(engine);
     if (worker == null || !worker.isActive()) {
       return await(entry, future, patience, giveUp, null);
@@ -44,7 +44,7 @@ final class RoomWaits {
   private boolean await(
       Runnable entry,
       @Nullable PoolFuture<?> future,
-      Patience patience,
+      Deadline patience,
       BooleanSupplier giveUp,
       @Nullable RoomWait wait) {
     // A queue that cannot say who waits in it gets one round in which to prove the others awake.

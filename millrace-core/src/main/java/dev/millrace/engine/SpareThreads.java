@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Spinner;
+import dev.millrace.internal.support.Spinner;
 import dev.millrace.internal.support.StackGuard;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Spinner;
+import dev.millrace.internal.support.Spinner;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;

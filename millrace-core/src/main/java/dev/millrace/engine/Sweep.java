@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import java.util.Deque;
 import java.util.List;
 import java.util.Set;
@@ -67,7 +67,7 @@ final class Sweep {
   /** Returns when the helpers have finished or are all blocked, or if none could be started. */
   private void leaveToHelpers() {
     engine.callbacks.postAlways(() -> help(left::pollFirst));
-    Patience forFirstHelper = new Patience(START_NANOS);
+    Deadline forFirstHelper = new Deadline(START_NANOS);
     boolean interrupted = false;
     for (long seen = unfinished.getCount(); seen > 0; seen = unfinished.getCount()) {
       try {

@@ -1,10 +1,8 @@
 package dev.millrace.engine;
 
 import dev.millrace.internal.queue.Locator;
+import dev.millrace.internal.support.TaskFutureAccess;
 import dev.millrace.task.TaskFuture;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,22 +10,6 @@ import org.jspecify.annotations.Nullable;
  * frees its room at once. The pool's own futures keep their place themselves.
  */
 class Ticket implements Locator {
-  // Code of the same module may do this, and it keeps the method out of the public surface.
-  private static final MethodHandle WHEN_CANCELLED;
-
-  static {
-    try {
-      WHEN_CANCELLED =
-          MethodHandles.privateLookupIn(TaskFuture.class, MethodHandles.lookup())
-              .findVirtual(
-                  TaskFuture.class,
-                  "whenCancelled",
-                  MethodType.methodType(void.class, Runnable.class));
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
-  }
-
   @Nullable Object container;
   int slot;
 
@@ -49,10 +31,6 @@ class Ticket implements Locator {
             engine.lifecycle.tryTerminate();
           }
         };
-    try {
-      WHEN_CANCELLED.invoke(future, withdraw);
-    } catch (Throwable e) {
-      throw new IllegalStateException("Could not watch a future", e);
-    }
+    TaskFutureAccess.get().whenCancelled(future, withdraw);
   }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.engine;
 
-import dev.millrace.internal.queue.Patience;
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.HeapGuard;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -207,7 +207,7 @@ final class Worker implements Runnable {
         if (isDrained() || (timedOut && engine.crew.tryRetireIdle(this))) {
           return false;
         }
-        long nanos = Patience.FOREVER;
+        long nanos = Deadline.FOREVER;
         if (RunState.workersOf(word) > sizes.permanent()) {
           // A wake-up does not start the keep-alive anew, or frequent settings would keep us for
           // ever.

@@ -4,11 +4,12 @@ import static dev.millrace.internal.queue.Views.throwIfInterrupted;
 
 import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.HandlerCall;
-import dev.millrace.internal.queue.Patience;
 import dev.millrace.internal.queue.Position;
 import dev.millrace.internal.queue.QueueObserver;
 import dev.millrace.internal.queue.Views;
+import dev.millrace.internal.queue.WorkQueueAccess;
 import dev.millrace.internal.queue.Wrapper;
+import dev.millrace.internal.support.Deadline;
 import java.util.AbstractQueue;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -42,6 +43,21 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueue<E> {
+  static {
+    WorkQueueAccess.install(
+        new WorkQueueAccess() {
+          @Override
+          public Channel channelOf(BlockingQueue<?> workQueue) {
+            return ((WorkQueue<?>) workQueue).channel;
+          }
+
+          @Override
+          public <E> BlockingQueue<E> newView(Channel channel, QueueObserver observer) {
+            return new WorkQueue<>(channel, observer);
+          }
+        });
+  }
+
   private final Channel channel;
 
   private final QueueObserver observer;
@@ -55,7 +71,6 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     this(Channel.fifo(Channel.checkCapacity(capacity)), QueueObserver.NONE);
   }
 
-  /** The engine reaches this constructor and {@code channel} from within the module. */
   private WorkQueue(Channel channel, QueueObserver observer) {
     this.channel = channel;
     this.observer = observer;
@@ -84,11 +99,11 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @Override
   public boolean offer(E element, long timeout, TimeUnit unit) throws InterruptedException {
     Objects.requireNonNull(element, "element");
-    Patience patience = new Patience(unit.toNanos(timeout));
+    Deadline deadline = new Deadline(unit.toNanos(timeout));
     throwIfInterrupted();
     boolean added = channel.offer(element, null);
-    while (!added && patience.remainingNanos() > 0) {
-      added = channel.offerWaiting(element, null, patience.remainingNanos(), () -> false);
+    while (!added && deadline.remainingNanos() > 0) {
+      added = channel.offerWaiting(element, null, deadline.remainingNanos(), () -> false);
       if (!added) {
         throwIfInterrupted();
       }
@@ -98,12 +113,12 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public void put(E element) throws InterruptedException {
-    offer(element, Patience.FOREVER, TimeUnit.NANOSECONDS);
+    offer(element, Deadline.FOREVER, TimeUnit.NANOSECONDS);
   }
 
   @Override
   public E take() throws InterruptedException {
-    return Objects.requireNonNull(poll(Patience.FOREVER, TimeUnit.NANOSECONDS));
+    return Objects.requireNonNull(poll(Deadline.FOREVER, TimeUnit.NANOSECONDS));
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.millrace.task;
 
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.support.Fields;
+import dev.millrace.internal.support.TaskFutureAccess;
 import dev.millrace.internal.support.WithResult;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -9,6 +10,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -93,6 +95,16 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   }
 
   static {
+    TaskFutureAccess.install(
+        new TaskFutureAccess() {
+          @Override
+          public void whenCancelled(Future<?> taskFuture, Runnable action) {
+            TaskFuture<?> future = (TaskFuture<?>) taskFuture;
+            if (future.phase instanceof Idle idle) {
+              future.swap(idle, new Idle(idle.callable, action));
+            }
+          }
+        });
     // The JVM allocates when it links an atomic access, on first use. Do that now, so that the
     // first task to end while the heap is full can still wake its waiters.
     new TaskFuture<>(NEVER_CALLED).complete(SET, null, false);
@@ -295,14 +307,6 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     }
     if (interruption != null) {
       interruption.rethrow();
-    }
-  }
-
-  /** The engine reaches this from within the module, to learn of a cancellation in its queue. */
-  @SuppressWarnings("unused")
-  private void whenCancelled(Runnable action) {
-    if (phase instanceof Idle idle) {
-      swap(idle, new Idle(idle.callable, action));
     }
   }
 

@@ -2,6 +2,8 @@ package dev.millrace.internal.queue;
 
 import dev.millrace.internal.queue.BlockedProducers.Producer;
 import dev.millrace.internal.queue.IdleConsumers.Sleeper;
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.Spinner;
 import dev.millrace.internal.support.StackGuard;
 import java.util.Iterator;
 import java.util.Objects;
@@ -153,7 +155,7 @@ public final class Channel {
    */
   public boolean offerWaiting(
       Object element, @Nullable Locator locator, long nanos, BooleanSupplier giveUp) {
-    Patience patience = new Patience(nanos);
+    Deadline deadline = new Deadline(nanos);
     Producer producer = new Producer(element, store.prepare(element), locator);
     if (appender == null) {
       appender = this::appendFor;
@@ -163,8 +165,8 @@ public final class Channel {
     try {
       if (!giveUp.getAsBoolean()) {
         admitBlocked();
-        while (producer.isWaiting() && !patience.isOver()) {
-          patience.park(this);
+        while (producer.isWaiting() && !deadline.isOver()) {
+          deadline.park(this);
         }
       }
     } finally {
@@ -245,18 +247,18 @@ public final class Channel {
         return element;
       }
     }
-    Patience patience = new Patience(nanos);
+    Deadline deadline = new Deadline(nanos);
     while (true) {
       Object element = takeNow();
-      if (element != null || patience.isOver()) {
+      if (element != null || deadline.isOver()) {
         return element;
       }
       Sleeper sleeper = idle.enlist();
       try {
         // A producer that saw us searching has woken nobody, so look once more.
         if (!hasElement()) {
-          while (!sleeper.isWoken() && !patience.isOver()) {
-            patience.park(this);
+          while (!sleeper.isWoken() && !deadline.isOver()) {
+            deadline.park(this);
           }
         }
       } finally {

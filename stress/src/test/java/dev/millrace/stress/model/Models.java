@@ -64,7 +64,7 @@ final class Models {
     // These two only let time pass, and time stands still in the code that Lincheck follows.
     return new ModelCheckingOptions()
         .addGuarantee(
-            forClasses("dev.millrace.internal.queue.Backoff", "dev.millrace.internal.queue.Spinner")
+            forClasses("dev.millrace.internal.queue.Backoff", "dev.millrace.internal.support.Spinner")
                 .allMethods()
                 .ignore())
         // It touches nothing shared, and its recursion would be taken for a livelock.

@@ -1,4 +1,4 @@
-package dev.millrace.internal.queue;
+package dev.millrace.internal.support;
 
 import java.util.function.BooleanSupplier;
 

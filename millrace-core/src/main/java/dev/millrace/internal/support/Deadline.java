@@ -1,9 +1,9 @@
-package dev.millrace.internal.queue;
+package dev.millrace.internal.support;
 
 import java.util.concurrent.locks.LockSupport;
 
-/** How long the calling thread is willing to wait. An interrupt ends it, and is left set. */
-public final class Patience {
+/** The time limit of a wait. An interrupt ends the wait too, and is left set. */
+public final class Deadline {
   /** The time-out that means no time-out. */
   public static final long FOREVER = Long.MAX_VALUE;
 
@@ -11,7 +11,7 @@ public final class Patience {
   private final long deadline;
 
   /** Starts the clock. */
-  public Patience(long nanos) {
+  public Deadline(long nanos) {
     timed = nanos != FOREVER;
     deadline = timed ? System.nanoTime() + Math.max(nanos, 0) : 0;
   }
@@ -26,7 +26,7 @@ public final class Patience {
     return Thread.currentThread().isInterrupted() || remainingNanos() <= 0;
   }
 
-  void park(Object blocker) {
+  public void park(Object blocker) {
     if (timed) {
       LockSupport.parkNanos(blocker, remainingNanos());
     } else {

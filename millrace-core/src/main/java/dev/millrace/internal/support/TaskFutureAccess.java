@@ -1,0 +1,22 @@
+package dev.millrace.internal.support;
+
+import java.util.Objects;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** Gives the engine what {@code TaskFuture} keeps out of its public surface. */
+public abstract class TaskFutureAccess {
+  /** Set by the static initializer of {@code TaskFuture}. */
+  private static @Nullable TaskFutureAccess instance;
+
+  public static void install(TaskFutureAccess access) {
+    instance = access;
+  }
+
+  public static TaskFutureAccess get() {
+    return Objects.requireNonNull(instance);
+  }
+
+  /** Has the action run if the {@code TaskFuture} is cancelled before it starts. */
+  public abstract void whenCancelled(Future<?> taskFuture, Runnable action);
+}

@@ -1,7 +1,7 @@
 package dev.millrace;
 
-import dev.millrace.engine.Audience;
-import dev.millrace.engine.CleanThreadFactory;
+import dev.millrace.engine.helper.CleanThreadFactory;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.JdkModules;
 import dev.millrace.stats.PoolObserver;
@@ -75,7 +75,7 @@ final class BeanRegistrar {
         }
       }
     }
-    PoolRegistry.engineOf(pool).audience.observers.add(waiting, waiting);
+    PoolRegistry.engineOf(pool).events.observers.add(waiting, waiting);
   }
 
   private static void poll() {
@@ -150,8 +150,8 @@ final class BeanRegistrar {
 
   /** If the pool has terminated meanwhile, its observers unregister the bean at once. */
   private static void register(ManagedPool pool) {
-    Audience audience = PoolRegistry.engineOf(pool).audience;
-    audience.attach(BeanRegistrar.class, () -> PoolBean.register(pool));
+    EventDispatcher events = PoolRegistry.engineOf(pool).events;
+    events.attach(BeanRegistrar.class, () -> PoolBean.register(pool));
   }
 
   /** Tells the platform's server from others by a bean that only it has. */

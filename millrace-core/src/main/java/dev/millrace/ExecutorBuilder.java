@@ -1,9 +1,9 @@
 package dev.millrace;
 
-import dev.millrace.engine.Overflow;
-import dev.millrace.engine.Setup;
-import dev.millrace.engine.SetupSettings;
-import dev.millrace.internal.queue.Channel;
+import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.config.PoolTraits;
+import dev.millrace.engine.tuning.ConfigSettings;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
@@ -23,15 +23,15 @@ import java.util.function.Consumer;
  * named with its value.
  */
 public final class ExecutorBuilder {
-  final Setup setup;
+  final PoolOptions options;
 
   ExecutorBuilder(String name) {
-    setup = Setup.forExecutor(name);
+    options = PoolOptions.forExecutor(name);
   }
 
   /** Sets a fixed size. Threads start as they are needed. */
   public ExecutorBuilder threads(int threads) {
-    setup.setThreads(threads);
+    options.setThreads(threads);
     return this;
   }
 
@@ -39,7 +39,7 @@ public final class ExecutorBuilder {
    * Sets how many threads stay when idle, and how many there may be. The pool does not size itself.
    */
   public ExecutorBuilder threads(int core, int max) {
-    setup.setThreads(core, max);
+    options.setThreads(core, max, false);
     return this;
   }
 
@@ -54,8 +54,8 @@ public final class ExecutorBuilder {
       throw new IllegalArgumentException(
           "autoSize needs 0 <= min <= max and max >= 1, but min was " + min + " and max " + max);
     }
-    setup.setThreads(min, max);
-    return startingAt(1);
+    options.setThreads(min, max, true);
+    return this;
   }
 
   /**
@@ -63,25 +63,25 @@ public final class ExecutorBuilder {
    * listener that falls 64 decisions behind misses the oldest.
    */
   public ExecutorBuilder onSizing(Consumer<? super SizingDecision> listener) {
-    setup.onSizing = Objects.requireNonNull(listener, "onSizing");
+    options.onSizing = Objects.requireNonNull(listener, "onSizing");
     return this;
   }
 
   /** Sets how long a thread above the core size idles before it ends. The default is 60 s. */
   public ExecutorBuilder keepAlive(Duration keepAlive) {
-    setup.setKeepAlive(keepAlive);
+    options.setKeepAlive(keepAlive);
     return this;
   }
 
   /** Sets the factory of the threads. It cannot be combined with {@link #daemon}. */
   public ExecutorBuilder threadFactory(ThreadFactory threadFactory) {
-    setup.setThreadFactory(threadFactory);
+    options.setThreadFactory(threadFactory);
     return this;
   }
 
   /** Sets whether the threads are daemons. By default they are not. */
   public ExecutorBuilder daemon(boolean daemon) {
-    setup.setDaemon(daemon);
+    options.change(next -> next.daemon = daemon);
     return this;
   }
 
@@ -90,7 +90,7 @@ public final class ExecutorBuilder {
    * called by several threads at a time.
    */
   public ExecutorBuilder onFailure(Consumer<? super TaskFailure> listener) {
-    setup.onFailure = Objects.requireNonNull(listener, "onFailure");
+    options.onFailure = Objects.requireNonNull(listener, "onFailure");
     return this;
   }
 
@@ -99,32 +99,31 @@ public final class ExecutorBuilder {
    * time-out, even if it ignores the interrupt.
    */
   public ExecutorBuilder runTimeout(Duration timeout) {
-    setup.runTimeoutNanos = Setup.positiveNanos("runTimeout", timeout);
+    options.change(next -> next.runTimeoutNanos = ConfigRules.positiveNanos("runTimeout", timeout));
     return this;
   }
 
   /** Adds a propagator of thread-bound state. Several are installed in the order given. */
   public ExecutorBuilder context(ContextPropagator propagator) {
-    setup.propagators.add(Objects.requireNonNull(propagator, "context"));
+    options.propagators.add(Objects.requireNonNull(propagator, "context"));
     return this;
   }
 
   /** Sets how many tasks may wait. With 0, a task is accepted only if a thread can take it. */
   public ExecutorBuilder queueCapacity(int capacity) {
-    setup.queueCapacity = Channel.checkCapacity(capacity);
+    options.change(next -> next.queueCapacity = capacity);
     return this;
   }
 
   /** Sets whether a new thread or the queue comes first. The default is the thread. */
   public ExecutorBuilder growth(Growth growth) {
-    setup.growth = Objects.requireNonNull(growth, "growth");
+    options.change(next -> next.growth = Objects.requireNonNull(growth, "growth"));
     return this;
   }
 
   /** Sets what happens when the pool is full: an {@link Overload}, or any other handler. */
   public ExecutorBuilder whenFull(RejectedExecutionHandler policy) {
-    Overflow.checkHandler(policy, setup, setup.byPriority);
-    setup.handler = policy;
+    options.change(next -> next.handler = Objects.requireNonNull(policy, "whenFull"));
     return this;
   }
 
@@ -133,8 +132,7 @@ public final class ExecutorBuilder {
    * cannot be combined with a discard-oldest policy.
    */
   public ExecutorBuilder byPriority() {
-    Overflow.checkHandler(setup.handler, setup, true);
-    setup.byPriority = true;
+    options.change(next -> next.byPriority = true);
     return this;
   }
 
@@ -143,7 +141,8 @@ public final class ExecutorBuilder {
    * not run; any other task runs late and is counted.
    */
   public ExecutorBuilder queueTimeout(Duration timeout) {
-    setup.queueTimeoutNanos = Setup.positiveNanos("queueTimeout", timeout);
+    options.change(
+        next -> next.queueTimeoutNanos = ConfigRules.positiveNanos("queueTimeout", timeout));
     return this;
   }
 
@@ -153,18 +152,21 @@ public final class ExecutorBuilder {
    * @throws dev.millrace.settings.SettingsException if they do not fit; then none is set
    */
   public ExecutorBuilder settings(PoolSettings settings) {
-    SetupSettings.apply(settings, setup);
+    options.config = ConfigSettings.withSettings(options.config, settings);
     return this;
   }
 
   ExecutorBuilder startingAt(int threadsPerCpu) {
-    setup.sizeItself(threadsPerCpu);
+    options.threadsPerCpu = threadsPerCpu;
     return this;
   }
 
   ExecutorBuilder single() {
-    setup.single = true;
-    return threads(1);
+    options.setThreads(1);
+    options.change(
+        next ->
+            next.traits = new PoolTraits(next.traits.name(), next.traits.queueKind(), true, true));
+    return this;
   }
 
   /** Returns a new pool. It has no threads until a task arrives. */

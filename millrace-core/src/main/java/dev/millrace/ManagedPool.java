@@ -1,7 +1,8 @@
 package dev.millrace;
 
-import dev.millrace.engine.ChangeText;
 import dev.millrace.engine.Engine;
+import dev.millrace.engine.config.PoolTraits;
+import dev.millrace.engine.tuning.ChangeText;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.PoolObserver;
@@ -27,7 +28,7 @@ public sealed interface ManagedPool extends ExecutorService
 
   /** Returns the name that its threads and messages carry. Other pools may have it too. */
   default String name() {
-    return engine().name;
+    return engine().traits.name();
   }
 
   /** Returns a number that no other pool has, and that is higher for a newer one. */
@@ -39,7 +40,7 @@ public sealed interface ManagedPool extends ExecutorService
    * Returns a snapshot of the threads, the queue and the count of each outcome. It never blocks.
    */
   default PoolStats stats() {
-    return engine().figures.stats();
+    return engine().snapshots.stats();
   }
 
   /** Returns how long its tasks have waited and run. */
@@ -53,7 +54,7 @@ public sealed interface ManagedPool extends ExecutorService
    * tenth of a second. A queue of the user's is taken to be first in, first out.
    */
   default Duration oldestQueuedAge() {
-    return engine().timings.oldestQueuedAge();
+    return engine().snapshots.oldestQueuedAge();
   }
 
   /**
@@ -62,7 +63,7 @@ public sealed interface ManagedPool extends ExecutorService
    * @param withStacks whether to take each one's stack, which pauses its thread for a moment
    */
   default List<RunningTask> runningTasks(boolean withStacks) {
-    return engine().figures.running(withStacks);
+    return engine().snapshots.running(withStacks);
   }
 
   /** Returns how many threads it should have and why, going by its last few seconds of work. */
@@ -76,7 +77,7 @@ public sealed interface ManagedPool extends ExecutorService
    */
   default Subscription observe(PoolObserver observer) {
     Objects.requireNonNull(observer, "observer");
-    var observers = engine().audience.observers;
+    var observers = engine().events.observers;
     Object owner = new Object();
     observers.add(owner, observer);
     return () -> observers.remove(owner);
@@ -123,7 +124,15 @@ public sealed interface ManagedPool extends ExecutorService
    *     dev.millrace.queue.WorkQueue}
    */
   default void setQueueCapacity(int capacity) {
-    engine().tuning.setQueueCapacity(capacity);
+    if (engine().traits.queueKind() == PoolTraits.QueueKind.FOREIGN) {
+      throw new UnsupportedOperationException(
+          "queueCapacity cannot be set to "
+              + capacity
+              + ": the queue is a "
+              + engine().queueView.getClass().getName()
+              + ". Give the pool a WorkQueue.");
+    }
+    engine().tuning.set(next -> next.queueCapacity = capacity);
   }
 
   /**
@@ -132,7 +141,13 @@ public sealed interface ManagedPool extends ExecutorService
    * @throws IllegalArgumentException if the pair is not valid; then nothing has changed
    */
   default void resize(int core, int max) {
-    engine().tuning.resize(sizes -> sizes.withThreads(core, max));
+    engine()
+        .tuning
+        .set(
+            next -> {
+              next.core = core;
+              next.max = max;
+            });
   }
 
   /**
@@ -141,7 +156,7 @@ public sealed interface ManagedPool extends ExecutorService
    * waiting, and stays set.
    */
   default ShutdownReport shutdownGracefully(Duration timeout) {
-    return engine().lifecycle.shutdownGracefully(this, timeout);
+    return engine().shutdown.shutdownGracefully(this, timeout);
   }
 
   private Engine engine() {

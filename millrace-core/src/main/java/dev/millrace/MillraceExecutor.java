@@ -1,10 +1,10 @@
 package dev.millrace;
 
-import dev.millrace.engine.Batches;
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.Host;
-import dev.millrace.engine.Setup;
-import dev.millrace.engine.Sizes;
+import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.PoolHooks;
+import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.future.Batches;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.Collection;
@@ -24,7 +24,6 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +45,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   // it returns, since Pools.single shuts down when it is collected.
   final Engine engine;
 
-  private final Host hooks = new Hooks(this);
+  private final PoolHooks hooks = new Hooks(this);
 
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
   public MillraceExecutor(
@@ -104,12 +103,13 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
       ThreadFactory threadFactory,
       RejectedExecutionHandler handler) {
     this(
-        host -> {
-          Sizes sizes =
-              new Sizes(corePoolSize, maximumPoolSize, unit.toNanos(keepAliveTime), false);
-          return Engine.withQueue(
-              Setup.forConstructor(sizes, threadFactory, handler), host, workQueue);
-        });
+        PoolOptions.forConstructor(
+            corePoolSize,
+            maximumPoolSize,
+            unit.toNanos(keepAliveTime),
+            Objects.requireNonNull(workQueue, "workQueue"),
+            threadFactory,
+            handler));
   }
 
   /**
@@ -119,15 +119,12 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    * turn if that future is cancelled or times out.
    */
   protected MillraceExecutor(ExecutorBuilder builder) {
-    this((Host host) -> Engine.withCapacity(builder.setup.forBuild(), host));
-    if (builder.setup.single) {
-      hooks.shutDownWhenUnreachable();
-    }
+    this(builder.options);
   }
 
-  private MillraceExecutor(Function<Host, Engine> newEngine) {
+  private MillraceExecutor(PoolOptions options) {
     super(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), (ThreadFactory) Thread::new);
-    engine = newEngine.apply(hooks);
+    engine = new Engine(options, hooks);
     PoolRegistry.add(this);
   }
 
@@ -147,7 +144,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
     hooks.calledOn(this);
     try {
-      return engine.submissions.supply(task);
+      return engine.stages().supply(task, 0);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -162,7 +159,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
       Callable<T> task, Duration timeout) {
     hooks.calledOn(this);
     try {
-      return engine.submissions.supply(task, timeout);
+      return engine.stages().supply(task, ConfigRules.positiveNanos("timeout", timeout));
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -181,7 +178,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
       throws InterruptedException, ExecutionException {
     hooks.calledOn(this);
     try {
-      engine.batches.forEach(items, action);
+      engine.batches().forEach(items, action);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -189,10 +186,10 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   /**
    * Replaces every thread once it is idle or has finished its task, so that whatever tasks have
-   * left in its thread-locals is let go. No task is interrupted or lost.
+   * left in its thread-locals is released. No task is interrupted or lost.
    */
   public void renewThreads() {
-    engine.crew.renew();
+    engine.renewThreads();
   }
 
   // Single tasks
@@ -201,7 +198,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   public void execute(Runnable task) {
     hooks.calledOn(this);
     try {
-      engine.admission.execute(task);
+      engine.execute(task);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -219,10 +216,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
-    Objects.requireNonNull(task, "task");
     hooks.calledOn(this);
-    return submitFuture(
-        hooks.isSubclassed() ? newTaskFor(task) : engine.submissions.newFuture(task));
+    return submitFuture(engine.submissions.newTaskFor(task));
   }
 
   private <T extends @Nullable Object> Future<T> submitRunnable(Runnable task, T result) {
@@ -249,7 +244,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
     hooks.calledOn(this);
     try {
-      return engine.batches.invokeAll(tasks, Batches.UNTIMED);
+      return engine.batches().invokeAll(tasks, Batches.UNTIMED);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -261,7 +256,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
       throws InterruptedException {
     hooks.calledOn(this);
     try {
-      return engine.batches.invokeAll(tasks, unit.toNanos(timeout));
+      return engine.batches().invokeAll(tasks, unit.toNanos(timeout));
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -272,7 +267,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
       throws InterruptedException, ExecutionException {
     hooks.calledOn(this);
     try {
-      return engine.batches.invokeAny(tasks);
+      return engine.batches().invokeAny(tasks);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -284,7 +279,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
       throws InterruptedException, ExecutionException, TimeoutException {
     hooks.calledOn(this);
     try {
-      return engine.batches.invokeAny(tasks, unit.toNanos(timeout));
+      return engine.batches().invokeAny(tasks, unit.toNanos(timeout));
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -292,24 +287,24 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   protected <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
-    return engine.submissions.announce(engine.submissions.newFuture(task));
+    return engine.wrappers.made(engine.submissions.newFuture(task));
   }
 
   @Override
   protected <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Runnable task, T result) {
-    return engine.submissions.announce(engine.submissions.newFuture(task, result));
+    return engine.wrappers.made(engine.submissions.newFuture(task, result));
   }
 
   // Shutdown
 
   @Override
   public void shutdown() {
-    engine.lifecycle.shutdown(() -> {});
+    engine.shutdown.shutdown();
   }
 
   @Override
   public List<Runnable> shutdownNow() {
-    return engine.lifecycle.shutdownNow();
+    return engine.shutdown.shutdownNow();
   }
 
   /**
@@ -318,174 +313,168 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    */
   @Override
   public void close() {
-    engine.lifecycle.close(this, () -> {});
+    engine.shutdown.close(this);
   }
 
   @Override
   public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-    return engine.lifecycle.awaitTermination(unit.toNanos(timeout));
+    return engine.shutdown.awaitTermination(unit.toNanos(timeout));
   }
 
   @Override
   public boolean isShutdown() {
-    return engine.lifecycle.isShutdown();
+    return !engine.state.isRunning();
   }
 
   @Override
   public boolean isTerminating() {
-    return engine.lifecycle.isShutdown() && !engine.lifecycle.isTerminated();
+    return !engine.state.isRunning() && !engine.state.isTerminated();
   }
 
   @Override
   public boolean isTerminated() {
-    return engine.lifecycle.isTerminated();
+    return engine.state.isTerminated();
   }
 
   // Settings
 
   @Override
   public int getCorePoolSize() {
-    return engine.crew.sizes().core();
+    return engine.config.get().core;
   }
 
   @Override
   public void setCorePoolSize(int core) {
-    engine.tuning.resize(sizes -> sizes.withThreads(core, sizes.max()));
+    engine.tuning.set(next -> next.core = core);
   }
 
   @Override
   public int getMaximumPoolSize() {
-    return engine.crew.sizes().max();
+    return engine.config.get().max;
   }
 
   @Override
   public void setMaximumPoolSize(int max) {
-    engine.tuning.resize(sizes -> sizes.withThreads(sizes.core(), max));
+    engine.tuning.set(next -> next.max = max);
   }
 
   @Override
   public long getKeepAliveTime(TimeUnit unit) {
-    return unit.convert(engine.crew.sizes().keepAliveNanos(), TimeUnit.NANOSECONDS);
+    return unit.convert(engine.config.get().keepAliveNanos, TimeUnit.NANOSECONDS);
   }
 
   @Override
   public void setKeepAliveTime(long time, TimeUnit unit) {
-    engine.tuning.resize(sizes -> sizes.withKeepAlive(unit.toNanos(time)));
+    engine.tuning.set(next -> next.keepAliveNanos = unit.toNanos(time));
   }
 
   @Override
   public boolean allowsCoreThreadTimeOut() {
-    return engine.crew.sizes().coreTimesOut();
+    return engine.config.get().coreTimesOut;
   }
 
   @Override
   public void allowCoreThreadTimeOut(boolean value) {
-    engine.tuning.resize(sizes -> sizes.withCoreTimeOut(value));
+    engine.tuning.set(next -> next.coreTimesOut = value);
   }
 
   @Override
   public ThreadFactory getThreadFactory() {
-    return engine.crew.threadFactory();
+    return engine.factory.getThreadFactory();
   }
 
   @Override
   public void setThreadFactory(ThreadFactory threadFactory) {
-    engine.crew.setThreadFactory(threadFactory);
+    engine.factory.setThreadFactory(threadFactory);
   }
 
   @Override
   public RejectedExecutionHandler getRejectedExecutionHandler() {
-    return engine.overflow.handler();
+    return engine.config.get().handler;
   }
 
   @Override
   public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
-    engine.tuning.setHandler(handler);
+    engine.tuning.set(next -> next.handler = Objects.requireNonNull(handler, "handler"));
   }
 
   @Override
   public boolean prestartCoreThread() {
-    return engine.crew.prestart();
+    return engine.workers.prestart(1) == 1;
   }
 
   @Override
   public int prestartAllCoreThreads() {
-    return engine.crew.prestartAll();
+    return engine.workers.prestart(engine.config.get().core);
   }
 
   // The queue
 
   @Override
   public BlockingQueue<Runnable> getQueue() {
-    return engine.queueView();
+    return engine.queueView;
   }
 
   @Override
   public boolean remove(Runnable task) {
-    return engine.departures.remove(task);
+    return engine.removal.remove(task);
   }
 
   @Override
   public void purge() {
-    engine.departures.purge();
+    engine.removal.purge();
   }
 
-  // Figures
+  // Counts
 
   @Override
   public int getPoolSize() {
-    return engine.figures.threads();
+    return engine.snapshots.threads();
   }
 
   @Override
   public int getActiveCount() {
-    return engine.figures.activeThreads();
+    return engine.snapshots.activeThreads();
   }
 
   @Override
   public int getLargestPoolSize() {
-    return engine.figures.largestThreads();
+    return engine.snapshots.largestThreads();
   }
 
   @Override
   public long getTaskCount() {
-    return engine.figures.taskCount();
+    return engine.snapshots.taskCount();
   }
 
   @Override
   public long getCompletedTaskCount() {
-    return engine.figures.completedTasks();
+    return engine.snapshots.completedTasks();
   }
 
   @Override
   public String toString() {
-    return engine.figures.describe(this);
+    return engine.snapshots.describe(this);
   }
 
-  private static final class Hooks extends Host {
+  private static final class Hooks extends PoolHooks {
     Hooks(MillraceExecutor pool) {
       super(pool, MillraceExecutor.class);
     }
 
     @Override
     public void beforeExecute(Thread thread, Runnable task) {
-      if (isSubclassed()) {
-        ((MillraceExecutor) pool()).beforeExecute(thread, task);
-      }
+      ((MillraceExecutor) pool()).beforeExecute(thread, task);
     }
 
     @Override
     public void afterExecute(Runnable task, @Nullable Throwable thrown) {
-      if (isSubclassed()) {
-        ((MillraceExecutor) pool()).afterExecute(task, thrown);
-      }
+      ((MillraceExecutor) pool()).afterExecute(task, thrown);
     }
 
     @Override
     public void terminated() {
-      if (isSubclassed()) {
-        ((MillraceExecutor) pool()).terminated();
-      }
+      ((MillraceExecutor) pool()).terminated();
     }
 
     @Override

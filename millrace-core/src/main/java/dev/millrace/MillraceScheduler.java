@@ -1,16 +1,17 @@
 package dev.millrace;
 
-import dev.millrace.engine.Batches;
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.Host;
-import dev.millrace.engine.Setup;
-import dev.millrace.engine.Sizes;
-import dev.millrace.engine.Timers;
+import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.PoolHooks;
+import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.future.Batches;
+import dev.millrace.engine.schedule.Timers;
 import dev.millrace.internal.support.WithResult;
 import dev.millrace.policy.Repeat;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +27,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +49,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   private final Timers timers;
   final Engine engine;
 
-  private final Host hooks = new Hooks(this);
+  private final PoolHooks hooks = new Hooks(this);
 
   /** As the {@link ScheduledThreadPoolExecutor} constructor with this parameter. */
   public MillraceScheduler(int corePoolSize) {
@@ -70,11 +70,8 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   public MillraceScheduler(
       int corePoolSize, ThreadFactory threadFactory, RejectedExecutionHandler handler) {
     this(
-        Setup.forConstructor(
-            new Sizes(corePoolSize, Integer.MAX_VALUE, KEEP_ALIVE_NANOS, false),
-            threadFactory,
-            handler),
-        null);
+        PoolOptions.forConstructor(
+            corePoolSize, Integer.MAX_VALUE, KEEP_ALIVE_NANOS, null, threadFactory, handler));
   }
 
   /**
@@ -84,13 +81,13 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    * gets its turn if that future is cancelled or times out.
    */
   protected MillraceScheduler(SchedulerBuilder builder) {
-    this(builder.setup.forBuild(), builder.clock);
+    this(builder.options);
   }
 
-  private MillraceScheduler(Setup setup, @Nullable LongSupplier clock) {
+  private MillraceScheduler(PoolOptions options) {
     super(0, (ThreadFactory) Thread::new);
-    timers = new Timers(setup, hooks, clock);
-    engine = timers.engine;
+    engine = new Engine(options, hooks);
+    timers = Objects.requireNonNull(engine.timers);
     PoolRegistry.add(this);
   }
 
@@ -125,7 +122,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    */
   public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
     hooks.calledOn(this);
-    return engine.submissions.supply(task);
+    return engine.stages().supply(task, 0);
   }
 
   /**
@@ -136,7 +133,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   public <T extends @Nullable Object> CompletableFuture<T> supply(
       Callable<T> task, Duration timeout) {
     hooks.calledOn(this);
-    return engine.submissions.supply(task, timeout);
+    return engine.stages().supply(task, ConfigRules.positiveNanos("timeout", timeout));
   }
 
   /**
@@ -151,7 +148,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
     hooks.calledOn(this);
-    engine.batches.forEach(items, action);
+    engine.batches().forEach(items, action);
   }
 
   // Timers
@@ -191,32 +188,40 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public boolean getRemoveOnCancelPolicy() {
-    return timers.removeOnCancel();
+    return timers.policies.removeOnCancel;
   }
 
   @Override
   public void setRemoveOnCancelPolicy(boolean value) {
-    timers.setRemoveOnCancel(value);
+    timers.policies.removeOnCancel = value;
   }
 
   @Override
   public boolean getExecuteExistingDelayedTasksAfterShutdownPolicy() {
-    return timers.delayedOutliveShutdown();
+    return timers.policies.delayedOutliveShutdown;
   }
 
   @Override
   public void setExecuteExistingDelayedTasksAfterShutdownPolicy(boolean value) {
-    timers.setDelayedOutliveShutdown(value);
+    timers.policies.delayedOutliveShutdown = value;
+    applyShutdownPolicies();
   }
 
   @Override
   public boolean getContinueExistingPeriodicTasksAfterShutdownPolicy() {
-    return timers.periodicOutliveShutdown();
+    return timers.policies.periodicOutliveShutdown;
   }
 
   @Override
   public void setContinueExistingPeriodicTasksAfterShutdownPolicy(boolean value) {
-    timers.setPeriodicOutliveShutdown(value);
+    timers.policies.periodicOutliveShutdown = value;
+    applyShutdownPolicies();
+  }
+
+  private void applyShutdownPolicies() {
+    if (!engine.state.isRunning()) {
+      engine.shutdown.shutdown();
+    }
   }
 
   // Single tasks
@@ -248,7 +253,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
     hooks.calledOn(this);
-    return engine.batches.invokeAll(tasks, Batches.UNTIMED);
+    return engine.batches().invokeAll(tasks, Batches.UNTIMED);
   }
 
   @Override
@@ -256,14 +261,14 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException {
     hooks.calledOn(this);
-    return engine.batches.invokeAll(tasks, unit.toNanos(timeout));
+    return engine.batches().invokeAll(tasks, unit.toNanos(timeout));
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
       throws InterruptedException, ExecutionException {
     hooks.calledOn(this);
-    return engine.batches.invokeAny(tasks);
+    return engine.batches().invokeAny(tasks);
   }
 
   @Override
@@ -271,29 +276,29 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
     hooks.calledOn(this);
-    return engine.batches.invokeAny(tasks, unit.toNanos(timeout));
+    return engine.batches().invokeAny(tasks, unit.toNanos(timeout));
   }
 
   @Override
   protected <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
-    return engine.submissions.announce(engine.submissions.newFuture(task));
+    return engine.wrappers.made(engine.submissions.newFuture(task));
   }
 
   @Override
   protected <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Runnable task, T result) {
-    return engine.submissions.announce(engine.submissions.newFuture(task, result));
+    return engine.wrappers.made(engine.submissions.newFuture(task, result));
   }
 
   // Shutdown
 
   @Override
   public void shutdown() {
-    timers.shutdown();
+    engine.shutdown.shutdown();
   }
 
   @Override
   public List<Runnable> shutdownNow() {
-    return engine.lifecycle.shutdownNow();
+    return engine.shutdown.shutdownNow();
   }
 
   /**
@@ -303,174 +308,173 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    */
   @Override
   public void close() {
-    engine.lifecycle.close(this, timers::cancelDistantTimers);
+    engine.shutdown.close(this);
   }
 
   @Override
   public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-    return engine.lifecycle.awaitTermination(unit.toNanos(timeout));
+    return engine.shutdown.awaitTermination(unit.toNanos(timeout));
   }
 
   @Override
   public boolean isShutdown() {
-    return engine.lifecycle.isShutdown();
+    return !engine.state.isRunning();
   }
 
   @Override
   public boolean isTerminating() {
-    return engine.lifecycle.isShutdown() && !engine.lifecycle.isTerminated();
+    return !engine.state.isRunning() && !engine.state.isTerminated();
   }
 
   @Override
   public boolean isTerminated() {
-    return engine.lifecycle.isTerminated();
+    return engine.state.isTerminated();
   }
 
   // Settings
 
   @Override
   public int getCorePoolSize() {
-    return engine.crew.sizes().core();
+    return engine.config.get().core;
   }
 
   @Override
   public void setCorePoolSize(int core) {
-    timers.setCore(core);
+    engine.tuning.set(
+        next -> {
+          next.core = core;
+          // A builder's maximum rises with it: callers expect a scheduler to have none.
+          next.max = next.traits.fromBuilder() ? Math.max(core, next.max) : next.max;
+        });
   }
 
   @Override
   public int getMaximumPoolSize() {
-    return engine.crew.sizes().max();
+    return engine.config.get().max;
   }
 
   @Override
   public void setMaximumPoolSize(int max) {
-    engine.tuning.resize(sizes -> sizes.withThreads(sizes.core(), max));
+    engine.tuning.set(next -> next.max = max);
   }
 
   @Override
   public long getKeepAliveTime(TimeUnit unit) {
-    return unit.convert(engine.crew.sizes().keepAliveNanos(), TimeUnit.NANOSECONDS);
+    return unit.convert(engine.config.get().keepAliveNanos, TimeUnit.NANOSECONDS);
   }
 
   @Override
   public void setKeepAliveTime(long time, TimeUnit unit) {
-    engine.tuning.resize(sizes -> sizes.withKeepAlive(unit.toNanos(time)));
+    engine.tuning.set(next -> next.keepAliveNanos = unit.toNanos(time));
   }
 
   @Override
   public boolean allowsCoreThreadTimeOut() {
-    return engine.crew.sizes().coreTimesOut();
+    return engine.config.get().coreTimesOut;
   }
 
   @Override
   public void allowCoreThreadTimeOut(boolean value) {
-    engine.tuning.resize(sizes -> sizes.withCoreTimeOut(value));
+    engine.tuning.set(next -> next.coreTimesOut = value);
   }
 
   @Override
   public ThreadFactory getThreadFactory() {
-    return engine.crew.threadFactory();
+    return engine.factory.getThreadFactory();
   }
 
   @Override
   public void setThreadFactory(ThreadFactory threadFactory) {
-    engine.crew.setThreadFactory(threadFactory);
+    engine.factory.setThreadFactory(threadFactory);
   }
 
   @Override
   public RejectedExecutionHandler getRejectedExecutionHandler() {
-    return engine.overflow.handler();
+    return engine.config.get().handler;
   }
 
   @Override
   public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
-    engine.tuning.setHandler(handler);
+    engine.tuning.set(next -> next.handler = Objects.requireNonNull(handler, "handler"));
   }
 
   @Override
   public boolean prestartCoreThread() {
-    return engine.crew.prestart();
+    return engine.workers.prestart(1) == 1;
   }
 
   @Override
   public int prestartAllCoreThreads() {
-    return engine.crew.prestartAll();
+    return engine.workers.prestart(engine.config.get().core);
   }
 
   // The queue
 
   @Override
   public BlockingQueue<Runnable> getQueue() {
-    return engine.queueView();
+    return engine.queueView;
   }
 
   @Override
   public boolean remove(Runnable task) {
-    return engine.queueView().remove(task);
+    return engine.queueView.remove(task);
   }
 
   @Override
   public void purge() {
-    engine.departures.purge();
+    engine.removal.purge();
   }
 
-  // Figures
+  // Counts
 
   @Override
   public int getPoolSize() {
-    return engine.figures.threads();
+    return engine.snapshots.threads();
   }
 
   @Override
   public int getActiveCount() {
-    return engine.figures.activeThreads();
+    return engine.snapshots.activeThreads();
   }
 
   @Override
   public int getLargestPoolSize() {
-    return engine.figures.largestThreads();
+    return engine.snapshots.largestThreads();
   }
 
   @Override
   public long getTaskCount() {
-    return engine.figures.taskCount();
+    return engine.snapshots.taskCount();
   }
 
   @Override
   public long getCompletedTaskCount() {
-    return engine.figures.completedTasks();
+    return engine.snapshots.completedTasks();
   }
 
   @Override
   public String toString() {
-    return engine.figures.describe(this);
+    return engine.snapshots.describe(this);
   }
 
-  private static final class Hooks extends Host {
+  private static final class Hooks extends PoolHooks {
     Hooks(MillraceScheduler pool) {
       super(pool, MillraceScheduler.class);
     }
 
     @Override
     public void beforeExecute(Thread thread, Runnable task) {
-      if (isSubclassed()) {
-        ((MillraceScheduler) pool()).beforeExecute(thread, task);
-      }
+      ((MillraceScheduler) pool()).beforeExecute(thread, task);
     }
 
     @Override
     public void afterExecute(Runnable task, @Nullable Throwable thrown) {
-      if (isSubclassed()) {
-        ((MillraceScheduler) pool()).afterExecute(task, thrown);
-      }
+      ((MillraceScheduler) pool()).afterExecute(task, thrown);
     }
 
     @Override
     public void terminated() {
-      if (isSubclassed()) {
-        ((MillraceScheduler) pool()).terminated();
-      }
+      ((MillraceScheduler) pool()).terminated();
     }
 
     @Override

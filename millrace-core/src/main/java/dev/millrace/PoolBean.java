@@ -100,7 +100,7 @@ final class PoolBean implements PoolMXBean {
 
   @Override
   public long getCompleted() {
-    return PoolRegistry.engineOf(pool()).figures.completedTasks();
+    return PoolRegistry.engineOf(pool()).snapshots.completedTasks();
   }
 
   @Override

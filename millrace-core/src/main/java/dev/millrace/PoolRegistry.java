@@ -1,7 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.Observers;
+import dev.millrace.engine.report.Observers;
 import dev.millrace.internal.support.JdkModules;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.Subscription;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class PoolRegistry {
   /**
    * Its monitor guards it and the subscribers. A newcomer to either joins and copies the other in
-   * one step, so each pool meets each subscriber exactly once.
+   * one step, so each pool is shown to each subscriber exactly once.
    */
   private static final Set<Entry> ENTRIES = new LinkedHashSet<>();
 
@@ -73,7 +73,7 @@ public final class PoolRegistry {
       SUBSCRIBERS.add(subscriber);
       present = alive();
     }
-    present.forEach(subscriber::meet);
+    present.forEach(subscriber::attachTo);
     return subscriber;
   }
 
@@ -81,7 +81,7 @@ public final class PoolRegistry {
   static void add(ManagedPool pool) {
     sweep();
     Engine engine = engineOf(pool);
-    Entry entry = new Entry(pool, engine.audience.observers);
+    Entry entry = new Entry(pool, engine.events.observers);
     List<Subscriber> subscribers;
     synchronized (ENTRIES) {
       ENTRIES.add(entry);
@@ -93,7 +93,7 @@ public final class PoolRegistry {
     }
     if (!subscribers.isEmpty()) {
       subscribers.sort(Comparator.comparing(subscriber -> !subscriber.tunes));
-      subscribers.forEach(subscriber -> subscriber.meet(pool));
+      subscribers.forEach(subscriber -> subscriber.attachTo(pool));
     }
   }
 
@@ -155,12 +155,12 @@ public final class PoolRegistry {
       this.tunes = tunes;
     }
 
-    void meet(ManagedPool pool) {
-      var audience = engineOf(pool).audience;
-      audience.attach(this, () -> attach.apply(pool));
-      // Attach, then look; close() sets the flag, then detaches.
+    void attachTo(ManagedPool pool) {
+      var events = engineOf(pool).events;
+      events.attach(this, () -> attach.apply(pool));
+      // Attach, then check; close() sets the flag, then detaches.
       if (closed) {
-        audience.observers.remove(this);
+        events.observers.remove(this);
       }
     }
 

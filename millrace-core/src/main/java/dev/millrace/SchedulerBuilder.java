@@ -1,9 +1,8 @@
 package dev.millrace;
 
-import dev.millrace.engine.Overflow;
-import dev.millrace.engine.Setup;
-import dev.millrace.engine.SetupSettings;
-import dev.millrace.engine.Timers;
+import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.tuning.ConfigSettings;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
@@ -14,7 +13,6 @@ import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Builds a {@link MillraceScheduler}. By default it has one thread, adds more up to 64 when a timer
@@ -22,40 +20,39 @@ import org.jspecify.annotations.Nullable;
  * once, and is named with its value.
  */
 public final class SchedulerBuilder {
-  final Setup setup;
-  @Nullable LongSupplier clock;
+  final PoolOptions options;
 
   SchedulerBuilder(String name) {
-    setup = Setup.forScheduler(name);
+    options = PoolOptions.forScheduler(name);
   }
 
   /** Sets a fixed size. Threads start as they are needed. */
   public SchedulerBuilder threads(int threads) {
-    setup.setThreads(threads);
+    options.setThreads(threads);
     return this;
   }
 
   /** Sets how many threads stay when idle, and how many there may be. */
   public SchedulerBuilder threads(int core, int max) {
-    setup.sizes = setup.sizes.withThreads(core, max);
+    options.setThreads(core, max, false);
     return this;
   }
 
   /** Sets how long a thread above the core size idles before it ends. The default is 60 s. */
   public SchedulerBuilder keepAlive(Duration keepAlive) {
-    setup.setKeepAlive(keepAlive);
+    options.setKeepAlive(keepAlive);
     return this;
   }
 
   /** Sets the factory of the threads. It cannot be combined with {@link #daemon}. */
   public SchedulerBuilder threadFactory(ThreadFactory threadFactory) {
-    setup.setThreadFactory(threadFactory);
+    options.setThreadFactory(threadFactory);
     return this;
   }
 
   /** Sets whether the threads are daemons. By default they are not. */
   public SchedulerBuilder daemon(boolean daemon) {
-    setup.setDaemon(daemon);
+    options.change(next -> next.daemon = daemon);
     return this;
   }
 
@@ -64,7 +61,7 @@ public final class SchedulerBuilder {
    * called by several threads at a time.
    */
   public SchedulerBuilder onFailure(Consumer<? super TaskFailure> listener) {
-    setup.onFailure = Objects.requireNonNull(listener, "onFailure");
+    options.onFailure = Objects.requireNonNull(listener, "onFailure");
     return this;
   }
 
@@ -73,19 +70,19 @@ public final class SchedulerBuilder {
    * time-out, even if it ignores the interrupt.
    */
   public SchedulerBuilder runTimeout(Duration timeout) {
-    setup.runTimeoutNanos = Setup.positiveNanos("runTimeout", timeout);
+    options.change(next -> next.runTimeoutNanos = ConfigRules.positiveNanos("runTimeout", timeout));
     return this;
   }
 
   /** Adds a propagator of thread-bound state. Several are installed in the order given. */
   public SchedulerBuilder context(ContextPropagator propagator) {
-    setup.propagators.add(Objects.requireNonNull(propagator, "context"));
+    options.propagators.add(Objects.requireNonNull(propagator, "context"));
     return this;
   }
 
   /** Sets how many timers may be pending. */
   public SchedulerBuilder queueCapacity(int capacity) {
-    setup.queueCapacity = Timers.checkCapacity(capacity);
+    options.change(next -> next.queueCapacity = capacity);
     return this;
   }
 
@@ -95,8 +92,7 @@ public final class SchedulerBuilder {
    * a timer early or drop the most urgent, and are refused.
    */
   public SchedulerBuilder whenFull(RejectedExecutionHandler policy) {
-    Overflow.checkHandler(policy, setup, false);
-    setup.handler = policy;
+    options.change(next -> next.handler = Objects.requireNonNull(policy, "whenFull"));
     return this;
   }
 
@@ -106,7 +102,7 @@ public final class SchedulerBuilder {
    * Time-outs and keep-alive stay in real time.
    */
   public SchedulerBuilder clock(LongSupplier nanoTime) {
-    clock = Objects.requireNonNull(nanoTime, "clock");
+    options.clock = Objects.requireNonNull(nanoTime, "clock");
     return this;
   }
 
@@ -116,7 +112,7 @@ public final class SchedulerBuilder {
    * @throws dev.millrace.settings.SettingsException if they do not fit; then none is set
    */
   public SchedulerBuilder settings(PoolSettings settings) {
-    SetupSettings.apply(settings, setup);
+    options.config = ConfigSettings.withSettings(options.config, settings);
     return this;
   }
 

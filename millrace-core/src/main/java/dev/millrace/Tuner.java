@@ -1,10 +1,11 @@
 package dev.millrace;
 
-import dev.millrace.engine.Change;
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.Setup;
-import dev.millrace.engine.SetupSettings;
-import dev.millrace.engine.Tuning;
+import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.tuning.ConfigSettings;
+import dev.millrace.engine.tuning.ConfigUpdater.Change;
+import dev.millrace.engine.tuning.Tuning;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsDocument;
@@ -104,7 +105,7 @@ public final class Tuner implements AutoCloseable {
     Set<String> names = new HashSet<>(next.poolNames());
     names.addAll(document.poolNames());
     return PoolRegistry.alive().stream()
-        .filter(pool -> names.contains(PoolRegistry.engineOf(pool).name))
+        .filter(pool -> names.contains(PoolRegistry.engineOf(pool).traits.name()))
         .toList();
   }
 
@@ -116,10 +117,11 @@ public final class Tuner implements AutoCloseable {
     List<Change> planned = new ArrayList<>();
     for (ManagedPool pool : pools) {
       Engine engine = PoolRegistry.engineOf(pool);
-      boolean named = next.poolNames().contains(engine.name);
-      if (named || document.poolNames().contains(engine.name)) {
+      boolean named = next.poolNames().contains(engine.traits.name());
+      if (named || document.poolNames().contains(engine.traits.name())) {
         PoolSettings shared = named ? next.defaults() : PoolSettings.empty();
-        Change change = engine.tuning.planFor(token, source, shared, next.own(engine.name));
+        Change change =
+            engine.tuning.planFor(token, source, shared, next.own(engine.traits.name()));
         if (change != null) {
           planned.add(change);
         }
@@ -150,7 +152,7 @@ public final class Tuner implements AutoCloseable {
     Set<String> missing = new LinkedHashSet<>(document.poolNames());
     PoolRegistry.pools().stream()
         .filter(this::sees)
-        .forEach(pool -> missing.remove(PoolRegistry.engineOf(pool).name));
+        .forEach(pool -> missing.remove(PoolRegistry.engineOf(pool).traits.name()));
     return Collections.unmodifiableSet(missing);
   }
 
@@ -160,13 +162,18 @@ public final class Tuner implements AutoCloseable {
    */
   public ExecutorBuilder executor(String name) {
     ExecutorBuilder builder = MillraceExecutor.builder(name);
-    builder.setup.setSource(token, this::prepare);
+    tuneAtBuild(builder.options);
     return builder;
   }
 
-  private Setup prepare(Setup builders) {
+  private void tuneAtBuild(PoolOptions options) {
+    options.source = token;
+    options.beforeBuild = this::withFixedSettings;
+  }
+
+  private PoolConfig withFixedSettings(PoolConfig config) {
     try {
-      return SetupSettings.withSourceSettings(builders, document);
+      return ConfigSettings.withFixedSettings(config, document);
     } catch (SettingsException refusal) {
       throw new SettingsException(Text.oneLine(source) + ": " + refusal.getMessage());
     }
@@ -175,7 +182,7 @@ public final class Tuner implements AutoCloseable {
   /** As {@link #executor}, for a scheduler. */
   public SchedulerBuilder scheduler(String name) {
     SchedulerBuilder builder = MillraceScheduler.builder(name);
-    builder.setup.setSource(token, this::prepare);
+    tuneAtBuild(builder.options);
     return builder;
   }
 
@@ -187,8 +194,9 @@ public final class Tuner implements AutoCloseable {
   public static Map<String, PoolSettings> effective(SettingsDocument document) {
     Map<String, PoolSettings> pools = new LinkedHashMap<>();
     for (String name : document.poolNames()) {
-      Setup setup = MillraceExecutor.builder(name).settings(document.pool(name)).setup;
-      pools.put(name, SetupSettings.read(setup));
+      PoolConfig config =
+          MillraceExecutor.builder(name).settings(document.pool(name)).options.config;
+      pools.put(name, ConfigSettings.read(config));
     }
     return Collections.unmodifiableMap(pools);
   }

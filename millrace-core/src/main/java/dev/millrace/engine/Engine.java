@@ -1,179 +1,355 @@
 package dev.millrace.engine;
 
-import dev.millrace.queue.WorkQueue;
-import java.lang.ref.WeakReference;
-import java.util.List;
+import dev.millrace.engine.admission.Admission;
+import dev.millrace.engine.admission.BlockingSubmit;
+import dev.millrace.engine.admission.OverloadHandler;
+import dev.millrace.engine.admission.Placement;
+import dev.millrace.engine.admission.PoolTaskOwner;
+import dev.millrace.engine.admission.Refusals;
+import dev.millrace.engine.admission.TaskHandoff;
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.config.PoolHooks;
+import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.config.PoolTraits;
+import dev.millrace.engine.execution.TaskCanceller;
+import dev.millrace.engine.execution.TaskCompletion;
+import dev.millrace.engine.execution.TaskRunner;
+import dev.millrace.engine.future.Batches;
+import dev.millrace.engine.future.Submissions;
+import dev.millrace.engine.helper.CleanThreadFactory;
+import dev.millrace.engine.helper.Helpers;
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.nested.DeadlockCheck;
+import dev.millrace.engine.nested.NestedWaits;
+import dev.millrace.engine.queue.ChannelTaskQueue;
+import dev.millrace.engine.queue.DirectAccess;
+import dev.millrace.engine.queue.ForeignTaskQueue;
+import dev.millrace.engine.queue.TaskQueue;
+import dev.millrace.engine.queue.TaskRemoval;
+import dev.millrace.engine.queue.WorkerStarter;
+import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.engine.report.FailureReporter;
+import dev.millrace.engine.report.PoolCounters;
+import dev.millrace.engine.report.PoolLog;
+import dev.millrace.engine.report.Timings;
+import dev.millrace.engine.schedule.TimerGrowth;
+import dev.millrace.engine.schedule.TimerPolicies;
+import dev.millrace.engine.schedule.TimerQueueView;
+import dev.millrace.engine.schedule.TimerTaskQueue;
+import dev.millrace.engine.schedule.Timers;
+import dev.millrace.engine.sizing.Sizer;
+import dev.millrace.engine.stage.Stages;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.task.Contexts;
+import dev.millrace.engine.task.TaskOwner;
+import dev.millrace.engine.task.WrapperTracker;
+import dev.millrace.engine.tuning.ConfigUpdater;
+import dev.millrace.engine.tuning.Tuning;
+import dev.millrace.engine.worker.WorkerFactory;
+import dev.millrace.engine.worker.WorkerPool;
+import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.policy.ContextPropagator;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The parts of one pool, wired together. Both public pool classes hold one.
+ * Wires the parts of one pool together, from the bottom up. Both public pool classes hold one.
  *
- * <p>A task comes in through {@link Admission}, waits in the {@link TaskQueue}, is taken by a
- * {@link Worker} and is run by {@link TaskRunner}. If it does not fit, it goes to {@link Overflow};
- * if it leaves the queue without running, through {@link Departures}.
+ * <p>Each part gets what it calls through its constructor. The few calls that go upward arrive at
+ * {@link Upcalls}, and none is made before the first task.
  */
 public final class Engine {
   private static final AtomicLong MADE = new AtomicLong();
 
+  // For the public classes.
   public final long id = MADE.incrementAndGet();
-  public final String name;
-  public final Admission admission;
-  public final Overflow overflow;
-  public final Departures departures;
-  public final Crew crew;
-  public final Lifecycle lifecycle;
-  public final Figures figures;
-  public final Submissions submissions;
-  public final Batches batches;
-  public final Sizer sizer;
-  public final Tuning tuning;
+  public final PoolTraits traits;
+  public final LiveConfig config;
+  public final RunState state = new RunState();
+  public final EventDispatcher events;
   public final Timings timings;
-  public final Audience audience;
+  public final WrapperTracker wrappers;
+  public final BlockingQueue<Runnable> queueView;
+  public final TaskRemoval removal;
+  public final WorkerFactory factory;
+  public final WorkerPool workers;
+  public final Sizer sizer;
+  public final Submissions submissions;
+  public final Tuning tuning;
+  public final Shutdown shutdown = new Shutdown(this);
+  public final Snapshots snapshots = new Snapshots(this);
 
-  final boolean safeChoices;
-  final RunState state = new RunState();
-  final Roster roster = new Roster();
-  final TaskQueue queue;
-  final TaskRunner runner;
-  final Pairing pairing = new Pairing();
-  final Decorators decorators;
-  final BareContexts bareContexts = new BareContexts(this);
-  final NestedWaits nestedWaits;
-  final Failures failures;
+  /** Null unless it is a scheduler. */
+  public final @Nullable Timers timers;
+
+  // For the rest of this package.
+  final PoolHooks hooks;
+  final TerminationGuard guard;
+  final Maintenance maintenance;
+  final Helpers helpers;
   final PoolLog log;
-  final Watch watch;
+  final PoolCounters counters = new PoolCounters();
+  final FailureReporter failures;
+  final TaskCanceller canceller;
+  final TaskCompletion completion;
+  final TaskQueue queue;
+  final WorkerRegistry registry = new WorkerRegistry(state);
+  final NestedWaits nestedWaits;
+  final Termination termination = new Termination(this);
 
-  // Four notifiers, each without a thread until it is needed, so that no kind of work waits for
-  // another kind's user code.
+  private final TaskOwner owner;
+  private final Placement placement;
+  private final BlockingSubmit blocking;
+  private final Admission admission;
 
-  /** Fires deadlines, and passes on whatever may be slow. */
-  final Notifier alarms;
+  // Made on first use. Two threads may both make one: either will do.
+  private volatile @Nullable Batches batches;
+  private volatile @Nullable Stages stages;
 
-  /** Starts threads. */
-  final Notifier errands;
+  public Engine(PoolOptions options, PoolHooks hooks) {
+    Warmup.once();
+    PoolConfig initial =
+        options.beforeBuild == null ? options.config : options.beforeBuild.apply(options.config);
+    Upcalls upcalls = new Upcalls();
+    this.hooks = hooks;
+    traits = initial.traits;
+    config = new LiveConfig(initial);
+    guard = new TerminationGuard(state, upcalls);
+    maintenance = new Maintenance(upcalls);
+    helpers = new Helpers(traits.name(), guard, maintenance, upcalls);
 
-  /** Runs the callbacks of futures that have timed out. */
-  final Notifier callbacks;
+    log = new PoolLog(traits, state, maintenance);
+    events = new EventDispatcher(traits, registry, log, options.onFailure);
+    failures = new FailureReporter(traits, events, log, counters, helpers);
+    timings = new Timings(traits, events);
 
-  /** Calls the listener and the log for time-outs and for the housekeeper. */
-  final Notifier reports;
+    wrappers = new WrapperTracker(traits, hooks.isSubclassed());
+    canceller = new TaskCanceller(wrappers, events, log);
+    completion = new TaskCompletion(counters, events, canceller, guard, helpers.callbacks);
+    TaskRunner runner =
+        new TaskRunner(config, hooks, wrappers, timings, failures, helpers.deadlines, registry);
 
-  /** Weak after termination, so that a future which somebody keeps does not keep the pool. */
-  private final WeakReference<Host> host;
+    DirectAccess directAccess = new DirectAccess(traits, completion, upcalls);
+    BlockingQueue<Runnable> view =
+        options.queue != null || traits.isScheduler()
+            ? options.queue
+            : ChannelTaskQueue.newWorkQueue(initial, directAccess);
+    if (view == null) {
+      TimerGrowth growth =
+          new TimerGrowth(
+              config, state, maintenance, helpers.threadStarter, registry, upcalls, options.clock);
+      queue = new TimerTaskQueue(growth, initial.queueCapacity);
+    } else if (traits.queueKind() == PoolTraits.QueueKind.WORK_QUEUE) {
+      queue = new ChannelTaskQueue(view, timings);
+    } else {
+      queue = new ForeignTaskQueue(view, state, wrappers, timings);
+    }
+    removal = new TaskRemoval(queue, completion, guard);
 
-  private @Nullable Host liveHost;
+    ThreadFactory threads =
+        options.threadFactory != null
+            ? options.threadFactory
+            : CleanThreadFactory.numbered(traits.name(), Boolean.TRUE.equals(initial.daemon));
+    factory =
+        new WorkerFactory(threads, hooks, guard, log, traits.single() ? shutdown::shutdown : null);
+    DeadlockCheck deadlocks = new DeadlockCheck(state, queue, registry);
+    workers =
+        new WorkerPool(
+            config,
+            state,
+            guard,
+            maintenance,
+            queue,
+            registry,
+            factory,
+            runner,
+            completion,
+            events,
+            deadlocks);
+    sizer =
+        new Sizer(
+            options,
+            config,
+            state,
+            maintenance,
+            helpers,
+            queue,
+            registry,
+            workers,
+            counters,
+            events);
+    nestedWaits =
+        new NestedWaits(
+            config,
+            state,
+            helpers.threadStarter,
+            queue,
+            registry,
+            workers,
+            factory,
+            wrappers,
+            completion,
+            deadlocks);
 
-  // The parts keep the reference and use it only once a task arrives.
-  Engine(Setup setup, Host host, Function<Engine, TaskQueue> newQueue) {
-    Preload.once();
-    this.name = setup.name;
-    this.liveHost = host;
-    this.host = new WeakReference<>(host);
-    this.safeChoices = setup.safeChoices;
-    this.decorators = new Decorators(host.isSubclassed());
-    this.queue = newQueue.apply(this);
-    this.log = new PoolLog(this);
-    this.audience = new Audience(this);
-    this.timings = new Timings(this);
-    this.watch = new Watch(this);
-    this.alarms = new Notifier(this);
-    this.errands = new Notifier(this);
-    this.reports = new Notifier(this);
-    this.callbacks = new Notifier(this);
-    this.figures = new Figures(this);
-    this.failures = new Failures(this, setup.onFailure);
-    this.crew = new Crew(this, setup);
-    this.lifecycle = new Lifecycle(this);
-    this.runner = new TaskRunner(this, setup.runTimeoutNanos);
-    this.admission = new Admission(this, setup);
-    this.overflow = new Overflow(this, setup);
-    this.departures = new Departures(this);
-    this.nestedWaits = new NestedWaits(this, setup.single);
-    this.submissions = new Submissions(this);
-    this.batches = new Batches(this);
-    this.sizer = new Sizer(this, setup);
-    this.tuning = new Tuning(this, setup);
+    owner =
+        new PoolTaskOwner(hooks.overridesHooks(), failures, queue, removal, registry, nestedWaits);
+    Refusals refusals = new Refusals(config, state, queue, registry);
+    placement = new Placement(config, state, guard, maintenance, queue, workers, sizer);
+    blocking =
+        new BlockingSubmit(config, state, queue, nestedWaits, deadlocks, placement, refusals);
+    TaskHandoff handoff = new TaskHandoff(hooks, timings, wrappers, canceller, queue);
+    OverloadHandler overload =
+        new OverloadHandler(
+            config,
+            state,
+            guard,
+            helpers.callbacks,
+            wrappers,
+            runner,
+            completion,
+            queue,
+            placement,
+            blocking,
+            handoff,
+            refusals);
+    ContextPropagator propagator = Contexts.combine(options.propagators);
+    admission =
+        new Admission(
+            config,
+            propagator,
+            helpers.deadlines,
+            timings,
+            owner,
+            completion,
+            queue,
+            removal,
+            nestedWaits,
+            placement,
+            overload);
+
+    submissions = new Submissions(traits, hooks, wrappers, owner);
+    tuning =
+        new Tuning(
+            options,
+            initial,
+            state,
+            log,
+            new ConfigUpdater(config, log, events, queue, workers, sizer));
+    if (view == null) {
+      TimerTaskQueue pending = (TimerTaskQueue) queue;
+      TimerPolicies policies = new TimerPolicies(traits, state, log, owner, completion, pending);
+      timers =
+          new Timers(
+              hooks,
+              state,
+              guard,
+              counters,
+              wrappers,
+              owner,
+              pending,
+              policies,
+              registry,
+              workers,
+              admission,
+              propagator != null);
+      queueView = new TimerQueueView(timers, removal, directAccess);
+    } else {
+      timers = null;
+      queueView = view;
+    }
+    if (traits.single()) {
+      hooks.holdWeakly();
+    }
+    if (options.queue != null) {
+      warnIfMaximumIsOutOfReach(initial);
+    }
   }
 
-  /** Returns an engine that works on the caller's queue. */
-  public static Engine withQueue(Setup setup, Host host, BlockingQueue<Runnable> queue) {
-    Engine engine;
-    if (Objects.requireNonNull(queue, "workQueue") instanceof WorkQueue<Runnable> ours) {
-      engine = new Engine(setup, host, unused -> new ChannelTaskQueue(ours));
-    } else {
-      setup.queueKind = Setup.QueueKind.FOREIGN;
-      engine = new Engine(setup, host, parts -> new ForeignTaskQueue(parts, queue));
-    }
-    Sizes sizes = setup.sizes;
-    if (sizes.max() > Math.max(sizes.core(), 1) && engine.queue.capacity() == Integer.MAX_VALUE) {
-      engine.log.warn(
+  private void warnIfMaximumIsOutOfReach(PoolConfig sizes) {
+    if (sizes.max > Math.max(sizes.core, 1) && queue.capacity() == Integer.MAX_VALUE) {
+      log.warn(
           PoolLog.Topic.SETTINGS,
           "has an unbounded queue, so its maximum of "
-              + sizes.max()
+              + sizes.max
               + " threads can never be reached: it grows past its core size of "
-              + sizes.core()
+              + sizes.core
               + " only when the queue is full. Bound the queue, or use the builder.");
     }
-    return engine;
   }
 
-  /** Returns an engine with a queue of its own. */
-  public static Engine withCapacity(Setup setup, Host host) {
-    return new Engine(
-        setup,
-        host,
-        engine ->
-            ChannelTaskQueue.create(setup.queueCapacity, setup.byPriority, new DirectUse(engine)));
+  /** An executor's {@code execute}. */
+  public void execute(Runnable task) {
+    admission.admit(task, wrappers.arrived(Objects.requireNonNull(task, "task"), owner), false);
   }
 
-  /** Returns the queue as users see it. */
-  public BlockingQueue<Runnable> queueView() {
-    return queue.view();
+  public void renewThreads() {
+    workers.renewThreads();
+    nestedWaits.stopIdleSpares();
   }
 
-  /** Returns the pool. It can be gone only under a submission that was its very last use. */
-  Host host() {
-    Host live = liveHost;
-    Host found = live != null ? live : host.get();
-    if (found == null) {
-      throw new RejectedExecutionException(label() + " refused a task: it is shut down.");
+  public Batches batches() {
+    Batches made = batches;
+    if (made == null) {
+      made = new Batches(traits, state, owner, nestedWaits, placement, blocking, submissions);
+      batches = made;
     }
-    return found;
+    return made;
   }
 
-  List<Notifier> notifiers() {
-    return List.of(alarms, errands, callbacks, reports);
-  }
-
-  void releaseHost() {
-    liveHost = null;
-  }
-
-  /** Runs the user's code here, or if this is the alarm thread, soon and before termination. */
-  void offAlarmThread(Notifier instead, Runnable userCode) {
-    if (!alarms.isCurrentThread()) {
-      userCode.run();
-      return;
+  public Stages stages() {
+    Stages made = stages;
+    if (made == null) {
+      made = new Stages(state, helpers, owner, completion, submissions);
+      stages = made;
     }
-    instead.post(userCode);
+    return made;
   }
 
-  /** Returns how every message about this pool begins. */
-  String label() {
-    return "Pool \"" + name + "\"";
-  }
+  /** Passes the calls of the lower parts on to parts that are made after them. */
+  private final class Upcalls
+      implements TerminationGuard.Terminator,
+          Maintenance.Ticker,
+          Helpers.ErrorHandler,
+          WorkerStarter {
+    /** The housekeeper's own, made at the first tick. */
+    private @Nullable MaintenanceTick ticks;
 
-  /** Interrupts a thread, which may be of a user's class and throw. */
-  void interrupt(Thread thread) {
-    try {
-      thread.interrupt();
-    } catch (Throwable failure) {
-      log.warn(PoolLog.Topic.THREADS, () -> "could not interrupt a thread.", failure);
+    @Override
+    public void terminateIfDrained() {
+      termination.terminateIfDrained();
+    }
+
+    @Override
+    public void tick() {
+      if (ticks == null) {
+        ticks = new MaintenanceTick(Engine.this);
+      }
+      ticks.run();
+    }
+
+    @Override
+    public boolean needsTicks() {
+      return log.needsTicks() || (!state.isTerminated() && (ticks == null || ticks.isPoolBusy()));
+    }
+
+    @Override
+    public void helperFailed(Throwable failure) {
+      events.userCodeThrew("A notification", failure);
+    }
+
+    @Override
+    public void startMissingWorkers() {
+      workers.startMissingWorkers();
+    }
+
+    @Override
+    public boolean tryStartWorker(int limit) {
+      return workers.tryStartWorker(limit);
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,14 +28,16 @@ final class StallCheck {
   private boolean wasMoving = true;
   private long lastDue;
 
-  /** The {@code stillSince} of the stall that was reported last. Written by the chores. */
+  /**
+   * The {@code stillSince} of the stall that was reported last. Written by the reporting helper.
+   */
   private volatile long reportedStall;
 
   StallCheck(Engine engine) {
     this.engine = engine;
   }
 
-  /** For the housekeeper, at each tick: returns whether {@link #report} should take a look. */
+  /** For the housekeeper, at each tick: returns whether {@link #report} should run. */
   boolean isDue(boolean moving) {
     long now = System.nanoTime();
     if (moving || wasMoving) {
@@ -55,7 +58,7 @@ final class StallCheck {
     long since = stillSince;
     long nanos = System.nanoTime() - since;
     List<Thread> threads = new ArrayList<>();
-    engine.roster.forEach(
+    engine.registry.forEach(
         worker -> {
           Thread thread = worker.thread.get();
           if (thread != null) {
@@ -67,14 +70,14 @@ final class StallCheck {
       return;
     }
     reportedStall = since;
-    FlightEvents.stall(engine, nanos);
+    engine.events.stalled(nanos, engine.queue.size());
     engine.log.warn(
-        PoolLog.Topic.STALL,
+        Topic.STALL,
         () ->
             "has stalled: no task has ended for "
                 + TimeUnit.NANOSECONDS.toSeconds(nanos)
                 + " s, and "
-                + engine.queue.view().size()
+                + engine.queue.size()
                 + " are queued. If its workers wait for tasks in their own queue, this is a"
                 + " deadlock. Their stacks:"
                 + stacks(threads),

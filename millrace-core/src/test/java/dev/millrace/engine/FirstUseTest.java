@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
-import dev.millrace.engine.PoolLog.Topic;
+import dev.millrace.engine.report.PoolLog.Topic;
+import dev.millrace.engine.sizing.MeterProbe;
 import dev.millrace.testing.ForkedJvm;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
@@ -74,19 +75,17 @@ class FirstUseTest {
     }
 
     private static void meter() {
-      CpuMeter meter = new CpuMeter();
-      Thread[] threads = {Thread.currentThread()};
-      Roster roster = new Roster();
-      without(true, () -> meter.nanosSinceLast(roster, 0));
-      System.out.println("computing: " + meter.areComputing(threads, false)[0]);
+      MeterProbe meter = new MeterProbe();
+      without(true, meter::readClocks);
+      System.out.println("computing: " + meter.isCallerComputing());
     }
 
     private static void event(Engine engine, boolean heap) throws Exception {
       Path file = Files.createTempFile("millrace", ".jfr");
       try (Recording recording = new Recording()) {
         recording.start();
-        without(heap, () -> FlightEvents.stall(engine, 1));
-        FlightEvents.stall(engine, 42);
+        without(heap, () -> engine.events.stalled(1, 0));
+        engine.events.stalled(42, 0);
         recording.dump(file);
         System.out.println(
             "recorded: "

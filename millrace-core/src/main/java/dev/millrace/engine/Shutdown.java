@@ -1,0 +1,192 @@
+package dev.millrace.engine;
+
+import dev.millrace.engine.execution.TaskCompletion.Disposal;
+import dev.millrace.engine.helper.JvmExit;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.PoolLog.Topic;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.stats.ShutdownReport;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** The ways to shut a pool down and to wait for its end. */
+public final class Shutdown {
+  /** How long {@link #shutdownGracefully} gives interrupted tasks to end. */
+  private static final long GRACE_NANOS = 500_000_000;
+
+  private final Engine engine;
+
+  /** Whether an error has cut a shutdown short. */
+  private volatile boolean unfinished;
+
+  Shutdown(Engine engine) {
+    this.engine = engine;
+  }
+
+  public boolean awaitTermination(long nanos) throws InterruptedException {
+    requestRetryAgain();
+    return engine.state.isTerminated()
+        || engine.termination.terminated.await(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  /** The error that left something to the housekeeper may also have kept that from starting. */
+  private void requestRetryAgain() {
+    if (engine.maintenance.needsRetry() && !engine.state.isTerminated()) {
+      engine.maintenance.request();
+    }
+  }
+
+  /** Stops accepting tasks. A scheduler also removes the timers that its policies do not keep. */
+  public void shutdown() {
+    StackGuard.checkForPoolChange();
+    engine.guard.hold();
+    try {
+      engine.guard.enter();
+      engine.state.advanceTo(RunState.SHUTDOWN);
+      engine.queue.wakeSubmitters();
+      if (engine.timers != null) {
+        engine.timers.policies.shutdown();
+      }
+    } catch (VirtualMachineError failure) {
+      if (!engine.state.isRunning()) {
+        unfinished = true;
+        engine.maintenance.requestRetry();
+      }
+      throw failure;
+    } finally {
+      engine.registry.wakeIdle(Integer.MAX_VALUE);
+      engine.guard.leave();
+      engine.guard.release();
+      requestRetryAgain();
+    }
+  }
+
+  /** Takes up a shutdown or a termination that an error has cut short, if any. */
+  void resume() {
+    if (unfinished) {
+      unfinished = false;
+      shutdown();
+    }
+    engine.guard.tryTerminate();
+  }
+
+  /** Stops the pool and returns what was queued; a builder's pool cancels it too. */
+  public List<Runnable> shutdownNow() {
+    return stop(
+        engine.traits.cancelsRemovedTasks() ? Disposal.CANCEL : Disposal.HAND_OVER,
+        "it was stopped");
+  }
+
+  private List<Runnable> stop(Disposal disposal, String reason) {
+    // A task that has left the queue is lost unless every later step succeeds.
+    StackGuard.checkForPoolChange();
+    HeapGuard.check();
+    List<Runnable> queued = new ArrayList<>();
+    engine.guard.runHeld(
+        () -> {
+          engine.state.advanceTo(RunState.STOP);
+          engine.queue.wakeSubmitters();
+          engine.registry.forEach(worker -> worker.thread.interrupt());
+          engine.queue.drainTo(queued);
+          engine.completion.endAll(queued, Outcome.RETURNED, disposal, reason);
+          queued.replaceAll(
+              disposal == Disposal.HAND_OVER ? engine.wrappers::unwrap : QueuedTask::taskOf);
+        });
+    return queued;
+  }
+
+  /**
+   * Shuts down and waits, through the pool's own methods, which a subclass may forward elsewhere.
+   * An interrupt turns it into {@code shutdownNow}, and stays set.
+   */
+  public void close(ExecutorService pool) {
+    if (pool.isTerminated()) {
+      return;
+    }
+    pool.shutdown();
+    boolean over = waitsFor(Thread.currentThread());
+    if (JvmExit.isUnderWay()) {
+      if (engine.timers != null) {
+        engine.guard.runHeld(engine.timers.policies::jvmExits);
+      }
+      over = over || !mayHoldUpExit(pool);
+    }
+    boolean interrupted = false;
+    while (!over && !pool.isTerminated()) {
+      try {
+        over = pool.awaitTermination(1, TimeUnit.DAYS);
+      } catch (InterruptedException e) {
+        interrupted = true;
+        stopAndDrop(pool);
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Returns whether {@code close()} should wait without a limit although the JVM is exiting. */
+  private boolean mayHoldUpExit(ExecutorService pool) {
+    if (engine.registry.any(worker -> JvmExit.isCalledBy(worker.thread.get()))) {
+      return false;
+    }
+    if (engine.traits.fromBuilder() || !JvmExit.isDestroyingBean()) {
+      return true;
+    }
+    // On the JDK's class Spring would have called shutdown(), and a task may be an endless loop.
+    if (!awaitQuietly(pool, JvmExit.GRACE_NANOS + GRACE_NANOS)) {
+      engine.log.warn(Topic.SHUTDOWN, "still has tasks, but lets the JVM exit.");
+    }
+    return false;
+  }
+
+  /** Returns whether the pool cannot terminate until the thread gets on. */
+  private boolean waitsFor(Thread thread) {
+    return engine.guard.hasEntered(thread)
+        || engine.registry.any(worker -> worker.thread.get() == thread);
+  }
+
+  /** Nobody receives what was queued, so its futures must not be left to hang. */
+  private void stopAndDrop(ExecutorService pool) {
+    String reason = "close() was interrupted";
+    if (engine.hooks.isSubclassed()) {
+      pool.shutdownNow().forEach(task -> engine.canceller.dispose(task, Disposal.DROP, reason));
+    } else {
+      stop(Disposal.DROP, reason); // All together: a callback may wait for any of them.
+    }
+  }
+
+  /** Drains for a time, then stops, and reports what became of the tasks. */
+  public ShutdownReport shutdownGracefully(ExecutorService pool, Duration timeout) {
+    if (Objects.requireNonNull(timeout, "timeout").isNegative()) {
+      throw new IllegalArgumentException("timeout must be zero or more, but was " + timeout);
+    }
+    long completedBefore = ((ThreadPoolExecutor) pool).getCompletedTaskCount();
+    List<Runnable> neverStarted = List.of();
+    pool.shutdown();
+    if (!awaitQuietly(pool, TimeUnit.NANOSECONDS.convert(timeout))) {
+      neverStarted = pool.shutdownNow();
+      awaitQuietly(pool, GRACE_NANOS);
+    }
+    boolean ended = pool.isTerminated();
+    long finished = ((ThreadPoolExecutor) pool).getCompletedTaskCount() - completedBefore;
+    return new ShutdownReport(ended, finished, neverStarted, engine.snapshots.runningTasks());
+  }
+
+  private static boolean awaitQuietly(ExecutorService pool, long nanos) {
+    try {
+      return pool.awaitTermination(nanos, TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package dev.millrace.engine;
+
+import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.PoolCounters;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.worker.Worker;
+import dev.millrace.engine.worker.WorkerStats;
+import dev.millrace.stats.PoolStats;
+import dev.millrace.stats.RunningTask;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Answers the getters, and makes the snapshots. Reading takes no lock of ours. */
+public final class Snapshots {
+  private static final String[] STATE_NAMES = {
+    "Running", "Shutting down", "Shutting down", "Shutting down", "Terminated"
+  };
+
+  private final Engine engine;
+
+  Snapshots(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Returns the number of workers and spares. */
+  public int threads() {
+    return engine.registry.threadCount();
+  }
+
+  /** Returns the most workers that there have been at once. */
+  public int largestThreads() {
+    return engine.registry.largestSize(threads());
+  }
+
+  /** Returns the number of workers that are running a task. */
+  public int activeThreads() {
+    return engine.registry.count(Worker::isActive);
+  }
+
+  /** Returns the number of tasks that have ended on a worker. */
+  public long completedTasks() {
+    return engine.registry.completed();
+  }
+
+  /** Returns completed + active + queued, with the tasks on their way to an idle worker. */
+  public long taskCount() {
+    // Read against the flow of tasks, so that one in transit is never counted twice.
+    long started = completedTasks() + activeThreads();
+    if (!engine.queue.countsIdleWorkers()) {
+      return started + engine.queue.backlog();
+    }
+    long idle = engine.registry.count(Worker::isMarkedIdle);
+    return started + (engine.queue.isEmpty() ? 0 : Math.max(engine.queue.backlog() + idle, 0));
+  }
+
+  List<Runnable> runningTasks() {
+    List<Runnable> tasks = new ArrayList<>();
+    engine.registry.forEach(
+        worker -> {
+          Runnable entry = worker.entry();
+          if (entry != null) {
+            tasks.add(QueuedTask.taskOf(entry));
+          }
+        });
+    return tasks;
+  }
+
+  /** Returns the running tasks, oldest first. */
+  public List<RunningTask> running(boolean withStacks) {
+    List<RunningTask> tasks = new ArrayList<>();
+    long now = System.nanoTime();
+    for (WorkerStats stats : engine.registry.allStats()) {
+      long number = stats.completed();
+      Worker worker = stats.worker();
+      Runnable entry = worker == null ? null : worker.entry();
+      Thread thread = worker == null ? null : worker.thread.get();
+      if (entry == null || thread == null) {
+        continue;
+      }
+      Object task = engine.wrappers.inspect(entry).userTask();
+      List<StackTraceElement> stack = withStacks ? List.of(thread.getStackTrace()) : List.of();
+      // If it has ended meanwhile, the age and the stack may be another task's.
+      if (stats.completed() == number) {
+        Duration age = Duration.ofNanos(stats.ageNanos(number, now));
+        tasks.add(new RunningTask(task, thread.getName(), age, stack));
+      }
+    }
+    tasks.sort(Comparator.comparing(RunningTask::age).reversed());
+    return List.copyOf(tasks);
+  }
+
+  /** Returns a snapshot. */
+  public PoolStats stats() {
+    PoolConfig config = engine.config.get();
+    int threads = threads();
+    PoolCounters counters = engine.counters;
+    return new PoolStats(
+        engine.traits.name(),
+        threads,
+        Math.min(activeThreads(), threads),
+        engine.registry.largestSize(threads),
+        config.core,
+        config.max,
+        engine.queue.size(),
+        engine.queue.capacity(),
+        total(Outcome.SUCCEEDED),
+        total(Outcome.FAILED),
+        total(Outcome.CANCELLED),
+        counters.total(Outcome.REJECTED),
+        counters.total(Outcome.RAN_IN_CALLER),
+        counters.total(Outcome.DROPPED),
+        counters.total(Outcome.HANDED_OFF),
+        counters.total(Outcome.RETURNED),
+        counters.total(Outcome.REMOVED),
+        counters.queueTimeouts.sum(),
+        counters.runTimeouts.sum(),
+        counters.ranLate.sum(),
+        counters.missedRuns.sum());
+  }
+
+  private long total(Outcome outcome) {
+    return engine.counters.total(outcome) + engine.registry.total(outcome);
+  }
+
+  public Duration oldestQueuedAge() {
+    return Duration.ofNanos(Math.max(engine.queue.oldestWaitNanos(), 0));
+  }
+
+  /** Returns the pool's {@code toString}: its identity, then its state and main figures. */
+  public String describe(Object pool) {
+    return String.format(
+        "%s@%x[%s, pool size = %s, active threads = %s, queued tasks = %s, completed tasks = %s,"
+            + " name = %s]",
+        pool.getClass().getName(),
+        System.identityHashCode(pool),
+        STATE_NAMES[engine.state.state()],
+        threads(),
+        activeThreads(),
+        engine.queue.size(),
+        completedTasks(),
+        engine.traits.name());
+  }
+}

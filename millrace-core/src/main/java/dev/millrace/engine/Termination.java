@@ -1,0 +1,86 @@
+package dev.millrace.engine;
+
+import dev.millrace.engine.state.RunState;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import java.util.concurrent.CountDownLatch;
+
+/** The last step of a pool's life. If an error cuts it short, a maintenance tick tries again. */
+final class Termination {
+  final CountDownLatch terminated = new CountDownLatch(1);
+  private final Engine engine;
+
+  Termination(Engine engine) {
+    this.engine = engine;
+  }
+
+  void terminateIfDrained() {
+    try {
+      if (tryStartTidying()) {
+        tidy();
+      }
+    } catch (VirtualMachineError noHeapOrStack) {
+      engine.maintenance.requestRetry();
+    }
+  }
+
+  private boolean tryStartTidying() {
+    while (true) {
+      long word = engine.state.word();
+      int state = RunState.stateOf(word);
+      if (state != RunState.STOP && (state != RunState.SHUTDOWN || !engine.queue.isEmpty())) {
+        return false;
+      }
+      StackGuard.checkForSlowPath();
+      if (RunState.workersOf(word) > 0) {
+        engine.registry.wakeIdle(1); // As it exits, it wakes the next.
+        return false;
+      }
+      if (engine.guard.isHeld()) {
+        return false;
+      }
+      if (engine.helpers.deadlines.isCurrentThread()) {
+        // The hook is user code, so it runs on the thread that releases this hold.
+        engine.helpers.reports.post(() -> {});
+        return false;
+      }
+      if (engine.state.tryStartTidying(word)) {
+        return true;
+      }
+    }
+  }
+
+  /** Only one thread ever gets here, so it must reach TERMINATED whatever is thrown. */
+  private void tidy() {
+    try {
+      HeapGuard.awaitMemory();
+      try {
+        engine.guard.enter();
+        engine.failures.unread.report(true);
+      } finally {
+        callTerminatedHook();
+        engine.events.observers.close();
+        engine.log.flush(true);
+      }
+    } finally {
+      engine.state.advanceTo(RunState.TERMINATED);
+      engine.guard.leave();
+      engine.hooks.holdWeakly(); // So that a future which somebody keeps does not keep the pool.
+      terminated.countDown();
+      engine.nestedWaits.stopIdleSpares();
+      engine.helpers.close();
+      engine.sizer.close();
+      engine.maintenance.stopIfIdle(true);
+    }
+  }
+
+  private void callTerminatedHook() {
+    try {
+      if (engine.hooks.isSubclassed()) {
+        engine.hooks.terminated();
+      }
+    } catch (Throwable failure) {
+      engine.events.userCodeThrew("terminated()", failure);
+    }
+  }
+}

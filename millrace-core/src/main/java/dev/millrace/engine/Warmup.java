@@ -1,0 +1,58 @@
+package dev.millrace.engine;
+
+import dev.millrace.engine.execution.TaskCompletion;
+import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.report.FlightEvents;
+import dev.millrace.engine.task.AgentContext;
+import dev.millrace.engine.task.PoolFuture;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.worker.WorkerPool;
+import dev.millrace.internal.queue.HandlerCall;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.stats.TaskFailure;
+import dev.millrace.task.TaskFuture;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Prepares, with a JVM's first pool, the code that must work on a full heap or stack. */
+final class Warmup implements Runnable {
+  private static volatile boolean done;
+  private boolean hasRun;
+
+  private Warmup() {}
+
+  /** Does the work, unless it has been done. If it throws, the next pool tries again. */
+  static void once() {
+    if (done) {
+      return;
+    }
+    StackGuard.checkForPoolChange();
+    HeapGuard.check();
+    Preload.helpers();
+    Preload.initialize(
+        PoolFuture.class,
+        QueuedTask.class,
+        TaskCompletion.Disposal.class,
+        HandlerCall.class,
+        TaskFailure.Kind.class,
+        Thread.State.class,
+        AgentContext.class,
+        FlightEvents.class,
+        ThreadLocalRandom.class);
+    Warmup task = new Warmup();
+    WorkerPool.preload(task);
+    // The first run returns and the second throws, which links both ways for a future to end.
+    new TaskFuture<>(task, true).run();
+    new TaskFuture<>(task, true).run();
+    done = true;
+  }
+
+  /** The task that links the call sites. A lambda would take longer to make. */
+  @Override
+  public void run() {
+    if (hasRun) {
+      throw new IllegalStateException();
+    }
+    hasRun = true;
+  }
+}

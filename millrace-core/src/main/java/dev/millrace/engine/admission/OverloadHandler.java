@@ -1,0 +1,191 @@
+package dev.millrace.engine.admission;
+
+import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.execution.TaskCompletion;
+import dev.millrace.engine.execution.TaskRunner;
+import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.queue.TaskQueue;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.task.PoolFuture;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.task.SubmittedFuture;
+import dev.millrace.engine.task.TaskGroup;
+import dev.millrace.engine.task.WrapperTracker;
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.Text;
+import dev.millrace.policy.Overload;
+import dev.millrace.policy.Overload.Kind;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Applies the overload policy to a task that the pool has no place for. */
+public final class OverloadHandler {
+  private final LiveConfig config;
+  private final RunState state;
+  private final TerminationGuard guard;
+  private final HelperExecutor callbacks;
+  private final WrapperTracker wrappers;
+  private final TaskRunner runner;
+  private final TaskCompletion completion;
+  private final TaskQueue queue;
+  private final Placement placement;
+  private final BlockingSubmit blocking;
+  private final TaskHandoff handoff;
+  private final Refusals refusals;
+
+  public OverloadHandler(
+      LiveConfig config,
+      RunState state,
+      TerminationGuard guard,
+      HelperExecutor callbacks,
+      WrapperTracker wrappers,
+      TaskRunner runner,
+      TaskCompletion completion,
+      TaskQueue queue,
+      Placement placement,
+      BlockingSubmit blocking,
+      TaskHandoff handoff,
+      Refusals refusals) {
+    this.config = config;
+    this.state = state;
+    this.guard = guard;
+    this.callbacks = callbacks;
+    this.wrappers = wrappers;
+    this.runner = runner;
+    this.completion = completion;
+    this.queue = queue;
+    this.placement = placement;
+    this.blocking = blocking;
+    this.handoff = handoff;
+    this.refusals = refusals;
+  }
+
+  /** Returns the task's outcome, or null if it got into the pool after all. Throws to refuse it. */
+  @Nullable Outcome decide(Runnable entry) {
+    SubmittedFuture<?> future = QueuedTask.submittedOf(entry);
+    TaskGroup group = future == null ? null : future.group;
+    RejectedExecutionHandler handler = config.get().handler;
+    Overload policy = ConfigRules.policyOf(handler);
+    Kind kind = policy == null ? null : policy.kind();
+    if (group != null && group.feed(entry, kind == Kind.REJECT || kind == Kind.BLOCK)) {
+      return null;
+    }
+    if (future != null && future.isDone()) {
+      return future.outcome(); // Its group gave up on it, or its time ran out.
+    }
+    if (policy == null) {
+      return handoff.toHandler(entry, handler) ? Outcome.HANDED_OFF : null;
+    }
+    boolean isJdkPolicy = handler != policy;
+    boolean dropsAny = isJdkPolicy && config.traits.jdkPoliciesDropAnything();
+    if (!state.isRunning()) {
+      // Of the JDK's policies, only one throws after shutdown.
+      if (isJdkPolicy && kind != Kind.REJECT && (dropsAny || isDroppable(entry))) {
+        return Outcome.DROPPED;
+      }
+      throw refusals.shutDown();
+    }
+    return switch (policy.kind()) {
+      case REJECT -> throw refusals.full("");
+      case CALLER_RUNS -> Outcome.RAN_IN_CALLER;
+      case DISCARD -> discard(entry, dropsAny);
+      case DISCARD_OLDEST -> displaceOldest(entry, dropsAny);
+      case BLOCK -> block(entry, future, policy);
+      case FALLBACK -> {
+        handoff.toFallback(entry, policy.executor().orElseThrow());
+        yield Outcome.HANDED_OFF;
+      }
+    };
+  }
+
+  /** Ends a task in the way that was decided. */
+  void carryOut(Runnable entry, Outcome outcome) {
+    if (outcome == Outcome.DROPPED) {
+      drop(entry);
+    } else if (outcome.isOverload()) {
+      completion.end(entry, outcome);
+      if (outcome == Outcome.RAN_IN_CALLER) {
+        runner.runInCaller(entry);
+      }
+    } else {
+      guard.runHeld(() -> endUnqueued(entry, outcome));
+    }
+  }
+
+  /**
+   * Ends a task whose future ended while it waited for room. Its {@code execute} returns normally,
+   * so it must pass the hooks. A helper thread does that, since a hook may block or clear
+   * thread-locals.
+   */
+  private void endUnqueued(Runnable entry, Outcome outcome) {
+    // A completion service publishes the future only when its wrapper ends.
+    completion.end(entry, outcome, TaskCompletion.Disposal.CANCEL, "its future has ended");
+    PoolFuture<?> future = Objects.requireNonNull(QueuedTask.futureOf(entry));
+    if (future.owner().hooksSeeAll() && !state.isTerminated()) {
+      callbacks.post(() -> runner.runOnWorker(entry));
+    }
+  }
+
+  private boolean isDroppable(Runnable entry) {
+    return !wrappers.inspect(entry).completesForeignStage();
+  }
+
+  private Outcome discard(Runnable entry, boolean dropsAny) {
+    if (dropsAny || isDroppable(entry)) {
+      return Outcome.DROPPED;
+    }
+    throw refusals.full("dropping it would leave its CompletableFuture incomplete; ");
+  }
+
+  private @Nullable Outcome displaceOldest(Runnable entry, boolean dropsAny) {
+    while (state.isRunning()) {
+      Runnable oldest = queue.removeOldest(dropsAny ? null : this::isDroppable);
+      if (oldest != null) {
+        drop(oldest);
+      }
+      if (placement.tryPlace(entry)) {
+        return null;
+      }
+      if (oldest == null && state.isRunning()) {
+        return discard(entry, dropsAny);
+      }
+    }
+    return decide(entry);
+  }
+
+  private void drop(Runnable entry) {
+    completion.drop(entry, state.isRunning() ? "the pool was full" : "the pool is shut down");
+  }
+
+  private @Nullable Outcome block(
+      Runnable entry, @Nullable SubmittedFuture<?> future, Overload policy) {
+    long nanos = policy.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(Deadline.FOREVER);
+    Deadline deadline = new Deadline(nanos);
+    if (future != null) {
+      future.waitsForRoom = true;
+    }
+    boolean placed =
+        blocking.await(
+            entry,
+            deadline,
+            () -> config.get().handler != policy || (future != null && future.isDone()));
+    if (future != null) {
+      future.waitsForRoom = false;
+    }
+    if (placed) {
+      return null;
+    }
+    if (Thread.currentThread().isInterrupted()) {
+      throw refusals.full("the wait for room was interrupted; ");
+    }
+    if (deadline.isOver()) {
+      throw refusals.full("there was no room within " + Text.duration(nanos) + "; ");
+    }
+    return decide(entry);
+  }
+}

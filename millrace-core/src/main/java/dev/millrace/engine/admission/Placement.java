@@ -1,0 +1,149 @@
+package dev.millrace.engine.admission;
+
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.queue.SubmitterQueue;
+import dev.millrace.engine.sizing.Sizer;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.worker.WorkerPool;
+import dev.millrace.engine.worker.WorkerPool.StartResult;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.policy.Growth;
+
+/**
+ * Finds an entry its place: an idle worker, a new thread or the queue.
+ *
+ * <p>In a pool at full size with room in its queue, that is one compare-and-set between two reads
+ * of the run state. Everything else is a slow path.
+ */
+public final class Placement {
+  private final LiveConfig config;
+  private final RunState state;
+  private final TerminationGuard guard;
+  private final Maintenance maintenance;
+  private final SubmitterQueue queue;
+  private final WorkerPool workers;
+  private final Sizer sizer;
+
+  public Placement(
+      LiveConfig config,
+      RunState state,
+      TerminationGuard guard,
+      Maintenance maintenance,
+      SubmitterQueue queue,
+      WorkerPool workers,
+      Sizer sizer) {
+    this.config = config;
+    this.state = state;
+    this.guard = guard;
+    this.maintenance = maintenance;
+    this.queue = queue;
+    this.workers = workers;
+    this.sizer = sizer;
+  }
+
+  /** Returns false if the pool is full or shut down. If it throws, the task will never run. */
+  public boolean tryPlace(Runnable entry) {
+    long word = state.word();
+    PoolConfig seen = config.get();
+    if (!onlyQueues(word, seen)) {
+      return tryPlaceSlowly(entry, word, seen, false);
+    }
+    if (!queue.offer(entry)) {
+      return tryPlaceSlowly(entry, word, seen, true);
+    }
+    return onlyQueues(state.word(), config.get()) || confirm(entry, false);
+  }
+
+  /**
+   * Returns whether a task need only be queued: the pool is running, needs no worker, and its sizer
+   * does not ask to hear of the task.
+   *
+   * <p>The last two share one comparison on purpose. The sizer asks after each of its samples, so
+   * the JIT compiler has seen that branch taken, and keeps its code when the limit rises.
+   */
+  private boolean onlyQueues(long word, PoolConfig seen) {
+    return RunState.stateOf(word) == RunState.RUNNING
+        && RunState.workersOf(word) >= Math.max(seen.requiredWorkers(), sizer.alertBelow());
+  }
+
+  /** Goes on from a word and a config that were read before any offer. */
+  private boolean tryPlaceSlowly(Runnable entry, long word, PoolConfig seen, boolean queueFull) {
+    if (RunState.workersOf(word) == 0) {
+      StackGuard.checkForSlowPath(); // Nobody would run a task that is queued and then forgotten.
+    }
+    // In a scheduler, every task must wait in the queue until it is due.
+    boolean mayBypassQueue = !config.traits.isScheduler();
+    while (RunState.stateOf(word) == RunState.RUNNING) {
+      StartResult start = StartResult.AT_LIMIT;
+      if (RunState.workersOf(word) < seen.eagerLimit && mayBypassQueue) {
+        if (seen.growth == Growth.THREADS_FIRST && queue.handOff(entry)) {
+          return state.isRunning() || !takeBack(entry);
+        }
+        start = workers.start(entry, seen.eagerLimit);
+        if (start == StartResult.STARTED) {
+          return true;
+        }
+      }
+      if (!queueFull && queue.offer(entry)) {
+        return confirm(entry, start == StartResult.NO_THREAD);
+      }
+      if (!mayBypassQueue || start == StartResult.NO_THREAD) {
+        return false;
+      }
+      start = workers.start(entry, Integer.MAX_VALUE);
+      // "Full" needs a pool at its limit both before and after the offer. If it got there only
+      // meanwhile, one of its workers may be idle by now.
+      if (start != StartResult.AT_LIMIT || RunState.settledOf(word) >= seen.limit) {
+        return start == StartResult.STARTED;
+      }
+      word = state.word();
+      seen = config.get();
+      queueFull = false;
+    }
+    return false;
+  }
+
+  /**
+   * Makes sure that an entry that was just queued will run, or else takes it back.
+   *
+   * <p>The offer was a full fence. So if the pool is still running, whoever shuts it down will see
+   * the entry; and if it has its workers, whichever of them retires will.
+   */
+  boolean confirm(Runnable entry, boolean startJustFailed) {
+    if (!state.isRunning() && takeBack(entry)) {
+      return false;
+    }
+    if (startJustFailed) {
+      maintenance.requestRetry(); // The retry that the failure asked for may have found no task.
+    } else if (workers.needsWorker()) {
+      try {
+        if (config.traits.isScheduler()) {
+          workers.start(null, config.get().requiredWorkers()); // Each timer brings one thread.
+        } else {
+          workers.startForBacklog(0, Integer.MAX_VALUE);
+        }
+      } catch (Throwable failure) {
+        maintenance.requestRetry();
+        if (state.workers() == 0 && takeBack(entry)) {
+          throw failure;
+        }
+      }
+    } else {
+      sizer.taskQueued();
+    }
+    return true;
+  }
+
+  boolean takeBack(Runnable entry) {
+    StackGuard.checkForSection();
+    guard.hold(); // A periodic task that has run already is put back again.
+    try {
+      return queue.takeBack(entry);
+    } finally {
+      guard.release();
+    }
+  }
+}

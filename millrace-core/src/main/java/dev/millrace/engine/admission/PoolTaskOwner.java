@@ -1,0 +1,72 @@
+package dev.millrace.engine.admission;
+
+import dev.millrace.engine.nested.NestedWaits;
+import dev.millrace.engine.queue.SubmitterQueue;
+import dev.millrace.engine.queue.TaskRemoval;
+import dev.millrace.engine.report.FailureReporter;
+import dev.millrace.engine.task.PoolFuture;
+import dev.millrace.engine.task.TaskOwner;
+import dev.millrace.engine.worker.Worker;
+import dev.millrace.engine.worker.WorkerRegistry;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the calls that a pool's futures make. */
+public final class PoolTaskOwner implements TaskOwner {
+  private final boolean hooksSeeAll;
+  private final FailureReporter failures;
+  private final SubmitterQueue queue;
+  private final TaskRemoval removal;
+  private final WorkerRegistry registry;
+  private final NestedWaits nestedWaits;
+
+  public PoolTaskOwner(
+      boolean hooksSeeAll,
+      FailureReporter failures,
+      SubmitterQueue queue,
+      TaskRemoval removal,
+      WorkerRegistry registry,
+      NestedWaits nestedWaits) {
+    this.hooksSeeAll = hooksSeeAll;
+    this.failures = failures;
+    this.queue = queue;
+    this.removal = removal;
+    this.registry = registry;
+    this.nestedWaits = nestedWaits;
+  }
+
+  @Override
+  public FailureReporter failures() {
+    return failures;
+  }
+
+  @Override
+  public boolean hooksSeeAll() {
+    return hooksSeeAll;
+  }
+
+  @Override
+  public boolean withdraw(PoolFuture<?> future) {
+    return removal.withdraw(future);
+  }
+
+  @Override
+  public void wakeSubmitters() {
+    queue.wakeSubmitters();
+  }
+
+  @Override
+  public void completing(Runnable entry) {
+    Worker worker = registry.currentWorker();
+    if (worker != null && worker.entry() == entry) {
+      worker.markIdle();
+    }
+  }
+
+  @Override
+  public boolean await(
+      @Nullable PoolFuture<?> task, long nanos, BooleanSupplier isPending, Blocker blocker)
+      throws InterruptedException {
+    return nestedWaits.await(task, null, nanos, isPending, blocker);
+  }
+}

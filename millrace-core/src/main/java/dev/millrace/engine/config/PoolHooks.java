@@ -1,0 +1,106 @@
+package dev.millrace.engine.config;
+
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.util.concurrent.Callable;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The public pool as its engine sees it: the object, and its protected hooks. All is user code.
+ *
+ * <p>A mocking library makes a spy by copying a pool's fields, so two objects can share one engine.
+ * The engine calls back the one that was last given a task.
+ */
+public abstract class PoolHooks {
+  private final boolean hooksOverridden;
+
+  // Written by constructors and submitters, and published to workers with the task.
+  private Reference<ThreadPoolExecutor> weakPool;
+  private boolean subclassed;
+
+  /** Null if the engine must not keep the pool reachable. */
+  private @Nullable ThreadPoolExecutor pool;
+
+  /** Creates the hooks of a pool whose class is, or extends, the given one of ours. */
+  protected PoolHooks(ThreadPoolExecutor pool, Class<?> ours) {
+    this.pool = pool;
+    this.weakPool = new WeakReference<>(pool);
+    this.subclassed = pool.getClass() != ours;
+    this.hooksOverridden = declaresHooks(pool.getClass(), ours);
+  }
+
+  private static boolean declaresHooks(Class<?> type, Class<?> ours) {
+    return type != ours
+        && (declares(type, "beforeExecute", Thread.class, Runnable.class)
+            || declares(type, "afterExecute", Runnable.class, Throwable.class)
+            || declaresHooks(type.getSuperclass(), ours));
+  }
+
+  private static boolean declares(Class<?> type, String method, Class<?>... parameters) {
+    try {
+      return type.getDeclaredMethod(method, parameters) != null;
+    } catch (NoSuchMethodException absent) {
+      return false;
+    } catch (LinkageError | SecurityException unknown) {
+      return true; // The safe guess: it costs only the early removal of cancelled tasks.
+    }
+  }
+
+  /** Stops keeping the pool reachable: it has terminated, or is to end when it is collected. */
+  public final void holdWeakly() {
+    pool = null;
+  }
+
+  public final Reference<ThreadPoolExecutor> weakPool() {
+    return weakPool;
+  }
+
+  /** Notes the object on which a method that submits tasks has been called. */
+  public final void calledOn(ThreadPoolExecutor receiver) {
+    if (receiver != pool && !weakPool.refersTo(receiver)) {
+      weakPool = new WeakReference<>(receiver);
+      subclassed = true;
+      pool = receiver;
+    }
+  }
+
+  /**
+   * Returns the pool that handlers receive and whose {@code execute} a subclass may override. It is
+   * for submitters, who keep the pool reachable, and for a subclass's hooks.
+   */
+  public final ThreadPoolExecutor pool() {
+    ThreadPoolExecutor held = pool;
+    ThreadPoolExecutor found = held != null ? held : weakPool.get();
+    if (found == null) {
+      // The submission was the very last use of a pool that has terminated.
+      throw new RejectedExecutionException("The pool refused a task: it is shut down.");
+    }
+    return found;
+  }
+
+  /** Returns whether the pool is of a user's subclass or a spy, which may override anything. */
+  public final boolean isSubclassed() {
+    return subclassed;
+  }
+
+  /**
+   * Returns whether {@code beforeExecute} or {@code afterExecute} is overridden. They may release
+   * what {@code execute} acquired, so then even a cancelled task has to pass them.
+   */
+  public final boolean overridesHooks() {
+    return hooksOverridden;
+  }
+
+  // The pool's methods of these names. Only a subclass's do anything.
+
+  public abstract void beforeExecute(Thread thread, Runnable task);
+
+  public abstract void afterExecute(Runnable task, @Nullable Throwable thrown);
+
+  public abstract void terminated();
+
+  public abstract <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task);
+}

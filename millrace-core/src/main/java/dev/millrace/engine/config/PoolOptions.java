@@ -1,0 +1,143 @@
+package dev.millrace.engine.config;
+
+import dev.millrace.engine.config.PoolTraits.QueueKind;
+import dev.millrace.internal.support.Text;
+import dev.millrace.policy.ContextPropagator;
+import dev.millrace.policy.Growth;
+import dev.millrace.queue.WorkQueue;
+import dev.millrace.stats.SizingDecision;
+import dev.millrace.stats.TaskFailure;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What a builder or a constructor has been given: the first config, and the user's callbacks. */
+public final class PoolOptions {
+  private static final AtomicInteger UNNAMED = new AtomicInteger();
+
+  public PoolConfig config;
+
+  /** Null for the pool's own. */
+  public @Nullable ThreadFactory threadFactory;
+
+  public @Nullable Consumer<? super TaskFailure> onFailure;
+  public @Nullable Consumer<? super SizingDecision> onSizing;
+  public final List<ContextPropagator> propagators = new ArrayList<>();
+
+  /** Where self-sizing starts. */
+  public int threadsPerCpu = 1;
+
+  /** The queue that a constructor was given. */
+  public @Nullable BlockingQueue<Runnable> queue;
+
+  /** A scheduler's clock; null for the system's. */
+  public @Nullable LongSupplier clock;
+
+  /** Identifies the source of settings that has handed out this builder, if any. */
+  public @Nullable Object source;
+
+  /** Adds that source's settings to the config when the pool is built, or throws. */
+  public @Nullable UnaryOperator<PoolConfig> beforeBuild;
+
+  private PoolOptions(PoolConfig.Builder values) {
+    config = values.build();
+  }
+
+  /** Returns the defaults of an executor's builder. */
+  public static PoolOptions forExecutor(String name) {
+    PoolConfig.Builder values = builderDefaults(name, QueueKind.WORK_QUEUE, 256, 10_000);
+    values.growth = Growth.THREADS_FIRST;
+    values.autoSize = true;
+    values.sizesByDefault = true;
+    return new PoolOptions(values);
+  }
+
+  /** Returns the defaults of a scheduler's builder. */
+  public static PoolOptions forScheduler(String name) {
+    return new PoolOptions(builderDefaults(name, QueueKind.TIMERS, 64, 1_000_000));
+  }
+
+  private static PoolConfig.Builder builderDefaults(
+      String name, QueueKind queueKind, int max, int queueCapacity) {
+    if (!Text.isName(Objects.requireNonNull(name, "name"))) {
+      throw new IllegalArgumentException(
+          "name must be one short line that is not blank, but was \"" + Text.oneLine(name) + "\"");
+    }
+    PoolConfig.Builder values =
+        new PoolConfig.Builder(new PoolTraits(name, queueKind, true, false));
+    values.core = 1;
+    values.max = max;
+    values.keepAliveNanos = TimeUnit.SECONDS.toNanos(60);
+    values.queueCapacity = queueCapacity;
+    return values;
+  }
+
+  /** Returns the arguments of a JDK-style constructor. A scheduler's has no queue. */
+  public static PoolOptions forConstructor(
+      int core,
+      int max,
+      long keepAliveNanos,
+      @Nullable BlockingQueue<Runnable> queue,
+      ThreadFactory threadFactory,
+      RejectedExecutionHandler handler) {
+    QueueKind kind = queue instanceof WorkQueue ? QueueKind.WORK_QUEUE : QueueKind.FOREIGN;
+    String name = "millrace-" + UNNAMED.incrementAndGet();
+    PoolConfig.Builder values =
+        new PoolConfig.Builder(
+            new PoolTraits(name, queue == null ? QueueKind.TIMERS : kind, false, false));
+    values.core = core;
+    values.max = max;
+    values.keepAliveNanos = keepAliveNanos;
+    values.queueCapacity = Integer.MAX_VALUE;
+    values.handler = Objects.requireNonNull(handler, "handler");
+    values.hasOwnFactory = true;
+    PoolOptions options = new PoolOptions(values);
+    options.threadFactory = Objects.requireNonNull(threadFactory, "threadFactory");
+    options.queue = queue;
+    return options;
+  }
+
+  /** Changes the config, wholly or not at all. */
+  public void change(Consumer<PoolConfig.Builder> change) {
+    config = config.with(change);
+  }
+
+  /** Sets core and maximum to the same number. */
+  public void setThreads(int threads) {
+    if (threads < 1) {
+      throw new IllegalArgumentException("threads must be 1 or more, but was " + threads);
+    }
+    setThreads(threads, threads, false);
+  }
+
+  public void setThreads(int core, int max, boolean autoSize) {
+    change(
+        next -> {
+          next.core = core;
+          next.max = max;
+          next.autoSize = autoSize;
+          next.sizesByDefault = false;
+        });
+  }
+
+  public void setKeepAlive(Duration keepAlive) {
+    Objects.requireNonNull(keepAlive, "keepAlive");
+    change(next -> next.keepAliveNanos = TimeUnit.NANOSECONDS.convert(keepAlive));
+  }
+
+  public void setThreadFactory(ThreadFactory factory) {
+    Objects.requireNonNull(factory, "threadFactory");
+    change(next -> next.hasOwnFactory = true);
+    threadFactory = factory;
+  }
+}

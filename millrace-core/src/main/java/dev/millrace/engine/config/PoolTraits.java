@@ -1,0 +1,65 @@
+package dev.millrace.engine.config;
+
+/**
+ * What kind of pool it is. This never changes.
+ *
+ * <p>A builder's pool takes the safe choice where the JDK's contract leaves a constructor's pool
+ * none. Each of those choices has a method here.
+ *
+ * @param name what its threads and messages carry
+ * @param queueKind where its tasks wait
+ * @param fromBuilder whether it was made by a builder, and not by a JDK-style constructor
+ * @param single whether it refuses a second worker, keeps order, and ends when it is unreachable
+ */
+public record PoolTraits(String name, QueueKind queueKind, boolean fromBuilder, boolean single) {
+  /** The queues, which differ in the settings that they allow. */
+  public enum QueueKind {
+    WORK_QUEUE,
+    FOREIGN,
+    TIMERS
+  }
+
+  /** Returns how every message about this pool begins. */
+  public String label() {
+    return "Pool \"" + name + "\"";
+  }
+
+  public boolean isScheduler() {
+    return queueKind == QueueKind.TIMERS;
+  }
+
+  /** Returns whether a worker that waits for queued tasks has a spare thread run them. */
+  public boolean lendsSlots() {
+    return fromBuilder;
+  }
+
+  /** Returns whether {@code shutdownNow} and clearing the queue cancel what they remove. */
+  public boolean cancelsRemovedTasks() {
+    return fromBuilder;
+  }
+
+  /** Returns whether {@code invokeAll} and {@code invokeAny} wait for room in a full pool. */
+  public boolean feedsBatches() {
+    return fromBuilder;
+  }
+
+  /** Returns whether an exception, and not only an {@code Error}, costs a worker its thread. */
+  public boolean replacesThreadAfterException() {
+    return !fromBuilder;
+  }
+
+  /** Returns whether a subclass has promised to pass a future's decorator on first. */
+  public boolean decoratorArrivesFirst() {
+    return fromBuilder;
+  }
+
+  /** Returns whether the JDK's discard policies drop even the task of a CompletableFuture. */
+  public boolean jdkPoliciesDropAnything() {
+    return !fromBuilder;
+  }
+
+  /** Returns whether a scheduler adds a thread for a timer that is due while all are busy. */
+  public boolean growsForDueTimers() {
+    return fromBuilder;
+  }
+}

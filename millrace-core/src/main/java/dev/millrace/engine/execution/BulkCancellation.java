@@ -1,0 +1,127 @@
+package dev.millrace.engine.execution;
+
+import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.helper.HelperTask;
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.internal.support.Deadline;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cancels the futures of many tasks that have left the queue together.
+ *
+ * <p>Cancelling one runs its callbacks, and those may wait for another that has not had its turn.
+ * So if there is no progress, a helper thread joins in from the other end.
+ *
+ * <p>Tasks that are handed to the user keep their futures pending, and a callback may wait for one
+ * of those too. The caller then runs no callback itself, and waits for the helpers only until they
+ * have ended or are all blocked.
+ */
+final class BulkCancellation {
+  private static final long STUCK_NANOS = 2 * Maintenance.TICK_NANOS;
+  private static final long START_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** If this many are blocked, another is unlikely to free them. */
+  private static final int MAX_AWAITED_HELPERS = 3;
+
+  private final TerminationGuard guard;
+  private final HelperExecutor callbacks;
+  private final Deque<Runnable> left;
+  private final Consumer<Runnable> cancel;
+  private final CountDownLatch unfinished;
+  private final Set<Thread> helpers = ConcurrentHashMap.newKeySet();
+
+  BulkCancellation(
+      TerminationGuard guard,
+      HelperExecutor callbacks,
+      List<Runnable> entries,
+      Consumer<Runnable> cancel) {
+    this.guard = guard;
+    this.callbacks = callbacks;
+    this.left = new ConcurrentLinkedDeque<>(entries);
+    this.cancel = cancel;
+    this.unfinished = new CountDownLatch(entries.size());
+  }
+
+  /** Applies {@code cancel}, which must not throw, to each entry once. */
+  void run(boolean handsOver) {
+    HelperTask check = scheduleCheck();
+    if (handsOver) {
+      leaveToHelpers();
+    }
+    // Helpers that are blocked, perhaps on a lock of the caller's, do the rest when they can.
+    if (!handsOver || helpers.isEmpty()) {
+      drain(left::pollFirst);
+      check.cancel();
+    }
+  }
+
+  /** Returns when the helpers have finished or are all blocked, or if none could be started. */
+  private void leaveToHelpers() {
+    callbacks.execute(() -> help(left::pollFirst));
+    Deadline forFirstHelper = new Deadline(START_NANOS);
+    boolean interrupted = false;
+    for (long seen = unfinished.getCount(); seen > 0; seen = unfinished.getCount()) {
+      try {
+        if (!unfinished.await(STUCK_NANOS, TimeUnit.NANOSECONDS)
+            && unfinished.getCount() == seen
+            && (helpers.isEmpty() ? forFirstHelper.remainingNanos() <= 0 : areAllBlocked())) {
+          break;
+        }
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean areAllBlocked() {
+    return (left.isEmpty() || helpers.size() >= MAX_AWAITED_HELPERS)
+        && helpers.stream().noneMatch(helper -> helper.getState() == Thread.State.RUNNABLE);
+  }
+
+  private HelperTask scheduleCheck() {
+    long seen = unfinished.getCount();
+    HelperTask check = HelperTask.of(callbacks, STUCK_NANOS, () -> helpUnlessMovedFrom(seen));
+    check.schedule();
+    return check;
+  }
+
+  private void helpUnlessMovedFrom(long seen) {
+    if (left.isEmpty()) {
+      return;
+    }
+    boolean stuck = unfinished.getCount() == seen;
+    scheduleCheck(); // This helper may get stuck too.
+    if (stuck) {
+      help(left::pollLast);
+    }
+  }
+
+  private void help(Supplier<@Nullable Runnable> next) {
+    helpers.add(Thread.currentThread());
+    try {
+      guard.runHeld(() -> drain(next));
+    } finally {
+      helpers.remove(Thread.currentThread());
+    }
+  }
+
+  private void drain(Supplier<@Nullable Runnable> next) {
+    for (Runnable entry = next.get(); entry != null; entry = next.get()) {
+      cancel.accept(entry);
+      unfinished.countDown();
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.millrace.engine.execution;
+
+import dev.millrace.engine.execution.TaskCompletion.Disposal;
+import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.engine.report.PoolLog;
+import dev.millrace.engine.report.PoolLog.Topic;
+import dev.millrace.engine.task.PoolFuture;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.task.SubmittedFuture;
+import dev.millrace.engine.task.WrapperTracker;
+import dev.millrace.internal.support.Text;
+import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** Cancels the futures of a task that will not run, through all its wrappers. */
+public final class TaskCanceller {
+  private final WrapperTracker wrappers;
+  private final EventDispatcher events;
+  private final PoolLog log;
+
+  public TaskCanceller(WrapperTracker wrappers, EventDispatcher events, PoolLog log) {
+    this.wrappers = wrappers;
+    this.events = events;
+    this.log = log;
+  }
+
+  public void dispose(Runnable entry, Disposal disposal, String reason) {
+    if (disposal == Disposal.KEEP) {
+      return;
+    }
+    QueuedTask queued = wrappers.inspect(entry);
+    if (disposal == Disposal.HAND_OVER && !queued.isHidden()) {
+      wrappers.withFutureIn(queued.executedTask(), TaskCanceller::cancelIfHidden);
+      return;
+    }
+    Object userTask = queued.userTask();
+    boolean foreignStage = queued.completesForeignStage();
+    // An interrupted close() drops again what a subclass's shutdownNow has logged already.
+    boolean logged = foreignStage && userTask instanceof ForkJoinTask<?> seen && seen.isCancelled();
+    cancel(queued);
+    if (!logged && (disposal == Disposal.DROP || (disposal == Disposal.CANCEL && foreignStage))) {
+      logDropped(
+          userTask, queued.future != null || queued.task instanceof Future, foreignStage, reason);
+    }
+  }
+
+  private static void cancelIfHidden(SubmittedFuture<?> future) {
+    if (future.isHidden()) {
+      future.cancel(false);
+    }
+  }
+
+  private void logDropped(Object task, boolean hasFuture, boolean foreignStage, String reason) {
+    boolean cancelled = hasFuture && !foreignStage;
+    String advice =
+        foreignStage
+            ? ". The pool cannot complete the CompletableFuture of that task, so whoever waits for it"
+                + " may wait for ever; use the pool's supply()."
+            : ". If it was to complete a CompletableFuture, that now waits for ever; use the pool's"
+                + " supply().";
+    log.warn(
+        cancelled ? Topic.DROPPED_FUTURE : Topic.DROPPED_TASK,
+        () ->
+            "dropped "
+                + Text.oneLine(task)
+                + (cancelled
+                    ? " and cancelled its future: " + reason + "."
+                    : ": " + reason + advice),
+        null);
+  }
+
+  /** Cancels every future that waits for a task, innermost first. */
+  public void cancel(QueuedTask queued) {
+    Object executed = queued.executedTask();
+    if (queued.userTask() instanceof QueuedTask.Hidden hidden) {
+      hidden.cancel(false);
+    }
+    wrappers.withFutureIn(executed, inside -> inside.cancel(false));
+    if (executed != queued.task && executed instanceof Future<?> inner) {
+      cancelQuietly(inner, events);
+    }
+    if (queued.future != null) {
+      queued.future.cancel(false);
+    }
+    if (queued.task != queued.future && queued.task instanceof Future<?> outer) {
+      cancelQuietly(outer, events);
+    }
+  }
+
+  /** Cancels a future that may be the user's, and so may throw. */
+  public static void cancelQuietly(Future<?> future, EventDispatcher events) {
+    try {
+      future.cancel(false);
+    } catch (Throwable failure) {
+      events.userCodeThrew("A future's cancel()", failure);
+    }
+  }
+
+  boolean isHidden(Runnable entry) {
+    return wrappers.inspect(entry).isHidden();
+  }
+
+  /** Returns whether cancelling an entry may run code of the user's. */
+  boolean hasCallbacks(Runnable entry) {
+    QueuedTask queued = wrappers.inspect(entry);
+    return callsBack(QueuedTask.submittedOf(queued))
+        || callsBack(queued.task)
+        || callsBack(queued.userTask())
+        || wrappers.likelyFutureIn(queued.executedTask()) != null;
+  }
+
+  /** A future that no pool of ours made may have listeners, or a {@code done()} of the user's. */
+  private static boolean callsBack(@Nullable Object task) {
+    return task instanceof SubmittedFuture<?> ours
+        ? ours.hasCallbacks()
+        : task instanceof Future && !(task instanceof PoolFuture);
+  }
+}

@@ -1,0 +1,98 @@
+package dev.millrace.engine.execution;
+
+import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.PoolCounters;
+import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.task.QueuedTask;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * The end of every task. However a task leaves the pool, whoever has it in hand calls one of these
+ * methods, once, and nothing else counts an outcome.
+ *
+ * <p>The steps are always the same, and in this order: release what the task held while it waited,
+ * count it, deal with its futures, and let the pool terminate. So whoever sees a future cancelled
+ * finds it counted, and whoever sees the pool terminated finds the futures done.
+ */
+public final class TaskCompletion {
+  /** What becomes of the futures of a task that no worker has run. */
+  public enum Disposal {
+    /** They are done already, or somebody else is to run the task. */
+    KEEP,
+    /** The user gets the task. Only the futures that the user cannot reach are cancelled. */
+    HAND_OVER,
+    /** They are cancelled. If a waiter cannot be reached in that way, it is logged. */
+    CANCEL,
+    /** They are cancelled, and the loss of the task is logged. */
+    DROP
+  }
+
+  private final PoolCounters counters;
+  private final EventDispatcher events;
+  private final TaskCanceller canceller;
+  private final TerminationGuard guard;
+  private final HelperExecutor callbacks;
+
+  public TaskCompletion(
+      PoolCounters counters,
+      EventDispatcher events,
+      TaskCanceller canceller,
+      TerminationGuard guard,
+      HelperExecutor callbacks) {
+    this.counters = counters;
+    this.events = events;
+    this.canceller = canceller;
+    this.guard = guard;
+    this.callbacks = callbacks;
+  }
+
+  /**
+   * Takes the first two steps. That is all for a task that a worker has run: its futures are done,
+   * and the worker's exit lets the pool terminate.
+   */
+  public static void record(Runnable entry, Outcome outcome, Outcome.Counter counter) {
+    QueuedTask.leftQueue(entry);
+    counter.count(outcome);
+  }
+
+  /** Ends a task and leaves its futures alone. */
+  public void end(Runnable entry, Outcome outcome) {
+    end(entry, outcome, Disposal.KEEP, "");
+  }
+
+  /** Ends a task that will never run. The reason follows "dropped a task:" in the log. */
+  public void drop(Runnable entry, String reason) {
+    end(entry, Outcome.DROPPED, Disposal.DROP, reason);
+  }
+
+  public void end(Runnable entry, Outcome outcome, Disposal disposal, String reason) {
+    record(entry, outcome, counters);
+    if (outcome.isOverload()) {
+      events.overloaded(outcome);
+    }
+    canceller.dispose(entry, disposal, reason);
+    guard.tryTerminate();
+  }
+
+  /** Ends tasks that have left the queue together. Their callbacks may wait for each other. */
+  public void endAll(List<Runnable> entries, Outcome outcome, Disposal disposal, String reason) {
+    guard.runHeld(
+        () -> {
+          for (Runnable entry : entries) {
+            record(entry, outcome, counters);
+          }
+          Consumer<Runnable> dispose = entry -> canceller.dispose(entry, disposal, reason);
+          if (entries.size() < 2 || entries.stream().noneMatch(canceller::hasCallbacks)) {
+            entries.forEach(dispose);
+          } else {
+            new BulkCancellation(guard, callbacks, entries, dispose)
+                .run(
+                    disposal == Disposal.HAND_OVER
+                        && !entries.stream().allMatch(canceller::isHidden));
+          }
+        });
+  }
+}

@@ -1,0 +1,290 @@
+package dev.millrace.engine.execution;
+
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.config.PoolHooks;
+import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.report.FailureReporter;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.Timings;
+import dev.millrace.engine.state.WorkerThreads;
+import dev.millrace.engine.task.AgentContext;
+import dev.millrace.engine.task.PoolFuture;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.task.WrapperTracker;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.policy.ContextPropagator.Scope;
+import dev.millrace.stats.TaskFailure.Kind;
+import java.util.concurrent.Delayed;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one task inside its context, hooks and time limit, and says how it ended. The caller passes
+ * that on to {@link TaskCompletion}.
+ */
+public final class TaskRunner {
+  private final LiveConfig config;
+  private final PoolHooks hooks;
+  private final WrapperTracker wrappers;
+  private final Timings timings;
+  private final FailureReporter failures;
+  private final HelperExecutor deadlines;
+  private final WorkerThreads workers;
+
+  public TaskRunner(
+      LiveConfig config,
+      PoolHooks hooks,
+      WrapperTracker wrappers,
+      Timings timings,
+      FailureReporter failures,
+      HelperExecutor deadlines,
+      WorkerThreads workers) {
+    this.config = config;
+    this.hooks = hooks;
+    this.wrappers = wrappers;
+    this.timings = timings;
+    this.failures = failures;
+    this.deadlines = deadlines;
+    this.workers = workers;
+  }
+
+  /** Runs an entry. Whatever the user's code throws is reported, and nothing is thrown. */
+  public Outcome runOnWorker(Runnable entry) {
+    // Only this look-up may throw, and then the task has not started.
+    PoolFuture<?> future = wrappers.futureOf(entry);
+    try {
+      return run(entry, future);
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure);
+      return endAfterOutOfMemory(QueuedTask.taskOf(entry), future, failure);
+    }
+  }
+
+  /**
+   * Ends a run that a full heap has cut short, most often in the report of a failure. A future is
+   * always completed; the report is given up if the heap stays full.
+   */
+  private Outcome endAfterOutOfMemory(Runnable task, @Nullable PoolFuture<?> future, Error cause) {
+    replaceThreadAfter(cause); // A hook or a context may have been left half way.
+    while (true) {
+      try {
+        Outcome outcome = fail(task, future, cause);
+        return future == null ? outcome : future.afterRun();
+      } catch (Error again) {
+        HeapGuard.throwUnlessOutOfMemory(again);
+        if (future == null || future.isDone()) {
+          return Outcome.FAILED;
+        }
+      }
+    }
+  }
+
+  private Outcome run(Runnable entry, @Nullable PoolFuture<?> future) {
+    Runnable executed = future == null ? null : future.executedTask();
+    int weight =
+        timings.samplesStarts
+            ? timings.starts.draw()
+            : entry instanceof QueuedTask queued ? queued.weight : 0;
+    long start = weight == 0 ? 0 : startTiming(entry, future, weight);
+    Outcome outcome =
+        entry instanceof QueuedTask queued
+            ? runInContext(queued)
+            : runWithHooks(entry, future, null);
+    if (weight > 0) {
+      timings.ran(System.nanoTime() - start, weight);
+    }
+    if (future == null) {
+      return outcome;
+    }
+    outcome = future.afterRun();
+    return outcome == Outcome.SUCCEEDED && executed != null ? outcomeOfReturned(executed) : outcome;
+  }
+
+  /** Records a sampled task's wait, and returns when its run begins. */
+  private long startTiming(Runnable entry, @Nullable PoolFuture<?> future, int weight) {
+    if (timings.samplesArrivals) {
+      timings.started(((QueuedTask) entry).arrival, weight);
+      return System.nanoTime();
+    }
+    if (config.traits.isScheduler() && future instanceof Delayed timer) {
+      timings.waited(-timer.getDelay(TimeUnit.NANOSECONDS), weight);
+    }
+    long now = System.nanoTime();
+    timings.starts.recordSample(now);
+    return now;
+  }
+
+  private Outcome runInContext(QueuedTask queued) {
+    QueuedTask.leftQueue(queued);
+    if (queued.timeout != null) {
+      queued.timeout.checkAtStart(queued.task);
+    }
+    Scope scope;
+    try {
+      scope = queued.context == null ? null : queued.context.install();
+    } catch (Throwable failure) {
+      return fail(queued.task, queued.future, failure);
+    }
+    try {
+      return runWithHooks(queued.task, queued.future, queued.agentContext);
+    } finally {
+      restore(scope);
+    }
+  }
+
+  private Outcome runWithHooks(
+      Runnable task, @Nullable PoolFuture<?> future, @Nullable AgentContext agentContext) {
+    try {
+      if (hooks.isSubclassed()) {
+        hooks.beforeExecute(Thread.currentThread(), task);
+      }
+    } catch (Throwable failure) {
+      replaceThreadAfter(failure);
+      return fail(task, future, failure);
+    }
+    RunTimeout limit = startLimitOnWorker(task, future);
+    Throwable thrown = null;
+    try {
+      AgentContext.run(task, agentContext);
+    } catch (Throwable failure) {
+      thrown = failure;
+      replaceThreadAfter(failure);
+    }
+    boolean overran = limit != null && limit.stop();
+    try {
+      if (hooks.isSubclassed()) {
+        hooks.afterExecute(task, thrown);
+      }
+    } catch (Throwable failure) {
+      replaceThreadAfter(failure);
+      failures.events.userCodeThrew("afterExecute()", failure);
+    }
+    if (overran) {
+      if (thrown != null && future != null) {
+        future.runSkipped();
+      }
+      return Outcome.FAILED; // It has been reported, and what it threw is likely our interrupt.
+    }
+    if (thrown != null) {
+      return fail(task, future, thrown);
+    }
+    return future == null ? outcomeOfReturned(task) : Outcome.SUCCEEDED;
+  }
+
+  /** Code for the JDK's pool counts on a thread's state going with it when a task throws. */
+  private void replaceThreadAfter(Throwable failure) {
+    if (config.traits.replacesThreadAfterException() || failure instanceof Error) {
+      workers.replaceCurrentThread();
+    }
+  }
+
+  /** A task that returns normally may have kept a failure to itself. */
+  private Outcome outcomeOfReturned(Runnable task) {
+    if (task instanceof PoolFuture<?> ofAnotherPool) {
+      return ofAnotherPool.outcome();
+    }
+    if (task instanceof FutureTask<?> foreign) {
+      return outcomeOfForeign(foreign);
+    }
+    PoolFuture<?> inside = wrappers.likelyFutureIn(task);
+    return inside == null ? Outcome.SUCCEEDED : inside.outcome();
+  }
+
+  /** Runs an entry on its submitter, who gets whatever it throws. */
+  public void runInCaller(Runnable entry) {
+    Runnable task = QueuedTask.taskOf(entry);
+    PoolFuture<?> future = QueuedTask.futureOf(entry);
+    boolean wasInterrupted = Thread.currentThread().isInterrupted();
+    RunTimeout limit = startLimit(task, future);
+    boolean overran;
+    try {
+      entry.run();
+    } catch (Throwable failure) {
+      overran = limit != null && limit.stop();
+      if (future == null && !overran) {
+        failures.events.taskFailed(task, failure, Kind.THREW);
+      }
+      throw failure;
+    }
+    overran = limit != null && limit.stop();
+    // The interrupt of a time-out was for the task, not for the caller.
+    if (overran || (future != null && future.hasOwnTimeoutFired())) {
+      Thread.interrupted();
+      if (wasInterrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** The task has been accepted, so if the heap is full it waits for its time limit. */
+  private @Nullable RunTimeout startLimitOnWorker(Runnable task, @Nullable PoolFuture<?> future) {
+    while (true) {
+      try {
+        return startLimit(task, future);
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure);
+      }
+    }
+  }
+
+  private @Nullable RunTimeout startLimit(Runnable task, @Nullable PoolFuture<?> future) {
+    long setting = config.get().runTimeoutNanos;
+    long nanos = future == null ? setting : future.runTimeoutNanos(setting);
+    if (nanos == 0) {
+      return null;
+    }
+    RunTimeout limit = new RunTimeout(deadlines, failures, task, future, nanos);
+    limit.schedule();
+    return limit;
+  }
+
+  /** Reports a failure from outside the task's future, and leaves nobody waiting for the task. */
+  private Outcome fail(Runnable task, @Nullable PoolFuture<?> future, Throwable failure) {
+    if (HeapGuard.isOutOfMemory(failure)) {
+      HeapGuard.awaitMemory();
+    }
+    if (future == null || future.isDone()) {
+      failures.taskThrew(task, failure);
+      wrappers.withFutureIn(task, inside -> inside.failAsReported(failure));
+    } else {
+      future.failFromOutside(failure);
+      failures.events.callUncaughtHandler(failure);
+    }
+    if (task != future && task instanceof Future<?> outer && (future == null || future.isDone())) {
+      TaskCanceller.cancelQuietly(outer, failures.events);
+    }
+    return Outcome.FAILED;
+  }
+
+  /** We cannot tell whether its owner reads a failure, so only a listener hears of it. */
+  private Outcome outcomeOfForeign(Future<?> future) {
+    try {
+      if (future.isCancelled()) {
+        return Outcome.CANCELLED;
+      }
+      if (future.isDone()) {
+        future.get();
+      }
+    } catch (ExecutionException failed) {
+      Throwable cause = failed.getCause();
+      failures.events.taskFailed(future, cause == null ? failed : cause, Kind.THREW);
+      return Outcome.FAILED;
+    } catch (Throwable fromOverride) {
+      failures.events.userCodeThrew("A future's get()", fromOverride);
+    }
+    return Outcome.SUCCEEDED;
+  }
+
+  private void restore(@Nullable Scope scope) {
+    try {
+      if (scope != null) {
+        scope.close();
+      }
+    } catch (Throwable failure) {
+      failures.events.userCodeThrew("Restoring a context", failure);
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package dev.millrace.engine.future;
+
+import dev.millrace.engine.config.PoolHooks;
+import dev.millrace.engine.config.PoolTraits;
+import dev.millrace.engine.task.SubmittedFuture;
+import dev.millrace.engine.task.TaskOwner;
+import dev.millrace.engine.task.WrapperTracker;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RunnableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a pool's futures, and passes them to its overridable {@code execute}. */
+public final class Submissions {
+  private final PoolTraits traits;
+  private final PoolHooks hooks;
+  private final WrapperTracker wrappers;
+  private final TaskOwner owner;
+
+  public Submissions(PoolTraits traits, PoolHooks hooks, WrapperTracker wrappers, TaskOwner owner) {
+    this.traits = traits;
+    this.hooks = hooks;
+    this.wrappers = wrappers;
+    this.owner = owner;
+  }
+
+  public <T extends @Nullable Object> SubmittedFuture<T> newFuture(Callable<T> task) {
+    return !traits.fromBuilder() && task instanceof Comparable<?> key
+        ? new ComparableFuture<>(owner, task, key)
+        : new SubmittedFuture<>(owner, task);
+  }
+
+  public <T extends @Nullable Object> SubmittedFuture<T> newFuture(Runnable task, T result) {
+    return !traits.fromBuilder() && task instanceof Comparable<?> key
+        ? new ComparableFuture<>(owner, task, result, key)
+        : new SubmittedFuture<>(owner, task, result);
+  }
+
+  /** Returns the future that the pool's {@code newTaskFor}, which may be overridden, makes. */
+  public <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
+    Objects.requireNonNull(task, "task");
+    return hooks.isSubclassed() ? hooks.newTaskFor(task) : newFuture(task);
+  }
+
+  /** Passes a future to the pool's {@code execute}, and returns it. */
+  public <F extends Runnable> F execute(F future) {
+    if (hooks.isSubclassed()) {
+      wrappers.executeThrough(hooks.pool(), future);
+    } else {
+      hooks.pool().execute(future);
+    }
+    return future;
+  }
+
+  /** Returns whether an executor is this pool, and may have overridden {@code execute}. */
+  public boolean isSubclassedPool(Executor executor) {
+    return hooks.isSubclassed() && hooks.weakPool().get() == executor;
+  }
+}

@@ -1,0 +1,105 @@
+package dev.millrace.engine.helper;
+
+import java.lang.ref.WeakReference;
+import java.security.PrivilegedAction;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes threads that inherit nothing from whichever caller happens to cause their start: no
+ * thread-locals, class loader, group, priority or daemon status.
+ */
+public final class CleanThreadFactory implements ThreadFactory {
+  private final Supplier<String> names;
+  private final boolean daemon;
+  private final WeakReference<@Nullable ClassLoader> contextLoader;
+
+  /**
+   * The threads' group and then its ancestors, of which the first that is still usable counts.
+   * Empty for the root group. Weak, since a group can be of an application's class.
+   */
+  private final List<WeakReference<ThreadGroup>> groups;
+
+  /** Makes threads in the root group. */
+  CleanThreadFactory(Supplier<String> names, boolean daemon, @Nullable ClassLoader contextLoader) {
+    this(names, daemon, contextLoader, List.of());
+  }
+
+  private CleanThreadFactory(
+      Supplier<String> names,
+      boolean daemon,
+      @Nullable ClassLoader contextLoader,
+      List<WeakReference<ThreadGroup>> groups) {
+    this.names = names;
+    this.daemon = daemon;
+    this.contextLoader = new WeakReference<>(contextLoader);
+    this.groups = groups;
+  }
+
+  /**
+   * Makes {@code name-1}, {@code name-2} and so on, with the caller's context class loader and in
+   * its thread group. Launchers such as {@code mvn exec:java} wait only for their own group.
+   */
+  public static CleanThreadFactory numbered(String name, boolean daemon) {
+    Thread caller = Thread.currentThread();
+    List<WeakReference<ThreadGroup>> groups = new ArrayList<>(2);
+    for (ThreadGroup group = caller.getThreadGroup(); group != null; group = parentOf(group)) {
+      groups.add(new WeakReference<>(group));
+    }
+    AtomicLong made = new AtomicLong();
+    return new CleanThreadFactory(
+        () -> name + "-" + made.incrementAndGet(), daemon, caller.getContextClassLoader(), groups);
+  }
+
+  /** Returns an unstarted daemon that serves all pools, with Millrace's own class loader. */
+  public static Thread helper(String name, Runnable body) {
+    return new CleanThreadFactory(() -> name, true, CleanThreadFactory.class.getClassLoader())
+        .newThread(body);
+  }
+
+  @Override
+  @SuppressWarnings("removal") // Called only on the releases that still have what it is for.
+  public Thread newThread(Runnable body) {
+    // Before Java 24 a thread keeps the protection domains, and so the class loaders, of all the
+    // code on its creator's stack, up to the nearest doPrivileged.
+    PrivilegedAction<Thread> create = () -> newThreadInGroup(body, names.get());
+    Thread thread =
+        Runtime.version().feature() < 24
+            ? java.security.AccessController.doPrivileged(create)
+            : create.run();
+    thread.setDaemon(daemon);
+    thread.setPriority(Thread.NORM_PRIORITY);
+    thread.setContextClassLoader(contextLoader.get());
+    return thread;
+  }
+
+  private Thread newThreadInGroup(Runnable body, String name) {
+    for (WeakReference<ThreadGroup> reference : groups) {
+      ThreadGroup group = reference.get();
+      if (group != null) {
+        try {
+          return new Thread(group, body, name, 0, false);
+        } catch (IllegalThreadStateException destroyed) {
+          // Before Java 19 a group can be destroyed, and a daemon group is with its last thread.
+        }
+      }
+    }
+    ThreadGroup root = Thread.currentThread().getThreadGroup();
+    for (ThreadGroup group = root; group != null; group = parentOf(group)) {
+      root = group;
+    }
+    return new Thread(root, body, name, 0, false);
+  }
+
+  private static @Nullable ThreadGroup parentOf(ThreadGroup group) {
+    try {
+      return group.getParent();
+    } catch (SecurityException outOfReach) {
+      return null;
+    }
+  }
+}

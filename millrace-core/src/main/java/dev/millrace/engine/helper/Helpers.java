@@ -1,0 +1,56 @@
+package dev.millrace.engine.helper;
+
+import dev.millrace.engine.state.TerminationGuard;
+import java.util.concurrent.ThreadFactory;
+
+/**
+ * One pool's helper executors. There are four, so that no kind of work waits behind another kind's
+ * user code. None has a thread or a timer queue until it is given a task.
+ */
+public final class Helpers {
+  /** Is told of whatever a helper task throws. */
+  public interface ErrorHandler {
+    void helperFailed(Throwable failure);
+  }
+
+  /** Expires time-outs. It runs no user code, and passes that on to the others. */
+  public final HelperExecutor deadlines = new HelperExecutor(this);
+
+  /** Runs what may start a worker, and so call the user's thread factory. */
+  public final HelperExecutor threadStarter = new HelperExecutor(this);
+
+  /** Completes futures whose callbacks may block. */
+  public final HelperExecutor callbacks = new HelperExecutor(this);
+
+  /** Calls listeners and the log. */
+  public final HelperExecutor reports = new HelperExecutor(this);
+
+  final ThreadFactory threadFactory;
+  final TerminationGuard guard;
+  final Maintenance maintenance;
+  final ErrorHandler errorHandler;
+
+  public Helpers(
+      String poolName, TerminationGuard guard, Maintenance maintenance, ErrorHandler errorHandler) {
+    this.threadFactory =
+        new CleanThreadFactory(
+            () -> poolName + "-notifier", true, Thread.currentThread().getContextClassLoader());
+    this.guard = guard;
+    this.maintenance = maintenance;
+    this.errorHandler = errorHandler;
+  }
+
+  /** Adds threads to the executors that are blocked. Returns whether any needs another tick. */
+  @SuppressWarnings("ShortCircuitBoolean") // Each must have its tick.
+  public boolean tick() {
+    return deadlines.tick() | threadStarter.tick() | callbacks.tick() | reports.tick();
+  }
+
+  /** Lets the threads end as soon as they have no task. */
+  public void close() {
+    deadlines.close();
+    threadStarter.close();
+    callbacks.close();
+    reports.close();
+  }
+}

@@ -1,0 +1,111 @@
+package dev.millrace.engine.helper;
+
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The daemon thread that ticks every busy pool of the JVM. It holds no idle pool, and ends soon
+ * after the last has gone idle. Nothing that is thrown ends it.
+ */
+final class Housekeeper {
+  /** Saves a pool with sparse tasks from starting this thread anew for each. */
+  private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(1_500);
+
+  private static final ThreadFactory THREADS =
+      new CleanThreadFactory(() -> "millrace-housekeeper", true, null);
+
+  /** Its monitor guards it and the flags. */
+  private static final Set<Maintenance> POOLS = new LinkedHashSet<>();
+
+  private static boolean alive;
+  private static boolean mayLinger;
+
+  /** Only then is the thread woken. Pools that come and go within a tick cost it nothing. */
+  private static boolean lingering;
+
+  private Housekeeper() {}
+
+  /** Adds a pool and switches its ticks on. If this throws, they stay off. */
+  static void add(Maintenance pool) {
+    StackGuard.checkForSection();
+    synchronized (POOLS) {
+      if (!alive) {
+        StackGuard.checkForSlowPath();
+        Objects.requireNonNull(THREADS.newThread(Housekeeper::serve)).start();
+        alive = true;
+      }
+      POOLS.add(pool);
+      stopLingering();
+      pool.on = true;
+    }
+  }
+
+  /** Removes a pool, unless its ticks are on again. */
+  static void remove(Maintenance pool, boolean terminated) {
+    synchronized (POOLS) {
+      if (!pool.on) {
+        POOLS.remove(pool);
+      }
+      mayLinger = !terminated;
+      if (terminated) {
+        stopLingering();
+      }
+    }
+  }
+
+  private static void stopLingering() {
+    if (lingering) {
+      lingering = false;
+      POOLS.notifyAll();
+    }
+  }
+
+  private static void serve() {
+    boolean needed = true;
+    while (needed) {
+      try {
+        // Each round has a frame of its own, so that no pool is held while the thread sleeps.
+        needed = tick();
+      } catch (Throwable failure) {
+        // A ticker reports whatever else it throws. The next round sleeps, and tries again.
+        HeapGuard.pauseIfOutOfMemory(failure);
+      }
+    }
+  }
+
+  private static boolean tick() {
+    List<Maintenance> pools;
+    synchronized (POOLS) {
+      if (POOLS.isEmpty() && mayLinger) {
+        lingering = true;
+        sleep(LINGER_NANOS);
+        lingering = false;
+      }
+      if (POOLS.isEmpty()) {
+        alive = false;
+        return false;
+      }
+      sleep(Maintenance.TICK_NANOS);
+      pools = List.copyOf(POOLS);
+    }
+    for (int i = 0; i < pools.size(); i++) {
+      pools.get(i).ticker.tick();
+    }
+    return true;
+  }
+
+  @SuppressWarnings("WaitNotInLoop") // Waking early only brings the next round forward.
+  private static void sleep(long nanos) {
+    try {
+      TimeUnit.NANOSECONDS.timedWait(POOLS, nanos);
+    } catch (InterruptedException e) {
+      // Pools depend on this thread, so it ends only when none needs it.
+    }
+  }
+}

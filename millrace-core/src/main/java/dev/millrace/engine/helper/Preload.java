@@ -1,0 +1,92 @@
+package dev.millrace.engine.helper;
+
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.timer.TimerQueue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.FutureTask;
+
+/**
+ * Initializes classes and links call sites ahead of their first use.
+ *
+ * <p>Both take heap and much stack. A class whose initializer fails stays broken until the JVM
+ * exits, and a call site that fails to link can cut a step short that looks as if it could not
+ * fail.
+ */
+public final class Preload {
+  private static final Set<Class<?>> INITIALIZED = ConcurrentHashMap.newKeySet();
+  private static volatile boolean wakingLinked;
+
+  private Preload() {}
+
+  /** Initializes classes here and now. The caller has checked the heap and the stack. */
+  public static void initialize(Class<?>... types) {
+    for (Class<?> type : types) {
+      try {
+        Class.forName(type.getName(), true, type.getClassLoader());
+      } catch (ClassNotFoundException e) {
+        throw new AssertionError("A loaded class was not found", e);
+      }
+    }
+  }
+
+  /** Initializes what this package needs on a full heap. */
+  public static void helpers() {
+    initialize(Housekeeper.class, JvmExit.class);
+    TimerQueue.preload();
+  }
+
+  /** Initializes classes that not every pool needs, on another thread if the stack is short. */
+  public static void beforeFirstUse(Class<?>... types) {
+    if (!INITIALIZED.contains(types[0])) {
+      HeapGuard.check();
+      if (StackGuard.hasRoomToStartSubsystem()) {
+        initialize(types);
+      } else {
+        initializeOnFreshStack(types);
+      }
+      INITIALIZED.add(types[0]);
+    }
+  }
+
+  private static void initializeOnFreshStack(Class<?>... types) {
+    StackGuard.checkForSlowPath();
+    Thread thread = CleanThreadFactory.helper("millrace-loader", () -> initialize(types));
+    thread.start();
+    boolean interrupted = false;
+    while (thread.isAlive()) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /**
+   * Links the code by which a {@link FutureTask} wakes its waiters. If that failed with a full
+   * heap, the future would be done and they would sleep for ever. It takes a second thread.
+   */
+  public static void beforeWaiting() {
+    if (wakingLinked) {
+      return;
+    }
+    StackGuard.checkForSlowPath();
+    FutureTask<?> future = new FutureTask<>(() -> true);
+    Thread waiter = CleanThreadFactory.helper("millrace-loader", new FutureTask<>(future::get));
+    try {
+      waiter.start();
+    } catch (OutOfMemoryError noThread) {
+      return; // The caller can wait all the same.
+    }
+    while (waiter.isAlive() && waiter.getState() != Thread.State.WAITING) {
+      Thread.yield();
+    }
+    future.run();
+    wakingLinked = true;
+  }
+}

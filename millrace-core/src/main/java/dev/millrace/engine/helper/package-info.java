@@ -1,0 +1,9 @@
+/**
+ * The threads that are not workers: each pool's helper executors, and the JVM's housekeeper.
+ *
+ * <p>All are daemons that exist only while they have work, inherit nothing from their creator, and
+ * survive whatever their tasks throw. User code never runs on the housekeeper or on a pool's
+ * deadline thread. This package calls {@code state}, and reaches its pool through {@link
+ * dev.millrace.engine.helper.Maintenance.Ticker}.
+ */
+package dev.millrace.engine.helper;

@@ -1,0 +1,101 @@
+package dev.millrace.engine.nested;
+
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.worker.Worker;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+
+/** One stay of a parent in {@code park} or the like, as the {@link WaitDetector} sees it. */
+final class ParkedWait extends Wait {
+  /** A parent that wakes this close to the end of its last child was waiting for it. */
+  private static final long COINCIDENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+  /** The same for one that had not woken during a whole stall. */
+  private static final long COINCIDENCE_AFTER_STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  /** What lending the slot did for the parent. */
+  enum Effect {
+    PENDING,
+    /** It woke when its children had ended. */
+    FREED,
+    /** It woke before that. */
+    NEEDLESS,
+    UNCLEAR
+  }
+
+  private final long toleranceNanos;
+
+  /** When the spare returned the slot, or 0. */
+  private volatile long returnedAt;
+
+  /** Set by the parent's thread, if its task ended while its child was still waiting. */
+  private volatile boolean outranChild;
+
+  /** When a scan first found the wait over, or 0. */
+  private long resumedAt;
+
+  private ParkedWait(
+      Parent parent,
+      Predicate<QueuedTask> children,
+      BooleanSupplier isPending,
+      long toleranceNanos) {
+    super(parent, null, children, isPending);
+    this.toleranceNanos = toleranceNanos;
+  }
+
+  static ParkedWait of(Parent parent, Predicate<QueuedTask> children, boolean afterStall) {
+    Thread thread = parent.thread;
+    Object blocker = LockSupport.getBlocker(thread);
+    return new ParkedWait(
+        parent,
+        children,
+        () -> isParked(thread) && LockSupport.getBlocker(thread) == blocker,
+        afterStall ? COINCIDENCE_AFTER_STALL_NANOS : COINCIDENCE_NANOS);
+  }
+
+  /** Returns whether a thread waits for another, which one that sleeps does not. */
+  static boolean isParked(Thread thread) {
+    Thread.State state = thread.getState();
+    return state == Thread.State.WAITING
+        || (state == Thread.State.TIMED_WAITING && LockSupport.getBlocker(thread) != null);
+  }
+
+  void spareReturned() {
+    returnedAt = System.nanoTime();
+  }
+
+  /** For the parent's thread, when its task has ended while its slot is lent. */
+  void parentEnded() {
+    Worker spare = parent.worker.innermost();
+    Thread thread = spare.thread.get();
+    outranChild = spare.isActive() && thread != null && thread.getState() != Thread.State.RUNNABLE;
+  }
+
+  /** For the detector's scans. */
+  Effect effect(long now) {
+    if (resumedAt == 0 && parent.currentWait() != this) {
+      resumedAt = now;
+    }
+    boolean lent = parent.spare != null;
+    long returned = returnedAt;
+    if (resumedAt == 0) {
+      return lent || inLine || (returned != 0 && now - returned < toleranceNanos)
+          ? Effect.PENDING
+          : Effect.UNCLEAR;
+    }
+    long earlyBy = (lent ? now : returned) - resumedAt;
+    if (outranChild || ((lent || returned != 0) && earlyBy >= Maintenance.TICK_NANOS)) {
+      return Effect.NEEDLESS;
+    }
+    if (lent) {
+      return Effect.PENDING;
+    }
+    // On busy CPUs the spare or the scan may be late, and that is no evidence either way.
+    return returned != 0 && earlyBy < COINCIDENCE_NANOS && -earlyBy < 2 * toleranceNanos
+        ? Effect.FREED
+        : Effect.UNCLEAR;
+  }
+}

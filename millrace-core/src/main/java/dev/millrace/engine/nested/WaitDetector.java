@@ -1,0 +1,231 @@
+package dev.millrace.engine.nested;
+
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.helper.SingleFlight;
+import dev.millrace.engine.worker.Worker;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the parents that wait for their queued children in a way that the pool is not told of, as
+ * on a latch or {@code allOf}, and has their slots lent.
+ *
+ * <p>A parked parent may as well be in a remote call, and the pool's size may be a cap on such
+ * calls. So a slot is lent when the pool has stalled, and after that only as deep, and for as long,
+ * as loans are seen to free their parents. A self-sizing pool lends its workers' slots in any case.
+ *
+ * <p>The housekeeper's tick asks for a scan. While loans come and go, each scan schedules the next,
+ * at doubling intervals. One scan runs at a time.
+ */
+final class WaitDetector {
+  private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** For a pool that promises order, where a wrong guess costs more. */
+  private static final long ORDERED_STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+  /** After a loan has freed its parent, lending goes on for this long without further proof. */
+  private static final long TRUST_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  private static final long MIN_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
+  private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
+
+  private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  private final NestedWaits pool;
+  private final SpareThreads spares;
+  private final SingleFlight scans;
+  private volatile long pauseNanos = MAX_PAUSE_NANOS;
+
+  // Written by the housekeeper, and reset by a scan that lends because of a stall.
+  private volatile long movedAt = System.nanoTime();
+  private volatile long stallNanos;
+
+  // The housekeeper's own.
+  private boolean wasRunnable;
+  private boolean hadParent;
+
+  // Written by the scans; the trust also ends at a tick.
+  private final List<ParkedWait> waits = new ArrayList<>();
+  private long lentAt = System.nanoTime();
+  private long servedAt = System.nanoTime();
+  private volatile boolean anyWaits;
+  private volatile long trustedUntil = System.nanoTime();
+
+  /** Parents with fewer {@link Parent#loans} than this lend without a stall. */
+  private volatile int trustedLoans;
+
+  WaitDetector(NestedWaits pool, SpareThreads spares) {
+    this.pool = pool;
+    this.scans = new SingleFlight(pool.threadStarter);
+    this.spares = spares;
+  }
+
+  /** One tick of the housekeeper, which must not block or run the user's code. */
+  void tick(boolean progressed, long now) {
+    boolean anyParent = pool.registry.any(worker -> Parent.of(worker) != null);
+    boolean runnable = anyParent && pool.registry.any(WaitDetector::isRunnable);
+    // One sample is no proof of work: a thread that polls is runnable now and then.
+    if (progressed || !anyParent || !hadParent || (runnable && wasRunnable)) {
+      movedAt = now;
+    }
+    if (!anyWaits && now - trustedUntil > 0) {
+      trustedLoans = 0;
+    }
+    wasRunnable = runnable;
+    hadParent = anyParent;
+    stallNanos = runnable ? 0 : now - movedAt;
+    if (spares.anyInLine()
+        || anyWaits
+        || (anyParent && !pool.queue.isEmpty() && pool.registry.any(this::mayLend))) {
+      scheduleScan(0);
+    }
+  }
+
+  private static boolean isRunnable(Worker worker) {
+    Thread thread = worker.thread.get();
+    return thread != null && thread.getState() == Thread.State.RUNNABLE && !Parent.isInWait(worker);
+  }
+
+  private boolean mayLend(Worker worker) {
+    Parent parent = Parent.of(worker);
+    return parent != null
+        && parent.spare == null
+        && parent.loans < Worker.MAX_LOANS
+        && (parent.announced != null
+            || stallNanos >= STALL_NANOS
+            || (isTrusted(parent) && ParkedWait.isParked(parent.thread)));
+  }
+
+  private boolean isTrusted(Parent parent) {
+    return (parent.loans == 0 && pool.config.get().autoSize) || parent.loans < trustedLoans;
+  }
+
+  /** Notes that a spare has returned a parent's slot. */
+  void spareReturned(Parent parent) {
+    ParkedWait wait = parent.detected;
+    if (wait != null) {
+      wait.spareReturned();
+      pauseNanos = MIN_PAUSE_NANOS;
+      scheduleScan(MIN_PAUSE_NANOS);
+    }
+  }
+
+  private void scheduleScan(long delayNanos) {
+    scans.request(delayNanos, this::scan, this::scheduleNextScan);
+  }
+
+  private void scheduleNextScan() {
+    long pause = pauseNanos;
+    if (pause < MAX_PAUSE_NANOS && !pool.state.isStopped()) {
+      pauseNanos = 2 * pause;
+      scheduleScan(pause);
+    }
+  }
+
+  private void scan() {
+    long now = System.nanoTime();
+    waits.removeIf(wait -> isSettled(wait, now));
+    long stall = stallNanos;
+    boolean deadlocked = stall >= STALL_NANOS && !pool.registry.any(WaitDetector::mayMoveOn);
+    List<Wait> lending = new ArrayList<>();
+    if (pool.queue.hasDue()) {
+      // All are chosen first, or a spare that starts now would be taken for part of the stall.
+      pool.registry.forEach(
+          worker -> {
+            Parent parent = Parent.of(worker);
+            Wait wait = parent != null && mayLend(worker) ? waitOf(parent, stall) : null;
+            if (wait != null && deadlocked) {
+              wait.widen();
+            }
+            if (wait != null && !wait.inLine && wait.hasWork()) {
+              lending.add(wait);
+            }
+          });
+    }
+    anyWaits = !waits.isEmpty();
+    if (stall >= STALL_NANOS && !lending.isEmpty()) {
+      movedAt = now;
+      stallNanos = 0;
+    }
+    lending.forEach(spares::lend);
+    spares.unblockLine(now);
+    lentAt = lending.isEmpty() ? lentAt : now;
+    // A chain that has just been lent a spare may need more, which takes a few scans to see. If
+    // others took them meanwhile, many chains would each get part of the way.
+    if ((now - lentAt >= SETTLE_NANOS || now - servedAt >= Maintenance.TICK_NANOS)
+        && spares.serveOneDetected()) {
+      lentAt = now;
+      servedAt = now;
+      pauseNanos = MIN_PAUSE_NANOS;
+    }
+  }
+
+  private static boolean mayMoveOn(Worker worker) {
+    Thread thread = worker.thread.get();
+    return thread != null
+        && !Parent.isInWait(worker)
+        && !ParkedWait.isParked(thread)
+        && thread.getState() != Thread.State.BLOCKED;
+  }
+
+  private @Nullable Wait waitOf(Parent parent, long stall) {
+    return parent.announced == null && parent.detected == null
+        ? detect(parent, stall)
+        : parent.currentWait();
+  }
+
+  /** Returns a new wait for a parent that has been parked for some time and has a child queued. */
+  private @Nullable Wait detect(Parent parent, long stall) {
+    boolean wasParked = parent.wasParked;
+    parent.wasParked = ParkedWait.isParked(parent.thread);
+    boolean keepsOrder = pool.keepsOrder;
+    boolean waitsLong =
+        stall >= (keepsOrder ? ORDERED_STALL_NANOS : STALL_NANOS)
+            || (wasParked && isTrusted(parent));
+    if (!parent.wasParked || !waitsLong || (keepsOrder && !isJoining(parent.thread))) {
+      return null;
+    }
+    ParkedWait wait =
+        ParkedWait.of(
+            parent, keepsOrder ? Wait::completesStage : Wait.ANY_CHILD, stall >= STALL_NANOS);
+    if (!wait.isPending() || !wait.hasWork()) {
+      return null;
+    }
+    waits.add(wait);
+    parent.detected = wait;
+    pauseNanos = MIN_PAUSE_NANOS;
+    return wait;
+  }
+
+  // A wrong guess could run two tasks of an ordered pool at once. So there the parent must be in an
+  // untimed wait for a CompletableFuture, and a child must be about to complete one.
+
+  private static boolean isJoining(Thread thread) {
+    Object blocker = LockSupport.getBlocker(thread);
+    return thread.getState() == Thread.State.WAITING
+        && blocker != null
+        && blocker.getClass().getNestHost() == CompletableFuture.class;
+  }
+
+  /** Learns from a loan whose effect is known by now, and returns whether it is. */
+  private boolean isSettled(ParkedWait wait, long now) {
+    switch (wait.effect(now)) {
+      case PENDING -> {
+        return false;
+      }
+      case FREED -> {
+        trustedUntil = now + TRUST_NANOS;
+        trustedLoans = Math.max(trustedLoans, wait.parent.loans + 1);
+      }
+      case NEEDLESS -> trustedLoans = Math.min(trustedLoans, wait.parent.loans);
+      case UNCLEAR -> trustedLoans = now - trustedUntil > 0 ? 0 : trustedLoans;
+    }
+    wait.parent.detected = null;
+    spares.forget(wait);
+    return true;
+  }
+}

@@ -1,0 +1,189 @@
+package dev.millrace.engine.queue;
+
+import dev.millrace.engine.queue.WaitTimer.Mark;
+import dev.millrace.engine.report.Timings;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.task.WrapperTracker;
+import dev.millrace.internal.support.Deadline;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Delayed;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Any {@link BlockingQueue} of the user's. It holds the very tasks, and workers use only its {@code
+ * take} and timed {@code poll}, which are the methods that special-purpose queues override.
+ */
+public final class ForeignTaskQueue implements TaskQueue {
+  /** We cannot wake a submitter inside this queue, so it comes out this often to check the pool. */
+  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
+  private final BlockingQueue<Runnable> queue;
+  private final RunState state;
+  private final WrapperTracker wrappers;
+  private final Timings timings;
+  private final WaitTimer waits;
+
+  public ForeignTaskQueue(
+      BlockingQueue<Runnable> queue, RunState state, WrapperTracker wrappers, Timings timings) {
+    this.queue = queue;
+    this.state = state;
+    this.wrappers = wrappers;
+    this.timings = timings;
+    this.waits = new WaitTimer(queue, timings);
+  }
+
+  @Override
+  public int size() {
+    return queue.size();
+  }
+
+  @Override
+  public boolean offer(Runnable entry) {
+    Mark mark = waits.beforeOffer(state);
+    boolean added = false;
+    try {
+      added = queue.offer(wrappers.unwrap(entry));
+      return added;
+    } finally {
+      waits.afterOffer(mark, added);
+    }
+  }
+
+  @Override
+  public boolean offerWaiting(Runnable entry, long nanos, BooleanSupplier giveUp) {
+    Mark mark = waits.beforeOffer(state);
+    boolean added = false;
+    try {
+      added =
+          queue.offer(wrappers.unwrap(entry), Math.min(nanos, SLICE_NANOS), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      waits.afterOffer(mark, added);
+    }
+    return added;
+  }
+
+  private boolean remove(Object task) {
+    boolean removed = queue.remove(task);
+    if (removed) {
+      waits.leave();
+    }
+    return removed;
+  }
+
+  @Override
+  public @Nullable Runnable takeWaiting(long nanos) {
+    waits.dropIfGone();
+    try {
+      return nanos == Deadline.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return null;
+    }
+  }
+
+  @Override
+  public void taken() {
+    Mark mark = waits.leave();
+    if (mark != null) {
+      timings.waited(System.nanoTime() - mark.arrival, mark.weight);
+    }
+  }
+
+  @Override
+  public void bypassedSince(long nanoTime) {
+    if (Timings.ON) {
+      timings.waited(System.nanoTime() - nanoTime, 1);
+    }
+  }
+
+  @Override
+  public boolean takeBack(Runnable entry) {
+    return remove(QueuedTask.taskOf(entry));
+  }
+
+  @Override
+  public @Nullable Runnable removeTask(Runnable task) {
+    return remove(task) ? task : null;
+  }
+
+  @Override
+  public @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test) {
+    if (test != null) {
+      // The head first: some queues copy themselves to make an iterator.
+      Runnable head = queue.peek();
+      if (head != null && test.test(head) && remove(head)) {
+        return head;
+      }
+      for (Runnable task : queue) {
+        if (test.test(task) && remove(task)) {
+          return task;
+        }
+      }
+      return null;
+    }
+    Runnable oldest = queue.poll();
+    if (oldest != null) {
+      waits.leave();
+    }
+    return oldest;
+  }
+
+  @Override
+  public void removeCancelled(Consumer<Runnable> removed) {
+    for (Object task : queue.toArray()) {
+      if (task instanceof Future<?> future && future.isCancelled() && remove(task)) {
+        removed.accept((Runnable) task);
+      }
+    }
+  }
+
+  @Override
+  public void drainTo(List<Runnable> target) {
+    queue.drainTo(target);
+    // A DelayQueue keeps back what is not yet due.
+    for (Object task : queue.toArray()) {
+      if (queue.remove(task)) {
+        target.add((Runnable) task);
+      }
+    }
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return queue.isEmpty();
+  }
+
+  @Override
+  public boolean hasDue() {
+    Runnable first = queue.peek();
+    return first instanceof Delayed delayed
+        ? delayed.getDelay(TimeUnit.NANOSECONDS) <= 0
+        : first != null;
+  }
+
+  @Override
+  public int capacity() {
+    // The two are read apart, so in an unbounded queue they can add up to a little less.
+    long sum = (long) queue.size() + queue.remainingCapacity();
+    return sum > Integer.MAX_VALUE - (1 << 20) ? Integer.MAX_VALUE : (int) sum;
+  }
+
+  @Override
+  public long oldestWaitNanos() {
+    return Timings.ON && hasDue() ? waits.oldestWaitNanos() : 0;
+  }
+
+  @Override
+  public void setCapacity(int capacity) {
+    throw new UnsupportedOperationException("The queue is the user's");
+  }
+}

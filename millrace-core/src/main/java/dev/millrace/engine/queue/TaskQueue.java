@@ -1,0 +1,33 @@
+package dev.millrace.engine.queue;
+
+import dev.millrace.internal.queue.Locator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool's queue, with the methods that take entries out of turn. Whoever has removed an entry must
+ * run it or end it.
+ */
+public interface TaskQueue extends SubmitterQueue, WorkerQueue {
+  /** Removes an entry from the place that it has recorded, if this queue can. */
+  default boolean remove(Runnable entry, Locator place) {
+    return false;
+  }
+
+  /** Removes an entry whose task equals the given one, and returns it. */
+  @Nullable Runnable removeTask(Runnable task);
+
+  /** Removes the first entry that passes the test, if one is given, while any has to wait. */
+  @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test);
+
+  /** Removes the entries whose tasks are cancelled futures, and gives each to the consumer. */
+  void removeCancelled(Consumer<Runnable> removed);
+
+  /** Removes all entries, due or not, first to last. */
+  void drainTo(List<Runnable> target);
+
+  /** Sets the capacity, which only a queue of the user's does not allow. It runs no user code. */
+  void setCapacity(int capacity);
+}

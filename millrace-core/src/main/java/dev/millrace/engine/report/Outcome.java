@@ -1,0 +1,33 @@
+package dev.millrace.engine.report;
+
+/**
+ * How a task ends. Each task has exactly one; {@link dev.millrace.stats.PoolStats} explains them.
+ */
+public enum Outcome {
+  // The three that a worker can count come first.
+  SUCCEEDED,
+  FAILED,
+  CANCELLED,
+  REJECTED,
+  RAN_IN_CALLER,
+  DROPPED,
+  HANDED_OFF,
+  RETURNED,
+  REMOVED;
+
+  /** Where outcomes are counted: for one worker, or for the rest of the pool. */
+  public interface Counter {
+    void count(Outcome outcome);
+  }
+
+  /** Returns its place in an array of counts. */
+  @SuppressWarnings("EnumOrdinal") // Never stored.
+  public int index() {
+    return ordinal();
+  }
+
+  /** Returns whether an overload policy has decided it. */
+  public boolean isOverload() {
+    return compareTo(REJECTED) >= 0 && compareTo(HANDED_OFF) <= 0;
+  }
+}

@@ -1,0 +1,124 @@
+package dev.millrace.engine.report;
+
+import dev.millrace.engine.config.PoolTraits;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.stats.TaskTimes;
+import java.time.Duration;
+import java.util.concurrent.atomic.DoubleAdder;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * Adds up how long sampled tasks wait and run.
+ *
+ * <p>A {@code WorkQueue} can hold a task in a wrapper, so there a task is sampled as it arrives and
+ * carries its time along. Any other queue times the waits itself, and runs are sampled as they
+ * start.
+ */
+public final class Timings {
+  /** {@code -Dmillrace.timing=false} times no task in any pool. */
+  public static final boolean ON = !"false".equalsIgnoreCase(System.getProperty("millrace.timing"));
+
+  public final SamplingRate arrivals = new SamplingRate();
+  public final SamplingRate starts = new SamplingRate();
+  public final boolean samplesArrivals;
+  public final boolean samplesStarts;
+
+  private final EventDispatcher events;
+  private final Total waits = new Total();
+  private final Total runs = new Total();
+
+  /** When the sampled task that started last had arrived. Any worker writes it. */
+  private volatile long lastStartedArrival = System.nanoTime();
+
+  /** Set by submitters, and cleared by each tick. */
+  private volatile boolean handlerCalled;
+
+  /** Written by the ticks. */
+  private volatile long fedByHandlersAt = System.nanoTime();
+
+  private static final class Total {
+    final LongAdder count = new LongAdder();
+
+    /** Behind a queue of 10,000, a sum of nanoseconds would overflow a long in eleven days. */
+    final DoubleAdder seconds = new DoubleAdder();
+
+    void add(long nanos, int weight) {
+      seconds.add(nanos / 1e9 * weight);
+      count.add(weight);
+    }
+
+    Duration duration() {
+      double sum = seconds.sum();
+      return Duration.ofSeconds((long) sum, (long) (sum % 1 * 1e9));
+    }
+  }
+
+  public Timings(PoolTraits traits, EventDispatcher events) {
+    this.events = events;
+    this.samplesArrivals = ON && traits.queueKind() == PoolTraits.QueueKind.WORK_QUEUE;
+    this.samplesStarts = ON && !samplesArrivals;
+  }
+
+  /** Records the wait of a task that carries the time of its arrival. */
+  public void started(long arrival, int weight) {
+    lastStartedArrival = arrival;
+    waited(System.nanoTime() - arrival, weight);
+  }
+
+  public long lastStartedArrival() {
+    return lastStartedArrival;
+  }
+
+  /** Records a wait. A worker holds a task here, so with a full heap the sample is left out. */
+  public void waited(long nanos, int weight) {
+    long wait = Math.max(nanos, 0);
+    try {
+      waits.add(wait, weight);
+      if (events.hasObservers()) {
+        events.dispatch(observer -> observer.taskWaited(wait, weight));
+      }
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure);
+    }
+  }
+
+  /** Records a run, unless the heap is full. */
+  public void ran(long nanos, int weight) {
+    try {
+      runs.add(nanos, weight);
+      if (events.hasObservers()) {
+        events.dispatch(observer -> observer.taskRan(nanos, weight));
+      }
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure);
+    }
+  }
+
+  /** A custom handler has got a task. Many put it into the queue themselves, with no time on it. */
+  public void handedToHandler() {
+    if (!handlerCalled) {
+      handlerCalled = true;
+    }
+  }
+
+  /** Estimates the wait of a first task that has no time, given an instant before it arrived. */
+  public long waitOfUnsampled(long notBefore, long now) {
+    // At a high rate it came soon after a sampled one. While handlers feed the queue, none may
+    // have.
+    return Math.min(now - notBefore, now - fedByHandlersAt);
+  }
+
+  public void tick(boolean progressed, long now) {
+    if (handlerCalled && progressed) {
+      fedByHandlersAt = now;
+    }
+    handlerCalled = false;
+    arrivals.tick();
+    starts.tick();
+  }
+
+  /** Returns the sums so far. */
+  public TaskTimes totals() {
+    return new TaskTimes(waits.count.sum(), waits.duration(), runs.count.sum(), runs.duration());
+  }
+}

@@ -1,0 +1,120 @@
+package dev.millrace.engine.schedule;
+
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.internal.timer.TimerQueue;
+import dev.millrace.policy.Repeat;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** A job of {@code repeat}: it survives failures, and skips the runs that it has missed. */
+final class RepeatingTask extends PeriodicTask {
+  private final long jitterNanos;
+  private final long runTimeoutNanos;
+
+  /** When the coming run is due, before jitter. Written by the threads of its last turn. */
+  private long slot;
+
+  /** Whether the latest run threw. Written by the thread that runs it. */
+  private volatile boolean threw;
+
+  /** Whether this turn has been reported as timed out. Set by the deadline thread. */
+  private volatile boolean timedOut;
+
+  /** The job under its name, which is how failure reports show it. */
+  private record Job(String name, Runnable body) implements Runnable {
+    @Override
+    public void run() {
+      body.run();
+    }
+
+    @Override
+    public String toString() {
+      return "job \"" + name + "\"";
+    }
+  }
+
+  RepeatingTask(Timers scheduler, Repeat schedule, Runnable job, long now) {
+    super(
+        scheduler,
+        new Job(schedule.name(), job),
+        now,
+        TimeUnit.NANOSECONDS.convert(schedule.firstDelay()),
+        TimeUnit.NANOSECONDS.convert(schedule.period()),
+        true);
+    this.jitterNanos = TimeUnit.NANOSECONDS.convert(schedule.jitter());
+    this.runTimeoutNanos = TimeUnit.NANOSECONDS.convert(schedule.runTimeout());
+    this.slot = deadline();
+    setDeadline(jittered());
+  }
+
+  private long jittered() {
+    return TimerQueue.after(
+        slot, jitterNanos == 0 ? 0 : ThreadLocalRandom.current().nextLong(jitterNanos));
+  }
+
+  @Override
+  public void run() {
+    threw = false;
+    // A run that starts late stands for all the slots up to now.
+    long late = (scheduler.now() - deadline()) / periodNanos;
+    if (late > 0 && container() == null) {
+      skip(late);
+    }
+    super.run();
+  }
+
+  @Override
+  long nextDeadline() {
+    slot = TimerQueue.after(slot, periodNanos);
+    // A slot is missed if the run was still going on after even its latest start.
+    long past = scheduler.now() - TimerQueue.after(slot, jitterNanos);
+    if (past > 0) {
+      skip((past - 1) / periodNanos + 1);
+    }
+    return jittered();
+  }
+
+  private void skip(long slots) {
+    scheduler.counters.missedRuns.add(slots);
+    slot = TimerQueue.after(slot, slots * periodNanos);
+  }
+
+  @Override
+  protected void setException(Throwable failure) {
+    if (!timedOut && !isDone()) {
+      threw = true;
+      owner().failures().runFailed(task(), failure);
+    }
+  }
+
+  @Override
+  public long runTimeoutNanos(long poolSetting) {
+    return runTimeoutNanos > 0 ? runTimeoutNanos : poolSetting;
+  }
+
+  @Override
+  public boolean overran(Thread thread, TimeoutException cause) {
+    if (isCancelled()) {
+      return super.overran(thread, cause);
+    }
+    if (threw) {
+      return false; // The run is over, and its thread is in the listener.
+    }
+    timedOut = true;
+    owner().failures().interruptOverrun(thread, task(), cause);
+    return true;
+  }
+
+  @Override
+  Outcome outcomeOfTurn() {
+    return threw || timedOut ? Outcome.FAILED : outcome();
+  }
+
+  @Override
+  void startNextTurn() {
+    threw = false;
+    timedOut = false;
+    super.startNextTurn();
+  }
+}

@@ -1,0 +1,141 @@
+package dev.millrace.engine.schedule;
+
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.helper.HelperTask;
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.queue.WorkerStarter;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.timer.TimerQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds a thread to a builder's scheduler when a timer is due and every worker is busy.
+ *
+ * <p>No worker waits for the timers then, so a helper task does: one at a time, scheduled for just
+ * after the first deadline, and cancelled when a worker goes back to waiting.
+ */
+public final class TimerGrowth {
+  /** How late a timer may be before it gets a new thread. Most tasks end sooner than that. */
+  private static final long SLACK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  final TimerQueue timers;
+  private final LiveConfig config;
+  private final RunState state;
+  private final Maintenance maintenance;
+  private final HelperExecutor threadStarter;
+  private final WorkerRegistry registry;
+  private final WorkerStarter workers;
+  private final AtomicReference<@Nullable Check> scheduled = new AtomicReference<>();
+
+  private final class Check extends HelperTask {
+    final long timerDeadline;
+
+    Check(long timerDeadline, long delayNanos) {
+      super(threadStarter, TimerQueue.after(SLACK_NANOS, delayNanos));
+      this.timerDeadline = timerDeadline;
+    }
+
+    @Override
+    protected void run() {
+      if (scheduled.compareAndSet(this, null)) {
+        growIfDue();
+      }
+    }
+  }
+
+  /** Makes the queue of timers too, which calls back. A null clock is the system's. */
+  public TimerGrowth(
+      LiveConfig config,
+      RunState state,
+      Maintenance maintenance,
+      HelperExecutor threadStarter,
+      WorkerRegistry registry,
+      WorkerStarter workers,
+      @Nullable LongSupplier clock) {
+    this.config = config;
+    this.state = state;
+    this.maintenance = maintenance;
+    this.threadStarter = threadStarter;
+    this.registry = registry;
+    this.workers = workers;
+    this.timers = new TimerQueue(clock, this::timersUnattended);
+  }
+
+  private boolean mayGrow() {
+    int count = state.workers();
+    return config.traits.growsForDueTimers() && count > 0 && count < config.get().max;
+  }
+
+  boolean mayAddWorker() {
+    return mayGrow() && !maintenance.needsRetry(); // Not while starts fail.
+  }
+
+  void workersChanged() {
+    if (state.workers() == 0) {
+      workerIdle();
+    } else if (!timers.isAttended()) {
+      timersUnattended();
+    }
+  }
+
+  /**
+   * Schedules the check, or if there is no heap or stack for that, leaves it to the housekeeper.
+   */
+  private void timersUnattended() {
+    if (!mayGrow()) {
+      return;
+    }
+    try {
+      scheduleCheck();
+    } catch (VirtualMachineError noHeapOrStack) {
+      workerIdle();
+      maintenance.requestRetry();
+    }
+  }
+
+  private void scheduleCheck() {
+    while (true) {
+      Check old = scheduled.get();
+      long first = timers.earliest();
+      if (first == TimerQueue.NEVER || (old != null && old.timerDeadline <= first)) {
+        return;
+      }
+      Check check = new Check(first, timers.realNanosUntil(first));
+      StackGuard.checkForSection();
+      if (scheduled.compareAndSet(old, check)) {
+        if (old != null) {
+          old.cancel();
+        }
+        check.schedule();
+        if (state.workers() == 0) {
+          workerIdle(); // The last one has just ended, and may have missed this check.
+        }
+        return;
+      }
+    }
+  }
+
+  void workerIdle() {
+    Check old = scheduled.get();
+    if (old != null && scheduled.compareAndSet(old, null)) {
+      old.cancel();
+    }
+  }
+
+  private void growIfDue() {
+    if (timers.isAttended()) {
+      return; // That worker calls timersUnattended() when it leaves.
+    }
+    if (timers.earliest() <= timers.now()
+        && !registry.any(worker -> !worker.innermost().isActive())) {
+      workers.tryStartWorker(Integer.MAX_VALUE);
+    }
+    timersUnattended();
+  }
+}

@@ -1,0 +1,264 @@
+package dev.millrace.engine.schedule;
+
+import static dev.millrace.internal.queue.Views.throwIfInterrupted;
+
+import dev.millrace.engine.queue.TaskRemoval;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.internal.queue.HandlerCall;
+import dev.millrace.internal.queue.QueueObserver;
+import dev.millrace.internal.queue.Views;
+import dev.millrace.internal.timer.Timer;
+import dev.millrace.internal.timer.TimerQueue;
+import java.lang.invoke.VarHandle;
+import java.util.AbstractQueue;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.RunnableScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A scheduler's live {@code getQueue()}. As in a {@link java.util.concurrent.DelayQueue}, it shows
+ * every pending task, but {@code poll}, {@code take} and {@code drainTo} give only those that are
+ * due.
+ */
+public final class TimerQueueView extends AbstractQueue<Runnable>
+    implements BlockingQueue<Runnable> {
+  private final Timers scheduler;
+  private final TimerTaskQueue queue;
+  private final TaskRemoval removal;
+  private final QueueObserver observer;
+
+  public TimerQueueView(Timers scheduler, TaskRemoval removal, QueueObserver observer) {
+    this.scheduler = scheduler;
+    this.queue = scheduler.queue;
+    this.removal = removal;
+    this.observer = observer;
+  }
+
+  @Override
+  public boolean offer(Runnable task) {
+    long delay = ((RunnableScheduledFuture<?>) task).getDelay(TimeUnit.NANOSECONDS);
+    ScheduledTask<?> timer = timerOf(task);
+    if (timer == null || timer.container() != null) {
+      timer = new WrappableTask<>(scheduler, () -> true, queue.timers.now(), delay);
+      timer.setEntry(new QueuedTask(task, null));
+    } else if (timer instanceof PeriodicTask periodic) {
+      periodic.returnedByUser();
+    }
+    boolean added = queue.timers.add(timer);
+    if (added) {
+      HandlerCall.taskArrived(queue.identity(), task);
+    }
+    observer.added();
+    return added;
+  }
+
+  /** Returns the timer of this scheduler that a task is, or is the decorator of. */
+  private @Nullable ScheduledTask<?> timerOf(Runnable task) {
+    return scheduler.wrappers.futureOf(task) instanceof ScheduledTask<?> timer
+            && timer.scheduler == scheduler
+        ? timer
+        : null;
+  }
+
+  @Override
+  public boolean offer(Runnable task, long timeout, TimeUnit unit) throws InterruptedException {
+    long start = System.nanoTime();
+    while (!offer(task)) {
+      long left = unit.toNanos(timeout) - (System.nanoTime() - start);
+      if (left <= 0) {
+        return false;
+      }
+      queue.offerWaiting(task, left, () -> false);
+      throwIfInterrupted();
+    }
+    return true;
+  }
+
+  @Override
+  public void put(Runnable task) throws InterruptedException {
+    offer(task, TimerQueue.NEVER, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public @Nullable Runnable poll() {
+    return removed(queue.timers.poll());
+  }
+
+  @Override
+  public @Nullable Runnable poll(long timeout, TimeUnit unit) throws InterruptedException {
+    throwIfInterrupted();
+    Timer timer = queue.timers.await(Math.max(unit.toNanos(timeout), 0), false);
+    if (timer == null) {
+      throwIfInterrupted();
+    }
+    return removed(timer);
+  }
+
+  @Override
+  public Runnable take() throws InterruptedException {
+    return Objects.requireNonNull(poll(TimerQueue.NEVER, TimeUnit.NANOSECONDS));
+  }
+
+  @Override
+  public @Nullable Runnable peek() {
+    return visible(queue.timers.peek());
+  }
+
+  @Override
+  public int size() {
+    return queue.timers.size();
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return queue.isEmpty();
+  }
+
+  @Override
+  public int remainingCapacity() {
+    int capacity = queue.capacity();
+    return capacity == Integer.MAX_VALUE ? capacity : Math.max(capacity - size(), 0);
+  }
+
+  @Override
+  public int drainTo(Collection<? super Runnable> target) {
+    return drainTo(target, Integer.MAX_VALUE);
+  }
+
+  @Override
+  public int drainTo(Collection<? super Runnable> target, int maxElements) {
+    return Views.drain(this, target, Math.min(maxElements, size()), this::moveFirst);
+  }
+
+  /** Moves the first timer if it is due. The pool cannot terminate while that may come back. */
+  private boolean moveFirst(Consumer<Runnable> target) {
+    scheduler.guard.hold();
+    try {
+      ScheduledTask<?> timer = (ScheduledTask<?>) queue.timers.poll();
+      if (timer == null) {
+        return false;
+      }
+      Runnable entry = timer.entry();
+      takenByUser(timer); // The target may hand it to a thread that runs it at once.
+      try {
+        target.accept(QueuedTask.taskOf(entry));
+      } catch (Throwable refusal) {
+        putBack(timer);
+        throw refusal;
+      }
+      observer.taken(entry);
+      return true;
+    } finally {
+      scheduler.guard.release();
+    }
+  }
+
+  private void putBack(ScheduledTask<?> timer) {
+    if (timer instanceof PeriodicTask periodic) {
+      periodic.returnedByUser();
+    }
+    queue.timers.addAgain(timer);
+    // Paired with the change of state in shutdownNow(): it finds the timer, or we see the state.
+    VarHandle.fullFence();
+    if (scheduler.state.isStopped()) {
+      scheduler.policies.cancel(List.of(timer));
+    } else if (scheduler.state.workers() == 0) {
+      scheduler.workers.addCoreWorker(); // The last one found the queue empty.
+    }
+  }
+
+  private static void takenByUser(@Nullable Timer timer) {
+    if (timer instanceof PeriodicTask periodic) {
+      periodic.takenByUser();
+    }
+  }
+
+  @Override
+  public boolean remove(@Nullable Object task) {
+    if (task instanceof Runnable runnable && removal.remove(runnable)) {
+      takenByUser(timerOf(runnable));
+      return true;
+    }
+    return false;
+  }
+
+  @Override
+  public boolean contains(@Nullable Object task) {
+    return task != null && queue.pending().stream().anyMatch(timer -> task.equals(visible(timer)));
+  }
+
+  @Override
+  public void clear() {
+    discard(queue.pending());
+  }
+
+  @Override
+  public boolean removeIf(Predicate<? super Runnable> filter) {
+    Objects.requireNonNull(filter, "filter");
+    return discard(
+        queue.pendingInOrder().stream()
+            .filter(timer -> filter.test(QueuedTask.taskOf(timer.entry())))
+            .toList());
+  }
+
+  @Override
+  public boolean removeAll(Collection<?> unwanted) {
+    return removeIf(unwanted::contains);
+  }
+
+  @Override
+  public boolean retainAll(Collection<?> wanted) {
+    return removeIf(Predicate.not(wanted::contains));
+  }
+
+  private boolean discard(List<ScheduledTask<?>> timers) {
+    List<Runnable> removed = new ArrayList<>();
+    for (ScheduledTask<?> timer : timers) {
+      Runnable entry = timer.entry();
+      if (queue.timers.remove(timer)) {
+        takenByUser(timer);
+        removed.add(entry);
+      }
+    }
+    observer.discarded(removed);
+    return !removed.isEmpty();
+  }
+
+  /** Returns an iterator over a snapshot, in deadline order. */
+  @Override
+  public Iterator<Runnable> iterator() {
+    return Views.iterator(
+        queue.pendingInOrder().iterator(),
+        timer -> QueuedTask.taskOf(timer.entry()),
+        timer -> discard(List.of(timer)));
+  }
+
+  @Override
+  public Spliterator<Runnable> spliterator() {
+    return Spliterators.spliterator(this, Spliterator.NONNULL | Spliterator.CONCURRENT);
+  }
+
+  private @Nullable Runnable removed(@Nullable Timer timer) {
+    Runnable entry = TimerTaskQueue.entryOf(timer);
+    if (entry != null) {
+      takenByUser(timer);
+      observer.taken(entry);
+    }
+    return entry == null ? null : QueuedTask.taskOf(entry);
+  }
+
+  private static @Nullable Runnable visible(@Nullable Timer timer) {
+    Runnable entry = TimerTaskQueue.entryOf(timer);
+    return entry == null ? null : QueuedTask.taskOf(entry);
+  }
+}

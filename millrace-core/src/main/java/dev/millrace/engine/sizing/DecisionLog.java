@@ -1,0 +1,126 @@
+package dev.millrace.engine.sizing;
+
+import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.internal.sizing.Decision;
+import dev.millrace.internal.sizing.Window;
+import dev.millrace.stats.SizingDecision;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool's last sizing decisions. The listener hears of them in order and one at a time; if it
+ * falls behind by more than are kept, it misses the oldest. The monitor guards all fields.
+ */
+final class DecisionLog {
+  private static final int KEPT = 64;
+
+  /** If no task has ended for this long, that says more than that the maximum is reached. */
+  private static final double STALL_SECONDS = 3;
+
+  /** Put into words only when somebody asks, which keeps that work out of a pool's start. */
+  record Entry(Instant time, Decision decision, int cpus, int max) {
+    Advisor.Verdict verdict() {
+      return new Advisor(decision.evidence(), cpus).explain(decision, max);
+    }
+
+    /** Returns whether it still explains the pool better than the latest samples would. */
+    boolean stillStands(Sampler seen, PoolConfig config) {
+      Window recent = seen.recent();
+      boolean backlogged = seen.wasBacklogged();
+      boolean stalled = recent.completed() == 0 && recent.seconds() >= STALL_SECONDS;
+      boolean fits =
+          switch (decision.cause()) {
+            case REST -> seen.wasIdle();
+            case CALM -> !backlogged && recent.isBacklogged();
+            case BACKLOG -> backlogged;
+            case MAXIMUM -> backlogged && !stalled;
+            case CPUS, OVERLOAD, SEARCH -> backlogged || recent.isBacklogged();
+          };
+      return fits && max == config.max && decision.to() >= config.core;
+    }
+
+    SizingDecision published(String pool) {
+      Advisor.Verdict verdict = verdict();
+      return new SizingDecision(
+          pool,
+          time,
+          decision.from(),
+          decision.to(),
+          verdict.reason(),
+          new Advisor(decision.evidence(), cpus).evidence(),
+          verdict.explanation());
+    }
+  }
+
+  private final String poolName;
+  private final HelperExecutor reports;
+  private final EventDispatcher events;
+  private final Deque<Entry> entries = new ArrayDeque<>(0);
+  private final Deque<Entry> undelivered = new ArrayDeque<>(0);
+  private @Nullable Consumer<? super SizingDecision> listener;
+  private boolean delivering;
+
+  DecisionLog(
+      String poolName,
+      HelperExecutor reports,
+      EventDispatcher events,
+      @Nullable Consumer<? super SizingDecision> listener) {
+    this.poolName = poolName;
+    this.reports = reports;
+    this.events = events;
+    this.listener = listener;
+  }
+
+  synchronized void add(Entry entry) {
+    append(entries, entry);
+    if (listener != null) {
+      append(undelivered, entry);
+      if (!delivering) {
+        reports.execute(this::deliver);
+        delivering = true;
+      }
+    }
+  }
+
+  synchronized List<Entry> entries() {
+    return List.copyOf(entries);
+  }
+
+  /** Clears the listener, which may hold the pool. */
+  synchronized void close() {
+    listener = null;
+  }
+
+  private static void append(Deque<Entry> list, Entry entry) {
+    if (list.size() == KEPT) {
+      list.removeFirst();
+    }
+    list.addLast(entry);
+  }
+
+  private void deliver() {
+    while (true) {
+      Entry next;
+      Consumer<? super SizingDecision> target;
+      synchronized (this) {
+        next = undelivered.poll();
+        target = listener;
+        if (next == null || target == null) {
+          delivering = false;
+          return;
+        }
+      }
+      try {
+        target.accept(next.published(poolName));
+      } catch (Throwable fromListener) {
+        events.userCodeThrew("The onSizing listener", fromListener);
+      }
+    }
+  }
+}

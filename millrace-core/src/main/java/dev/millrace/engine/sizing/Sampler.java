@@ -1,0 +1,263 @@
+package dev.millrace.engine.sizing;
+
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.queue.QueueState;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.PoolCounters;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.worker.Worker;
+import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.engine.worker.WorkerStats;
+import dev.millrace.internal.sizing.Decision;
+import dev.millrace.internal.sizing.Sample;
+import dev.millrace.internal.sizing.Tasks;
+import dev.millrace.internal.sizing.Window;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Samples a pool from the outside, so that measuring costs its tasks nothing, and remembers the
+ * last few seconds in which it had work. It never touches a user's queue. Not thread-safe.
+ */
+final class Sampler {
+  /** A longer gap between two samples is a pause of the whole process. */
+  private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  private static final long CPU_COUNT_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final double PERIOD_SECONDS = 0.5;
+  private static final int PERIODS = 8;
+
+  /** Of how many tasks the type is noted at one sample; they stand for the rest. */
+  private static final int MAX_TYPED = 32;
+
+  private static final double METER_ON_LOAD = 0.5;
+  private static final double METER_OFF_LOAD = 0.02;
+
+  final TaskTypes types = new TaskTypes();
+
+  private final LiveConfig config;
+  private final RunState state;
+  private final QueueState queue;
+  private final WorkerRegistry registry;
+  private final PoolCounters counters;
+
+  /** Whether a controller gets the samples. If not, the CPU clocks are read once in a period. */
+  private final boolean steers;
+
+  private final long origin = System.nanoTime();
+  private final CpuMeter meter = new CpuMeter();
+  private final Deque<Window> periods = new ArrayDeque<>(PERIODS);
+  private Window period = Window.EMPTY;
+
+  private int cpus = Runtime.getRuntime().availableProcessors();
+  private long cpusCountedAt = System.nanoTime();
+
+  // As of the last sample; the first finds a gap.
+  private long sampledAt = System.nanoTime() - PAUSE_NANOS;
+  private @Nullable Sample previous;
+  private boolean wasIdle = true;
+  private long completedBefore;
+  private long failedBefore;
+  private long refusedBefore;
+
+  /** The busy workers, smoothed over a few samples. */
+  private double load;
+
+  /** Whether threads are examined and their clocks read. At light load, that would show. */
+  private boolean metering;
+
+  Sampler(
+      LiveConfig config,
+      RunState state,
+      QueueState queue,
+      WorkerRegistry registry,
+      PoolCounters counters) {
+    this.config = config;
+    this.state = state;
+    this.queue = queue;
+    this.registry = registry;
+    this.counters = counters;
+    this.steers = config.get().autoSize;
+  }
+
+  /** Initializes what sampling needs. Throws without a try if that is likely to fail. */
+  static void preload() {
+    StackGuard.checkForSlowPath();
+    HeapGuard.check();
+    Preload.initialize(Window.class, Tasks.class, Decision.Cause.class, Instant.class, Clock.class);
+    var unused = Long.valueOf(0); // The JDK fills its cache of boxes on first use.
+  }
+
+  Sample sample() {
+    long now = System.nanoTime();
+    // An idle pool is not sampled, and when in the gap its work began is not known.
+    boolean gap = now - sampledAt > (wasIdle ? 2 * Maintenance.TICK_NANOS : PAUSE_NANOS);
+    double seconds = gap ? 0 : (now - sampledAt) / 1e9;
+    sampledAt = now;
+
+    long completed = registry.completed() - completedBefore;
+    long failed = Math.min(registry.total(Outcome.FAILED) - failedBefore, completed);
+    completedBefore += completed;
+    failedBefore += failed;
+    List<WorkerStats> busyWorkers = new ArrayList<>();
+    for (WorkerStats stats : registry.allStats()) {
+      Worker worker = stats.worker();
+      if (worker != null && !worker.isSpare() && !worker.thread.isWaiting()) {
+        busyWorkers.add(stats);
+      }
+    }
+    int busy = busyWorkers.size();
+    double[] firstSeen = new double[busy];
+    for (int i = 0; i < busy; i++) {
+      firstSeen[i] = Math.min(timeOf(busyWorkers.get(i).noteRunning(now)), timeOf(now));
+    }
+    wasIdle = busy == 0 && completed == 0;
+
+    int needed = Math.max(state.workers(), steers ? config.get().limit : 1);
+    long refused = busy == 0 && !steers ? 0 : refusedSinceLast();
+    long waiting = refused + (busy >= needed ? waiting(busy) : 0);
+
+    boolean wasMetering = metering && !gap;
+    load += (busy - load) / 4;
+    metering = (steers && waiting > 0) || load > (metering ? METER_OFF_LOAD : METER_ON_LOAD);
+    double cpuSeconds = 0;
+    Tasks computing = Tasks.NONE;
+    if (metering && !wasIdle) {
+      cpuSeconds = readClocks(wasMetering, seconds);
+      computing =
+          findComputing(
+              busyWorkers, firstSeen, steers && meter.recentCpus() > Window.CPU_BUSY * cpus);
+      if (!wasMetering || meter.lacksClocks()) {
+        cpuSeconds = Math.min(computing.count(), cpus) * seconds;
+      }
+    }
+
+    Tasks running = new Tasks(firstSeen);
+    Sample sample =
+        gap
+            ? new Sample(timeOf(now), 0, 0, 0, 0, running, computing, waiting)
+            : new Sample(
+                timeOf(now), seconds, completed, failed, cpuSeconds, running, computing, waiting);
+    if (!wasIdle) {
+      remember(sample);
+    }
+    previous = sample;
+    return sample;
+  }
+
+  private double timeOf(long nanoTime) {
+    return (nanoTime - origin) / 1e9;
+  }
+
+  /** Returns those of the workers' tasks that have a CPU or want one, and notes their types. */
+  private Tasks findComputing(List<WorkerStats> busyWorkers, double[] firstSeen, boolean cpusBusy) {
+    @Nullable Thread[] threads = new Thread[busyWorkers.size()];
+    @Nullable Runnable[] entries = new Runnable[busyWorkers.size()];
+    for (int i = 0; i < threads.length; i++) {
+      Worker worker = busyWorkers.get(i).worker();
+      if (worker != null) {
+        Worker inSlot = worker.innermost();
+        threads[i] = inSlot.thread.get();
+        entries[i] = inSlot.entry();
+      }
+    }
+    boolean[] computes = meter.areComputing(threads, cpusBusy);
+    double[] computing = new double[threads.length];
+    int count = 0;
+    for (int i = 0; i < threads.length; i++) {
+      if (computes[i]) {
+        computing[count++] = firstSeen[i];
+      }
+      Runnable entry = entries[i];
+      if (i < MAX_TYPED && entry != null) {
+        types.record(entry, computes[i]);
+      }
+    }
+    return new Tasks(Arrays.copyOf(computing, count));
+  }
+
+  /** Returns the CPU seconds since the clocks were last read, or 0 if that is not due. */
+  private double readClocks(boolean hasBaseline, double seconds) {
+    if (sampledAt - cpusCountedAt > CPU_COUNT_NANOS) {
+      cpus = Runtime.getRuntime().availableProcessors(); // A container's limit can change.
+      cpusCountedAt = sampledAt;
+    }
+    boolean due = steers || !hasBaseline || period.seconds() + seconds >= PERIOD_SECONDS;
+    long nanos = due ? meter.nanosSinceLast(registry, sampledAt) : 0;
+    return hasBaseline ? nanos / 1e9 : 0;
+  }
+
+  /** Returns how many tasks wait; for a queue that may not be asked, 1 if some probably do. */
+  private long waiting(int busy) {
+    if (!queue.countsIdleWorkers()) {
+      return busy >= config.get().core ? 1 : 0;
+    }
+    // The backlog leaves out a task that is meant for a worker which is stuck in a hook.
+    return Math.max(queue.backlog(), queue.hasDue() ? 1 : 0) + queue.waitingSubmitters();
+  }
+
+  private long refusedSinceLast() {
+    long before = refusedBefore;
+    refusedBefore =
+        counters.total(Outcome.REJECTED)
+            + counters.total(Outcome.RAN_IN_CALLER)
+            + counters.total(Outcome.DROPPED)
+            + counters.total(Outcome.HANDED_OFF);
+    return state.isRunning() ? refusedBefore - before : 0;
+  }
+
+  private void remember(Sample sample) {
+    // A backlog brings a sample forward, so the time until then was like its start, not its end.
+    Sample start = previous == null ? sample : previous;
+    period =
+        period.plus(
+            new Sample(
+                sample.time(),
+                sample.seconds(),
+                sample.completed(),
+                sample.failed(),
+                sample.cpuSeconds(),
+                start.running(),
+                start.computing(),
+                start.waiting()));
+    if (period.seconds() >= PERIOD_SECONDS) {
+      if (periods.size() == PERIODS) {
+        periods.removeFirst();
+      }
+      periods.addLast(period);
+      period = Window.EMPTY;
+    }
+  }
+
+  /** Returns the last few seconds in which the pool had work. */
+  Window recent() {
+    return periods.stream().reduce(Window.EMPTY, Window::plus);
+  }
+
+  boolean wasIdle() {
+    return wasIdle;
+  }
+
+  boolean wasBacklogged() {
+    return previous != null && previous.isBacklogged();
+  }
+
+  boolean isMetering() {
+    return metering;
+  }
+
+  int cpus() {
+    return cpus;
+  }
+}

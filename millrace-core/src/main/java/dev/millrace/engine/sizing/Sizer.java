@@ -1,0 +1,301 @@
+package dev.millrace.engine.sizing;
+
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.helper.Helpers;
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.helper.SingleFlight;
+import dev.millrace.engine.queue.QueueState;
+import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.engine.report.PoolCounters;
+import dev.millrace.engine.sizing.Advisor.Verdict;
+import dev.millrace.engine.sizing.DecisionLog.Entry;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.worker.WorkerPool;
+import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.internal.sizing.Bounds;
+import dev.millrace.internal.sizing.Controller;
+import dev.millrace.internal.sizing.Decision;
+import dev.millrace.internal.sizing.Sample;
+import dev.millrace.internal.sizing.Window;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.policy.Growth;
+import dev.millrace.stats.SizingAdvice;
+import java.time.Instant;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Connects a pool to the sizing {@link Controller}, or on a fixed pool only observes.
+ *
+ * <p>The housekeeper's ticks take the regular samples. A caller should not wait for the next of
+ * those, so while the controller may want more threads, a submitter whose task has to wait requests
+ * an early one. The monitor guards the sampler and the controller; a new limit is put into force
+ * outside it, since that starts threads.
+ */
+public final class Sizer {
+  /** A fixed pool that is found nearly idle is left alone for this many ticks, to save CPU. */
+  private static final int QUIET_TICKS = 6;
+
+  private final LiveConfig config;
+  private final RunState state;
+  private final Maintenance maintenance;
+  private final QueueState queue;
+  private final WorkerPool workers;
+  private final EventDispatcher events;
+  private final WorkerRegistry registry;
+  private final PoolCounters counters;
+
+  /** Where the limit starts while the pool sizes itself. */
+  private final int startThreads;
+
+  private final DecisionLog decisions;
+  private final SingleFlight earlySample;
+  private final SingleFlight limitChange;
+
+  // Made on first use, so that a new pool is small.
+  private @Nullable Sampler sampler;
+  private @Nullable Controller controller;
+
+  // Written under the monitor.
+  private volatile int wantedLimit;
+  private volatile boolean atRest = true;
+
+  /** Any number of workers while submitters are to call {@link #taskQueued}, and otherwise 0. */
+  private volatile int alertBelow;
+
+  /** Whether the controller wants a sample before the next tick, if a task waits. */
+  private volatile boolean wantsEarlySample = true;
+
+  /** The {@code nanoTime} before which an early sample would be of no use. */
+  private volatile long nextSampleAt = System.nanoTime();
+
+  /** The housekeeper's own, since a fixed pool has no early samples. */
+  private int ticksToSkip;
+
+  public Sizer(
+      PoolOptions options,
+      LiveConfig config,
+      RunState state,
+      Maintenance maintenance,
+      Helpers helpers,
+      QueueState queue,
+      WorkerRegistry registry,
+      WorkerPool workers,
+      PoolCounters counters,
+      EventDispatcher events) {
+    this.config = config;
+    this.state = state;
+    this.maintenance = maintenance;
+    this.queue = queue;
+    this.registry = registry;
+    this.workers = workers;
+    this.counters = counters;
+    this.events = events;
+    this.startThreads = options.threadsPerCpu * Runtime.getRuntime().availableProcessors();
+    this.decisions =
+        new DecisionLog(config.traits.name(), helpers.reports, events, options.onSizing);
+    this.earlySample = new SingleFlight(helpers.threadStarter);
+    this.limitChange = new SingleFlight(helpers.threadStarter);
+    if (sizesItself()) {
+      publish(config.get());
+      alertBelow = Integer.MAX_VALUE;
+    }
+  }
+
+  /** Returns the number of workers below which a submitter must call {@link #taskQueued}. */
+  public int alertBelow() {
+    return alertBelow;
+  }
+
+  /** A task was queued in a pool at its limit. This does not block. */
+  public void taskQueued() {
+    if (alertBelow == 0) {
+      return;
+    }
+    if (!wantsEarlySample) {
+      alertBelow = 0;
+    } else if (queue.backlog() > 0) {
+      requestSample();
+    }
+  }
+
+  /** One tick of the housekeeper, which must not block or run the user's code. */
+  public void tick() {
+    if (ticksToSkip > 0 && !sizesItself()) {
+      ticksToSkip--;
+      return;
+    }
+    if (state.isTerminated() || earlySample.isPending()) {
+      // If that sample's limit is stuck in the thread factory, no other limit would help.
+      return;
+    }
+    step();
+    planNextSample();
+    if (isLimitStale()) {
+      limitChange.request(this::applyLimit);
+    }
+  }
+
+  /**
+   * Puts settings into force with their self-sizing limit, and returns the old config. It is under
+   * the monitor, or a sample in between would judge the new mode by the old sizes.
+   */
+  public synchronized PoolConfig publish(PoolConfig wanted) {
+    if (wanted.autoSize != sizesItself()) {
+      sampler = null;
+      atRest = true;
+    }
+    if (atRest) {
+      controller = null;
+      wantedLimit = wanted.autoSize ? bounds(wanted, wanted.queueCapacity, 1).start() : 0;
+    }
+    return config.replace(wanted, wantedLimit);
+  }
+
+  /** Settings have changed, and with them perhaps the limit at which the pool starts. */
+  public void settingsChanged() {
+    if (sizesItself() && !state.isTerminated()) {
+      step();
+      maintenance.request();
+    }
+    applyLimit();
+    planNextSample();
+  }
+
+  /** Returns whether the housekeeper must go on ticking although the pool is idle. */
+  public boolean needsTicks() {
+    return !state.isTerminated() && (!atRest || isLimitStale());
+  }
+
+  /** The pool has terminated. */
+  public void close() {
+    decisions.close();
+  }
+
+  /** Returns the size that the pool should have, and why. */
+  public synchronized SizingAdvice advice() {
+    Sampler seen = sampler();
+    Window recent = seen.recent();
+    Advisor advisor = new Advisor(recent, seen.cpus());
+    List<Entry> entries = decisions.entries();
+    Entry last = entries.isEmpty() ? null : entries.get(entries.size() - 1);
+    PoolConfig now = config.get();
+    // The JDK's scheduler, and a pool with an unbounded queue, never get to their maximum.
+    int reached = Math.max(Math.max(now.core, registry.threadCount()), 1);
+    int size = sizesItself() ? now.limit : Math.min(reached, now.max);
+    Verdict verdict =
+        last != null && sizesItself() && last.stillStands(seen, now)
+            ? last.verdict()
+            : advisor.observe(size);
+    verdict = advisor.orSplit(verdict, seen.types);
+    return new SizingAdvice(
+        config.traits.name(),
+        sizesItself(),
+        now.limit,
+        verdict.threads(),
+        verdict.reason(),
+        advisor.work(),
+        advisor.evidence(),
+        verdict.explanation(),
+        entries.stream().map(entry -> entry.published(config.traits.name())).toList());
+  }
+
+  private boolean sizesItself() {
+    return config.get().autoSize;
+  }
+
+  private Sampler sampler() {
+    if (sampler == null) {
+      Sampler.preload();
+      sampler = new Sampler(config, state, queue, registry, counters);
+    }
+    return sampler;
+  }
+
+  /** Samples the pool and has the controller decide. */
+  private synchronized void step() {
+    Sample sample = sampler().sample();
+    if (!sizesItself()) {
+      ticksToSkip = sample.busy() == 0 && !sampler().isMetering() ? QUIET_TICKS : 0;
+      return;
+    }
+    Bounds bounds = bounds(config.get(), queue.capacity(), sampler().cpus());
+    if (controller == null) {
+      controller = new Controller(bounds, new SplittableRandom());
+    }
+    // If it throws, it may be half way between two states, and a new one takes over.
+    Controller deciding = controller;
+    controller = null;
+    Decision decision = deciding.next(sample, bounds);
+    controller = deciding;
+    wantedLimit = controller.limit();
+    atRest = controller.isAtRest();
+    if (decision != null) {
+      decisions.add(new Entry(Instant.now(), decision, bounds.cpus(), bounds.max()));
+    }
+  }
+
+  /** Arranges the early sample that the controller wants, if any. */
+  private synchronized void planNextSample() {
+    long pause = controller == null ? 0 : Math.round(controller.pauseSeconds() * 1e9);
+    wantsEarlySample = sizesItself() && pause < Maintenance.TICK_NANOS;
+    nextSampleAt = System.nanoTime() + Math.min(pause, Maintenance.TICK_NANOS);
+    // Also if no sample is wanted, so that submitters' slow path stays in their compiled code.
+    alertBelow = sizesItself() ? Integer.MAX_VALUE : 0;
+    // A submitter queues and then reads the alert, so it either requests a sample or shows here.
+    if (wantsEarlySample
+        && (waitsForLimit() || (controller != null && controller.isFollowingSurge()))) {
+      requestSample();
+    }
+  }
+
+  private boolean waitsForLimit() {
+    return queue.backlog() > 0 && !workers.needsWorker();
+  }
+
+  private Bounds bounds(PoolConfig settings, int capacity, int cpus) {
+    // A pool with no evidence must not refuse a burst that its maximum would have taken: what the
+    // queue cannot hold while the limit rises, threads must.
+    int queued = settings.growth == Growth.THREADS_FIRST ? capacity : 0;
+    return new Bounds(
+        settings.core, settings.max, Math.max(startThreads, settings.max - queued), cpus);
+  }
+
+  private void requestSample() {
+    StackGuard.checkForSection();
+    alertBelow = 0;
+    if (state.isTerminated()) {
+      return;
+    }
+    try {
+      long delay = Math.max(nextSampleAt - System.nanoTime(), 0);
+      earlySample.request(delay, this::sampleEarly, this::planNextSample);
+    } catch (Throwable noHeapOrStack) {
+      maintenance.request(); // The ticks go on.
+    }
+  }
+
+  private void sampleEarly() {
+    if (!state.isTerminated()) {
+      step();
+      applyLimit();
+    }
+  }
+
+  private boolean isLimitStale() {
+    return config.get().autoLimit != wantedLimit;
+  }
+
+  /** Puts the controller's limit into force. It may start threads, and so run user code. */
+  private void applyLimit() {
+    // A loop, so that of two threads the slower cannot leave an older limit behind.
+    while (isLimitStale()) {
+      PoolConfig before = config.setAutoLimit(wantedLimit);
+      events.resized(before, config.get(), "self-sizing");
+      workers.limitChanged(before);
+    }
+  }
+}

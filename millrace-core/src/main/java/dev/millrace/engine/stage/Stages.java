@@ -1,0 +1,130 @@
+package dev.millrace.engine.stage;
+
+import dev.millrace.engine.execution.TaskCompletion;
+import dev.millrace.engine.future.Submissions;
+import dev.millrace.engine.helper.Helpers;
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.report.FailureIndex;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.task.SubmittedFuture;
+import dev.millrace.engine.task.TaskOwner;
+import dev.millrace.internal.support.HeapGuard;
+import java.util.Deque;
+import java.util.LinkedList;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.RunnableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A pool's {@code supply}, and what its stages need of the pool. */
+public final class Stages {
+  final TaskOwner owner;
+  final Helpers helpers;
+  final Submissions submissions;
+  private final RunState state;
+  private final TaskCompletion completion;
+
+  private record TimedOut(long since, Runnable complete) {}
+
+  /** Each is added before the post that takes one, so no post finds it empty. Guarded by itself. */
+  @SuppressWarnings("JdkObsolete") // No other deque is left whole by running out of memory.
+  private final Deque<TimedOut> timedOut = new LinkedList<>();
+
+  public Stages(
+      RunState state,
+      Helpers helpers,
+      TaskOwner owner,
+      TaskCompletion completion,
+      Submissions submissions) {
+    this.state = state;
+    this.helpers = helpers;
+    this.owner = owner;
+    this.completion = completion;
+    this.submissions = submissions;
+    Preload.beforeFirstUse(PoolStage.class, FailureIndex.class);
+  }
+
+  /** Submits a task whose stage the pool always completes, with a time limit or with 0 for none. */
+  public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task, long nanos) {
+    SuppliedFuture<T> future = new SuppliedFuture<>(this, task);
+    if (helpers.callbacks.isBackedUp()) {
+      completion.end(future, Outcome.REJECTED);
+      throw new RejectedExecutionException(
+          owner.failures().traits.label()
+              + " refused a task: the callbacks of over 10,000 stages that timed out are waiting"
+              + " for a thread. Find out what earlier callbacks are blocked on.");
+    }
+    future.submit(nanos);
+    return future.stage;
+  }
+
+  /** Gives the task of an asynchronous callback to its executor. */
+  void execute(Executor executor, RunnableFuture<?> task) {
+    if (!state.isRunning() || !submissions.isSubclassedPool(executor)) {
+      executor.execute(task);
+      return;
+    }
+    // An override of execute may wrap the task, and only a future of the pool's is found in there.
+    submissions.execute(
+        new SubmittedFuture<Boolean>(owner, task, true) {
+          @Override
+          public boolean isHidden() {
+            return true;
+          }
+
+          @Override
+          public boolean hasCallbacks() {
+            return !task.isDone();
+          }
+
+          @Override
+          protected void done() {
+            super.done();
+            if (!task.isDone()) {
+              helpers.callbacks.runOffDeadlineThread(() -> task.cancel(false));
+            }
+          }
+        });
+  }
+
+  /**
+   * For the deadline thread: has a stage completed on a helper. That goes for one without callbacks
+   * too, since a callback can be attached at any moment; but it does not queue behind the others.
+   */
+  void completeLater(PoolStage<?> stage, Runnable complete) {
+    if (!stage.hasCallbacks()) {
+      helpers.threadStarter.post(complete);
+      return;
+    }
+    Runnable post = this::completeOne; // Allocated first, so that no entry is left without one.
+    synchronized (timedOut) {
+      timedOut.add(new TimedOut(System.nanoTime(), complete));
+    }
+    helpers.callbacks.post(post);
+  }
+
+  /**
+   * Takes them in order while the helpers keep up, and otherwise newest first. A callback that
+   * blocks a helper is often waiting for a later time-out. In order, that would be reached only
+   * with a thread for every callback ahead of it.
+   */
+  private void completeOne() {
+    Runnable complete;
+    synchronized (timedOut) {
+      boolean late = System.nanoTime() - timedOut.getFirst().since() > Maintenance.TICK_NANOS;
+      complete = (late ? timedOut.removeLast() : timedOut.removeFirst()).complete();
+    }
+    while (true) {
+      try {
+        complete.run();
+        return;
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure); // A second call of this method would take another entry.
+      }
+    }
+  }
+}

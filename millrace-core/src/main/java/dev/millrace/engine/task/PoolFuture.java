@@ -1,0 +1,306 @@
+package dev.millrace.engine.task;
+
+import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.report.FailureReporter;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.UnreadFailures;
+import dev.millrace.internal.queue.Locator;
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.Fields;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.stats.TaskFailure.Kind;
+import dev.millrace.task.TaskFuture;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A future that a pool made. It knows its place in the queue, reports its failure, notices when
+ * that is read, and lets the pool see who waits for it.
+ *
+ * <p>An override of {@code done()} calls {@code super.done()} first: that interrupts the task.
+ */
+public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V>
+    implements Locator {
+  private static final Object READ = new Object();
+  private static final int REPORT_TRIES = 2;
+  private static final VarHandle NOTICE =
+      Fields.handle(MethodHandles.lookup(), "notice", Object.class);
+
+  /** Written by the queue before it publishes the entry. */
+  private @Nullable Object container;
+
+  private int slot;
+
+  /** Null, the notice of a failure that nobody has read, or READ. */
+  private volatile @Nullable Object notice;
+
+  protected PoolFuture(Callable<V> task) {
+    super(task);
+  }
+
+  protected PoolFuture(Runnable task, V result) {
+    super(task, result);
+  }
+
+  public abstract TaskOwner owner();
+
+  /** Returns the user's task, or once that has been cleared, this future. */
+  public Object task() {
+    Object task = taskNow();
+    return task == null ? this : task;
+  }
+
+  // Its place in the queue
+
+  @Override
+  public final void storedAt(@Nullable Object container, int slot) {
+    this.container = container;
+    this.slot = slot;
+  }
+
+  @Override
+  public final @Nullable Object container() {
+    return container;
+  }
+
+  @Override
+  public final int slot() {
+    return slot;
+  }
+
+  /** Returns what stands for this future in the queue: itself, or a wrapper. */
+  public abstract Runnable entry();
+
+  /** Sets what stands for it in the queue; null for itself. */
+  public abstract void setEntry(@Nullable Runnable wrapper);
+
+  /** Returns the future that is queued for this one: itself, or a scheduler's timer. */
+  public PoolFuture<?> carrier() {
+    return this;
+  }
+
+  /** Returns the submitted future that this one is or holds, if any. */
+  public abstract @Nullable SubmittedFuture<?> submitted();
+
+  /** Returns how long until it may be taken from the queue out of turn; FOREVER for never. */
+  public long nanosUntilDue() {
+    return 0;
+  }
+
+  // Its outcome
+
+  public Outcome outcome() {
+    if (isCancelled()) {
+      return Outcome.CANCELLED;
+    }
+    return failureNow() == null ? Outcome.SUCCEEDED : Outcome.FAILED;
+  }
+
+  /** Returns the task that a scheduler's {@code execute} may have put in here, until it has run. */
+  public @Nullable Runnable executedTask() {
+    return null;
+  }
+
+  /** Called by the worker after the hooks; returns the outcome of that run. */
+  public Outcome afterRun() {
+    return outcome();
+  }
+
+  @Override
+  protected void set(V result) {
+    try {
+      super.set(result);
+    } catch (Error failure) {
+      repeatDone(failure);
+    }
+  }
+
+  @Override
+  protected void setException(Throwable failure) {
+    Object task = task();
+    boolean wasDone = isDone();
+    try {
+      super.setException(failure);
+    } catch (Error fromDone) {
+      repeatDone(fromDone);
+    }
+    if (!wasDone && failureNow() == failure) {
+      for (int tries = 0; tries < REPORT_TRIES && !tryReport(task, failure); tries++) {
+        HeapGuard.awaitMemory();
+      }
+    }
+  }
+
+  /** Returns false if the heap was full. The future keeps the failure in any case. */
+  private boolean tryReport(Object task, Throwable failure) {
+    try {
+      reportFailure(task, failure);
+      return true;
+    } catch (Error fromReport) {
+      HeapGuard.throwUnlessOutOfMemory(fromReport);
+      return false;
+    }
+  }
+
+  /**
+   * Calls {@code done()} until it returns, if a full heap has cut it short: a stage or a batch may
+   * be waiting for it. In any other case it throws the error on.
+   */
+  private void repeatDone(Error failure) {
+    Error last = failure;
+    while (isDone() && HeapGuard.pauseIfOutOfMemory(last)) {
+      try {
+        done();
+        return;
+      } catch (Error again) {
+        last = again;
+      }
+    }
+    throw last;
+  }
+
+  /** Fails with what a hook, a decorator or a context threw, perhaps in place of its run. */
+  public void failFromOutside(Throwable failure) {
+    setException(failure);
+    runSkipped();
+  }
+
+  /** Notes that its decorator has failed, so that no run of it may follow. */
+  public void runSkipped() {}
+
+  /** Fails with something that has been reported already. */
+  public final void failAsReported(Throwable failure) {
+    markRead();
+    super.setException(failure);
+  }
+
+  /** Called once, if the task's own failure became the outcome. */
+  protected void reportFailure(Object task, Throwable failure) {
+    FailureReporter failures = owner().failures();
+    if (!failures.events.taskFailed(task, failure, Kind.THREW) && notice != READ) {
+      attach(failures.unread.add(task, failure));
+    }
+  }
+
+  /** Fails with a time-out and interrupts the task, unless there is an outcome already. */
+  public final boolean timeOut(TimeoutException cause, Kind kind) {
+    Object task = task();
+    boolean won = false;
+    try {
+      won = failAndInterrupt(cause);
+    } catch (Throwable thrown) {
+      won = failureNow() == cause;
+      if (thrown instanceof Error error && HeapGuard.isOutOfMemory(error)) {
+        repeatDone(error);
+      } else {
+        owner().failures().events.userCodeThrew("Interrupting a thread", thrown);
+      }
+    }
+    if (won) {
+      owner().failures().countTimeout(kind);
+    }
+    while (won) {
+      try {
+        reportTimeout(task, cause, kind);
+        break;
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure);
+      }
+    }
+    return won;
+  }
+
+  protected void reportTimeout(Object task, TimeoutException cause, Kind kind) {
+    owner().failures().timedOut(task, cause, kind);
+  }
+
+  /** Returns whether a time limit of its own has ended it, and so interrupted its thread. */
+  public boolean hasOwnTimeoutFired() {
+    return false;
+  }
+
+  public long runTimeoutNanos(long poolSetting) {
+    return poolSetting;
+  }
+
+  /** Deals with a run that has passed its limit, and returns whether it interrupted the thread. */
+  public boolean overran(Thread thread, TimeoutException cause) {
+    if (timeOut(cause, Kind.RUN_TIMEOUT)) {
+      return true;
+    }
+    if (!isCancelled()) {
+      return false; // It has ended, and its thread is in a callback.
+    }
+    owner().failures().events.interrupt(thread);
+    owner().failures().countTimeout(Kind.RUN_TIMEOUT);
+    return true;
+  }
+
+  /** Keeps the notice of its failure until that is read, which it may have been already. */
+  protected final void attach(UnreadFailures.Notice unread) {
+    if (!NOTICE.compareAndSet(this, null, unread)) {
+      unread.close();
+    }
+  }
+
+  /** Notes that somebody has seen its failure, or will. */
+  public final void markRead() {
+    if (NOTICE.getAndSet(this, READ) instanceof UnreadFailures.Notice unread) {
+      unread.close();
+    }
+  }
+
+  // Waiting
+
+  /** Waits for the outcome without reading it, and returns whether there is one. */
+  private boolean await(long nanos) throws InterruptedException {
+    return isDone() || owner().await(this, nanos, () -> !isDone(), this::block);
+  }
+
+  private boolean block(long nanos) throws InterruptedException {
+    if (nanos > 0 && !isDone()) {
+      Preload.beforeWaiting();
+    }
+    return awaitDone(nanos);
+  }
+
+  @Override
+  public final V get() throws InterruptedException, ExecutionException {
+    await(Deadline.FOREVER);
+    return read();
+  }
+
+  @Override
+  public final V get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    if (!await(unit.toNanos(timeout))) {
+      throw new TimeoutException("The task was not done within " + timeout + " " + unit);
+    }
+    return read();
+  }
+
+  /** Overrides the method that {@code Future} has from Java 19 on, to see the failure read. */
+  public final Throwable exceptionNow() {
+    Throwable failure = failureNow();
+    if (failure == null) {
+      throw new IllegalStateException(
+          !isDone()
+              ? "The task has not ended"
+              : isCancelled() ? "The task was cancelled" : "The task has succeeded");
+    }
+    markRead();
+    return failure;
+  }
+
+  private V read() throws InterruptedException, ExecutionException {
+    if (failureNow() != null) {
+      markRead();
+    }
+    return super.get();
+  }
+}

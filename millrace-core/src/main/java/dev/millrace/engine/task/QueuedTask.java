@@ -1,0 +1,157 @@
+package dev.millrace.engine.task;
+
+import dev.millrace.internal.queue.Locator;
+import dev.millrace.internal.queue.Wrapper;
+import dev.millrace.policy.ContextPropagator.Snapshot;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Delayed;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task, with all that travels beside it from its submission to its end. Users never see one.
+ *
+ * <p>Most tasks have nothing to carry, and are queued as they are. An <em>entry</em> is either
+ * form, and the static methods here take both. An entry always leads to its future, if it has one.
+ */
+public final class QueuedTask extends Wrapper implements Runnable, Locator {
+  /** In place of the time of arrival. Reading the clock costs as much as a small task. */
+  public static final long UNTIMED = Long.MIN_VALUE;
+
+  /** Is told when a task has been accepted, and when it stops waiting in the queue. */
+  public interface Listener {
+    void accepted();
+
+    /** It may be called more than once, and before {@link #accepted}. */
+    void leftQueue();
+  }
+
+  /** A task that only the pool knows of, and so must cancel wherever else the user might. */
+  public interface Hidden extends Future<@Nullable Void> {}
+
+  public final Runnable task;
+
+  /** The pool's future that the task completes: the task itself, or one that it wraps. */
+  public final @Nullable PoolFuture<?> future;
+
+  // Set by the submitter, before the task is offered to the queue.
+  public @Nullable Snapshot context;
+  public @Nullable AgentContext agentContext;
+  public @Nullable QueueTimeout timeout;
+  public @Nullable Listener listener;
+  public long arrival = UNTIMED;
+
+  /** How many tasks it stands for in the timings; 0 if it was not sampled. */
+  public int weight;
+
+  // Its place in the queue, if it has no future to keep that.
+  private @Nullable Object container;
+  private int slot;
+
+  public QueuedTask(Runnable task, @Nullable PoolFuture<?> future) {
+    this.task = task;
+    this.future = future;
+  }
+
+  /** Returns the task as it was given to {@code execute}. */
+  public static Runnable taskOf(Runnable entry) {
+    return entry instanceof QueuedTask queued ? queued.task : entry;
+  }
+
+  public static @Nullable PoolFuture<?> futureOf(Runnable entry) {
+    if (entry instanceof PoolFuture<?> future) {
+      return future;
+    }
+    return entry instanceof QueuedTask queued ? queued.future : null;
+  }
+
+  /** Returns the future that a submitter may wait for, which in a scheduler is inside the timer. */
+  public static @Nullable SubmittedFuture<?> submittedOf(Runnable entry) {
+    PoolFuture<?> future = futureOf(entry);
+    return future == null ? null : future.submitted();
+  }
+
+  /**
+   * Returns what remembers an entry's place in the queue, so that it can leave without a search.
+   */
+  public static @Nullable Locator locatorOf(Runnable entry) {
+    return entry instanceof QueuedTask queued ? queued.locator() : futureOf(entry);
+  }
+
+  public Locator locator() {
+    return future == null ? this : future;
+  }
+
+  /** Ends an entry's wait in the queue. It is idempotent. */
+  public static void leftQueue(Runnable entry) {
+    if (entry instanceof QueuedTask queued) {
+      if (queued.timeout != null) {
+        queued.timeout.cancel();
+      }
+      if (queued.listener != null) {
+        queued.listener.leftQueue();
+      }
+    }
+  }
+
+  /** Returns the user's own task, also if {@code submit} has put it into a future. */
+  public Object userTask() {
+    return future == null ? task : future.task();
+  }
+
+  /** Returns what the user gave to {@code execute}, also if a scheduler has put it into a timer. */
+  public Object executedTask() {
+    return future instanceof Delayed ? future.task() : task;
+  }
+
+  /**
+   * Returns whether it is the task of a {@code CompletableFuture} that is not ours. Such a task is
+   * a {@code Future}, but cancelling it does not complete the one that the user holds.
+   */
+  public boolean completesForeignStage() {
+    return userTask() instanceof CompletableFuture.AsynchronousCompletionTask;
+  }
+
+  /** Returns whether the user cannot reach its future, so that only the pool can cancel it. */
+  public boolean isHidden() {
+    SubmittedFuture<?> submitted = submittedOf(this);
+    return (submitted != null && submitted.isHidden()) || userTask() instanceof Hidden;
+  }
+
+  @Override
+  public void storedAt(@Nullable Object container, int slot) {
+    this.container = container;
+    this.slot = slot;
+  }
+
+  @Override
+  public @Nullable Object container() {
+    return container;
+  }
+
+  @Override
+  public int slot() {
+    return slot;
+  }
+
+  @Override
+  public Object original() {
+    return task;
+  }
+
+  /** Runs the task in its context. This is for threads other than the pool's workers. */
+  @Override
+  @SuppressWarnings("try") // The scope is there to be closed.
+  public void run() {
+    boolean installed = false;
+    try (var scope = context == null ? null : context.install()) {
+      installed = true;
+      AgentContext.run(task, agentContext);
+    } catch (Throwable failure) {
+      if (!installed && future != null) {
+        future.failFromOutside(failure);
+      }
+      throw failure;
+    }
+  }
+}

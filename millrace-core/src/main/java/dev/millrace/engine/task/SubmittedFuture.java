@@ -1,0 +1,151 @@
+package dev.millrace.engine.task;
+
+import dev.millrace.engine.report.Outcome;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** The future of a task that is to run as soon as it can. */
+public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
+  private final TaskOwner owner;
+  private @Nullable Runnable wrapper;
+
+  /** The call that it is part of, if any. Set before it is submitted, and cleared when done. */
+  public @Nullable TaskGroup group;
+
+  /** In a scheduler, the timer that runs it. Set before that is queued, and cleared when done. */
+  public @Nullable PoolFuture<?> timer;
+
+  /**
+   * Whether a subclass's decorator carries it. That stays queued whatever becomes of this future,
+   * since it may have something to release. Set before it is queued.
+   */
+  boolean decorated;
+
+  /** Set by its submitter, who then checks whether it is done; done() does the reverse. */
+  public volatile boolean waitsForRoom;
+
+  public SubmittedFuture(TaskOwner owner, Callable<V> task) {
+    super(task);
+    this.owner = owner;
+  }
+
+  public SubmittedFuture(TaskOwner owner, Runnable task, V result) {
+    super(task, result);
+    this.owner = owner;
+  }
+
+  @Override
+  public final TaskOwner owner() {
+    return owner;
+  }
+
+  @Override
+  public final Runnable entry() {
+    Runnable seen = wrapper;
+    return seen == null ? this : seen;
+  }
+
+  @Override
+  public final void setEntry(@Nullable Runnable wrapper) {
+    this.wrapper = wrapper;
+  }
+
+  @Override
+  public final SubmittedFuture<?> submitted() {
+    return this;
+  }
+
+  @Override
+  public final PoolFuture<?> carrier() {
+    PoolFuture<?> carrier = timer;
+    return carrier == null ? this : carrier;
+  }
+
+  /** Notes that the user's code may queue the given task for it, at a place that nobody records. */
+  public final void mayBeQueuedAs(Runnable task) {
+    setEntry(task == this ? null : task);
+    storedAt(this, 0);
+  }
+
+  /** Returns whether a call of ours waits for it, and so it can never be left to the user. */
+  public boolean isHidden() {
+    TaskGroup call = group;
+    return call != null && call.hidesFutures();
+  }
+
+  @Override
+  protected final void set(V result) {
+    try {
+      releaseWorker();
+    } finally {
+      super.set(result); // Also if there was no memory to admit a waiting submitter.
+    }
+  }
+
+  @Override
+  protected final void setException(Throwable failure) {
+    try {
+      releaseWorker();
+    } finally {
+      super.setException(failure);
+    }
+  }
+
+  /** Has its worker counted as idle before a caller can see the result and submit again. */
+  private void releaseWorker() {
+    if (!hasCallbacks()) {
+      owner.completing(entry());
+    }
+  }
+
+  /** Returns whether it has a time limit that starts before it is queued. */
+  public boolean hasOwnTimeout() {
+    return false;
+  }
+
+  /** Returns whether completing it will run code of the user's. */
+  public boolean hasCallbacks() {
+    return false;
+  }
+
+  @Override
+  protected void done() {
+    super.done();
+    if (outcome() != Outcome.SUCCEEDED) {
+      leaveQueue();
+    }
+    TaskGroup call = group;
+    AgentContext.release(entry());
+    storedAt(null, 0);
+    setEntry(null);
+    timer = null;
+    if (call != null) {
+      call.add(this);
+      group = null; // Only now, since this method is called again if the heap was full.
+      call.countEnded(this);
+    }
+  }
+
+  /** Returns whether its entry still gets its turn if this future ends first. */
+  public final boolean staysQueued() {
+    return decorated || owner.hooksSeeAll();
+  }
+
+  private void leaveQueue() {
+    Runnable entry = entry();
+    QueuedTask.leftQueue(entry);
+    PoolFuture<?> carrier = carrier();
+    boolean withdrawn = !staysQueued() && owner.withdraw(carrier);
+    // Cancelling a completion service's wrapper is what publishes this future there.
+    if (withdrawn && QueuedTask.taskOf(entry) instanceof Future<?> wrapper && wrapper != this) {
+      wrapper.cancel(false);
+    }
+    if (withdrawn && carrier != this) {
+      carrier.cancel(false);
+    }
+    if (waitsForRoom) {
+      owner.wakeSubmitters();
+    }
+  }
+}

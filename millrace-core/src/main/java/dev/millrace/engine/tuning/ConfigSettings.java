@@ -1,0 +1,202 @@
+package dev.millrace.engine.tuning;
+
+import static dev.millrace.settings.Setting.AUTO_SIZE;
+import static dev.millrace.settings.Setting.BLOCK_TIMEOUT;
+import static dev.millrace.settings.Setting.BY_PRIORITY;
+import static dev.millrace.settings.Setting.CORE_THREADS;
+import static dev.millrace.settings.Setting.CORE_TIMEOUT;
+import static dev.millrace.settings.Setting.DAEMON;
+import static dev.millrace.settings.Setting.GROWTH;
+import static dev.millrace.settings.Setting.KEEP_ALIVE;
+import static dev.millrace.settings.Setting.MAX_THREADS;
+import static dev.millrace.settings.Setting.QUEUE_CAPACITY;
+import static dev.millrace.settings.Setting.QUEUE_TIMEOUT;
+import static dev.millrace.settings.Setting.RUN_TIMEOUT;
+import static dev.millrace.settings.Setting.WHEN_FULL;
+
+import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.config.PoolTraits.QueueKind;
+import dev.millrace.internal.support.Text;
+import dev.millrace.policy.Overload;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingsDocument;
+import dev.millrace.settings.SettingsException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Translates between a {@link PoolConfig} and {@link PoolSettings}, for builders and live pools.
+ */
+public final class ConfigSettings {
+  private ConfigSettings() {}
+
+  /** Returns a builder's config with the given settings. */
+  public static PoolConfig withSettings(PoolConfig config, PoolSettings given) {
+    return toConfig(resolve(read(config), given, config), config, config.handler)
+        .with(
+            next -> {
+              next.sizesByDefault &= given.get(AUTO_SIZE).isEmpty();
+              given.get(DAEMON).ifPresent(daemon -> next.daemon = daemon);
+            });
+  }
+
+  /**
+   * Returns a builder's config for a document that will tune its pool: checks that those settings
+   * fit, and puts in the ones that cannot wait until it is built.
+   */
+  public static PoolConfig withFixedSettings(PoolConfig config, SettingsDocument document) {
+    String name = config.traits.name();
+    if (!document.poolNames().contains(name)) {
+      return config;
+    }
+    PoolSettings given = document.defaults().without(lacking(config)).with(document.own(name));
+    PoolConfig tuned = withSettings(config, given);
+    return config.with(
+        next -> {
+          next.daemon = tuned.daemon;
+          next.byPriority = tuned.byPriority;
+        });
+  }
+
+  /** Returns every setting that such a pool has, with its value. */
+  public static PoolSettings read(PoolConfig config) {
+    Overload policy = ConfigRules.policyOf(config.handler);
+    PoolSettings settings =
+        (config.passive == null ? PoolSettings.defaults() : config.passive)
+            .with(CORE_THREADS, config.core)
+            .with(MAX_THREADS, config.max)
+            .with(AUTO_SIZE, config.autoSize)
+            .with(CORE_TIMEOUT, config.coreTimesOut)
+            .with(KEEP_ALIVE, Duration.ofNanos(config.keepAliveNanos))
+            .with(QUEUE_CAPACITY, config.queueCapacity)
+            .with(GROWTH, config.growth)
+            .with(WHEN_FULL, wordFor(config.handler))
+            .with(QUEUE_TIMEOUT, Duration.ofNanos(config.queueTimeoutNanos))
+            .with(RUN_TIMEOUT, Duration.ofNanos(config.runTimeoutNanos))
+            .with(DAEMON, Boolean.TRUE.equals(config.daemon))
+            .with(BY_PRIORITY, config.byPriority);
+    if (policy != null && policy.kind() == Overload.Kind.BLOCK) {
+      settings = settings.with(BLOCK_TIMEOUT, timeoutOf(policy));
+    }
+    return settings.without(lacking(config));
+  }
+
+  /** Returns the settings that such a pool does not have. */
+  static List<Setting<?>> lacking(PoolConfig config) {
+    List<Setting<?>> lacking = new ArrayList<>();
+    if (config.traits.queueKind() != QueueKind.WORK_QUEUE) {
+      lacking.addAll(List.of(AUTO_SIZE, GROWTH, QUEUE_TIMEOUT, BY_PRIORITY));
+    }
+    if (config.traits.queueKind() == QueueKind.FOREIGN) {
+      lacking.add(QUEUE_CAPACITY);
+    }
+    if (config.hasOwnFactory) {
+      lacking.add(DAEMON);
+    }
+    return lacking;
+  }
+
+  /** Returns all of a pool's settings: those that are given, over the base. */
+  static PoolSettings resolve(PoolSettings base, PoolSettings given, PoolConfig config) {
+    for (Setting<?> setting : lacking(config)) {
+      if (given.keys().contains(setting)) {
+        throw refusal(config, given, setting, whyLacking(setting, config));
+      }
+    }
+    // As with the builder's threads(core, max), whoever gives both sizes expects to get them.
+    boolean sized =
+        config.sizesByDefault && given.keys().containsAll(List.of(CORE_THREADS, MAX_THREADS));
+    return (sized ? base.with(AUTO_SIZE, false) : base).with(given);
+  }
+
+  private static String whyLacking(Setting<?> setting, PoolConfig config) {
+    if (setting == DAEMON) {
+      return "its threads come from a factory of its own";
+    }
+    return config.traits.isScheduler()
+        ? "a scheduler has no such setting"
+        : "its queue is not a WorkQueue";
+  }
+
+  /**
+   * Returns the config that has a whole set of settings, or throws if they do not fit together.
+   *
+   * @param handler the one that the code gave, which is kept if the settings describe it
+   */
+  static PoolConfig toConfig(
+      PoolSettings all, PoolConfig config, RejectedExecutionHandler handler) {
+    PoolConfig.Builder next = config.toBuilder();
+    next.core = all.get(CORE_THREADS).orElseThrow();
+    next.max = all.get(MAX_THREADS).orElseThrow();
+    next.autoSize = all.get(AUTO_SIZE).orElse(false);
+    next.keepAliveNanos = all.get(KEEP_ALIVE).orElseThrow().toNanos();
+    next.coreTimesOut = all.get(CORE_TIMEOUT).orElseThrow();
+    next.queueCapacity = all.get(QUEUE_CAPACITY).orElse(config.queueCapacity);
+    next.byPriority = all.get(BY_PRIORITY).orElse(false);
+    next.growth = all.get(GROWTH).orElse(config.growth);
+    next.queueTimeoutNanos = all.get(QUEUE_TIMEOUT).orElse(Duration.ZERO).toNanos();
+    next.runTimeoutNanos = all.get(RUN_TIMEOUT).orElseThrow().toNanos();
+    next.passive = all;
+    if (next.core > next.max) {
+      throw refusal(config, all, CORE_THREADS, "that is more than max-threads (" + next.max + ")");
+    }
+    if (config.traits.single() && next.max > 1) {
+      throw refusal(config, all, MAX_THREADS, "it is a single thread");
+    }
+    if (next.coreTimesOut && next.keepAliveNanos == 0) {
+      throw refusal(config, all, KEEP_ALIVE, "with core-timeout it must be above zero");
+    }
+    if (next.queueCapacity == 0 && config.traits.isScheduler()) {
+      throw refusal(config, all, QUEUE_CAPACITY, "a scheduler must have room for a timer");
+    }
+    next.handler = handlerOf(all, config, handler);
+    String conflict =
+        ConfigRules.conflictOf(next.handler, config.traits, next.byPriority, next.queueCapacity);
+    if (conflict != null) {
+      throw refusal(config, all, WHEN_FULL, "it cannot be combined with " + conflict);
+    }
+    return next.build();
+  }
+
+  private static RejectedExecutionHandler handlerOf(
+      PoolSettings all, PoolConfig config, RejectedExecutionHandler given) {
+    String word = all.get(WHEN_FULL).orElseThrow();
+    if (word.equals("block")) {
+      Duration timeout = all.get(BLOCK_TIMEOUT).orElseThrow();
+      Overload block = timeout.isZero() ? Overload.block() : Overload.block(timeout);
+      // A new object would start the time of blocked submitters anew.
+      return block.equals(config.handler) ? config.handler : block;
+    }
+    if (word.equals(wordFor(given))) {
+      return given;
+    }
+    return switch (word) {
+      case "reject" -> Overload.reject();
+      case "caller-runs" -> Overload.callerRuns();
+      case "discard" -> Overload.discard();
+      case "discard-oldest" -> Overload.discardOldest();
+      default -> throw refusal(config, all, WHEN_FULL, "only code can give it such a handler");
+    };
+  }
+
+  private static String wordFor(RejectedExecutionHandler handler) {
+    Overload policy = ConfigRules.policyOf(handler);
+    return policy == null ? "custom" : Text.word(policy.kind());
+  }
+
+  private static Duration timeoutOf(Overload block) {
+    return Duration.ofNanos(block.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(0L));
+  }
+
+  static SettingsException refusal(
+      PoolConfig config, PoolSettings wanted, Setting<?> key, String why) {
+    return new SettingsException(
+        "Pool \"%s\" cannot take %s: %s, since %s."
+            .formatted(config.traits.name(), key, wanted.asMap().get(key.key()), why));
+  }
+}

@@ -1,0 +1,48 @@
+package dev.millrace.engine.worker;
+
+import dev.millrace.internal.support.Fields;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds the entry that a worker runs. That worker writes it, and other threads may see it late.
+ *
+ * <p>It is reallocated every 4,096 tasks, so that it stays in the young generation. Storing a new
+ * task in an old object, such as the worker, costs a full fence in G1's write barrier.
+ */
+final class CurrentTask {
+  private static final VarHandle ENTRY =
+      Fields.handle(MethodHandles.lookup(), "entry", Runnable.class);
+
+  private static final int MAX_USES = 4_096;
+
+  @SuppressWarnings("unused") // Through ENTRY.
+  private @Nullable Runnable entry;
+
+  private int uses;
+
+  /** Null until the task submits to its pool or waits for it. */
+  volatile Worker.@Nullable TaskScope scope;
+
+  CurrentTask(@Nullable Runnable entry) {
+    this.entry = entry;
+  }
+
+  /** Stores an entry, or returns false, once, if it is time for a new holder. */
+  boolean trySet(Runnable next) {
+    if (++uses == MAX_USES) {
+      return false;
+    }
+    ENTRY.setOpaque(this, next);
+    return true;
+  }
+
+  void clear() {
+    ENTRY.setOpaque(this, null);
+  }
+
+  @Nullable Runnable entry() {
+    return (Runnable) ENTRY.getOpaque(this);
+  }
+}

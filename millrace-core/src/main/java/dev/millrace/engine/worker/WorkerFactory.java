@@ -1,0 +1,79 @@
+package dev.millrace.engine.worker;
+
+import dev.millrace.engine.config.PoolHooks;
+import dev.millrace.engine.helper.CleanThreadFactory;
+import dev.millrace.engine.helper.PoolReaper;
+import dev.millrace.engine.report.PoolLog;
+import dev.millrace.engine.report.PoolLog.Topic;
+import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.internal.support.HeapGuard;
+import java.util.Objects;
+import java.util.concurrent.ThreadFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Gives workers their threads, from a factory that may be the user's and may fail in any way. */
+public final class WorkerFactory {
+  private final PoolHooks hooks;
+  private final TerminationGuard guard;
+  private final PoolLog log;
+  private final @Nullable Runnable whenUnreachable;
+  private volatile ThreadFactory threadFactory;
+
+  /** {@code whenUnreachable}, if given, is run when the pool is collected while it has a thread. */
+  public WorkerFactory(
+      ThreadFactory threadFactory,
+      PoolHooks hooks,
+      TerminationGuard guard,
+      PoolLog log,
+      @Nullable Runnable whenUnreachable) {
+    this.threadFactory = threadFactory;
+    this.hooks = hooks;
+    this.guard = guard;
+    this.log = log;
+    this.whenUnreachable = whenUnreachable;
+  }
+
+  public ThreadFactory getThreadFactory() {
+    return threadFactory;
+  }
+
+  public void setThreadFactory(ThreadFactory threadFactory) {
+    this.threadFactory = Objects.requireNonNull(threadFactory, "threadFactory");
+  }
+
+  /** Returns whether a new thread is sure to inherit nothing from the one that starts it. */
+  public boolean makesCleanThreads() {
+    return threadFactory instanceof CleanThreadFactory && !hooks.isSubclassed();
+  }
+
+  /** Gives a worker a thread and starts it. A failure is logged, then returned or thrown. */
+  public boolean start(Worker worker) {
+    try {
+      guard.enter(); // The worker counts already, and the factory may close the pool.
+      Thread thread = newThread(worker);
+      if (thread == null) {
+        log.warn(Topic.THREADS, "could not start a thread: its factory gave null.");
+        return false;
+      }
+      worker.start(thread);
+      return true;
+    } catch (Throwable failure) {
+      HeapGuard.check(); // Starting the logging system with a full heap could break it for good.
+      log.warn(Topic.THREADS, () -> "could not start a thread.", failure);
+      throw failure;
+    } finally {
+      guard.leave();
+    }
+  }
+
+  @Nullable Thread newThread(Worker worker) {
+    ThreadFactory factory = hooks.isSubclassed() ? hooks.pool().getThreadFactory() : threadFactory;
+    Runnable shutdown = whenUnreachable;
+    return factory.newThread(
+        shutdown == null ? worker : () -> PoolReaper.runWorker(worker, hooks.weakPool(), shutdown));
+  }
+
+  void logDeathAtStart() {
+    log.warn(Topic.THREADS, "could not start a thread: it died in its factory's code.");
+  }
+}

@@ -1,0 +1,331 @@
+package dev.millrace.engine.worker;
+
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.execution.TaskCompletion;
+import dev.millrace.engine.execution.TaskRunner;
+import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.queue.TaskQueue;
+import dev.millrace.engine.queue.WorkerStarter;
+import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts and retires a pool's workers.
+ *
+ * <p>Invariant: no task is queued while the pool {@link #needsWorker needs a worker}, or some
+ * thread is about to start one. A submitter queues and then counts the workers; a worker uncounts
+ * itself and then checks the queue; a new config is published and then the queue is checked. If a
+ * thread cannot be started, the next maintenance tick tries again.
+ */
+public final class WorkerPool implements WorkerStarter {
+  public enum StartResult {
+    STARTED,
+    AT_LIMIT,
+    NO_THREAD
+  }
+
+  /** Is told when a worker has ended and the pool is still at its limit. */
+  public interface Listener {
+    void workerRetired();
+  }
+
+  // The workers use these too.
+  final LiveConfig config;
+  final RunState state;
+  final Maintenance maintenance;
+  final TaskQueue queue;
+  final WorkerRegistry registry;
+  final TaskRunner runner;
+  final EventDispatcher events;
+
+  private final TerminationGuard guard;
+  private final WorkerFactory factory;
+  private final TaskCompletion completion;
+  private final Listener listener;
+
+  /** Made in advance: a failed allocation would leave a worker in transit for ever. */
+  private final Runnable finishArriving;
+
+  /** How many workers there were at the last renewal, and so may be started in their place. */
+  private volatile int renewedWorkers;
+
+  public WorkerPool(
+      LiveConfig config,
+      RunState state,
+      TerminationGuard guard,
+      Maintenance maintenance,
+      TaskQueue queue,
+      WorkerRegistry registry,
+      WorkerFactory factory,
+      TaskRunner runner,
+      TaskCompletion completion,
+      EventDispatcher events,
+      Listener listener) {
+    this.config = config;
+    this.state = state;
+    this.guard = guard;
+    this.maintenance = maintenance;
+    this.queue = queue;
+    this.registry = registry;
+    this.factory = factory;
+    this.runner = runner;
+    this.completion = completion;
+    this.events = events;
+    this.listener = listener;
+    this.finishArriving = state::finishArriving;
+  }
+
+  /** Initializes what a worker needs, and links the call sites that it passes for each task. */
+  public static void preload(Runnable anyTask) {
+    Preload.initialize(Worker.class, WorkerThread.class, StartResult.class);
+    CurrentTask current = new CurrentTask(null);
+    current.trySet(anyTask);
+    current.entry();
+    current.clear();
+    new WorkerStats(null).count(Outcome.SUCCEEDED);
+  }
+
+  // Starting
+
+  /** Returns whether a task that waits in the queue calls for another worker. */
+  public boolean needsWorker() {
+    return state.workers() < config.get().requiredWorkers();
+  }
+
+  /**
+   * Starts a worker if there are fewer than {@code limit}. If the factory or the thread throws, so
+   * does this, with everything rolled back.
+   */
+  public StartResult start(@Nullable Runnable firstEntry, int limit) {
+    IntSupplier allowed = () -> Math.min(limit, config.get().limit);
+    boolean idle = firstEntry == null;
+    // In this order, so that a shutdown between the two attempts cannot make both fail.
+    boolean counted =
+        state.tryAddWorker(allowed, RunState.RUNNING, idle)
+            || (idle
+                && !state.isRunning()
+                && !queue.isEmpty()
+                && state.tryAddWorker(allowed, RunState.SHUTDOWN, idle));
+    if (!counted) {
+      return StartResult.AT_LIMIT;
+    }
+    if (idle) {
+      queue.markNewWorkerIdle(finishArriving);
+    }
+    boolean started = false;
+    try {
+      started = factory.start(new Worker(this, firstEntry, null));
+    } finally {
+      if (!started) {
+        rollBack(idle);
+      }
+    }
+    if (!started) {
+      return StartResult.NO_THREAD;
+    }
+    registry.threadStarted();
+    return StartResult.STARTED;
+  }
+
+  private void rollBack(boolean markedIdle) {
+    if (markedIdle) {
+      queue.unmarkIdle();
+    }
+    state.removeWorker();
+    maintenance.requestRetry();
+    guard.tryTerminate();
+  }
+
+  @Override
+  public boolean tryStartWorker(int limit) {
+    try {
+      return start(null, limit) == StartResult.STARTED;
+    } catch (Throwable logged) {
+      maintenance.requestRetry();
+      return false;
+    }
+  }
+
+  /** Starts a worker if the pool needs one, whether or not a task is due. It never throws. */
+  public void addCoreWorker() {
+    tryStartWorker(config.get().requiredWorkers());
+  }
+
+  /** Starts up to so many idle core workers, and returns how many were missing. */
+  public int prestart(int atMost) {
+    int started = 0;
+    while (started < atMost && start(null, config.get().core) == StartResult.STARTED) {
+      started++;
+    }
+    return started;
+  }
+
+  @Override
+  public void startMissingWorkers() {
+    startMissingWorkers(0, Integer.MAX_VALUE);
+  }
+
+  /**
+   * Starts up to so many of the workers that queued tasks need. It never throws.
+   *
+   * @param stuck how many workers the queue counts as idle although they are not
+   */
+  public void startMissingWorkers(int stuck, int atMost) {
+    try {
+      startForBacklog(stuck, atMost);
+    } catch (Throwable logged) {
+      maintenance.requestRetry();
+      return;
+    }
+    // Had they not counted as idle, the queue would have overflowed into new threads.
+    int left = stuck;
+    while (left > 0
+        && queue.backlog() + stuck > queue.capacity()
+        && tryStartWorker(config.get().limit)) {
+      left--;
+    }
+  }
+
+  /** Starts a worker for each queued task while the pool needs one. Throws what a start throws. */
+  public void startForBacklog(int stuck, int atMost) {
+    // The backlog is read again each time, since other threads may be starting workers too.
+    for (long left = atMost; needsWorker(); left--) {
+      left = Math.min(left, queue.backlog() + stuck);
+      if (left <= 0 || start(null, config.get().requiredWorkers()) != StartResult.STARTED) {
+        return;
+      }
+    }
+  }
+
+  /** If a worker's thread died at its start, gives its first task another, or else ends it. */
+  public void restartIfDead(Worker worker) {
+    if (worker.thread.diedAtStart()) {
+      guard.runHeld(() -> restart(worker));
+    }
+  }
+
+  private void restart(Worker worker) {
+    factory.logDeathAtStart();
+    Runnable first = worker.entry();
+    if (first != null && !state.isStopped()) {
+      worker.thread.restart(factory, worker);
+    } else if (worker.thread.abort()) {
+      if (first != null) {
+        completion.drop(first, "its thread never started");
+      }
+      exit(worker, true);
+    }
+  }
+
+  // Changes of the config
+
+  /** Brings the workers into line with the settings that have replaced the given ones. */
+  public void settingsChanged(PoolConfig before) {
+    registry.wakeIdle(Integer.MAX_VALUE);
+    startMissingWorkers(0, config.get().eagerLimit - before.eagerLimit);
+    queue.wakeSubmitters();
+    queue.workersChanged();
+  }
+
+  /**
+   * Follows a change of the self-sizing limit. Only surplus idle workers are woken, so that the
+   * keep-alive of the others runs on, and no blocked submitter is woken before its task is in.
+   */
+  public void limitChanged(PoolConfig before) {
+    int surplus = state.workers() - config.get().limit;
+    if (surplus > 0) {
+      registry.wakeIdle(surplus);
+    } else if (config.get().limit > before.limit) {
+      startMissingWorkers();
+      while (queue.waitingSubmitters() > 0 && tryStartWorker(config.get().limit)) {
+        // Each new worker admits the first in line.
+      }
+    }
+  }
+
+  /** Has every worker end after its current task, and start another in its place. */
+  public void renewThreads() {
+    StackGuard.checkForPoolChange();
+    renewedWorkers = Math.max(state.workers(), 1);
+    config.nextGeneration();
+    // One that started between the two lines above is of the old generation too.
+    renewedWorkers = Math.max(state.workers(), renewedWorkers);
+    registry.wakeIdle(Integer.MAX_VALUE);
+  }
+
+  // Retiring
+
+  /** Retires a worker that is above the limit, or whose thread is to be replaced. */
+  boolean tryRetireSurplus(Worker worker) {
+    return tryRetire(worker, worker.isOutdated() ? 0 : config.get().limit, true);
+  }
+
+  /** Retires a worker that has timed out, unless it is needed. */
+  boolean tryRetireIdle(Worker worker) {
+    int keep = Math.max(config.get().permanentWorkers(), queue.isEmpty() ? 0 : 1);
+    return tryRetire(worker, keep, false);
+  }
+
+  private boolean tryRetire(Worker worker, int keep, boolean force) {
+    if (!state.tryStartLeaving(keep)) {
+      return false;
+    }
+    boolean left = false;
+    try {
+      left = worker.unmarkIdle(force) && worker.unregister();
+    } finally {
+      state.finishLeaving(left);
+    }
+    return left;
+  }
+
+  /** Called last by every worker and spare, retired or not. Uncounting it allocates nothing. */
+  void exit(Worker worker, boolean crashed) {
+    worker.unmarkIdle(true);
+    boolean stillCounted = worker.unregister();
+    Thread.interrupted(); // It was not meant for terminated().
+    if (worker.spare != null) {
+      worker.spare.threadEnded();
+      return;
+    }
+    if (stillCounted) {
+      state.removeWorker();
+    }
+    while (true) {
+      try {
+        afterExit(worker, crashed);
+        return;
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure);
+      }
+    }
+  }
+
+  /** Replaces a worker that has ended, if anything depends on that. It is idempotent. */
+  private void afterExit(Worker worker, boolean crashed) {
+    if (worker.isOutdated() && !crashed) {
+      // A submitter may have counted on it, or be waiting inside the user's queue.
+      tryStartWorker(worker.hasFailed() ? Integer.MAX_VALUE : renewedWorkers);
+    }
+    queue.workersChanged();
+    guard.tryTerminate();
+    if (crashed) {
+      maintenance.requestRetry(); // What broke it may break the next, so that waits for a tick.
+    } else if (queue.hasDue() || !registry.any(other -> other.thread.isWaiting())) {
+      startMissingWorkers(); // But not for tasks that are due later, or it would never retire.
+    }
+    if (state.workers() < config.get().limit) {
+      queue.wakeSubmitters(); // One of them may start a thread in this one's place.
+    } else {
+      listener.workerRetired();
+    }
+  }
+}

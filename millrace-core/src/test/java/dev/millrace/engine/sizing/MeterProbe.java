@@ -1,0 +1,18 @@
+package dev.millrace.engine.sizing;
+
+import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.worker.WorkerRegistry;
+
+/** A {@link CpuMeter} for tests in other packages. */
+public final class MeterProbe {
+  private final CpuMeter meter = new CpuMeter();
+  private final WorkerRegistry noWorkers = new WorkerRegistry(new RunState());
+
+  public void readClocks() {
+    meter.nanosSinceLast(noWorkers, 0);
+  }
+
+  public boolean isCallerComputing() {
+    return meter.areComputing(new Thread[] {Thread.currentThread()}, false)[0];
+  }
+}

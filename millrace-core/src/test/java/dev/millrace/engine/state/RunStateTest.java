@@ -1,0 +1,48 @@
+package dev.millrace.engine.state;
+
+import static dev.millrace.engine.state.RunState.RUNNING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
+import org.junit.jupiter.api.Test;
+
+class RunStateTest {
+  @Test
+  void placeThatALoweredLimitHasFreedIsNotTakenUnderTheOldOne() {
+    RunState state = new RunState();
+    AtomicInteger limit = new AtomicInteger(2);
+    assertThat(state.tryAddWorker(limit::get, RUNNING, false)).isTrue();
+    assertThat(state.tryAddWorker(limit::get, RUNNING, false)).isTrue();
+    IntSupplier overtaken =
+        () -> {
+          int read = limit.getAndSet(1);
+          if (read == 2) {
+            state.removeWorker();
+          }
+          return read;
+        };
+
+    assertThat(state.tryAddWorker(overtaken, RUNNING, false)).isFalse();
+    assertThat(state.workers()).isOne();
+  }
+
+  @Test
+  void idleWorkerFillsThePoolOnlyOnceTheQueueKnowsOfIt() {
+    RunState state = new RunState();
+    assertThat(state.tryAddWorker(() -> 1, RUNNING, true)).isTrue();
+    assertThat(RunState.settledOf(state.word())).isZero();
+    AtomicInteger looks = new AtomicInteger();
+    IntSupplier arrivesAtTheThirdLook =
+        () -> {
+          if (looks.incrementAndGet() == 3) {
+            state.finishArriving();
+          }
+          return 1;
+        };
+
+    assertThat(state.tryAddWorker(arrivesAtTheThirdLook, RUNNING, false)).isFalse();
+
+    assertThat(RunState.settledOf(state.word())).isOne();
+  }
+}

@@ -22,5 +22,5 @@ enum Health {
   }
 
   /** Why a pool is in a state of health. */
-  record Reason(Health health, AlarmKind kind, String sentence) {}
+  record Reason(Health health, AlarmKind kind, String text) {}
 }

@@ -1,12 +1,20 @@
 package dev.millrace.monitor;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import dev.millrace.stats.SizingAdvice;
+import java.io.IOException;
+import java.time.Instant;
 
-/** The module's one mapper. */
+/** The module's one mapper. It writes a record under the names of its components. */
 final class Json {
   static final String MEDIA_TYPE = "application/json; charset=utf-8";
 
@@ -14,6 +22,12 @@ final class Json {
       JsonMapper.builder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .addModule(
+              new SimpleModule()
+                  .addSerializer(Instant.class, ToStringSerializer.instance)
+                  .addSerializer(Enum.class, new KebabCaseEnums()))
+          // The console shows only the explanation, which has the same figures in words.
+          .withConfigOverride(SizingAdvice.Evidence.class, type -> type.setIsIgnoredType(true))
           .build();
 
   private Json() {}
@@ -22,15 +36,11 @@ final class Json {
     return MAPPER.createObjectNode();
   }
 
-  /** Returns a notice as plain webhooks and the console get it. */
-  static ObjectNode of(AlarmNotice notice) {
-    return object()
-        .put("time", notice.time().toString())
-        .put("instance", notice.instance())
-        .put("pool", notice.pool())
-        .put("poolId", notice.poolId())
-        .put("kind", notice.kind().key())
-        .put("state", Text.key(notice.state()))
-        .put("message", notice.message());
+  private static final class KebabCaseEnums extends JsonSerializer<Object> {
+    @Override
+    public void serialize(Object constant, JsonGenerator out, SerializerProvider unused)
+        throws IOException {
+      out.writeString(Text.key((Enum<?>) constant));
+    }
   }
 }

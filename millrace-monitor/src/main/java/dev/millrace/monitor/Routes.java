@@ -110,7 +110,7 @@ final class Routes implements HttpHandler {
     Map<String, String> changes = readSettings(exchange);
     String source = "console at " + exchange.getRemoteAddress().getAddress().getHostAddress();
     try {
-      return Views.changes(pool.retune(source, changes));
+      return Json.object().putPOJO("changes", pool.retune(source, changes));
     } catch (SettingsException e) {
       throw new Refusal(HTTP_BAD_REQUEST, String.valueOf(e.getMessage()));
     }

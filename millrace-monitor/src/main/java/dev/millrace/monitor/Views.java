@@ -7,8 +7,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.ManagedPool;
 import dev.millrace.settings.Setting;
 import dev.millrace.stats.RunningTask;
-import dev.millrace.stats.SettingsChange;
-import dev.millrace.stats.SizingAdvice;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,25 +59,15 @@ final class Views {
 
   /** Returns all about one pool, with the readings that were taken after the given time. */
   ObjectNode pool(PoolWatch watch, ManagedPool pool, long afterEpochMillis) {
-    ObjectNode view = page().put("historyMillis", sampler.historySpan.toMillis());
-    view.set("pool", summary(watch, watch.status(pool)));
-    view.putPOJO("history", watch.history.after(afterEpochMillis));
-    view.set("advice", advice(pool.sizingAdvice()));
-    view.set("running", running(pool, false));
-    ArrayNode failures = view.putArray("failures");
-    for (RecentFailures.Example example : watch.failures.oldestFirst()) {
-      failures
-          .addObject()
-          .put("serial", example.serial())
-          .put("time", example.time().toString())
-          .put("kind", Text.key(example.kind()))
-          .put("task", example.task())
-          .put("trace", example.trace());
-    }
-    view.putArray("alarms")
-        .addAll(watch.alarms.noticesOldestFirst().stream().map(Json::of).toList());
-    view.set("settings", settings(pool.settings().asMap()));
-    return view;
+    return page()
+        .put("historyMillis", sampler.historySpan.toMillis())
+        .putPOJO("pool", summary(watch, watch.status(pool)))
+        .putPOJO("history", watch.history.after(afterEpochMillis))
+        .putPOJO("advice", pool.sizingAdvice())
+        .putPOJO("running", running(pool, false))
+        .putPOJO("failures", watch.failures.oldestFirst())
+        .putPOJO("alarms", watch.alarms.noticesOldestFirst())
+        .putPOJO("settings", settings(pool.settings().asMap()));
   }
 
   /** Returns the tasks that have been running longest. */
@@ -107,10 +95,6 @@ final class Views {
     return view;
   }
 
-  static ObjectNode changes(List<SettingsChange> changes) {
-    return Json.object().putPOJO("changes", changes);
-  }
-
   private ObjectNode page() {
     return Json.object()
         .put("instance", sampler.receivers.instance())
@@ -120,48 +104,17 @@ final class Views {
 
   private static ObjectNode summary(PoolWatch watch, PoolWatch.Status status) {
     Snapshot snapshot = status.snapshot();
-    ObjectNode view =
-        Json.object()
-            .put("id", watch.id)
-            .put("name", watch.name)
-            .put("scheduler", snapshot.scheduler())
-            .put("shutDown", snapshot.shutDown())
-            .put("health", Text.key(status.health()))
-            .put("reachableThreads", snapshot.reachableThreads())
-            .put("oldestQueuedMillis", snapshot.oldestQueued().toMillis())
-            .putPOJO("stats", snapshot.stats())
-            .putPOJO("reading", status.reading());
-    ArrayNode reasons = view.putArray("reasons");
-    for (Health.Reason reason : status.reasons()) {
-      reasons
-          .addObject()
-          .put("health", Text.key(reason.health()))
-          .put("kind", reason.kind().key())
-          .put("text", reason.sentence());
-    }
-    return view;
-  }
-
-  private static ObjectNode advice(SizingAdvice advice) {
-    ObjectNode view =
-        Json.object()
-            .put("selfSizing", advice.selfSizing())
-            .put("limit", advice.limit())
-            .put("recommendedThreads", advice.recommendedThreads())
-            .put("work", Text.key(advice.work()))
-            .put("explanation", advice.explanation());
-    ArrayNode decisions = view.putArray("decisions");
-    advice
-        .decisions()
-        .forEach(
-            decision ->
-                decisions
-                    .addObject()
-                    .put("time", decision.time().toString())
-                    .put("from", decision.from())
-                    .put("to", decision.to())
-                    .put("explanation", decision.explanation()));
-    return view;
+    return Json.object()
+        .put("id", watch.id)
+        .put("name", watch.name)
+        .put("scheduler", snapshot.scheduler())
+        .put("shutDown", snapshot.shutDown())
+        .put("reachableThreads", snapshot.reachableThreads())
+        .put("oldestQueuedMillis", snapshot.oldestQueued().toMillis())
+        .putPOJO("stats", snapshot.stats())
+        .putPOJO("reading", status.reading())
+        .putPOJO("health", status.health())
+        .putPOJO("reasons", status.reasons());
   }
 
   private static ArrayNode settings(Map<String, String> values) {

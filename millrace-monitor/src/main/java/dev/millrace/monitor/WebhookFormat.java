@@ -41,7 +41,7 @@ enum WebhookFormat {
   Request request(URI url, @Nullable String secret, AlarmNotice notice, Instant now) {
     String text = Text.clip("[" + notice.instance() + "] " + notice, MAX_CHAT_LENGTH);
     return switch (this) {
-      case JSON -> new Request(url, Json.of(notice));
+      case JSON -> new Request(url, Json.MAPPER.valueToTree(notice));
       case SLACK -> new Request(url, slackBody(text));
       case DINGTALK ->
           new Request(secret == null ? url : signDingTalk(url, secret, now), robotBody(text));

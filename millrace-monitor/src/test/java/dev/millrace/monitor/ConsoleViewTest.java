@@ -90,6 +90,9 @@ class ConsoleViewTest extends Fixture {
     assertThat(page.at("/pool/name").asText()).isEqualTo("<b>\"orders\"");
     assertThat(page.at("/history/0/failedPerSecond").asDouble()).isEqualTo(5);
     assertThat(page.at("/advice/explanation").asText()).isNotEmpty();
+    assertThat(page.at("/advice/work").asText()).matches("unknown|mixed|(cpu|wait)-bound");
+    assertThat(page.at("/failures/0/kind").asText()).isEqualTo("threw");
+    assertThat(page.at("/failures/0/time").asText()).matches("\\d{4}-.+T.+Z");
     assertThat(page.at("/failures/0/trace").asText()).contains("</script>");
     assertThat(page.at("/alarms/0/kind").asText()).isEqualTo("failures");
     assertThat(page.path("settings").toString()).contains("\"max-threads\",\"value\":\"3\"");

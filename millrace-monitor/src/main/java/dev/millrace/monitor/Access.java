@@ -37,47 +37,47 @@ final class Access {
   }
 
   /**
-   * Refuses a request that was meant for another name: a page elsewhere can point its own name at
-   * this address, and would then count as the console's origin. Any port will do, for tunnels.
+   * Refuses an unknown Host, against DNS rebinding: a page elsewhere can point its own name at this
+   * address, and would then count as the console's origin. Any port is accepted, for tunnels.
    */
-  void checkHost(Headers request, InetAddress arrivedAt) throws Refusal {
+  void checkHost(Headers request, InetAddress arrivedAt) throws HttpException {
     List<String> values = request.getOrDefault("Host", List.of());
     Matcher host =
         HOST_AND_PORT.matcher(values.size() == 1 ? values.get(0).toLowerCase(Locale.ROOT) : "");
     if (!host.matches() || !isOurs(host.group(1), arrivedAt)) {
-      throw new Refusal(
+      throw new HttpException(
           HTTP_FORBIDDEN,
           "The console does not answer to this Host. Use its address, or add the name with"
               + " allowHost.");
     }
   }
 
-  void checkRead(Headers request) throws Refusal {
+  void checkRead(Headers request) throws HttpException {
     if (token == null) {
       return;
     }
     String header = request.getFirst("Authorization");
     if (header == null || !header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
-      throw new Refusal(HTTP_UNAUTHORIZED, "This console needs its token.");
+      throw new HttpException(HTTP_UNAUTHORIZED, "This console needs its token.");
     }
-    // Its time depends on the length of the first argument alone.
+    // Against timing attacks: its time depends only on the length of the first argument.
     if (!MessageDigest.isEqual(header.substring(BEARER.length()).strip().getBytes(UTF_8), token)) {
-      throw new Refusal(HTTP_UNAUTHORIZED, "That is not this console's token.");
+      throw new HttpException(HTTP_UNAUTHORIZED, "That is not this console's token.");
     }
   }
 
   /** Checks what a write needs on top of a read. */
-  void checkWrite(Headers request) throws Refusal {
+  void checkWrite(Headers request) throws HttpException {
     if (token == null) {
-      throw new Refusal(HTTP_FORBIDDEN, "This console is read-only, because it has no token.");
+      throw new HttpException(HTTP_FORBIDDEN, "This console is read-only, because it has no token.");
     }
     if (isFromAnotherOrigin(request)) {
-      throw new Refusal(HTTP_FORBIDDEN, "A page on another origin cannot change settings.");
+      throw new HttpException(HTTP_FORBIDDEN, "A page on another origin cannot change settings.");
     }
   }
 
   private static boolean isFromAnotherOrigin(Headers request) {
-    // The browser's own verdict holds behind a proxy too, but is not sent over plain remote HTTP.
+    // Sec-Fetch-Site is right behind a proxy too, but browsers send it only over HTTPS or loopback.
     String site = request.getFirst("Sec-Fetch-Site");
     if (site != null) {
       return !site.equals("same-origin");

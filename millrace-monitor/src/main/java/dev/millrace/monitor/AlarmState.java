@@ -5,19 +5,26 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when one alarm of one pool is up, and when to tell. For the monitor's thread alone.
+ * Decides when one alarm of one pool is up, and when to send a notice. Confined to the monitor's
+ * thread.
  *
  * <pre>
  * down -> up    the condition has held for the rule's duration
  * up -> down    it has been absent for as long (10 s at most), or the rule is turned off
  * </pre>
  *
- * <p>An alarm that goes up in the quiet period is announced when that ends, if it is still up. One
- * that has news stays up until then. Invariant: a CLEARED notice is due exactly when an announced
- * alarm goes down.
+ * <p>An alarm is <em>announced</em> once its RAISED notice has been sent. One that goes up in the
+ * quiet period is announced when that ends, if it is still up. One with an unreported {@linkplain
+ * Measurement#newEvent event} stays up until then.
+ *
+ * <p>Invariant: only an alarm that is up is announced, and a CLEARED notice is due exactly when an
+ * announced alarm goes down.
  */
 final class AlarmState {
-  /** One good reading amid bad ones must not clear an alarm that would then have to keep quiet. */
+  /**
+   * The longest wait before an alarm clears. Without a wait, one good reading among bad ones would
+   * clear it, and the quiet period would then suppress the notice that it is up again.
+   */
   private static final Duration MAX_RECOVERY = Duration.ofSeconds(10);
 
   private boolean holds;
@@ -25,13 +32,14 @@ final class AlarmState {
   private boolean up;
   private long upSince;
   private boolean announced;
-  private boolean untoldNews;
+  private boolean unreportedEvent;
   private boolean everAnnounced;
   private long announcedAt;
 
   /** Takes a reading, and returns the notice that is due, if any. */
-  AlarmNotice.@Nullable State update(AlarmRule rule, Finding finding, long now) {
-    boolean holdsNow = rule.enabled() && (finding.reaches(rule.threshold()) || owesNews());
+  AlarmNotice.@Nullable State update(AlarmRule rule, Measurement measurement, long now) {
+    assert up || !announced : "an alarm that is down still awaits its CLEARED notice";
+    boolean holdsNow = rule.enabled() && (measurement.reaches(rule.threshold()) || isNoticeDeferred());
     if (holdsNow != holds) {
       holds = holdsNow;
       changedAt = now;
@@ -45,13 +53,13 @@ final class AlarmState {
       up = true;
       upSince = now;
     }
-    untoldNews |= finding.news();
+    unreportedEvent |= measurement.newEvent();
     boolean quiet = everAnnounced && !hasPassed(rule.quietPeriod(), announcedAt, now);
-    if (!up || quiet || (announced && !untoldNews)) {
+    if (!up || quiet || (announced && !unreportedEvent)) {
       return null;
     }
     announced = true;
-    untoldNews = false;
+    unreportedEvent = false;
     everAnnounced = true;
     announcedAt = now;
     return AlarmNotice.State.RAISED;
@@ -62,7 +70,7 @@ final class AlarmState {
     boolean wasAnnounced = announced;
     up = false;
     announced = false;
-    untoldNews = false;
+    unreportedEvent = false;
     return wasAnnounced;
   }
 
@@ -71,9 +79,9 @@ final class AlarmState {
     return holds;
   }
 
-  /** Returns whether there is news that only the quiet period holds back. */
-  boolean owesNews() {
-    return up && untoldNews;
+  /** Returns whether an event will be reported as soon as the quiet period ends. */
+  boolean isNoticeDeferred() {
+    return up && unreportedEvent;
   }
 
   boolean isUp() {

@@ -42,7 +42,7 @@ public final class Console implements AutoCloseable {
     threads = new RequestThreads(builder.requestTimeLimit);
     server.setExecutor(threads);
     server.createContext(
-        "/", new Routes(monitor, new Access(builder.hosts, builder.token), assets));
+        "/", new Routes(monitor.sampler(), new Access(builder.hosts, builder.token), assets));
     // The server's own thread is a daemon only if the thread that starts it is one.
     CompletableFuture.runAsync(server::start, threads).join();
   }
@@ -207,7 +207,7 @@ public final class Console implements AutoCloseable {
             "A console on %s needs a token, because other machines can reach that address"
                 .formatted(address.getHostAddress()));
       }
-      if (monitor != null && monitor.isClosed()) {
+      if (monitor != null && monitor.sampler().isClosed()) {
         throw new IllegalArgumentException("The console's monitor has been closed");
       }
       return new Console(this);

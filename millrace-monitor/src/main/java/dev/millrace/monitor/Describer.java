@@ -18,20 +18,20 @@ import java.util.concurrent.TimeoutException;
 /**
  * Turns users' tasks and exceptions into short text. That runs their code, which may throw or
  * block: a stuck task often holds the very lock that its {@code toString} needs. So it runs on
- * threads of its own, the class name stands in if it fails, and a class that is late is not asked
- * again until it has answered.
+ * separate threads with a time-out, and the class name stands in if it fails. While a call that
+ * timed out is still running, no other object of that class is called.
  */
 final class Describer implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofSeconds(1);
+  static final Duration TIMEOUT = Duration.ofSeconds(1);
 
   private static final int MAX_THREADS = 16;
   private static final int MAX_CAUSES = 5;
   private static final int MAX_FRAMES = 20;
 
-  private final ExecutorService threads = Daemons.upTo(MAX_THREADS, "millrace-monitor-text");
+  private final ExecutorService threads = DaemonPools.upTo(MAX_THREADS, "millrace-monitor-text");
 
-  /** The calls that outlasted our patience, by class name. */
-  private final Map<String, Future<String>> late = new ConcurrentHashMap<>();
+  /** The calls that timed out, by class name. */
+  private final Map<String, Future<String>> timedOut = new ConcurrentHashMap<>();
 
   /** Returns the class name of a task, without the serial number and address of a lambda. */
   static String typeOf(Object task) {
@@ -45,30 +45,30 @@ final class Describer implements AutoCloseable {
     if (task.getClass().isHidden()) {
       return typeOf(task);
     }
-    return ask(task, () -> Text.line(task.toString()));
+    return callOrClassName(task, () -> Text.line(task.toString()));
   }
 
   /** Returns the exception's first line, and under it its top frames and those of its causes. */
   String trace(Throwable thrown) {
-    return ask(thrown, () -> print(thrown));
+    return callOrClassName(thrown, () -> print(thrown));
   }
 
-  private String ask(Object subject, Callable<String> usersCode) {
+  private String callOrClassName(Object subject, Callable<String> userCode) {
     String type = subject.getClass().getName();
-    late.values().removeIf(Future::isDone);
-    if (late.containsKey(type)) {
+    timedOut.values().removeIf(Future::isDone);
+    if (timedOut.containsKey(type)) {
       return typeOf(subject);
     }
     try {
-      Future<String> answer = threads.submit(usersCode);
+      Future<String> result = threads.submit(userCode);
       try {
-        return answer.get(PATIENCE.toNanos(), NANOSECONDS);
+        return result.get(TIMEOUT.toNanos(), NANOSECONDS);
       } catch (TimeoutException e) {
-        late.put(type, answer);
+        timedOut.put(type, result);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    } catch (ExecutionException | RejectedExecutionException noAnswer) {
+    } catch (ExecutionException | RejectedExecutionException failed) {
       // The class name will do.
     }
     return typeOf(subject);

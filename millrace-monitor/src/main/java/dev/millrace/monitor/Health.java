@@ -12,7 +12,7 @@ enum Health {
 
   HEALTHY;
 
-  /** Returns what it means for a pool that this alarm is up. */
+  /** Returns the health of a pool in which this alarm is up. */
   static Health given(AlarmKind kind) {
     return switch (kind) {
       case STALLED, STUCK_TASK, REJECTIONS -> CRITICAL;

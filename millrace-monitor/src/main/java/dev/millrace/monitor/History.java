@@ -12,9 +12,9 @@ import java.util.List;
 final class History {
   private final long spanMillis;
 
-  // Guarded by this object's monitor. Times rise strictly.
+  // Guarded by this. Times rise strictly.
   private final Deque<Reading> readings = new ArrayDeque<>();
-  private boolean endsFlat;
+  private boolean lastTwoEqual;
 
   History(Duration span) {
     this.spanMillis = span.toMillis();
@@ -25,13 +25,13 @@ final class History {
     // The wall clock can be set back.
     while (!readings.isEmpty() && readings.getLast().epochMillis() >= now) {
       readings.removeLast();
-      endsFlat = false;
+      lastTwoEqual = false;
     }
-    boolean flat = !readings.isEmpty() && readings.getLast().at(now).equals(reading);
-    if (flat && endsFlat) {
+    boolean unchanged = !readings.isEmpty() && readings.getLast().at(now).equals(reading);
+    if (unchanged && lastTwoEqual) {
       readings.removeLast();
     }
-    endsFlat = flat;
+    lastTwoEqual = unchanged;
     readings.addLast(reading);
     forgetBefore(now - spanMillis);
   }
@@ -41,6 +41,7 @@ final class History {
       Reading old = readings.removeFirst();
       Reading next = readings.getFirst();
       if (next.epochMillis() > start && old.at(next.epochMillis()).equals(next)) {
+        // A run of equal readings crosses the start of the span, so it now begins there.
         readings.addFirst(old.at(start));
       }
     }

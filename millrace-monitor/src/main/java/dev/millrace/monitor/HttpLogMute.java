@@ -13,16 +13,16 @@ import org.jspecify.annotations.Nullable;
 final class HttpLogMute {
   private static final Logger JDK = Logger.getLogger("sun.net.www.protocol.http.HttpURLConnection");
 
-  // Changed under the class's monitor.
+  // Written under the class's lock.
   private static final Set<Thread> MUTED = ConcurrentHashMap.newKeySet();
-  private static @Nullable Filter displaced;
+  private static @Nullable Filter previousFilter;
 
   private HttpLogMute() {}
 
   static synchronized void mute() {
     if (MUTED.isEmpty()) {
       Filter users = JDK.getFilter();
-      displaced = users;
+      previousFilter = users;
       JDK.setFilter(
           line ->
               !MUTED.contains(Thread.currentThread()) && (users == null || users.isLoggable(line)));
@@ -32,8 +32,8 @@ final class HttpLogMute {
 
   static synchronized void unmute() {
     if (MUTED.remove(Thread.currentThread()) && MUTED.isEmpty()) {
-      JDK.setFilter(displaced);
-      displaced = null;
+      JDK.setFilter(previousFilter);
+      previousFilter = null;
     }
   }
 }

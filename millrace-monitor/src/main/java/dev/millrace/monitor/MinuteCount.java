@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** How many events the last minute had. For the monitor's thread alone. */
+/** Counts events in a sliding window of one minute. Not thread-safe. */
 final class MinuteCount {
   private static final long MINUTE_NANOS = Duration.ofMinutes(1).toNanos();
 

@@ -32,8 +32,8 @@ public final class Monitor implements AutoCloseable {
         builder.instance != null
             ? builder.instance
             : ManagementFactory.getRuntimeMXBean().getName();
-    receivers = new Receivers(instance, builder.receivers());
-    sampler = new Sampler(builder.interval, builder.history, receivers, builder.nanoClock);
+    receivers = new Receivers(builder.receivers());
+    sampler = new Sampler(instance, builder.interval, builder.history, receivers::send, builder.nanoClock);
   }
 
   /** Starts a monitor that sends its alarms to the log. */
@@ -51,16 +51,16 @@ public final class Monitor implements AutoCloseable {
    * of equal readings, only the first and the last are there.
    */
   public List<Reading> history(ManagedPool pool) {
-    PoolWatch watch = sampler.find(pool.id());
-    return watch == null ? List.of() : watch.history.after(Long.MIN_VALUE);
+    MonitoredPool monitored = sampler.find(pool.id());
+    return monitored == null ? List.of() : monitored.history.after(Long.MIN_VALUE);
   }
 
   Sampler sampler() {
     return sampler;
   }
 
-  boolean isClosed() {
-    return closed.get();
+  Receivers receivers() {
+    return receivers;
   }
 
   /**
@@ -164,7 +164,7 @@ public final class Monitor implements AutoCloseable {
     private Map<String, Receiver> receivers() {
       Map<String, Receiver> all = new LinkedHashMap<>();
       if (logAlarms) {
-        BoundedLog log = new BoundedLog(LOG_LINES_PER_MINUTE);
+        ThrottledLog log = new ThrottledLog(LOG_LINES_PER_MINUTE);
         all.put("log", notice -> log.write(levelOf(notice), notice.toString(), null));
       }
       for (int i = 0; i < listeners.size(); i++) {
@@ -172,7 +172,7 @@ public final class Monitor implements AutoCloseable {
       }
       for (int i = 0; i < webhooks.size(); i++) {
         String name = "webhook-" + (i + 1);
-        all.put(name, new WebhookSender(name, webhooks.get(i), WebhookSender.Pace.REAL));
+        all.put(name, new WebhookSender(name, webhooks.get(i), WebhookSender.Timing.REAL));
       }
       return all;
     }

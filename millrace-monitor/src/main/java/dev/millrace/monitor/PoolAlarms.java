@@ -2,9 +2,11 @@ package dev.millrace.monitor;
 
 import static java.util.Comparator.comparing;
 
+import dev.millrace.ManagedPool;
 import dev.millrace.monitor.AlarmNotice.State;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.PoolSettings;
+import dev.millrace.stats.SettingsChange;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,54 +14,66 @@ import java.util.Deque;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** One pool's alarms and their notices. Only the monitor's thread changes them. */
 final class PoolAlarms {
   static final int NOTICES_KEPT = 30;
 
+  private final String instance;
   private final long poolId;
-  private final String pool;
-  private final Receivers receivers;
+  private final String poolName;
+  private final Consumer<AlarmNotice> receivers;
+  private final AlarmGauges gauges;
   private final Map<AlarmKind, AlarmState> states = new EnumMap<>(AlarmKind.class);
 
-  /** Guarded by its own monitor. Oldest first. */
+  /** Guarded by itself. Oldest first. */
   private final Deque<AlarmNotice> notices = new ArrayDeque<>(1);
 
-  PoolAlarms(long poolId, String pool, Receivers receivers) {
-    this.poolId = poolId;
-    this.pool = pool;
+  PoolAlarms(String instance, ManagedPool pool, Describer describer, Consumer<AlarmNotice> receivers) {
+    this.instance = instance;
+    this.poolId = pool.id();
+    this.poolName = pool.name();
     this.receivers = receivers;
+    this.gauges = new AlarmGauges(describer);
   }
 
-  /** Sends the notices that are due, and returns what there is to say of the pool, worst first. */
-  List<Health.Reason> update(PoolSettings settings, Map<AlarmKind, Finding> findings, long now) {
+  /** Records changes for the next {@link #update}. May be called by any thread. */
+  void settingsChanged(List<SettingsChange> changes) {
+    gauges.settingsChanged(changes);
+  }
+
+  /**
+   * Sends the notices that are due, and returns the reasons for the pool's health, worst first.
+   *
+   * @param interval the counts since the last update
+   */
+  List<Health.Reason> update(
+      ManagedPool pool, PoolSettings settings, PoolSnapshot snapshot, PoolSnapshot.Counts interval, long now) {
     List<Health.Reason> reasons = new ArrayList<>();
-    findings.forEach(
-        (kind, finding) -> {
-          AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
-          State due = state.update(settings.alarm(kind), finding, now);
-          if (due == State.RAISED) {
-            send(kind, due, finding.sentence().get() + finding.detail().get());
-          } else if (due == State.CLEARED) {
-            send(kind, due, "It was up for " + Text.duration(state.sinceUp(now)) + ".");
-          }
-          if (state.holds() && (state.isUp() || kind == AlarmKind.QUEUE_FULL)) {
-            // A queue that is nearly full is worth a look before its alarm is due.
-            reasons.add(new Health.Reason(Health.given(kind), kind, finding.sentence().get()));
-          } else if (state.isUp()) {
-            String sentence = "Recovering from the alarm " + kind.key() + ".";
-            reasons.add(new Health.Reason(Health.given(kind), kind, sentence));
-          }
-        });
+    for (AlarmKind kind : AlarmKind.values()) {
+      AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
+      Measurement measurement =
+          gauges.measure(kind, pool, snapshot, interval, state.isNoticeDeferred(), now);
+      State due = state.update(settings.alarm(kind), measurement, now);
+      if (due == State.RAISED) {
+        send(kind, due, measurement.text().get() + measurement.detail().get());
+      } else if (due == State.CLEARED) {
+        send(kind, due, "It was up for " + Text.duration(state.sinceUp(now)) + ".");
+      }
+      // The console shows a nearly full queue at once, before the alarm's duration has passed.
+      if (state.holds() && (state.isUp() || kind == AlarmKind.QUEUE_FULL)) {
+        reasons.add(new Health.Reason(Health.given(kind), kind, measurement.text().get()));
+      } else if (state.isUp()) {
+        String text = "Recovering from the alarm " + kind.key() + ".";
+        reasons.add(new Health.Reason(Health.given(kind), kind, text));
+      }
+    }
     reasons.sort(comparing(Health.Reason::health));
     return List.copyOf(reasons);
   }
 
-  boolean owesNews(AlarmKind kind) {
-    AlarmState state = states.get(kind);
-    return state != null && state.owesNews();
-  }
-
+  /** Clears the alarms of a pool that has ended. */
   void clearAll() {
     states.forEach(
         (kind, state) -> {
@@ -77,13 +91,13 @@ final class PoolAlarms {
 
   private void send(AlarmKind kind, State state, String message) {
     AlarmNotice notice =
-        new AlarmNotice(Instant.now(), receivers.instance(), pool, poolId, kind, state, message);
+        new AlarmNotice(Instant.now(), instance, poolName, poolId, kind, state, message);
     synchronized (notices) {
       if (notices.size() == NOTICES_KEPT) {
         notices.removeFirst();
       }
       notices.addLast(notice);
     }
-    receivers.send(notice);
+    receivers.accept(notice);
   }
 }

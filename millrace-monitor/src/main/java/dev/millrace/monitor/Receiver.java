@@ -1,10 +1,10 @@
 package dev.millrace.monitor;
 
-/** Somewhere that notices go. It gets them one at a time, in order, on a thread of its own. */
+/** A destination for notices. It gets them one at a time, in order, on a thread of its own. */
 @FunctionalInterface
 interface Receiver {
   void receive(AlarmNotice notice) throws InterruptedException;
 
-  /** For another thread: ends a delivery that an interrupt does not. */
+  /** Called by another thread, to end a delivery that an interrupt cannot end. */
   default void abort() {}
 }

@@ -11,25 +11,19 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * which is slow or dead holds up nothing else.
  */
 final class Receivers implements AutoCloseable {
-  static final int NOTICES_IN_LINE = 1_000;
+  static final int QUEUE_CAPACITY = 1_000;
 
-  private static final Duration CLOSING_TIME = Duration.ofSeconds(2);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-  private final String instance;
   private final List<Outbox> outboxes;
 
-  /** Takes the receivers by the names under which the log may mention them. */
-  Receivers(String instance, Map<String, Receiver> receivers) {
-    this.instance = instance;
+  /** The keys name the receivers in log lines and in thread names. */
+  Receivers(Map<String, Receiver> receivers) {
     this.outboxes =
         receivers.entrySet().stream().map(one -> new Outbox(one.getKey(), one.getValue())).toList();
   }
 
-  String instance() {
-    return instance;
-  }
-
-  /** Never waits. */
+  /** Never blocks. */
   void send(AlarmNotice notice) {
     outboxes.forEach(outbox -> outbox.thread.execute(() -> outbox.deliver(notice)));
   }
@@ -39,10 +33,11 @@ final class Receivers implements AutoCloseable {
     outboxes.forEach(outbox -> outbox.thread.shutdown());
     long start = System.nanoTime();
     for (Outbox outbox : outboxes) {
-      int left = Daemons.finish(outbox.thread, CLOSING_TIME.minusNanos(System.nanoTime() - start));
+      int left = DaemonPools.awaitOrStop(outbox.thread, CLOSE_TIMEOUT.minusNanos(System.nanoTime() - start));
       outbox.receiver.abort();
       if (left > 0) {
-        new BoundedLog(1)
+        // Not the outbox's log, which may have used up its lines.
+        new ThrottledLog()
             .warn(
                 "The monitor closed with %s not delivered to %s."
                     .formatted(Text.count(left, "notice"), outbox.name),
@@ -55,15 +50,15 @@ final class Receivers implements AutoCloseable {
     final String name;
     final Receiver receiver;
     final ThreadPoolExecutor thread;
-    final BoundedLog log = new BoundedLog(3);
+    final ThrottledLog log = new ThrottledLog();
 
-    /** Set by the sender, and reported by our own thread, since the log may be what is slow. */
+    /** Set by send() and logged by the outbox's thread, since the log may be what is slow. */
     final AtomicBoolean overflowed = new AtomicBoolean();
 
     Outbox(String name, Receiver receiver) {
       this.name = name;
       this.receiver = receiver;
-      this.thread = Daemons.serial(NOTICES_IN_LINE, "millrace-alarms-" + name, this::dropOldest);
+      this.thread = DaemonPools.serial(QUEUE_CAPACITY, "millrace-alarms-" + name, this::dropOldest);
     }
 
     private void dropOldest(Runnable delivery, ThreadPoolExecutor full) {
@@ -75,7 +70,7 @@ final class Receivers implements AutoCloseable {
       if (overflowed.getAndSet(false)) {
         log.warn(
             "The alarm receiver %s fell %s behind, and the oldest were dropped."
-                .formatted(name, Text.count(NOTICES_IN_LINE, "notice")),
+                .formatted(name, Text.count(QUEUE_CAPACITY, "notice")),
             null);
       }
       try {

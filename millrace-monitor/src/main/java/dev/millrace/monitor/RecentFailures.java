@@ -15,8 +15,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Examples of a pool's failures, as text. Each type of exception may add a few in an interval, and
- * the commonest type makes room, so that a storm is cheap and does not bury a rare failure.
+ * Examples of a pool's failures, as text. Only a few of each exception type are taken in an
+ * interval, and the oldest of the commonest type is evicted first. So a burst of failures is cheap,
+ * and does not push out a rare one.
  */
 final class RecentFailures {
   static final int KEPT = 20;
@@ -29,10 +30,10 @@ final class RecentFailures {
   private final Describer describer;
   private final Executor background;
 
-  /** How many examples each type has taken in this interval. */
+  /** How many examples of each exception type were taken in this interval. */
   private final Map<String, AtomicInteger> taken = new ConcurrentHashMap<>();
 
-  // Guarded by this object's monitor. Oldest first.
+  // Guarded by this. Oldest first.
   private final List<Example> examples = new ArrayList<>();
   private long serial;
 
@@ -41,7 +42,7 @@ final class RecentFailures {
     this.background = background;
   }
 
-  /** For the pool's threads. Past the allowance it only reads, so that workers do not contend. */
+  /** Called by workers. Past the limit it writes nothing, so that they do not contend. */
   void offer(TaskFailure failure) {
     String type = failure.cause().getClass().getName();
     AtomicInteger count = taken.get(type);

@@ -21,14 +21,14 @@ final class RequestThreads implements Executor, AutoCloseable {
 
   private final Duration timeLimit;
 
-  // The spare threads serve newcomers while those that were cut off unwind.
-  private final ExecutorService threads = Daemons.upTo(2 * MAX_REQUESTS, "millrace-console");
-  private final ScheduledExecutorService timer = Daemons.timer("millrace-console-timer");
+  // The extra threads serve new requests while those that were cut off are still ending.
+  private final ExecutorService threads = DaemonPools.upTo(2 * MAX_REQUESTS, "millrace-console");
+  private final ScheduledExecutorService timer = DaemonPools.timer("millrace-console-timer");
 
-  /** Guarded by this object's monitor. Oldest first. A thread is interrupted only while in here. */
+  /** Guarded by this. Oldest first. A thread is interrupted only while in here. */
   private final Set<Request> running = new LinkedHashSet<>();
 
-  /** One turn of a thread, so that a late timer cannot hit its next request. */
+  /** Identifies one request, so that a late timer cannot interrupt the thread's next one. */
   private static final class Request {
     final Thread thread = Thread.currentThread();
   }

@@ -35,17 +35,17 @@ final class Routes implements HttpHandler {
   private static final List<String> READ = List.of("GET", "HEAD");
   private static final List<String> WRITE = List.of("POST");
 
-  private final Monitor monitor;
+  private final Sampler sampler;
   private final Access access;
   private final Map<String, Response> assets;
   private final Views views;
-  private final BoundedLog log = new BoundedLog(3);
+  private final ThrottledLog log = new ThrottledLog();
 
-  Routes(Monitor monitor, Access access, Map<String, Response> assets) {
-    this.monitor = monitor;
+  Routes(Sampler sampler, Access access, Map<String, Response> assets) {
+    this.sampler = sampler;
     this.access = access;
     this.assets = assets;
-    this.views = new Views(monitor.sampler(), access.isWritable());
+    this.views = new Views(sampler, access.isWritable());
   }
 
   @Override
@@ -53,20 +53,21 @@ final class Routes implements HttpHandler {
     Response response;
     try {
       response = answer(exchange);
-    } catch (Refusal refusal) {
-      response = Response.json(refusal.status, Json.object().put("error", refusal.getMessage()));
+    } catch (HttpException e) {
+      response = Response.json(e.status, Json.object().put("error", e.getMessage()));
     } catch (RuntimeException | Error e) {
       log.warn("The console could not answer a request.", e);
       response =
           Response.json(
               HTTP_INTERNAL_ERROR, Json.object().put("error", "The console failed. See the log."));
     }
-    // After an IOException it is the server that must close, or it never forgets the connection.
+    // Not in a finally block: after an IOException the server must close the exchange itself, or
+    // it leaks the connection.
     response.sendTo(exchange);
     exchange.getResponseBody().close();
   }
 
-  private Response answer(HttpExchange exchange) throws IOException, Refusal {
+  private Response answer(HttpExchange exchange) throws IOException, HttpException {
     access.checkHost(exchange.getRequestHeaders(), exchange.getLocalAddress().getAddress());
     String path = exchange.getRequestURI().getRawPath();
     Response asset = assets.get(path);
@@ -75,25 +76,25 @@ final class Routes implements HttpHandler {
       return asset;
     }
     access.checkRead(exchange.getRequestHeaders());
-    if (monitor.isClosed()) {
-      throw new Refusal(HTTP_UNAVAILABLE, "The console's monitor has been closed.");
+    if (sampler.isClosed()) {
+      throw new HttpException(HTTP_UNAVAILABLE, "The console's monitor has been closed.");
     }
     return Response.json(HTTP_OK, data(path, exchange));
   }
 
-  private JsonNode data(String path, HttpExchange exchange) throws IOException, Refusal {
+  private JsonNode data(String path, HttpExchange exchange) throws IOException, HttpException {
     if (path.equals("/api/pools")) {
       allow(READ, exchange);
       return views.pools(parameter(exchange, "name"), number(exchange, "limit", DEFAULT_LIMIT));
     }
     Matcher route = POOL.matcher(path);
     if (!route.matches()) {
-      throw new Refusal(HTTP_NOT_FOUND, "There is nothing at this address.");
+      throw new HttpException(HTTP_NOT_FOUND, "There is nothing at this address.");
     }
-    PoolWatch watch = monitor.sampler().find(Long.parseLong(route.group(1)));
-    ManagedPool pool = watch == null ? null : watch.pool();
-    if (watch == null || pool == null) {
-      throw new Refusal(HTTP_NOT_FOUND, "This pool has ended, or there never was one.");
+    MonitoredPool monitored = sampler.find(Long.parseLong(route.group(1)));
+    ManagedPool pool = monitored == null ? null : monitored.pool();
+    if (monitored == null || pool == null) {
+      throw new HttpException(HTTP_NOT_FOUND, "This pool has ended, or there never was one.");
     }
     if (route.group(2).equals("/settings")) {
       allow(WRITE, exchange);
@@ -101,46 +102,46 @@ final class Routes implements HttpHandler {
     }
     allow(READ, exchange);
     return route.group(2).isEmpty()
-        ? views.pool(watch, pool, number(exchange, "after", 0))
+        ? views.pool(monitored, pool, number(exchange, "after", 0))
         : views.running(pool, true);
   }
 
-  private JsonNode retune(ManagedPool pool, HttpExchange exchange) throws IOException, Refusal {
+  private JsonNode retune(ManagedPool pool, HttpExchange exchange) throws IOException, HttpException {
     access.checkWrite(exchange.getRequestHeaders());
     Map<String, String> changes = readSettings(exchange);
     String source = "console at " + exchange.getRemoteAddress().getAddress().getHostAddress();
     try {
       return Json.object().putPOJO("changes", pool.retune(source, changes));
     } catch (SettingsException e) {
-      throw new Refusal(HTTP_BAD_REQUEST, String.valueOf(e.getMessage()));
+      throw new HttpException(HTTP_BAD_REQUEST, String.valueOf(e.getMessage()));
     }
   }
 
   private static Map<String, String> readSettings(HttpExchange exchange)
-      throws IOException, Refusal {
+      throws IOException, HttpException {
     String type = exchange.getRequestHeaders().getFirst("Content-Type");
     if (type == null || !JSON_TYPE.matcher(type).matches()) {
-      throw new Refusal(HTTP_UNSUPPORTED_TYPE, "Send the settings as application/json.");
+      throw new HttpException(HTTP_UNSUPPORTED_TYPE, "Send the settings as application/json.");
     }
     byte[] body = exchange.getRequestBody().readNBytes(MAX_BODY_BYTES + 1);
     if (body.length > MAX_BODY_BYTES) {
-      throw new Refusal(
+      throw new HttpException(
           HTTP_ENTITY_TOO_LARGE, "The body is over " + Text.count(MAX_BODY_BYTES, "byte") + ".");
     }
     JsonNode object;
     try {
       object = Json.MAPPER.readTree(new String(body, UTF_8));
     } catch (JsonProcessingException e) {
-      throw new Refusal(
+      throw new HttpException(
           HTTP_BAD_REQUEST, "The body is not valid JSON: " + Text.line(e.getOriginalMessage()));
     }
     if (!object.isObject()) {
-      throw new Refusal(HTTP_BAD_REQUEST, "The body must be an object of settings and values.");
+      throw new HttpException(HTTP_BAD_REQUEST, "The body must be an object of settings and values.");
     }
     Map<String, String> settings = new LinkedHashMap<>();
     for (Map.Entry<String, JsonNode> entry : object.properties()) {
       if (entry.getValue().isContainerNode() || entry.getValue().isNull()) {
-        throw new Refusal(
+        throw new HttpException(
             HTTP_BAD_REQUEST, Text.line(entry.getKey()) + " must be a string, number or boolean.");
       }
       settings.put(entry.getKey(), entry.getValue().asText());
@@ -148,10 +149,10 @@ final class Routes implements HttpHandler {
     return settings;
   }
 
-  private static void allow(List<String> methods, HttpExchange exchange) throws Refusal {
+  private static void allow(List<String> methods, HttpExchange exchange) throws HttpException {
     if (!methods.contains(exchange.getRequestMethod())) {
       exchange.getResponseHeaders().set("Allow", String.join(", ", methods));
-      throw new Refusal(HTTP_BAD_METHOD, "Use " + methods.get(0) + " here.");
+      throw new HttpException(HTTP_BAD_METHOD, "Use " + methods.get(0) + " here.");
     }
   }
 
@@ -162,10 +163,10 @@ final class Routes implements HttpHandler {
     return pair.find() ? URLDecoder.decode(pair.group(1), UTF_8) : "";
   }
 
-  private static long number(HttpExchange exchange, String name, long absent) throws Refusal {
+  private static long number(HttpExchange exchange, String name, long absent) throws HttpException {
     String text = parameter(exchange, name);
     if (!text.matches("\\d{0,18}")) {
-      throw new Refusal(HTTP_BAD_REQUEST, name + " must be a whole number, 0 or more.");
+      throw new HttpException(HTTP_BAD_REQUEST, name + " must be a whole number, 0 or more.");
     }
     return text.isEmpty() ? absent : Long.parseLong(text);
   }

@@ -6,7 +6,6 @@ import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
 import dev.millrace.stats.Subscription;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -14,94 +13,104 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a watch for every live pool, and reads them all at intervals on the monitor's thread. */
+/** Observes every live pool, and reads them all at intervals on the monitor's thread. */
 final class Sampler implements AutoCloseable {
-  private static final int FAILURES_IN_LINE = 256;
-  private static final Duration CLOSING_TIME = Duration.ofSeconds(2);
+  private static final int FAILURE_QUEUE_CAPACITY = 256;
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
+  final String instance;
   final Duration historySpan;
-  final Receivers receivers;
   final Describer describer = new Describer();
-  final ExecutorService failureWriter =
-      Daemons.serial(
-          FAILURES_IN_LINE, "millrace-monitor-failures", new ThreadPoolExecutor.DiscardPolicy());
 
+  private final ExecutorService failureWriter =
+      DaemonPools.serial(
+          FAILURE_QUEUE_CAPACITY, "millrace-monitor-failures", new ThreadPoolExecutor.DiscardPolicy());
+  private final Consumer<AlarmNotice> receivers;
   private final LongSupplier nanoClock;
-  private final ScheduledThreadPoolExecutor thread = Daemons.timer("millrace-monitor");
-  private final Map<Long, PoolWatch> watches = new ConcurrentHashMap<>();
-  private final BoundedLog log = new BoundedLog(3);
+  private final ScheduledThreadPoolExecutor thread = DaemonPools.timer("millrace-monitor");
+  private final Map<Long, MonitoredPool> pools = new ConcurrentHashMap<>();
+  private final ThrottledLog log = new ThrottledLog();
   private final Subscription subscription;
 
   // readAll() reports its own failures, and close() ends the schedule.
   @SuppressWarnings("FutureReturnValueIgnored")
-  Sampler(Duration interval, Duration historySpan, Receivers receivers, LongSupplier nanoClock) {
+  Sampler(String instance, Duration interval, Duration historySpan, Consumer<AlarmNotice> receivers, LongSupplier nanoClock) {
+    this.instance = instance;
     this.historySpan = historySpan;
     this.receivers = receivers;
     this.nanoClock = nanoClock;
-    this.subscription = PoolRegistry.observeAll(this::watch);
-    forEachPool(PoolWatch::disregardPast);
+    this.subscription = PoolRegistry.observeAll(this::attach);
+    forEachPool(MonitoredPool::resetBaseline);
     thread.scheduleWithFixedDelay(
         this::readAll, interval.toNanos(), interval.toNanos(), NANOSECONDS);
   }
 
-  private PoolWatch watch(ManagedPool pool) {
-    PoolWatch watch = new PoolWatch(pool, this, nanoClock.getAsLong());
-    watches.put(watch.id, watch);
-    return watch;
+  private MonitoredPool attach(ManagedPool pool) {
+    MonitoredPool monitored =
+        new MonitoredPool(
+            pool,
+            new History(historySpan),
+            new RecentFailures(describer, failureWriter),
+            new PoolAlarms(instance, pool, describer, receivers),
+            this::forget,
+            nanoClock.getAsLong());
+    pools.put(monitored.id, monitored);
+    return monitored;
   }
 
-  /** For any thread. */
-  void forget(PoolWatch watch, boolean mayHaveAlarms) {
-    watches.remove(watch.id);
-    if (mayHaveAlarms) {
-      thread.execute(watch.alarms::clearAll);
+  /** May be called by any thread. */
+  private void forget(MonitoredPool monitored) {
+    pools.remove(monitored.id);
+    if (monitored.mayHaveAlarms()) {
+      thread.execute(monitored.alarms::clearAll);
     }
   }
 
-  Collection<PoolWatch> watches() {
-    return watches.values();
+  boolean isClosed() {
+    return thread.isShutdown();
   }
 
-  @Nullable PoolWatch find(long poolId) {
-    return watches.get(poolId);
+  @Nullable MonitoredPool find(long poolId) {
+    return pools.get(poolId);
   }
 
-  /** Reads every pool out of turn. */
+  /** Takes an extra reading of every pool, so that a test need not wait for the interval. */
   Future<?> readNow() {
     return thread.submit(this::readAll);
   }
 
   private void readAll() {
-    forEachPool((watch, pool) -> watch.takeReading(pool, nanoClock.getAsLong()));
+    forEachPool((monitored, pool) -> monitored.takeReading(pool, nanoClock.getAsLong()));
   }
 
-  /** Applies the action to each live pool. A pool that throws is logged, and keeps no other out. */
-  void forEachPool(BiConsumer<PoolWatch, ManagedPool> action) {
-    for (PoolWatch watch : watches.values()) {
-      ManagedPool pool = watch.pool();
+  /** Applies the action to each live pool. If it throws for one, logs that and goes on. */
+  void forEachPool(BiConsumer<MonitoredPool, ManagedPool> action) {
+    for (MonitoredPool monitored : pools.values()) {
+      ManagedPool pool = monitored.pool();
       try {
         if (pool == null) {
-          // The registry would say so only when it is next used.
-          watch.detached();
+          // It was collected. The registry detaches observers only when it is next used.
+          monitored.detached();
         } else {
-          action.accept(watch, pool);
+          action.accept(monitored, pool);
         }
       } catch (RuntimeException | Error e) {
         // A subclass or a queue of the user's can throw anything.
-        log.warn("Pool \"" + watch.name + "\" could not be read by the monitor.", e);
+        log.warn("Pool \"" + monitored.name + "\" could not be read by the monitor.", e);
       }
     }
   }
 
   @Override
   public void close() {
-    // The thread stops first: an alarm has not cleared just because nobody is looking any more.
+    // Shut down first, so that detaching the pools does not send CLEARED for alarms that are up.
     thread.shutdown();
     subscription.close();
-    Daemons.finish(thread, CLOSING_TIME);
+    DaemonPools.awaitOrStop(thread, CLOSE_TIMEOUT);
     failureWriter.shutdownNow();
     describer.close();
   }

@@ -16,7 +16,7 @@ final class Text {
     return CONTROLS.matcher(clip(text, LINE_LENGTH)).replaceAll(" ");
   }
 
-  /** Returns at most so many characters of the text, and a mark if there were more. */
+  /** Cuts the text to the length, and appends "..." if it was longer. */
   static String clip(String text, int length) {
     if (text.length() <= length) {
       return text;

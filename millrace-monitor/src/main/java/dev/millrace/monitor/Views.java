@@ -13,18 +13,18 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** What the console's page gets to see, as JSON. Lists of events come oldest first. */
+/** Builds the JSON documents for the console's page. Lists of events come oldest first. */
 final class Views {
   static final int MAX_RUNNING = 100;
 
   private static final int MAX_FRAMES = 100;
 
-  private record Row(PoolWatch watch, PoolWatch.Status status) {}
+  private record Row(MonitoredPool monitored, MonitoredPool.Status status) {}
 
   private final Sampler sampler;
   private final boolean writable;
 
-  /** Tells the page of a restart, after which a pool's id may be another pool's. */
+  /** Lets the page detect a restart, after which a pool's id may be another pool's. */
   private final long jvmStarted = ManagementFactory.getRuntimeMXBean().getStartTime();
 
   Views(Sampler sampler, boolean writable) {
@@ -35,15 +35,15 @@ final class Views {
   /** Returns the pools whose names contain the text, worst first. */
   ObjectNode pools(String name, long limit) {
     List<Row> rows = new ArrayList<>();
-    sampler.forEachPool((watch, pool) -> rows.add(new Row(watch, watch.status(pool))));
+    sampler.forEachPool((monitored, pool) -> rows.add(new Row(monitored, monitored.status(pool))));
     String wanted = name.toLowerCase(Locale.ROOT);
     List<Row> matches =
         rows.stream()
-            .filter(row -> row.watch().name.toLowerCase(Locale.ROOT).contains(wanted))
+            .filter(row -> row.monitored().name.toLowerCase(Locale.ROOT).contains(wanted))
             .sorted(
                 comparing((Row row) -> row.status().health())
-                    .thenComparing(row -> row.watch().name, String.CASE_INSENSITIVE_ORDER)
-                    .thenComparingLong(row -> row.watch().id))
+                    .thenComparing(row -> row.monitored().name, String.CASE_INSENSITIVE_ORDER)
+                    .thenComparingLong(row -> row.monitored().id))
             .toList();
 
     ObjectNode view = page().put("total", rows.size()).put("matching", matches.size());
@@ -53,20 +53,20 @@ final class Views {
           Text.key(health), rows.stream().filter(r -> r.status().health() == health).count());
     }
     ArrayNode pools = view.putArray("pools");
-    matches.stream().limit(limit).forEach(row -> pools.add(summary(row.watch(), row.status())));
+    matches.stream().limit(limit).forEach(row -> pools.add(summary(row.monitored(), row.status())));
     return view;
   }
 
   /** Returns all about one pool, with the readings that were taken after the given time. */
-  ObjectNode pool(PoolWatch watch, ManagedPool pool, long afterEpochMillis) {
+  ObjectNode pool(MonitoredPool monitored, ManagedPool pool, long afterEpochMillis) {
     return page()
         .put("historyMillis", sampler.historySpan.toMillis())
-        .putPOJO("pool", summary(watch, watch.status(pool)))
-        .putPOJO("history", watch.history.after(afterEpochMillis))
+        .putPOJO("pool", summary(monitored, monitored.status(pool)))
+        .putPOJO("history", monitored.history.after(afterEpochMillis))
         .putPOJO("advice", pool.sizingAdvice())
         .putPOJO("running", running(pool, false))
-        .putPOJO("failures", watch.failures.oldestFirst())
-        .putPOJO("alarms", watch.alarms.noticesOldestFirst())
+        .putPOJO("failures", monitored.failures.oldestFirst())
+        .putPOJO("alarms", monitored.alarms.noticesOldestFirst())
         .putPOJO("settings", settings(pool.settings().asMap()));
   }
 
@@ -77,7 +77,7 @@ final class Views {
     ArrayNode tasks = view.putArray("tasks");
     long start = System.nanoTime();
     for (RunningTask task : running.subList(0, Math.min(running.size(), MAX_RUNNING))) {
-      boolean hasTime = System.nanoTime() - start < Describer.PATIENCE.toNanos();
+      boolean hasTime = System.nanoTime() - start < Describer.TIMEOUT.toNanos();
       ArrayNode stack =
           tasks
               .addObject()
@@ -97,16 +97,16 @@ final class Views {
 
   private ObjectNode page() {
     return Json.object()
-        .put("instance", sampler.receivers.instance())
+        .put("instance", sampler.instance)
         .put("writable", writable)
         .put("jvmStarted", jvmStarted);
   }
 
-  private static ObjectNode summary(PoolWatch watch, PoolWatch.Status status) {
-    Snapshot snapshot = status.snapshot();
+  private static ObjectNode summary(MonitoredPool monitored, MonitoredPool.Status status) {
+    PoolSnapshot snapshot = status.snapshot();
     return Json.object()
-        .put("id", watch.id)
-        .put("name", watch.name)
+        .put("id", monitored.id)
+        .put("name", monitored.name)
         .put("scheduler", snapshot.scheduler())
         .put("shutDown", snapshot.shutDown())
         .put("reachableThreads", snapshot.reachableThreads())

@@ -15,7 +15,7 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
-/** What each service expects in a request, and how it says no. */
+/** What each service expects in a request, and how it reports an error. */
 enum WebhookFormat {
   JSON("JSON", Duration.ZERO),
   SLACK("Slack", Duration.ofSeconds(1)),
@@ -31,11 +31,11 @@ enum WebhookFormat {
   private final String title;
 
   /** The time between two messages that keeps within the service's rate limit. */
-  final Duration gap;
+  final Duration minInterval;
 
-  WebhookFormat(String title, Duration gap) {
+  WebhookFormat(String title, Duration minInterval) {
     this.title = title;
-    this.gap = gap;
+    this.minInterval = minInterval;
   }
 
   Request request(URI url, @Nullable String secret, AlarmNotice notice, Instant now) {
@@ -51,10 +51,10 @@ enum WebhookFormat {
   }
 
   /**
-   * Returns why a reply with a status of success is a refusal, or null if it is not. Nothing but a
-   * number is quoted, since a reply can repeat the URL.
+   * Returns the error in the body of a 2xx reply, or null if there is none. Nothing but a number is
+   * quoted, since a reply can repeat the URL.
    */
-  @Nullable String refusalIn(byte[] reply) {
+  @Nullable String errorIn(byte[] reply) {
     return switch (this) {
       case JSON -> null;
       case SLACK -> new String(reply, UTF_8).strip().equals("ok") ? null : "it did not answer ok";

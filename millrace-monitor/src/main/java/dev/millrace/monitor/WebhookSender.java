@@ -22,10 +22,10 @@ final class WebhookSender implements Receiver {
   private static final int MAX_REPLY_BYTES = 8_192;
   private static final int TOO_MANY_REQUESTS = 429;
 
-  /** How a sender spends time. */
-  record Pace(Duration timeout, Sleeper sleeper) {
-    static final Pace REAL =
-        new Pace(Duration.ofSeconds(5), time -> NANOSECONDS.sleep(time.toNanos()));
+  /** The network time-out and the way to sleep, which tests replace. */
+  record Timing(Duration timeout, Sleeper sleeper) {
+    static final Timing REAL =
+        new Timing(Duration.ofSeconds(5), time -> NANOSECONDS.sleep(time.toNanos()));
   }
 
   interface Sleeper {
@@ -33,35 +33,35 @@ final class WebhookSender implements Receiver {
   }
 
   /** Why an attempt failed, in words that hold no secret. */
-  private record Failure(String reason, boolean mayPass) {}
+  private record Failure(String reason, boolean retryable) {}
 
   private final String name;
   private final Webhook webhook;
-  private final Pace pace;
-  private final BoundedLog log = new BoundedLog(3);
+  private final Timing timing;
+  private final ThrottledLog log = new ThrottledLog();
 
   // Written by the receiver's thread.
-  private long nextTurn = System.nanoTime();
-  private volatile @Nullable HttpURLConnection awaited;
+  private long nextSendNanos = System.nanoTime();
+  private volatile @Nullable HttpURLConnection awaitingStatus;
 
-  WebhookSender(String name, Webhook webhook, Pace pace) {
+  WebhookSender(String name, Webhook webhook, Timing timing) {
     this.name = name;
     this.webhook = webhook;
-    this.pace = pace;
+    this.timing = timing;
   }
 
   @Override
   public void receive(AlarmNotice notice) throws InterruptedException {
-    long early = nextTurn - System.nanoTime();
+    long early = nextSendNanos - System.nanoTime();
     if (early > 0) {
-      pace.sleeper().sleep(Duration.ofNanos(early));
+      timing.sleeper().sleep(Duration.ofNanos(early));
     }
     Failure failure = attempt(notice);
-    for (int i = 0; failure != null && failure.mayPass() && i < RETRY_DELAYS.size(); i++) {
-      pace.sleeper().sleep(RETRY_DELAYS.get(i));
+    for (int i = 0; failure != null && failure.retryable() && i < RETRY_DELAYS.size(); i++) {
+      timing.sleeper().sleep(RETRY_DELAYS.get(i));
       failure = attempt(notice);
     }
-    nextTurn = System.nanoTime() + webhook.format.gap.toNanos();
+    nextSendNanos = System.nanoTime() + webhook.format.minInterval.toNanos();
     if (failure != null) {
       log.warn(
           "The alarm receiver %s (%s) did not take a notice: %s. The notice: %s"
@@ -72,7 +72,7 @@ final class WebhookSender implements Receiver {
 
   @Override
   public void abort() {
-    HttpURLConnection connection = awaited;
+    HttpURLConnection connection = awaitingStatus;
     if (connection != null) {
       connection.disconnect();
     }
@@ -87,7 +87,7 @@ final class WebhookSender implements Receiver {
       try {
         return post(connection, Json.MAPPER.writeValueAsBytes(request.body()));
       } finally {
-        awaited = null;
+        awaitingStatus = null;
         connection.disconnect();
       }
     } catch (IOException | RuntimeException e) {
@@ -99,7 +99,7 @@ final class WebhookSender implements Receiver {
   }
 
   private @Nullable Failure post(HttpURLConnection connection, byte[] body) throws IOException {
-    int timeoutMillis = Math.toIntExact(pace.timeout().toMillis());
+    int timeoutMillis = Math.toIntExact(timing.timeout().toMillis());
     connection.setConnectTimeout(timeoutMillis);
     connection.setReadTimeout(timeoutMillis);
     connection.setInstanceFollowRedirects(false);
@@ -116,19 +116,20 @@ final class WebhookSender implements Receiver {
       out.write(body);
     }
 
-    awaited = connection;
+    awaitingStatus = connection;
     int status = connection.getResponseCode();
-    // Closing a body that is being read would block abort(), and the reading has a time limit.
-    awaited = null;
+    // From here abort() must not disconnect: it would block while the body is being read. That
+    // read has a time limit of its own.
+    awaitingStatus = null;
     if (status / 100 != 2) {
       return new Failure(
           "it answered HTTP " + status, status == TOO_MANY_REQUESTS || status >= 500);
     }
-    String refusal = webhook.format.refusalIn(readReply(connection));
-    return refusal == null ? null : new Failure(refusal, false);
+    String error = webhook.format.errorIn(readReply(connection));
+    return error == null ? null : new Failure(error, false);
   }
 
-  /** Returns what comes of a reply in time: it may be endless, or come a byte at a time. */
+  /** Reads the body up to a size and a time limit: it may be endless, or arrive very slowly. */
   private byte[] readReply(HttpURLConnection connection) {
     long start = System.nanoTime();
     ByteArrayOutputStream reply = new ByteArrayOutputStream();
@@ -136,7 +137,7 @@ final class WebhookSender implements Receiver {
       for (int next = in.read(); next >= 0; next = in.read()) {
         reply.write(next);
         if (reply.size() == MAX_REPLY_BYTES
-            || System.nanoTime() - start > pace.timeout().toNanos()) {
+            || System.nanoTime() - start > timing.timeout().toNanos()) {
           break;
         }
       }

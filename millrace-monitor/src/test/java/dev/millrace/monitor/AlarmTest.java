@@ -38,7 +38,7 @@ class AlarmTest extends Fixture {
   }
 
   private List<String> notices(ManagedPool pool, AlarmKind kind) {
-    return watchOf(pool).alarms.noticesOldestFirst().stream()
+    return monitored(pool).alarms.noticesOldestFirst().stream()
         .filter(notice -> notice.kind() == kind)
         .map(notice -> notice.state() + " " + notice.message())
         .toList();
@@ -297,7 +297,7 @@ class AlarmTest extends Fixture {
       for (int i = 0; i < 3; i++) {
         fail(pool, 10, boom);
         advance(1);
-        assertThat(watchOf(pool).status(pool).health()).isEqualTo(Health.WARNING);
+        assertThat(monitored(pool).status(pool).health()).isEqualTo(Health.WARNING);
         advance(60);
       }
       advance(300);

@@ -76,7 +76,7 @@ class ConsoleAccessTest extends Fixture {
 
         access.checkHost(request, InetAddress.getByName(address));
         assertThatThrownBy(() -> access.checkHost(request, InetAddress.getLoopbackAddress()))
-            .isInstanceOf(Refusal.class);
+            .isInstanceOf(HttpException.class);
       }
     }
 

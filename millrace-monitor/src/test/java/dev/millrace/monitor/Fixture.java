@@ -111,7 +111,7 @@ abstract class Fixture {
     monitor.sampler().readNow().get();
   }
 
-  PoolWatch watchOf(ManagedPool pool) {
+  MonitoredPool monitored(ManagedPool pool) {
     return monitor.sampler().find(pool.id());
   }
 

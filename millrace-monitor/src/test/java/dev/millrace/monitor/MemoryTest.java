@@ -33,14 +33,19 @@ class MemoryTest extends Fixture {
   }
 
   @Test
+  @SuppressWarnings("UnusedVariable") // The null lets the pool be collected.
   void abandonedPoolIsCollectedAndForgotten() throws Exception {
     start(Monitor.builder());
-    Reference<?> pool = new WeakReference<>(MillraceExecutor.builder("abandoned").build());
+    MillraceExecutor abandoned = MillraceExecutor.builder("abandoned").build();
+    long id = abandoned.id();
+    Reference<?> pool = new WeakReference<>(abandoned);
     advance(1);
+    assertThat(monitored(abandoned)).isNotNull();
+    abandoned = null;
 
     awaitCollected(pool);
     advance(1);
-    assertThat(monitor.sampler().watches()).isEmpty();
+    assertThat(monitor.sampler().find(id)).isNull();
   }
 
   @Test
@@ -50,7 +55,7 @@ class MemoryTest extends Fixture {
 
     List<Reference<?>> taskAndException = failOnce(pool);
 
-    eventually().until(() -> watchOf(pool).failures.oldestFirst().size() == 1);
+    eventually().until(() -> monitored(pool).failures.oldestFirst().size() == 1);
     pool.renewThreads(); // HotSpot may keep the exception that a thread caught last.
     taskAndException.forEach(MemoryTest::awaitCollected);
   }

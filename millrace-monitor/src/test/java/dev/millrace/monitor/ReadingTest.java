@@ -17,7 +17,7 @@ class ReadingTest extends Fixture {
   @Test
   void percentilesAreWithinOnePercentFromMicrosecondsToDays() {
     for (long unit : new long[] {1_000, 1_000_000, Duration.ofMinutes(5).toNanos()}) {
-      Timings timings = new Timings();
+      IntervalHistogram timings = new IntervalHistogram();
       for (int i = 1; i <= 1_000; i++) {
         timings.record(i * unit, 1);
       }
@@ -32,7 +32,7 @@ class ReadingTest extends Fixture {
 
   @Test
   void sampleCountsForAsManyTasksAsItStandsFor() {
-    Timings timings = new Timings();
+    IntervalHistogram timings = new IntervalHistogram();
     timings.record(1_000, 10_000);
     for (int i = 0; i < 50; i++) {
       timings.record(1_000_000, 1);

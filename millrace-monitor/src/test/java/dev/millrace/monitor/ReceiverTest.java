@@ -27,7 +27,7 @@ class ReceiverTest extends Fixture {
 
   private void send(int from, int to) {
     for (int i = from; i <= to; i++) {
-      monitor.sampler().receivers.send(notice("number " + i));
+      monitor.receivers().send(notice("number " + i));
     }
   }
 
@@ -88,7 +88,7 @@ class ReceiverTest extends Fixture {
     send(1, 1_500);
     gate.countDown();
 
-    eventually().until(() -> heard.size() == 1 + Receivers.NOTICES_IN_LINE);
+    eventually().until(() -> heard.size() == 1 + Receivers.QUEUE_CAPACITY);
     assertThat(heard).extracting("message").startsWith("number 0", "number 501", "number 502");
     assertThat(log).singleElement().asString().contains("listener-1 fell 1,000 notices behind");
   }

@@ -33,8 +33,8 @@ class RecentFailuresTest extends Fixture {
         .failsWithin(Duration.ofSeconds(20))
         .withThrowableOfType(ExecutionException.class);
 
-    eventually().until(() -> !watchOf(pool).failures.oldestFirst().isEmpty());
-    Example example = watchOf(pool).failures.oldestFirst().get(0);
+    eventually().until(() -> !monitored(pool).failures.oldestFirst().isEmpty());
+    Example example = monitored(pool).failures.oldestFirst().get(0);
     assertThat(example.task()).isEqualTo("bill order 7");
     assertThat(example.trace())
         .startsWith("java.lang.IllegalStateException: outer\n  at dev.millrace.monitor.Recent")

@@ -37,7 +37,7 @@ class WebhookTest extends Fixture {
   }
 
   private WebhookSender sender(Webhook webhook, Duration timeout) {
-    return new WebhookSender("webhook-1", webhook, new WebhookSender.Pace(timeout, sleeps::add));
+    return new WebhookSender("webhook-1", webhook, new WebhookSender.Timing(timeout, sleeps::add));
   }
 
   private void send(Webhook webhook, String message) throws InterruptedException {

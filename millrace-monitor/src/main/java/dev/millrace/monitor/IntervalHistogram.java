@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
  * Collects one kind of timing for the current interval. A pool reports a few thousand samples a
  * second at most, so a lock will do, and it lets an idle pool go without a histogram.
  */
-final class Timings {
+final class IntervalHistogram {
   private static final long RESOLUTION_NANOS = 16;
   private static final int SIGNIFICANT_DIGITS = 2;
 
-  /** Guarded by this object's monitor. Null until the interval's first sample. */
+  /** Guarded by this. Null until the interval's first sample. */
   private @Nullable Histogram current;
 
   /** Records a sample that stands for {@code weight} tasks. */

@@ -1,22 +1,22 @@
 package dev.millrace.monitor;
 
 import dev.millrace.ManagedPool;
-import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.TaskFailure;
 import java.lang.ref.WeakReference;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a monitor knows of one pool, which it holds weakly. The pool's threads report to it, the
- * monitor's thread takes its readings, and anyone may look.
+ * A monitor's state for one pool, which it holds weakly. The pool's threads call the observer
+ * methods, the monitor's thread takes the readings, and any thread may read the results.
  */
-final class PoolWatch implements PoolObserver {
+final class MonitoredPool implements PoolObserver {
   /** The pool at its last reading. The reasons come worst first. */
-  record Status(Snapshot snapshot, @Nullable Reading reading, List<Health.Reason> reasons) {
+  record Status(PoolSnapshot snapshot, @Nullable Reading reading, List<Health.Reason> reasons) {
     Health health() {
       return reasons.isEmpty() ? Health.HEALTHY : reasons.get(0).health();
     }
@@ -28,34 +28,37 @@ final class PoolWatch implements PoolObserver {
   final RecentFailures failures;
   final PoolAlarms alarms;
 
-  private final Sampler sampler;
+  private final Consumer<MonitoredPool> onDetached;
   private final WeakReference<ManagedPool> reference;
-  private final Timings waits = new Timings();
-  private final Timings runs = new Timings();
-  private final SettingsNews news;
-  private final Symptoms symptoms;
+  private final IntervalHistogram waits = new IntervalHistogram();
+  private final IntervalHistogram runs = new IntervalHistogram();
 
   // Written by the monitor's thread, or before it first runs.
-  private Snapshot.Counts counted = Snapshot.Counts.NONE;
-  private long countedAt;
+  private PoolSnapshot.Counts baseline = PoolSnapshot.Counts.NONE;
+  private long baselineNanos;
   private volatile @Nullable Status status;
 
-  // Each side sets its flag and then reads the other's. So a pool that ends during its first
-  // reading either raises no alarm or has it cleared, and one that ends before leaves no work.
+  // takeReading() sets everRead and then reads ended; detached() sets ended, and its callback then
+  // reads everRead. So a pool that ends during its first reading either raises no alarm or has it
+  // cleared, and one that ends earlier costs the monitor's thread nothing.
   private volatile boolean everRead;
   private volatile boolean ended;
 
-  PoolWatch(ManagedPool pool, Sampler sampler, long now) {
+  MonitoredPool(
+      ManagedPool pool,
+      History history,
+      RecentFailures failures,
+      PoolAlarms alarms,
+      Consumer<MonitoredPool> onDetached,
+      long now) {
     this.id = pool.id();
     this.name = pool.name();
-    this.history = new History(sampler.historySpan);
-    this.failures = new RecentFailures(sampler.describer, sampler.failureWriter);
-    this.alarms = new PoolAlarms(id, name, sampler.receivers);
-    this.sampler = sampler;
     this.reference = new WeakReference<>(pool);
-    this.news = new SettingsNews(() -> alarms.owesNews(AlarmKind.SETTINGS_CHANGED));
-    this.symptoms = new Symptoms(sampler.describer, news);
-    this.countedAt = now;
+    this.history = history;
+    this.failures = failures;
+    this.alarms = alarms;
+    this.onDetached = onDetached;
+    this.baselineNanos = now;
   }
 
   @Override
@@ -75,13 +78,18 @@ final class PoolWatch implements PoolObserver {
 
   @Override
   public void settingsChanged(List<SettingsChange> changes) {
-    news.add(changes);
+    alarms.settingsChanged(changes);
   }
 
   @Override
   public void detached() {
     ended = true;
-    sampler.forget(this, everRead);
+    onDetached.accept(this);
+  }
+
+  /** Once the pool is detached, false means that it has no alarms and will raise none. */
+  boolean mayHaveAlarms() {
+    return everRead;
   }
 
   /** Returns the pool, or null if it has been collected. */
@@ -92,12 +100,12 @@ final class PoolWatch implements PoolObserver {
   /** Returns the last status, or for a pool that is too new to have one, its present figures. */
   Status status(ManagedPool pool) {
     Status last = status;
-    return last != null ? last : new Status(Snapshot.of(pool, pool.settings()), null, List.of());
+    return last != null ? last : new Status(PoolSnapshot.of(pool, pool.settings()), null, List.of());
   }
 
   /** Leaves what the pool has done so far out of the rates and the alarms. */
-  void disregardPast(ManagedPool pool) {
-    counted = Snapshot.of(pool, pool.settings()).counts();
+  void resetBaseline(ManagedPool pool) {
+    baseline = PoolSnapshot.of(pool, pool.settings()).counts();
   }
 
   void takeReading(ManagedPool pool, long now) {
@@ -106,11 +114,11 @@ final class PoolWatch implements PoolObserver {
       return;
     }
     PoolSettings settings = pool.settings();
-    Snapshot snapshot = Snapshot.of(pool, settings);
-    Snapshot.Counts interval = snapshot.counts().since(counted);
-    float seconds = Math.max(now - countedAt, 1) / 1e9f;
-    counted = snapshot.counts();
-    countedAt = now;
+    PoolSnapshot snapshot = PoolSnapshot.of(pool, settings);
+    PoolSnapshot.Counts interval = snapshot.counts().since(baseline);
+    float seconds = Math.max(now - baselineNanos, 1) / 1e9f;
+    baseline = snapshot.counts();
+    baselineNanos = now;
 
     Reading reading =
         new Reading(
@@ -126,7 +134,7 @@ final class PoolWatch implements PoolObserver {
     history.add(reading);
     failures.endInterval();
     List<Health.Reason> reasons =
-        alarms.update(settings, symptoms.measure(pool, snapshot, interval, now), now);
+        alarms.update(pool, settings, snapshot, interval, now);
     status = new Status(snapshot, reading, reasons);
   }
 }

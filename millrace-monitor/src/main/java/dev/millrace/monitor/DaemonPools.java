@@ -13,21 +13,21 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * This module's threads. They belong to the JDK's pools, since ours would be among those that are
- * watched, and would take settings meant for the application's.
+ * Makes this module's thread pools. They are the JDK's, since a Millrace pool would itself be
+ * monitored, and would take settings that are meant for the application's pools.
  */
-final class Daemons {
+final class DaemonPools {
   private static final long IDLE_SECONDS = 30;
 
-  private Daemons() {}
+  private DaemonPools() {}
 
-  /** Returns a pool that starts each job at once, or refuses it. */
+  /** Returns a pool that starts each task at once, or refuses it. */
   static ThreadPoolExecutor upTo(int threads, String name) {
     return new ThreadPoolExecutor(
         0, threads, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), named(name));
   }
 
-  /** Returns a pool that runs jobs in order, and has a thread only while it has work. */
+  /** Returns a pool that runs tasks in order, and has a thread only while it has work. */
   static ThreadPoolExecutor serial(int capacity, String name, RejectedExecutionHandler whenFull) {
     ThreadPoolExecutor pool =
         new ThreadPoolExecutor(
@@ -36,7 +36,7 @@ final class Daemons {
     return pool;
   }
 
-  /** Returns a scheduler of one thread, which ignores jobs once it is shut down. */
+  /** Returns a scheduler of one thread, which ignores tasks once it is shut down. */
   static ScheduledThreadPoolExecutor timer(String name) {
     ScheduledThreadPoolExecutor timer =
         new ScheduledThreadPoolExecutor(1, named(name), new ThreadPoolExecutor.DiscardPolicy());
@@ -44,10 +44,10 @@ final class Daemons {
     return timer;
   }
 
-  /** Waits for a pool that is shutting down, stops whatever is left, and returns how many jobs. */
-  static int finish(ThreadPoolExecutor pool, Duration patience) {
+  /** Awaits termination, then calls shutdownNow, and returns how many tasks were unfinished. */
+  static int awaitOrStop(ThreadPoolExecutor pool, Duration timeout) {
     try {
-      pool.awaitTermination(patience.toNanos(), NANOSECONDS);
+      pool.awaitTermination(timeout.toNanos(), NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -58,9 +58,9 @@ final class Daemons {
   private static ThreadFactory named(String name) {
     AtomicInteger count = new AtomicInteger();
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
-    return job -> {
+    return task -> {
       // The thread that causes the start may be any pool's worker: inherit none of its context.
-      Thread thread = new Thread(null, job, name + "-" + count.incrementAndGet(), 0, false);
+      Thread thread = new Thread(null, task, name + "-" + count.incrementAndGet(), 0, false);
       thread.setContextClassLoader(loader);
       thread.setDaemon(true);
       return thread;

@@ -10,13 +10,13 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 
 /**
- * What a pool says about itself at one moment. It holds neither the pool nor a task.
+ * A pool's figures at one moment. It holds neither the pool nor a task.
  *
  * @param completed the tasks that have ended on a worker
  * @param reachableThreads the most threads that the pool can have with its settings
- * @param oldestQueued how long the first task in line has waited, or zero
+ * @param oldestQueued how long the oldest queued task has waited, or zero
  */
-record Snapshot(
+record PoolSnapshot(
     PoolStats stats,
     long completed,
     int reachableThreads,
@@ -24,10 +24,10 @@ record Snapshot(
     boolean scheduler,
     boolean shutDown) {
 
-  /** The memory runs out before a limit this high is reached. */
+  /** A limit this high counts as none: memory would run out first. */
   private static final int UNBOUNDED = 1 << 30;
 
-  static Snapshot of(ManagedPool pool, PoolSettings settings) {
+  static PoolSnapshot of(ManagedPool pool, PoolSettings settings) {
     PoolStats stats = pool.stats();
     boolean scheduler = pool instanceof ScheduledExecutorService;
     // A pool that grows when its queue is full never does if the queue has no bound, and a
@@ -37,7 +37,7 @@ record Snapshot(
             ? stats.maxThreads() >= UNBOUNDED
             : stats.queueCapacity() >= UNBOUNDED
                 && settings.get(Setting.GROWTH).orElse(Growth.QUEUE_FIRST) == Growth.QUEUE_FIRST;
-    return new Snapshot(
+    return new PoolSnapshot(
         stats,
         ((ThreadPoolExecutor) pool).getCompletedTaskCount(),
         Math.max(staysAtCore ? stats.coreThreads() : stats.maxThreads(), 1),
@@ -51,17 +51,17 @@ record Snapshot(
     return stats.queueCapacity() > 0 && stats.queueCapacity() < UNBOUNDED;
   }
 
-  /** Returns whether a task is in line and no worker is free, as opposed to it not being due. */
+  /** Returns whether a task is queued and due, and no worker is free. */
   boolean tasksWait() {
-    boolean inLine = scheduler ? !oldestQueued.isZero() : stats.queued() > 0;
-    return inLine && stats.activeThreads() >= stats.threads();
+    boolean due = scheduler ? !oldestQueued.isZero() : stats.queued() > 0;
+    return due && stats.activeThreads() >= stats.threads();
   }
 
   Counts counts() {
     return new Counts(completed, stats.failed(), stats.rejected() + stats.dropped());
   }
 
-  /** Tasks by what became of them, since the pool began or within an interval. */
+  /** Counts of tasks by outcome, since the pool began or within an interval. */
   record Counts(long completed, long failed, long rejected) {
     static final Counts NONE = new Counts(0, 0, 0);
 

@@ -4,19 +4,24 @@ import java.lang.System.Logger.Level;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Writes so many lines a minute, and says with the next line how many it left out. */
-final class BoundedLog {
+/** Logs a limited number of lines a minute. The next line says how many were left out. */
+final class ThrottledLog {
   private static final System.Logger LOGGER = System.getLogger("dev.millrace");
   private static final long WINDOW_NANOS = Duration.ofMinutes(1).toNanos();
+  private static final int DEFAULT_LINES_PER_MINUTE = 3;
 
   private final int linesPerMinute;
 
-  // Guarded by this object's monitor, which is never held while writing.
+  // Guarded by this. The lock is never held while logging.
   private long windowStart = System.nanoTime();
   private int written;
   private long leftOut;
 
-  BoundedLog(int linesPerMinute) {
+  ThrottledLog() {
+    this(DEFAULT_LINES_PER_MINUTE);
+  }
+
+  ThrottledLog(int linesPerMinute) {
     this.linesPerMinute = linesPerMinute;
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.monitor;
 
+import dev.millrace.monitor.internal.alarm.Notice;
 import dev.millrace.settings.AlarmKind;
 import java.time.Instant;
 
@@ -32,10 +33,21 @@ public record AlarmNotice(
     CLEARED
   }
 
+  static AlarmNotice of(Notice notice) {
+    State state = State.valueOf(notice.state().name());
+    return new AlarmNotice(
+        notice.time(),
+        notice.instance(),
+        notice.pool(),
+        notice.poolId(),
+        notice.kind(),
+        state,
+        notice.message());
+  }
+
   /** Returns the notice as the line that is logged. */
   @Override
   public String toString() {
-    String verb = state == State.RAISED ? "raised" : "cleared";
-    return "Pool \"" + pool + "\" " + verb + " the alarm " + kind.key() + ": " + message;
+    return Notice.line(pool, kind, state == State.RAISED, message);
   }
 }

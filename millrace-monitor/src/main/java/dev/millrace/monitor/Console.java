@@ -3,6 +3,12 @@ package dev.millrace.monitor;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.millrace.monitor.internal.console.Access;
+import dev.millrace.monitor.internal.console.Assets;
+import dev.millrace.monitor.internal.console.RequestThreads;
+import dev.millrace.monitor.internal.console.Response;
+import dev.millrace.monitor.internal.console.Routes;
+import dev.millrace.monitor.internal.support.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Inet6Address;

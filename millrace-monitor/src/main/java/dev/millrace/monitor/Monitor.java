@@ -3,6 +3,15 @@ package dev.millrace.monitor;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.monitor.internal.alarm.Health;
+import dev.millrace.monitor.internal.alarm.Notice;
+import dev.millrace.monitor.internal.delivery.Receiver;
+import dev.millrace.monitor.internal.delivery.Receivers;
+import dev.millrace.monitor.internal.delivery.WebhookSender;
+import dev.millrace.monitor.internal.sampling.MonitoredPool;
+import dev.millrace.monitor.internal.sampling.Sampler;
+import dev.millrace.monitor.internal.support.Text;
+import dev.millrace.monitor.internal.support.ThrottledLog;
 import java.lang.System.Logger.Level;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -33,7 +42,9 @@ public final class Monitor implements AutoCloseable {
             ? builder.instance
             : ManagementFactory.getRuntimeMXBean().getName();
     receivers = new Receivers(builder.receivers());
-    sampler = new Sampler(instance, builder.interval, builder.history, receivers::send, builder.nanoClock);
+    sampler =
+        new Sampler(
+            instance, builder.interval, builder.history, receivers::send, builder.nanoClock);
   }
 
   /** Starts a monitor that sends its alarms to the log. */
@@ -52,7 +63,9 @@ public final class Monitor implements AutoCloseable {
    */
   public List<Reading> history(ManagedPool pool) {
     MonitoredPool monitored = sampler.find(pool.id());
-    return monitored == null ? List.of() : monitored.history.after(Long.MIN_VALUE);
+    return monitored == null
+        ? List.of()
+        : monitored.history.after(Long.MIN_VALUE).stream().map(Reading::of).toList();
   }
 
   Sampler sampler() {
@@ -168,18 +181,19 @@ public final class Monitor implements AutoCloseable {
         all.put("log", notice -> log.write(levelOf(notice), notice.toString(), null));
       }
       for (int i = 0; i < listeners.size(); i++) {
-        all.put("listener-" + (i + 1), listeners.get(i)::accept);
+        Consumer<? super AlarmNotice> listener = listeners.get(i);
+        all.put("listener-" + (i + 1), notice -> listener.accept(AlarmNotice.of(notice)));
       }
       for (int i = 0; i < webhooks.size(); i++) {
         String name = "webhook-" + (i + 1);
-        all.put(name, new WebhookSender(name, webhooks.get(i), WebhookSender.Timing.REAL));
+        all.put(name, webhooks.get(i).sender(name, WebhookSender.Timing.REAL));
       }
       return all;
     }
 
-    private static Level levelOf(AlarmNotice notice) {
+    private static Level levelOf(Notice notice) {
       boolean trouble = Health.given(notice.kind()) != Health.HEALTHY;
-      return trouble && notice.state() == AlarmNotice.State.RAISED ? Level.WARNING : Level.INFO;
+      return trouble && notice.state() == Notice.State.RAISED ? Level.WARNING : Level.INFO;
     }
   }
 }

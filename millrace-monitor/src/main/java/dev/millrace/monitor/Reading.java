@@ -1,5 +1,6 @@
 package dev.millrace.monitor;
 
+import dev.millrace.monitor.internal.sampling.StoredReading;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param waited the time in the queue of the tasks that started, or null if none did
  * @param ran the running time of the tasks that ended, or null if none did
  */
+@SuppressWarnings("exports") // JSpecify is needed only to compile this module.
 public record Reading(
     long epochMillis,
     int threads,
@@ -27,17 +29,22 @@ public record Reading(
     @Nullable Percentiles waited,
     @Nullable Percentiles ran) {
 
-  /** Returns the same figures at another time. */
-  Reading at(long otherEpochMillis) {
+  static Reading of(StoredReading stored) {
     return new Reading(
-        otherEpochMillis,
-        threads,
-        activeThreads,
-        queued,
-        completedPerSecond,
-        failedPerSecond,
-        rejectedPerSecond,
-        waited,
-        ran);
+        stored.epochMillis(),
+        stored.threads(),
+        stored.activeThreads(),
+        stored.queued(),
+        stored.completedPerSecond(),
+        stored.failedPerSecond(),
+        stored.rejectedPerSecond(),
+        percentiles(stored.waited()),
+        percentiles(stored.ran()));
+  }
+
+  private static @Nullable Percentiles percentiles(StoredReading.@Nullable Times times) {
+    return times == null
+        ? null
+        : new Percentiles(times.p50Nanos(), times.p90Nanos(), times.p99Nanos(), times.maxNanos());
   }
 }

@@ -2,6 +2,8 @@ package dev.millrace.monitor;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.monitor.internal.delivery.WebhookFormat;
+import dev.millrace.monitor.internal.delivery.WebhookSender;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.regex.Pattern;
@@ -18,10 +20,10 @@ public final class Webhook {
   private static final Pattern HEADER_VALUE = Pattern.compile("[!-~][ -~]*");
   private static final int MAX_PORT = 65_535;
 
-  final WebhookFormat format;
-  final URI url;
-  final @Nullable String signingSecret;
-  final @Nullable String authorization;
+  private final WebhookFormat format;
+  private final URI url;
+  private final @Nullable String signingSecret;
+  private final @Nullable String authorization;
 
   private Webhook(
       WebhookFormat format,
@@ -91,6 +93,10 @@ public final class Webhook {
   @Override
   public String toString() {
     return format + " webhook";
+  }
+
+  WebhookSender sender(String name, WebhookSender.Timing timing) {
+    return new WebhookSender(name, format, url, signingSecret, authorization, timing);
   }
 
   private static Webhook of(WebhookFormat format, String text) {

@@ -16,6 +16,8 @@ import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.Tuner;
+import dev.millrace.monitor.internal.alarm.Health;
+import dev.millrace.monitor.internal.alarm.PoolAlarms;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.SettingsDocument;
 import java.time.Duration;

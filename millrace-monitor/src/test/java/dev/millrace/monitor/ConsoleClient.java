@@ -3,6 +3,7 @@ package dev.millrace.monitor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.monitor.internal.support.Json;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;

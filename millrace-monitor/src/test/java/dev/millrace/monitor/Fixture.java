@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.monitor.internal.sampling.MonitoredPool;
 import dev.millrace.settings.PoolSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -5,43 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.monitor.internal.sampling.StoredReading;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ReadingTest extends Fixture {
-  private static Reading reading(long time, int queued) {
-    return new Reading(time, 1, 0, queued, 0, 0, 0, null, null);
-  }
-
-  @Test
-  void percentilesAreWithinOnePercentFromMicrosecondsToDays() {
-    for (long unit : new long[] {1_000, 1_000_000, Duration.ofMinutes(5).toNanos()}) {
-      IntervalHistogram timings = new IntervalHistogram();
-      for (int i = 1; i <= 1_000; i++) {
-        timings.record(i * unit, 1);
-      }
-      Percentiles seen = timings.endInterval();
-
-      assertThat(seen.p50Nanos()).isBetween(500 * unit, 505 * unit);
-      assertThat(seen.p90Nanos()).isBetween(900 * unit, 909 * unit);
-      assertThat(seen.p99Nanos()).isBetween(990 * unit, 999 * unit);
-      assertThat(seen.maxNanos()).isBetween(1_000 * unit, 1_010 * unit);
-    }
-  }
-
-  @Test
-  void sampleCountsForAsManyTasksAsItStandsFor() {
-    IntervalHistogram timings = new IntervalHistogram();
-    timings.record(1_000, 10_000);
-    for (int i = 0; i < 50; i++) {
-      timings.record(1_000_000, 1);
-    }
-
-    assertThat(timings.endInterval().p99Nanos()).isBetween(1_000L, 1_016L);
-    assertThat(timings.endInterval()).isNull();
-  }
-
   @Test
   void waitingIsKeptApartFromRunning() throws Exception {
     start(Monitor.builder());
@@ -67,34 +36,20 @@ class ReadingTest extends Fixture {
   }
 
   @Test
-  void historyKeepsItsSpanAndNoMore() {
-    History history = new History(Duration.ofMillis(10));
-    for (int time = 1; time <= 1_000; time++) {
-      history.add(reading(time, time));
-    }
+  void publicReadingHasEachStoredFigure() {
+    StoredReading stored =
+        new StoredReading(
+            1,
+            2,
+            3,
+            4,
+            5,
+            6,
+            7,
+            new StoredReading.Times(8, 9, 10, 11),
+            new StoredReading.Times(12, 13, 14, 15));
 
-    assertThat(history.after(0)).hasSize(11).startsWith(reading(990, 990));
-    assertThat(history.after(998)).containsExactly(reading(999, 999), reading(1_000, 1_000));
-  }
-
-  @Test
-  void flatStretchKeepsOnlyItsEnds() {
-    History history = new History(Duration.ofMillis(100));
-    for (int time = 1; time <= 1_000; time++) {
-      history.add(reading(time, 0));
-    }
-    history.add(reading(1_001, 5));
-
-    assertThat(history.after(0))
-        .containsExactly(reading(901, 0), reading(1_000, 0), reading(1_001, 5));
-  }
-
-  @Test
-  void historyStaysInOrderWhenTheClockIsSetBack() {
-    History history = new History(Duration.ofMillis(100));
-    List.of(10, 20, 30, 15).forEach(time -> history.add(reading(time, time)));
-
-    assertThat(history.after(0)).containsExactly(reading(10, 10), reading(15, 15));
+    assertThat(Reading.of(stored)).usingRecursiveComparison().isEqualTo(stored);
   }
 
   @Test

@@ -3,6 +3,8 @@ package dev.millrace.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.monitor.internal.alarm.Notice;
+import dev.millrace.monitor.internal.delivery.Receivers;
 import dev.millrace.settings.AlarmKind;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,14 +16,14 @@ import org.junit.jupiter.api.Test;
 class ReceiverTest extends Fixture {
   private final BlockingQueue<AlarmNotice> heard = new LinkedBlockingQueue<>();
 
-  static AlarmNotice notice(String message) {
-    return new AlarmNotice(
+  static Notice notice(String message) {
+    return new Notice(
         Instant.parse("2026-03-04T05:06:07Z"),
         "shop-1",
         "orders",
         7,
         AlarmKind.QUEUE_FULL,
-        AlarmNotice.State.RAISED,
+        Notice.State.RAISED,
         message);
   }
 

@@ -3,7 +3,9 @@ package dev.millrace.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
-import dev.millrace.monitor.RecentFailures.Example;
+import dev.millrace.monitor.internal.sampling.RecentFailures;
+import dev.millrace.monitor.internal.sampling.RecentFailures.Example;
+import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.stats.TaskFailure;
 import java.time.Duration;
 import java.util.List;

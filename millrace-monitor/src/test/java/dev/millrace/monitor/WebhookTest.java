@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.monitor.internal.delivery.WebhookFormat;
+import dev.millrace.monitor.internal.delivery.WebhookSender;
+import dev.millrace.monitor.internal.support.Json;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -37,7 +40,7 @@ class WebhookTest extends Fixture {
   }
 
   private WebhookSender sender(Webhook webhook, Duration timeout) {
-    return new WebhookSender("webhook-1", webhook, new WebhookSender.Timing(timeout, sleeps::add));
+    return webhook.sender("webhook-1", new WebhookSender.Timing(timeout, sleeps::add));
   }
 
   private void send(Webhook webhook, String message) throws InterruptedException {

@@ -1,0 +1,26 @@
+package dev.millrace.monitor.internal.alarm;
+
+import dev.millrace.settings.AlarmKind;
+
+/** How a pool is doing, worst first. */
+public enum Health {
+  /** Work is being refused, or does not move. */
+  CRITICAL,
+
+  /** Work fails, or the pool is running out of room. */
+  WARNING,
+
+  HEALTHY;
+
+  /** Returns the health of a pool in which this alarm is up. */
+  public static Health given(AlarmKind kind) {
+    return switch (kind) {
+      case STALLED, STUCK_TASK, REJECTIONS -> CRITICAL;
+      case QUEUE_FULL, THREADS_BUSY, FAILURES -> WARNING;
+      case SETTINGS_CHANGED -> HEALTHY;
+    };
+  }
+
+  /** Why a pool is in a state of health. */
+  public record Reason(Health health, AlarmKind kind, String text) {}
+}

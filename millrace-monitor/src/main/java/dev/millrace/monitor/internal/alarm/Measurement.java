@@ -1,0 +1,24 @@
+package dev.millrace.monitor.internal.alarm;
+
+import java.util.function.Supplier;
+
+/**
+ * The value that one alarm compares with its threshold, at one reading.
+ *
+ * @param value in the threshold's unit
+ * @param text the value in a sentence
+ * @param detail appended to the text in a notice only, since it can be slow to compute
+ * @param newEvent whether this deserves another notice even if the alarm is already up
+ */
+record Measurement(double value, Supplier<String> text, Supplier<String> detail, boolean newEvent) {
+  static final Measurement ZERO = new Measurement(0, () -> "");
+
+  Measurement(double value, Supplier<String> text) {
+    this(value, text, () -> "", false);
+  }
+
+  /** A value of zero never raises an alarm, even if the threshold is zero. */
+  boolean reaches(double threshold) {
+    return value > 0 && value >= threshold;
+  }
+}

@@ -1,0 +1,109 @@
+package dev.millrace.monitor.internal.alarm;
+
+import static java.util.Comparator.comparing;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.monitor.internal.alarm.Notice.State;
+import dev.millrace.monitor.internal.support.Describer;
+import dev.millrace.monitor.internal.support.Text;
+import dev.millrace.settings.AlarmKind;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.stats.SettingsChange;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** One pool's alarms and their notices. Only the monitor's thread changes them. */
+public final class PoolAlarms {
+  public static final int NOTICES_KEPT = 30;
+
+  private final String instance;
+  private final long poolId;
+  private final String poolName;
+  private final Consumer<Notice> receivers;
+  private final AlarmGauges gauges;
+  private final Map<AlarmKind, AlarmState> states = new EnumMap<>(AlarmKind.class);
+
+  /** Guarded by itself. Oldest first. */
+  private final Deque<Notice> notices = new ArrayDeque<>(1);
+
+  public PoolAlarms(
+      String instance, ManagedPool pool, Describer describer, Consumer<Notice> receivers) {
+    this.instance = instance;
+    this.poolId = pool.id();
+    this.poolName = pool.name();
+    this.receivers = receivers;
+    this.gauges = new AlarmGauges(describer);
+  }
+
+  /** Records changes for the next {@link #update}. May be called by any thread. */
+  public void settingsChanged(List<SettingsChange> changes) {
+    gauges.settingsChanged(changes);
+  }
+
+  /**
+   * Sends the notices that are due, and returns the reasons for the pool's health, worst first.
+   *
+   * @param interval the counts since the last update
+   */
+  public List<Health.Reason> update(
+      ManagedPool pool,
+      PoolSettings settings,
+      PoolSnapshot snapshot,
+      PoolSnapshot.Counts interval,
+      long now) {
+    List<Health.Reason> reasons = new ArrayList<>();
+    for (AlarmKind kind : AlarmKind.values()) {
+      AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
+      Measurement measurement =
+          gauges.measure(kind, pool, snapshot, interval, state.isNoticeDeferred(), now);
+      State due = state.update(settings.alarm(kind), measurement, now);
+      if (due == State.RAISED) {
+        send(kind, due, measurement.text().get() + measurement.detail().get());
+      } else if (due == State.CLEARED) {
+        send(kind, due, "It was up for " + Text.duration(state.sinceUp(now)) + ".");
+      }
+      // The console shows a nearly full queue at once, before the alarm's duration has passed.
+      if (state.holds() && (state.isUp() || kind == AlarmKind.QUEUE_FULL)) {
+        reasons.add(new Health.Reason(Health.given(kind), kind, measurement.text().get()));
+      } else if (state.isUp()) {
+        String text = "Recovering from the alarm " + kind.key() + ".";
+        reasons.add(new Health.Reason(Health.given(kind), kind, text));
+      }
+    }
+    reasons.sort(comparing(Health.Reason::health));
+    return List.copyOf(reasons);
+  }
+
+  /** Clears the alarms of a pool that has ended. */
+  public void clearAll() {
+    states.forEach(
+        (kind, state) -> {
+          if (state.lower()) {
+            send(kind, State.CLEARED, "The pool has ended.");
+          }
+        });
+  }
+
+  public List<Notice> noticesOldestFirst() {
+    synchronized (notices) {
+      return List.copyOf(notices);
+    }
+  }
+
+  private void send(AlarmKind kind, State state, String message) {
+    Notice notice = new Notice(Instant.now(), instance, poolName, poolId, kind, state, message);
+    synchronized (notices) {
+      if (notices.size() == NOTICES_KEPT) {
+        notices.removeFirst();
+      }
+      notices.addLast(notice);
+    }
+    receivers.accept(notice);
+  }
+}

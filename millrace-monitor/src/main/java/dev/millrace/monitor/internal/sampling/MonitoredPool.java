@@ -1,0 +1,145 @@
+package dev.millrace.monitor.internal.sampling;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.monitor.internal.alarm.Health;
+import dev.millrace.monitor.internal.alarm.PoolAlarms;
+import dev.millrace.monitor.internal.alarm.PoolSnapshot;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.SettingsChange;
+import dev.millrace.stats.TaskFailure;
+import java.lang.ref.WeakReference;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A monitor's state for one pool, which it holds weakly. The pool's threads call the observer
+ * methods, the monitor's thread takes the readings, and any thread may read the results.
+ */
+public final class MonitoredPool implements PoolObserver {
+  /** The pool at its last reading. The reasons come worst first. */
+  public record Status(
+      PoolSnapshot snapshot, @Nullable StoredReading reading, List<Health.Reason> reasons) {
+    public Health health() {
+      return reasons.isEmpty() ? Health.HEALTHY : reasons.get(0).health();
+    }
+  }
+
+  public final long id;
+  public final String name;
+  public final History history;
+  public final RecentFailures failures;
+  public final PoolAlarms alarms;
+
+  private final Consumer<MonitoredPool> onDetached;
+  private final WeakReference<ManagedPool> reference;
+  private final IntervalHistogram waits = new IntervalHistogram();
+  private final IntervalHistogram runs = new IntervalHistogram();
+
+  // Written by the monitor's thread, or before it first runs.
+  private PoolSnapshot.Counts baseline = PoolSnapshot.Counts.NONE;
+  private long baselineNanos;
+  private volatile @Nullable Status status;
+
+  // takeReading() sets everRead and then reads ended; detached() sets ended, and its callback then
+  // reads everRead. So a pool that ends during its first reading either raises no alarm or has it
+  // cleared, and one that ends earlier costs the monitor's thread nothing.
+  private volatile boolean everRead;
+  private volatile boolean ended;
+
+  MonitoredPool(
+      ManagedPool pool,
+      History history,
+      RecentFailures failures,
+      PoolAlarms alarms,
+      Consumer<MonitoredPool> onDetached,
+      long now) {
+    this.id = pool.id();
+    this.name = pool.name();
+    this.reference = new WeakReference<>(pool);
+    this.history = history;
+    this.failures = failures;
+    this.alarms = alarms;
+    this.onDetached = onDetached;
+    this.baselineNanos = now;
+  }
+
+  @Override
+  public void taskWaited(long nanos, int weight) {
+    waits.record(nanos, weight);
+  }
+
+  @Override
+  public void taskRan(long nanos, int weight) {
+    runs.record(nanos, weight);
+  }
+
+  @Override
+  public void taskFailed(TaskFailure failure) {
+    failures.offer(failure);
+  }
+
+  @Override
+  public void settingsChanged(List<SettingsChange> changes) {
+    alarms.settingsChanged(changes);
+  }
+
+  @Override
+  public void detached() {
+    ended = true;
+    onDetached.accept(this);
+  }
+
+  /** Once the pool is detached, false means that it has no alarms and will raise none. */
+  boolean mayHaveAlarms() {
+    return everRead;
+  }
+
+  /** Returns the pool, or null if it has been collected. */
+  public @Nullable ManagedPool pool() {
+    return reference.get();
+  }
+
+  /** Returns the last status, or for a pool that is too new to have one, its present figures. */
+  public Status status(ManagedPool pool) {
+    Status last = status;
+    return last != null
+        ? last
+        : new Status(PoolSnapshot.of(pool, pool.settings()), null, List.of());
+  }
+
+  /** Leaves what the pool has done so far out of the rates and the alarms. */
+  void resetBaseline(ManagedPool pool) {
+    baseline = PoolSnapshot.of(pool, pool.settings()).counts();
+  }
+
+  void takeReading(ManagedPool pool, long now) {
+    everRead = true;
+    if (ended) {
+      return;
+    }
+    PoolSettings settings = pool.settings();
+    PoolSnapshot snapshot = PoolSnapshot.of(pool, settings);
+    PoolSnapshot.Counts interval = snapshot.counts().since(baseline);
+    float seconds = Math.max(now - baselineNanos, 1) / 1e9f;
+    baseline = snapshot.counts();
+    baselineNanos = now;
+
+    StoredReading reading =
+        new StoredReading(
+            System.currentTimeMillis(),
+            snapshot.stats().threads(),
+            snapshot.stats().activeThreads(),
+            snapshot.stats().queued(),
+            (float) interval.completed() / seconds,
+            (float) interval.failed() / seconds,
+            (float) interval.rejected() / seconds,
+            waits.endInterval(),
+            runs.endInterval());
+    history.add(reading);
+    failures.endInterval();
+    List<Health.Reason> reasons = alarms.update(pool, settings, snapshot, interval, now);
+    status = new Status(snapshot, reading, reasons);
+  }
+}

@@ -1,0 +1,129 @@
+package dev.millrace.monitor.internal.sampling;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.PoolRegistry;
+import dev.millrace.monitor.internal.alarm.Notice;
+import dev.millrace.monitor.internal.alarm.PoolAlarms;
+import dev.millrace.monitor.internal.support.DaemonPools;
+import dev.millrace.monitor.internal.support.Describer;
+import dev.millrace.monitor.internal.support.ThrottledLog;
+import dev.millrace.stats.Subscription;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Observes every live pool, and reads them all at intervals on the monitor's thread. */
+public final class Sampler implements AutoCloseable {
+  private static final int FAILURE_QUEUE_CAPACITY = 256;
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
+
+  public final String instance;
+  public final Duration historySpan;
+  public final Describer describer = new Describer();
+
+  private final ExecutorService failureWriter =
+      DaemonPools.serial(
+          FAILURE_QUEUE_CAPACITY,
+          "millrace-monitor-failures",
+          new ThreadPoolExecutor.DiscardPolicy());
+  private final Consumer<Notice> receivers;
+  private final LongSupplier nanoClock;
+  private final ScheduledThreadPoolExecutor thread = DaemonPools.timer("millrace-monitor");
+  private final Map<Long, MonitoredPool> pools = new ConcurrentHashMap<>();
+  private final ThrottledLog log = new ThrottledLog();
+  private final Subscription subscription;
+
+  // readAll() reports its own failures, and close() ends the schedule.
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public Sampler(
+      String instance,
+      Duration interval,
+      Duration historySpan,
+      Consumer<Notice> receivers,
+      LongSupplier nanoClock) {
+    this.instance = instance;
+    this.historySpan = historySpan;
+    this.receivers = receivers;
+    this.nanoClock = nanoClock;
+    this.subscription = PoolRegistry.observeAll(this::attach);
+    forEachPool(MonitoredPool::resetBaseline);
+    thread.scheduleWithFixedDelay(
+        this::readAll, interval.toNanos(), interval.toNanos(), NANOSECONDS);
+  }
+
+  private MonitoredPool attach(ManagedPool pool) {
+    MonitoredPool monitored =
+        new MonitoredPool(
+            pool,
+            new History(historySpan),
+            new RecentFailures(describer, failureWriter),
+            new PoolAlarms(instance, pool, describer, receivers),
+            this::forget,
+            nanoClock.getAsLong());
+    pools.put(monitored.id, monitored);
+    return monitored;
+  }
+
+  /** May be called by any thread. */
+  private void forget(MonitoredPool monitored) {
+    pools.remove(monitored.id);
+    if (monitored.mayHaveAlarms()) {
+      thread.execute(monitored.alarms::clearAll);
+    }
+  }
+
+  public boolean isClosed() {
+    return thread.isShutdown();
+  }
+
+  public @Nullable MonitoredPool find(long poolId) {
+    return pools.get(poolId);
+  }
+
+  /** Takes an extra reading of every pool, so that a test need not wait for the interval. */
+  public Future<?> readNow() {
+    return thread.submit(this::readAll);
+  }
+
+  private void readAll() {
+    forEachPool((monitored, pool) -> monitored.takeReading(pool, nanoClock.getAsLong()));
+  }
+
+  /** Applies the action to each live pool. If it throws for one, logs that and goes on. */
+  public void forEachPool(BiConsumer<MonitoredPool, ManagedPool> action) {
+    for (MonitoredPool monitored : pools.values()) {
+      ManagedPool pool = monitored.pool();
+      try {
+        if (pool == null) {
+          // It was collected. The registry detaches observers only when it is next used.
+          monitored.detached();
+        } else {
+          action.accept(monitored, pool);
+        }
+      } catch (RuntimeException | Error e) {
+        // A subclass or a queue of the user's can throw anything.
+        log.warn("Pool \"" + monitored.name + "\" could not be read by the monitor.", e);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    // Shut down first, so that detaching the pools does not send CLEARED for alarms that are up.
+    thread.shutdown();
+    subscription.close();
+    DaemonPools.awaitOrStop(thread, CLOSE_TIMEOUT);
+    failureWriter.shutdownNow();
+    describer.close();
+  }
+}

@@ -1,0 +1,70 @@
+package dev.millrace.monitor.internal.support;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.time.Duration;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Makes this module's thread pools. They are the JDK's, since a Millrace pool would itself be
+ * monitored, and would take settings that are meant for the application's pools.
+ */
+public final class DaemonPools {
+  private static final long IDLE_SECONDS = 30;
+
+  private DaemonPools() {}
+
+  /** Returns a pool that starts each task at once, or refuses it. */
+  public static ThreadPoolExecutor upTo(int threads, String name) {
+    return new ThreadPoolExecutor(
+        0, threads, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), named(name));
+  }
+
+  /** Returns a pool that runs tasks in order, and has a thread only while it has work. */
+  public static ThreadPoolExecutor serial(
+      int capacity, String name, RejectedExecutionHandler whenFull) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            1, 1, IDLE_SECONDS, SECONDS, new ArrayBlockingQueue<>(capacity), named(name), whenFull);
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  /** Returns a scheduler of one thread, which ignores tasks once it is shut down. */
+  public static ScheduledThreadPoolExecutor timer(String name) {
+    ScheduledThreadPoolExecutor timer =
+        new ScheduledThreadPoolExecutor(1, named(name), new ThreadPoolExecutor.DiscardPolicy());
+    timer.setRemoveOnCancelPolicy(true);
+    return timer;
+  }
+
+  /** Awaits termination, then calls shutdownNow, and returns how many tasks were unfinished. */
+  public static int awaitOrStop(ThreadPoolExecutor pool, Duration timeout) {
+    try {
+      pool.awaitTermination(timeout.toNanos(), NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    int running = pool.getActiveCount();
+    return running + pool.shutdownNow().size();
+  }
+
+  private static ThreadFactory named(String name) {
+    AtomicInteger count = new AtomicInteger();
+    ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    return task -> {
+      // The thread that causes the start may be any pool's worker: inherit none of its context.
+      Thread thread = new Thread(null, task, name + "-" + count.incrementAndGet(), 0, false);
+      thread.setContextClassLoader(loader);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+}

@@ -20,9 +20,9 @@ final class MeterSet {
   }
 
   /**
-   * Registers a meter, and returns it if it is ours. If another party, such as Micrometer's binder
-   * for a JDK pool, has a meter of that name and tags, the registry returns that one. It shows by
-   * its description, and we neither feed nor remove it.
+   * Registers a meter, and returns it if it is ours. If other code, such as Micrometer's binder for
+   * a JDK pool, has a meter of that name and tags, the registry returns that one. We recognize it
+   * by its different description, and neither record to it nor remove it.
    */
   synchronized <M extends Meter> Optional<M> add(
       String description, Function<MeterRegistry, M> register) {

@@ -37,9 +37,10 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
   private boolean closed;
 
   /** A registry that this binder is bound to. */
-  private record Target(MeterRegistry registry, EarlierMeters earlier) {
+  private record Target(MeterRegistry registry, ExistingMeters existing) {
     PoolObserver publish(ManagedPool pool, String name, Tags tags) {
-      return Publication.join(registry, tags.and("name", name), earlier.namesFor(name, tags), pool);
+      return SharedMeters.join(
+          registry, tags.and("name", name), existing.namesFor(name, tags), pool);
     }
   }
 
@@ -121,8 +122,8 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
       if (closed) {
         throw new IllegalStateException("This MillraceMetrics is closed. Make a new one.");
       }
-      try (EarlierMeters earlier = new EarlierMeters(registry)) {
-        subscriptions.add(subscribe.apply(new Target(registry, earlier)));
+      try (ExistingMeters existing = new ExistingMeters(registry)) {
+        subscriptions.add(subscribe.apply(new Target(registry, existing)));
       }
     }
   }

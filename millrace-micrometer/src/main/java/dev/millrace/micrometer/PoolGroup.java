@@ -13,56 +13,56 @@ import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The pools that share a name, read as one. It holds them weakly, and its counts keep what a pool
- * that has left had counted. It reads a pool under no lock.
+ * The pools that share a name, read as one. It holds them weakly, and never reads one under a lock.
+ * The totals keep the counts of pools that have been removed, so they never decrease.
  */
 final class PoolGroup {
-  /** A pool, and how much of each of its tallies is in the totals. */
-  private record Member(WeakReference<ManagedPool> pool, Map<Tally, Long> seen) {}
+  /** A pool, and how much of each of its counters is in the totals. */
+  private record Member(WeakReference<ManagedPool> pool, Map<PoolCounter, Long> seen) {}
 
   private final Map<Long, Member> members = new ConcurrentHashMap<>(2);
 
   /** Guarded by this, as is each member's map. */
-  private final Map<Tally, Long> totals = new EnumMap<>(Tally.class);
+  private final Map<PoolCounter, Long> totals = new EnumMap<>(PoolCounter.class);
 
   /** Adds the pool, unless it is a member. */
   void add(ManagedPool pool) {
     members.putIfAbsent(
-        pool.id(), new Member(new WeakReference<>(pool), new EnumMap<>(Tally.class)));
+        pool.id(), new Member(new WeakReference<>(pool), new EnumMap<>(PoolCounter.class)));
   }
 
-  /** Forgets the pool. What it has counted since it was last read is lost, so catch up first. */
+  /** Forgets the pool. What it has counted since it was last read is lost, so refresh first. */
   void remove(long poolId) {
     members.remove(poolId);
   }
 
   /** Brings the totals up to date with one member. */
-  void catchUp(long poolId) {
-    catchUp(Objects.requireNonNull(members.get(poolId)), Tally.values());
+  void refresh(long poolId) {
+    refresh(Objects.requireNonNull(members.get(poolId)), PoolCounter.values());
   }
 
-  private void catchUp(Member member, Tally... tallies) {
+  private void refresh(Member member, PoolCounter... counters) {
     ManagedPool pool = member.pool().get();
     if (pool != null) {
       PoolStats stats = pool.stats();
-      for (Tally tally : tallies) {
-        advance(member, tally, tally.read(pool, stats));
+      for (PoolCounter counter : counters) {
+        advance(member, counter, counter.read(pool, stats));
       }
     }
   }
 
-  private synchronized void advance(Member member, Tally tally, long count) {
-    long growth = count - member.seen().getOrDefault(tally, 0L);
-    if (growth > 0) { // It is negative if a later reading came first.
-      member.seen().put(tally, count);
-      totals.merge(tally, growth, Long::sum);
+  private synchronized void advance(Member member, PoolCounter counter, long count) {
+    long growth = count - member.seen().getOrDefault(counter, 0L);
+    if (growth > 0) { // It is negative if another thread has applied a newer reading.
+      member.seen().put(counter, count);
+      totals.merge(counter, growth, Long::sum);
     }
   }
 
-  long count(Tally tally) {
-    members.values().forEach(member -> catchUp(member, tally));
+  long count(PoolCounter counter) {
+    members.values().forEach(member -> refresh(member, counter));
     synchronized (this) {
-      return totals.getOrDefault(tally, 0L);
+      return totals.getOrDefault(counter, 0L);
     }
   }
 
@@ -76,12 +76,12 @@ final class PoolGroup {
 
   private DoubleStream each(ToDoubleFunction<ManagedPool> figure) {
     return members.values().stream()
-        .map(PoolGroup::poolOrSweep)
+        .map(PoolGroup::poolIfAlive)
         .filter(Objects::nonNull)
         .mapToDouble(figure);
   }
 
-  private static @Nullable ManagedPool poolOrSweep(Member member) {
+  private static @Nullable ManagedPool poolIfAlive(Member member) {
     ManagedPool pool = member.pool().get();
     if (pool == null) {
       // No thread watches for collected pools: their observers are detached when the pools are

@@ -21,15 +21,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Defines every meter of a group of pools. */
 final class PoolMeters {
+  final Timing waits;
+  final Timing runs;
+
   private final MeterSet meters;
   private final Tags tags;
   private final Set<String> taken;
   private final PoolGroup pools;
-  private final Timing waits;
-  private final Timing runs;
 
-  /** Where one kind of sample goes. There is no timer if another party has its name. */
-  private record Timing(@Nullable WeightedTimer timer, Histogram histogram) {
+  /** Where one kind of sample goes. There is no timer if other code has registered its name. */
+  record Timing(@Nullable WeightedTimer timer, Histogram histogram) {
     void record(long nanos, int weight) {
       histogram.record(nanos, weight);
       if (timer != null) {
@@ -61,20 +62,13 @@ final class PoolMeters {
     }
   }
 
-  void recordWait(long nanos, int weight) {
-    waits.record(nanos, weight);
-  }
-
-  void recordRun(long nanos, int weight) {
-    runs.record(nanos, weight);
-  }
-
   void remove() {
     meters.removeAll();
   }
 
   private void addStandardMeters() {
-    counter("executor.completed", TASKS, tags, "Tasks that ended on a worker", Tally.COMPLETED);
+    counter(
+        "executor.completed", TASKS, tags, "Tasks that ended on a worker", PoolCounter.COMPLETED);
     gauge("executor.active", THREADS, "Threads with a task", p -> jdk(p).getActiveCount());
     gauge("executor.queued", TASKS, "Tasks in the queue", p -> jdk(p).getQueue().size());
     gauge(
@@ -88,11 +82,11 @@ final class PoolMeters {
   }
 
   private void addOwnMeters() {
-    for (Tally outcome : Tally.outcomes()) {
+    for (PoolCounter outcome : PoolCounter.outcomes()) {
       Tags all = tags.and("outcome", outcome.tagValue());
       counter("millrace.tasks", null, all, "Tasks, by how they ended", outcome);
     }
-    for (Tally kind : Tally.overdue()) {
+    for (PoolCounter kind : PoolCounter.overdue()) {
       Tags all = tags.and("kind", kind.tagValue());
       counter("millrace.overdue", TASKS, all, "Tasks that missed a deadline", kind);
     }
@@ -128,11 +122,11 @@ final class PoolMeters {
   }
 
   private void counter(
-      String name, @Nullable String unit, Tags all, String description, Tally tally) {
-    FunctionCounter.Builder<PoolGroup> counter =
-        FunctionCounter.builder(name, pools, group -> group.count(tally));
+      String name, @Nullable String unit, Tags all, String description, PoolCounter counter) {
+    FunctionCounter.Builder<PoolGroup> builder =
+        FunctionCounter.builder(name, pools, group -> group.count(counter));
     if (!taken.contains(name)) {
-      meters.add(description, counter.baseUnit(unit).tags(all).description(description)::register);
+      meters.add(description, builder.baseUnit(unit).tags(all).description(description)::register);
     }
   }
 

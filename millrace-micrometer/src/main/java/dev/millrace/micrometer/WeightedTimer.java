@@ -11,12 +11,12 @@ import java.util.concurrent.atomic.DoubleAdder;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
- * Feeds a standard timer with samples, each of which stands for several tasks.
+ * Records samples in a standard timer, each of which stands for several tasks.
  *
  * <p>A {@link Timer} takes no weight, so a sample is recorded once for each of its tasks. With tiny
  * tasks that would cost more than they do. At the first sample above {@link #MAX_REPEATS}, the
- * timer therefore gives way, for good, to a {@link FunctionTimer} of the same name, which has the
- * count and the sum but no maximum.
+ * timer is therefore replaced, permanently, by a {@link FunctionTimer} of the same name, which has
+ * the count and the sum but no maximum.
  *
  * <p>A timer for which the application has configured a histogram or percentiles always stays: they
  * were asked for, and Prometheus cannot expose a histogram and a summary under one name.
@@ -26,7 +26,7 @@ final class WeightedTimer {
   static final int MAX_REPEATS = 128;
 
   /** UNDECIDED moves to one of the others, once. */
-  private enum Fate {
+  private enum State {
     UNDECIDED,
     KEPT,
     REPLACED
@@ -35,12 +35,12 @@ final class WeightedTimer {
   private final MeterSet meters;
   private final Timer timer;
   private final String description;
-  private final FunctionTimer.Builder<WeightedTimer> successor;
+  private final FunctionTimer.Builder<WeightedTimer> replacement;
 
-  /** Written under this monitor. */
-  private volatile Fate fate = Fate.UNDECIDED;
+  /** Written under the lock on this. */
+  private volatile State state = State.UNDECIDED;
 
-  // What the successor reads.
+  // What the replacement reads.
   private final LongAdder count = new LongAdder();
   private final DoubleAdder totalNanos = new DoubleAdder();
 
@@ -48,13 +48,13 @@ final class WeightedTimer {
     this.meters = meters;
     this.timer = timer;
     this.description = description;
-    successor =
+    replacement =
         FunctionTimer.builder(name, this, t -> t.count.sum(), t -> t.totalNanos.sum(), NANOSECONDS)
             .tags(tags)
             .description(description);
   }
 
-  /** Registers the timer. Returns nothing if it is another party's. */
+  /** Registers the timer. Returns nothing if other code has registered it. */
   static Optional<WeightedTimer> register(
       MeterSet meters, String name, Tags tags, String description) {
     return meters
@@ -63,10 +63,10 @@ final class WeightedTimer {
   }
 
   void record(long nanos, int weight) {
-    if (weight > MAX_REPEATS && fate == Fate.UNDECIDED) {
+    if (weight > MAX_REPEATS && state == State.UNDECIDED) {
       decide();
     }
-    if (fate == Fate.REPLACED) {
+    if (state == State.REPLACED) {
       count.add(weight);
       totalNanos.add((double) nanos * weight);
     } else {
@@ -77,20 +77,21 @@ final class WeightedTimer {
   }
 
   private synchronized void decide() {
-    if (fate != Fate.UNDECIDED) {
+    if (state != State.UNDECIDED) {
       return;
     }
     HistogramSnapshot shape = timer.takeSnapshot();
     if (shape.histogramCounts().length > 0 || shape.percentileValues().length > 0) {
-      fate = Fate.KEPT;
+      state = State.KEPT;
       return;
     }
-    fate = Fate.REPLACED;
-    // The successor goes on from here. A sample that another worker is repeating just now can be
+    state = State.REPLACED;
+    // The replacement starts from the timer's totals. A sample that another worker is repeating
+    // just now can be
     // cut short, which is far less than the error of sampling at this rate.
     count.add(timer.count());
     totalNanos.add(timer.totalTime(NANOSECONDS));
     meters.remove(timer);
-    meters.add(description, successor::register);
+    meters.add(description, replacement::register);
   }
 }

@@ -130,10 +130,10 @@ class LifetimeTest extends MeteredPools {
   void livePoolsOfOneNameAreAddedUpAndNoCountFallsWhenOneEnds() throws Exception {
     bind(new MillraceMetrics());
     MillraceExecutor old = pool("orders", 2);
-    MillraceExecutor successor = pool("orders", 3);
+    MillraceExecutor replacement = pool("orders", 3);
     assertThat(orders("executor_pool_max_threads")).isEqualTo(5);
     run(old, 4);
-    run(successor, 1);
+    run(replacement, 1);
 
     old.close();
 

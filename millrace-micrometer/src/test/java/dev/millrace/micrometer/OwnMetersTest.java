@@ -41,13 +41,13 @@ class OwnMetersTest extends MeteredPools {
   }
 
   @Test
-  void eachTallyReadsItsOwnFigure() {
+  void eachCounterReadsItsOwnFigure() {
     PoolStats stats =
         new PoolStats("orders", 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13);
     MillraceExecutor pool = pool("orders", 1);
 
-    assertThat(Tally.outcomes())
-        .map(tally -> tally.tagValue() + "=" + tally.read(pool, stats))
+    assertThat(PoolCounter.outcomes())
+        .map(counter -> counter.tagValue() + "=" + counter.read(pool, stats))
         .containsExactly(
             "succeeded=1",
             "failed=2",
@@ -58,8 +58,8 @@ class OwnMetersTest extends MeteredPools {
             "handed_off=7",
             "returned=8",
             "removed=9");
-    assertThat(Tally.overdue())
-        .map(tally -> tally.tagValue() + "=" + tally.read(pool, stats))
+    assertThat(PoolCounter.overdue())
+        .map(counter -> counter.tagValue() + "=" + counter.read(pool, stats))
         .containsExactly("queue_timeout=10", "run_timeout=11", "ran_late=12", "missed_run=13");
   }
 

@@ -101,7 +101,7 @@ class TimingsTest extends MeteredPools {
   @Test
   void countGoesOnInEveryRegistryOfAComposite() {
     CompositeMeterRegistry composite = new CompositeMeterRegistry().add(registry);
-    feed = Publication.join(composite, Tags.of("name", "orders"), Set.of(), pool("orders", 1));
+    feed = SharedMeters.join(composite, Tags.of("name", "orders"), Set.of(), pool("orders", 1));
 
     feed.taskRan(MILLISECOND, 10);
     feed.taskRan(MILLISECOND, HEAVY);
@@ -165,7 +165,7 @@ class TimingsTest extends MeteredPools {
   }
 
   private void feedByHand() {
-    feed = Publication.join(registry, Tags.of("name", "orders"), Set.of(), pool("orders", 1));
+    feed = SharedMeters.join(registry, Tags.of("name", "orders"), Set.of(), pool("orders", 1));
   }
 
   private Double bucket(String timing, String bound) {

@@ -11,16 +11,16 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The standard meters that a registry had before a binder came. Spring Boot, for one, publishes its
- * own executors first, and Micrometer warns of a gauge that is registered twice.
+ * The standard meters that a registry had before a binder was bound to it. Spring Boot, for one,
+ * publishes its own executors first, and Micrometer warns of a gauge that is registered twice.
  *
  * <p>Finding a meter means going through all of them, so it is done once, for the pools that exist
  * at that moment, and not each time that a pool is made.
  */
-final class EarlierMeters implements AutoCloseable {
+final class ExistingMeters implements AutoCloseable {
   private volatile Map<String, List<Meter.Id>> byPool;
 
-  EarlierMeters(MeterRegistry registry) {
+  ExistingMeters(MeterRegistry registry) {
     byPool =
         registry.getMeters().stream()
             .map(Meter::getId)

@@ -7,8 +7,8 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.ThreadPoolExecutor;
 
-/** What a pool counts. None of these ever falls. */
-enum Tally {
+/** A pool's counters. None ever decreases. */
+enum PoolCounter {
   COMPLETED,
 
   SUCCEEDED,
@@ -26,13 +26,13 @@ enum Tally {
   RAN_LATE,
   MISSED_RUN;
 
-  /** Returns the ends that a task can come to; each task comes to one. */
-  static Set<Tally> outcomes() {
+  /** Returns the outcomes, of which each task has exactly one. */
+  static Set<PoolCounter> outcomes() {
     return EnumSet.range(SUCCEEDED, REMOVED);
   }
 
   /** Returns the ways in which a deadline is missed. */
-  static Set<Tally> overdue() {
+  static Set<PoolCounter> overdue() {
     return EnumSet.range(QUEUE_TIMEOUT, MISSED_RUN);
   }
 

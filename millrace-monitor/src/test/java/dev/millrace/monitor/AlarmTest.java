@@ -27,6 +27,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -421,6 +422,26 @@ class AlarmTest extends Fixture {
 
       assertThat(notices(pool, FAILURES)).hasSize(1);
       assertThat(log).filteredOn(line -> line.contains("could not be read")).hasSize(3);
+    }
+
+    @Test
+    void errorFromTheLogDoesNotStopTheReadings() throws Exception {
+      manage(
+          new MillraceExecutor(1, 1, 1, HOURS, new LinkedBlockingQueue<>()) {
+            @Override
+            public long getCompletedTaskCount() {
+              throw boom;
+            }
+          });
+      MillraceExecutor pool = pool("orders");
+      Logger.getLogger("dev.millrace")
+          .setFilter(
+              line -> {
+                throw new NoClassDefFoundError("a broken logging back end");
+              });
+      advance(1);
+
+      assertThat(monitor.history(pool)).hasSize(1);
     }
   }
 }

@@ -3,7 +3,7 @@
  * PoolAlarms} has {@code AlarmGauges} measure each kind, and gives the value to that kind's {@code
  * AlarmState}.
  *
- * <p>Only the monitor's thread changes an alarm. A CLEARED notice always follows a RAISED one.
- * Nothing here keeps a pool or a task. It imports {@code support}.
+ * <p>Only the monitor's thread changes an alarm. No CLEARED notice is sent without a RAISED one
+ * before it. Nothing here keeps a pool or a task. It imports {@code support}.
  */
 package dev.millrace.monitor.internal.alarm;

@@ -36,7 +36,7 @@ public final class ThrottledLog {
     }
     try {
       LOGGER.log(level, message + suffix, cause);
-    } catch (RuntimeException brokenLog) {
+    } catch (RuntimeException | Error brokenLog) {
       // A handler of the user's threw, and the monitor's thread must outlive that.
     }
   }

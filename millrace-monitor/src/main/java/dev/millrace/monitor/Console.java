@@ -3,6 +3,12 @@ package dev.millrace.monitor;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.millrace.monitor.internal.console.Access;
+import dev.millrace.monitor.internal.console.Assets;
+import dev.millrace.monitor.internal.console.RequestThreads;
+import dev.millrace.monitor.internal.console.Response;
+import dev.millrace.monitor.internal.console.Routes;
+import dev.millrace.monitor.internal.support.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Inet6Address;
@@ -42,7 +48,7 @@ public final class Console implements AutoCloseable {
     threads = new RequestThreads(builder.requestTimeLimit);
     server.setExecutor(threads);
     server.createContext(
-        "/", new Routes(monitor, new Access(builder.hosts, builder.token), assets));
+        "/", new Routes(monitor.sampler(), new Access(builder.hosts, builder.token), assets));
     // The server's own thread is a daemon only if the thread that starts it is one.
     CompletableFuture.runAsync(server::start, threads).join();
   }
@@ -207,7 +213,7 @@ public final class Console implements AutoCloseable {
             "A console on %s needs a token, because other machines can reach that address"
                 .formatted(address.getHostAddress()));
       }
-      if (monitor != null && monitor.isClosed()) {
+      if (monitor != null && monitor.sampler().isClosed()) {
         throw new IllegalArgumentException("The console's monitor has been closed");
       }
       return new Console(this);

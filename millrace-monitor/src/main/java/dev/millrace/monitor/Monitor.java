@@ -3,6 +3,15 @@ package dev.millrace.monitor;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.monitor.internal.alarm.Health;
+import dev.millrace.monitor.internal.alarm.Notice;
+import dev.millrace.monitor.internal.delivery.Receiver;
+import dev.millrace.monitor.internal.delivery.Receivers;
+import dev.millrace.monitor.internal.delivery.WebhookSender;
+import dev.millrace.monitor.internal.sampling.MonitoredPool;
+import dev.millrace.monitor.internal.sampling.Sampler;
+import dev.millrace.monitor.internal.support.Text;
+import dev.millrace.monitor.internal.support.ThrottledLog;
 import java.lang.System.Logger.Level;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -32,8 +41,10 @@ public final class Monitor implements AutoCloseable {
         builder.instance != null
             ? builder.instance
             : ManagementFactory.getRuntimeMXBean().getName();
-    receivers = new Receivers(instance, builder.receivers());
-    sampler = new Sampler(builder.interval, builder.history, receivers, builder.nanoClock);
+    receivers = new Receivers(builder.receivers());
+    sampler =
+        new Sampler(
+            instance, builder.interval, builder.history, receivers::send, builder.nanoClock);
   }
 
   /** Starts a monitor that sends its alarms to the log. */
@@ -51,16 +62,18 @@ public final class Monitor implements AutoCloseable {
    * of equal readings, only the first and the last are there.
    */
   public List<Reading> history(ManagedPool pool) {
-    PoolWatch watch = sampler.find(pool.id());
-    return watch == null ? List.of() : watch.history.after(Long.MIN_VALUE);
+    MonitoredPool monitored = sampler.find(pool.id());
+    return monitored == null
+        ? List.of()
+        : monitored.history.after(Long.MIN_VALUE).stream().map(Reading::of).toList();
   }
 
   Sampler sampler() {
     return sampler;
   }
 
-  boolean isClosed() {
-    return closed.get();
+  Receivers receivers() {
+    return receivers;
   }
 
   /**
@@ -164,22 +177,23 @@ public final class Monitor implements AutoCloseable {
     private Map<String, Receiver> receivers() {
       Map<String, Receiver> all = new LinkedHashMap<>();
       if (logAlarms) {
-        BoundedLog log = new BoundedLog(LOG_LINES_PER_MINUTE);
+        ThrottledLog log = new ThrottledLog(LOG_LINES_PER_MINUTE);
         all.put("log", notice -> log.write(levelOf(notice), notice.toString(), null));
       }
       for (int i = 0; i < listeners.size(); i++) {
-        all.put("listener-" + (i + 1), listeners.get(i)::accept);
+        Consumer<? super AlarmNotice> listener = listeners.get(i);
+        all.put("listener-" + (i + 1), notice -> listener.accept(AlarmNotice.of(notice)));
       }
       for (int i = 0; i < webhooks.size(); i++) {
         String name = "webhook-" + (i + 1);
-        all.put(name, new WebhookSender(name, webhooks.get(i), WebhookSender.Pace.REAL));
+        all.put(name, webhooks.get(i).sender(name, WebhookSender.Timing.REAL));
       }
       return all;
     }
 
-    private static Level levelOf(AlarmNotice notice) {
+    private static Level levelOf(Notice notice) {
       boolean trouble = Health.given(notice.kind()) != Health.HEALTHY;
-      return trouble && notice.state() == AlarmNotice.State.RAISED ? Level.WARNING : Level.INFO;
+      return trouble && notice.state() == Notice.State.RAISED ? Level.WARNING : Level.INFO;
     }
   }
 }

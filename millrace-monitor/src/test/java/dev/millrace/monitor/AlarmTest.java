@@ -16,6 +16,8 @@ import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.Tuner;
+import dev.millrace.monitor.internal.alarm.Health;
+import dev.millrace.monitor.internal.alarm.PoolAlarms;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.SettingsDocument;
 import java.time.Duration;
@@ -25,6 +27,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -38,7 +41,7 @@ class AlarmTest extends Fixture {
   }
 
   private List<String> notices(ManagedPool pool, AlarmKind kind) {
-    return watchOf(pool).alarms.noticesOldestFirst().stream()
+    return monitored(pool).alarms.noticesOldestFirst().stream()
         .filter(notice -> notice.kind() == kind)
         .map(notice -> notice.state() + " " + notice.message())
         .toList();
@@ -297,7 +300,7 @@ class AlarmTest extends Fixture {
       for (int i = 0; i < 3; i++) {
         fail(pool, 10, boom);
         advance(1);
-        assertThat(watchOf(pool).status(pool).health()).isEqualTo(Health.WARNING);
+        assertThat(monitored(pool).status(pool).health()).isEqualTo(Health.WARNING);
         advance(60);
       }
       advance(300);
@@ -419,6 +422,26 @@ class AlarmTest extends Fixture {
 
       assertThat(notices(pool, FAILURES)).hasSize(1);
       assertThat(log).filteredOn(line -> line.contains("could not be read")).hasSize(3);
+    }
+
+    @Test
+    void errorFromTheLogDoesNotStopTheReadings() throws Exception {
+      manage(
+          new MillraceExecutor(1, 1, 1, HOURS, new LinkedBlockingQueue<>()) {
+            @Override
+            public long getCompletedTaskCount() {
+              throw boom;
+            }
+          });
+      MillraceExecutor pool = pool("orders");
+      Logger.getLogger("dev.millrace")
+          .setFilter(
+              line -> {
+                throw new NoClassDefFoundError("a broken logging back end");
+              });
+      advance(1);
+
+      assertThat(monitor.history(pool)).hasSize(1);
     }
   }
 }

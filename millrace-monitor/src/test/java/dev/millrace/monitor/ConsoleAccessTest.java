@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.Headers;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.monitor.ConsoleClient.Reply;
+import dev.millrace.monitor.internal.console.Access;
+import dev.millrace.monitor.internal.console.HttpException;
+import dev.millrace.monitor.internal.console.Routes;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.Set;
@@ -76,7 +79,7 @@ class ConsoleAccessTest extends Fixture {
 
         access.checkHost(request, InetAddress.getByName(address));
         assertThatThrownBy(() -> access.checkHost(request, InetAddress.getLoopbackAddress()))
-            .isInstanceOf(Refusal.class);
+            .isInstanceOf(HttpException.class);
       }
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.monitor.internal.sampling.MonitoredPool;
 import dev.millrace.settings.PoolSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -111,7 +112,7 @@ abstract class Fixture {
     monitor.sampler().readNow().get();
   }
 
-  PoolWatch watchOf(ManagedPool pool) {
+  MonitoredPool monitored(ManagedPool pool) {
     return monitor.sampler().find(pool.id());
   }
 

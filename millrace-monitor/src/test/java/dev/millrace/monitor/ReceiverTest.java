@@ -3,6 +3,8 @@ package dev.millrace.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.monitor.internal.alarm.Notice;
+import dev.millrace.monitor.internal.delivery.Receivers;
 import dev.millrace.settings.AlarmKind;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,20 +16,20 @@ import org.junit.jupiter.api.Test;
 class ReceiverTest extends Fixture {
   private final BlockingQueue<AlarmNotice> heard = new LinkedBlockingQueue<>();
 
-  static AlarmNotice notice(String message) {
-    return new AlarmNotice(
+  static Notice notice(String message) {
+    return new Notice(
         Instant.parse("2026-03-04T05:06:07Z"),
         "shop-1",
         "orders",
         7,
         AlarmKind.QUEUE_FULL,
-        AlarmNotice.State.RAISED,
+        Notice.State.RAISED,
         message);
   }
 
   private void send(int from, int to) {
     for (int i = from; i <= to; i++) {
-      monitor.sampler().receivers.send(notice("number " + i));
+      monitor.receivers().send(notice("number " + i));
     }
   }
 
@@ -88,7 +90,7 @@ class ReceiverTest extends Fixture {
     send(1, 1_500);
     gate.countDown();
 
-    eventually().until(() -> heard.size() == 1 + Receivers.NOTICES_IN_LINE);
+    eventually().until(() -> heard.size() == 1 + Receivers.QUEUE_CAPACITY);
     assertThat(heard).extracting("message").startsWith("number 0", "number 501", "number 502");
     assertThat(log).singleElement().asString().contains("listener-1 fell 1,000 notices behind");
   }

@@ -3,7 +3,9 @@ package dev.millrace.monitor;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
-import dev.millrace.monitor.RecentFailures.Example;
+import dev.millrace.monitor.internal.sampling.RecentFailures;
+import dev.millrace.monitor.internal.sampling.RecentFailures.Example;
+import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.stats.TaskFailure;
 import java.time.Duration;
 import java.util.List;
@@ -33,8 +35,8 @@ class RecentFailuresTest extends Fixture {
         .failsWithin(Duration.ofSeconds(20))
         .withThrowableOfType(ExecutionException.class);
 
-    eventually().until(() -> !watchOf(pool).failures.oldestFirst().isEmpty());
-    Example example = watchOf(pool).failures.oldestFirst().get(0);
+    eventually().until(() -> !monitored(pool).failures.oldestFirst().isEmpty());
+    Example example = monitored(pool).failures.oldestFirst().get(0);
     assertThat(example.task()).isEqualTo("bill order 7");
     assertThat(example.trace())
         .startsWith("java.lang.IllegalStateException: outer\n  at dev.millrace.monitor.Recent")

@@ -37,7 +37,7 @@ public final class CheckSettings {
     }
     Map<String, PoolSettings> pools;
     try {
-      pools = new TreeMap<>(Tuner.effective(Snapshot.of(Path.of(arguments[0])).parse()));
+      pools = new TreeMap<>(Tuner.effective(FileSnapshot.of(Path.of(arguments[0])).parse()));
     } catch (SettingsException | InvalidPathException e) {
       err.println(arguments[0] + ": " + e.getMessage());
       return 1;

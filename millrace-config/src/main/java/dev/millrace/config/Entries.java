@@ -6,10 +6,10 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 
-/** The flat keys of one document, as a reader of either format finds them. */
+/** Collects one document's dotted keys and their values, from either format. */
 final class Entries {
   private static final String ROOT = "millrace";
-  private static final int MAX_SHOWN = 200;
+  private static final int MAX_QUOTED_CHARS = 200;
 
   private final Map<String, String> values = new LinkedHashMap<>();
 
@@ -18,14 +18,14 @@ final class Entries {
    *
    * @throws SettingsException if it is under a misspelling of {@code millrace}
    */
-  static boolean isOurs(String key) {
+  static boolean isUnderRoot(String key) {
     int dot = key.indexOf('.');
     String root = (dot < 0 ? key : key.substring(0, dot)).toLowerCase(Locale.ROOT);
     if (root.equals(ROOT)) {
       return true;
     }
-    if (differsFromRootInOnePlace(root)) {
-      throw new SettingsException(shown(key) + " is not a key. Did you mean millrace?");
+    if (isMisspelledRoot(root)) {
+      throw new SettingsException(abbreviate(key) + " is not a key. Did you mean millrace?");
     }
     return false;
   }
@@ -35,12 +35,12 @@ final class Entries {
     if (earlier != null) {
       throw new SettingsException(
           "%s is given twice, as \"%s\" and as \"%s\". Keep one."
-              .formatted(shown(key), shown(earlier), shown(value)));
+              .formatted(abbreviate(key), abbreviate(earlier), abbreviate(value)));
     }
   }
 
   SettingsDocument toDocument() {
-    // All that is left of a file whose keys have lost their indentation.
+    // If a YAML file has lost its indentation, only an empty "millrace" key gets here.
     if (values.keySet().stream().allMatch(ROOT::equalsIgnoreCase)) {
       throw new SettingsException(
           "It has no key under \"millrace\". To withdraw every setting, leave millrace.pools with"
@@ -49,14 +49,15 @@ final class Entries {
     return SettingsDocument.of(values);
   }
 
-  /** Returns a document's own text as part of a message, which is one short line. */
-  static String shown(String text) {
-    String start = text.length() > MAX_SHOWN ? text.substring(0, MAX_SHOWN) + "..." : text;
+  /** Shortens text from a document to one line, for use in a message. */
+  static String abbreviate(String text) {
+    String start =
+        text.length() > MAX_QUOTED_CHARS ? text.substring(0, MAX_QUOTED_CHARS) + "..." : text;
     return start.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " ");
   }
 
-  /** Returns whether at most two neighbouring letters were added, left out or replaced. */
-  private static boolean differsFromRootInOnePlace(String word) {
+  /** Returns whether a word is {@code millrace} with a typo in up to two adjacent letters. */
+  private static boolean isMisspelledRoot(String word) {
     for (int start = 0; start <= ROOT.length() - 2; start++) {
       String before = ROOT.substring(0, start);
       String after = ROOT.substring(start + 2);

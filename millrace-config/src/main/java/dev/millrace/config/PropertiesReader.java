@@ -33,7 +33,7 @@ final class PropertiesReader {
 
     Entries entries = new Entries();
     for (Map.Entry<String, String> line : lines) {
-      if (Entries.isOurs(line.getKey())) {
+      if (Entries.isUnderRoot(line.getKey())) {
         entries.add(line.getKey(), line.getValue());
       }
     }

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.SchedulerBuilder;
-import dev.millrace.Tuner;
+import dev.millrace.config.internal.SettingsApplier;
 import dev.millrace.settings.SettingsException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
@@ -26,22 +26,19 @@ import java.util.concurrent.CountDownLatch;
 public final class SettingsFile implements AutoCloseable {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
-  /** A read from a dead network mount never returns, and must not hang a shutdown. */
-  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(10);
-
   private final Path file;
-  private final Tuner tuner;
-  private final Follower follower;
+  private final SettingsApplier applier;
+  private final FilePoller poller;
   private final Thread thread;
   private final CountDownLatch closed = new CountDownLatch(1);
 
   private SettingsFile(Path file, Duration pollInterval) {
     this.file = file;
-    tuner = new Tuner(file.toString());
+    applier = new SettingsApplier(file.toString(), any -> true);
     try {
-      follower = new Follower(file, tuner);
+      poller = new FilePoller(file, applier);
     } catch (RuntimeException e) {
-      tuner.close();
+      applier.tuner().close();
       throw e;
     }
     String name = "millrace-settings-" + file.getFileName();
@@ -71,17 +68,17 @@ public final class SettingsFile implements AutoCloseable {
    * throws a {@link SettingsException} if the two do not fit together.
    */
   public ExecutorBuilder executor(String name) {
-    return tuner.executor(name);
+    return applier.tuner().executor(name);
   }
 
   /** The same as {@link #executor}, for a scheduler. */
   public SchedulerBuilder scheduler(String name) {
-    return tuner.scheduler(name);
+    return applier.tuner().scheduler(name);
   }
 
   /** Returns the names that have settings in force but no live pool. */
   public Set<String> missingPools() {
-    return tuner.missingPools();
+    return applier.tuner().missingPools();
   }
 
   /**
@@ -89,32 +86,24 @@ public final class SettingsFile implements AutoCloseable {
    * not taken it, or nothing if it is in force.
    */
   public Optional<String> error() {
-    return follower.error();
+    return poller.error();
   }
 
   /** Stops following the file. The pools go on running, and keep their settings. */
   @Override
   public void close() {
     closed.countDown();
-    try {
-      if (!thread.equals(Thread.currentThread())) {
-        thread.join(CLOSE_PATIENCE.toMillis());
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    } finally {
-      tuner.close();
-    }
+    applier.closeAfter(thread);
   }
 
   private void pollEvery(Duration interval) {
     while (closed.getCount() > 0) {
       try {
         if (!closed.await(interval.toNanos(), NANOSECONDS)) {
-          follower.poll();
+          poller.poll();
         }
       } catch (InterruptedException e) {
-        // Only close() ends the following: a file that is no longer followed would fail silently.
+        // Only close() stops the polling. Otherwise later edits would be ignored in silence.
       } catch (RuntimeException | Error e) {
         System.getLogger("dev.millrace").log(Level.ERROR, file + " could not be applied.", e);
       }

@@ -36,8 +36,8 @@ public final class SettingsParser {
     try (Reader reader = new UnicodeReader(new ByteArrayInputStream(content))) {
       StringWriter decoded = new StringWriter();
       reader.transferTo(decoded);
-      // Web pages give no-break spaces, and input methods full-width ones. As indentation, they
-      // would put a key outside "millrace" unnoticed.
+      // Text pasted from a web page has no-break spaces, and input methods type full-width ones.
+      // As indentation, they would put a key outside "millrace" unnoticed.
       String text = decoded.toString().replaceAll("\\p{Zs}", " ");
       if (text.isBlank()) {
         throw new SettingsException("It is empty.");

@@ -32,32 +32,32 @@ import org.yaml.snakeyaml.nodes.Tag;
  *
  * <p>It walks the parser's nodes and constructs no objects, so a value is the text that was
  * written: {@code 010} is not octal, and a pool may be named {@code off}. Aliases make the nodes a
- * graph, which can have cycles or unfold to any size, so the walk is bounded in depth and in work.
+ * graph, which can have cycles or expand to any size, so the walk is bounded in depth and in work.
  */
 final class YamlReader {
   private static final int MAX_DEPTH = 50;
-  private static final int MAX_UNFOLDED_CHARS = 8 * SettingsParser.MAX_BYTES;
+  private static final int MAX_EXPANDED_CHARS = 8 * SettingsParser.MAX_BYTES;
 
   private static final Pattern KEY_WITHOUT_SPACE = Pattern.compile("([\\w.-]+)[:=\uFF1A]");
 
-  /** What stands under {@code millrace} at any depth, but for the names of pools and alarms. */
-  private static final Set<String> OUR_WORDS =
+  /** The keys under {@code millrace} at any depth, except the names of pools and alarms. */
+  private static final Set<String> KNOWN_KEYS =
       Stream.concat(
               Stream.of("pools", "defaults", "alarms"), Setting.all().stream().map(Setting::key))
           .map(YamlReader::relaxed)
           .collect(toUnmodifiableSet());
 
   private final Entries entries = new Entries();
-  private long unfoldedChars;
+  private long expandedChars;
 
   private YamlReader() {}
 
   static Entries read(String text) {
     YamlReader reader = new YamlReader();
     List<Node> documents =
-        compose(text.lines().map(YamlReader::withoutIdleTabs).collect(joining("\n")));
+        compose(text.lines().map(YamlReader::replaceInnerTabs).collect(joining("\n")));
     if (documents.size() > 1) {
-      throw refusal(documents.get(1), "a second YAML document starts here. Keep to one.");
+      throw errorAt(documents.get(1), "a second YAML document starts here. Keep to one.");
     }
     for (Node document : documents) {
       reader.addDocument(document);
@@ -66,7 +66,7 @@ final class YamlReader {
   }
 
   /** YAML forbids tabs only as indentation, but the parser refuses most others too. */
-  private static String withoutIdleTabs(String line) {
+  private static String replaceInnerTabs(String line) {
     String content = line.stripLeading();
     if (content.isEmpty()) {
       return "";
@@ -79,14 +79,16 @@ final class YamlReader {
   private static List<Node> compose(String text) {
     LoaderOptions options = new LoaderOptions();
     options.setNestingDepthLimit(MAX_DEPTH);
-    // An alias costs nothing until the walk unfolds it, and any number of pools may share one.
+    // An alias costs nothing until the walk expands it, and any number of pools may share one.
     options.setMaxAliasesForCollections(Integer.MAX_VALUE);
     List<Node> documents = new ArrayList<>();
     try {
       new Yaml(options).composeAll(new StringReader(text)).forEach(documents::add);
     } catch (MarkedYAMLException e) {
       throw new SettingsException(
-          line(e.getProblemMark()) + "this is not valid YAML: " + Entries.shown(e.getProblem()));
+          line(e.getProblemMark())
+              + "this is not valid YAML: "
+              + Entries.abbreviate(e.getProblem()));
     } catch (YAMLException | IllegalArgumentException e) { // The latter for an escape out of range.
       throw new SettingsException("It cannot be read as YAML: " + e.getMessage());
     }
@@ -96,21 +98,21 @@ final class YamlReader {
 
   private void addDocument(Node document) {
     if (!(document instanceof MappingNode mapping)) {
-      throw refusal(
+      throw errorAt(
           document,
           "expected \"millrace:\". Only a name that ends in .properties is read as properties.");
     }
-    boolean followsOurs = false;
+    boolean afterRoot = false;
     for (Map.Entry<String, Node> child : children("", mapping, 0).entrySet()) {
       String key = child.getKey();
-      if (followsOurs && OUR_WORDS.contains(relaxed(key))) {
+      if (afterRoot && KNOWN_KEYS.contains(relaxed(key))) {
         throw new SettingsException(
-            Entries.shown(key)
+            Entries.abbreviate(key)
                 + " is outside \"millrace\". Indent it, or if it is the application's,"
                 + " move it above.");
       }
-      followsOurs = Entries.isOurs(key);
-      if (followsOurs) {
+      afterRoot = Entries.isUnderRoot(key);
+      if (afterRoot) {
         add(key, child.getValue(), 1);
       }
     }
@@ -120,16 +122,16 @@ final class YamlReader {
     if (isEmpty(node)) {
       entries.add(key, "");
     } else if (node instanceof ScalarNode scalar) {
-      spend(node, scalar.getValue().length(), depth);
+      checkLimits(node, scalar.getValue().length(), depth);
       Matcher start = KEY_WITHOUT_SPACE.matcher(scalar.getValue());
-      if (start.lookingAt() && OUR_WORDS.contains(relaxed(start.group(1)))) {
-        throw refusal(node, "a key needs a colon and a space after it: " + scalar.getValue());
+      if (start.lookingAt() && KNOWN_KEYS.contains(relaxed(start.group(1)))) {
+        throw errorAt(node, "a key needs a colon and a space after it: " + scalar.getValue());
       }
       entries.add(key, scalar.getValue());
     } else if (node instanceof MappingNode mapping) {
       children(key + ".", mapping, depth).forEach((child, value) -> add(child, value, depth + 1));
     } else {
-      throw refusal(node, key + " is a list, and no setting takes one.");
+      throw errorAt(node, key + " is a list, and no setting takes one.");
     }
   }
 
@@ -139,34 +141,35 @@ final class YamlReader {
     List<Node> merged = new ArrayList<>();
     for (NodeTuple pair : mapping.getValue()) {
       if (!(pair.getKeyNode() instanceof ScalarNode name)) {
-        throw refusal(pair.getKeyNode(), "a key must be plain text.");
+        throw errorAt(pair.getKeyNode(), "a key must be plain text.");
       }
       String key = prefix + name.getValue();
       Node value = pair.getValueNode();
-      spend(name, key.length(), depth);
+      checkLimits(name, key.length(), depth);
       if (name.getTag().equals(Tag.MERGE)) {
         merged.addAll(value instanceof SequenceNode list ? list.getValue() : List.of(value));
-      } else if (children.putIfAbsent(key, value) != null && Entries.isOurs(key)) {
-        throw refusal(name, key + " is given twice. Keep one.");
+      } else if (children.putIfAbsent(key, value) != null && Entries.isUnderRoot(key)) {
+        throw errorAt(name, key + " is given twice. Keep one.");
       }
     }
     for (Node source : merged) {
       if (!(source instanceof MappingNode inherited)) {
-        throw refusal(source, prefix + "<< can merge only keys with their values.");
+        throw errorAt(source, prefix + "<< can merge only keys with their values.");
       }
-      spend(source, prefix.length(), depth);
+      checkLimits(source, prefix.length(), depth);
       children(prefix, inherited, depth + 1).forEach(children::putIfAbsent);
     }
     return children;
   }
 
-  private void spend(Node node, int chars, int depth) {
+  /** Adds to the document's expanded size, and throws if that or the depth is over its limit. */
+  private void checkLimits(Node node, int chars, int depth) {
     if (depth > MAX_DEPTH) {
-      throw refusal(node, "aliases nest more than " + MAX_DEPTH + " deep.");
+      throw errorAt(node, "aliases nest more than " + MAX_DEPTH + " deep.");
     }
-    unfoldedChars += chars + 1;
-    if (unfoldedChars > MAX_UNFOLDED_CHARS) {
-      throw refusal(node, "with its aliases and keys written out, the document is over 8 MB.");
+    expandedChars += chars + 1;
+    if (expandedChars > MAX_EXPANDED_CHARS) {
+      throw errorAt(node, "with its aliases and keys written out, the document is over 8 MB.");
     }
   }
 
@@ -180,8 +183,8 @@ final class YamlReader {
         : node.getTag().equals(Tag.NULL);
   }
 
-  private static SettingsException refusal(Node node, String problem) {
-    return new SettingsException(line(node.getStartMark()) + Entries.shown(problem));
+  private static SettingsException errorAt(Node node, String problem) {
+    return new SettingsException(line(node.getStartMark()) + Entries.abbreviate(problem));
   }
 
   private static String line(Mark mark) {

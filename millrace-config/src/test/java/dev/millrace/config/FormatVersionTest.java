@@ -14,7 +14,8 @@ class FormatVersionTest {
   @ParameterizedTest
   @ValueSource(strings = {"settings.yaml", "settings.properties"})
   void formatOneStillMeansTheSame(String name) {
-    SettingsDocument document = Snapshot.of(Path.of("src/test/resources/format-1", name)).parse();
+    SettingsDocument document =
+        FileSnapshot.of(Path.of("src/test/resources/format-1", name)).parse();
 
     assertThat(document.poolNames()).containsExactly("orders", "mail.outgoing", "plain");
     assertThat(settings(document, "plain")).containsExactly("keep-alive=30s");

@@ -12,8 +12,8 @@ import org.apache.zookeeper.KeeperException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one instance says about the settings node. It publishes this as JSON. A change took when
- * {@code appliedVersion} is the node's {@code dataVersion} and there is no error.
+ * What one instance says about the settings node. It publishes this as JSON. A change has taken
+ * effect when {@code appliedVersion} is the node's {@code dataVersion} and there is no error.
  *
  * @param instance the name that the instance was given
  * @param seenVersion the node's version at the last read; null if there was no node to read

@@ -2,12 +2,14 @@ package dev.millrace.zookeeper;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.Tuner;
+import dev.millrace.ManagedPool;
+import dev.millrace.config.internal.SettingsApplier;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.WatcherRemoveCuratorFramework;
 import org.apache.curator.framework.imps.CuratorFrameworkState;
@@ -16,12 +18,13 @@ import org.apache.zookeeper.Watcher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The loop that keeps one instance and ZooKeeper in agreement.
+ * The loop that keeps one instance in sync with ZooKeeper.
  *
- * <p>An event only says "look again". Each round reads the settings node, sets the watches and
- * publishes the status from scratch, so a change, a reconnection and a new session are all one
- * case, and no order of events can leave the instance behind. Between events, a tick retries what
- * failed and notices pools that came or went; it sends nothing if there is neither.
+ * <p>A watch or connection event only wakes the loop. Each {@link #sync} reads the settings node,
+ * sets the watches and publishes the status from scratch, so a change, a reconnection and a new
+ * session are all one case, and the order of events does not matter. When no event comes for a
+ * tick, the loop retries a failed sync, and publishes the status if pools have come or gone.
+ * Otherwise it sends nothing.
  *
  * <p>Fields that are not final belong to the loop's thread, unless they are volatile.
  */
@@ -33,6 +36,7 @@ final class NodeFollower implements Runnable {
   private final String source;
   private final String instance;
   private final Duration tick;
+  private final SettingsApplier applier;
   private final SettingsNode settingsNode;
   private final StatusNode statusNode;
   private final Semaphore events = new Semaphore(1);
@@ -44,21 +48,31 @@ final class NodeFollower implements Runnable {
   private volatile InstanceStatus status;
 
   private @Nullable InstanceStatus published;
-  private boolean inAgreement;
+  private boolean inSync;
   private int ticksBetweenRetries = 1;
   private int ticksUntilRetry;
-  private @Nullable String loggedTrouble;
-  private List<String> loggedMissingPools = List.of();
+  private @Nullable String loggedProblem;
 
-  NodeFollower(CuratorFramework client, String path, String instance, Tuner tuner, Duration tick) {
+  NodeFollower(
+      CuratorFramework client,
+      String path,
+      String instance,
+      Predicate<ManagedPool> scope,
+      Duration tick) {
     this.client = client.newWatcherRemoveCuratorFramework();
     this.source = SettingsNode.source(path);
     this.instance = instance;
     this.tick = tick;
     Watcher watcher = event -> events.release();
-    settingsNode = new SettingsNode(this.client, path, tuner, watcher);
+    // This checks the instance's name, and so comes before the applier, which would need closing.
     statusNode = new StatusNode(this.client, path, instance, watcher);
+    applier = new SettingsApplier(source, scope);
+    settingsNode = new SettingsNode(this.client, path, applier, watcher);
     status = new InstanceStatus(instance, null, null, "It has not been read yet.", List.of());
+  }
+
+  SettingsApplier applier() {
+    return applier;
   }
 
   InstanceStatus status() {
@@ -69,7 +83,9 @@ final class NodeFollower implements Runnable {
     boolean unused = firstRead.await(NANOSECONDS.convert(timeout), NANOSECONDS);
   }
 
-  /** Has the loop end. The caller then interrupts it, since Curator may be waiting to connect. */
+  /**
+   * Tells the loop to end. The caller then interrupts it, since Curator may be waiting to connect.
+   */
   void stop() {
     stopped = true;
     events.release();
@@ -87,17 +103,17 @@ final class NodeFollower implements Runnable {
           step(woken);
         }
       } catch (Exception | Error e) {
-        // Curator sets the flag again, which would turn every later wait into a spin.
+        // Curator restores the interrupt flag, which would turn every later wait into a spin.
         Thread.interrupted();
         if (isRunning()) {
           retryLater();
-          logTrouble("could not be read, or the status could not be published: " + e);
+          logProblem("could not be read, or the status could not be published: " + e);
         }
       }
     }
     client.getConnectionStateListenable().removeListener(listener);
     firstRead.countDown();
-    leave();
+    cleanUp();
   }
 
   private boolean isRunning() {
@@ -106,36 +122,36 @@ final class NodeFollower implements Runnable {
 
   private void step(boolean woken) throws Exception {
     if (!client.getZookeeperClient().isConnected()) {
-      inAgreement = false;
+      inSync = false;
       if (!woken) {
-        logTrouble("cannot be followed, since ZooKeeper is out of reach.");
+        logProblem("cannot be followed, since ZooKeeper is out of reach.");
       }
       return;
     }
-    if (woken || (!inAgreement && --ticksUntilRetry <= 0)) {
-      round();
+    if (woken || (!inSync && --ticksUntilRetry <= 0)) {
+      sync();
     }
-    // Not in a round, since the application builds its pools only after the first.
+    // Only on a tick: at the first sync, the application has not built its pools yet.
     if (!woken && firstRead.getCount() == 0) {
       status = settingsNode.status(instance);
-      logMissingPools();
-      if (inAgreement && !status.equals(published)) {
+      applier.logMissingPools();
+      if (inSync && !status.equals(published)) {
         publish();
       }
     }
   }
 
-  private void round() throws Exception {
+  private void sync() throws Exception {
     boolean watching = settingsNode.refresh();
     status = settingsNode.status(instance);
     firstRead.countDown();
     publish();
-    if (loggedTrouble != null) {
-      loggedTrouble = null;
+    if (loggedProblem != null) {
+      loggedProblem = null;
       LOG.log(Level.INFO, source + " is followed again.");
     }
     if (watching) {
-      inAgreement = true;
+      inSync = true;
       ticksBetweenRetries = 1;
     } else {
       retryLater();
@@ -148,27 +164,19 @@ final class NodeFollower implements Runnable {
   }
 
   private void retryLater() {
-    inAgreement = false;
+    inSync = false;
     ticksUntilRetry = ticksBetweenRetries;
     ticksBetweenRetries = Math.min(2 * ticksBetweenRetries, MAX_TICKS_BETWEEN_RETRIES);
   }
 
-  private void logTrouble(String trouble) {
-    if (!trouble.equals(loggedTrouble)) {
-      loggedTrouble = trouble;
-      LOG.log(Level.WARNING, source + " " + trouble + " Pools keep their settings meanwhile.");
+  private void logProblem(String problem) {
+    if (!problem.equals(loggedProblem)) {
+      loggedProblem = problem;
+      LOG.log(Level.WARNING, source + " " + problem + " Pools keep their settings meanwhile.");
     }
   }
 
-  private void logMissingPools() {
-    List<String> missing = status.missingPools();
-    if (!loggedMissingPools.containsAll(missing)) {
-      loggedMissingPools = missing;
-      LOG.log(Level.WARNING, source + " has settings for pools that do not exist: " + missing);
-    }
-  }
-
-  private void leave() {
+  private void cleanUp() {
     Thread.interrupted();
     try {
       if (client.getState() == CuratorFrameworkState.STARTED) {

@@ -19,7 +19,7 @@ final class StatusNode {
       throw new IllegalArgumentException(
           "instance must be a name without a slash, but was \"" + instance + "\"");
     }
-    // The suffix keeps namesakes apart, such as an instance and its crashed predecessor.
+    // The suffix tells apart instances of the same name, such as one that has just restarted.
     String name = instance + "-" + UUID.randomUUID().toString().substring(0, 8);
     this.client = client;
     this.path = PathUtils.validatePath(ZKPaths.makePath(folderOf(settingsPath), name));
@@ -41,7 +41,7 @@ final class StatusNode {
     client.getChildren().usingWatcher(onDeleted).forPath(path);
   }
 
-  /** Returns at once. If ZooKeeper is away, Curator deletes the node when it is back. */
+  /** Returns at once. If ZooKeeper is unreachable, Curator deletes the node when it is back. */
   void remove() throws Exception {
     client.delete().quietly().guaranteed().inBackground().forPath(path);
   }

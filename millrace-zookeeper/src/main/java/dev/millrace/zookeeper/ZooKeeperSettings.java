@@ -3,7 +3,6 @@ package dev.millrace.zookeeper;
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.ManagedPool;
 import dev.millrace.SchedulerBuilder;
-import dev.millrace.Tuner;
 import dev.millrace.settings.SettingsException;
 import java.time.Duration;
 import java.util.function.Predicate;
@@ -23,9 +22,7 @@ import org.apache.curator.utils.PathUtils;
  */
 public final class ZooKeeperSettings implements AutoCloseable {
   static final Duration TICK = Duration.ofSeconds(1);
-  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(10);
 
-  private final Tuner tuner;
   private final NodeFollower follower;
   private final Thread thread;
 
@@ -44,13 +41,7 @@ public final class ZooKeeperSettings implements AutoCloseable {
               + client.getState()
               + ". It need not be connected.");
     }
-    tuner = new Tuner(SettingsNode.source(path), scope);
-    try {
-      follower = new NodeFollower(client, path, instance, tuner, tick);
-    } catch (RuntimeException e) {
-      tuner.close();
-      throw e;
-    }
+    follower = new NodeFollower(client, path, instance, scope, tick);
     thread = new Thread(null, follower, "millrace-zookeeper-" + instance, 0, false);
     thread.setDaemon(true);
   }
@@ -95,12 +86,12 @@ public final class ZooKeeperSettings implements AutoCloseable {
    * build()} throws a {@link SettingsException} if the two do not fit together.
    */
   public ExecutorBuilder executor(String name) {
-    return tuner.executor(name);
+    return follower.applier().tuner().executor(name);
   }
 
   /** The same as {@link #executor}, for a scheduler. */
   public SchedulerBuilder scheduler(String name) {
-    return tuner.scheduler(name);
+    return follower.applier().tuner().scheduler(name);
   }
 
   /** Returns this instance's status, whether or not it could be published. */
@@ -109,21 +100,15 @@ public final class ZooKeeperSettings implements AutoCloseable {
   }
 
   /**
-   * Stops following and has the status node removed, without waiting for ZooKeeper. The client and
-   * the pools go on running, and the pools keep their settings.
+   * Stops following and deletes the status node, without waiting for ZooKeeper. The client and the
+   * pools go on running, and the pools keep their settings.
    */
   @Override
   public void close() {
     follower.stop();
-    try {
-      if (!thread.equals(Thread.currentThread())) {
-        thread.interrupt();
-        thread.join(CLOSE_PATIENCE.toMillis());
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    } finally {
-      tuner.close();
+    if (!thread.equals(Thread.currentThread())) {
+      thread.interrupt();
     }
+    follower.applier().closeAfter(thread);
   }
 }

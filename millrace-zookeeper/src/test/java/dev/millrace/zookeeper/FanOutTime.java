@@ -52,7 +52,7 @@ final class FanOutTime {
   private static void await(Callable<Long> clientsDone) throws Exception {
     long start = System.nanoTime();
     while (clientsDone.call() < CLIENTS) {
-      if (System.nanoTime() - start > Fleet.PATIENCE.toNanos()) {
+      if (System.nanoTime() - start > Fleet.TIMEOUT.toNanos()) {
         throw new IllegalStateException("A client did not get the change");
       }
       Thread.sleep(1);

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  */
 final class Fleet
     implements BeforeAllCallback, BeforeEachCallback, AfterEachCallback, AfterAllCallback {
-  static final Duration PATIENCE = Duration.ofSeconds(40);
+  static final Duration TIMEOUT = Duration.ofSeconds(40);
   static final Duration TICK = Duration.ofMillis(20);
 
   private final Logger logger = Logger.getLogger("dev.millrace");
@@ -119,7 +119,7 @@ final class Fleet
     Awaitility.await()
         .dontCatchUncaughtExceptions()
         .pollInterval(TICK)
-        .atMost(PATIENCE.toSeconds(), SECONDS)
+        .atMost(TIMEOUT.toSeconds(), SECONDS)
         .untilAsserted(assertions);
   }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.zookeeper;
 
-import static dev.millrace.zookeeper.Fleet.PATIENCE;
+import static dev.millrace.zookeeper.Fleet.TIMEOUT;
 import static dev.millrace.zookeeper.Fleet.eventually;
 import static dev.millrace.zookeeper.Server.ordersWith;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -85,7 +85,7 @@ class FollowingTest {
             .getBytes(UTF_8));
     ZooKeeperSettings settings = fleet.follow(fleet.operator, "one");
 
-    assertThat(settings.awaitSettings(PATIENCE)).isTrue();
+    assertThat(settings.awaitSettings(TIMEOUT)).isTrue();
     try (MillraceExecutor work = settings.executor("work").build();
         MillraceScheduler jobs = settings.scheduler("jobs").build()) {
       assertThat(work.submit(() -> Thread.currentThread().isDaemon()).get()).isTrue();
@@ -142,7 +142,7 @@ class FollowingTest {
   @Test
   void nodeMayBeCreatedAfterTheStart() throws Exception {
     assertThat(fleet.statuses()).isEmpty();
-    assertThat(fleet.follow(fleet.operator, "one").awaitSettings(PATIENCE)).isFalse();
+    assertThat(fleet.follow(fleet.operator, "one").awaitSettings(TIMEOUT)).isFalse();
 
     fleet.operator.create().forPath(fleet.path, ordersWith(8));
 
@@ -210,7 +210,7 @@ class FollowingTest {
   void settingsThatDoNotFitASchedulerThrowWithTheNodesName() throws Exception {
     fleet.write("millrace.pools.jobs.when-full: caller-runs".getBytes(UTF_8));
     ZooKeeperSettings settings = fleet.follow(fleet.operator, "one");
-    assertThat(settings.awaitSettings(PATIENCE)).isTrue();
+    assertThat(settings.awaitSettings(TIMEOUT)).isTrue();
 
     assertThatIllegalArgumentException()
         .isThrownBy(settings.scheduler("jobs")::build)
@@ -296,7 +296,7 @@ class FollowingTest {
   @Test
   void closingTheClientEndsTheThread() throws Exception {
     CuratorFramework client = fleet.connect(fleet.client());
-    fleet.follow(client, "one").awaitSettings(PATIENCE);
+    fleet.follow(client, "one").awaitSettings(TIMEOUT);
 
     client.close();
 

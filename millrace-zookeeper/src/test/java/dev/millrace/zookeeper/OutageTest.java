@@ -79,7 +79,7 @@ class OutageTest {
           }
         });
     ZooKeeperSettings settings = fleet.follow(client, "one");
-    assertThat(settings.awaitSettings(Fleet.PATIENCE)).isTrue();
+    assertThat(settings.awaitSettings(Fleet.TIMEOUT)).isTrue();
 
     settings.close();
 

@@ -5,7 +5,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
-import dev.millrace.Tuner;
+import dev.millrace.config.internal.SettingsApplier;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,36 +19,36 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The test takes each look at the file itself, so nothing here depends on time. */
-class FollowerTest {
+/** The test polls the file itself, so nothing here depends on time. */
+class FilePollerTest {
   @RegisterExtension final Fixture fixture = new Fixture();
   @TempDir Path folder;
 
   private Path file;
-  private Tuner tuner;
-  private Follower follower;
+  private SettingsApplier applier;
+  private FilePoller poller;
   private MillraceExecutor orders;
 
   @BeforeEach
   void follow() throws IOException {
     orders = MillraceExecutor.builder("orders").threads(1, 2).queueCapacity(5).build();
     file = Files.writeString(folder.resolve("pools.yaml"), sized(4, 40));
-    tuner = new Tuner(file.toString());
-    follower = new Follower(file, tuner);
+    applier = new SettingsApplier(file.toString(), any -> true);
+    poller = new FilePoller(file, applier);
   }
 
   @AfterEach
   void stop() {
-    tuner.close();
+    applier.tuner().close();
   }
 
   @Test
   void changeIsAppliedOnceItHasSettledAndIsLoggedWithItsSource() throws IOException {
     Files.writeString(file, sized(8, 80));
-    look(Follower.LOOKS_TO_SETTLE);
+    poll(FilePoller.POLLS_TO_SETTLE);
     assertSized(4, 40);
 
-    look(1);
+    poll(1);
 
     assertSized(8, 80);
     assertThat(fixture.messages())
@@ -71,7 +71,7 @@ class FollowerTest {
   void followsAnEditorThatSavesByRename() throws IOException {
     for (int max = 5; max <= 6; max++) {
       Files.move(file, folder.resolve("pools.yaml~" + max));
-      look(1);
+      poll(1);
       Files.move(Files.writeString(folder.resolve("new"), sized(max, 50)), file);
       settle();
 
@@ -101,7 +101,7 @@ class FollowerTest {
     String whole = sized(32, 3200);
     for (int length = 0; length < whole.length(); length++) {
       Files.writeString(file, whole.substring(0, length));
-      look(Follower.LOOKS_TO_SETTLE_IF_SHORTER);
+      poll(FilePoller.POLLS_TO_SETTLE_IF_SHORTER);
       assertSized(4, 40);
     }
     Files.writeString(file, whole);
@@ -198,6 +198,23 @@ class FollowerTest {
   }
 
   @Test
+  void unexpectedFailureIsAnErrorAndIsLoggedOnce() {
+    for (int i = 0; i < 2; i++) {
+      applier.applyIfNew(
+          "revision",
+          "The revision",
+          () -> {
+            throw new IllegalStateException("broken");
+          });
+      applier.checkNewPools();
+    }
+
+    assertThat(poller.error()).get().asString().contains("IllegalStateException: broken");
+    assertThat(fixture.warnings()).containsExactly("The revision could not be applied.");
+    assertSized(4, 40);
+  }
+
+  @Test
   void editThatChangesNoSettingSaysSo() throws IOException {
     Files.writeString(file, sized(4, 40) + "port: 99\n");
     settle();
@@ -220,13 +237,13 @@ class FollowerTest {
     settle();
     try (MillraceExecutor mail = MillraceExecutor.builder("mail").threads(8, 32).build()) {
       settle();
-      assertThat(follower.error()).get().asString().contains(file.toString(), "mail", "(4)");
+      assertThat(poller.error()).get().asString().contains(file.toString(), "mail", "(4)");
 
       mail.setCorePoolSize(2);
       settle();
 
       assertThat(mail.getMaximumPoolSize()).isEqualTo(4);
-      assertThat(follower.error()).isEmpty();
+      assertThat(poller.error()).isEmpty();
     }
   }
 
@@ -250,13 +267,13 @@ class FollowerTest {
         .asString()
         .contains(file.toString())
         .contains(phrases);
-    assertThat(follower.error()).get().asString().contains(file.toString()).contains(phrases);
+    assertThat(poller.error()).get().asString().contains(file.toString()).contains(phrases);
 
     Files.deleteIfExists(file);
     Files.writeString(file, sized(7, 70));
     settle();
     assertSized(7, 70);
-    assertThat(follower.error()).isEmpty();
+    assertThat(poller.error()).isEmpty();
   }
 
   private static String sized(int maxThreads, int capacity) {
@@ -269,12 +286,12 @@ class FollowerTest {
   }
 
   private void settle() {
-    look(Follower.LOOKS_TO_SETTLE_IF_SHORTER + 1);
+    poll(FilePoller.POLLS_TO_SETTLE_IF_SHORTER + 1);
   }
 
-  private void look(int times) {
+  private void poll(int times) {
     for (int i = 0; i < times; i++) {
-      follower.poll();
+      poller.poll();
     }
   }
 }

@@ -12,19 +12,19 @@ import java.nio.file.attribute.BasicFileAttributes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one look at a file found: its bytes, or why there are none. Snapshots are compared by
- * content, since a file can change and keep its size and its time.
+ * A file's bytes at one moment, or why it could not be read. Snapshots are compared by content,
+ * since a file can change and keep its size and modification time.
  */
-record Snapshot(Path file, ByteBuffer content, @Nullable String problem) {
-  /** Reads the file, through whatever links lead to it now. */
-  static Snapshot of(Path file) {
+record FileSnapshot(Path file, ByteBuffer content, @Nullable String problem) {
+  /** Reads the file, resolving symbolic links afresh. */
+  static FileSnapshot of(Path file) {
     try {
       // Opening a named pipe would block until someone writes to it.
       if (!Files.readAttributes(file, BasicFileAttributes.class).isRegularFile()) {
         return unreadable(file, "It is not a regular file.");
       }
       try (InputStream in = Files.newInputStream(file)) {
-        return new Snapshot(
+        return new FileSnapshot(
             file, ByteBuffer.wrap(in.readNBytes(SettingsParser.MAX_BYTES + 1)), null);
       }
     } catch (NoSuchFileException e) {
@@ -34,8 +34,8 @@ record Snapshot(Path file, ByteBuffer content, @Nullable String problem) {
     }
   }
 
-  private static Snapshot unreadable(Path file, String problem) {
-    return new Snapshot(file, ByteBuffer.allocate(0), problem);
+  private static FileSnapshot unreadable(Path file, String problem) {
+    return new FileSnapshot(file, ByteBuffer.allocate(0), problem);
   }
 
   /** Returns the document, or throws a {@link SettingsException}. */

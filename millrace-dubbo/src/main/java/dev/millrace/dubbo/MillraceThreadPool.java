@@ -41,37 +41,38 @@ public final class MillraceThreadPool implements ThreadPool {
         url.getParameter(
             THREAD_NAME_KEY,
             String.valueOf(url.getAttribute(THREAD_NAME_KEY, DEFAULT_THREAD_NAME)));
-    int threads = number(url, THREADS_KEY, DEFAULT_THREADS, 1, Integer.MAX_VALUE);
-    int core = number(url, CORE_THREADS_KEY, DEFAULT_CORE_THREADS, 0, threads);
-    int queues = number(url, QUEUES_KEY, DEFAULT_QUEUES, Integer.MIN_VALUE, Integer.MAX_VALUE);
-    int alive = number(url, ALIVE_KEY, DEFAULT_ALIVE, 0, Integer.MAX_VALUE);
+    int threads = intParameter(url, THREADS_KEY, DEFAULT_THREADS, 1, Integer.MAX_VALUE);
+    int core = intParameter(url, CORE_THREADS_KEY, DEFAULT_CORE_THREADS, 0, threads);
+    int queues =
+        intParameter(url, QUEUES_KEY, DEFAULT_QUEUES, Integer.MIN_VALUE, Integer.MAX_VALUE);
+    int alive = intParameter(url, ALIVE_KEY, DEFAULT_ALIVE, 0, Integer.MAX_VALUE);
     return MillraceExecutor.builder(name)
         .threads(core, threads)
         .queueCapacity(queues < 0 ? Integer.MAX_VALUE : queues)
         .keepAlive(Duration.ofMillis(alive))
         .threadFactory(new NamedInternalThreadFactory(name, /* daemon= */ true))
-        // Dubbo's exhaustion listeners, metrics and thread dump all hang on this handler.
+        // Dubbo's exhaustion listeners, metrics and thread dump all depend on this handler.
         .whenFull(new AbortPolicyWithReport(name, url))
         .build();
   }
 
-  private static int number(URL url, String key, int byDefault, int least, int most) {
+  private static int intParameter(URL url, String key, int defaultValue, int min, int max) {
     int value;
     try {
-      value = url.getParameter(key, byDefault);
+      value = url.getParameter(key, defaultValue);
     } catch (NumberFormatException e) {
-      throw refusal(url, key, "a whole number");
+      throw invalid(url, key, "a whole number");
     }
-    if (value < least) {
-      throw refusal(url, key, least + " or more");
+    if (value < min) {
+      throw invalid(url, key, min + " or more");
     }
-    if (value > most) {
-      throw refusal(url, key, most + " or less");
+    if (value > max) {
+      throw invalid(url, key, max + " or less");
     }
     return value;
   }
 
-  private static IllegalArgumentException refusal(URL url, String key, String wanted) {
+  private static IllegalArgumentException invalid(URL url, String key, String wanted) {
     return new IllegalArgumentException(
         "threadpool=millrace needs %s to be %s, but it was \"%s\""
             .formatted(key, wanted, url.getParameter(key)));

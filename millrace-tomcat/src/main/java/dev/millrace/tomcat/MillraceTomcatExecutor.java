@@ -35,20 +35,22 @@ import org.jspecify.annotations.Nullable;
  * <p>Tomcat starts and stops it. Each start checks the attributes and makes a new {@link #pool}.
  * While it runs, the setters of the sizes and the idle time change that pool, and their getters
  * read it, so they also show what was retuned there. Names, {@code daemon}, the priority and {@code
- * autoSize} count from the next start.
+ * autoSize} take effect at the next start.
  *
  * @see OverloadValve
  */
 // The superclass's own pool is never made, so every method that would use it is overridden. We
-// extend it because Tomcat tells no other kind of executor that an application has stopped.
+// extend it because Tomcat calls contextStopping() only on this kind of executor.
 public final class MillraceTomcatExecutor extends StandardThreadExecutor
     implements ExecutorService {
   private boolean autoSize;
-  private @Nullable OverloadValve valve;
+
+  /** Written under this object's monitor, and read by submitters. */
+  private volatile @Nullable OverloadValve valve;
 
   // Null unless started. Like the attributes, they are written under this object's monitor.
   private volatile @Nullable MillraceExecutor pool;
-  private volatile @Nullable OverflowLane lane;
+  private volatile @Nullable OverflowPool overflow;
 
   /** Creates an executor named {@code tomcat}. */
   public MillraceTomcatExecutor() {
@@ -56,8 +58,8 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
   }
 
   /**
-   * Has a connector of an embedded server run its requests here. The executor joins the connector's
-   * service, which starts and stops it, and the server gets a {@link
+   * Makes this the executor of a connector in an embedded server. The executor joins the
+   * connector's service, which starts and stops it, and the server gets a {@link
    * ThreadLocalLeakPreventionListener} unless it has one. Several connectors may share an executor.
    *
    * @throws IllegalStateException if the connector is in no server yet, or has started
@@ -76,14 +78,14 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
       var listener = new ThreadLocalLeakPreventionListener();
       server.addLifecycleListener(listener);
       if (server.getState().isAvailable()) {
-        // It looks for the applications on this event, which has passed.
+        // The listener registers with the applications on this event, which it has missed.
         listener.lifecycleEvent(new LifecycleEvent(server, BEFORE_START_EVENT, null));
       }
     }
   }
 
   /**
-   * Returns the pool, for its figures and settings. Leave its shutdown to Tomcat.
+   * Returns the pool, for its statistics and settings. Leave its shutdown to Tomcat.
    *
    * @throws IllegalStateException if the executor is not started
    */
@@ -108,13 +110,13 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
               .daemon(daemon);
       int core = Math.min(minSpareThreads, maxThreads);
       builder = autoSize ? builder.autoSize(core, maxThreads) : builder.threads(core, maxThreads);
-      if (valve != null && valve.getState().isAvailable()) {
-        builder.whenFull(Overload.fallback(openLane(valve)));
+      if (isValveRunning()) {
+        builder.whenFull(overflowPolicy());
       }
-      MillraceExecutor fresh = builder.build();
-      WorkerThreads.install(fresh, namePrefix, threadPriority);
-      pool = fresh;
-      fresh.prestartAllCoreThreads();
+      MillraceExecutor created = builder.build();
+      WorkerThreads.install(created, namePrefix, threadPriority);
+      pool = created;
+      created.prestartAllCoreThreads();
     } catch (IllegalArgumentException e) {
       throw new LifecycleException(label() + " cannot start: " + e.getMessage(), e);
     }
@@ -145,7 +147,7 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     setState(LifecycleState.STOPPING);
     eachPool(MillraceTomcatExecutor::stopNow);
     pool = null;
-    lane = null;
+    overflow = null;
   }
 
   private static void stopNow(MillraceExecutor running) {
@@ -161,7 +163,7 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
 
   /**
    * Replaces every thread as soon as it is idle, unless {@code threadRenewalDelay} is negative.
-   * What the stopped application left in thread-locals goes with them.
+   * That releases the thread-locals of the stopped application.
    */
   @Override
   public void contextStopping() {
@@ -170,26 +172,29 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     }
   }
 
-  /** Sends what the pool has no room for to a lane on which the valve answers it. */
-  synchronized void shedThrough(OverloadValve starting) {
-    valve = starting;
-    if (pool != null) {
-      pool.setRejectedExecutionHandler(Overload.fallback(openLane(starting)));
-    }
+  /** Called by a valve as it starts. From then on, a full pool falls back to the overflow pool. */
+  synchronized void setValve(OverloadValve valve) {
+    this.valve = valve;
+    ifRunning(running -> running.setRejectedExecutionHandler(overflowPolicy()));
   }
 
-  private OverflowLane openLane(OverloadValve answering) {
-    OverflowLane open = lane != null ? lane : new OverflowLane(name, namePrefix, threadPriority);
-    open.serve(answering);
-    lane = open;
-    return open;
+  private boolean isValveRunning() {
+    OverloadValve current = valve;
+    return current != null && current.getState().isAvailable();
+  }
+
+  private Overload overflowPolicy() {
+    if (overflow == null) {
+      overflow = new OverflowPool(name, namePrefix, threadPriority, this::isValveRunning);
+    }
+    return Overload.fallback(overflow);
   }
 
   private void eachPool(Consumer<MillraceExecutor> action) {
     ifRunning(action);
-    OverflowLane open = lane;
-    if (open != null) {
-      action.accept(open.pool);
+    OverflowPool current = overflow;
+    if (current != null) {
+      action.accept(current.pool);
     }
   }
 
@@ -200,9 +205,9 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     }
   }
 
-  private int read(ToIntFunction<MillraceExecutor> figure, int whenStopped) {
+  private int read(ToIntFunction<MillraceExecutor> getter, int whenStopped) {
     MillraceExecutor running = pool;
-    return running == null ? whenStopped : figure.applyAsInt(running);
+    return running == null ? whenStopped : getter.applyAsInt(running);
   }
 
   private String label() {
@@ -218,8 +223,8 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
   }
 
   /**
-   * Has the pool find its own size between {@code minSpareThreads} and {@code maxThreads}. By
-   * default it adds a thread whenever all are busy, as Tomcat's does.
+   * Sets whether the pool finds its own size between {@code minSpareThreads} and {@code
+   * maxThreads}. By default it adds a thread whenever all are busy, as Tomcat's does.
    */
   public synchronized void setAutoSize(boolean autoSize) {
     this.autoSize = autoSize;
@@ -310,7 +315,7 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     return pool != null;
   }
 
-  // Figures
+  // Statistics
 
   @Override
   public int getActiveCount() {
@@ -345,7 +350,7 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
 
   // Tasks
 
-  private MillraceExecutor accepting() {
+  private MillraceExecutor poolOrReject() {
     MillraceExecutor running = pool;
     if (running == null) {
       throw new RejectedExecutionException(label() + " refused a task: it is not started.");
@@ -355,48 +360,48 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
 
   @Override
   public void execute(Runnable task) {
-    accepting().execute(task);
+    poolOrReject().execute(task);
   }
 
   @Override
   public Future<?> submit(Runnable task) {
-    return accepting().submit(task);
+    return poolOrReject().submit(task);
   }
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Runnable task, T result) {
-    return accepting().submit(task, result);
+    return poolOrReject().submit(task, result);
   }
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
-    return accepting().submit(task);
+    return poolOrReject().submit(task);
   }
 
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
-    return accepting().invokeAll(tasks);
+    return poolOrReject().invokeAll(tasks);
   }
 
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException {
-    return accepting().invokeAll(tasks, timeout, unit);
+    return poolOrReject().invokeAll(tasks, timeout, unit);
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
       throws InterruptedException, ExecutionException {
-    return accepting().invokeAny(tasks);
+    return poolOrReject().invokeAny(tasks);
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    return accepting().invokeAny(tasks, timeout, unit);
+    return poolOrReject().invokeAny(tasks, timeout, unit);
   }
 
   /** Does nothing: only Tomcat stops it. */

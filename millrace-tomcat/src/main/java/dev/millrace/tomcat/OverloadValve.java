@@ -58,7 +58,7 @@ public final class OverloadValve extends ValveBase {
           "OverloadValve needs a MillraceTomcatExecutor, but " + engine.getService() + " has none");
     }
     super.startInternal();
-    executors.forEach(executor -> executor.shedThrough(this));
+    executors.forEach(executor -> executor.setValve(this));
   }
 
   private static List<MillraceTomcatExecutor> executorsOf(Service service) {
@@ -74,13 +74,13 @@ public final class OverloadValve extends ValveBase {
 
   @Override
   public void invoke(Request request, Response response) throws IOException, ServletException {
-    OverflowLane lane = OverflowLane.current();
-    if (lane == null || request.isAsync()) {
+    OverflowPool overflow = OverflowPool.current();
+    if (overflow == null || request.isAsync()) {
       getNext().invoke(request, response);
       return;
     }
     refused.increment();
-    // Not sendError, which would have the host run the application's error page.
+    // Not sendError, which would make the host run the application's error page.
     response.setStatus(HttpServletResponse.SC_SERVICE_UNAVAILABLE);
     int seconds = retryAfter;
     if (seconds >= 0) {
@@ -88,8 +88,9 @@ public final class OverloadValve extends ValveBase {
     }
     response.setContentLength(0);
     // Tomcat now reads the rest of an HTTP/1 upload, so that closing the connection does not reset
-    // it before the client has seen the answer. That blocks, and slow uploads could take the lane.
-    if (request.getProtocol().startsWith("HTTP/1") && !lane.canSpareCurrentThread()) {
+    // it before the client has seen the answer. That blocks, and slow uploads could occupy every
+    // overflow thread.
+    if (request.getProtocol().startsWith("HTTP/1") && !overflow.canSpareCurrentThread()) {
       request.getCoyoteRequest().action(ActionCode.DISABLE_SWALLOW_INPUT, null);
     }
   }

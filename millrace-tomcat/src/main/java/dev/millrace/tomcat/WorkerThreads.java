@@ -7,31 +7,22 @@ import java.util.concurrent.atomic.AtomicLong;
 /**
  * Gives a pool's threads Tomcat's names, priority and class loader.
  *
- * <p>An application's own code can cause a thread to start. The pool's factory still makes each
- * one, because its threads inherit nothing from their creator.
+ * <p>A thread may be started from an application's code. So the pool's own factory still creates
+ * it, because its threads inherit nothing from their creator that would leak the application.
  */
-final class WorkerThreads implements ThreadFactory {
-  private final AtomicLong made = new AtomicLong();
-  private final ThreadFactory clean;
-  private final String prefix;
-  private final int priority;
-
-  private WorkerThreads(ThreadFactory clean, String prefix, int priority) {
-    this.clean = clean;
-    this.prefix = prefix;
-    this.priority = priority;
-  }
+final class WorkerThreads {
+  private WorkerThreads() {}
 
   static void install(MillraceExecutor pool, String prefix, int priority) {
-    pool.setThreadFactory(new WorkerThreads(pool.getThreadFactory(), prefix, priority));
-  }
-
-  @Override
-  public Thread newThread(Runnable body) {
-    Thread thread = clean.newThread(body);
-    thread.setName(prefix + made.incrementAndGet());
-    thread.setPriority(priority);
-    thread.setContextClassLoader(WorkerThreads.class.getClassLoader());
-    return thread;
+    ThreadFactory delegate = pool.getThreadFactory();
+    AtomicLong count = new AtomicLong();
+    pool.setThreadFactory(
+        body -> {
+          Thread thread = delegate.newThread(body);
+          thread.setName(prefix + count.incrementAndGet());
+          thread.setPriority(priority);
+          thread.setContextClassLoader(WorkerThreads.class.getClassLoader());
+          return thread;
+        });
   }
 }

@@ -3,25 +3,31 @@ package dev.millrace.tomcat;
 import dev.millrace.MillraceExecutor;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A few threads that take the socket events for which the main pool has no room.
  *
- * <p>Nobody can tell a new request from an event of one in progress until Tomcat has processed it.
- * So the lane refuses neither, and the {@link OverloadValve} turns away the new ones. The
+ * <p>A new request cannot be told from an event of one in progress until Tomcat has processed it.
+ * So this pool accepts both, and the {@link OverloadValve} answers the new ones with 503. The
  * connectors' {@code maxConnections} bounds its queue.
  */
-final class OverflowLane implements Executor {
+final class OverflowPool implements Executor {
   /** A 503 takes microseconds, but an event of a request in progress can hold a thread. */
   private static final int THREADS = 8;
 
-  private static final ThreadLocal<OverflowLane> CURRENT = new ThreadLocal<>();
+  private static final ThreadLocal<OverflowPool> CURRENT = new ThreadLocal<>();
 
   final MillraceExecutor pool;
-  private volatile @Nullable OverloadValve valve;
+  private final BooleanSupplier valveIsRunning;
 
-  OverflowLane(String executorName, String threadPrefix, int threadPriority) {
+  OverflowPool(
+      String executorName,
+      String threadPrefix,
+      int threadPriority,
+      BooleanSupplier valveIsRunning) {
+    this.valveIsRunning = valveIsRunning;
     pool =
         MillraceExecutor.builder(executorName + "-overflow")
             .threads(0, THREADS)
@@ -31,8 +37,8 @@ final class OverflowLane implements Executor {
     WorkerThreads.install(pool, threadPrefix + "overflow-", threadPriority);
   }
 
-  /** Returns the lane that the calling thread belongs to, if any. */
-  static @Nullable OverflowLane current() {
+  /** Returns the overflow pool that the calling thread belongs to, if any. */
+  static @Nullable OverflowPool current() {
     return CURRENT.get();
   }
 
@@ -41,14 +47,9 @@ final class OverflowLane implements Executor {
     return pool.getActiveCount() <= pool.getMaximumPoolSize() / 2;
   }
 
-  void serve(OverloadValve answering) {
-    valve = answering;
-  }
-
   @Override
   public void execute(Runnable event) {
-    OverloadValve answering = valve;
-    if (answering == null || !answering.getState().isAvailable()) {
+    if (!valveIsRunning.getAsBoolean()) {
       throw new RejectedExecutionException(
           "Pool \"" + pool.name() + "\" refused a task: its OverloadValve has stopped.");
     }

@@ -1,10 +1,13 @@
 package dev.millrace.spring;
 
-import static dev.millrace.spring.ContextPools.EXECUTOR;
-import static dev.millrace.spring.ContextPools.MVC_EXECUTOR;
-import static dev.millrace.spring.ContextPools.SCHEDULER;
+import static dev.millrace.spring.internal.context.ContextPools.EXECUTOR;
+import static dev.millrace.spring.internal.context.ContextPools.MVC_EXECUTOR;
+import static dev.millrace.spring.internal.context.ContextPools.SCHEDULER;
 
 import dev.millrace.settings.SettingsException;
+import dev.millrace.spring.internal.context.ContextPools;
+import dev.millrace.spring.internal.executor.PoolFactories;
+import dev.millrace.spring.internal.properties.MillraceProperties;
 import java.util.concurrent.Executor;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.annotation.Qualifier;
@@ -22,9 +25,9 @@ import org.springframework.util.ClassUtils;
 /**
  * Defines the starter's beans, once Boot has defined its own.
  *
- * <p>So no condition of Boot's sees them, and Boot alone decides whether an application gets a pool
- * for its tasks, virtual threads, or nothing because it has its own. Where Boot chose a pool, a
- * subclass on Millrace takes its place.
+ * <p>Boot's conditions therefore do not see them, and Boot alone decides whether an application
+ * gets a pool for its tasks, virtual threads, or nothing because it has its own. Where Boot chose a
+ * pool, a subclass on Millrace takes its place.
  */
 final class BeanDefinitions {
   private static final String MVC_CONFIGURER =
@@ -41,74 +44,82 @@ final class BeanDefinitions {
     this.factory = factory;
     this.registry = (BeanDefinitionRegistry) factory;
     this.pools = pools;
-    this.options = pools.options;
+    this.options = pools.options();
   }
 
   void register() {
-    if (isBootsPool(EXECUTOR, ThreadPoolTaskExecutor.class)) {
+    if (isBootPool(EXECUTOR, ThreadPoolTaskExecutor.class)) {
       if (options.async().enabled()) {
-        replace(EXECUTOR, madeBy(PoolFactories.class, "executor"));
+        replace(EXECUTOR, factoryMethod(PoolFactories.class, "executor"));
       }
       if (options.async().enabled() != options.mvc().enabled() && hasBean(MVC_CONFIGURER)) {
         registerMvcExecutor();
       }
     }
-    if (options.scheduling().enabled() && isBootsPool(SCHEDULER, ThreadPoolTaskScheduler.class)) {
-      replace(SCHEDULER, madeBy(PoolFactories.class, "scheduler"));
+    if (options.scheduling().enabled() && isBootPool(SCHEDULER, ThreadPoolTaskScheduler.class)) {
+      replace(SCHEDULER, factoryMethod(PoolFactories.class, "scheduler"));
     }
     registerNamedPools();
     registerMonitoring();
   }
 
   /** Returns whether one of Boot's auto-configurations defined the bean. */
-  static boolean isBoots(ConfigurableListableBeanFactory factory, String name) {
+  static boolean isDefinedByBoot(ConfigurableListableBeanFactory factory, String name) {
     // An imported configuration's bean is named after its class.
-    String maker =
+    String configuration =
         factory.containsBeanDefinition(name)
             ? factory.getBeanDefinition(name).getFactoryBeanName()
             : null;
-    return maker != null && maker.startsWith("org.springframework.boot.");
+    return configuration != null && configuration.startsWith("org.springframework.boot.");
   }
 
-  private boolean isBootsPool(String name, Class<?> type) {
-    return isBoots(factory, name)
+  private boolean isBootPool(String name, Class<?> type) {
+    return isDefinedByBoot(factory, name)
         && !factory.containsSingleton(name)
         && type == factory.getType(name, false);
   }
 
-  private void replace(String name, RootBeanDefinition ours) {
+  private void replace(String name, RootBeanDefinition replacement) {
     // Another post-processor may have set these.
-    ours.setDependsOn(factory.getBeanDefinition(name).getDependsOn());
-    ours.setPrimary(factory.getBeanDefinition(name).isPrimary());
+    replacement.setDependsOn(factory.getBeanDefinition(name).getDependsOn());
+    replacement.setPrimary(factory.getBeanDefinition(name).isPrimary());
     registry.removeBeanDefinition(name);
-    registry.registerBeanDefinition(name, ours);
+    registry.registerBeanDefinition(name, replacement);
   }
 
-  /** Boot gives both one executor. If only one of them is to run on Millrace, that takes two. */
+  /**
+   * Boot shares one executor between async methods and MVC. A second is needed if only one of them
+   * runs on Millrace.
+   */
   private void registerMvcExecutor() {
     if (!factory.containsBean(MVC_EXECUTOR)) {
-      registerByNameOnly(MVC_EXECUTOR, madeBy(PoolFactories.class, "mvcExecutor"));
-      registry.registerBeanDefinition("millraceMvcAsync", madeBy(MvcAsync.class, "create"));
+      registerByNameOnly(MVC_EXECUTOR, factoryMethod(PoolFactories.class, "mvcExecutor"));
+      registry.registerBeanDefinition(
+          "millraceMvcAsync", new RootBeanDefinition(MvcAsyncConfigurer.class));
     }
   }
 
   private void registerNamedPools() {
     boolean hadTaskExecutor = hasBean(TaskExecutor.class);
     for (String name : pools.names()) {
-      String spareName = "millrace.pools." + name;
-      if (!ContextPools.OWN_NAMES.contains(name) && !isExecutor(name) && !isExecutor(spareName)) {
-        RootBeanDefinition pool = madeBy(PoolFactories.class, "namedPool");
+      String fallbackName = "millrace.pools." + name;
+      if (!ContextPools.BOOT_POOL_NAMES.contains(name)
+          && !isExecutor(name)
+          && !isExecutor(fallbackName)) {
+        RootBeanDefinition pool = factoryMethod(PoolFactories.class, "namedPool");
         pool.getConstructorArgumentValues().addIndexedArgumentValue(0, name);
         // Spring would pick close(), which waits for as long as a task takes.
         pool.setDestroyMethodName("shutdownNow");
-        // A service called Orders may well want a pool called orders.
+        // Another bean, such as a service called Orders, may have the pool's name. The qualifier
+        // still finds the pool.
         pool.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
-        registerByNameOnly(factory.containsBean(name) ? spareName : name, pool);
+        registerByNameOnly(factory.containsBean(name) ? fallbackName : name, pool);
       }
     }
     if (!hadTaskExecutor && hasBean(TaskExecutor.class)) {
       // Spring runs a bare @Async on the only TaskExecutor that it finds, default candidate or
-      // not. A second one, which nothing uses, makes it look further, as it did before.
+      // not. A second one, which nothing uses, makes it fall back to its default, as without the
+      // starter.
       registerByNameOnly(
           "millraceNoDefaultExecutor", new RootBeanDefinition(SyncTaskExecutor.class));
     }
@@ -130,10 +141,12 @@ final class BeanDefinitions {
               .formatted(console ? "console" : "monitor"));
     }
     if (!hasBean(MONITOR)) {
-      registry.registerBeanDefinition("millraceMonitor", madeBy(Monitoring.class, "monitor"));
+      registry.registerBeanDefinition(
+          "millraceMonitor", factoryMethod(MonitorFactories.class, "monitor"));
     }
     if (console && !hasBean(CONSOLE)) {
-      registry.registerBeanDefinition("millraceConsole", madeBy(Monitoring.class, "console"));
+      registry.registerBeanDefinition(
+          "millraceConsole", factoryMethod(MonitorFactories.class, "console"));
     }
   }
 
@@ -148,14 +161,14 @@ final class BeanDefinitions {
         > 0;
   }
 
-  /** Registers a bean that injection by type alone passes over. */
+  /** Registers a bean that injection by type alone ignores. */
   private void registerByNameOnly(String name, RootBeanDefinition definition) {
     definition.setDefaultCandidate(false);
     registry.registerBeanDefinition(name, definition);
   }
 
   /** Returns a definition that calls a static method, and injects its parameters. */
-  private static RootBeanDefinition madeBy(Class<?> type, String method) {
+  private static RootBeanDefinition factoryMethod(Class<?> type, String method) {
     RootBeanDefinition definition = new RootBeanDefinition(type);
     definition.setFactoryMethodName(method);
     definition.setAutowireMode(AbstractBeanDefinition.AUTOWIRE_CONSTRUCTOR);

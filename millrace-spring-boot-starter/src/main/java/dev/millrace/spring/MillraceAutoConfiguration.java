@@ -1,6 +1,9 @@
 package dev.millrace.spring;
 
 import dev.millrace.micrometer.MillraceMetrics;
+import dev.millrace.spring.internal.context.ContextPools;
+import dev.millrace.spring.internal.context.DestroyMethods;
+import dev.millrace.spring.internal.executor.GracefulShutdown;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -24,7 +27,7 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
  */
 @AutoConfiguration
 @Conditional(MillraceAutoConfiguration.Enabled.class)
-@Import({TomcatPool.OnBoot3.class, TomcatPool.OnBoot4.class})
+@Import({TomcatConfiguration.OnBoot3.class, TomcatConfiguration.OnBoot4.class})
 public final class MillraceAutoConfiguration {
   MillraceAutoConfiguration() {}
 
@@ -44,8 +47,8 @@ public final class MillraceAutoConfiguration {
   }
 
   @Bean
-  Drain millraceDrain(ConfigurableApplicationContext context, ContextPools pools) {
-    return new Drain(context, pools);
+  GracefulShutdown millraceDrain(ConfigurableApplicationContext context, ContextPools pools) {
+    return new GracefulShutdown(context, pools);
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -76,7 +79,7 @@ public final class MillraceAutoConfiguration {
     }
   }
 
-  /** Unlike a condition on the property's text, this refuses a word that is no boolean. */
+  /** Unlike {@code @ConditionalOnProperty}, this fails on a value that is not a boolean. */
   static final class Enabled implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {

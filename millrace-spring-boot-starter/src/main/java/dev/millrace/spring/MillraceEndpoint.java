@@ -5,6 +5,7 @@ import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.
 
 import dev.millrace.ManagedPool;
 import dev.millrace.settings.SettingsException;
+import dev.millrace.spring.internal.context.ContextPools;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.SizingAdvice;
@@ -46,12 +47,12 @@ public class MillraceEndpoint {
   }
 
   /**
-   * Retunes a pool, wholly or not at all, and returns the {@link Changes} or a {@link Refusal}.
+   * Retunes a pool, atomically, and returns the {@link Changes} or a {@link Refusal}.
    *
    * @param settings such as {@code max-threads=16, keep-alive=30s}. A key with no value withdraws
-   *     what was given by hand.
+   *     an earlier manual change.
    */
-  // One parameter for all keys, since Boot drops in silence any that is not declared.
+  // One parameter for all keys, since Boot silently drops any parameter that is not declared.
   @WriteOperation
   public WebEndpointResponse<OperationResponseBody> retune(@Selector String name, String settings) {
     return withPool(name, pool -> new Changes(pool.retune("the actuator", settings)));
@@ -85,7 +86,7 @@ public class MillraceEndpoint {
   /** All pools. */
   public record Pools(List<Pool> pools) implements OperationResponseBody {}
 
-  /** One pool. Its id tells it from others of the same name. */
+  /** One pool. Its id distinguishes it from others of the same name. */
   public record Pool(
       String name, long id, PoolStats stats, SizingAdvice sizing, Map<String, String> settings)
       implements OperationResponseBody {

@@ -10,6 +10,7 @@ import ch.qos.logback.core.AppenderBase;
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
 import dev.millrace.settings.SettingsException;
+import dev.millrace.spring.internal.context.ContextPools;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.spring.internal.properties.PoolProperties;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

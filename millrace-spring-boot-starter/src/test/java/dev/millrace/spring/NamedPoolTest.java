@@ -70,7 +70,7 @@ class NamedPoolTest extends BootTest {
   }
 
   @Test
-  void ownPoolInABeanOfAnotherNameIsRetunedAndItsTwinReported() {
+  void ownPoolInABeanOfAnotherNameIsRetunedAndTheDuplicateReported() {
     var app = app(ORDERS).with(OwnPool.class).start();
 
     assertThat(app.getBean("ordersPool", MillraceExecutor.class).getMaximumPoolSize()).isOne();

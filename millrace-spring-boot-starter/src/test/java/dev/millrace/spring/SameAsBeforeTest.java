@@ -217,7 +217,7 @@ class SameAsBeforeTest extends BootTest {
   }
 
   @Test
-  void decoratorCarriesContextThroughEveryDoor() throws Exception {
+  void decoratorCarriesContextForEveryWayToSubmit() throws Exception {
     Tenant tenant = new Tenant();
     var app = app().bean("tenant", TaskDecorator.class, tenant).start();
     tenant.set("acme");

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import ch.qos.logback.classic.Level;
 import dev.millrace.spring.App.On;
+import dev.millrace.spring.internal.executor.GracefulShutdown;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.util.ArrayList;
 import java.util.List;
@@ -103,7 +104,7 @@ class ShutdownTest extends BootTest {
     DisposableBean database =
         () -> allDoneAtDestruction.complete(tasks.stream().allMatch(Future::isDone));
     var app = app().bean("database", DisposableBean.class, database).start();
-    Drain drain = app.getBean(Drain.class);
+    GracefulShutdown drain = app.getBean(GracefulShutdown.class);
     Jobs jobs = app.getBean(Jobs.class);
     for (int i = 0; i < 200; i++) {
       tasks.add(jobs.call(gate));
@@ -123,7 +124,7 @@ class ShutdownTest extends BootTest {
   @Test
   void taskThatAScheduledJobSubmitsDuringTheCloseFinishesToo() throws Exception {
     var app = app().start();
-    Drain drain = app.getBean(Drain.class);
+    GracefulShutdown drain = app.getBean(GracefulShutdown.class);
     Jobs jobs = app.getBean(Jobs.class);
     var scheduler = app.getBean(ThreadPoolTaskScheduler.class).getScheduledExecutor();
     Gate second = new Gate();

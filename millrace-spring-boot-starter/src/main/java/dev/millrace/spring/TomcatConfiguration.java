@@ -1,6 +1,7 @@
 package dev.millrace.spring;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.spring.internal.context.ContextPools;
 import dev.millrace.tomcat.MillraceTomcatExecutor;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
@@ -20,18 +21,18 @@ import org.springframework.context.annotation.Configuration;
 /**
  * Runs the connector that Boot makes on a Millrace pool, sized as its own pool would have been.
  *
- * <p>It is the last customizer, so the connector has by then all of {@code server.tomcat.threads},
+ * <p>It is the last customizer, so by then the connector has all of {@code server.tomcat.threads},
  * and any executor that the application or Boot's virtual threads gave it. A management port is
  * left alone: its context does not see this one's factory customizers.
  */
-final class TomcatPool {
-  /** How long a connector waits for the requests that it has interrupted on its own pool. */
+final class TomcatConfiguration {
+  /** How long interrupted requests may take to end, as on the connector's own pool. */
   private static final int CLEAN_UP_SECONDS = 5;
 
   private final ContextPools pools;
   private final ConfigurableListableBeanFactory beans;
 
-  private TomcatPool(ContextPools pools, ConfigurableListableBeanFactory beans) {
+  private TomcatConfiguration(ContextPools pools, ConfigurableListableBeanFactory beans) {
     this.pools = pools;
     this.beans = beans;
   }
@@ -46,7 +47,8 @@ final class TomcatPool {
     WebServerFactoryCustomizer<
             org.springframework.boot.web.embedded.tomcat.ConfigurableTomcatWebServerFactory>
         millraceTomcat(ContextPools pools, ConfigurableListableBeanFactory beans) {
-      return factory -> factory.addConnectorCustomizers(new TomcatPool(pools, beans)::install);
+      return factory ->
+          factory.addConnectorCustomizers(new TomcatConfiguration(pools, beans)::install);
     }
   }
 
@@ -59,13 +61,14 @@ final class TomcatPool {
     @Bean
     WebServerFactoryCustomizer<org.springframework.boot.tomcat.ConfigurableTomcatWebServerFactory>
         millraceTomcat(ContextPools pools, ConfigurableListableBeanFactory beans) {
-      return factory -> factory.addConnectorCustomizers(new TomcatPool(pools, beans)::install);
+      return factory ->
+          factory.addConnectorCustomizers(new TomcatConfiguration(pools, beans)::install);
     }
   }
 
   private void install(Connector connector) {
-    if (pools.options.tomcat().enabled()
-        && isBootsServer()
+    if (pools.options().tomcat().enabled()
+        && isBootServer()
         && connector.getProtocolHandler() instanceof AbstractProtocol<?> protocol
         && protocol.getExecutor() == null) {
       MillraceTomcatExecutor executor = new MillraceTomcatExecutor();
@@ -77,21 +80,21 @@ final class TomcatPool {
       executor.setMaxQueueSize(protocol.getMaxQueueSize());
       // Boot adds the connector's executor to the service, which starts it.
       protocol.setExecutor(executor);
-      connector.addLifecycleListener(event -> follow(event, executor));
+      connector.addLifecycleListener(event -> onConnectorEvent(event, executor));
       pools.enter();
     }
   }
 
-  private boolean isBootsServer() {
+  private boolean isBootServer() {
     return Arrays.stream(beans.getBeanNamesForType(WebServerFactory.class, true, false))
-        .allMatch(name -> BeanDefinitions.isBoots(beans, name));
+        .allMatch(name -> BeanDefinitions.isDefinedByBoot(beans, name));
   }
 
   /**
-   * The connector's own pool would stop with it. The service stops only once beans are destroyed,
-   * and no request may run that long.
+   * Stops and restarts the pool with the connector, as the connector's own would be. The service
+   * would stop it only after the beans that requests use have been destroyed.
    */
-  private void follow(LifecycleEvent event, MillraceTomcatExecutor executor) {
+  private void onConnectorEvent(LifecycleEvent event, MillraceTomcatExecutor executor) {
     if (event.getType().equals(Lifecycle.AFTER_STOP_EVENT) && !executor.isShutdown()) {
       // Only the pool: Tomcat would complain when the service stops the executor a second time.
       stop(executor.pool());
@@ -112,8 +115,8 @@ final class TomcatPool {
     try {
       pool.awaitTermination(CLEAN_UP_SECONDS, TimeUnit.SECONDS);
     } catch (InterruptedException ownInterrupt) {
-      // A request is closing the application, and has just interrupted itself. Left set, that would
-      // end every later wait of the shutdown.
+      // A request is closing the application, and has just interrupted itself. Restoring the flag
+      // would end every later wait of the shutdown.
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.properties;
 
 import dev.millrace.settings.Setting;
 import java.util.ArrayList;
@@ -17,7 +17,8 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
  * A property under {@code millrace}, as one source has it.
  *
  * @param words the parts of its key after {@code millrace}, as they were typed
- * @param isVariable whether it is an environment variable, whose words may be parts of one word
+ * @param isVariable whether it is an environment variable, in which {@code max-threads} may be two
+ *     words
  */
 record Property(ConfigurationProperty raw, List<String> words, boolean isVariable) {
   private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of("millrace");
@@ -40,7 +41,7 @@ record Property(ConfigurationProperty raw, List<String> words, boolean isVariabl
     return all;
   }
 
-  /** Returns a name or a key without what an environment variable cannot keep. */
+  /** Returns a name or a key in lower case and without separators, for relaxed matching. */
   static String relaxed(String text) {
     return text.toLowerCase(Locale.ROOT).replaceAll("[-_.]", "");
   }
@@ -70,9 +71,9 @@ record Property(ConfigurationProperty raw, List<String> words, boolean isVariabl
   }
 
   /**
-   * Returns the word at which the setting begins that ends its key, or the number of its words if
-   * none does. The longest counts, so that {@code ORDERS_MAX_THREADS} is not the {@code threads} of
-   * a pool {@code orders.max}.
+   * Returns the index of the first word of the setting at the end of the key, or the number of
+   * words if there is none. The longest match wins, so that {@code ORDERS_MAX_THREADS} is not the
+   * {@code threads} of a pool {@code orders.max}.
    */
   int startOfSetting(int earliest) {
     return IntStream.range(earliest, words.size())

@@ -1,4 +1,4 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.properties;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.properties;
 
 import static java.util.stream.Collectors.joining;
 
@@ -24,16 +24,20 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.env.Environment;
 
-/** Binds {@link MillraceProperties}, and refuses any other key that is not a pool's. */
-final class Options {
+/**
+ * Binds {@link MillraceProperties}, and refuses a key that is neither one of them nor a pool
+ * setting.
+ */
+public final class PropertiesBinder {
   private static final List<String> SECTIONS =
       Arrays.stream(MillraceProperties.class.getRecordComponents())
           .map(RecordComponent::getName)
           .toList();
 
-  private Options() {}
+  private PropertiesBinder() {}
 
-  static MillraceProperties read(Environment environment) {
+  /** Returns the options, or throws a {@link SettingsException} that names the bad key. */
+  public static MillraceProperties read(Environment environment) {
     List<ConfigurationPropertySource> sources = new ArrayList<>();
     for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
       Set<ConfigurationPropertyName> others =
@@ -50,13 +54,14 @@ final class Options {
               Bindable.of(MillraceProperties.class),
               new NoUnboundElementsBindHandler(BindHandler.DEFAULT));
     } catch (BindException failure) {
-      // Not as the cause: Boot's report would show the value of a mistyped secret.
+      // Without the cause: Boot's report of it would show the value of a secret whose key is
+      // mistyped.
       throw new SettingsException(describe(failure));
     }
   }
 
   private static boolean isMeantAsOption(Property property) {
-    if (PoolDocument.SECTIONS.contains(property.section())) {
+    if (EnvironmentSettings.SECTIONS.contains(property.section())) {
       return false;
     }
     if (property.isVariable()) {
@@ -64,7 +69,7 @@ final class Options {
       return SECTIONS.contains(property.section())
           || property.startOfSetting(1) < property.words().size();
     }
-    // Leave out a heading with nothing under it, and core's own switches, such as -Dmillrace.jmx.
+    // Skip an empty YAML section, and core's system properties, such as -Dmillrace.jmx.
     return property.words().size() > 1
         || !(property.text().isBlank() || System.getProperty(property.key()) != null);
   }
@@ -84,7 +89,7 @@ final class Options {
   }
 
   /** Refuses a change of options, naming the sections that differ. */
-  static void checkUnchanged(MillraceProperties before, MillraceProperties now) {
+  public static void checkUnchanged(MillraceProperties before, MillraceProperties now) {
     Map<String, Boolean> same = new LinkedHashMap<>();
     same.put("millrace.enabled", before.enabled() == now.enabled());
     same.put("millrace.async.enabled", before.async().equals(now.async()));

@@ -1,4 +1,4 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.context;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
@@ -14,13 +14,13 @@ import org.springframework.core.PriorityOrdered;
 import org.springframework.util.ClassUtils;
 
 /**
- * Has Spring destroy the application's own pools with {@code shutdown()} where it would do so with
- * the JDK's. Left alone it infers {@code close()}, which waits for every timer and every task.
+ * Makes Spring destroy the application's own pools with {@code shutdown()}, as it does the JDK's.
+ * By default it would infer {@code close()}, which waits for every timer and every task.
  *
- * <p>A destroy method that the application has named or overridden is respected. So is a builder's
- * pool, which is closed so that its queue drains, unless it keeps timers after shutdown.
+ * <p>A destroy method that the application has named or overridden is kept. A builder's pool is
+ * still closed, so that its queue drains, unless it keeps timers after shutdown.
  */
-final class DestroyMethods implements MergedBeanDefinitionPostProcessor, PriorityOrdered {
+public final class DestroyMethods implements MergedBeanDefinitionPostProcessor, PriorityOrdered {
   /** The pools between instantiation and initialization whose destroy method is left to Spring. */
   private final Map<String, RootBeanDefinition> inferred = new ConcurrentHashMap<>();
 
@@ -50,7 +50,7 @@ final class DestroyMethods implements MergedBeanDefinitionPostProcessor, Priorit
     return bean;
   }
 
-  /** A JDK-style constructor takes no name, and gives the pool this one. */
+  /** A JDK-style constructor takes no name, so its pool has a generated one. */
   private static boolean isFromConstructor(ManagedPool pool) {
     return pool.name().matches("millrace-\\d+");
   }

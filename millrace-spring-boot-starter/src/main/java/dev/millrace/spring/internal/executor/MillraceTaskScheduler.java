@@ -1,7 +1,8 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.executor;
 
 import dev.millrace.MillraceScheduler;
 import dev.millrace.SchedulerBuilder;
+import dev.millrace.spring.internal.context.ContextPools;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.RunnableScheduledFuture;
@@ -12,7 +13,8 @@ import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /** Spring's scheduler on a Millrace one, with the same settings and lifecycle. */
-// Not final, so that Spring can proxy it. "serial": neither is the superclass's pool.
+// Not final, so that Spring can proxy it. "serial": the superclass is Serializable in name only, as
+// its own pool is not.
 @SuppressWarnings("serial")
 class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   private final ContextPools pools;
@@ -61,14 +63,21 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
     acceptsAfterClose = accepts;
   }
 
-  private final class Pool extends MillraceScheduler implements Drain.Participant {
+  private <V extends @Nullable Object> RunnableScheduledFuture<V> decorate(
+      RunnableScheduledFuture<V> timer) {
+    TaskDecorator current = decorator;
+    return current == null ? timer : new DecoratedTimer<>(timer, current.decorate(timer));
+  }
+
+  private final class Pool extends MillraceScheduler implements Drainable {
     Pool(SchedulerBuilder builder) {
       super(builder);
-      // The hooks below acquire nothing when a task is scheduled, so they need not see every timer.
+      // Core keeps a cancelled timer queued if beforeExecute or afterExecute is overridden, in case
+      // they release something. Spring's hooks do not, so it can be removed at once.
       setRemoveOnCancelPolicy(true);
     }
 
-    /** For the JDK's scheduler the core size is the only size, so the maximum goes along. */
+    /** For the JDK's scheduler the core size is the only size, so the maximum follows it. */
     @Override
     public void setCorePoolSize(int core) {
       int max = getMaximumPoolSize();
@@ -78,16 +87,18 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
     @Override
     protected <V extends @Nullable Object> RunnableScheduledFuture<V> decorateTask(
         Runnable task, RunnableScheduledFuture<V> timer) {
-      return DecoratedTimer.of(timer, decorator);
+      return decorate(timer);
     }
 
     @Override
     protected <V extends @Nullable Object> RunnableScheduledFuture<V> decorateTask(
         Callable<V> task, RunnableScheduledFuture<V> timer) {
-      return DecoratedTimer.of(timer, decorator);
+      return decorate(timer);
     }
 
-    /** Every application ends with its periodic jobs pending, which core would log as a loss. */
+    /**
+     * Cancels the periodic jobs first. They are always pending, and core would log them as lost.
+     */
     @Override
     public void shutdown() {
       if (!getContinueExistingPeriodicTasksAfterShutdownPolicy()) {
@@ -111,8 +122,13 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
     }
 
     @Override
-    public Drain.Ending ending() {
-      return Drain.Ending.of(waitsOnShutdown, acceptsAfterClose);
+    public boolean waitsOnShutdown() {
+      return waitsOnShutdown;
+    }
+
+    @Override
+    public boolean acceptsAfterClose() {
+      return acceptsAfterClose;
     }
 
     /** Spring waits for a running job too. It counts here because it may submit to other pools. */

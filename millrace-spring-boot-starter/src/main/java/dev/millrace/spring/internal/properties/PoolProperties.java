@@ -1,4 +1,4 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.properties;
 
 import dev.millrace.policy.Growth;
 import java.time.Duration;
@@ -9,7 +9,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  * The keys of pools, in the form from which an IDE completes them. Nothing is bound to it: the
  * values are read by {@link dev.millrace.settings.SettingsDocument}, as those of a file are.
  *
- * @param pools Pools by name. Each becomes a bean, but for applicationTaskExecutor, taskScheduler,
+ * @param pools Named pools. Each becomes a bean, except applicationTaskExecutor, taskScheduler,
  *     mvcTaskExecutor and tomcat, which retune the starter's own.
  * @param defaults Settings for every pool that is named under millrace.pools.
  */

@@ -4,18 +4,20 @@ import dev.millrace.monitor.Console;
 import dev.millrace.monitor.Monitor;
 import dev.millrace.monitor.Webhook;
 import dev.millrace.settings.SettingsException;
+import dev.millrace.spring.internal.context.ContextPools;
+import dev.millrace.spring.internal.properties.MillraceProperties;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEventPublisher;
 
-/** Makes the monitor and the console. It is loaded only if millrace-monitor is there. */
-final class Monitoring {
-  private Monitoring() {}
+/** The factory methods of the monitor and console beans. Loaded only with millrace-monitor. */
+final class MonitorFactories {
+  private MonitorFactories() {}
 
   static Monitor monitor(ContextPools pools, ApplicationEventPublisher events) {
-    MillraceProperties.Monitor options = pools.options.monitor();
+    MillraceProperties.Monitor options = pools.options().monitor();
     Monitor.Builder builder = Monitor.builder().onAlarm(events::publishEvent);
     set("monitor.instance", options.instance(), builder::instance);
     for (int i = 0; i < options.webhooks().size(); i++) {
@@ -45,7 +47,7 @@ final class Monitoring {
   }
 
   static Console console(ContextPools pools, Monitor monitor) {
-    MillraceProperties.Console options = pools.options.console();
+    MillraceProperties.Console options = pools.options().console();
     Console.Builder builder = Console.builder().monitor(monitor);
     set("console.port", options.port(), builder::port);
     set("console.address", options.address(), builder::address);
@@ -53,7 +55,8 @@ final class Monitoring {
     options.hosts().forEach(host -> set("console.hosts", host, builder::allowHost));
     try {
       Console console = checked("console.token", builder, Console.Builder::start);
-      ContextPools.LOG.log(Level.INFO, "The Millrace console is at " + console.uri());
+      System.getLogger("dev.millrace")
+          .log(Level.INFO, "The Millrace console is at " + console.uri());
       return console;
     } catch (UncheckedIOException taken) {
       throw new SettingsException("millrace.console.port: " + taken.getMessage());
@@ -66,17 +69,16 @@ final class Monitoring {
     }
   }
 
-  /** Uses a value, and puts its key in front of a refusal. */
+  /** Passes a value to a function, and adds the property's key to any error. */
   private static <T, R> R checked(String key, T value, Function<T, R> use) {
     if (value instanceof String text && text.contains("${")) {
-      // Boot's binder leaves such text as it is, and a token would then be one that anyone can
-      // read.
+      // Boot keeps an unresolved placeholder as text, which would make a guessable token.
       throw new SettingsException("millrace." + key + " has a placeholder without a value.");
     }
     try {
       return use.apply(value);
-    } catch (IllegalArgumentException | IllegalStateException refusal) {
-      throw new SettingsException("millrace." + key + ": " + refusal.getMessage());
+    } catch (IllegalArgumentException | IllegalStateException invalid) {
+      throw new SettingsException("millrace." + key + ": " + invalid.getMessage());
     }
   }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.executor;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -6,6 +6,7 @@ import dev.millrace.ExecutorBuilder;
 import dev.millrace.policy.Growth;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.spring.internal.context.ContextPools;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -25,15 +26,16 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
  * Spring's executor on a Millrace pool, with the same settings and lifecycle.
  *
  * <p>The superclass keeps its pool and some settings private. So each method that would use that
- * pool is overridden, and each such setter is noted.
+ * pool is overridden, and so is each setter whose value is needed here.
  */
-// Not final, so that Spring can proxy it. "serial": neither is the superclass's pool.
+// Not final, so that Spring can proxy it. "serial": the superclass is Serializable in name only, as
+// its own pool is not.
 @SuppressWarnings("serial")
 class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   private final String name;
   private final ContextPools pools;
 
-  private @Nullable TaskDecorator decorator;
+  private volatile @Nullable TaskDecorator decorator;
   private boolean coreTimesOut;
   private boolean prestart;
   private volatile boolean waitsOnShutdown;
@@ -50,7 +52,7 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   @Override
   protected ExecutorService initializeExecutor(
       ThreadFactory threads, RejectedExecutionHandler whenFull) {
-    Pool fresh =
+    Pool created =
         pools.build(
             tuner ->
                 new Pool(
@@ -63,17 +65,17 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
                         .settings(PoolSettings.empty().with(Setting.CORE_TIMEOUT, coreTimesOut))
                         .threadFactory(threads)
                         .whenFull(whenFull)));
-    pool = fresh;
+    pool = created;
     if (prestart) {
-      fresh.prestartAllCoreThreads();
+      created.prestartAllCoreThreads();
     }
-    return fresh;
+    return created;
   }
 
-  /** Tells Spring of each task, which is how a stopped context holds them back. */
+  /** Calls Spring's hooks, in which tasks are paused while the context is stopped. */
   private final class Pool extends DecoratingExecutor {
     Pool(ExecutorBuilder builder) {
-      super(builder, decorator());
+      super(builder, MillraceTaskExecutor.this::decorate);
     }
 
     @Override
@@ -87,8 +89,13 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
     }
 
     @Override
-    public Drain.Ending ending() {
-      return Drain.Ending.of(waitsOnShutdown, acceptsAfterClose);
+    public boolean waitsOnShutdown() {
+      return waitsOnShutdown;
+    }
+
+    @Override
+    public boolean acceptsAfterClose() {
+      return acceptsAfterClose;
     }
   }
 
@@ -110,12 +117,12 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   public <T> CompletableFuture<T> submitCompletable(Callable<T> task) {
     try {
       return getThreadPoolExecutor().complete(task);
-    } catch (RejectedExecutionException refusal) {
-      throw new TaskRejectedException(getThreadPoolExecutor(), task, refusal);
+    } catch (RejectedExecutionException rejected) {
+      throw new TaskRejectedException(getThreadPoolExecutor(), task, rejected);
     }
   }
 
-  // Settings that are only noted
+  // Settings for which the superclass has no getter
 
   @Override
   public void setAllowCoreThreadTimeOut(boolean coreTimesOut) {
@@ -139,17 +146,18 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
     acceptsAfterClose = accepts;
   }
 
-  // Settings that change a live pool
-
-  @Nullable TaskDecorator decorator() {
-    return decorator;
-  }
-
   @Override
   public void setTaskDecorator(TaskDecorator decorator) {
     this.decorator = decorator;
-    ifLive(live -> live.decorator = decorator);
   }
+
+  /** Applies the current decorator, which can be replaced while the pool runs. */
+  Runnable decorate(Runnable task) {
+    TaskDecorator current = decorator;
+    return current == null ? task : current.decorate(task);
+  }
+
+  // Settings that change a live pool
 
   @Override
   public void setCorePoolSize(int core) {
@@ -215,8 +223,8 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
     return read(Pool::getActiveCount, 0);
   }
 
-  private int read(ToIntFunction<Pool> figure, int untilLive) {
+  private int read(ToIntFunction<Pool> getter, int beforeInitialisation) {
     Pool current = pool;
-    return current == null ? untilLive : figure.applyAsInt(current);
+    return current == null ? beforeInitialisation : getter.applyAsInt(current);
   }
 }

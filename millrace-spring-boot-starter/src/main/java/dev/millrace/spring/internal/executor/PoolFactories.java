@@ -1,7 +1,7 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.executor;
 
+import dev.millrace.spring.internal.context.ContextPools;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.task.ThreadPoolTaskExecutorBuilder;
 import org.springframework.boot.task.ThreadPoolTaskSchedulerBuilder;
@@ -10,11 +10,11 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /**
- * Makes the pools that {@link BeanDefinitions} defines. Boot's own builders configure them, so they
- * get its properties, decorators and customizers. Of several builders Spring picks by the
- * parameter's name, so those are Boot's names too.
+ * The factory methods of the pool beans. Boot's own builders configure the pools, so they get its
+ * properties, decorators and customizers. If there are several builders, Spring picks by parameter
+ * name, so the parameters are named as Boot's beans are.
  */
-final class PoolFactories {
+public final class PoolFactories {
   private PoolFactories() {}
 
   static ThreadPoolTaskExecutor executor(
@@ -26,7 +26,7 @@ final class PoolFactories {
   static ThreadPoolTaskExecutor mvcExecutor(
       ThreadPoolTaskExecutorBuilder threadPoolTaskExecutorBuilder, ContextPools pools) {
     ThreadPoolTaskExecutor executor =
-        pools.options.mvc().enabled()
+        pools.options().mvc().enabled()
             ? threadPoolTaskExecutorBuilder.configure(
                 new MillraceTaskExecutor(ContextPools.MVC_EXECUTOR, pools))
             : threadPoolTaskExecutorBuilder.build();
@@ -45,17 +45,13 @@ final class PoolFactories {
       ObjectProvider<TaskDecorator> decorators,
       ContextPools pools) {
     ThreadPoolTaskExecutorBuilder builder = boot.getIfUnique();
+    // Of several decorators, Boot 3 takes the primary one and Boot 4 all. The builder reveals its
+    // choice only by configuring an executor, so it is given one that is never started.
     TaskDecorator decorator =
-        builder == null ? decorators.getIfUnique() : decoratorOf(builder, name, pools);
+        builder == null
+            ? decorators.getIfUnique(() -> task -> task)
+            : builder.customizers(List.of()).configure(new MillraceTaskExecutor(name, pools))
+                ::decorate;
     return pools.build(tuner -> new NamedPool(tuner.executor(name), decorator));
-  }
-
-  /**
-   * Of several decorators, Boot 3 takes the primary one and Boot 4 all. The builder shows its
-   * choice only by configuring an executor, which is never started.
-   */
-  private static @Nullable TaskDecorator decoratorOf(
-      ThreadPoolTaskExecutorBuilder boot, String name, ContextPools pools) {
-    return boot.customizers(List.of()).configure(new MillraceTaskExecutor(name, pools)).decorator();
   }
 }

@@ -1,6 +1,6 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.properties;
 
-import static dev.millrace.spring.Property.relaxed;
+import static dev.millrace.spring.internal.properties.Property.relaxed;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.settings.Setting;
@@ -19,22 +19,23 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.core.env.Environment;
 
 /**
- * What an {@link Environment} says about pools at one moment.
+ * The pool settings in an {@link Environment} at one moment.
  *
  * <p>Boot's binder cannot do this job: it takes no dots in the key of a map, and would ignore a
- * mistyped variable. So this class decides which source has each key, and core reads the result.
+ * mistyped variable. So this class picks the property with the highest precedence for each key, and
+ * core parses the result.
  */
-final class PoolDocument {
+public final class EnvironmentSettings {
   static final Set<String> SECTIONS = Set.of("pools", "defaults", "version");
 
   private static final String POOLS = "millrace.pools.";
 
-  final SettingsDocument settings;
+  private final SettingsDocument settings;
 
-  /** By key, the property that has the last word on it. */
+  /** By key, the property with the highest precedence. */
   private final Map<String, Property> winners = new LinkedHashMap<>();
 
-  /** By relaxed name, the one spelling of a pool's name. */
+  /** By relaxed name, the spelling that a pool's name is given. */
   private final Map<String, String> names = new HashMap<>();
 
   /**
@@ -44,7 +45,7 @@ final class PoolDocument {
    * @param likelyNames spellings for a pool that only environment variables name
    * @throws SettingsException for an unknown key, a bad value or a placeholder without a value
    */
-  PoolDocument(
+  public EnvironmentSettings(
       Environment environment, Collection<String> fixedNames, Collection<String> likelyNames) {
     List<List<Property>> sources = new ArrayList<>();
     for (var source : ConfigurationPropertySources.get(environment)) {
@@ -52,13 +53,14 @@ final class PoolDocument {
           Property.allIn(source).stream().filter(it -> SECTIONS.contains(it.section())).toList());
     }
 
-    // Later words count: an override in a profile must not rename the bean.
-    likelyNames.forEach(this::spell);
+    // The last spelling wins, and sources come highest precedence first. So an override in a
+    // profile cannot rename the bean.
+    likelyNames.forEach(this::setSpelling);
     sources.stream()
         .flatMap(List::stream)
         .filter(property -> isOfPool(property) && !property.isVariable())
-        .forEach(property -> spell(typedName(property)));
-    fixedNames.forEach(this::spell);
+        .forEach(property -> setSpelling(typedName(property)));
+    fixedNames.forEach(this::setSpelling);
 
     Set<String> taken = new HashSet<>();
     sources.forEach(source -> taken.addAll(addUnlessTaken(source, taken)));
@@ -67,7 +69,7 @@ final class PoolDocument {
     settings = SettingsDocument.of(texts);
   }
 
-  private void spell(String name) {
+  private void setSpelling(String name) {
     names.put(relaxed(name), name);
   }
 
@@ -83,12 +85,13 @@ final class PoolDocument {
   private List<String> addUnlessTaken(List<Property> source, Set<String> taken) {
     List<String> covered = new ArrayList<>();
     for (Property property : source) {
-      String owner = ownerOf(property);
+      String prefix = prefixOf(property);
       Setting<?> setting = settingOf(property);
-      String key = setting == null ? owner : owner + "." + setting.key();
+      String key = setting == null ? prefix : prefix + "." + setting.key();
+      // "threads" stands for two keys, of which a higher source may have set just one.
       List<String> parts =
           setting == Setting.THREADS
-              ? List.of(owner + "." + Setting.CORE_THREADS, owner + "." + Setting.MAX_THREADS)
+              ? List.of(prefix + "." + Setting.CORE_THREADS, prefix + "." + Setting.MAX_THREADS)
               : List.of(key);
       List<String> free = parts.stream().filter(part -> !taken.contains(part)).toList();
       (free.equals(parts) ? List.of(key) : free).forEach(it -> winners.putIfAbsent(it, property));
@@ -103,8 +106,11 @@ final class PoolDocument {
         : property.settingFrom(1);
   }
 
-  /** Returns its key up to the setting. If it has none, that is all of it, for core to judge. */
-  private String ownerOf(Property property) {
+  /**
+   * Returns the key without its setting. A key that ends in no known setting is returned whole, for
+   * core to accept or refuse.
+   */
+  private String prefixOf(Property property) {
     if (isOfPool(property)) {
       String typed = typedName(property);
       return POOLS + names.computeIfAbsent(relaxed(typed), unused -> typed);
@@ -112,14 +118,14 @@ final class PoolDocument {
     return settingOf(property) == null ? property.key() : "millrace." + property.section();
   }
 
-  /** Has core read the property alone, so that a refusal can say where it comes from. */
+  /** Resolves and validates one property by itself, so that an error can name its origin. */
   private static String checkedText(String key, Property property, Environment environment) {
     try {
       String text = environment.resolveRequiredPlaceholders(property.text());
       SettingsDocument.of(Map.of(key, text));
       return text;
-    } catch (SettingsException refusal) {
-      throw new SettingsException(refusal.getMessage() + " It is from " + property.origin() + ".");
+    } catch (SettingsException invalid) {
+      throw new SettingsException(invalid.getMessage() + " It is from " + property.origin() + ".");
     } catch (IllegalArgumentException unresolved) {
       throw new SettingsException(
           "%s has no value: %s. It is from %s."
@@ -127,14 +133,20 @@ final class PoolDocument {
     }
   }
 
-  boolean hasDefaults() {
+  /** Returns the settings, with their placeholders resolved. */
+  public SettingsDocument settings() {
+    return settings;
+  }
+
+  /** Returns whether any key under {@code millrace.defaults} has a value. */
+  public boolean hasDefaults() {
     return winners.values().stream()
         .anyMatch(property -> property.section().equals("defaults") && !property.text().isBlank());
   }
 
-  /** Adds to a pool's refusal of its settings the full keys that gave them. */
-  SettingsException explain(SettingsException refusal) {
-    String message = String.valueOf(refusal.getMessage());
+  /** If an error names a pool, returns one that also lists that pool's properties. */
+  public SettingsException explain(SettingsException invalid) {
+    String message = String.valueOf(invalid.getMessage());
     for (String name : settings.poolNames()) {
       if (message.contains("Pool \"" + name + "\"")) {
         String given =
@@ -145,11 +157,11 @@ final class PoolDocument {
         return new SettingsException(message + " It was given " + given + ".");
       }
     }
-    return refusal;
+    return invalid;
   }
 
   private boolean appliesTo(String pool, Property property) {
-    String owner = ownerOf(property);
-    return owner.equals(POOLS + pool) || owner.equals("millrace.defaults");
+    String prefix = prefixOf(property);
+    return prefix.equals(POOLS + pool) || prefix.equals("millrace.defaults");
   }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.context;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
@@ -10,20 +10,20 @@ import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The share of the JVM's pools that belongs to one application context, so that several contexts
- * can each have an "orders" of their own.
+ * Tracks which of the JVM's pools belong to one application context, so that several contexts can
+ * each have an "orders" of their own.
  *
  * <p>A new pool belongs to the open scope that its thread last {@linkplain #enter entered}, or else
- * to the newest. One that is older than all scopes, or has outlived its own without being shut
- * down, goes to the next in the same way.
+ * to the newest. The same rule assigns a pool that is older than all scopes, or whose scope has
+ * closed while the pool still runs.
  */
 final class PoolScope implements AutoCloseable {
   private static final AtomicLong IDS = new AtomicLong();
 
-  /** Holds a number and not the scope, so that a thread keeps no class loader alive. */
+  /** Holds the scope's id and not the scope, so that a thread keeps no class loader alive. */
   private static final ThreadLocal<Long> ENTERED = ThreadLocal.withInitial(() -> 0L);
 
-  /** Its monitor guards it and {@link #OPEN}. */
+  /** The id of each pool's scope. Its monitor guards it and {@link #OPEN}. */
   private static final Map<ManagedPool, Long> OWNERS = new WeakHashMap<>();
 
   private static final NavigableSet<Long> OPEN = new TreeSet<>();
@@ -31,13 +31,15 @@ final class PoolScope implements AutoCloseable {
   private final long id = IDS.incrementAndGet();
   private final Subscription newPools;
 
-  @SuppressWarnings("NullAway") // On Java 17 it cannot see that core takes null for no observer.
+  @SuppressWarnings(
+      "NullAway") // On Java 17 NullAway cannot see that core takes null for no observer.
   PoolScope() {
     synchronized (OWNERS) {
       OPEN.add(id);
     }
     enter();
-    // Asking settles the owner, which must happen on the thread that makes the pool.
+    // owns() assigns the owner from ENTERED, so it must first run on the thread that builds the
+    // pool.
     newPools =
         PoolRegistry.observeAll(
             pool -> {
@@ -54,8 +56,8 @@ final class PoolScope implements AutoCloseable {
   boolean owns(ManagedPool pool) {
     synchronized (OWNERS) {
       Long owner = OWNERS.get(pool);
-      boolean free = owner == null || (!OPEN.contains(owner) && !pool.isShutdown());
-      if (free && !OPEN.isEmpty()) {
+      boolean unowned = owner == null || (!OPEN.contains(owner) && !pool.isShutdown());
+      if (unowned && !OPEN.isEmpty()) {
         owner = OPEN.contains(ENTERED.get()) ? ENTERED.get() : OPEN.last();
         OWNERS.put(pool, owner);
       }

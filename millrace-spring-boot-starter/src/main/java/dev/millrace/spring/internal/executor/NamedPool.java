@@ -1,19 +1,18 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.executor;
 
 import dev.millrace.ExecutorBuilder;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
 
-/** The bean of a pool under {@code millrace.pools}: an executor of Millrace's and of Spring's. */
+/** The bean of a pool under {@code millrace.pools}: both a Millrace and a Spring executor. */
 // Not final, so that Spring can proxy it.
 class NamedPool extends DecoratingExecutor implements AsyncTaskExecutor {
-  NamedPool(ExecutorBuilder builder, @Nullable TaskDecorator decorator) {
+  NamedPool(ExecutorBuilder builder, TaskDecorator decorator) {
     super(builder, decorator);
   }
 
@@ -21,8 +20,8 @@ class NamedPool extends DecoratingExecutor implements AsyncTaskExecutor {
   public void execute(Runnable task) {
     try {
       super.execute(task);
-    } catch (RejectedExecutionException refusal) {
-      throw new TaskRejectedException(String.valueOf(refusal.getMessage()), refusal);
+    } catch (RejectedExecutionException rejected) {
+      throw new TaskRejectedException(String.valueOf(rejected.getMessage()), rejected);
     }
   }
 

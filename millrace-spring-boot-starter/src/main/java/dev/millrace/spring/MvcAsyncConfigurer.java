@@ -1,5 +1,6 @@
 package dev.millrace.spring;
 
+import dev.millrace.spring.internal.context.ContextPools;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.Ordered;
 import org.springframework.core.task.AsyncTaskExecutor;
@@ -7,15 +8,11 @@ import org.springframework.web.servlet.config.annotation.AsyncSupportConfigurer;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 /** Gives asynchronous requests an executor of their own. */
-final class MvcAsync implements WebMvcConfigurer, Ordered {
+final class MvcAsyncConfigurer implements WebMvcConfigurer, Ordered {
   private final BeanFactory beans;
 
-  private MvcAsync(BeanFactory beans) {
+  MvcAsyncConfigurer(BeanFactory beans) {
     this.beans = beans;
-  }
-
-  static MvcAsync create(BeanFactory beans) {
-    return new MvcAsync(beans);
   }
 
   @Override
@@ -23,7 +20,9 @@ final class MvcAsync implements WebMvcConfigurer, Ordered {
     configurer.setTaskExecutor(beans.getBean(ContextPools.MVC_EXECUTOR, AsyncTaskExecutor.class));
   }
 
-  /** After Boot's configurer, which has 0, and before the application's, which so overrules it. */
+  /**
+   * After Boot's configurer, which has 0, and before the application's, which can then override it.
+   */
   @Override
   public int getOrder() {
     return 1;

@@ -1,0 +1,215 @@
+package dev.millrace.spring.internal.context;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.PoolRegistry;
+import dev.millrace.Tuner;
+import dev.millrace.settings.SettingsException;
+import dev.millrace.spring.internal.properties.EnvironmentSettings;
+import dev.millrace.spring.internal.properties.MillraceProperties;
+import dev.millrace.spring.internal.properties.PropertiesBinder;
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/**
+ * One application context's pools, kept in sync with its environment. It is made before any other
+ * bean, and so is closed after them.
+ */
+public final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
+  public static final String EXECUTOR = "applicationTaskExecutor";
+  public static final String MVC_EXECUTOR = "mvcTaskExecutor";
+  public static final String SCHEDULER = "taskScheduler";
+  public static final String TOMCAT = "tomcat";
+
+  /** The names under {@code millrace.pools} that retune Boot's pools, and make no bean. */
+  public static final Set<String> BOOT_POOL_NAMES =
+      Set.of(EXECUTOR, MVC_EXECUTOR, SCHEDULER, TOMCAT);
+
+  private static final Logger LOG = System.getLogger("dev.millrace");
+
+  private final MillraceProperties options;
+  private final ConfigurableApplicationContext context;
+  private final @Nullable ContextPools parent;
+  private final PoolScope scope;
+  private final Tuner tuner;
+
+  /** The names of the pools that the starter has built. */
+  private final Set<String> built = ConcurrentHashMap.newKeySet();
+
+  // Written under this object's monitor.
+  private volatile EnvironmentSettings document;
+  private List<String> warned = List.of();
+  private boolean closed;
+
+  /** Reads the environment and applies it, or throws a {@link SettingsException}. */
+  public ContextPools(ConfigurableApplicationContext context) {
+    this.context = context;
+    ApplicationContext parentContext = context.getParent();
+    parent =
+        parentContext == null
+            ? null
+            : parentContext.getBeanProvider(ContextPools.class).getIfAvailable();
+    options = PropertiesBinder.read(context.getEnvironment());
+    document = readDocument(context, Set.of());
+    scope = new PoolScope();
+    tuner = new Tuner("Spring's environment", scope::owns);
+    try {
+      apply(document);
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private static EnvironmentSettings readDocument(
+      ApplicationContext context, Set<String> namesInUse) {
+    List<String> fixedNames = new ArrayList<>(BOOT_POOL_NAMES);
+    fixedNames.addAll(namesInUse);
+    String[] executors = context.getBeanNamesForType(Executor.class, true, false);
+    return new EnvironmentSettings(context.getEnvironment(), fixedNames, List.of(executors));
+  }
+
+  private void apply(EnvironmentSettings next) {
+    try {
+      tuner.apply(next.settings());
+    } catch (SettingsException e) {
+      throw next.explain(e);
+    }
+    document = next;
+  }
+
+  /** Returns the starter's options, as they were at start-up. */
+  public MillraceProperties options() {
+    return options;
+  }
+
+  /** Returns the names under {@code millrace.pools}. */
+  public Set<String> names() {
+    return document.settings().poolNames();
+  }
+
+  /** Builds a pool that belongs to this context, from one of the tuner's builders. */
+  public <P extends ManagedPool> P build(Function<Tuner, P> factory) {
+    enter();
+    try {
+      P pool = factory.apply(tuner);
+      built.add(pool.name());
+      return pool;
+    } catch (SettingsException e) {
+      throw document.explain(e);
+    }
+  }
+
+  /** Claims for this context the pools that the calling thread is about to make. */
+  public void enter() {
+    scope.enter();
+  }
+
+  /** Returns whether a pool belongs to this context, and not to an ancestor or another. */
+  public boolean owns(ManagedPool pool) {
+    return scope.owns(pool);
+  }
+
+  /** Returns the live pools of this context, oldest first. */
+  public List<ManagedPool> owned() {
+    return PoolRegistry.pools().stream().filter(this::owns).toList();
+  }
+
+  /** Returns the live pools of this context and of its ancestors, oldest first. */
+  public List<ManagedPool> visible() {
+    return PoolRegistry.pools().stream().filter(this::isVisible).toList();
+  }
+
+  private boolean isVisible(ManagedPool pool) {
+    return owns(pool) || (parent != null && parent.isVisible(pool));
+  }
+
+  @Override
+  public synchronized void afterSingletonsInstantiated() {
+    // If a pool that the application built refuses its settings, that is only logged. Applying them
+    // again throws, and so stops the start-up.
+    apply(document);
+    logWarnings();
+  }
+
+  /** Retunes all pools from the environment, or logs why not. */
+  public synchronized void refresh() {
+    if (closed) {
+      return;
+    }
+    try {
+      PropertiesBinder.checkUnchanged(options, PropertiesBinder.read(context.getEnvironment()));
+      apply(readDocument(context, names()));
+      logWarnings();
+    } catch (SettingsException e) {
+      LOG.log(Level.ERROR, "The refresh has changed no pool. " + e.getMessage());
+    }
+  }
+
+  /** Warns, once each, of settings that reach no pool or that have created a duplicate. */
+  private void logWarnings() {
+    Set<String> missing = new LinkedHashSet<>(names());
+    visible().forEach(pool -> missing.remove(pool.name()));
+    missing.removeIf(this::isPendingLazyBean);
+    List<String> warnings = new ArrayList<>();
+    for (String name : missing) {
+      warnings.add("millrace.pools.%s has no effect: %s.".formatted(name, whyMissing(name)));
+    }
+    names().stream()
+        .filter(this::isDuplicated)
+        .map(
+            name ->
+                "millrace.pools.%s made a second pool of that name. To have yours alone, give its bean that name."
+                    .formatted(name))
+        .forEach(warnings::add);
+    if (document.hasDefaults() && names().isEmpty()) {
+      warnings.add("millrace.defaults has no effect: no pool is named under millrace.pools.");
+    }
+    for (String warning : warnings) {
+      if (!warned.contains(warning)) {
+        LOG.log(Level.WARNING, warning);
+      }
+    }
+    warned = warnings;
+  }
+
+  private boolean isDuplicated(String name) {
+    return built.contains(name)
+        && !BOOT_POOL_NAMES.contains(name)
+        && owned().stream().filter(pool -> pool.name().equals(name)).count() > 1;
+  }
+
+  /** Returns whether there is a lazy bean of that name, which may turn out to be the pool. */
+  private boolean isPendingLazyBean(String name) {
+    var factory = context.getBeanFactory();
+    return factory.containsBeanDefinition(name)
+        && factory.getBeanDefinition(name).isLazyInit()
+        && !factory.containsSingleton(name);
+  }
+
+  private String whyMissing(String pool) {
+    if (BOOT_POOL_NAMES.contains(pool)) {
+      return "that part of this application is absent, or not a Millrace pool of its own";
+    }
+    return context.containsBean(pool)
+        ? "the bean of that name is not a Millrace pool of that name"
+        : "there is no such pool, and a new one takes a restart";
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    tuner.close();
+    scope.close();
+  }
+}

@@ -1,0 +1,47 @@
+package dev.millrace.spring;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import org.junit.jupiter.api.Test;
+
+/** What the starter's packages may call. */
+class PackageLayersTest {
+  private static final JavaClasses STARTER = new ClassFileImporter().importPath("target/classes");
+
+  @Test
+  void importsPointOnlyDownward() {
+    layeredArchitecture()
+        .consideringOnlyDependenciesInLayers()
+        .ensureAllClassesAreContainedInArchitecture()
+        .layer("wiring")
+        .definedBy("dev.millrace.spring")
+        .layer("executor")
+        .definedBy("dev.millrace.spring.internal.executor")
+        .layer("context")
+        .definedBy("dev.millrace.spring.internal.context")
+        .layer("properties")
+        .definedBy("dev.millrace.spring.internal.properties")
+        .whereLayer("wiring")
+        .mayNotBeAccessedByAnyLayer()
+        .whereLayer("executor")
+        .mayOnlyBeAccessedByLayers("wiring")
+        .whereLayer("context")
+        .mayOnlyBeAccessedByLayers("wiring", "executor")
+        .check(STARTER);
+  }
+
+  @Test
+  void onlyTheWiringNamesOptionalLibraries() {
+    noClasses()
+        .that()
+        .resideInAPackage("..internal..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "org.apache..", "..web..", "..actuate..", "..micrometer..", "..cloud..", "..monitor..")
+        .check(STARTER);
+  }
+}

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Carrying a context changes nothing that a user sees of a task. */
+/** A user sees the original task, except for an agent's wrapper inside a queue of the user's. */
 class OriginalTaskTest extends AgentFixture {
   private record Ranked(int priority, Runnable body)
       implements Runnable, Prioritized, Comparable<Ranked> {
@@ -43,7 +43,10 @@ class OriginalTaskTest extends AgentFixture {
         () -> {
           pool.execute(look);
           Runnable future = (Runnable) pool.submit(look);
-          assertThat(pool.getQueue()).containsExactlyInAnyOrder(look, future);
+          assertThat(pool.getQueue()).hasSize(2).contains(future);
+          if (pool.getQueue() instanceof WorkQueue) {
+            assertThat(pool.getQueue()).contains(look);
+          }
           assertThat(pool.remove(future)).isTrue();
           assertThat(pool.shutdownNow()).containsExactly(look);
         });

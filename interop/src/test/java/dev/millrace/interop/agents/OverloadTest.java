@@ -107,11 +107,15 @@ class OverloadTest extends AgentFixture {
 
   @ParameterizedTest
   @EnumSource(names = {"BUILDER", "WORK_QUEUE", "LINKED_QUEUE"})
-  void handlerSeesTheOriginalTask(Kind kind) throws Exception {
+  void handlerSeesThePoolsFuture(Kind kind) throws Exception {
     List<Runnable> refused = new ArrayList<>();
     ThreadPoolExecutor pool = full(kind, (task, refuser) -> refused.add(task));
-    Requests.in("a", () -> pool.execute(look));
-    assertThat(refused).containsExactly(look);
+    Requests.in(
+        "a",
+        () -> {
+          Runnable future = (Runnable) pool.submit(look);
+          assertThat(refused).containsExactly(future);
+        });
   }
 
   @ParameterizedTest

@@ -46,6 +46,8 @@ class ReachabilityTest extends AgentFixture {
       occupy(pool);
       request(kind + " removed", () -> pool.execute(look));
       assertThat(pool.remove(look)).isTrue();
+      request(kind + " cleared", () -> pool.execute(look));
+      pool.getQueue().clear();
       request(kind + " cancelled", () -> hold(pool.submit(look)).cancel(false));
       request(kind + " waiting", () -> hold(pool.submit(look)));
       while (pool.getQueue().offer(() -> {})) {
@@ -57,6 +59,7 @@ class ReachabilityTest extends AgentFixture {
               assertThatThrownBy(() -> pool.execute(look))
                   .isInstanceOf(RejectedExecutionException.class));
       pool.setRejectedExecutionHandler((task, full) -> {});
+      request(kind + " ignored by its handler", () -> pool.execute(look));
       request(kind + " cancelled after its handler", () -> hold(pool.submit(look)).cancel(false));
     }
     for (Kind kind : Set.of(Kind.BUILDER_SCHEDULER, Kind.CONSTRUCTOR_SCHEDULER)) {

@@ -171,7 +171,8 @@ class UsersQueueTest extends AgentFixture {
       }
       submitInEveryWay(pool);
       pool.getQueue().clear();
-      Requests.in("retry", () -> kept.forEach(throughTheQueue ? pool.getQueue()::add : pool::execute));
+      Requests.in(
+          "retry", () -> kept.forEach(throughTheQueue ? pool.getQueue()::add : pool::execute));
       gate.countDown();
       assertEveryWayHadItsContext();
     }
@@ -191,15 +192,17 @@ class UsersQueueTest extends AgentFixture {
 
   @ParameterizedTest
   @EnumSource(names = {"JDK", "BUILDER", "LINKED_QUEUE"})
-  void executedTaskThatAHandlerRunsElsewhereKeepsItsContext(Kind kind) throws Exception {
+  void taskThatAHandlerRunsElsewhereKeepsItsContext(Kind kind) throws Exception {
     ThreadPoolExecutor pool = start(kind);
     List<Runnable> kept = new ArrayList<>();
     pool.setRejectedExecutionHandler((task, closed) -> kept.add(task));
     pool.shutdown();
     submitFrom(pool, look, "a", "b");
     submitFrom(pool, new Job(0, look), "c");
+    Requests.in("d", () -> pool.submit(look));
+    Requests.in("e", () -> CompletableFuture.runAsync(look, pool));
     kept.forEach(Runnable::run);
-    assertThat(seen(3)).containsExactly("a", "b", "c");
+    assertThat(seen(5)).containsExactly("a", "b", "c", "d", "e");
   }
 
   @ParameterizedTest

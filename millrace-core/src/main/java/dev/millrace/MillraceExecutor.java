@@ -198,7 +198,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   public void execute(Runnable task) {
     hooks.calledOn(this);
     try {
-      engine.execute(task);
+      engine.admission.execute(task);
     } finally {
       Reference.reachabilityFence(this);
     }

@@ -51,7 +51,6 @@ import dev.millrace.engine.worker.WorkerFactory;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.policy.ContextPropagator;
-import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
@@ -79,6 +78,7 @@ public final class Engine {
   public final WorkerFactory factory;
   public final WorkerPool workers;
   public final Sizer sizer;
+  public final Admission admission;
   public final Submissions submissions;
   public final Tuning tuning;
   public final Shutdown shutdown = new Shutdown(this);
@@ -105,7 +105,6 @@ public final class Engine {
   private final TaskOwner owner;
   private final Placement placement;
   private final BlockingSubmit blocking;
-  private final Admission admission;
 
   // Made on first use. Two threads may both make one: either will do.
   private volatile @Nullable Batches batches;
@@ -149,7 +148,7 @@ public final class Engine {
     } else {
       queue = new ForeignTaskQueue(view, state, wrappers, timings);
     }
-    removal = new TaskRemoval(queue, completion, guard);
+    removal = new TaskRemoval(queue, wrappers, completion, guard);
 
     ThreadFactory threads =
         options.threadFactory != null
@@ -224,6 +223,7 @@ public final class Engine {
             propagator,
             helpers.deadlines,
             timings,
+            wrappers,
             owner,
             completion,
             queue,
@@ -280,11 +280,6 @@ public final class Engine {
               + sizes.core
               + " only when the queue is full. Bound the queue, or use the builder.");
     }
-  }
-
-  /** An executor's {@code execute}. */
-  public void execute(Runnable task) {
-    admission.admit(task, wrappers.arrived(Objects.requireNonNull(task, "task"), owner), false);
   }
 
   public void renewThreads() {

@@ -5,7 +5,6 @@ import dev.millrace.engine.helper.JvmExit;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.engine.state.RunState;
-import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.stats.ShutdownReport;
@@ -97,8 +96,7 @@ public final class Shutdown {
           engine.registry.forEach(worker -> worker.thread.interrupt());
           engine.queue.drainTo(queued);
           engine.completion.endAll(queued, Outcome.RETURNED, disposal, reason);
-          queued.replaceAll(
-              disposal == Disposal.HAND_OVER ? engine.wrappers::unwrap : QueuedTask::taskOf);
+          queued.replaceAll(engine.wrappers::unwrap);
         });
     return queued;
   }

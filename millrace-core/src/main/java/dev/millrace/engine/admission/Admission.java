@@ -17,10 +17,12 @@ import dev.millrace.engine.task.QueueTimeout;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.engine.task.TaskOwner;
+import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import dev.millrace.task.TaskFuture;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +33,7 @@ public final class Admission {
   private final @Nullable ContextPropagator propagator;
   private final HelperExecutor deadlines;
   private final Timings timings;
+  private final WrapperTracker wrappers;
   private final TaskOwner owner;
   private final TaskCompletion completion;
   private final SubmitterQueue queue;
@@ -44,6 +47,7 @@ public final class Admission {
       @Nullable ContextPropagator propagator,
       HelperExecutor deadlines,
       Timings timings,
+      WrapperTracker wrappers,
       TaskOwner owner,
       TaskCompletion completion,
       SubmitterQueue queue,
@@ -55,6 +59,7 @@ public final class Admission {
     this.propagator = propagator;
     this.deadlines = deadlines;
     this.timings = timings;
+    this.wrappers = wrappers;
     this.owner = owner;
     this.completion = completion;
     this.queue = queue;
@@ -62,6 +67,11 @@ public final class Admission {
     this.nestedWaits = nestedWaits;
     this.placement = placement;
     this.overload = overload;
+  }
+
+  /** An executor's {@code execute}. */
+  public void execute(Runnable task) {
+    admit(task, wrappers.arrived(Objects.requireNonNull(task, "task"), owner), false);
   }
 
   /** Accepts a task that completes the given future, if any, or applies the overload policy. */
@@ -75,6 +85,7 @@ public final class Admission {
       outcome = placed ? null : overload.decide(entry);
     } catch (Throwable refusal) {
       completion.end(entry, Outcome.REJECTED);
+      AgentContext.refused(entry);
       throw refusal;
     }
     if (outcome != null) {
@@ -133,7 +144,7 @@ public final class Admission {
       entry.arrival = System.nanoTime();
     }
     if (AgentContext.PRESENT) {
-      entry.agentContext = AgentContext.capture(entry.userTask(), periodic);
+      entry.agentContext = wrappers.captureAgentContext(entry, periodic);
     }
     if (now.queueTimeoutNanos != 0) {
       entry.timeout = new QueueTimeout(deadlines, owner.failures(), future, now.queueTimeoutNanos);

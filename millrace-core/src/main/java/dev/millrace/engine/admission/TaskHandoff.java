@@ -40,7 +40,7 @@ public final class TaskHandoff {
   /** Returns false if the handler has put the task back into this pool. */
   boolean toHandler(Runnable entry, RejectedExecutionHandler handler) {
     QueuedTask.leftQueue(entry);
-    Runnable task = wrappers.unwrap(entry);
+    Runnable task = wrappers.expose(entry);
     if (QueuedTask.futureOf(entry) instanceof SubmittedFuture<?> future) {
       future.mayBeQueuedAs(task); // Many handlers put the task into the queue themselves.
     }

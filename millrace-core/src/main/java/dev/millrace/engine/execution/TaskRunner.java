@@ -137,6 +137,11 @@ public final class TaskRunner {
 
   private Outcome runWithHooks(
       Runnable task, @Nullable PoolFuture<?> future, @Nullable AgentContext agentContext) {
+    // Also for a task that is queued in full form, since a handler may submit a wrapper again.
+    if (AgentContext.PRESENT && wrappers.resolve(task) instanceof QueuedTask resolved) {
+      task = resolved.task;
+      agentContext = resolved.agentContext;
+    }
     try {
       if (hooks.isSubclassed()) {
         hooks.beforeExecute(Thread.currentThread(), task);

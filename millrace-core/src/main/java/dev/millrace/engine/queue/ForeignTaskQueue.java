@@ -17,8 +17,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Any {@link BlockingQueue} of the user's. It holds the very tasks, and workers use only its {@code
- * take} and timed {@code poll}, which are the methods that special-purpose queues override.
+ * Any {@link BlockingQueue} of the user's. It holds bare tasks, or what a tracing agent makes of
+ * them, and workers use only its {@code take} and timed {@code poll}, which are the methods that
+ * special-purpose queues override.
  */
 public final class ForeignTaskQueue implements TaskQueue {
   /** We cannot wake a submitter inside this queue, so it comes out this often to check the pool. */
@@ -49,7 +50,7 @@ public final class ForeignTaskQueue implements TaskQueue {
     Mark mark = waits.beforeOffer(state);
     boolean added = false;
     try {
-      added = queue.offer(wrappers.unwrap(entry));
+      added = queue.offer(wrappers.expose(entry));
       return added;
     } finally {
       waits.afterOffer(mark, added);
@@ -62,7 +63,7 @@ public final class ForeignTaskQueue implements TaskQueue {
     boolean added = false;
     try {
       added =
-          queue.offer(wrappers.unwrap(entry), Math.min(nanos, SLICE_NANOS), TimeUnit.NANOSECONDS);
+          queue.offer(wrappers.expose(entry), Math.min(nanos, SLICE_NANOS), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
@@ -107,7 +108,7 @@ public final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public boolean takeBack(Runnable entry) {
-    return remove(QueuedTask.taskOf(entry));
+    return remove(wrappers.expose(entry));
   }
 
   @Override
@@ -140,7 +141,9 @@ public final class ForeignTaskQueue implements TaskQueue {
   @Override
   public void removeCancelled(Consumer<Runnable> removed) {
     for (Object task : queue.toArray()) {
-      if (task instanceof Future<?> future && future.isCancelled() && remove(task)) {
+      if (QueuedTask.taskOf(wrappers.resolve((Runnable) task)) instanceof Future<?> future
+          && future.isCancelled()
+          && remove(task)) {
         removed.accept((Runnable) task);
       }
     }

@@ -3,8 +3,10 @@ package dev.millrace.engine.queue;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.support.TaskFutureAccess;
 import java.util.concurrent.Future;
@@ -13,11 +15,14 @@ import org.jspecify.annotations.Nullable;
 /** Takes single tasks out of the queue before their turn, and ends them. */
 public final class TaskRemoval {
   private final TaskQueue queue;
+  private final WrapperTracker wrappers;
   private final TaskCompletion completion;
   private final TerminationGuard guard;
 
-  public TaskRemoval(TaskQueue queue, TaskCompletion completion, TerminationGuard guard) {
+  public TaskRemoval(
+      TaskQueue queue, WrapperTracker wrappers, TaskCompletion completion, TerminationGuard guard) {
     this.queue = queue;
+    this.wrappers = wrappers;
     this.completion = completion;
     this.guard = guard;
   }
@@ -25,6 +30,9 @@ public final class TaskRemoval {
   /** Removes a task at the user's request. Its future is the user's from then on. */
   public boolean remove(@Nullable Runnable task) {
     Runnable entry = task == null ? null : queue.removeTask(task);
+    if (AgentContext.PRESENT && entry == null && task != null) {
+      entry = queue.removeOldest(stored -> task.equals(wrappers.inspect(stored).task));
+    }
     if (entry != null) {
       completion.end(entry, Outcome.REMOVED, TaskCompletion.Disposal.HAND_OVER, "");
     } else {

@@ -206,7 +206,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
   public boolean removeIf(Predicate<? super Runnable> filter) {
     Objects.requireNonNull(filter, "filter");
     return discard(
-        queue.pendingInOrder().stream()
+        queue.pendingInOrder(TimerQueue.NEVER).stream()
             .filter(timer -> filter.test(QueuedTask.taskOf(timer.entry())))
             .toList());
   }
@@ -238,7 +238,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
   @Override
   public Iterator<Runnable> iterator() {
     return Views.iterator(
-        queue.pendingInOrder().iterator(),
+        queue.pendingInOrder(TimerQueue.NEVER).iterator(),
         timer -> QueuedTask.taskOf(timer.entry()),
         timer -> discard(List.of(timer)));
   }

@@ -41,11 +41,12 @@ public final class TimerTaskQueue implements TaskQueue {
     return pending;
   }
 
-  /** Returns the pending timers, first to last. */
-  List<ScheduledTask<?>> pendingInOrder() {
+  /** Returns the timers that are due by the given time, first to last. */
+  List<ScheduledTask<?>> pendingInOrder(long dueBy) {
     // A periodic task may run and change its deadline meanwhile, so sort copies of the keys.
     record Key(long deadline, long sequence, ScheduledTask<?> timer) {}
     return pending().stream()
+        .filter(timer -> timer.deadline() <= dueBy)
         .map(timer -> new Key(timer.deadline(), timer.sequence(), timer))
         .sorted(Comparator.comparingLong(Key::deadline).thenComparingLong(Key::sequence))
         .<ScheduledTask<?>>map(Key::timer)
@@ -119,7 +120,7 @@ public final class TimerTaskQueue implements TaskQueue {
     if (test == null) {
       return takeNow();
     }
-    for (ScheduledTask<?> timer : pendingInOrder()) {
+    for (ScheduledTask<?> timer : pendingInOrder(timers.now())) {
       Runnable entry = timer.entry();
       if (timer.nanosUntilDue() == 0 && test.test(entry) && timers.remove(timer)) {
         return entry;
@@ -139,7 +140,7 @@ public final class TimerTaskQueue implements TaskQueue {
 
   @Override
   public void drainTo(List<Runnable> target) {
-    for (ScheduledTask<?> timer : pendingInOrder()) {
+    for (ScheduledTask<?> timer : pendingInOrder(TimerQueue.NEVER)) {
       Runnable entry = timer.entry();
       if (timers.remove(timer)) {
         target.add(entry);

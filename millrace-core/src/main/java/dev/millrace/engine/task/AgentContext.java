@@ -1,8 +1,12 @@
 package dev.millrace.engine.task;
 
+import dev.millrace.internal.support.WeakIdentityMap;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -16,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>They instrument the JDK's pools by class name, and so miss our overrides. We therefore give a
  * relay to a JDK pool that is shut down, and keep what it refuses: the relay as the agents have
- * wrapped it. Running that runs a task of our choice in the submitter's context. The task itself is
- * never wrapped or marked, so it keeps its type and identity.
+ * wrapped it. Running that runs the task in the submitter's context. The agents see the task itself
+ * only if it has to be shown to a user's queue or handler.
  */
 public final class AgentContext {
   /** Constant, so that without an agent the JIT compiler removes whatever it guards. */
@@ -33,41 +37,89 @@ public final class AgentContext {
   }
 
   /** Holds the context. Cleared by whoever ends the task's future. */
-  private volatile @Nullable Runnable wrappedRelay;
+  private volatile @Nullable Runnable wrapper;
 
-  /** Set by the running thread, for the length of a run. */
-  private @Nullable Runnable task;
+  /** What the agents made of the task itself, if they were asked. Only its submitter uses it. */
+  private @Nullable Runnable exposed;
 
-  private AgentContext() {}
+  /** Set by the thread that runs the task, which then must not enter the context a second time. */
+  private boolean entered;
 
-  /** Captures the calling thread's context, as the agents would for such a task. */
-  public static AgentContext capture(Object task, boolean periodic) {
-    AgentContext context = new AgentContext();
-    Runnable relay = () -> Objects.requireNonNull(context.task).run();
-    // OpenTelemetry passes over periodic tasks and TTL does not, which also suits an exempt task.
-    context.wrappedRelay = JdkPools.wrap(relay, periodic || JdkPools.isExempt(task.getClass()));
-    return context;
+  private AgentContext(Runnable wrapper) {
+    this.wrapper = wrapper;
   }
 
-  /** Runs a task in a context, if there is one. */
+  /** Captures the calling thread's context for a task, as the agents would for the user's task. */
+  @SuppressWarnings("UnnecessaryMethodReference") // It is the relay, which hides the task.
+  static AgentContext capture(QueuedTask entry, boolean periodic) {
+    // OpenTelemetry passes over periodic tasks and TTL does not, which also suits an exempt task.
+    boolean ttlOnly = periodic || JdkPools.isExempt(entry.userTask().getClass());
+    return new AgentContext(JdkPools.wrap(entry.task::run, ttlOnly));
+  }
+
+  /**
+   * Returns what a JDK pool would queue for this submission, always the same. It has to be the
+   * agents' own wrapper: TTL lets a priority queue compare through no other, and OpenTelemetry
+   * wraps only lambdas and stores its context on other tasks.
+   */
+  Runnable expose(Runnable task) {
+    if (exposed == null) {
+      exposed = JdkPools.ORIGINALS.get(task) == null ? JdkPools.wrap(task, false) : task;
+      if (exposed != task) {
+        JdkPools.ORIGINALS.put(exposed, new WeakReference<>(task));
+      }
+    }
+    return exposed;
+  }
+
+  /** Returns an entry for the task inside a wrapper from {@link #expose}, or else the argument. */
+  static Runnable resolve(Runnable stored) {
+    Reference<Runnable> original = JdkPools.ORIGINALS.get(stored);
+    Runnable task = original == null ? null : original.get();
+    if (task == null) {
+      return stored;
+    }
+    QueuedTask entry = new QueuedTask(task, null);
+    entry.agentContext = new AgentContext(stored);
+    return entry;
+  }
+
+  /**
+   * Undoes {@link #expose} for a refused task, as OpenTelemetry does when a JDK pool throws. It may
+   * have stored its context on the task, where the next submission would find it.
+   */
+  public static void refused(Runnable entry) {
+    AgentContext context = of(entry);
+    if (context != null && context.exposed != null) {
+      JdkPools.clearStoredContext(QueuedTask.taskOf(entry));
+    }
+  }
+
+  static @Nullable AgentContext of(Runnable entry) {
+    return PRESENT && entry instanceof QueuedTask queued ? queued.agentContext : null;
+  }
+
+  /** Runs a task in the context that was captured for it, if there is one. */
   public static void run(Runnable task, @Nullable AgentContext context) {
-    Runnable relay = context == null ? null : context.wrappedRelay;
-    if (context == null || relay == null) {
+    Runnable wrapper = context == null ? null : context.wrapper;
+    if (context == null || wrapper == null) {
       task.run();
-      return;
+    } else {
+      context.entered = true;
+      wrapper.run();
     }
-    context.task = task;
-    try {
-      relay.run();
-    } finally {
-      context.task = null;
-    }
+  }
+
+  /** Returns whether its task has yet to run in it. */
+  boolean isPending() {
+    return !entered && wrapper != null;
   }
 
   /** Clears the context of an entry whose future has ended, wherever the entry is still held. */
   public static void release(Runnable entry) {
-    if (PRESENT && entry instanceof QueuedTask queued && queued.agentContext != null) {
-      queued.agentContext.wrappedRelay = null;
+    AgentContext context = of(entry);
+    if (context != null) {
+      context.wrapper = null;
     }
   }
 
@@ -85,7 +137,12 @@ public final class AgentContext {
    */
   private static final class JdkPools {
     private static final ThreadLocal<Runnable> WRAPPED = new ThreadLocal<>();
+
+    /** The task inside each exposed wrapper. Only the wrapper keeps it reachable. */
+    private static final WeakIdentityMap<Reference<Runnable>> ORIGINALS = new WeakIdentityMap<>();
+
     private static final @Nullable MethodHandle IS_TRACED = findIsTraced();
+    private static final @Nullable MethodHandle CLEAR = findClear();
 
     private static final ThreadPoolExecutor ONCE =
         new ThreadPoolExecutor(
@@ -113,12 +170,12 @@ public final class AgentContext {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // It is discarded.
-    static Runnable wrap(Runnable relay, boolean periodic) {
+    static Runnable wrap(Runnable task, boolean periodic) {
       try {
         if (periodic) {
-          PERIODIC.scheduleAtFixedRate(relay, 1, 1, TimeUnit.DAYS);
+          PERIODIC.scheduleAtFixedRate(task, 1, 1, TimeUnit.DAYS);
         } else {
-          ONCE.execute(relay);
+          ONCE.execute(task);
         }
         return WRAPPED.get();
       } finally {
@@ -135,6 +192,34 @@ public final class AgentContext {
         return IS_TRACED != null && !(boolean) IS_TRACED.invokeExact(taskClass);
       } catch (Throwable e) {
         throw new IllegalStateException("The OpenTelemetry agent failed on " + taskClass, e);
+      }
+    }
+
+    static void clearStoredContext(Object task) {
+      try {
+        if (CLEAR != null) {
+          CLEAR.invokeExact(task);
+        }
+      } catch (Throwable e) {
+        throw new IllegalStateException("The OpenTelemetry agent failed on " + task.getClass(), e);
+      }
+    }
+
+    private static @Nullable MethodHandle findClear() {
+      String agent = "io.opentelemetry.javaagent.";
+      Class<?> field = bootClass(agent + "shaded.instrumentation.api.util.VirtualField");
+      Class<?> stored = bootClass(agent + "bootstrap.executors.PropagatedContext");
+      Class<?> owner = bootClass(agent + "bootstrap.executors.ExecutorAdviceHelper");
+      if (field == null || stored == null || owner == null) {
+        return null;
+      }
+      try {
+        Method find = field.getMethod("find", Class.class, Class.class);
+        return MethodHandles.publicLookup()
+            .unreflect(owner.getMethod("cleanPropagatedContext", field, Object.class))
+            .bindTo(find.invoke(null, Runnable.class, stored));
+      } catch (ReflectiveOperationException otherVersion) {
+        return null;
       }
     }
 

@@ -64,7 +64,9 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
 
   /** Notes that the user's code may queue the given task for it, at a place that nobody records. */
   public final void mayBeQueuedAs(Runnable task) {
-    setEntry(task == this ? null : task);
+    if (!AgentContext.PRESENT) { // An agent's context is found through the entry.
+      setEntry(task == this ? null : task);
+    }
     storedAt(this, 0);
   }
 
@@ -72,6 +74,18 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   public boolean isHidden() {
     TaskGroup call = group;
     return call != null && call.hidesFutures();
+  }
+
+  /** Brings its own tracing context if the user's code runs it, as a handler may on any thread. */
+  @Override
+  public void run() {
+    Runnable entry = entry();
+    AgentContext context = AgentContext.of(entry);
+    if (context != null && context.isPending() && QueuedTask.taskOf(entry) == this) {
+      AgentContext.run(this, context);
+    } else {
+      super.run();
+    }
   }
 
   @Override

@@ -143,13 +143,42 @@ public final class WrapperTracker {
    * Returns an entry's task for the user's code, and remembers its future in case it comes back.
    */
   public Runnable unwrap(Runnable entry) {
-    if (!(entry instanceof QueuedTask queued)) {
+    if (!(resolve(entry) instanceof QueuedTask queued)) {
       return entry;
     }
     if (queued.future != null && queued.future != queued.task) {
       link(queued.task, queued.future);
     }
     return queued.task;
+  }
+
+  /**
+   * As {@link #unwrap}, for the user's queue or handler. Under a tracing agent, a task with no
+   * future of ours has to carry its context itself.
+   */
+  public Runnable expose(Runnable entry) {
+    AgentContext context = AgentContext.of(entry);
+    return context == null || QueuedTask.futureOf(entry) != null
+        ? unwrap(entry)
+        : context.expose(unwrap(entry));
+  }
+
+  /** Under a tracing agent, returns the entry that an exposed task stands for. */
+  public Runnable resolve(Runnable stored) {
+    if (!AgentContext.PRESENT || stored instanceof QueuedTask) {
+      return stored;
+    }
+    if (futureOf(stored) instanceof SubmittedFuture<?> future) {
+      Runnable entry = future.entry();
+      return QueuedTask.taskOf(entry) == stored ? entry : stored;
+    }
+    return AgentContext.resolve(stored);
+  }
+
+  /** Captures the agents' context. A task that a handler submits again keeps its first. */
+  public AgentContext captureAgentContext(QueuedTask entry, boolean periodic) {
+    AgentContext first = AgentContext.of(resolve(entry.task));
+    return first != null ? first : AgentContext.capture(entry, periodic);
   }
 
   public void link(Runnable wrapper, PoolFuture<?> future) {
@@ -167,7 +196,9 @@ public final class WrapperTracker {
 
   /** Returns an entry in its full form. */
   public QueuedTask inspect(Runnable entry) {
-    return entry instanceof QueuedTask queued ? queued : new QueuedTask(entry, futureOf(entry));
+    return resolve(entry) instanceof QueuedTask queued
+        ? queued
+        : new QueuedTask(entry, futureOf(entry));
   }
 
   // Guesses

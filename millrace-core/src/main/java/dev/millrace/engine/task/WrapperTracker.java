@@ -122,10 +122,7 @@ public final class WrapperTracker {
       return future;
     }
     if (anyMade && task.getClass().getNestHost() == ExecutorCompletionService.class) {
-      Reference<SubmittedFuture<?>> made = JUST_MADE.get();
-      JUST_MADE.remove();
-      SubmittedFuture<?> future = made == null ? null : made.get();
-      if (future != null && future.owner() == owner) {
+      if (futureOfService(task) instanceof SubmittedFuture<?> future && future.owner() == owner) {
         return future;
       }
     }
@@ -135,6 +132,16 @@ public final class WrapperTracker {
       inside.decorated = true;
     }
     return inside;
+  }
+
+  private @Nullable PoolFuture<?> futureOfService(Runnable task) {
+    PoolFuture<?> known = futureOf(task); // A handler may submit it again.
+    if (known != null) {
+      return known;
+    }
+    Reference<SubmittedFuture<?>> made = JUST_MADE.get();
+    JUST_MADE.remove();
+    return made == null ? null : made.get();
   }
 
   // On the way out and back

@@ -93,7 +93,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public boolean offer(E element) {
-    return noteAdded(element, channel.offer(Objects.requireNonNull(element, "element"), null));
+    return reportIfAdded(element, channel.offer(Objects.requireNonNull(element, "element"), null));
   }
 
   @Override
@@ -108,7 +108,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         throwIfInterrupted();
       }
     }
-    return noteAdded(element, added);
+    return reportIfAdded(element, added);
   }
 
   @Override
@@ -133,7 +133,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
       throwIfInterrupted();
       return null;
     }
-    return removed(element);
+    return reportTaken(element);
   }
 
   @Override
@@ -142,13 +142,13 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     if (element == null) {
       element = channel.takeFromProducer(any -> {});
     }
-    return element == null ? null : removed(element);
+    return element == null ? null : reportTaken(element);
   }
 
   @Override
   public @Nullable E peek() {
     Object element = channel.hasBacklog() ? channel.peek() : null;
-    return element == null ? null : visible(element);
+    return element == null ? null : unwrap(element);
   }
 
   @Override
@@ -181,7 +181,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   }
 
   private boolean moveNext(Iterator<Position> queued, Consumer<E> target) {
-    Consumer<Object> unwrapping = stored -> target.accept(visible(stored));
+    Consumer<Object> unwrapping = stored -> target.accept(unwrap(stored));
     Object moved = null;
     while (moved == null && channel.hasBacklog() && queued.hasNext()) {
       Position position = queued.next();
@@ -214,7 +214,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     Object removed =
         element == null
             ? null
-            : channel.removeFirstMatch(stored -> element.equals(visible(stored)));
+            : channel.removeFirstMatch(stored -> element.equals(unwrap(stored)));
     if (removed != null) {
       observer.taken(removed);
     }
@@ -228,7 +228,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     try {
       for (Iterator<Position> all = channel.positions(); all.hasNext(); ) {
         Position position = all.next();
-        if (filter.test(visible(position.element())) && channel.remove(position)) {
+        if (filter.test(unwrap(position.element())) && channel.remove(position)) {
           removed.add(position.element());
         }
       }
@@ -251,7 +251,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @Override
   public Iterator<E> iterator() {
     return Views.iterator(
-        channel.positions(), position -> visible(position.element()), this::discard);
+        channel.positions(), position -> unwrap(position.element()), this::discard);
   }
 
   private void discard(Position position) {
@@ -266,7 +266,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         this, Spliterator.ORDERED | Spliterator.NONNULL | Spliterator.CONCURRENT);
   }
 
-  private boolean noteAdded(E element, boolean added) {
+  private boolean reportIfAdded(E element, boolean added) {
     if (added) {
       HandlerCall.taskArrived(this, element);
       observer.added();
@@ -274,13 +274,13 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     return added;
   }
 
-  private E removed(Object element) {
+  private E reportTaken(Object element) {
     observer.taken(element);
-    return visible(element);
+    return unwrap(element);
   }
 
   @SuppressWarnings("unchecked") // Only an E goes in, wrapped or not.
-  private E visible(Object element) {
+  private E unwrap(Object element) {
     return (E) Wrapper.unwrap(element);
   }
 }

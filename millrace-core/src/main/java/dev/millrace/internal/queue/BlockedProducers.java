@@ -1,128 +1,85 @@
 package dev.millrace.internal.queue;
 
+import dev.millrace.internal.support.IntrusiveList;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The producers that wait for room, in order of arrival.
  *
- * <p>A producer is WAITING, and then either ADMITTED or DISMISSED. Whoever makes room stores the
+ * <p>A producer is WAITING, and then either ADMITTED or ABORTED. Whoever makes room stores the
  * first producer's element for it, so the room cannot be lost while that producer wakes up. This
- * object's monitor guards the line and every change of state. Nothing here allocates.
+ * object's monitor guards the list and every change of state. Nothing here allocates.
  */
 final class BlockedProducers {
-  private @Nullable Producer first;
-  private @Nullable Producer last;
-  private int count;
+  private final IntrusiveList<Producer> producers = new IntrusiveList<>();
 
-  /** Whether the line has anybody in it. Written under the monitor. */
-  private volatile boolean anyWaiting;
+  /** The length of the list. Written under the monitor. */
+  private volatile int count;
 
-  /** One producer's stay in the line. */
-  static final class Producer {
+  /** One wait of one thread. */
+  static final class Producer extends IntrusiveList.Node<Producer> {
     final Object element;
     final Object prepared;
     final @Nullable Locator locator;
     private final Thread thread = Thread.currentThread();
-    private @Nullable Producer ahead;
-    private @Nullable Producer behind;
-    private volatile boolean waiting = true;
+
+    /** Cleared under the monitor, when the producer leaves the list. */
+    volatile boolean waiting = true;
 
     /** Published by the write to {@code waiting}. */
-    private boolean admitted;
+    boolean admitted;
 
     Producer(Object element, Object prepared, @Nullable Locator locator) {
       this.element = element;
       this.prepared = prepared;
       this.locator = locator;
     }
-
-    boolean isWaiting() {
-      return waiting;
-    }
-
-    boolean wasAdmitted() {
-      return !waiting && admitted;
-    }
   }
 
-  boolean anyWaiting() {
-    return anyWaiting;
+  int count() {
+    return count;
   }
 
   synchronized boolean contains(Thread thread) {
-    Producer producer = last;
+    Producer producer = producers.first();
     while (producer != null && producer.thread != thread) {
-      producer = producer.ahead;
+      producer = producer.next();
     }
     return producer != null;
   }
 
-  synchronized int count() {
-    return count;
+  /** Returns the producer that has waited longest. The caller holds the monitor. */
+  @Nullable Producer first() {
+    return producers.first();
   }
 
-  /** Joins the line. The caller must look for room again before it parks. */
-  synchronized void enlist(Producer producer) {
-    producer.ahead = last;
-    if (last == null) {
-      first = producer;
-    } else {
-      last.behind = producer;
-    }
-    last = producer;
-    count++;
+  /** Adds the calling producer, which must check for room again before it parks. */
+  synchronized void add(Producer producer) {
+    producers.addLast(producer);
     // A volatile write, paired with the read that follows every release of room. Without it a
     // consumer could miss this producer while the producer misses the room.
-    anyWaiting = true;
+    count++;
   }
 
-  /** Leaves the line if still in it. */
-  void leave(Producer producer) {
-    if (producer.isWaiting()) {
-      synchronized (this) {
-        if (producer.isWaiting()) {
-          settle(producer, false);
-        }
+  /** Removes and wakes a producer, unless its wait has ended already. */
+  synchronized void endWait(Producer producer, boolean admitted) {
+    if (producer.waiting) {
+      producers.remove(producer);
+      count--;
+      assert (count == 0) == (producers.first() == null) : "count differs from the list";
+      producer.admitted = admitted;
+      producer.waiting = false;
+      if (producer.thread != Thread.currentThread()) {
+        LockSupport.unpark(producer.thread);
       }
     }
   }
 
-  /** Admits the first producer if {@code accept} takes its element; returns it, or null. */
-  synchronized @Nullable Producer admitFirst(Predicate<Producer> accept) {
-    Producer producer = first;
-    if (producer == null || !accept.test(producer)) {
-      return null;
-    }
-    settle(producer, true);
-    return producer;
-  }
-
-  /** Sends everybody away empty-handed. */
-  synchronized void dismissAll() {
-    while (first != null) {
-      settle(first, false);
-    }
-  }
-
-  private void settle(Producer producer, boolean admitted) {
-    if (producer.ahead == null) {
-      first = producer.behind;
-    } else {
-      producer.ahead.behind = producer.behind;
-    }
-    if (producer.behind == null) {
-      last = producer.ahead;
-    } else {
-      producer.behind.ahead = producer.ahead;
-    }
-    count--;
-    anyWaiting = first != null;
-    producer.admitted = admitted;
-    producer.waiting = false;
-    if (producer.thread != Thread.currentThread()) {
-      LockSupport.unpark(producer.thread);
+  /** Wakes every producer without storing its element. */
+  synchronized void abortAll() {
+    for (Producer producer = first(); producer != null; producer = first()) {
+      endWait(producer, false);
     }
   }
 }

@@ -1,12 +1,12 @@
 package dev.millrace.internal.queue;
 
 import dev.millrace.internal.queue.BlockedProducers.Producer;
-import dev.millrace.internal.queue.IdleConsumers.Sleeper;
+import dev.millrace.internal.queue.IdleConsumers.Waiter;
 import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.Spinner;
 import dev.millrace.internal.support.StackGuard;
 import java.util.Iterator;
-import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -16,24 +16,27 @@ import org.jspecify.annotations.Nullable;
 /**
  * Adds a bound and waiting to a {@link Store}.
  *
- * <p>All accounting rests on two numbers that only rise: the store's turns, and {@code released}.
- * Their difference is the <em>backlog</em>: above zero, the elements that no consumer has spoken
- * for; below zero, the consumers that no element has. An element may enter while the backlog is
- * below the capacity, so capacity 0 is a hand-off and two producers never count on one consumer.
+ * <p>All accounting rests on two counters that only rise: the store's producer index, and {@code
+ * released}. Their difference is the <em>backlog</em>. Above zero, it is the number of elements
+ * that no consumer is ready for; below zero, the number of ready consumers that have no element. An
+ * element may enter while the backlog is below the capacity, so capacity 0 is a hand-off and two
+ * producers never count on one consumer.
  *
  * <ul>
- *   <li>A consumer first declares itself <em>ready</em>, which releases one turn. It then owes the
- *       channel one take. It may take any element, so a running consumer overtakes a sleeping one.
- *   <li>To give up instead, it passes a turn, which is allowed only while the backlog is negative.
- *       That uses the very slot that a producer counting on it would use, so only one of them wins.
- *   <li>Any other removal releases a turn afterwards. Those two steps are under {@code removal},
- *       which a producer takes only when it is about to answer "full" while one is in progress.
+ *   <li>A consumer first declares itself <em>ready</em>, which increments {@code released}. It must
+ *       then take one element or withdraw. It may take any element, so a running consumer overtakes
+ *       a parked one.
+ *   <li>To withdraw, it skips an index, which is allowed only while the backlog is negative. A
+ *       producer that counts on this consumer needs the same index, so only one of them wins.
+ *   <li>Any other removal increments {@code released} afterwards. Those two steps are under {@code
+ *       removalLock}, which a producer takes only when it is about to answer "full" while a removal
+ *       is in progress.
  * </ul>
  *
  * <p>An error must not separate the steps of one operation. So each allocates before its first step
  * or can do without, and each that a caller can reach with little stack checks that first. The
  * exception is {@link #offer}, which may overflow between adding an element and waking a consumer:
- * the next offer makes up for that, whether or not it finds room.
+ * the next offer wakes that consumer, whether or not it finds room.
  */
 public final class Channel {
   /** About 1 KB: under five bytes an element, and little waste when most are cancelled. */
@@ -53,19 +56,16 @@ public final class Channel {
   private final Spinner spinner = new Spinner();
 
   /** A monitor, since the JDK's locks allocate when they wait and need stack to be released. */
-  private final Object removal = new Object();
+  private final Object removalLock = new Object();
 
-  /** Whether a removal is between its two steps. Written under {@code removal}. */
+  /** Whether a removal is between its two steps. Written under {@code removalLock}. */
   private volatile boolean removing;
-
-  /** Set before the first producer waits, so that whoever admits it need not allocate. */
-  private volatile @Nullable Predicate<Producer> appender;
 
   /** Written by consumers and removers. */
   private final PaddedLong released;
 
-  /** An earlier value of {@code released}, so that producers seldom read the consumers' line. */
-  private final PaddedLong releasedFloor = new PaddedLong();
+  /** An earlier value of {@code released}, which spares producers the consumers' cache line. */
+  private final PaddedLong releasedCache = new PaddedLong();
 
   private volatile int capacity;
 
@@ -106,7 +106,7 @@ public final class Channel {
     return offerWithin(capacity, element, locator);
   }
 
-  /** As {@link #offer}, with so many places more than the capacity. */
+  /** As {@link #offer}, with the capacity raised by {@code extra}. */
   public boolean offerBeyondCapacity(Object element, @Nullable Locator locator, int extra) {
     return offerWithin(Math.min(capacity, Integer.MAX_VALUE - extra) + extra, element, locator);
   }
@@ -118,7 +118,7 @@ public final class Channel {
 
   private boolean offerWithin(int bound, Object element, @Nullable Locator locator) {
     Object prepared = store.prepare(element);
-    if (store.append(prepared, releasedFloor.getOpaque() + bound, locator)
+    if (store.append(prepared, releasedCache.getOpaque() + bound, locator)
         || appendExactly(prepared, bound, locator)) {
       // The append was a full fence, paired with those in IdleConsumers.
       idle.wakeOneIfNeeded();
@@ -131,17 +131,17 @@ public final class Channel {
   private boolean appendExactly(Object prepared, int bound, @Nullable Locator locator) {
     while (true) {
       long seen = released.getVolatile();
-      releasedFloor.setOpaque(seen);
+      releasedCache.setOpaque(seen);
       if (store.append(prepared, seen + bound, locator)) {
         return true;
       }
       if (removing) {
-        synchronized (removal) {
+        synchronized (removalLock) {
           return appendExactly(prepared, bound, locator);
         }
       }
       if (released.getVolatile() == seen) {
-        if (idle.allAsleep() && hasElement()) {
+        if (idle.allParked() && hasElement()) {
           idle.wakeOneIfNeeded(); // The last producer may have overflowed its stack before this.
         }
         return false;
@@ -151,52 +151,59 @@ public final class Channel {
 
   /**
    * Waits for room and adds the element. Returns false at a time-out, at an interrupt (which stays
-   * set), after {@link #dismissProducers}, or if {@code giveUp} holds once the caller is in line.
+   * set), after {@link #dismissProducers}, or if {@code giveUp} holds once the caller is registered as waiting.
    */
   public boolean offerWaiting(
       Object element, @Nullable Locator locator, long nanos, BooleanSupplier giveUp) {
     Deadline deadline = new Deadline(nanos);
     Producer producer = new Producer(element, store.prepare(element), locator);
-    if (appender == null) {
-      appender = this::appendFor;
-    }
     StackGuard.checkForSection();
-    blocked.enlist(producer);
+    blocked.add(producer);
     try {
       if (!giveUp.getAsBoolean()) {
         admitBlocked();
-        while (producer.isWaiting() && !deadline.isOver()) {
+        while (producer.waiting && !deadline.isOver()) {
           deadline.park(this);
         }
       }
     } finally {
-      blocked.leave(producer);
+      if (producer.waiting) {
+        blocked.endWait(producer, false);
+      }
     }
-    return producer.wasAdmitted();
+    return producer.admitted;
   }
 
   /** Ends every {@link #offerWaiting} that is in progress. */
   public void dismissProducers() {
-    if (blocked.anyWaiting()) {
+    if (blocked.count() > 0) {
       StackGuard.checkForSection();
-      blocked.dismissAll();
+      blocked.abortAll();
     }
   }
 
   /** Adds the elements of waiting producers, in order, while there is room. It never throws. */
   public void admitBlocked() {
     try {
-      while (blocked.anyWaiting() && blocked.admitFirst(Objects.requireNonNull(appender)) != null) {
+      while (blocked.count() > 0 && admitFirst()) {
         idle.wakeOneUnchecked();
       }
     } catch (VirtualMachineError noRoomToStore) {
-      blocked.dismissAll(); // Each tries for itself, and gets the error if it lasts.
+      blocked.abortAll(); // Each retries on its own thread, and gets the error if it lasts.
     }
   }
 
   /** A removal in progress need not be waited for here: the remover calls admitBlocked() next. */
-  private boolean appendFor(Producer producer) {
-    return store.append(producer.prepared, released.getVolatile() + capacity, producer.locator);
+  private boolean admitFirst() {
+    synchronized (blocked) {
+      Producer first = blocked.first();
+      if (first == null
+          || !store.append(first.prepared, released.getVolatile() + capacity, first.locator)) {
+        return false;
+      }
+      blocked.endWait(first, true);
+      return true;
+    }
   }
 
   // Consumers
@@ -204,7 +211,7 @@ public final class Channel {
   /** Counts one more consumer as ready, until it takes an element or withdraws. */
   public void declareReady() {
     countReady();
-    if (blocked.anyWaiting()) {
+    if (blocked.count() > 0) {
       admitBlocked();
     }
   }
@@ -220,7 +227,7 @@ public final class Channel {
     while (element instanceof Reservation reservation) {
       element = reservation.elementIfRefused();
       if (element == null) {
-        declareReady(); // That take counted, although it gave nothing.
+        declareReady(); // Taking the reservation used up our readiness.
         element = store.take();
       }
     }
@@ -233,7 +240,7 @@ public final class Channel {
     try {
       return search(nanos, maySpin);
     } finally {
-      // Producers woke nobody while we searched. What we run next may block, so pass the job on.
+      // Producers woke nobody while we searched. Our task may block, so wake a successor.
       if (idle.stopSearching() && hasElement()) {
         idle.wakeOneUnchecked();
       }
@@ -253,16 +260,16 @@ public final class Channel {
       if (element != null || deadline.isOver()) {
         return element;
       }
-      Sleeper sleeper = idle.enlist();
+      Waiter waiter = idle.prepareToPark();
       try {
-        // A producer that saw us searching has woken nobody, so look once more.
+        // A producer that saw us searching has woken nobody, so check once more.
         if (!hasElement()) {
-          while (!sleeper.isWoken() && !deadline.isOver()) {
+          while (!waiter.woken && !deadline.isOver()) {
             deadline.park(this);
           }
         }
       } finally {
-        idle.resume(sleeper);
+        idle.resume(waiter);
       }
     }
   }
@@ -275,7 +282,7 @@ public final class Channel {
     // The common case needs no check of the stack: its undo is the call that has just succeeded.
     released.add(1);
     try {
-      if (!blocked.anyWaiting() && isFifo()) {
+      if (blocked.count() == 0 && isFifo()) {
         Object element = takeNow();
         if (element != null) {
           return element;
@@ -283,7 +290,7 @@ public final class Channel {
       }
       StackGuard.checkForSection();
     } catch (Throwable failure) {
-      releasedFloor.setOpaque(released.add(-1)); // See withdraw().
+      releasedCache.setOpaque(released.add(-1)); // See withdraw().
       throw failure;
     }
     try {
@@ -292,7 +299,7 @@ public final class Channel {
       if (element == null) {
         element = takeWaiting(nanos);
       }
-      // A producer that has counted on us is owed a take, whatever ended the wait.
+      // If a producer has counted on us we must take an element, whatever ended the wait.
       while (element == null && !tryWithdraw()) {
         Thread.yield();
         element = takeNow();
@@ -306,42 +313,49 @@ public final class Channel {
 
   /** For a ready consumer: stops being ready, unless a producer has already counted on it. */
   public boolean tryWithdraw() {
-    return store.pass(released.getVolatile());
+    return store.skip(released.getVolatile());
   }
 
-  /** As {@link #tryWithdraw}, but an element that was counted on the caller joins the backlog. */
+  /** As {@link #tryWithdraw}, but always succeeds: an element meant for the caller stays queued. */
   public void withdraw() {
     try {
-      store.pass(Long.MAX_VALUE);
+      store.skip(Long.MAX_VALUE);
     } catch (OutOfMemoryError noSegment) {
-      // Only an error makes this number fall. A producer that has read the old value may add one
+      // Only an error makes this counter fall. A producer that has read the old value may add one
       // element more than the bound, as if it had counted on the caller.
-      releasedFloor.setOpaque(released.add(-1));
+      releasedCache.setOpaque(released.add(-1));
     }
   }
 
   // Removal without waiting
 
-  /** Removes the first element, even if a ready consumer has spoken for it. */
+  /** Removes the first element, even if a ready consumer was about to take it. */
   public @Nullable Object removeFirst() {
-    Object element = removeFirstStored();
-    while (element instanceof Reservation reservation) {
-      element = reservation.elementIfRefused();
-      if (element == null) {
-        element = removeFirstStored();
+    while (true) {
+      Object stored = removeAndRelease(null, null, 0);
+      Object element = stored instanceof Reservation held ? held.elementIfRefused() : stored;
+      if (element != null || stored == null) {
+        return element;
       }
     }
-    return element;
   }
 
-  private @Nullable Object removeFirstStored() {
+  /** Removes an element if it is still at the given place. */
+  public boolean remove(Object element, Object container, int slot) {
+    return removeAndRelease(element, container, slot) != null;
+  }
+
+  /** Removes and returns {@code wanted}, or the first element if that is null. */
+  private @Nullable Object removeAndRelease(
+      @Nullable Object wanted, @Nullable Object container, int slot) {
     StackGuard.checkForSection();
     Object element;
-    synchronized (removal) {
+    synchronized (removalLock) {
+      assert !removing : "removals do not nest";
       removing = true;
       try {
-        element = store.take();
-        if (element == null) {
+        element = wanted == null ? store.take() : wanted;
+        if (element == null || (wanted != null && !store.remove(wanted, container, slot))) {
           return null;
         }
         released.add(1);
@@ -351,24 +365,6 @@ public final class Channel {
     }
     admitBlocked();
     return element;
-  }
-
-  /** Removes an element if it is still at the given place. */
-  public boolean remove(Object element, Object container, int slot) {
-    StackGuard.checkForSection();
-    synchronized (removal) {
-      removing = true;
-      try {
-        if (!store.remove(element, container, slot)) {
-          return false;
-        }
-        released.add(1);
-      } finally {
-        removing = false;
-      }
-    }
-    admitBlocked();
-    return true;
   }
 
   /** Removes an element that a traversal found, if it is still there. */
@@ -399,7 +395,7 @@ public final class Channel {
         if (remove(position)) {
           return position.element();
         }
-        positions = positions(); // Another match may have come in behind the traversal's back.
+        positions = positions(); // Another match may have been added where the traversal has passed.
       }
     }
     return null;
@@ -410,39 +406,41 @@ public final class Channel {
    * gets it first; if that throws, the producer goes on waiting.
    */
   public @Nullable Object takeFromProducer(Consumer<Object> target) {
-    if (capacity > 0 || !blocked.anyWaiting()) {
+    if (capacity > 0 || blocked.count() == 0) {
       return null;
     }
     StackGuard.checkForSection();
-    Producer producer =
-        blocked.admitFirst(
-            first -> {
-              target.accept(first.element);
-              return true;
-            });
-    return producer == null ? null : producer.element;
+    synchronized (blocked) {
+      Producer first = blocked.first();
+      if (first == null) {
+        return null;
+      }
+      target.accept(first.element);
+      blocked.endWait(first, true);
+      return first.element;
+    }
   }
 
-  // Figures
+  // Queries
 
-  /** Returns the backlog. Under change it errs low, so it never seems to exceed the bound. */
+  /** Returns the backlog. In a race it errs low, so it never seems to exceed the bound. */
   public long backlog() {
-    long turns = store.turns();
-    return turns - released.getVolatile();
+    long produced = store.producerIndex();
+    return produced - released.getVolatile();
   }
 
-  /** Returns whether the backlog is positive. Under change it errs towards true. */
+  /** Returns whether the backlog is positive. In a race it errs towards true. */
   public boolean hasBacklog() {
     long seen = released.getVolatile();
-    return store.turns() > seen;
+    return store.producerIndex() > seen;
   }
 
-  /** Returns whether any element is stored, spoken for or not. */
+  /** Returns whether any element is stored, even one that a ready consumer is about to take. */
   public boolean hasElement() {
     return store.peek() != null;
   }
 
-  /** Returns the first element, spoken for or not. */
+  /** Returns the first element, even if a ready consumer is about to take it. */
   public @Nullable Object peek() {
     return store.peek();
   }

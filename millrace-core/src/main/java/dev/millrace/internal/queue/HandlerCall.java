@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 public final class HandlerCall implements AutoCloseable {
   private static final ThreadLocal<@Nullable HandlerCall> CURRENT = new ThreadLocal<>();
 
-  /** Spares most programs the thread-local. A thread needs to see only its own write. */
-  private static boolean anyMade;
+  /** Lets most programs skip the thread-local. Plain, as a thread needs only its own write. */
+  private static boolean everUsed;
 
   private final Object queue;
   private final Object task;
@@ -22,15 +22,15 @@ public final class HandlerCall implements AutoCloseable {
   public HandlerCall(Object queue, Object task) {
     this.task = task;
     this.queue = queue;
-    if (!anyMade) {
-      anyMade = true;
+    if (!everUsed) {
+      everUsed = true;
     }
     CURRENT.set(this);
   }
 
   /** Notes that the calling thread has added a task to the queue, or given one to its pool. */
   public static void taskArrived(Object queue, Object task) {
-    HandlerCall call = anyMade ? CURRENT.get() : null;
+    HandlerCall call = everUsed ? CURRENT.get() : null;
     if (call != null && call.queue == queue && call.task == task) {
       call.putBack = true;
     }

@@ -1,18 +1,19 @@
 package dev.millrace.internal.queue;
 
+import dev.millrace.internal.support.IntrusiveList;
+import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.StackGuard;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when a sleeping consumer is woken.
+ * Decides when a parked consumer is woken.
  *
  * <p>A consumer is RUNNING, SEARCHING or PARKED, and moves only between neighbours in that order.
  * Invariant: while the store holds an element and a consumer is parked, some consumer is searching,
  * or some thread is about to call {@link #wakeOneIfNeeded}.
  *
- * <p>Waking a thread costs as much as a hundred small tasks, so nobody is woken while a searcher is
- * on its way. The parked form a stack: the newest is reused, and the surplus can time out.
+ * <p>Waking a thread costs as much as a hundred small tasks, so nobody is woken while a consumer is
+ * searching. Parked consumers form a stack: the newest is reused, and the surplus can time out.
  */
 final class IdleConsumers {
   private static final long ONE_SEARCHING = 1;
@@ -21,21 +22,15 @@ final class IdleConsumers {
   /** Parked in the high half, searching in the low. The parked half changes under the monitor. */
   private final PaddedLong counts = new PaddedLong();
 
-  /** Guarded by the monitor, as are the links between sleepers. */
-  private @Nullable Sleeper top;
+  /** The parked consumers, newest last. Guarded by the monitor. */
+  private final IntrusiveList<Waiter> parked = new IntrusiveList<>();
 
-  /** One consumer's stay on the stack. */
-  static final class Sleeper {
+  /** One wait of one thread. */
+  static final class Waiter extends IntrusiveList.Node<Waiter> {
     private final Thread thread = Thread.currentThread();
-    private @Nullable Sleeper above;
-    private @Nullable Sleeper below;
 
-    /** Set under the monitor, when the sleeper leaves the stack and counts as searching. */
-    private volatile boolean searching;
-
-    boolean isWoken() {
-      return searching;
-    }
+    /** Set under the monitor, when the waiter leaves the stack and counts as searching. */
+    volatile boolean woken;
   }
 
   /** RUNNING to SEARCHING. Returns how many now search. */
@@ -44,8 +39,8 @@ final class IdleConsumers {
   }
 
   /**
-   * SEARCHING to RUNNING. Returns whether the caller was the last searcher and leaves sleepers
-   * behind, and so must look at the store again and wake a successor.
+   * SEARCHING to RUNNING. Returns whether the caller was the last searcher and others are parked,
+   * and so must check the store again and wake a successor.
    */
   boolean stopSearching() {
     // Full fence, paired with the read in wakeOneIfNeeded(). With a release store, a producer
@@ -53,74 +48,62 @@ final class IdleConsumers {
     return needsWake(counts.add(-ONE_SEARCHING));
   }
 
-  /** SEARCHING to PARKED. The caller must look at the store again before it really parks. */
-  synchronized Sleeper enlist() {
-    Sleeper sleeper = new Sleeper();
-    sleeper.below = top;
-    if (top != null) {
-      top.above = sleeper;
-    }
-    top = sleeper;
+  /** SEARCHING to PARKED. The caller must check the store again before it really parks. */
+  synchronized Waiter prepareToPark() {
+    Waiter waiter = new Waiter();
+    parked.addLast(waiter);
     // Full fence, for the same reason as in stopSearching().
-    counts.add(ONE_PARKED - ONE_SEARCHING);
-    return sleeper;
+    long after = counts.add(ONE_PARKED - ONE_SEARCHING);
+    assert (int) after >= 0 : "the caller was not searching";
+    return waiter;
   }
 
   /** PARKED to SEARCHING, unless a waker has done it already. */
-  void resume(Sleeper sleeper) {
-    if (!sleeper.searching) {
+  void resume(Waiter waiter) {
+    if (!waiter.woken) {
       synchronized (this) {
-        if (!sleeper.searching) {
-          delist(sleeper);
+        if (!waiter.woken) {
+          markSearching(waiter);
         }
       }
     }
   }
 
   /** Returns whether some consumer is parked and none searches. */
-  boolean allAsleep() {
+  boolean allParked() {
     return needsWake(counts.getVolatile());
   }
 
-  /** Wakes a sleeper unless somebody searches. The caller has just published or seen an element. */
+  /** Wakes a consumer unless one is searching. The caller has just published or seen an element. */
   void wakeOneIfNeeded() {
     if (needsWake(counts.getVolatile())) {
-      // A sleeper that is counted as searching and never unparked would stop all later wake-ups.
+      // A waiter that is counted as searching and never unparked would stop all later wake-ups.
       StackGuard.checkForSection();
-      wakeOne();
+      wakeOneUnchecked();
     }
   }
 
   /** As {@link #wakeOneIfNeeded}, for a caller that has checked its stack and must not fail. */
   void wakeOneUnchecked() {
-    if (needsWake(counts.getVolatile())) {
-      wakeOne();
+    if (!allParked()) {
+      return;
     }
-  }
-
-  private void wakeOne() {
-    Sleeper sleeper;
+    Waiter waiter;
     synchronized (this) {
-      sleeper = top;
-      if (sleeper == null || !needsWake(counts.getVolatile())) {
+      waiter = parked.last();
+      if (waiter == null || !allParked()) {
         return;
       }
-      delist(sleeper);
+      markSearching(waiter);
     }
-    LockSupport.unpark(sleeper.thread);
+    LockSupport.unpark(waiter.thread);
   }
 
-  private void delist(Sleeper sleeper) {
-    if (sleeper.above == null) {
-      top = sleeper.below;
-    } else {
-      sleeper.above.below = sleeper.below;
-    }
-    if (sleeper.below != null) {
-      sleeper.below.above = sleeper.above;
-    }
-    counts.add(ONE_SEARCHING - ONE_PARKED);
-    sleeper.searching = true;
+  private void markSearching(Waiter waiter) {
+    parked.remove(waiter);
+    long after = counts.add(ONE_SEARCHING - ONE_PARKED);
+    assert (after < ONE_PARKED) == (parked.last() == null) : "parked count differs from the stack";
+    waiter.woken = true;
   }
 
   private static boolean needsWake(long counts) {

@@ -10,6 +10,6 @@ package dev.millrace.internal.queue;
 public record Position(Object element, Object container, int slot) {
   /** In a first-in, first-out channel, returns a {@code nanoTime} from before it was stored. */
   public long notBefore() {
-    return ((Segment) container).madeAt;
+    return ((Segment) container).createdAt;
   }
 }

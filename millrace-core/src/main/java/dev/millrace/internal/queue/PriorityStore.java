@@ -1,5 +1,6 @@
 package dev.millrace.internal.queue;
 
+import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.StackGuard;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -12,48 +13,41 @@ import org.jspecify.annotations.Nullable;
 /**
  * A store that gives out the highest priority first, and equal priorities in order of arrival.
  *
- * <p>There is one line of elements for each priority in use, so the cost of an operation grows with
- * the number of priorities and not with the length. This object's monitor guards the lines. Adding
- * allocates before it changes anything, and removing does not allocate.
+ * <p>It is a bucket queue: one FIFO list for each priority in use, so the cost of an operation
+ * grows with the number of priorities and not with the length. This object's monitor guards the
+ * lists. Adding allocates before it changes anything, and removing does not allocate.
  */
 final class PriorityStore implements Store {
   private final ToIntFunction<Object> priorityOf;
-  private final TreeMap<Integer, Line> lines = new TreeMap<>(Comparator.reverseOrder());
+
+  /** Highest priority first. No list in the map is empty. */
+  private final TreeMap<Integer, IntrusiveList<Entry>> lists =
+      new TreeMap<>(Comparator.reverseOrder());
 
   /** Written under the monitor. */
-  private volatile long turns;
+  private volatile long producerIndex;
 
   /**
-   * Written under the monitor. It is volatile because the wake-up handshake needs the write in
-   * append() to be ordered before the producer's look for sleepers, and an unlock is too weak.
+   * The head of the first list. Written under the monitor. It is volatile because the write in
+   * append() must precede the producer's check for parked consumers, and an unlock is too weak.
    */
-  private volatile @Nullable Object first;
+  private volatile @Nullable Entry first;
 
-  /** An element's place in a line. The same element can be queued twice. */
-  private static final class Ranked {
+  /** An element's place in a list. The same element can be queued twice. */
+  private static final class Entry extends IntrusiveList.Node<Entry> {
+    /** Read without the monitor by peek(), for which a reservation is as good as its element. */
     Object element;
+
     final Integer priority;
 
     /** Null unless it is queued. */
-    @Nullable Line line;
+    @Nullable IntrusiveList<Entry> list;
 
-    @Nullable Ranked ahead;
-    @Nullable Ranked behind;
-
-    Ranked(Object element, Integer priority) {
+    Entry(Object element, Integer priority) {
       this.element = element;
       this.priority = priority;
     }
   }
-
-  /** The elements of one priority. A line in the map is never empty. */
-  private static final class Line {
-    @Nullable Ranked head;
-    @Nullable Ranked tail;
-  }
-
-  /** The line of the highest priority. */
-  private @Nullable Line top;
 
   PriorityStore(ToIntFunction<Object> priorityOf) {
     this.priorityOf = priorityOf;
@@ -61,112 +55,99 @@ final class PriorityStore implements Store {
 
   @Override
   public Object prepare(Object element) {
-    return new Ranked(element, priorityOf.applyAsInt(element));
+    return new Entry(element, priorityOf.applyAsInt(element));
   }
 
   @Override
   public synchronized boolean append(Object prepared, long limit, @Nullable Locator locator) {
-    if (turns >= limit) {
+    if (producerIndex >= limit) {
       return false;
     }
-    Ranked ranked = (Ranked) prepared;
+    Entry entry = (Entry) prepared;
     if (locator != null) {
-      locator.storedAt(ranked, 0);
+      locator.storedAt(entry, 0);
     }
-    Line line = lines.get(ranked.priority);
-    if (line == null) {
+    Entry head = first;
+    Entry newHead = head == null || entry.priority > head.priority ? entry : head;
+    IntrusiveList<Entry> list = lists.get(entry.priority);
+    if (list == null) {
       StackGuard.checkForSection(); // The map rebalances in many calls.
-      line = new Line();
-      lines.put(ranked.priority, line);
-      top = lines.get(lines.firstKey());
+      list = new IntrusiveList<>();
+      lists.put(entry.priority, list);
     }
-    // No calls from here on, so that nothing can come between these writes.
-    ranked.line = line;
-    ranked.ahead = line.tail;
-    if (line.tail == null) {
-      line.head = ranked;
-    } else {
-      line.tail.behind = ranked;
-    }
-    line.tail = ranked;
-    turns++;
-    first = top == null || top.head == null ? null : top.head.element;
+    list.addLast(entry);
+    // No calls from here on, so that a stack overflow cannot come between these writes.
+    entry.list = list;
+    producerIndex++;
+    first = newHead;
     return true;
   }
 
   @Override
-  public synchronized boolean pass(long limit) {
-    if (turns >= limit) {
+  public synchronized boolean skip(long limit) {
+    if (producerIndex >= limit) {
       return false;
     }
-    turns++;
+    producerIndex++;
     return true;
   }
 
   @Override
-  public long turns() {
-    return turns;
+  public long producerIndex() {
+    return producerIndex;
   }
 
   @Override
   public synchronized @Nullable Object take() {
-    Ranked ranked = top == null ? null : top.head;
-    return ranked != null && remove(ranked.element, ranked, 0) ? ranked.element : null;
+    Entry head = first;
+    return head != null && remove(head.element, head, 0) ? head.element : null;
   }
 
   @Override
   public @Nullable Object peek() {
-    return first;
+    Entry head = first;
+    return head == null ? null : head.element;
   }
 
   @Override
-  public synchronized boolean remove(Object element, Object container, int slot) {
-    if (!(container instanceof Ranked ranked) || ranked.line == null || ranked.element != element) {
+  public synchronized boolean remove(Object element, @Nullable Object container, int slot) {
+    if (!(container instanceof Entry entry) || entry.list == null || entry.element != element) {
       return false;
     }
-    Line line = ranked.line;
-    if (ranked.ahead == null) {
-      line.head = ranked.behind;
-    } else {
-      ranked.ahead.behind = ranked.behind;
+    IntrusiveList<Entry> list = entry.list;
+    list.remove(entry);
+    entry.list = null;
+    if (list.first() == null) {
+      lists.remove(entry.priority);
+      list = lists.isEmpty() ? null : lists.get(lists.firstKey());
     }
-    if (ranked.behind == null) {
-      line.tail = ranked.ahead;
-    } else {
-      ranked.behind.ahead = ranked.ahead;
+    if (entry == first) {
+      first = list == null ? null : list.first();
     }
-    ranked.line = null;
-    ranked.ahead = null;
-    ranked.behind = null;
-    if (line.head == null) {
-      lines.remove(ranked.priority);
-      top = lines.isEmpty() ? null : lines.get(lines.firstKey());
-    }
-    first = top == null || top.head == null ? null : top.head.element;
     return true;
   }
 
   @Override
   public synchronized boolean replace(
       Object element, Object replacement, Object container, int slot) {
-    Ranked ranked = (Ranked) container;
-    if (ranked.line == null || ranked.element != element) {
+    Entry entry = (Entry) container;
+    if (entry.list == null || entry.element != element) {
       return false;
     }
-    ranked.element = replacement;
-    first = top == null || top.head == null ? null : top.head.element;
+    entry.element = replacement;
     return true;
   }
 
   @Override
   public synchronized Iterator<Position> positions() {
     List<Position> snapshot = new ArrayList<>();
-    for (Line line : lines.values()) {
-      for (Ranked ranked = line.head; ranked != null; ranked = ranked.behind) {
-        snapshot.add(new Position(ranked.element, ranked, 0));
+    for (IntrusiveList<Entry> list : lists.values()) {
+      for (Entry entry = list.first(); entry != null; entry = entry.next()) {
+        if (!(entry.element instanceof Reservation)) {
+          snapshot.add(new Position(entry.element, entry, 0));
+        }
       }
     }
-    snapshot.removeIf(position -> position.element() instanceof Reservation);
     return snapshot.iterator();
   }
 }

@@ -10,7 +10,7 @@ public interface QueueObserver {
   /** An element has been added. */
   default void added() {}
 
-  /** An element, perhaps a {@link Wrapper}, has been removed and is in the user's hands. */
+  /** An element, perhaps a {@link Wrapper}, has been removed and returned to the user. */
   default void taken(Object element) {}
 
   /** Elements, perhaps {@link Wrapper}s, have been removed by one call and thrown away. */

@@ -1,38 +1,34 @@
 package dev.millrace.internal.queue;
 
+import dev.millrace.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of slots in a {@link SegmentStore}.
+ * One array of a {@link SegmentStore}.
  *
- * <p>A slot is used once: it goes from null to an element to {@link #GONE}, or straight to GONE. A
- * {@link Reservation} may stand in for the element for a while.
+ * <p>A slot is used once: it goes from null to an element to {@link #TOMBSTONE}, or straight from null to the tombstone. A {@link Reservation} may replace the element for a while.
  */
 final class Segment {
   /** Marks a slot whose element has left. */
-  static final Object GONE = new Object();
+  static final Object TOMBSTONE = new Object();
 
   private static final VarHandle SLOT = MethodHandles.arrayElementVarHandle(Object[].class);
-  private static final VarHandle NEXT;
+  private static final VarHandle NEXT =
+      Fields.handle(MethodHandles.lookup(), "next", Segment.class);
 
   static {
-    try {
-      NEXT = MethodHandles.lookup().findVarHandle(Segment.class, "next", Segment.class);
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
     // Links the call sites now, as PaddedLong does.
     Segment scratch = new Segment(0, 1, null);
-    scratch.replace(0, scratch.get(0), GONE);
-    scratch.replaceNext(null, scratch);
+    scratch.compareAndSet(0, scratch.get(0), TOMBSTONE);
+    scratch.compareAndSetNext(null, scratch);
   }
 
-  /** The turn that slot 0 stands for. */
+  /** The index in the store of slot 0. */
   final long base;
 
-  final long madeAt = System.nanoTime();
+  final long createdAt = System.nanoTime();
 
   final @Nullable Object[] slots;
 
@@ -45,7 +41,7 @@ final class Segment {
   /** Null at the head. Written by the remover, and cleared by the consumer that arrives here. */
   volatile @Nullable Segment previous;
 
-  /** How many slots were emptied out of turn. Written and read by the one remover. */
+  /** How many slots were emptied by remove(). Written and read by the one remover. */
   int removed;
 
   Segment(long base, int length, @Nullable Segment previous) {
@@ -54,26 +50,26 @@ final class Segment {
     this.previous = previous;
   }
 
-  /** Returns the slot at which to start looking, given that all turns below the hint are past. */
+  /** Returns the slot at which a scan starts, given that it can skip every index below the hint. */
   int slotFor(long hint) {
     return (int) Math.min(Math.max(hint - base, 0), slots.length);
   }
 
-  /** Reads with no ordering, so only a swap can confirm it. A turn of another segment is GONE. */
-  @Nullable Object glance(long turn) {
-    long slot = turn - base;
-    return slot >= 0 && slot < slots.length ? slots[(int) slot] : GONE;
+  /** A plain read, which only a CAS can confirm. An index of another segment gives a tombstone. */
+  @Nullable Object getPlain(long index) {
+    long slot = index - base;
+    return slot >= 0 && slot < slots.length ? slots[(int) slot] : TOMBSTONE;
   }
 
   @Nullable Object get(int slot) {
     return SLOT.getVolatile(slots, slot);
   }
 
-  boolean replace(int slot, @Nullable Object expected, Object value) {
+  boolean compareAndSet(int slot, @Nullable Object expected, Object value) {
     return SLOT.compareAndSet(slots, slot, expected, value);
   }
 
-  boolean replaceNext(@Nullable Segment expected, Segment value) {
+  boolean compareAndSetNext(@Nullable Segment expected, Segment value) {
     return NEXT.compareAndSet(this, expected, value);
   }
 }

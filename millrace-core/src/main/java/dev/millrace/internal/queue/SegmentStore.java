@@ -1,7 +1,8 @@
 package dev.millrace.internal.queue;
 
-import static dev.millrace.internal.queue.Segment.GONE;
+import static dev.millrace.internal.queue.Segment.TOMBSTONE;
 
+import dev.millrace.internal.support.PaddedLong;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Objects;
@@ -9,23 +10,27 @@ import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lock-free FIFO store over linked arrays.
+ * A lock-free FIFO store: a Michael-Scott queue whose nodes are arrays.
  *
- * <p>A producer swaps its element into the first null slot, and a consumer swaps the first element
- * for GONE. Each is one compare-and-set on the slot itself. Nothing is claimed first and filled
- * later, so a thread that is preempted anywhere holds nobody up.
+ * <p>A producer puts its element into the first null slot, and a consumer replaces the first
+ * element with a tombstone. Each is one compare-and-set (CAS) on the slot itself. Nothing is
+ * claimed first and filled later, so a thread that is preempted anywhere blocks nobody.
  *
  * <p>Invariants: the null slots are a suffix of the last segment; all slots before {@code headHint}
- * are GONE and all before {@code tailHint} are not null; {@code head} never passes {@code tail}.
- * The hints only shorten the search. A slow thread may set one back, which costs the next thread a
- * scan of at most one segment. They need no ordering: what a hint says stays true for ever, and
- * every decision rests on a volatile access to a slot.
+ * are tombstones and all before {@code tailHint} are not null; {@code head} never passes {@code
+ * tail}. The hints only shorten the search. A slow thread may set one back, which costs the next
+ * thread a scan of at most one segment. They need no ordering: what a hint says stays true for
+ * ever, and every decision rests on a volatile access to a slot.
  */
 final class SegmentStore implements Store {
-  /** The longest that a thread stands back after a lost race. A producer has a caller waiting. */
-  private static final long PRODUCER_PATIENCE_NANOS = 30_000;
+  /** The longest back-off after a failed CAS. A producer's is shorter, as its caller is waiting. */
+  private static final long PRODUCER_BACKOFF_NANOS = 30_000;
 
-  private static final long CONSUMER_PATIENCE_NANOS = 120_000;
+  private static final long CONSUMER_BACKOFF_NANOS = 120_000;
+  private static final long FIRST_PAUSE_NANOS = 1_000;
+
+  /** About what contention costs per element. A thread slower than this gains from a second one. */
+  private static final long CONTENTION_NANOS = 300;
 
   private static final AtomicReferenceFieldUpdater<SegmentStore, Segment> HEAD =
       AtomicReferenceFieldUpdater.newUpdater(SegmentStore.class, Segment.class, "head");
@@ -43,7 +48,6 @@ final class SegmentStore implements Store {
 
   SegmentStore(int segmentLength, PaddedLong headHint) {
     this.headHint = headHint;
-
     Segment first = new Segment(0, segmentLength, null);
     head = first;
     tail = first;
@@ -56,10 +60,10 @@ final class SegmentStore implements Store {
 
   @Override
   public boolean append(Object element, long limit, @Nullable Locator locator) {
-    long turn = tailHint.getOpaque();
+    long index = tailHint.getOpaque();
     Segment segment = tail;
-    boolean hintHolds = turn < limit && segment.glance(turn) == null;
-    return (hintHolds && putAt(segment, turn, element, locator))
+    boolean hintHolds = index < limit && segment.getPlain(index) == null;
+    return (hintHolds && putAt(segment, index, element, locator))
         || searchAndAppend(element, limit, locator);
   }
 
@@ -67,39 +71,64 @@ final class SegmentStore implements Store {
     while (true) {
       Segment segment = tail;
       int slot = firstFree(segment);
-      long turn = segment.base + slot;
-      if (turn >= limit) {
+      long index = segment.base + slot;
+      if (index >= limit) {
         return false;
       }
       if (slot == segment.slots.length) {
         moveTailPast(segment);
-      } else if (putAt(segment, turn, element, locator)) {
+      } else if (putAt(segment, index, element, locator)) {
         return true;
       }
     }
   }
 
-  /** The swap succeeds only while this is the first free slot, so a limit holds exactly. */
-  private boolean putAt(Segment segment, long turn, Object element, @Nullable Locator locator) {
+  /** The CAS succeeds only while this is the first free slot, so a limit holds exactly. */
+  private boolean putAt(Segment segment, long index, Object element, @Nullable Locator locator) {
     PaddedLong hint = tailHint;
-    int slot = (int) (turn - segment.base);
+    int slot = (int) (index - segment.base);
     if (locator != null) {
       locator.storedAt(segment, slot);
     }
-    if (segment.replace(slot, null, element)) {
-      moveHint(hint, turn + 1);
+    if (segment.compareAndSet(slot, null, element)) {
+      moveHint(hint, index + 1);
       return true;
     }
-    Backoff.behind(hint, PRODUCER_PATIENCE_NANOS);
+    backOff(hint, PRODUCER_BACKOFF_NANOS);
     return false;
   }
 
-  /** The slot has changed hands already, so the caller must be told so whatever happens here. */
-  private static void moveHint(PaddedLong hint, long turn) {
+  /** Never throws: the CAS has succeeded, and the caller must be told so. */
+  private static void moveHint(PaddedLong hint, long index) {
     try {
-      hint.setOpaque(turn);
+      hint.setOpaque(index);
     } catch (StackOverflowError e) {
       // The next thread scans one more slot.
+    }
+  }
+
+  /**
+   * Exponential back-off after a failed CAS, for as long as the winner advances the hint quickly.
+   *
+   * <p>Two threads at one end of a queue move several cache lines between their cores for each
+   * element. If the elements are tiny tasks, that is slower than one thread alone.
+   */
+  private static void backOff(PaddedLong hint, long maxNanos) {
+    long start = System.nanoTime();
+    long lastCheck = start;
+    long lastIndex = hint.getOpaque();
+    for (long pause = FIRST_PAUSE_NANOS; lastCheck - start + pause <= maxNanos; pause *= 2) {
+      long now;
+      do {
+        Thread.yield();
+        now = System.nanoTime();
+      } while (now - lastCheck < pause);
+      long index = hint.getOpaque();
+      if ((index - lastIndex) * CONTENTION_NANOS < now - lastCheck) {
+        return;
+      }
+      lastCheck = now;
+      lastIndex = index;
     }
   }
 
@@ -112,12 +141,12 @@ final class SegmentStore implements Store {
   }
 
   @Override
-  public boolean pass(long limit) {
-    return append(GONE, limit, null);
+  public boolean skip(long limit) {
+    return append(TOMBSTONE, limit, null);
   }
 
   @Override
-  public long turns() {
+  public long producerIndex() {
     while (true) {
       Segment segment = tail;
       int slot = firstFree(segment);
@@ -130,21 +159,21 @@ final class SegmentStore implements Store {
 
   @Override
   public @Nullable Object take() {
-    long turn = headHint.getOpaque();
+    long index = headHint.getOpaque();
     Segment segment = head;
-    Object element = segment.glance(turn);
-    return element != null && element != GONE && takeAt(segment, turn, element)
+    Object element = segment.getPlain(index);
+    return element != null && element != TOMBSTONE && takeAt(segment, index, element)
         ? element
         : first(true);
   }
 
-  private boolean takeAt(Segment segment, long turn, Object element) {
+  private boolean takeAt(Segment segment, long index, Object element) {
     PaddedLong hint = headHint;
-    if (segment.replace((int) (turn - segment.base), element, GONE)) {
-      moveHint(hint, turn + 1);
+    if (segment.compareAndSet((int) (index - segment.base), element, TOMBSTONE)) {
+      moveHint(hint, index + 1);
       return true;
     }
-    Backoff.behind(hint, CONSUMER_PATIENCE_NANOS);
+    backOff(hint, CONSUMER_BACKOFF_NANOS);
     return false;
   }
 
@@ -158,14 +187,14 @@ final class SegmentStore implements Store {
       Segment segment = head;
       int start = segment.slotFor(headHint.getOpaque());
       int slot = start;
-      Object element = GONE;
+      Object element = TOMBSTONE;
       for (; slot < segment.slots.length; slot++) {
         element = segment.get(slot);
-        if (element != GONE) {
+        if (element != TOMBSTONE) {
           break;
         }
       }
-      if (element == GONE) {
+      if (element == TOMBSTONE) {
         if (!moveHeadPast(segment)) {
           return null;
         }
@@ -181,11 +210,12 @@ final class SegmentStore implements Store {
   }
 
   @Override
-  public boolean remove(Object element, Object container, int slot) {
-    if (!(container instanceof Segment segment) || !segment.replace(slot, element, GONE)) {
+  public boolean remove(Object element, @Nullable Object container, int slot) {
+    if (!(container instanceof Segment segment) || !segment.compareAndSet(slot, element, TOMBSTONE)) {
       return false;
     }
     segment.removed++;
+    assert segment.removed <= segment.slots.length : "a slot was emptied twice";
     if (segment.removed == segment.slots.length) {
       unlink(segment);
     }
@@ -194,10 +224,10 @@ final class SegmentStore implements Store {
 
   @Override
   public boolean replace(Object element, Object replacement, Object container, int slot) {
-    return ((Segment) container).replace(slot, element, replacement);
+    return ((Segment) container).compareAndSet(slot, element, replacement);
   }
 
-  /** Drops a segment of removed elements, which stuck consumers might never come to pass. */
+  /** Drops a segment of removed elements, since blocked consumers might never reach it. */
   private void unlink(Segment segment) {
     try {
       moveTailPast(segment);
@@ -206,9 +236,9 @@ final class SegmentStore implements Store {
     }
     Segment previous = segment.previous;
     Segment next = Objects.requireNonNull(segment.next);
-    // If the swap fails, the head has arrived and drops the segment by itself. The segment keeps
-    // its own link for any thread that still stands on it.
-    if (previous != null && next != segment && previous.replaceNext(segment, next)) {
+    // If the CAS fails, the head has arrived and drops the segment by itself. The segment keeps
+    // its own link for any thread that is still traversing it.
+    if (previous != null && next != segment && previous.compareAndSetNext(segment, next)) {
       next.previous = previous;
     }
   }
@@ -217,21 +247,21 @@ final class SegmentStore implements Store {
   private void moveTailPast(Segment full) {
     if (full.next == null) {
       int length = full.slots.length;
-      full.replaceNext(null, new Segment(full.base + length, length, full));
+      full.compareAndSetNext(null, new Segment(full.base + length, length, full));
     }
     TAIL.compareAndSet(this, full, full.next);
   }
 
-  /** Moves the head on from a segment that is all GONE; returns false if it is the last. */
-  private boolean moveHeadPast(Segment spent) {
-    Segment next = spent.next;
+  /** Moves the head on from a segment of tombstones; returns false if it is the last. */
+  private boolean moveHeadPast(Segment consumed) {
+    Segment next = consumed.next;
     if (next == null) {
       return false;
     }
     // The tail goes first, or it could be left on a segment that links to itself.
-    TAIL.compareAndSet(this, spent, next);
-    if (HEAD.compareAndSet(this, spent, next)) {
-      spent.next = spent;
+    TAIL.compareAndSet(this, consumed, next);
+    if (HEAD.compareAndSet(this, consumed, next)) {
+      consumed.next = consumed;
       next.previous = null;
     }
     return true;
@@ -269,7 +299,7 @@ final class SegmentStore implements Store {
           if (element == null) {
             return null;
           }
-          if (element != GONE && !(element instanceof Reservation)) {
+          if (element != TOMBSTONE && !(element instanceof Reservation)) {
             return new Position(element, segment, slot - 1);
           }
         }

@@ -5,21 +5,21 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Holds the elements of a {@link Channel} and decides their order. It never waits, and knows no
- * capacity: each append uses up one <em>turn</em>, and the channel says how many turns there may
- * be.
+ * capacity: each append advances the <em>producer index</em> by one, and the channel says how far
+ * that may go.
  */
 interface Store {
   /** Returns what {@link #append} takes for an element. This alone may run user code. */
   Object prepare(Object element);
 
-  /** Adds a prepared element, with a full fence, if fewer than {@code limit} turns are used. */
+  /** Adds a prepared element, with a full fence, if the index is below {@code limit}. */
   boolean append(Object prepared, long limit, @Nullable Locator locator);
 
-  /** Uses up a turn without adding anything, if fewer than {@code limit} are used. */
-  boolean pass(long limit);
+  /** Advances the index without adding anything, if it is below {@code limit}. */
+  boolean skip(long limit);
 
-  /** Returns the number of turns used so far. */
-  long turns();
+  /** Returns the number of appends and skips so far. */
+  long producerIndex();
 
   /** Removes and returns the first element, or returns null if there is none. */
   @Nullable Object take();
@@ -28,7 +28,7 @@ interface Store {
   @Nullable Object peek();
 
   /** Removes the element if it is still at that place. One thread at a time may call this. */
-  boolean remove(Object element, Object container, int slot);
+  boolean remove(Object element, @Nullable Object container, int slot);
 
   /** Puts another object in an element's place, if the element is still there. */
   boolean replace(Object element, Object replacement, Object container, int slot);

@@ -9,7 +9,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What the queues that users see have in common. A public one cannot inherit a hidden class. */
+/** Code shared by the {@code BlockingQueue} views. An exported one cannot extend a hidden class. */
 public final class Views {
   private Views() {}
 
@@ -31,7 +31,7 @@ public final class Views {
     return drained;
   }
 
-  /** Returns an iterator over what users should see of the stored things. */
+  /** Returns an iterator that maps each stored entry to the element that users see. */
   public static <S, E> Iterator<E> iterator(
       Iterator<S> stored, Function<S, E> visible, Consumer<S> remove) {
     return new Iterator<>() {
@@ -59,7 +59,7 @@ public final class Views {
     };
   }
 
-  /** Turns an interrupt that is set into the exception. */
+  /** Clears the thread's interrupt status, and throws if it was set. */
   public static void throwIfInterrupted() throws InterruptedException {
     if (Thread.interrupted()) {
       throw new InterruptedException();

@@ -3,7 +3,7 @@ package dev.millrace.internal.queue;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
-import dev.millrace.internal.queue.IdleConsumers.Sleeper;
+import dev.millrace.internal.queue.IdleConsumers.Waiter;
 import dev.millrace.stress.Queues;
 import dev.millrace.stress.StartingLine;
 import java.lang.reflect.Field;
@@ -27,7 +27,7 @@ import org.openjdk.jcstress.infra.results.L_Result;
 public abstract class SuccessorStress {
   private final StartingLine line = new StartingLine();
   private final Channel channel;
-  private final Sleeper sleeper;
+  private final Waiter sleeper;
   private boolean taken;
 
   SuccessorStress(Channel channel) {
@@ -35,7 +35,7 @@ public abstract class SuccessorStress {
     IdleConsumers idle = idleConsumersOf(channel);
     channel.declareReady();
     idle.startSearching();
-    sleeper = idle.enlist();
+    sleeper = idle.prepareToPark();
     channel.declareReady(); // The searcher.
   }
 
@@ -53,7 +53,7 @@ public abstract class SuccessorStress {
     if (taken) {
       return "taken";
     }
-    return sleeper.isWoken() && channel.hasElement() ? "woken" : "stranded";
+    return sleeper.woken && channel.hasElement() ? "woken" : "stranded";
   }
 
   private static IdleConsumers idleConsumersOf(Channel channel) {

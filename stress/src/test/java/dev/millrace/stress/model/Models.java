@@ -64,9 +64,8 @@ final class Models {
     // These two only let time pass, and time stands still in the code that Lincheck follows.
     return new ModelCheckingOptions()
         .addGuarantee(
-            forClasses("dev.millrace.internal.queue.Backoff", "dev.millrace.internal.support.Spinner")
-                .allMethods()
-                .ignore())
+            forClasses("dev.millrace.internal.queue.SegmentStore").methods("backOff").ignore())
+        .addGuarantee(forClasses("dev.millrace.internal.support.Spinner").allMethods().ignore())
         // It touches nothing shared, and its recursion would be taken for a livelock.
         .addGuarantee(forClasses("dev.millrace.internal.support.StackGuard").allMethods().ignore())
         .minimizeFailedScenario(false) // That takes minutes, and the scenarios are short.

@@ -1,4 +1,4 @@
-package dev.millrace.internal.queue;
+package dev.millrace.internal.support;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -7,7 +7,7 @@ import java.lang.invoke.VarHandle;
  * A long with a cache line to itself, so that writing it does not slow the readers of its
  * neighbours. It is the middle of an array, since only there does the JVM promise a layout.
  */
-final class PaddedLong {
+public final class PaddedLong {
   private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
 
   /** 128 bytes on each side: some processors fetch lines in pairs. */
@@ -22,7 +22,7 @@ final class PaddedLong {
   private final long[] cells;
   private final int index;
 
-  PaddedLong() {
+  public PaddedLong() {
     this(new long[2 * MIDDLE], MIDDLE);
   }
 
@@ -32,24 +32,24 @@ final class PaddedLong {
   }
 
   /** Returns the long next to this one, for a value that the same threads write. Call it once. */
-  PaddedLong neighbour() {
+  public PaddedLong neighbour() {
     return new PaddedLong(cells, index + 1);
   }
 
-  long getVolatile() {
+  public long getVolatile() {
     return (long) CELL.getVolatile(cells, index);
   }
 
-  long getOpaque() {
+  public long getOpaque() {
     return (long) CELL.getOpaque(cells, index);
   }
 
-  void setOpaque(long value) {
+  public void setOpaque(long value) {
     CELL.setOpaque(cells, index, value);
   }
 
   /** Adds with a full fence, and returns the new value. */
-  long add(long delta) {
+  public long add(long delta) {
     return (long) CELL.getAndAdd(cells, index, delta) + delta;
   }
 }

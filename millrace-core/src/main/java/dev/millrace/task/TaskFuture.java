@@ -36,13 +36,13 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   //   Thread        -> Idle (runAndReset), an outcome, or an Interruption that holds one
   //   an outcome       SET, CANCELLED or the Throwable
   //
-  // Only the thread that swaps an outcome in passes it to the superclass. A thread that loses waits
+  // Only the thread whose CAS sets an outcome passes it to the superclass. A thread that loses waits
   // for that step, so no method returns with an outcome chosen but not yet visible.
   private static final VarHandle PHASE =
       Fields.handle(MethodHandles.lookup(), "phase", Object.class);
 
-  private static final Idle TO_CALL = new Idle(true, null);
-  private static final Idle TO_RUN = new Idle(false, null);
+  private static final Idle IDLE_CALLABLE = new Idle(true, null);
+  private static final Idle IDLE_RUNNABLE = new Idle(false, null);
   private static final Object SET = new Object();
   private static final Object CANCELLED = new Object();
 
@@ -52,7 +52,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   /** Given to the superclass in place of a Runnable, for which it would allocate an adapter. */
   private static final Callable<?> NEVER_CALLED = () -> true;
 
-  /** Not running. A pool that queues it may leave an action for the case that it is cancelled. */
+  /** Not running. A pool that queues it may release an action for the case that it is cancelled. */
   private record Idle(boolean callable, @Nullable Runnable onCancel) {}
 
   /** An outcome that interrupts the runner, who stays in {@code run} until that is over. */
@@ -101,7 +101,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
           public void whenCancelled(Future<?> taskFuture, Runnable action) {
             TaskFuture<?> future = (TaskFuture<?>) taskFuture;
             if (future.phase instanceof Idle idle) {
-              future.swap(idle, new Idle(idle.callable, action));
+              future.casPhase(idle, new Idle(idle.callable, action));
             }
           }
         });
@@ -123,7 +123,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   public TaskFuture(Callable<V> task) {
     super(Objects.requireNonNull(task, "task"));
     this.task = task;
-    PHASE.setRelease(this, TO_CALL);
+    PHASE.setRelease(this, IDLE_CALLABLE);
   }
 
   /** Creates a future that will run the given task and then have the given result. */
@@ -132,7 +132,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     super((Callable<V>) NEVER_CALLED);
     Objects.requireNonNull(task, "task");
     this.task = result == null ? task : new WithResult<>(task, result);
-    PHASE.setRelease(this, result == null ? TO_RUN : TO_CALL);
+    PHASE.setRelease(this, result == null ? IDLE_RUNNABLE : IDLE_CALLABLE);
   }
 
   @Override
@@ -170,7 +170,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
       }
       return true;
     } finally {
-      leave(current, idle);
+      release(current, idle);
     }
   }
 
@@ -179,7 +179,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     while (true) {
       Object seen = phase;
       if (seen instanceof Idle idle) {
-        if (swap(idle, current)) {
+        if (casPhase(idle, current)) {
           return idle;
         }
       } else if (seen instanceof Thread || hasOutcome()) {
@@ -190,7 +190,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     }
   }
 
-  @SuppressWarnings({"unchecked", "NullAway"}) // The constructors saw to the types.
+  @SuppressWarnings({"unchecked", "NullAway"}) // The constructors guarantee the types.
   private V invoke(@Nullable Object body, boolean callable) throws Exception {
     if (callable) {
       return ((Callable<V>) body).call();
@@ -199,15 +199,16 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     return null;
   }
 
-  private void leave(Thread current, Idle idle) {
+  /** Undoes {@link #claim}, or waits until the outcome and any interrupt have been delivered. */
+  private void release(Thread current, Idle idle) {
     while (true) {
       Object seen = phase;
       if (seen == current) {
-        if (swap(current, idle)) {
+        if (casPhase(current, idle)) {
           return;
         }
-      } else if (super.isDone() && !(seen instanceof Interruption late && late.runner != null)) {
-        // Read again: the outcome that is visible must be the one that was looked at.
+      } else if (super.isDone() && !(seen instanceof Interruption pending && pending.runner != null)) {
+        // Read again: the outcome that is visible must be the one that was checked.
         if (seen == phase) {
           return;
         }
@@ -217,7 +218,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     }
   }
 
-  private boolean swap(Object expected, Object next) {
+  private boolean casPhase(Object expected, Object next) {
     return PHASE.compareAndSet(this, expected, next);
   }
 
@@ -253,7 +254,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
       if (seen instanceof Thread || seen instanceof Idle) {
         Interruption interruption =
             interrupt && seen instanceof Thread runner ? new Interruption(outcome, runner) : null;
-        if (swap(seen, interruption == null ? outcome : interruption)) {
+        if (casPhase(seen, interruption == null ? outcome : interruption)) {
           try {
             publish(seen, outcome, result, interruption);
           } catch (Error failure) {
@@ -264,7 +265,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
               // Publishing takes more stack than this call, so it has not happened.
             }
             if (!published) {
-              phase = seen; // Those who lost must not wait for ever.
+              phase = seen; // Roll back, or the threads that lost would spin for ever.
             }
             throw failure;
           }
@@ -282,9 +283,9 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   private void publish(
       Object before, Object outcome, @Nullable V result, @Nullable Interruption interruption) {
     try {
-      // The interrupt belongs between the outcome and done(), which the superclass does in one
-      // call. A pool's futures deliver it from done(). Another subclass's done() may wait for the
-      // task, so there it goes first, and isDone() makes up for the order.
+      // The interrupt belongs after the outcome and before done(), but the superclass does both in
+      // one call. A pool's futures, which are Locators, deliver it from done(). Another subclass's
+      // done() may wait for the task, so there it goes first, and hasOutcome() is true from then on.
       if (interruption != null && !(this instanceof Locator)) {
         interruption.deliver();
       }
@@ -355,7 +356,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   /** Returns the task's priority; 0 if it has none, or once this future is done. */
   @Override
   public int priority() {
-    return taskNow() instanceof Prioritized ranked ? ranked.priority() : 0;
+    return taskNow() instanceof Prioritized prioritized ? prioritized.priority() : 0;
   }
 
   @Override
@@ -372,7 +373,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     return super.get(timeout, unit);
   }
 
-  /** Reports an outcome whose interrupt has gone ahead of it. */
+  /** Reports an outcome that is not yet published, but whose interrupt has been sent. */
   private void throwIfInterrupting() throws ExecutionException {
     if (phase instanceof Interruption interruption && interruption.begun) {
       if (interruption.outcome instanceof Throwable failure) {

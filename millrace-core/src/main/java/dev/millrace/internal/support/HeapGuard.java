@@ -37,7 +37,7 @@ public final class HeapGuard {
   private static final AtomicInteger PROBING = new AtomicInteger();
 
   private static volatile long nextProbeAt = System.nanoTime();
-  private static volatile long relievedAt = System.nanoTime();
+  private static volatile long lastSuccessAt = System.nanoTime();
 
   static {
     // Resolves the classes that are needed when there is no memory to resolve them with.
@@ -71,7 +71,7 @@ public final class HeapGuard {
     return outOfMemory;
   }
 
-  /** As {@link #pauseIfOutOfMemory}, but throws any other error on. */
+  /** As {@link #pauseIfOutOfMemory}, but rethrows any other error. */
   public static void pauseOrThrow(Error failure) {
     throwUnlessOutOfMemory(failure);
     pause(SLICE_NANOS);
@@ -120,7 +120,7 @@ public final class HeapGuard {
       interrupted |= Thread.interrupted();
       LockSupport.parkNanos(sliceNanos);
       probeIfDue();
-    } while (relievedAt - start < 0 && System.nanoTime() - start < MAX_PAUSE_NANOS);
+    } while (lastSuccessAt - start < 0 && System.nanoTime() - start < MAX_PAUSE_NANOS);
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
@@ -130,7 +130,7 @@ public final class HeapGuard {
     if (System.nanoTime() - nextProbeAt >= 0 && PROBING.compareAndSet(0, 1)) {
       try {
         check();
-        relievedAt = System.nanoTime();
+        lastSuccessAt = System.nanoTime();
       } catch (OutOfMemoryError stillFull) {
         nextProbeAt = System.nanoTime() + PROBE_INTERVAL_NANOS;
       } finally {

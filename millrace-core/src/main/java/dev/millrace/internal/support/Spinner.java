@@ -3,15 +3,14 @@ package dev.millrace.internal.support;
 import java.util.function.BooleanSupplier;
 
 /**
- * Spins before a thread parks, for as long as that pays.
+ * Adaptive spinning: a thread spins before it parks, as long as recent spins have succeeded.
  *
  * <p>Parking and waking cost microseconds, so a short spin makes a quick exchange ten times faster.
  * A spin that fails only burns CPU. Each failure therefore doubles the number of waits that go
- * straight to sleep, and successes bring it down again.
+ * straight to parking, and successes bring it down again.
  *
  * <p>On busy cores a yield can cost a whole time slice, which a few successes do not make up for.
- * Time lost in that way is a debt that successes pay off, and too much of it stops spinning for far
- * longer.
+ * Time lost in that way is added up, and each success takes a little off. If the total reaches a limit, spinning stops for far longer.
  *
  * <p>The fields are written by all waiters without synchronization: a lost update costs one spin
  * too many or too few.
@@ -19,7 +18,7 @@ import java.util.function.BooleanSupplier;
 public final class Spinner {
   private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
 
-  /** Long enough for a parked partner to wake up, or two parties could never fall into step. */
+  /** Long enough for a parked partner to wake up, or two parties would never both be spinning. */
   private static final long BUDGET_NANOS = 20_000;
 
   private static final int MAX_PENALTY = 1023;
@@ -28,20 +27,20 @@ public final class Spinner {
   private static final long SAVED_NANOS = 5_000;
 
   /** A few of the operating system's time slices. */
-  private static final long MAX_DEBT_NANOS = 10_000_000;
+  private static final long MAX_LOST_NANOS = 10_000_000;
 
-  /** Enough that the time slice which the next try may lose is a small part of them. */
-  private static final int WAITS_IN_DEBT = 16_384;
+  /** Waits to skip at that limit: enough to amortise the time slice that the next spin may lose. */
+  private static final int WAITS_AT_LIMIT = 16_384;
 
   /** About the budget's worth of yields on an idle core. */
   private static final int CHAIN_YIELDS = 30;
 
   private final int minYields;
-  private long debtNanos;
+  private long lostNanos;
   private int penalty;
   private int waitsToSkip;
 
-  /** Creates a spinner that starts out hopeful. */
+  /** Creates a spinner that spins at the first wait. */
   public Spinner() {
     this(0);
   }
@@ -76,35 +75,35 @@ public final class Spinner {
         !met && !lostCore && (now - start < BUDGET_NANOS || yields < minYields);
         yields++) {
       long before = now;
-      // Not onSpinWait(): the partner may need this core, and each look costs it a cache miss.
+      // Not onSpinWait(): the partner may need this core, and each check costs it a cache miss.
       Thread.yield();
       now = System.nanoTime();
       met = condition.getAsBoolean();
-      // A yield that gave the core away for long is a failure too: a sleeper is woken sooner.
+      // A yield that gave the core away for long is a failure too: a parked thread resumes sooner.
       lostCore = now - before >= 10 * BUDGET_NANOS;
     }
-    learn((met || minYields > 0) && !lostCore);
+    adapt((met || minYields > 0) && !lostCore);
     if (lostCore) {
-      borrow(now - start);
+      addLostTime(now - start);
     }
     return met;
   }
 
-  private void borrow(long lostNanos) {
-    // One pause of the whole process is not enough.
-    debtNanos = Math.min(debtNanos + Math.min(lostNanos, MAX_DEBT_NANOS / 2), MAX_DEBT_NANOS);
-    if (debtNanos == MAX_DEBT_NANOS) {
-      waitsToSkip = WAITS_IN_DEBT;
+  private void addLostTime(long nanos) {
+    // Capped, so that one pause of the whole process does not reach the limit.
+    lostNanos = Math.min(lostNanos + Math.min(nanos, MAX_LOST_NANOS / 2), MAX_LOST_NANOS);
+    if (lostNanos == MAX_LOST_NANOS) {
+      waitsToSkip = WAITS_AT_LIMIT;
     }
   }
 
-  private void learn(boolean paid) {
-    if (!paid) {
+  private void adapt(boolean succeeded) {
+    if (!succeeded) {
       waitsToSkip = penalty;
       penalty = Math.min(2 * penalty + 1, MAX_PENALTY);
-    } else if (penalty > 0 || debtNanos > 0) {
+    } else if (penalty > 0 || lostNanos > 0) {
       penalty /= 2;
-      debtNanos = Math.max(debtNanos - SAVED_NANOS, 0);
+      lostNanos = Math.max(lostNanos - SAVED_NANOS, 0);
     }
   }
 }

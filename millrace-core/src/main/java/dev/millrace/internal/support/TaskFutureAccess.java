@@ -17,6 +17,6 @@ public abstract class TaskFutureAccess {
     return Objects.requireNonNull(instance);
   }
 
-  /** Has the action run if the {@code TaskFuture} is cancelled before it starts. */
+  /** Registers an action to run if the {@code TaskFuture} is cancelled before it starts. */
   public abstract void whenCancelled(Future<?> taskFuture, Runnable action);
 }

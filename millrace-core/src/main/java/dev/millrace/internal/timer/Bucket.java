@@ -1,14 +1,17 @@
 package dev.millrace.internal.timer;
 
-import java.util.function.Consumer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The timers of one span of a {@link Wheel}, in no order. Its stripe's lock guards it.
  *
- * <p>They lie in linked chunks. A removal leaves a hole, and a chunk goes when it is all holes. So
+ * <p>They are in an unrolled linked list. A removal nulls a slot, and an empty chunk is unlinked. So
  * nothing is ever moved, and a new timer is written only into a chunk about as young as itself.
  * With a million pending, that spares the collector most of its work on old-to-young references.
+ *
+ * <p>The chunks are linked here and not by an {@code IntrusiveList}, because no call, which could
+ * overflow the stack, may come between {@link Timer#storedAt} and the writes that follow it.
  */
 final class Bucket {
   /** A bucket's first chunk is small, since most buckets stay so. */
@@ -25,7 +28,7 @@ final class Bucket {
 
   private @Nullable Chunk newest;
 
-  static final class Chunk extends Place {
+  static final class Chunk extends TimerContainer {
     final Bucket bucket;
     private final @Nullable Timer[] timers;
     private @Nullable Chunk newer;
@@ -111,11 +114,11 @@ final class Bucket {
     }
   }
 
-  void forEach(Consumer<Timer> action) {
+  void copyTo(List<Timer> target) {
     for (Chunk chunk = newest; chunk != null; chunk = chunk.older) {
       for (Timer timer : chunk.timers) {
         if (timer != null) {
-          action.accept(timer);
+          target.add(timer);
         }
       }
     }

@@ -2,20 +2,37 @@ package dev.millrace.internal.timer;
 
 import java.lang.invoke.VarHandle;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One wheel with its lock, and the two figures that others may read without that lock.
+ * One wheel, its lock, and its size and earliest deadline, which can be read without the lock.
+ *
+ * <p>The lock is a test-and-test-and-set spin lock, since it is held for nanoseconds and is seldom
+ * contended. It keeps no owner and no queue, which halves the cost of scheduling a timer. It is not
+ * reentrant.
  *
  * <p>An addition or a removal happens wholly or not at all, whatever error strikes: every call and
  * allocation comes before the first write, or is one that can be left out.
  */
-final class Stripe extends StripeLock {
+final class Stripe {
+  private static final AtomicIntegerFieldUpdater<Stripe> LOCKED =
+      AtomicIntegerFieldUpdater.newUpdater(Stripe.class, "locked");
+
+  /** After this many tries the holder is descheduled, or is cascading a large bucket. */
+  private static final int YIELDS = 32;
+
+  private static final long PARK_NANOS = 20_000;
+
+  /** 1 while locked. The holder unlocks by writing 0 in place, since a call could overflow. */
+  volatile int locked;
+
   private final Wheel wheel = new Wheel(this);
 
   /**
    * The wheel's {@link Wheel#earliest}. The volatile write in addLocked() pairs with the one by
-   * which a consumer enlists in {@link Watchers}: either it sees the timer, or the producer sees
+   * which a consumer registers in {@link LeaderFollowers}: either it sees the timer, or the producer sees
    * it.
    */
   private volatile long earliest = TimerQueue.NEVER;
@@ -27,6 +44,25 @@ final class Stripe extends StripeLock {
 
   /** This stripe's share of the queue's capacity. Changed only with every stripe locked. */
   int quota;
+
+  /** Runs the static initialiser. */
+  static void preload() {}
+
+  void lock() {
+    if (!LOCKED.compareAndSet(this, 0, 1)) {
+      lockContended();
+    }
+  }
+
+  private void lockContended() {
+    for (int tries = 0; locked != 0 || !LOCKED.compareAndSet(this, 0, 1); tries++) {
+      if (tries < YIELDS) {
+        Thread.yield();
+      } else {
+        LockSupport.parkNanos(this, PARK_NANOS);
+      }
+    }
+  }
 
   long earliest() {
     return earliest;
@@ -47,7 +83,7 @@ final class Stripe extends StripeLock {
       }
       return hasRoom;
     } finally {
-      held = 0;
+      locked = 0;
     }
   }
 
@@ -68,13 +104,13 @@ final class Stripe extends StripeLock {
   boolean remove(Timer timer) {
     lock();
     try {
-      if (!(timer.container() instanceof Place place) || place.stripe != this) {
+      if (!(timer.container() instanceof TimerContainer container) || container.stripe != this) {
         return false;
       }
       removeLocked(timer);
       return true;
     } finally {
-      held = 0;
+      locked = 0;
     }
   }
 
@@ -88,12 +124,12 @@ final class Stripe extends StripeLock {
       }
       return first;
     } finally {
-      held = 0;
+      locked = 0;
     }
   }
 
   /**
-   * Returns the first timer if it is due by {@code limit}; if not, makes {@code earliest} say so.
+   * Returns the first timer if it is due by {@code limit}; if not, updates {@code earliest}.
    */
   @Nullable Timer firstDueLocked(long limit) {
     Timer first = wheel.firstDue(limit);
@@ -104,6 +140,7 @@ final class Stripe extends StripeLock {
   }
 
   void removeLocked(Timer timer) {
+    assert locked == 1 && size > 0 : "unlocked or empty";
     boolean mayHaveBeenFirst = wheel.remove(timer);
     if (--size == 0) {
       earliest = TimerQueue.NEVER;
@@ -111,26 +148,17 @@ final class Stripe extends StripeLock {
       try {
         earliest = wheel.earliest();
       } catch (StackOverflowError e) {
-        // It stays too early, which costs a consumer one needless look.
+        // It stays too early, which costs a consumer one needless poll.
       }
     }
   }
 
-  @Nullable Timer first() {
+  void copyTo(List<Timer> target, boolean firstOnly) {
     lock();
     try {
-      return wheel.first();
+      wheel.copyTo(target, firstOnly);
     } finally {
-      held = 0;
-    }
-  }
-
-  void copyTo(List<Timer> target) {
-    lock();
-    try {
-      wheel.copyTo(target);
-    } finally {
-      held = 0;
+      locked = 0;
     }
   }
 }

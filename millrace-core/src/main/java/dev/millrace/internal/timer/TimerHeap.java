@@ -1,59 +1,58 @@
 package dev.millrace.internal.timer;
 
 import java.util.Arrays;
-import java.util.function.Consumer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A binary heap that puts the timers of the current tick in exact order. Its stripe guards it.
+ * A binary heap that puts the timers of the current tick in exact order. Its stripe's lock guards it.
  *
- * <p>The array holds each timer exactly once at every call, so a stack overflow can spoil only the
- * order and the slots that the timers know. The next operation restores those.
+ * <p>The array holds each timer exactly once at every call, so a stack overflow can corrupt only the order and the slot numbers that the timers record. The next operation repairs those.
  */
-final class TimerHeap extends Place {
+final class TimerHeap extends TimerContainer {
   private static final int MIN_LENGTH = 8;
   private static final int MIN_SHRINKING_LENGTH = 1024;
 
   private @Nullable Timer[] timers = new Timer[MIN_LENGTH];
   private int size;
-  private boolean spoiled;
+  private boolean needsRepair;
 
   TimerHeap(Stripe stripe) {
     super(stripe);
   }
 
   @Nullable Timer first() {
-    repairIfSpoiled();
+    repairIfNeeded();
     return timers[0];
   }
 
   void add(Timer timer) {
-    repairIfSpoiled();
+    repairIfNeeded();
     if (size == timers.length) {
       timers = Arrays.copyOf(timers, 2 * size);
     }
     timer.storedAt(this, size);
     timers[size++] = timer;
     try {
-      raise(size - 1);
+      siftUp(size - 1);
     } catch (StackOverflowError e) {
-      spoiled = true;
+      needsRepair = true;
     }
   }
 
   void remove(Timer timer) {
-    repairIfSpoiled();
+    repairIfNeeded();
     shrinkIfSparse();
     int slot = timer.slot();
     timer.storedAt(null, 0);
     timers[slot] = timers[--size];
     timers[size] = null;
     try {
-      if (slot < size && raise(slot) == slot) {
-        lower(slot);
+      if (slot < size && siftUp(slot) == slot) {
+        siftDown(slot);
       }
     } catch (StackOverflowError e) {
-      spoiled = true;
+      needsRepair = true;
     }
   }
 
@@ -67,18 +66,18 @@ final class TimerHeap extends Place {
     }
   }
 
-  private void repairIfSpoiled() {
-    if (spoiled) {
+  private void repairIfNeeded() {
+    if (needsRepair) {
       for (int slot = 0; slot < size; slot++) {
-        raise(slot);
+        siftUp(slot);
       }
-      spoiled = false;
+      needsRepair = false;
     }
   }
 
-  void forEach(Consumer<Timer> action) {
+  void copyTo(List<Timer> target) {
     for (int slot = 0; slot < size; slot++) {
-      action.accept(get(slot));
+      target.add(get(slot));
     }
   }
 
@@ -88,7 +87,7 @@ final class TimerHeap extends Place {
   }
 
   /** Moves a timer up past later parents, and returns its new slot. */
-  private int raise(int slot) {
+  private int siftUp(int slot) {
     Timer timer = get(slot);
     while (slot > 0 && Timer.compare(get((slot - 1) / 2), timer) > 0) {
       slot = swap(slot, (slot - 1) / 2);
@@ -98,7 +97,7 @@ final class TimerHeap extends Place {
   }
 
   /** Moves a timer down past earlier children. */
-  private void lower(int slot) {
+  private void siftDown(int slot) {
     Timer timer = get(slot);
     while (slot < size / 2) {
       int child = 2 * slot + 1;

@@ -3,6 +3,7 @@ package dev.millrace.internal.timer;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -23,31 +24,31 @@ public final class TimerQueue {
 
   private static final int MAX_STRIPES = 16;
 
-  /** An injected clock does not say when it jumps, so a leader looks at it this often. */
+  /** An injected clock does not say when it jumps, so a leader reads it this often. */
   private static final long INJECTED_CLOCK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   private final @Nullable LongSupplier clock;
   private final long origin;
-  private final Runnable whenUnattended;
+  private final Runnable onNoConsumer;
   private final Stripe[] stripes;
-  private final Watchers watchers = new Watchers();
+  private final LeaderFollowers consumers = new LeaderFollowers();
 
   /** Written with every stripe locked. The stripes' quotas never add up to more. */
   private volatile int capacity = Integer.MAX_VALUE;
 
-  /** Set by a leader that sleeps past its own time-out, only because timers are pending. */
-  private volatile boolean overstaying;
+  /** Set by a leader that stays parked past its own time-out, only because timers are pending. */
+  private volatile boolean leaderPastTimeout;
 
   /**
    * Creates an empty queue with no bound.
    *
    * @param clock nanoseconds, or null for the system's
-   * @param whenUnattended called, under no lock, when a timer is pending and no consumer waits. It
+   * @param onNoConsumer called, under no lock, when a timer is pending and no consumer waits. It
    *     must not throw for lack of memory, or a consumer would lose the timer that it has taken.
    */
-  public TimerQueue(@Nullable LongSupplier clock, Runnable whenUnattended) {
+  public TimerQueue(@Nullable LongSupplier clock, Runnable onNoConsumer) {
     this.clock = clock;
-    this.whenUnattended = whenUnattended;
+    this.onNoConsumer = onNoConsumer;
     this.origin = clock == null ? System.nanoTime() : clock.getAsLong();
     int cpus = Runtime.getRuntime().availableProcessors();
     // An injected clock may stand still, and then cannot order ties between stripes.
@@ -60,7 +61,7 @@ public final class TimerQueue {
 
   /** Initialises the classes that a queue needs, for a caller that makes its queue on first use. */
   public static void preload() {
-    new StripeLock().lock();
+    Stripe.preload();
   }
 
   /** Returns the time. */
@@ -77,10 +78,11 @@ public final class TimerQueue {
   /** Adds a new timer, unless the queue is full. */
   public boolean add(Timer timer) {
     long deadline = timer.deadline();
+    assert deadline != NEVER : "the queue would seem empty";
     if (!store(timer, true)) {
       return false;
     }
-    attendTo(deadline);
+    ensureLeader(deadline);
     return true;
   }
 
@@ -98,16 +100,16 @@ public final class TimerQueue {
         HeapGuard.pauseOrThrow(failure);
       }
     }
-    attendTo(deadline);
+    ensureLeader(deadline);
   }
 
   private boolean store(Timer timer, boolean isNew) {
     Stripe own = stripes[(int) Thread.currentThread().getId() & (stripes.length - 1)];
-    return own.tryAdd(timer, isNew) || shareOutAndAdd(own, timer, isNew);
+    return own.tryAdd(timer, isNew) || rebalanceAndAdd(own, timer, isNew);
   }
 
-  /** Shares out the free room anew, half of it to the stripe that has run out. */
-  private boolean shareOutAndAdd(Stripe own, Timer timer, boolean isNew) {
+  /** Redistributes the free capacity, half of it to the stripe that has used up its quota. */
+  private boolean rebalanceAndAdd(Stripe own, Timer timer, boolean isNew) {
     lockAll();
     try {
       int free = Math.max(capacity - size(), 0);
@@ -150,23 +152,24 @@ public final class TimerQueue {
 
   private void unlockAll() {
     for (Stripe stripe : stripes) {
-      stripe.unlock();
+      stripe.locked = 0;
     }
   }
 
-  private void attendTo(long deadline) {
-    if (!watchers.covers(deadline) && !watchers.alert()) {
-      whenUnattended.run();
+  /** Makes sure that a leader wakes by the deadline, or reports that no consumer waits. */
+  private void ensureLeader(long deadline) {
+    if (!consumers.leaderWakesBy(deadline) && !consumers.wakeLeader()) {
+      onNoConsumer.run();
     }
   }
 
   /** Removes a timer, and returns whether it was pending. */
   public boolean remove(Timer timer) {
-    // A periodic timer can move to another stripe between the look and the lock.
-    while (timer.container() instanceof Place place) {
-      if (place.stripe.remove(timer)) {
-        if (overstaying && isEmpty()) {
-          watchers.alert();
+    // A periodic timer can move to another stripe before we have the lock.
+    while (timer.container() instanceof TimerContainer container) {
+      if (container.stripe.remove(timer)) {
+        if (leaderPastTimeout && isEmpty()) {
+          consumers.wakeLeader();
         }
         return true;
       }
@@ -178,7 +181,7 @@ public final class TimerQueue {
   public @Nullable Timer poll() {
     Timer timer = isEmpty() ? null : pollDue(now());
     if (timer != null) {
-      attendTo(earliest());
+      ensureLeader(earliest());
     }
     return timer;
   }
@@ -206,7 +209,7 @@ public final class TimerQueue {
     }
   }
 
-  /** Several stripes claim the same time, so only their sequence numbers can decide. */
+  /** Several stripes have the same earliest time, so only their sequence numbers can decide. */
   private @Nullable Timer pollTie(long now) {
     lockAll();
     try {
@@ -231,10 +234,10 @@ public final class TimerQueue {
   /**
    * Waits for a timer to fall due. Returns null at a time-out, or at an interrupt, which stays set.
    *
-   * @param stayOnWatch whether to outstay the time-out for as long as the caller is the one who
-   *     watches pending timers; that makes a long delay one wait
+   * @param stayAsLeader whether to ignore the time-out while the caller is the leader and timers
+   *     are pending, so that a long delay takes one wait
    */
-  public @Nullable Timer await(long nanos, boolean stayOnWatch) {
+  public @Nullable Timer await(long nanos, boolean stayAsLeader) {
     long start = System.nanoTime();
     try {
       while (true) {
@@ -243,23 +246,23 @@ public final class TimerQueue {
         if (timer != null || Thread.currentThread().isInterrupted()) {
           return timer;
         }
-        long patience = nanos == NEVER ? NEVER : nanos - (System.nanoTime() - start);
-        if (!sleep(now, patience, stayOnWatch)) {
+        long remaining = nanos == NEVER ? NEVER : nanos - (System.nanoTime() - start);
+        if (!park(now, remaining, stayAsLeader)) {
           return null;
         }
       }
     } finally {
-      // We may have been the leader, and what we run next may block.
-      attendTo(earliest());
+      // We may have been the leader, and our task may block.
+      ensureLeader(earliest());
     }
   }
 
-  /** Sleeps once, as leader or follower. Returns false if the caller should give up instead. */
-  private boolean sleep(long now, long patience, boolean stayOnWatch) {
+  /** Parks once, as leader or follower. Returns false if the caller should give up instead. */
+  private boolean park(long now, long remaining, boolean stayAsLeader) {
     StackGuard.checkForSection();
-    boolean leads = watchers.enlist();
+    boolean isLeader = consumers.register();
     try {
-      long nanos = leads ? planAsLeader(now, patience, stayOnWatch) : patience;
+      long nanos = isLeader ? leaderParkNanos(now, remaining, stayAsLeader) : remaining;
       if (nanos == NEVER) {
         LockSupport.park(this);
       } else {
@@ -267,30 +270,31 @@ public final class TimerQueue {
       }
       return nanos > 0;
     } finally {
-      if (leads) {
-        overstaying = false;
+      if (isLeader) {
+        leaderPastTimeout = false;
       }
-      watchers.leave();
+      consumers.deregister();
     }
   }
 
-  private long planAsLeader(long now, long patience, boolean stayOnWatch) {
+  /** Returns how long the leader parks, and publishes when it will wake. */
+  private long leaderParkNanos(long now, long remaining, boolean stayAsLeader) {
     long first = earliest();
-    long nanos = patience;
+    long nanos = remaining;
     if (first != NEVER) {
       long delay = Math.max(first - now, 1);
-      nanos = stayOnWatch ? delay : Math.min(delay, patience);
-      if (nanos > patience) {
+      nanos = stayAsLeader ? delay : Math.min(delay, remaining);
+      if (nanos > remaining) {
         // Paired with the read in remove(): either it sees the flag, or we see the queue empty.
-        overstaying = true;
+        leaderPastTimeout = true;
         nanos = isEmpty() ? 1 : nanos;
       }
     }
     if (clock != null) {
-      watchers.plan(first);
+      consumers.setWakeTime(first);
       return first == NEVER ? nanos : Math.min(nanos, INJECTED_CLOCK_NANOS);
     }
-    watchers.plan(nanos == NEVER ? NEVER : after(now, nanos));
+    consumers.setWakeTime(nanos == NEVER ? NEVER : after(now, nanos));
     return nanos;
   }
 
@@ -303,7 +307,7 @@ public final class TimerQueue {
     return earliest;
   }
 
-  /** Returns how long to wait, in real time, before looking whether {@code time} has come. */
+  /** Returns how long to wait, in real time, before checking whether {@code time} has come. */
   public long realNanosUntil(long time) {
     return clock == null ? time - now() : INJECTED_CLOCK_NANOS;
   }
@@ -315,10 +319,10 @@ public final class TimerQueue {
 
   /** Returns whether a consumer is waiting. */
   public boolean isAttended() {
-    return watchers.anyAsleep();
+    return consumers.anyWaiting();
   }
 
-  /** Returns how many timers are pending; under change, roughly. */
+  /** Returns how many timers are pending; approximate while they change. */
   public int size() {
     int size = 0;
     for (Stripe stripe : stripes) {
@@ -329,21 +333,19 @@ public final class TimerQueue {
 
   /** Returns the first timer, due or not. */
   public @Nullable Timer peek() {
-    Timer first = null;
-    for (Stripe stripe : stripes) {
-      Timer timer = stripe.first();
-      if (timer != null && (first == null || Timer.compare(timer, first) < 0)) {
-        first = timer;
-      }
-    }
-    return first;
+    List<Timer> candidates = copy(true);
+    return candidates.isEmpty() ? null : Collections.min(candidates, Timer::compare);
   }
 
   /** Returns the pending timers, in no order. */
   public List<Timer> snapshot() {
+    return copy(false);
+  }
+
+  private List<Timer> copy(boolean firstOnly) {
     List<Timer> timers = new ArrayList<>();
     for (Stripe stripe : stripes) {
-      stripe.copyTo(timers);
+      stripe.copyTo(timers, firstOnly);
     }
     return timers;
   }

@@ -212,9 +212,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @Override
   public boolean remove(@Nullable Object element) {
     Object removed =
-        element == null
-            ? null
-            : channel.removeFirstMatch(stored -> element.equals(unwrap(stored)));
+        element == null ? null : channel.removeFirstMatch(stored -> element.equals(unwrap(stored)));
     if (removed != null) {
       observer.taken(removed);
     }

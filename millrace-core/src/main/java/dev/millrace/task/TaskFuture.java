@@ -36,7 +36,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   //   Thread        -> Idle (runAndReset), an outcome, or an Interruption that holds one
   //   an outcome       SET, CANCELLED or the Throwable
   //
-  // Only the thread whose CAS sets an outcome passes it to the superclass. A thread that loses waits
+  // Only the thread whose CAS sets an outcome passes it to the superclass. A loser waits
   // for that step, so no method returns with an outcome chosen but not yet visible.
   private static final VarHandle PHASE =
       Fields.handle(MethodHandles.lookup(), "phase", Object.class);
@@ -52,7 +52,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   /** Given to the superclass in place of a Runnable, for which it would allocate an adapter. */
   private static final Callable<?> NEVER_CALLED = () -> true;
 
-  /** Not running. A pool that queues it may release an action for the case that it is cancelled. */
+  /** Not running. A pool that queues it may register an action to run if it is cancelled. */
   private record Idle(boolean callable, @Nullable Runnable onCancel) {}
 
   /** An outcome that interrupts the runner, who stays in {@code run} until that is over. */
@@ -207,7 +207,8 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
         if (casPhase(current, idle)) {
           return;
         }
-      } else if (super.isDone() && !(seen instanceof Interruption pending && pending.runner != null)) {
+      } else if (super.isDone()
+          && !(seen instanceof Interruption pending && pending.runner != null)) {
         // Read again: the outcome that is visible must be the one that was checked.
         if (seen == phase) {
           return;
@@ -285,7 +286,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     try {
       // The interrupt belongs after the outcome and before done(), but the superclass does both in
       // one call. A pool's futures, which are Locators, deliver it from done(). Another subclass's
-      // done() may wait for the task, so there it goes first, and hasOutcome() is true from then on.
+      // done() may wait for the task, so there it goes first, and hasOutcome() is then true.
       if (interruption != null && !(this instanceof Locator)) {
         interruption.deliver();
       }

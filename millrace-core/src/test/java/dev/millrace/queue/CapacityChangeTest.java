@@ -8,13 +8,21 @@ import dev.millrace.testing.PoolExtension;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@ExtendWith(ValidatedQueues.class)
 class CapacityChangeTest {
   @RegisterExtension final PoolExtension threads = new PoolExtension();
 
   private final WorkQueue<String> queue = new WorkQueue<>(2);
+
+  @BeforeEach
+  void validateAfterwards() {
+    ValidatedQueues.add(queue);
+  }
 
   @Test
   void negativeCapacityIsRefusedByNameAndValue() {

@@ -14,8 +14,10 @@ import junit.framework.TestCase;
 import junit.framework.TestSuite;
 import org.junit.jupiter.api.DynamicNode;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Guava's suite for {@code Collection} and {@code Queue}. */
+@ExtendWith(ValidatedQueues.class)
 class CollectionContractTest {
   @TestFactory
   DynamicNode freshQueue() {
@@ -32,7 +34,7 @@ class CollectionContractTest {
         new TestStringQueueGenerator() {
           @Override
           protected Queue<String> create(String[] elements) {
-            Queue<String> queue = new WorkQueue<>(100);
+            Queue<String> queue = ValidatedQueues.create(100);
             for (int i = 0; i < passedThrough; i++) {
               queue.add("gone");
               queue.remove();

@@ -3,6 +3,7 @@ package dev.millrace.queue;
 import dev.millrace.testing.PoolExtension;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -11,6 +12,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Runs a subclass's tests once for each {@link QueueKind}. */
 @ParameterizedClass
 @EnumSource(QueueKind.class)
+@ExtendWith(ValidatedQueues.class)
 abstract class QueueContract {
   @RegisterExtension final PoolExtension threads = new PoolExtension();
 

@@ -14,7 +14,7 @@ enum QueueKind {
 
   <E> BlockingQueue<E> create(int capacity) {
     if (this == MILLRACE) {
-      return new WorkQueue<>(capacity);
+      return ValidatedQueues.create(capacity);
     }
     return capacity == 0 ? new SynchronousQueue<>(true) : new LinkedBlockingQueue<>(capacity);
   }

@@ -21,6 +21,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code drainTo} into a collection that refuses an element. */
+@ExtendWith(ValidatedQueues.class)
 class RefusedDrainTest {
   @RegisterExtension final PoolExtension threads = new PoolExtension();
 
@@ -66,7 +68,7 @@ class RefusedDrainTest {
 
   @Test
   void producerOfAHandOffGoesOnWaiting() throws Exception {
-    BlockingQueue<Integer> queue = new WorkQueue<>(0);
+    BlockingQueue<Integer> queue = ValidatedQueues.create(0);
     Background<Void> producer = Background.run(() -> queue.put(7)).parked();
 
     assertThatThrownBy(() -> queue.drainTo(List.of()))
@@ -150,6 +152,7 @@ class RefusedDrainTest {
   void poolStillOwnsTheTask(boolean byPriority) throws Exception {
     var builder = MillraceExecutor.builder(PoolExtension.uniqueName()).threads(1);
     MillraceExecutor pool = threads.manage((byPriority ? builder.byPriority() : builder).build());
+    ValidatedQueues.add(pool.getQueue());
     Gate gate = threads.gate();
     pool.execute(gate);
     gate.awaitArrivals(1);

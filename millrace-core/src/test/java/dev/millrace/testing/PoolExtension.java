@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
+import dev.millrace.internal.timer.TimerQueue;
+import dev.millrace.internal.timer.TimerQueueValidator;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -17,7 +19,8 @@ import org.junit.jupiter.api.extension.InvocationInterceptor;
 import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 
 /**
- * Cleans up after a test, and fails it if a pool does not terminate or a thread is left.
+ * Cleans up after a test, and fails it if a pool does not terminate, a thread is left, or a
+ * scheduler's timer queue is corrupt.
  *
  * <pre>{@code
  * @RegisterExtension final PoolExtension pools = new PoolExtension();
@@ -91,7 +94,12 @@ public final class PoolExtension
   public void afterEach(ExtensionContext context) throws InterruptedException {
     try {
       gates.forEach(Gate::open);
-      pools.forEach(ExecutorService::shutdownNow);
+      try {
+        // Before the shutdown empties them.
+        timerQueues().forEach(TimerQueueValidator::validateStripes);
+      } finally {
+        pools.forEach(ExecutorService::shutdownNow);
+      }
       for (ExecutorService pool : pools) {
         if (!pool.awaitTermination(Await.PATIENCE.toNanos(), NANOSECONDS)) {
           throw new AssertionError(pool + " did not terminate\n" + Stacks.of(liveThreads()));
@@ -102,9 +110,17 @@ public final class PoolExtension
         liveThreads().forEach(Thread::interrupt);
       }
       awaitNoThreads();
+      timerQueues().forEach(TimerQueueValidator::validate);
     } finally {
       log.close();
     }
+  }
+
+  private List<TimerQueue> timerQueues() {
+    return pools.stream()
+        .filter(MillraceScheduler.class::isInstance)
+        .map(scheduler -> Internals.find(scheduler, TimerQueue.class))
+        .toList();
   }
 
   private void runInGroup(Invocation<Void> test, String name) throws Throwable {

@@ -151,7 +151,8 @@ public final class Channel {
 
   /**
    * Waits for room and adds the element. Returns false at a time-out, at an interrupt (which stays
-   * set), after {@link #dismissProducers}, or if {@code giveUp} holds once the caller is registered as waiting.
+   * set), after {@link #dismissProducers}, or if {@code giveUp} holds once the caller is registered
+   * as waiting.
    */
   public boolean offerWaiting(
       Object element, @Nullable Locator locator, long nanos, BooleanSupplier giveUp) {
@@ -395,7 +396,8 @@ public final class Channel {
         if (remove(position)) {
           return position.element();
         }
-        positions = positions(); // Another match may have been added where the traversal has passed.
+        positions =
+            positions(); // Another match may have been added where the traversal has passed.
       }
     }
     return null;

@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps an element's place in a store while {@code drainTo} offers the element to a collection that
- * may refuse it. A consumer that takes this object blocks on its monitor until that call is over, and gets the element only if it was refused. Traversals skip it.
+ * may refuse it. A consumer that takes this object blocks on its monitor until that call is over,
+ * and gets the element only if it was refused. Traversals skip it.
  */
 final class Reservation extends Wrapper {
   private final Position position;

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One array of a {@link SegmentStore}.
  *
- * <p>A slot is used once: it goes from null to an element to {@link #TOMBSTONE}, or straight from null to the tombstone. A {@link Reservation} may replace the element for a while.
+ * <p>A slot is used once: it goes from null to an element to {@link #TOMBSTONE}, or straight from
+ * null to the tombstone. A {@link Reservation} may replace the element for a while.
  */
 final class Segment {
   /** Marks a slot whose element has left. */

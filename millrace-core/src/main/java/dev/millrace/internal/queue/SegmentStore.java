@@ -211,7 +211,8 @@ final class SegmentStore implements Store {
 
   @Override
   public boolean remove(Object element, @Nullable Object container, int slot) {
-    if (!(container instanceof Segment segment) || !segment.compareAndSet(slot, element, TOMBSTONE)) {
+    if (!(container instanceof Segment segment)
+        || !segment.compareAndSet(slot, element, TOMBSTONE)) {
       return false;
     }
     segment.removed++;

@@ -10,7 +10,8 @@ import java.util.function.BooleanSupplier;
  * straight to parking, and successes bring it down again.
  *
  * <p>On busy cores a yield can cost a whole time slice, which a few successes do not make up for.
- * Time lost in that way is added up, and each success takes a little off. If the total reaches a limit, spinning stops for far longer.
+ * Time lost in that way is added up, and each success takes a little off. If the total reaches a
+ * limit, spinning stops for far longer.
  *
  * <p>The fields are written by all waiters without synchronization: a lost update costs one spin
  * too many or too few.

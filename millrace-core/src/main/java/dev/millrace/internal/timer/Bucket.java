@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The timers of one span of a {@link Wheel}, in no order. Its stripe's lock guards it.
  *
- * <p>They are in an unrolled linked list. A removal nulls a slot, and an empty chunk is unlinked. So
- * nothing is ever moved, and a new timer is written only into a chunk about as young as itself.
+ * <p>They are in an unrolled linked list. A removal nulls a slot, and an empty chunk is unlinked.
+ * So nothing is ever moved, and a new timer is written only into a chunk about as young as itself.
  * With a million pending, that spares the collector most of its work on old-to-young references.
  *
  * <p>The chunks are linked here and not by an {@code IntrusiveList}, because no call, which could

@@ -37,7 +37,9 @@ final class LeaderFollowers {
     return wakeAt <= deadline;
   }
 
-  /** Registers the caller, and returns whether it is the leader, which must then check the stripes. */
+  /**
+   * Registers the caller, and returns whether it is the leader, which must then check the stripes.
+   */
   synchronized boolean register() {
     anyWaiting = true;
     if (leader == null) {

@@ -32,8 +32,8 @@ final class Stripe {
 
   /**
    * The wheel's {@link Wheel#earliest}. The volatile write in addLocked() pairs with the one by
-   * which a consumer registers in {@link LeaderFollowers}: either it sees the timer, or the producer sees
-   * it.
+   * which a consumer registers in {@link LeaderFollowers}: either it sees the timer, or the
+   * producer sees it.
    */
   private volatile long earliest = TimerQueue.NEVER;
 
@@ -128,9 +128,7 @@ final class Stripe {
     }
   }
 
-  /**
-   * Returns the first timer if it is due by {@code limit}; if not, updates {@code earliest}.
-   */
+  /** Returns the first timer if it is due by {@code limit}; if not, updates {@code earliest}. */
   @Nullable Timer firstDueLocked(long limit) {
     Timer first = wheel.firstDue(limit);
     if (first == null) {

@@ -5,9 +5,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A binary heap that puts the timers of the current tick in exact order. Its stripe's lock guards it.
+ * A binary heap that puts the timers of the current tick in exact order. Its stripe's lock guards
+ * it.
  *
- * <p>The array holds each timer exactly once at every call, so a stack overflow can corrupt only the order and the slot numbers that the timers record. The next operation repairs those.
+ * <p>The array holds each timer exactly once at every call, so a stack overflow can corrupt only
+ * the order and the slot numbers that the timers record. The next operation repairs those.
  */
 final class TimerHeap extends TimerContainer {
   private static final int MIN_LENGTH = 8;

@@ -5,14 +5,16 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A hierarchical timing wheel (Varghese and Lauck) that keeps exact deadlines. Its stripe's lock guards it.
+ * A hierarchical timing wheel (Varghese and Lauck) that keeps exact deadlines. Its stripe's lock
+ * guards it.
  *
  * <p>Read a tick as a number in base 64. A timer whose tick is past the cursor lies at the level of
  * the highest digit in which the two differ, in the bucket of that digit. All others are in a heap.
  * So the heap comes before level 0, each level before the next, and each bucket before the next:
  * the first timer is found from one bitmap per level, and nothing ever steps through empty ticks.
  *
- * <p>A bucket is unordered. When its time comes the cursor jumps to it, and its timers cascade to the levels below, which happens to a timer at most once per level.
+ * <p>A bucket is unordered. When its time comes the cursor jumps to it, and its timers cascade to
+ * the levels below, which happens to a timer at most once per level.
  */
 final class Wheel {
   /** A tick is about a quarter of a millisecond. It sets the heap's size, not the precision. */
@@ -28,8 +30,8 @@ final class Wheel {
   /** Bit {@code d} of {@code occupied[level]} is set while that bucket exists. None is empty. */
   private final long[] occupied = new long[LEVELS];
 
-  /** By level and digit. A level is allocated when it is first used. */
-  private final @Nullable Bucket[][] buckets = new Bucket[LEVELS][];
+  /** By level and digit; null where the bit is clear. A level is allocated on first use. */
+  private final Bucket[][] buckets = new Bucket[LEVELS][];
 
   private long cursor;
 
@@ -63,6 +65,7 @@ final class Wheel {
   }
 
   /** Removes a timer of this wheel. Returns whether {@link #earliest} may have changed. */
+  @SuppressWarnings("NullAway") // It cannot express null elements of an inner array.
   boolean remove(Timer timer) {
     if (!(timer.container() instanceof Bucket.Chunk chunk)) {
       heap.remove(timer);
@@ -91,6 +94,7 @@ final class Wheel {
   }
 
   /** Returns the first timer if it is due, and leaves it in the wheel. */
+  @SuppressWarnings("NullAway") // It cannot express null elements of an inner array.
   @Nullable Timer firstDue(long now) {
     finishCascade();
     while (heap.first() == null) {
@@ -145,6 +149,6 @@ final class Wheel {
   }
 
   private Bucket lowestOf(int level, long digits) {
-    return Objects.requireNonNull(buckets[level][Long.numberOfTrailingZeros(digits)]);
+    return buckets[level][Long.numberOfTrailingZeros(digits)];
   }
 }

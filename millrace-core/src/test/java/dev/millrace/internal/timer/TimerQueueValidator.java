@@ -1,0 +1,145 @@
+package dev.millrace.internal.timer;
+
+import static dev.millrace.internal.timer.TimerQueue.NEVER;
+import static dev.millrace.testing.Internals.check;
+import static dev.millrace.testing.Internals.read;
+
+import dev.millrace.internal.timer.Bucket.Chunk;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Checks the invariants of a {@link TimerQueue}. It changes nothing. */
+@SuppressWarnings("ReferenceEquality") // The invariants are about links.
+public final class TimerQueueValidator {
+  // The wheel's geometry, stated again so that the check does not share its arithmetic.
+  private static final long TICK_NANOS = 1 << 18;
+  private static final int DIGITS = 64;
+
+  private TimerQueueValidator() {}
+
+  /** Fails unless the queue is sound. Every thread that is inside it must be parked. */
+  public static void validate(TimerQueue queue) {
+    Stripe[] stripes = read(queue, "stripes");
+    for (Stripe stripe : stripes) {
+      check(stripe.locked == 0, "no stripe is locked");
+    }
+    validateStripes(queue);
+
+    LeaderFollowers consumers = read(queue, "consumers");
+    Thread leader = read(consumers, "leader");
+    List<Thread> followers = read(consumers, "followers");
+    boolean anyWaiting = leader != null || !followers.isEmpty();
+    check(consumers.anyWaiting() == anyWaiting, "anyWaiting matches the leader and followers");
+    if (leader == null) {
+      check(!consumers.leaderWakesBy(NEVER - 1), "only a leader has a time to wake");
+      check(!(boolean) read(queue, "leaderPastTimeout"), "only a leader is past its time-out");
+    }
+    Timer first = queue.peek();
+    check(
+        first == null || !anyWaiting || consumers.leaderWakesBy(first.deadline()),
+        "a leader wakes by the first deadline");
+  }
+
+  /** Checks the timers and the counts. It locks every stripe, so the queue may be in use. */
+  public static void validateStripes(TimerQueue queue) {
+    Stripe[] stripes = read(queue, "stripes");
+    for (Stripe stripe : stripes) {
+      stripe.lock();
+    }
+    try {
+      long quotas = 0;
+      for (Stripe stripe : stripes) {
+        validateStripe(stripe);
+        quotas += stripe.quota;
+      }
+      check(quotas <= queue.capacity(), "the quotas do not exceed the capacity");
+    } finally {
+      for (Stripe stripe : stripes) {
+        stripe.locked = 0;
+      }
+    }
+  }
+
+  private static void validateStripe(Stripe stripe) {
+    Wheel wheel = read(stripe, "wheel");
+    long cursor = read(wheel, "cursor");
+    List<Timer> timers = timersOfHeap(read(wheel, "heap"), cursor);
+    long[] occupied = read(wheel, "occupied");
+    Bucket[][] buckets = read(wheel, "buckets");
+    long ticksPerBucket = 1;
+    for (int level = 0; level < buckets.length; level++, ticksPerBucket *= DIGITS) {
+      for (int digit = 0; digit < DIGITS; digit++) {
+        Bucket bucket = buckets[level] == null ? null : buckets[level][digit];
+        check((occupied[level] >>> digit & 1) == (bucket == null ? 0 : 1), "bitmaps match buckets");
+        if (bucket == null) {
+          continue;
+        }
+        check(bucket.level == level && bucket.digit == digit, "a bucket records its position");
+        long firstTick = cursor - cursor % (ticksPerBucket * DIGITS) + digit * ticksPerBucket;
+        check(firstTick > cursor, "every bucket is after the cursor");
+        for (Timer timer : timersOfBucket(bucket)) {
+          long offset = timer.deadline() / TICK_NANOS - firstTick;
+          check(offset >= 0 && offset < ticksPerBucket, "a timer is in the bucket of its tick");
+          timers.add(timer);
+        }
+      }
+    }
+    Bucket cascading = read(wheel, "cascading");
+    if (cascading != null) { // An error has interrupted a cascade.
+      timers.addAll(timersOfBucket(cascading));
+    }
+    check(stripe.size() == timers.size(), "a stripe's size is the number of its timers");
+    check((stripe.earliest() == NEVER) == timers.isEmpty(), "earliest is NEVER only when empty");
+    for (Timer timer : timers) {
+      check(stripe.earliest() <= timer.deadline(), "no timer is due before its stripe's earliest");
+      check(((TimerContainer) timer.container()).stripe == stripe, "a timer leads to its stripe");
+    }
+  }
+
+  private static List<Timer> timersOfHeap(TimerHeap heap, long cursor) {
+    Timer[] array = read(heap, "timers");
+    int size = read(heap, "size");
+    boolean needsRepair = read(heap, "needsRepair");
+    List<Timer> timers = new ArrayList<>();
+    for (int slot = 0; slot < array.length; slot++) {
+      Timer timer = array[slot];
+      check((timer != null) == (slot < size), "the heap's array is filled up to its size");
+      if (timer != null) {
+        check(timer.deadline() / TICK_NANOS <= cursor, "the heap holds nothing after the cursor");
+        check(
+            timer.container() == heap && (needsRepair || timer.slot() == slot),
+            "a timer records its slot in the heap");
+        check(
+            needsRepair || Timer.compare(array[(slot - 1) / 2], timer) <= 0,
+            "no timer in the heap is before its parent");
+        timers.add(timer);
+      }
+    }
+    return timers;
+  }
+
+  private static List<Timer> timersOfBucket(Bucket bucket) {
+    List<Timer> timers = new ArrayList<>();
+    Chunk newer = null;
+    for (Chunk chunk = read(bucket, "newest"); chunk != null; chunk = read(chunk, "older")) {
+      check(chunk.bucket == bucket && read(chunk, "newer") == newer, "a chunk links back");
+      Timer[] array = read(chunk, "timers");
+      short used = read(chunk, "used");
+      short live = read(chunk, "live");
+      int before = timers.size();
+      for (int slot = 0; slot < array.length; slot++) {
+        Timer timer = array[slot];
+        if (timer != null) {
+          check(slot < used, "a chunk's unused slots are empty");
+          check(timer.container() == chunk && timer.slot() == slot, "a timer records its chunk");
+          check(bucket.earliest() <= timer.deadline(), "no timer is before its bucket's earliest");
+          timers.add(timer);
+        }
+      }
+      check(live > 0 && live == timers.size() - before, "a chunk counts its timers, and has one");
+      newer = chunk;
+    }
+    check(!timers.isEmpty(), "no bucket is empty");
+    return timers;
+  }
+}

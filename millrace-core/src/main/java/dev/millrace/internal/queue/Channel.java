@@ -396,8 +396,8 @@ public final class Channel {
         if (remove(position)) {
           return position.element();
         }
-        positions =
-            positions(); // Another match may have been added where the traversal has passed.
+        // Another match may have been added where the traversal has passed.
+        positions = positions();
       }
     }
     return null;

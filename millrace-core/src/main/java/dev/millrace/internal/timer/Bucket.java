@@ -1,6 +1,6 @@
 package dev.millrace.internal.timer;
 
-import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,11 +114,11 @@ final class Bucket {
     }
   }
 
-  void copyTo(List<Timer> target) {
+  void forEach(Consumer<Timer> action) {
     for (Chunk chunk = newest; chunk != null; chunk = chunk.older) {
       for (Timer timer : chunk.timers) {
         if (timer != null) {
-          target.add(timer);
+          action.accept(timer);
         }
       }
     }

@@ -1,7 +1,7 @@
 package dev.millrace.internal.timer;
 
 import java.util.Arrays;
-import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,9 +77,9 @@ final class TimerHeap extends TimerContainer {
     }
   }
 
-  void copyTo(List<Timer> target) {
+  void forEach(Consumer<Timer> action) {
     for (int slot = 0; slot < size; slot++) {
-      target.add(get(slot));
+      action.accept(get(slot));
     }
   }
 

@@ -128,10 +128,10 @@ final class Wheel {
       target.add(first);
       return;
     }
-    heap.copyTo(target);
+    heap.forEach(target::add);
     for (int level = 0; level < LEVELS; level++) {
       for (long digits = occupied[level]; digits != 0; digits &= digits - 1) {
-        lowestOf(level, digits).copyTo(target);
+        lowestOf(level, digits).forEach(target::add);
         if (firstOnly) {
           return;
         }

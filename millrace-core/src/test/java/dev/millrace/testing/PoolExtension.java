@@ -2,6 +2,8 @@ package dev.millrace.testing;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.millrace.ManagedPool;
+import dev.millrace.engine.EngineValidator;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.internal.timer.TimerQueue;
@@ -20,7 +22,7 @@ import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 
 /**
  * Cleans up after a test, and fails it if a pool does not terminate, a thread is left, or a
- * scheduler's timer queue is corrupt.
+ * pool's inner state is corrupt.
  *
  * <pre>{@code
  * @RegisterExtension final PoolExtension pools = new PoolExtension();
@@ -111,6 +113,11 @@ public final class PoolExtension
       }
       awaitNoThreads();
       timerQueues().forEach(TimerQueueValidator::validate);
+      for (ExecutorService pool : pools) {
+        if (pool instanceof ManagedPool ours) {
+          EngineValidator.validate(ours);
+        }
+      }
     } finally {
       log.close();
     }

@@ -1,5 +1,7 @@
 package dev.millrace.settings;
 
+import static dev.millrace.settings.PoolSettingsReader.unknownKey;
+
 import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -7,38 +9,35 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Sorts the keys of a {@link SettingsDocument} into its sections. */
+/** Routes each key of a {@link SettingsDocument} to the defaults or to a pool. */
 final class DocumentReader {
-  private static final List<String> BRANCHES = List.of("pools", "defaults", "version");
+  private static final List<String> SECTIONS = List.of("pools", "defaults", "version");
 
   /** A setting's key is one word between dots, or three for an alarm's. */
   private static final int MAX_KEY_WORDS = 3;
 
-  private static final double LIKE_A_KEY = 0.25;
+  /** Below this {@link Split#distance}, a word is taken for a misspelt key. */
+  private static final double TYPO_DISTANCE = 0.25;
 
-  final Section defaults = new Section();
-  final Map<String, Section> pools = new LinkedHashMap<>();
+  final PoolSettingsReader defaults = new PoolSettingsReader();
+  final Map<String, PoolSettingsReader> pools = new LinkedHashMap<>();
 
   void add(String key, String text) {
     String[] path = key.strip().split("\\.", 3);
-    String branch = path.length > 1 ? Spelling.relaxed(path[1]) : "pools";
+    String section = path.length > 1 ? Spelling.normalize(path[1]) : "pools";
     String rest = path.length > 2 ? path[2] : "";
-    if (!Spelling.relaxed(path[0]).equals("millrace") || !BRANCHES.contains(branch)) {
-      String nearest = "millrace." + Spelling.nearest(branch, BRANCHES);
-      throw PoolSettings.unknown(key, text, rest.isEmpty() ? nearest : nearest + "." + rest);
+    if (!Spelling.normalize(path[0]).equals("millrace") || !SECTIONS.contains(section)) {
+      String nearest = "millrace." + Spelling.nearest(section, SECTIONS);
+      throw unknownKey(key, text, rest.isEmpty() ? nearest : nearest + "." + rest);
     }
-    if (branch.equals("version")) {
+    if (section.equals("version")) {
       checkVersion(key, rest, text);
     } else if (rest.isEmpty() && text.isBlank()) {
       return; // A heading with nothing under it.
-    } else if (branch.equals("pools")) {
+    } else if (section.equals("pools")) {
       addToPool(key, rest, text);
     } else if (!(text.isBlank() && isHeading(rest))) {
-      Setting<?> setting = Setting.find(rest);
-      if (setting == null) {
-        throw PoolSettings.unknown(key, text, "millrace.defaults." + Setting.nearestKey(rest));
-      }
-      defaults.add(setting, key, text);
+      defaults.add("millrace.defaults.", rest, key, text);
     }
   }
 
@@ -55,55 +54,52 @@ final class DocumentReader {
     for (Split split : splits) {
       Setting<?> setting = Setting.find(split.setting());
       if (setting != null) {
-        section(key, split.pool()).add(setting, key, text);
+        poolReader(key, split.pool()).add(setting, key, text);
         return;
       }
       if (text.isBlank() && isHeading(split.setting())) {
-        section(key, split.pool());
+        poolReader(key, split.pool());
         return;
       }
     }
     if (text.isBlank() && splits.stream().noneMatch(Split::isLikeASetting)) {
-      section(key, nameAndSetting);
+      poolReader(key, nameAndSetting);
       return;
     }
     Split likeliest =
         splits.stream()
-            .min(Comparator.comparingDouble(Split::doubt))
+            .min(Comparator.comparingDouble(Split::distance))
             .orElse(new Split("NAME", nameAndSetting));
     String nearest = likeliest.pool() + "." + Setting.nearestKey(likeliest.setting());
-    throw PoolSettings.unknown(key, text, "millrace.pools." + nearest);
+    throw unknownKey(key, text, "millrace.pools." + nearest);
   }
 
-  /**
-   * Returns whether keys go under it, as under {@code alarms}. Removing the last leaves it bare.
-   */
+  /** Returns whether it is a parent of keys, like {@code alarms}, which YAML may leave empty. */
   private static boolean isHeading(String key) {
-    String prefix = Spelling.relaxed(key) + ".";
-    return Setting.all().stream()
-        .anyMatch(setting -> Spelling.relaxed(setting.key()).startsWith(prefix));
+    return anyKeyStartsWith(Spelling.normalize(key) + ".");
   }
 
-  private Section section(String key, String pool) {
+  private static boolean anyKeyStartsWith(String prefix) {
+    return Setting.all().stream().anyMatch(each -> Spelling.normalize(each.key()).startsWith(prefix));
+  }
+
+  private PoolSettingsReader poolReader(String key, String pool) {
     if (!Text.isName(pool)) {
       throw new SettingsException(
           Text.oneLine(key) + " does not name a pool: a name is one short line that is not blank.");
     }
-    return pools.computeIfAbsent(pool, unused -> new Section());
+    return pools.computeIfAbsent(pool, unused -> new PoolSettingsReader());
   }
 
-  /** One way to read the end of a key. */
+  /** One way to divide {@code NAME.KEY}, which is ambiguous because both parts may hold dots. */
   private record Split(String pool, String setting) {
     /** A typo, or a line that was cut off, must not pass for the bare name of a pool. */
     boolean isLikeASetting() {
-      String start = Spelling.relaxed(setting);
-      return doubt() < LIKE_A_KEY
-          || Setting.all().stream()
-              .anyMatch(each -> Spelling.relaxed(each.key()).startsWith(start));
+      return distance() < TYPO_DISTANCE || anyKeyStartsWith(Spelling.normalize(setting));
     }
 
     /** Returns how unlike any key the setting is, from 0 to 1. */
-    double doubt() {
+    double distance() {
       String nearest = Setting.nearestKey(setting);
       return (double) Spelling.distance(setting, nearest) / (setting.length() + nearest.length());
     }

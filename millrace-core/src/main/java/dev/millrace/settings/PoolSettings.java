@@ -1,6 +1,5 @@
 package dev.millrace.settings;
 
-import dev.millrace.internal.support.Text;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
@@ -22,17 +21,18 @@ public final class PoolSettings {
   private final Map<Setting<?>, Object> values;
 
   PoolSettings(Map<Setting<?>, Object> values) {
+    assert !values.containsKey(Setting.THREADS) : "a shorthand has no value of its own";
     this.values = Map.copyOf(values);
   }
 
   private static PoolSettings readDefaults() {
-    Section section = new Section();
+    PoolSettingsReader reader = new PoolSettingsReader();
     for (Setting<?> setting : Setting.all()) {
       if (setting != Setting.THREADS) {
-        section.add(setting, setting.key(), setting.defaultText());
+        reader.add(setting, setting.key(), setting.defaultText());
       }
     }
-    return section.settings();
+    return reader.settings();
   }
 
   /** Returns settings with no values. */
@@ -51,22 +51,9 @@ public final class PoolSettings {
    * @throws SettingsException for an unknown key, a bad value, or a setting that is given twice
    */
   public static PoolSettings of(Map<String, String> texts) {
-    Section section = new Section();
-    texts.forEach(
-        (key, text) -> {
-          Setting<?> setting = Setting.find(key);
-          if (setting == null) {
-            throw unknown(key, text, Setting.nearestKey(key));
-          }
-          section.add(setting, key, text);
-        });
-    return section.settings();
-  }
-
-  static SettingsException unknown(String key, String text, String nearest) {
-    return new SettingsException(
-        "%s (\"%s\") is not a setting. Did you mean %s?"
-            .formatted(Text.oneLine(key), Text.oneLine(text), Text.oneLine(nearest)));
+    PoolSettingsReader reader = new PoolSettingsReader();
+    texts.forEach((key, text) -> reader.add("", key, key, text));
+    return reader.settings();
   }
 
   /** Returns a setting's value, if it has one here. {@link Setting#THREADS} never has. */
@@ -104,25 +91,25 @@ public final class PoolSettings {
    */
   public <T> PoolSettings with(Setting<T> setting, T value) {
     Map<Setting<?>, Object> changed = new HashMap<>(values);
-    Section.partsOf(setting).forEach(part -> changed.put(part, setting.checked(value)));
+    setting.targets().forEach(target -> changed.put(target, setting.checked(value)));
     return new PoolSettings(changed);
   }
 
-  /** Returns these settings with all of another's values added, or in the place of their own. */
+  /** Returns these settings merged with others, whose values win. */
   public PoolSettings with(PoolSettings over) {
     Map<Setting<?>, Object> changed = new HashMap<>(values);
     changed.putAll(over.values);
     return new PoolSettings(changed);
   }
 
-  /** Returns these settings without some. */
+  /** Returns these settings with the given ones removed. */
   public PoolSettings without(Iterable<? extends Setting<?>> settings) {
     Map<Setting<?>, Object> changed = new HashMap<>(values);
-    settings.forEach(setting -> Section.partsOf(setting).forEach(changed::remove));
+    settings.forEach(setting -> setting.targets().forEach(changed::remove));
     return new PoolSettings(changed);
   }
 
-  /** Returns these settings without all but some. */
+  /** Returns these settings with only the given ones kept. */
   public PoolSettings only(Iterable<? extends Setting<?>> settings) {
     return without(without(settings).keys());
   }

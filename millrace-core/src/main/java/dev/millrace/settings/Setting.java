@@ -15,43 +15,43 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of its value
  */
 public final class Setting<T> {
-  /** By relaxed key, in the order of declaration. Filled only while this class is initialised. */
+  /** By normalized key, in the order of declaration. Filled only while this class is initialised. */
   private static final Map<String, Setting<?>> ALL = new LinkedHashMap<>();
 
   /** Short for {@link #CORE_THREADS} and {@link #MAX_THREADS} with one value. */
   public static final Setting<Integer> THREADS =
-      live("threads", Format.wholeNumberFrom(1), "", "A fixed size: sets both of the next two.");
+      live("threads", ValueFormat.wholeNumberFrom(1), "", "A fixed size: sets both of the next two.");
 
   /** The threads that stay when idle. */
   public static final Setting<Integer> CORE_THREADS =
-      live("core-threads", Format.wholeNumberFrom(0), "1", "The threads that stay when idle.");
+      live("core-threads", ValueFormat.wholeNumberFrom(0), "1", "The threads that stay when idle.");
 
   /** The most threads there may be. */
   public static final Setting<Integer> MAX_THREADS =
-      live("max-threads", Format.wholeNumberFrom(1), "256", "The most threads there may be.");
+      live("max-threads", ValueFormat.wholeNumberFrom(1), "256", "The most threads there may be.");
 
   /** Whether the pool finds its own size. */
   public static final Setting<Boolean> AUTO_SIZE =
       live(
           "auto-size",
-          Format.BOOLEAN,
+          ValueFormat.BOOLEAN,
           "true",
           "Whether the pool finds its own size between the two. Giving both makes the default"
               + " false.");
 
   /** Whether idle core threads end too. */
   public static final Setting<Boolean> CORE_TIMEOUT =
-      live("core-timeout", Format.BOOLEAN, "false", "Whether idle core threads end too.");
+      live("core-timeout", ValueFormat.BOOLEAN, "false", "Whether idle core threads end too.");
 
   /** How long a thread idles before it ends. */
   public static final Setting<Duration> KEEP_ALIVE =
-      live("keep-alive", Format.DURATION, "1m", "How long a thread idles before it ends.");
+      live("keep-alive", ValueFormat.DURATION, "1m", "How long a thread idles before it ends.");
 
   /** How many tasks may wait. */
   public static final Setting<Integer> QUEUE_CAPACITY =
       live(
           "queue-capacity",
-          Format.wholeNumberFrom(0),
+          ValueFormat.wholeNumberFrom(0),
           "10000",
           "How many tasks may wait; 0 is a direct hand-off.");
 
@@ -59,7 +59,7 @@ public final class Setting<T> {
   public static final Setting<Growth> GROWTH =
       live(
           "growth",
-          Format.GROWTH,
+          ValueFormat.GROWTH,
           "threads-first",
           "Whether a new thread or the queue comes first: threads-first or queue-first.");
 
@@ -67,15 +67,15 @@ public final class Setting<T> {
   public static final Setting<String> WHEN_FULL =
       live(
           "when-full",
-          Format.POLICY,
+          ValueFormat.POLICY,
           "reject",
-          "What a full pool does with a task: " + Format.POLICY.expected() + ".");
+          "What a full pool does with a task: " + ValueFormat.POLICY.expected() + ".");
 
   /** How long a submitter waits for room; zero for no limit. */
   public static final Setting<Duration> BLOCK_TIMEOUT =
       live(
           "block-timeout",
-          Format.TIME_LIMIT,
+          ValueFormat.TIME_LIMIT,
           "none",
           "How long a submitter waits for room, if when-full is block.");
 
@@ -83,7 +83,7 @@ public final class Setting<T> {
   public static final Setting<Duration> QUEUE_TIMEOUT =
       live(
           "queue-timeout",
-          Format.TIME_LIMIT,
+          ValueFormat.TIME_LIMIT,
           "none",
           "How long a task may wait. A change counts for tasks submitted after it.");
 
@@ -91,23 +91,23 @@ public final class Setting<T> {
   public static final Setting<Duration> RUN_TIMEOUT =
       live(
           "run-timeout",
-          Format.TIME_LIMIT,
+          ValueFormat.TIME_LIMIT,
           "none",
           "How long a task may run. A change counts for tasks started after it.");
 
   /** Whether the threads are daemons. */
   public static final Setting<Boolean> DAEMON =
-      add("daemon", Format.BOOLEAN, "false", false, "Whether the threads are daemons.");
+      add("daemon", ValueFormat.BOOLEAN, "false", false, "Whether the threads are daemons.");
 
   /** Whether queued tasks run by priority. */
   public static final Setting<Boolean> BY_PRIORITY =
-      add("by-priority", Format.BOOLEAN, "false", false, "Whether queued tasks run by priority.");
+      add("by-priority", ValueFormat.BOOLEAN, "false", false, "Whether queued tasks run by priority.");
 
   static {
-    Format<Integer> count = Format.wholeNumberFrom(1);
-    Format<Duration> time = Format.POSITIVE_DURATION;
-    alarm(AlarmKind.QUEUE_FULL, Format.SHARE, "80%", "10s", "share of the queue in use");
-    alarm(AlarmKind.THREADS_BUSY, Format.SHARE, "100%", "1m", "share of busy threads");
+    ValueFormat<Integer> count = ValueFormat.wholeNumberFrom(1);
+    ValueFormat<Duration> time = ValueFormat.POSITIVE_DURATION;
+    alarm(AlarmKind.QUEUE_FULL, ValueFormat.SHARE, "80%", "10s", "share of the queue in use");
+    alarm(AlarmKind.THREADS_BUSY, ValueFormat.SHARE, "100%", "1m", "share of busy threads");
     alarm(AlarmKind.REJECTIONS, count, "1", "0s", "number of refused or dropped tasks a minute");
     alarm(AlarmKind.FAILURES, count, "10", "0s", "number of failures a minute");
     alarm(AlarmKind.STUCK_TASK, time, "1m", "0s", "age of a running task");
@@ -117,8 +117,8 @@ public final class Setting<T> {
 
   private static final List<Setting<?>> IN_ORDER = List.copyOf(ALL.values());
 
-  /** What the JDK and other libraries call a setting, where no spelling would lead to ours. */
-  private static final Map<String, Setting<?>> FOREIGN_NAMES =
+  /** Suggestions for names from the JDK and other libraries that are spelt too unlike ours. */
+  private static final Map<String, Setting<?>> OTHER_LIBRARIES_NAMES =
       Map.of(
           "corepoolsize",
           CORE_THREADS,
@@ -132,13 +132,13 @@ public final class Setting<T> {
           CORE_TIMEOUT);
 
   private final String key;
-  private final Format<T> format;
+  private final ValueFormat<T> format;
   private final String defaultText;
   private final boolean live;
   private final String description;
 
   private Setting(
-      String key, Format<T> format, String defaultText, boolean live, String description) {
+      String key, ValueFormat<T> format, String defaultText, boolean live, String description) {
     this.key = key;
     this.format = format;
     this.defaultText = defaultText;
@@ -147,24 +147,25 @@ public final class Setting<T> {
   }
 
   private static <T> Setting<T> add(
-      String key, Format<T> format, String defaultText, boolean live, String description) {
+      String key, ValueFormat<T> format, String defaultText, boolean live, String description) {
     Setting<T> setting = new Setting<>(key, format, defaultText, live, description);
-    ALL.put(Spelling.relaxed(key), setting);
+    Setting<?> clash = ALL.put(Spelling.normalize(key), setting);
+    assert clash == null : key;
     return setting;
   }
 
   private static <T> Setting<T> live(
-      String key, Format<T> format, String defaultText, String description) {
+      String key, ValueFormat<T> format, String defaultText, String description) {
     return add(key, format, defaultText, true, description);
   }
 
   private static void alarm(
-      AlarmKind kind, Format<?> format, String threshold, String duration, String measure) {
+      AlarmKind kind, ValueFormat<?> format, String threshold, String duration, String measure) {
     String prefix = "alarms." + kind.key() + ".";
-    live(prefix + "enabled", Format.BOOLEAN, "true", "Whether this alarm is raised at all.");
+    live(prefix + "enabled", ValueFormat.BOOLEAN, "true", "Whether this alarm is raised at all.");
     live(prefix + "threshold", format, threshold, "The " + measure + " that is alarming.");
-    live(prefix + "duration", Format.DURATION, duration, "For how long that must last.");
-    live(prefix + "quiet-period", Format.DURATION, "5m", "The least time between two notices.");
+    live(prefix + "duration", ValueFormat.DURATION, duration, "For how long that must last.");
+    live(prefix + "quiet-period", ValueFormat.DURATION, "5m", "The least time between two notices.");
   }
 
   /** Returns every setting. */
@@ -187,11 +188,11 @@ public final class Setting<T> {
   }
 
   static @Nullable Setting<?> find(String key) {
-    return ALL.get(Spelling.relaxed(key));
+    return ALL.get(Spelling.normalize(key));
   }
 
   static String nearestKey(String typo) {
-    Setting<?> known = FOREIGN_NAMES.get(Spelling.relaxed(typo));
+    Setting<?> known = OTHER_LIBRARIES_NAMES.get(Spelling.normalize(typo));
     return known != null
         ? known.key
         : Spelling.nearest(typo, IN_ORDER.stream().map(Setting::key).toList());
@@ -222,11 +223,16 @@ public final class Setting<T> {
     return description;
   }
 
-  /** Reads a value that was given under the key {@code typed}, which an error repeats. */
-  T read(String typed, String text) {
+  /** Returns the settings that store its value: two for {@link #THREADS}, and otherwise itself. */
+  List<Setting<?>> targets() {
+    return this == THREADS ? List.of(CORE_THREADS, MAX_THREADS) : List.of(this);
+  }
+
+  /** Parses a value. An error quotes {@code rawKey}, the key as the user wrote it. */
+  T read(String rawKey, String text) {
     T value = format.read(text);
     if (value == null) {
-      throw refusal(typed, text);
+      throw refusal(rawKey, text);
     }
     return value;
   }
@@ -238,9 +244,9 @@ public final class Setting<T> {
     return value;
   }
 
-  private SettingsException refusal(String typed, String text) {
+  private SettingsException refusal(String rawKey, String text) {
     return new SettingsException(
-        Text.oneLine(typed)
+        Text.oneLine(rawKey)
             + " must be "
             + format.expected()
             + ", but was \""

@@ -52,7 +52,7 @@ public final class SettingsDocument {
     return defaults;
   }
 
-  /** Returns a pool's own settings over the defaults; nothing for a pool that it does not name. */
+  /** Returns the defaults overridden by a pool's own settings; empty if the pool is not named. */
   public PoolSettings pool(String name) {
     return pools.containsKey(name) ? defaults.with(own(name)) : PoolSettings.empty();
   }

@@ -4,7 +4,7 @@ package dev.millrace.settings;
 public final class SettingsException extends IllegalArgumentException {
   private static final long serialVersionUID = 1L;
 
-  /** Creates a refusal. */
+  /** Creates an exception with a one-line message. */
   public SettingsException(String message) {
     super(message);
   }

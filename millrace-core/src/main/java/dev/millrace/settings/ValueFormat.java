@@ -5,32 +5,30 @@ import dev.millrace.policy.Growth;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One kind of value, as text and back.
+ * Parses, validates and prints one kind of value.
  *
  * @param <T> the value's type
  * @param type the value's class
  * @param expected what a valid value is, to follow "must be"
- * @param reader reads trimmed lower-case text; null or a number's exception means that it is bad
+ * @param reader reads trimmed lower-case text; for bad text it returns null or throws
  * @param range whether a value is allowed
  * @param printer writes the text that the reader turns into the same value
  */
-record Format<T>(
+record ValueFormat<T>(
     Class<T> type,
     String expected,
-    Reader<T> reader,
+    Function<String, @Nullable T> reader,
     Predicate<T> range,
     Function<T, String> printer) {
-
-  interface Reader<T> {
-    @Nullable T read(String text);
-  }
 
   /** No value is longer, and a number of a million digits would be slow to refuse. */
   private static final int MAX_LENGTH = 64;
@@ -38,14 +36,14 @@ record Format<T>(
   private static final String A_DURATION = "a duration with a unit, such as 500ms, 30s or PT5M";
   private static final List<String> NONE = List.of("none", "off", "false");
 
-  static final Format<Boolean> BOOLEAN =
-      new Format<>(Boolean.class, "true or false", Format::truth, any -> true, Object::toString);
+  static final ValueFormat<Boolean> BOOLEAN =
+      new ValueFormat<>(Boolean.class, "true or false", ValueFormat::readBoolean, any -> true, Object::toString);
 
-  static final Format<Duration> DURATION =
-      new Format<>(Duration.class, A_DURATION, Durations::read, Durations::fits, Durations::print);
+  static final ValueFormat<Duration> DURATION =
+      new ValueFormat<>(Duration.class, A_DURATION, Durations::read, Durations::fits, Durations::print);
 
-  static final Format<Duration> POSITIVE_DURATION =
-      new Format<>(
+  static final ValueFormat<Duration> POSITIVE_DURATION =
+      new ValueFormat<>(
           Duration.class,
           "above zero, and " + A_DURATION,
           Durations::read,
@@ -53,46 +51,37 @@ record Format<T>(
           Durations::print);
 
   /** Zero stands for no limit. */
-  static final Format<Duration> TIME_LIMIT =
-      new Format<>(
+  static final ValueFormat<Duration> TIME_LIMIT =
+      new ValueFormat<>(
           Duration.class,
           "none or " + A_DURATION,
           text -> NONE.contains(text) ? Duration.ZERO : Durations.read(text),
           Durations::fits,
           value -> value.isZero() ? "none" : Durations.print(value));
 
-  static final Format<Double> SHARE =
-      new Format<>(
+  static final ValueFormat<Double> SHARE =
+      new ValueFormat<>(
           Double.class,
           "a percentage above 0% and up to 100%, such as 80%",
-          Format::share,
+          ValueFormat::readShare,
           value -> value > 0 && value <= 1,
           value ->
               BigDecimal.valueOf(value).movePointRight(2).stripTrailingZeros().toPlainString()
                   + "%");
 
-  static final Format<Growth> GROWTH =
-      new Format<>(
-          Growth.class,
-          "threads-first or queue-first",
-          text -> match(text, List.of(Growth.values()), Text::word),
-          any -> true,
-          Text::word);
+  static final ValueFormat<Growth> GROWTH =
+      oneOf(Growth.class, "threads-first or queue-first", Text::word, List.of(Growth.values()));
 
-  private static final List<String> POLICIES =
-      List.of("reject", "caller-runs", "discard", "discard-oldest", "block", "fallback", "custom");
-
-  /** The last two can only name what the pool's code has given it, so they are not offered. */
-  static final Format<String> POLICY =
-      new Format<>(
+  /** Errors leave out fallback and custom, which only describe a handler that was set in code. */
+  static final ValueFormat<String> POLICY =
+      oneOf(
           String.class,
           "reject, caller-runs, discard, discard-oldest or block",
-          text -> match(text, POLICIES, word -> word),
-          POLICIES::contains,
-          word -> word);
+          word -> word,
+          List.of("reject", "caller-runs", "discard", "discard-oldest", "block", "fallback", "custom"));
 
-  static Format<Integer> wholeNumberFrom(int least) {
-    return new Format<>(
+  static ValueFormat<Integer> wholeNumberFrom(int least) {
+    return new ValueFormat<>(
         Integer.class,
         "a whole number from " + least + " to " + Integer.MAX_VALUE,
         Integer::valueOf,
@@ -104,23 +93,23 @@ record Format<T>(
   @Nullable T read(String text) {
     String trimmed = text.strip().toLowerCase(Locale.ROOT);
     try {
-      T value = trimmed.length() > MAX_LENGTH ? null : reader.read(trimmed);
+      T value = trimmed.length() > MAX_LENGTH ? null : reader.apply(trimmed);
       return value != null && range.test(value) ? value : null;
     } catch (NumberFormatException | ArithmeticException | DateTimeParseException bad) {
       return null;
     }
   }
 
-  /** Returns {@code CALLER_RUNS} as {@code caller-runs}. */
-  private static <T> @Nullable T match(String text, List<T> choices, Function<T, String> word) {
-    String wanted = Spelling.relaxed(text);
-    return choices.stream()
-        .filter(choice -> Spelling.relaxed(word.apply(choice)).equals(wanted))
-        .findFirst()
-        .orElse(null);
+  /** A choice among words, which may be spelt as freely as keys: {@code CALLER_RUNS} will do. */
+  private static <T> ValueFormat<T> oneOf(
+      Class<T> type, String expected, Function<T, String> word, List<T> choices) {
+    Map<String, T> byWord = new HashMap<>();
+    choices.forEach(choice -> byWord.put(Spelling.normalize(word.apply(choice)), choice));
+    return new ValueFormat<>(
+        type, expected, text -> byWord.get(Spelling.normalize(text)), choices::contains, word);
   }
 
-  private static @Nullable Boolean truth(String text) {
+  private static @Nullable Boolean readBoolean(String text) {
     return switch (text) {
       case "true", "yes", "on" -> true;
       case "false", "no", "off" -> false;
@@ -129,7 +118,7 @@ record Format<T>(
   }
 
   /** A bare 1 could be 1% or all, so a fraction needs its point. */
-  private static @Nullable Double share(String text) {
+  private static @Nullable Double readShare(String text) {
     if (text.endsWith("%")) {
       return new BigDecimal(text.substring(0, text.length() - 1).strip())
           .scaleByPowerOfTen(-2)

@@ -1,8 +1,5 @@
 package dev.millrace.internal.sizing;
 
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-
 /**
  * What the controller may choose from.
  *
@@ -22,18 +19,8 @@ public record Bounds(int min, int max, int start, int cpus) {
     return (int) Math.max(min, Math.min(Math.round(threads), max));
   }
 
-  /** Written out: on Java 17 a record's generated one keeps its class loader from unloading. */
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Bounds that
-        && min == that.min
-        && max == that.max
-        && start == that.start
-        && cpus == that.cpus;
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(min, max, start, cpus);
+  /** Used instead of the generated equals, which on Java 17 keeps the class loader alive. */
+  boolean isSameAs(Bounds other) {
+    return min == other.min && max == other.max && start == other.start && cpus == other.cpus;
   }
 }

@@ -85,7 +85,7 @@ public final class Controller {
 
   /** Takes in a sample and the bounds in force. The limit may change without a decision. */
   public @Nullable Decision next(Sample sample, Bounds newBounds) {
-    if (!newBounds.equals(bounds)) {
+    if (!newBounds.isSameAs(bounds)) {
       limit = newBounds.clamp(isAtRest() ? newBounds.start() : Math.max(limit, newBounds.start()));
       bounds = newBounds;
       hold = null;

@@ -46,6 +46,11 @@ final class Experiment {
     return windows % 2 == 0 ? base : candidate;
   }
 
+  /** Returns the limit under which the last window was measured. */
+  int lastLimit() {
+    return windows % 2 == 0 ? candidate : base;
+  }
+
   /** Takes in each sample, and returns whether a cut is so clearly losing that it should stop. */
   boolean isLosing(Sample sample) {
     if (limit() < base) {

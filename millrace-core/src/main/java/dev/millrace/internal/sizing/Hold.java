@@ -34,6 +34,8 @@ final class Hold {
 
   private double lostSeconds;
   private double calmSeconds;
+  private int changedWindows;
+  private double firstCpuPerSuccess = Double.NaN;
   private boolean over;
 
   Hold(Search search, @Nullable Drain drain, int cpus) {
@@ -48,7 +50,7 @@ final class Hold {
   }
 
   boolean isOver() {
-    return over || search.isOutdated();
+    return over;
   }
 
   /** Returns how long tasks took; infinity if that was never measured. */
@@ -77,13 +79,32 @@ final class Hold {
   private @Nullable Decision next(Window full, long waiting) {
     if (full.isBacklogged()) {
       calmSeconds = 0;
-      return search.next(full, waiting);
+      if (limit() == search.base()) {
+        changedWindows = hasWorkChanged(full) ? changedWindows + 1 : 0;
+      }
+      if (changedWindows == 0) {
+        return search.next(full, waiting);
+      }
+      over = changedWindows >= 2; // One odd window may be chance.
+      search.abandonExperiment();
+      return null;
     }
     calmSeconds += full.seconds();
     boolean moreThreadsPaid = limit() > search.base();
     over = moreThreadsPaid || calmSeconds >= FADE_SECONDS;
     search.abandonExperiment();
     return null;
+  }
+
+  private boolean hasWorkChanged(Window window) {
+    double successes = Math.max(window.successRate(), 1);
+    if (Double.isNaN(firstCpuPerSuccess)) {
+      firstCpuPerSuccess = window.cpusUsed() / successes;
+    }
+    Window usual = search.usual();
+    double slowdown = Math.abs(Math.log(window.taskSeconds() / usual.taskSeconds()));
+    return Math.abs(window.cpusUsed() - firstCpuPerSuccess * successes) > 0.3 * cpus
+        || (usual.completed() > 0 && slowdown > Math.max(Math.log(1.5), 4 * search.relativeError(window)));
   }
 
   private boolean isRefuted(Sample sample) {

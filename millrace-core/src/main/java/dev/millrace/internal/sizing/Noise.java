@@ -2,9 +2,6 @@ package dev.millrace.internal.sizing;
 
 /** Learns how much windows differ by chance, from pairs that were measured under one limit. */
 final class Noise {
-  /** A change in CPU use by this share of the CPUs is no noise. */
-  static final double CPU_SHIFT = 0.3;
-
   private static final double WEIGHT = 0.15;
 
   /** One surprise counts for at most this many variances, since it may be a real change. */
@@ -28,17 +25,5 @@ final class Noise {
   /** Returns the variance of the logarithm of the throughput, over a sum of so many windows. */
   double variance(Window sum, int windows) {
     return Math.max(variance / windows, TASK_VARIANCE / (double) Math.max(sum.completed(), 1));
-  }
-
-  /** Returns the relative error of one window. */
-  double of(Window window) {
-    return Math.sqrt(variance(window, 1));
-  }
-
-  /** Returns whether two windows under one limit differ so much that the work has changed. */
-  boolean isShift(Window before, Window now, int cpus) {
-    double slowdown = Math.abs(Math.log(now.taskSeconds() / before.taskSeconds()));
-    return slowdown > Math.max(Math.log(1.5), 4 * of(now))
-        || Math.abs(now.cpusUsed() - before.cpusUsed()) > CPU_SHIFT * cpus;
   }
 }

@@ -56,8 +56,6 @@ final class Search {
   private Window previous = Window.EMPTY;
   private Window steadyRun = Window.EMPTY;
   private int steadyWindows;
-  private int shiftedWindows;
-  private double leastCpuPerSuccess = Double.POSITIVE_INFINITY;
 
   /**
    * Creates a search from a base that the pool has for a cause. If tasks have slowed down because
@@ -92,9 +90,9 @@ final class Search {
     return usual;
   }
 
-  /** Returns whether the work has changed, so that what has been learned no longer holds. */
-  boolean isOutdated() {
-    return shiftedWindows >= 2; // One odd window may be chance.
+  /** Returns the relative error that chance alone gives a window. */
+  double relativeError(Window window) {
+    return Math.sqrt(noise.variance(window, 1));
   }
 
   void abandonExperiment() {
@@ -118,12 +116,6 @@ final class Search {
 
   /** Takes in a backlogged window, and how many tasks wait. */
   @Nullable Decision next(Window window, long waiting) {
-    if (limit() <= base && isShift(window)) {
-      shiftedWindows++;
-      abandonExperiment();
-      return null;
-    }
-    shiftedWindows = limit() == base ? 0 : shiftedWindows;
     Experiment running = experiment;
     if (running != null) {
       running.add(window);
@@ -144,16 +136,6 @@ final class Search {
       return null;
     }
     return new Decision(base, base, Cause.SEARCH, window, trial);
-  }
-
-  private boolean isShift(Window window) {
-    // Against the least so far, since a change during a cut can become the usual unnoticed.
-    double successes = Math.max(window.successRate(), 1);
-    leastCpuPerSuccess = Math.min(leastCpuPerSuccess, window.cpusUsed() / successes);
-    return window.cpusUsed() - leastCpuPerSuccess * successes > Noise.CPU_SHIFT * bounds.cpus()
-        || (limit() == base
-            && usual.completed() > 0
-            && noise.isShift(usual, window, bounds.cpus()));
   }
 
   private @Nullable Decision prove(Experiment cut, Window window, long waiting) {
@@ -186,7 +168,7 @@ final class Search {
     }
     upward = mayGrow && (upward || !mayShrink);
     // A step must stand out from the noise.
-    double factor = Math.max(step, Math.min(Math.exp(4 * noise.of(atBase)), 2));
+    double factor = Math.max(step, Math.min(Math.exp(4 * relativeError(atBase)), 2));
     double candidate;
     if (upward) {
       candidate = Math.max(base * factor, base + 1);
@@ -248,7 +230,7 @@ final class Search {
     usual = ended.lastAt(base);
     previous = Window.EMPTY;
     // A window that has just been measured under the base can serve the next experiment too.
-    boolean rests = usual.equals(window) && !plan(window, waiting);
+    boolean rests = ended.lastLimit() == base && !plan(window, waiting);
     Window evidence = usual.completed() == 0 ? window : usual;
     return moved || rests ? new Decision(ended.base, base, Cause.SEARCH, evidence, trial) : null;
   }

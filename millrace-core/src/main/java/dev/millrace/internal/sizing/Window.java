@@ -1,8 +1,5 @@
 package dev.millrace.internal.sizing;
 
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-
 /** The sum of some {@link Sample}s, and the figures that follow from it. */
 public record Window(
     double seconds,
@@ -101,23 +98,5 @@ public record Window(
 
   private double perSecond(double amount) {
     return seconds == 0 ? 0 : amount / seconds;
-  }
-
-  /** Written out: on Java 17 a record's generated one keeps its class loader from unloading. */
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Window that
-        && completed == that.completed
-        && failed == that.failed
-        && Double.compare(seconds, that.seconds) == 0
-        && Double.compare(cpuSeconds, that.cpuSeconds) == 0
-        && Double.compare(busySeconds, that.busySeconds) == 0
-        && Double.compare(computingSeconds, that.computingSeconds) == 0
-        && Double.compare(backloggedSeconds, that.backloggedSeconds) == 0;
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(seconds, completed, failed);
   }
 }

@@ -81,7 +81,7 @@ final class BeanRegistrar {
   private static void poll() {
     while (true) {
       try {
-        Thread.interrupted(); // Or it would not park.
+        Thread.interrupted(); // Clears the flag, or parkNanos would return at once.
         LockSupport.parkNanos(POLL_NANOS);
         long waited;
         synchronized (WAITING) {
@@ -94,7 +94,7 @@ final class BeanRegistrar {
         }
         if ((waited >= MAX_WAIT_NANOS || serverExists()) && HeapGuard.hasRoomToStartSubsystem()) {
           startLogging();
-          ManagementFactory.getPlatformMBeanServer(); // If the heap fills now, all go on waiting.
+          ManagementFactory.getPlatformMBeanServer(); // If this throws, no pool has left the set.
           registerWaiting();
         }
       } catch (Throwable failure) {
@@ -106,8 +106,8 @@ final class BeanRegistrar {
   }
 
   /**
-   * The server's creation would do this under a lock, and deadlock with another thread that is
-   * initializing a log manager which uses JMX.
+   * Initializes the log manager. Creating the MBean server would do that under a lock, and deadlock
+   * with another thread that is initializing a log manager which uses JMX.
    */
   private static void startLogging() {
     try {
@@ -137,8 +137,9 @@ final class BeanRegistrar {
     }
   }
 
-  /** Returns the oldest pool that has not been collected. The caller holds the monitor. */
+  /** Returns the oldest pool that has not been collected. Drops any older one that has. */
   private static @Nullable Waiting oldest() {
+    assert Thread.holdsLock(WAITING);
     for (var all = WAITING.iterator(); all.hasNext(); all.remove()) {
       Waiting waiting = all.next();
       if (!waiting.refersTo(null)) {

@@ -42,7 +42,7 @@ final class PoolBean implements PoolMXBean {
               ? WeakBean.register(server, bean, full)
               : new Registration(server, server.registerMBean(bean, full).getObjectName());
         } catch (InstanceAlreadyExistsException taken) {
-          // Another class loader has Millrace too, and counts its pools by itself.
+          // A copy of Millrace in another class loader has given a pool the same name and id.
         }
       }
     } catch (JMException e) {
@@ -62,7 +62,7 @@ final class PoolBean implements PoolMXBean {
       try {
         server.unregisterMBean(name);
       } catch (InstanceNotFoundException gone) {
-        // Somebody else has.
+        // Somebody else has unregistered it.
       } catch (JMException e) {
         throw new IllegalStateException("Could not unregister " + name, e);
       }
@@ -160,7 +160,10 @@ final class PoolBean implements PoolMXBean {
     return pool().runningTasks(true).stream().map(PoolBean::describe).toList();
   }
 
-  /** By class, since a stuck task may hold the lock that its {@code toString} needs. */
+  /**
+   * Names the task by its class, since a stuck task may hold the lock that its {@code toString}
+   * needs.
+   */
   private static String describe(RunningTask running) {
     StringBuilder text = new StringBuilder();
     text.append('"').append(Text.oneLine(running.thread())).append("\" has run ");

@@ -32,10 +32,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Registers an MBean so that the server does not keep Millrace's class loader.
  *
- * <p>Any object of one of our classes would, a lambda included. So all that the JDK holds is made
- * of its own proxies and of method handles to its own methods. The server gets a proxy that reaches
- * this object through a weak reference. A listener on the garbage collectors unregisters the
- * proxies once the class loader has been collected, which takes no thread and no polling.
+ * <p>Any instance of a Millrace class, even a lambda, would keep it. So everything that the JDK
+ * holds is built from the JDK's own proxies, and from method handles to its own methods. The server
+ * gets a proxy that reaches this object through a weak reference. A listener on the garbage
+ * collectors unregisters the proxies once the class loader has been collected, which takes no
+ * thread and no polling.
  */
 final class WeakBean implements InvocationHandler, PoolObserver {
   /** What to undo when the class loader has gone. Null before the first bean. */
@@ -132,7 +133,7 @@ final class WeakBean implements InvocationHandler, PoolObserver {
         NotificationListener.class, dropArguments(check, 0, Object.class, Object.class));
   }
 
-  /** A {@code FutureTask} runs at most once and throws nothing, as if the bean is already gone. */
+  /** A {@code FutureTask} runs at most once and swallows failures, such as a bean that is gone. */
   private static Runnable once(MethodHandle action) {
     return new FutureTask<>(implement(Runnable.class, action), true);
   }

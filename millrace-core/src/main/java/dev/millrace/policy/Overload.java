@@ -37,8 +37,8 @@ public final class Overload implements RejectedExecutionHandler {
     FALLBACK
   }
 
-  /** How often a submitter that waits in a foreign pool looks for a shutdown. */
-  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+  /** How often a submitter that is blocked in another library's pool checks for a shutdown. */
+  private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
   private final Kind kind;
   private final @Nullable Duration timeout;
@@ -133,7 +133,7 @@ public final class Overload implements RejectedExecutionHandler {
     long limit = timeout == null ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(timeout);
     long start = System.nanoTime();
     try {
-      while (!pool.getQueue().offer(task, Math.min(limit, SLICE_NANOS), TimeUnit.NANOSECONDS)) {
+      while (!pool.getQueue().offer(task, Math.min(limit, POLL_NANOS), TimeUnit.NANOSECONDS)) {
         if (pool.isShutdown()) {
           throw refusal(pool, "it was shut down during the wait for room");
         }

@@ -80,7 +80,8 @@ final class DocumentReader {
   }
 
   private static boolean anyKeyStartsWith(String prefix) {
-    return Setting.all().stream().anyMatch(each -> Spelling.normalize(each.key()).startsWith(prefix));
+    return Setting.all().stream()
+        .anyMatch(each -> Spelling.normalize(each.key()).startsWith(prefix));
   }
 
   private PoolSettingsReader poolReader(String key, String pool) {

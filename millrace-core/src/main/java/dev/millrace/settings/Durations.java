@@ -32,7 +32,9 @@ final class Durations {
 
   private Durations() {}
 
-  /** Reads lower-case text. A number other than 0 needs a unit, since any default would be a guess. */
+  /**
+   * Reads lower-case text. A number other than 0 needs a unit, since any default would be a guess.
+   */
   static @Nullable Duration read(String text) {
     Matcher parts = AMOUNT_AND_UNIT.matcher(text);
     if (!parts.matches()) {

@@ -15,12 +15,18 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of its value
  */
 public final class Setting<T> {
-  /** By normalized key, in the order of declaration. Filled only while this class is initialised. */
+  /**
+   * By normalized key, in the order of declaration. Filled only while this class is initialised.
+   */
   private static final Map<String, Setting<?>> ALL = new LinkedHashMap<>();
 
   /** Short for {@link #CORE_THREADS} and {@link #MAX_THREADS} with one value. */
   public static final Setting<Integer> THREADS =
-      live("threads", ValueFormat.wholeNumberFrom(1), "", "A fixed size: sets both of the next two.");
+      live(
+          "threads",
+          ValueFormat.wholeNumberFrom(1),
+          "",
+          "A fixed size: sets both of the next two.");
 
   /** The threads that stay when idle. */
   public static final Setting<Integer> CORE_THREADS =
@@ -101,7 +107,12 @@ public final class Setting<T> {
 
   /** Whether queued tasks run by priority. */
   public static final Setting<Boolean> BY_PRIORITY =
-      add("by-priority", ValueFormat.BOOLEAN, "false", false, "Whether queued tasks run by priority.");
+      add(
+          "by-priority",
+          ValueFormat.BOOLEAN,
+          "false",
+          false,
+          "Whether queued tasks run by priority.");
 
   static {
     ValueFormat<Integer> count = ValueFormat.wholeNumberFrom(1);
@@ -165,7 +176,8 @@ public final class Setting<T> {
     live(prefix + "enabled", ValueFormat.BOOLEAN, "true", "Whether this alarm is raised at all.");
     live(prefix + "threshold", format, threshold, "The " + measure + " that is alarming.");
     live(prefix + "duration", ValueFormat.DURATION, duration, "For how long that must last.");
-    live(prefix + "quiet-period", ValueFormat.DURATION, "5m", "The least time between two notices.");
+    live(
+        prefix + "quiet-period", ValueFormat.DURATION, "5m", "The least time between two notices.");
   }
 
   /** Returns every setting. */

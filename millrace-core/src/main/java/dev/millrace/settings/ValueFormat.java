@@ -37,10 +37,12 @@ record ValueFormat<T>(
   private static final List<String> NONE = List.of("none", "off", "false");
 
   static final ValueFormat<Boolean> BOOLEAN =
-      new ValueFormat<>(Boolean.class, "true or false", ValueFormat::readBoolean, any -> true, Object::toString);
+      new ValueFormat<>(
+          Boolean.class, "true or false", ValueFormat::readBoolean, any -> true, Object::toString);
 
   static final ValueFormat<Duration> DURATION =
-      new ValueFormat<>(Duration.class, A_DURATION, Durations::read, Durations::fits, Durations::print);
+      new ValueFormat<>(
+          Duration.class, A_DURATION, Durations::read, Durations::fits, Durations::print);
 
   static final ValueFormat<Duration> POSITIVE_DURATION =
       new ValueFormat<>(
@@ -78,7 +80,8 @@ record ValueFormat<T>(
           String.class,
           "reject, caller-runs, discard, discard-oldest or block",
           word -> word,
-          List.of("reject", "caller-runs", "discard", "discard-oldest", "block", "fallback", "custom"));
+          List.of(
+              "reject", "caller-runs", "discard", "discard-oldest", "block", "fallback", "custom"));
 
   static ValueFormat<Integer> wholeNumberFrom(int least) {
     return new ValueFormat<>(

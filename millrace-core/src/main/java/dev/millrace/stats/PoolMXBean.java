@@ -55,10 +55,10 @@ public interface PoolMXBean {
   List<String> dumpRunningTasks();
 
   /**
-   * Changes settings by hand, all or none, and returns what changed.
+   * Overrides settings, all or none, and returns what changed.
    *
    * @param changes as in {@code core-threads=8, max-threads=16}; a key with nothing after its
-   *     {@code =} loses the value that it was given by hand
+   *     {@code =} loses its override
    * @throws IllegalArgumentException if they are refused
    */
   List<String> retune(String changes);

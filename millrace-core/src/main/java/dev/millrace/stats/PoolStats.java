@@ -1,7 +1,7 @@
 package dev.millrace.stats;
 
 /**
- * A pool's figures at one moment.
+ * A snapshot of a pool's sizes and counters.
  *
  * <p>Every task that is offered to the pool ends in exactly one of the nine outcomes from {@code
  * succeeded} to {@code removed}; each run of a periodic task counts as a task. No count ever falls.

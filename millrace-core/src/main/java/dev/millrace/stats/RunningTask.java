@@ -9,7 +9,7 @@ import java.util.List;
  * @param task as in {@link TaskFailure#task}. Its {@code toString} is the user's code, and may
  *     block on a lock that the task holds.
  * @param thread the name of the worker's thread
- * @param age how long it has been running, less up to 50 ms
+ * @param age how long it has been running; up to 50 ms too low
  * @param stack where it is, innermost call first; empty unless asked for
  */
 public record RunningTask(Object task, String thread, Duration age, List<StackTraceElement> stack) {

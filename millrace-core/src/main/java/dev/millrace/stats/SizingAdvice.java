@@ -79,9 +79,9 @@ public record SizingAdvice(
   }
 
   /**
-   * Means over a stretch of time. Threads are counted at intervals, so these are estimates.
+   * Averages over a period. Threads are counted at intervals, so these are estimates.
    *
-   * @param observed the length of the stretch
+   * @param observed the length of the period
    * @param throughput the tasks that ended, per second
    * @param busyThreads the threads that had a task
    * @param taskTime how long a task ran

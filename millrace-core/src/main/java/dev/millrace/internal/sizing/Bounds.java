@@ -1,17 +1,18 @@
 package dev.millrace.internal.sizing;
 
 /**
- * What the controller may choose from.
+ * The range in which the controller may set the limit.
  *
  * @param min the lowest limit, at least 1
  * @param max the highest limit
- * @param start the limit of a pool that knows nothing about its work; moved between the two
+ * @param start the limit of a pool that knows nothing about its work; clamped to the range
  * @param cpus how many CPUs the process may use
  */
 public record Bounds(int min, int max, int start, int cpus) {
   /** Brings the minimum and the start into range. */
   public Bounds {
     min = Math.max(min, 1);
+    assert min <= max : min + " > " + max;
     start = Math.max(min, Math.min(start, max));
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.internal.sizing;
 
 import dev.millrace.internal.sizing.Decision.Cause;
+import dev.millrace.internal.sizing.OverloadDetector.State;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -9,11 +10,11 @@ import org.jspecify.annotations.Nullable;
  * evidence that concurrency itself is slowing the tasks. It has no clock, no thread and no shared
  * state: samples go in, and a limit comes out. Not thread-safe.
  *
- * <p>The limit either follows the {@link Demand}, or a {@link Hold} keeps it lower.
+ * <p>The limit follows the {@link Demand}, unless a {@link Throttle} keeps it lower.
  *
  * <pre>
- * following  to held        a {@link Surge} overloads something, or a deep backlog stands
- * held       to following   the backlog is gone, or the work has changed
+ * following  to throttled   the {@link OverloadDetector} fires, or a deep backlog persists
+ * throttled  to following   the backlog is gone, or the work has changed
  * </pre>
  */
 public final class Controller {
@@ -21,36 +22,40 @@ public final class Controller {
   private static final double SHORTEST_PAUSE_SECONDS = 0.002;
 
   /** A backlog that has lasted this long is no burst. */
-  private static final double STANDING_SECONDS = 0.5;
+  private static final double PERSISTENT_BACKLOG_SECONDS = 0.5;
 
-  /** The mean time between two falls, and the calm before a limit below the start returns. */
+  /**
+   * The mean time between two reductions of the limit. A limit below the start also returns there
+   * after this long without a backlog.
+   */
   private static final double CALM_SECONDS = 1;
 
-  /** A fall by less than this factor is not worth ending threads for. */
-  private static final double LEAST_FALL = 1.25;
+  /** A reduction by less than this factor is not worth ending threads for. */
+  private static final double MIN_SHRINK_FACTOR = 1.25;
 
   private final RandomGenerator random;
   private Bounds bounds;
   private Demand demand = new Demand();
-  private Peak peak = new Peak();
+  private DecayingPeak peak = new DecayingPeak();
   private int limit;
 
-  // At most one is set.
-  private @Nullable Surge surge;
-  private @Nullable Hold hold;
+  /** Set during a surge in concurrency. */
+  private @Nullable OverloadDetector detector;
+
+  private @Nullable Throttle throttle;
 
   /** The samples since a backlog began, or since it ended. */
-  private Window stretch = Window.EMPTY;
+  private Window phase = Window.EMPTY;
 
   /** The part of those since the last decision, which is the evidence for the next. */
   private Window evidence = Window.EMPTY;
 
   private double idleSeconds;
-  private double mayFallAt = Double.NEGATIVE_INFINITY;
+  private double mayShrinkAt = Double.NEGATIVE_INFINITY;
   private double pauseSeconds = SHORTEST_PAUSE_SECONDS;
   private Cause lastCause = Cause.REST;
 
-  /** The shortest task time that a hold has seen under this backlog. */
+  /** The shortest task time that a throttle has seen under this backlog. */
   private double bestTaskSeconds = Double.POSITIVE_INFINITY;
 
   /** Creates a controller whose limit is the bounds' start. */
@@ -75,12 +80,12 @@ public final class Controller {
 
   /** Returns whether it wants that sample even if no task waits. */
   public boolean isFollowingSurge() {
-    return surge != null;
+    return detector != null;
   }
 
-  /** Returns whether it knows nothing that it would forget, and so needs no idle samples. */
+  /** Returns whether it is in its initial state, so that an idle pool need not be sampled. */
   public boolean isAtRest() {
-    return limit == bounds.start() && hold == null && surge == null;
+    return limit == bounds.start() && throttle == null && detector == null;
   }
 
   /** Takes in a sample and the bounds in force. The limit may change without a decision. */
@@ -88,122 +93,126 @@ public final class Controller {
     if (!newBounds.isSameAs(bounds)) {
       limit = newBounds.clamp(isAtRest() ? newBounds.start() : Math.max(limit, newBounds.start()));
       bounds = newBounds;
-      hold = null;
+      throttle = null;
       lastCause = Cause.REST;
     }
-    demand.learn(sample);
-    peak.learn(
+    demand.update(sample);
+    peak.update(
         sample.time(),
         sample.busy() + (sample.isBacklogged() ? 1 : 0),
-        Math.max(demand.usual(), bounds.start()));
-    boolean continues = stretch.isBacklogged() == sample.isBacklogged();
-    stretch = (continues ? stretch : Window.EMPTY).plus(sample);
-    evidence = (continues ? evidence : Window.EMPTY).plus(sample);
+        Math.max(demand.meanWithHeadroom(), bounds.start()));
+    boolean samePhase = phase.isBacklogged() == sample.isBacklogged();
+    phase = (samePhase ? phase : Window.EMPTY).plus(sample);
+    evidence = (samePhase ? evidence : Window.EMPTY).plus(sample);
     idleSeconds = sample.isIdle() ? idleSeconds + sample.seconds() : 0;
 
     int before = limit;
-    Decision decision = idleSeconds >= peak.memorySeconds() ? rest() : decide(sample);
+    Decision decision = idleSeconds >= peak.memorySeconds() ? reset() : decide(sample);
     if (decision != null) {
       lastCause = decision.cause();
       evidence = Window.EMPTY;
     }
     pauseSeconds = pauseAfter(sample, limit > before);
+    assert bounds.min() <= limit && limit <= bounds.max() : limit;
+    assert detector == null || throttle == null : "a surge is watched while throttled";
+    assert throttle == null || limit == throttle.limit() : limit;
     return decision;
   }
 
   private @Nullable Decision decide(Sample sample) {
-    if (hold != null) {
-      Decision decision = hold.next(sample, demand.taskSeconds());
-      if (!hold.isOver()) {
-        limit = hold.limit();
+    if (throttle != null) {
+      Decision decision = throttle.next(sample, demand.taskSeconds());
+      if (!throttle.isOver()) {
+        limit = throttle.limit();
         return decision;
       }
-      bestTaskSeconds = Math.min(bestTaskSeconds, hold.taskSeconds());
-      hold = null;
+      bestTaskSeconds = Math.min(bestTaskSeconds, throttle.taskSeconds());
+      throttle = null;
       if (limit < bounds.max()) {
-        peak = new Peak(); // Its threads did no good.
+        peak = new DecayingPeak(); // The threads above this limit did not help.
       }
-      stretch = Window.EMPTY.plus(sample);
+      phase = Window.EMPTY.plus(sample);
     }
-    if (surge != null) {
-      Surge followed = surge;
-      Surge.State state = followed.next(sample);
-      surge = state == Surge.State.CLEARED || state == Surge.State.OVERLOADED ? null : followed;
+    if (detector != null) {
+      OverloadDetector current = detector;
+      State state = current.next(sample);
+      detector = current.isDone() ? null : current;
       // Busy CPUs slow tasks too, and have a rule of their own.
-      if (state == Surge.State.OVERLOADED && !evidence.isCpuBusy(bounds.cpus())) {
-        int base = bounds.clamp(followed.usualBusy());
-        Search search = new Search(base, Cause.OVERLOAD, 1, bounds, random);
-        hold = new Hold(search, followed.drain(), bounds.cpus());
-        return choose(hold.limit(), Cause.OVERLOAD, evidence);
+      if (state == State.OVERLOADED && !evidence.isCpuBusy(bounds.cpus())) {
+        int base = bounds.clamp(current.busyBefore());
+        KneeSearch search = new KneeSearch(base, Cause.OVERLOAD, 1, bounds, random);
+        throttle = new Throttle(search, current.falseAlarmCheck(), bounds.cpus());
+        return setLimit(throttle.limit(), Cause.OVERLOAD, evidence);
       }
     }
-    return sample.isBacklogged() ? followBacklog(sample) : followCalm(sample);
+    return sample.isBacklogged() ? respondToBacklog(sample) : shrinkToDemand(sample);
   }
 
-  private @Nullable Decision followBacklog(Sample sample) {
+  private @Nullable Decision respondToBacklog(Sample sample) {
     double allowed = demand.allowedByCpus(sample, bounds.cpus());
     int wanted = bounds.clamp(Math.min(Demand.toStartAll(sample), allowed));
     if (wanted > limit) {
-      surge = surge != null ? surge : Surge.beginningWith(sample);
-      int next = surge == null ? wanted : bounds.clamp(Math.min(wanted, surge.allowed()));
-      return choose(Math.max(next, limit), Cause.BACKLOG, Window.EMPTY.plus(sample));
+      detector = detector != null ? detector : OverloadDetector.startAt(sample);
+      int next = detector == null ? wanted : bounds.clamp(Math.min(wanted, detector.maxThreads()));
+      return setLimit(Math.max(next, limit), Cause.BACKLOG, Window.EMPTY.plus(sample));
     }
-    if (surge != null || stretch.seconds() < STANDING_SECONDS) {
+    if (detector != null || phase.seconds() < PERSISTENT_BACKLOG_SECONDS) {
       return null;
     }
     if (demand.onlyComputes() && wanted < bounds.max()) {
-      return explain(bounds.clamp(Math.max(wanted, bounds.cpus())), Cause.CPUS);
+      return setLimitOrReportCause(bounds.clamp(Math.max(wanted, bounds.cpus())), Cause.CPUS);
     }
     Cause cause = limit == bounds.max() ? Cause.MAXIMUM : Cause.CPUS;
     if (sample.waiting() >= limit) {
       double slowdown = demand.taskSeconds() / bestTaskSeconds;
-      hold = new Hold(new Search(limit, cause, slowdown, bounds, random), null, bounds.cpus());
+      throttle =
+          new Throttle(new KneeSearch(limit, cause, slowdown, bounds, random), null, bounds.cpus());
     }
-    return explain(limit, cause);
+    return setLimitOrReportCause(limit, cause);
   }
 
-  private @Nullable Decision followCalm(Sample sample) {
+  private @Nullable Decision shrinkToDemand(Sample sample) {
     bestTaskSeconds = Double.POSITIVE_INFINITY;
     if (limit < bounds.start()) {
-      return stretch.seconds() < CALM_SECONDS ? null : choose(bounds.start(), Cause.CALM, evidence);
+      return phase.seconds() < CALM_SECONDS ? null : setLimit(bounds.start(), Cause.CALM, evidence);
     }
-    double wanted = Math.max(demand.usual(), Math.ceil(peak.at(sample.time())));
+    double wanted = Math.max(demand.meanWithHeadroom(), Math.ceil(peak.at(sample.time())));
     int needed = bounds.clamp(Math.max(wanted, bounds.start()));
-    if (surge != null || needed * LEAST_FALL >= limit || sample.time() < mayFallAt) {
+    if (detector != null || needed * MIN_SHRINK_FACTOR >= limit || sample.time() < mayShrinkAt) {
       return null;
     }
-    // A few falls in a row, but one a second in the long run, or a rising load would flap.
-    mayFallAt = Math.max(mayFallAt + CALM_SECONDS, sample.time() - 2 * CALM_SECONDS);
-    return choose(needed, Cause.CALM, evidence);
+    // A token bucket: a few reductions at once, but one a second on average, or the limit flaps.
+    mayShrinkAt = Math.max(mayShrinkAt + CALM_SECONDS, sample.time() - 2 * CALM_SECONDS);
+    return setLimit(needed, Cause.CALM, evidence);
   }
 
-  private @Nullable Decision rest() {
-    surge = null;
-    hold = null;
+  private @Nullable Decision reset() {
+    detector = null;
+    throttle = null;
     demand = new Demand();
     idleSeconds = 0;
-    return choose(bounds.start(), Cause.REST, Window.EMPTY);
+    return setLimit(bounds.start(), Cause.REST, Window.EMPTY);
   }
 
   private double pauseAfter(Sample sample, boolean rose) {
-    if (surge != null) {
+    if (detector != null) {
       return SHORTEST_PAUSE_SECONDS;
     }
-    if (hold != null || limit == bounds.max() || sample.hasTinyTasks()) {
+    if (throttle != null || limit == bounds.max() || sample.hasTinyTasks()) {
       return Double.POSITIVE_INFINITY;
     }
-    // Busy CPUs may be a thread's first instructions, so look again, but less and less often.
+    // The CPUs may be busy only with starting threads, so sample again, with exponential backoff.
     return sample.isBacklogged() && !rose ? 2 * pauseSeconds : SHORTEST_PAUSE_SECONDS;
   }
 
-  /** As {@link #choose}, but a new reason to wait is a decision even if the limit stays. */
-  private @Nullable Decision explain(int next, Cause cause) {
+  /** As {@link #setLimit}, but a new reason to wait is a decision even if the limit stays. */
+  private @Nullable Decision setLimitOrReportCause(int next, Cause cause) {
     return next == limit && cause != lastCause
         ? new Decision(limit, limit, cause, evidence, null)
-        : choose(next, cause, evidence);
+        : setLimit(next, cause, evidence);
   }
 
-  private @Nullable Decision choose(int next, Cause cause, Window seen) {
+  private @Nullable Decision setLimit(int next, Cause cause, Window seen) {
     int from = limit;
     limit = next;
     return next == from ? null : new Decision(from, next, cause, seen, null);

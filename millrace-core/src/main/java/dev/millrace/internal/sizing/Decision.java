@@ -3,7 +3,7 @@ package dev.millrace.internal.sizing;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A limit that the controller has chosen. The passing limits of an experiment are not decisions.
+ * A limit that the controller has chosen. The temporary limits of an experiment are not decisions.
  *
  * @param from the limit before
  * @param to the limit now, which may be the same
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record Decision(int from, int to, Cause cause, Window evidence, @Nullable Trial trial) {
   /** The controller's rules. */
   public enum Cause {
-    /** Tasks waited, and nothing spoke against more threads. */
+    /** Tasks waited, and there was no evidence against more threads. */
     BACKLOG,
 
     /** No task waits, so the limit follows the demand. */
@@ -36,7 +36,7 @@ public record Decision(int from, int to, Cause cause, Window evidence, @Nullable
     REST
   }
 
-  /** Two limits, and what was measured under each. */
+  /** An experiment's result: two limits, and what was measured under each. */
   public record Trial(int fewer, Window withFewer, int more, Window withMore) {
     /** Returns the factor by which more threads raised the successes a second. */
     public double gain() {

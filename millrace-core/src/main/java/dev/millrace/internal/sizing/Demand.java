@@ -2,15 +2,15 @@ package dev.millrace.internal.sizing;
 
 import org.jspecify.annotations.Nullable;
 
-/** Says how many threads the work asks for, and how many of those the CPUs can serve. */
+/** Estimates how many threads the work asks for, and how many of those the CPUs can serve. */
 public final class Demand {
   /** The share of the CPUs above which the workers are taken to use them all. */
   static final double CPU_FULL = 0.9;
 
   /** A computation that has run for this time is long. */
-  private static final double LONG_SECONDS = 0.01;
+  private static final double LONG_COMPUTATION_SECONDS = 0.01;
 
-  // The time constants of the moving figures.
+  // The time constants of the exponential moving averages.
   private static final double MEAN_SECONDS = 1;
   private static final double COMPUTING_SECONDS = 0.2;
 
@@ -33,18 +33,18 @@ public final class Demand {
     return Math.ceil(load + 3 * Math.sqrt(load));
   }
 
-  void learn(Sample sample) {
+  void update(Sample sample) {
     int busy = sample.busy();
     meanBusy += (busy - meanBusy) * weight(sample, MEAN_SECONDS);
     double share = sample.cpusWanted() / Math.max(busy, 1);
     computingShare += (share - computingShare) * weight(sample, COMPUTING_SECONDS);
 
     if (previous != null && previous.isIdle() && sample.seconds() == 0) {
-      taskSeconds = 0; // Nobody looked for a while, so this may be other work.
+      taskSeconds = 0; // Sampling had stopped, so this may be different work.
       tasksRemembered = 0;
     } else if (previous != null && sample.completed() > 0) {
-      // The age that has left the pool. A task that no sample saw adds none, and one that a sample
-      // did see adds a whole interval, so the mean has no bias.
+      // The summed ages of the tasks that have ended since the last sample. A task that no sample
+      // saw counts as 0, and one that was seen counts up to now, so the errors cancel on average.
       double ended =
           previous.running().totalAge(previous.time(), sample.time())
               - sample.running().totalAge(previous.time(), sample.time());
@@ -66,7 +66,7 @@ public final class Demand {
   }
 
   /** Returns the threads that the mean load needs. */
-  double usual() {
+  double meanWithHeadroom() {
     return withHeadroom(meanBusy);
   }
 
@@ -76,8 +76,9 @@ public final class Demand {
   }
 
   /**
-   * Returns the most threads that the CPUs allow after this sample. Idle CPUs at most double the
-   * busy ones, since what the waiting tasks will do shows only once some of them run.
+   * Returns the most threads that the CPUs allow after this sample. Even with idle CPUs that is at
+   * most twice the busy threads, since what the waiting tasks will do shows only once some of them
+   * run.
    */
   double allowedByCpus(Sample sample, int cpus) {
     double wanted = sample.cpusWanted();
@@ -92,13 +93,13 @@ public final class Demand {
    */
   private int computingAllowed(Sample sample, int cpus) {
     Tasks computing = sample.computing();
-    int mostExtra = 3 * cpus + 2;
-    // In a deep queue of tasks that are all as long, more threads would let none through sooner.
-    double usualSeconds = sample.waiting() > mostExtra ? 2 * taskSeconds : 0;
-    double longSince = sample.time() - Math.max(LONG_SECONDS, usualSeconds);
-    int longOnes = computing.count() - computing.countAfter(longSince);
+    int maxExtra = 3 * cpus + 2;
+    // If a deep queue holds only equally long tasks, extra threads would finish none sooner.
+    double usualSeconds = sample.waiting() > maxExtra ? 2 * taskSeconds : 0;
+    double longSince = sample.time() - Math.max(LONG_COMPUTATION_SECONDS, usualSeconds);
+    int longComputations = computing.count() - computing.countAfter(longSince);
     double oldestAge = sample.time() - computing.earliestAfter(Double.NEGATIVE_INFINITY);
-    return cpus + Math.min(longOnes, mostExtra + (int) Math.max(oldestAge / 60, 0));
+    return cpus + Math.min(longComputations, maxExtra + (int) Math.max(oldestAge / 60, 0));
   }
 
   private static double weight(Sample sample, double timeConstant) {

@@ -12,28 +12,31 @@ final class Experiment {
 
   private static final int MAX_WINDOWS = 8;
 
-  /** How many standard errors end an experiment early, for the candidate and against it. */
-  private static final double TO_ACCEPT = 1.5;
+  /**
+   * How many standard errors of margin end an experiment early, for the candidate and against it.
+   */
+  private static final double ERRORS_TO_ACCEPT = 1.5;
 
-  private static final double TO_REFUSE = 1;
+  private static final double ERRORS_TO_REJECT = 1;
 
   final int base;
   final int candidate;
 
-  private final Noise noise;
+  private final NoiseEstimator noise;
   private Window atBase;
   private Window atCandidate = Window.EMPTY;
   private Window lastAtBase;
   private Window lastAtCandidate = Window.EMPTY;
 
-  // Since a cut began: the successes that the base would have given, and those that it has.
+  // While the limit is cut: the successes that the base would have given, and the actual ones.
   private double expected;
   private long succeeded;
 
-  /** Even ones were at the base. */
+  /** How many have been measured. The first was at the base, and then they alternate. */
   private int windows = 1;
 
-  Experiment(int base, Window atBase, int candidate, Noise noise) {
+  Experiment(int base, Window atBase, int candidate, NoiseEstimator noise) {
+    assert candidate != base : base;
     this.base = base;
     this.atBase = atBase;
     this.lastAtBase = atBase;
@@ -66,11 +69,11 @@ final class Experiment {
 
   void add(Window window) {
     if (limit() == base) {
-      noise.learn(lastAtBase, window);
+      noise.update(lastAtBase, window);
       lastAtBase = window;
       atBase = atBase.plus(window);
     } else {
-      noise.learn(lastAtCandidate, window);
+      noise.update(lastAtCandidate, window);
       lastAtCandidate = window;
       atCandidate = atCandidate.plus(window);
     }
@@ -83,13 +86,15 @@ final class Experiment {
   }
 
   boolean isOver() {
-    return windows >= MAX_WINDOWS || lead() > TO_ACCEPT * error() || lead() < -TO_REFUSE * error();
+    return windows >= MAX_WINDOWS
+        || margin() > ERRORS_TO_ACCEPT * standardError()
+        || margin() < -ERRORS_TO_REJECT * standardError();
   }
 
   /** Returns whether the candidate has won. */
   boolean isAccepted() {
-    // It must also be clear of the opposite: no gain for a growth, a full loss for a cut.
-    return lead() > 0 && (grows() ? elasticity() : 1 - elasticity()) > 2 * error();
+    // Noise must also be unable to hide the worst case: elasticity 0 for a rise, 1 for a cut.
+    return margin() > 0 && (grows() ? elasticity() : 1 - elasticity()) > 2 * standardError();
   }
 
   Trial trial() {
@@ -99,21 +104,21 @@ final class Experiment {
   }
 
   double elasticity() {
-    return Math.log(trial().gain()) / span();
+    return Math.log(trial().gain()) / logRatio();
   }
 
   /** Returns by how much the candidate clears its threshold. */
-  private double lead() {
+  private double margin() {
     return grows() ? elasticity() - GROW_ABOVE : SHRINK_BELOW - elasticity();
   }
 
-  private double error() {
+  private double standardError() {
     double variance =
         noise.variance(atBase, (windows + 1) / 2) + noise.variance(atCandidate, windows / 2);
-    return Math.sqrt(variance) / span();
+    return Math.sqrt(variance) / logRatio();
   }
 
-  private double span() {
+  private double logRatio() {
     return Math.abs(Math.log((double) candidate / base));
   }
 }

@@ -1,10 +1,11 @@
 package dev.millrace.internal.sizing;
 
 /**
- * One look at a pool: what has happened since the last, and how things stand now.
+ * One measurement of a pool: what has happened since the last one, and its state now.
  *
  * @param time when it was taken, in seconds from any origin
- * @param seconds the time since the last sample; 0 after a pause, of which nothing is reported
+ * @param seconds the time since the last sample; 0 after a gap in sampling, and then so are the
+ *     three counts that follow
  * @param completed the tasks that ended in any way
  * @param failed those of them that failed
  * @param cpuSeconds the CPU time that the workers used

@@ -12,7 +12,7 @@ public final class Tasks {
 
   private final double[] firstSeen;
 
-  /** Takes over an array of times, on the clock of {@link Sample#time}. */
+  /** Wraps an array of times on the clock of {@link Sample#time}, without copying it. */
   public Tasks(double[] firstSeen) {
     this.firstSeen = firstSeen;
   }
@@ -45,7 +45,7 @@ public final class Tasks {
     return earliest;
   }
 
-  /** Returns by when a third had been seen, of those first seen after a time. */
+  /** Returns the 33rd percentile of the first-seen times that are after a time. */
   double firstThirdAfter(double time) {
     double[] sorted = Arrays.stream(firstSeen).filter(seen -> seen > time).sorted().toArray();
     return sorted.length == 0 ? time : sorted[sorted.length / 3];

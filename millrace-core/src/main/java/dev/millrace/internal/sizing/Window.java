@@ -10,10 +10,10 @@ public record Window(
     double computingSeconds,
     double backloggedSeconds) {
 
-  /** From this share of the CPUs on, the workers' throughput depends on those. */
+  /** Workers that use this share of the CPUs or more are limited by them. */
   public static final double CPU_BUSY = 0.75;
 
-  /** The sum of none. */
+  /** The sum of no samples. */
   public static final Window EMPTY = new Window(0, 0, 0, 0, 0, 0, 0);
 
   /** Returns this window and a sample. */

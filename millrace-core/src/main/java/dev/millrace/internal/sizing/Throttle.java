@@ -4,11 +4,17 @@ import dev.millrace.internal.sizing.Decision.Cause;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the limit below the demand, where a {@link Search} puts it, for no longer than the reason
- * stands. It ends when the backlog has been gone for a while, when idle CPUs or slow tasks refute
- * its cause, or when the work changes.
+ * Keeps the limit below the demand, at the value that a {@link KneeSearch} chooses, and sums the
+ * samples into the windows that the search compares. It ends as soon as its reason has gone:
+ *
+ * <ul>
+ *   <li>the backlog has been gone for a while;
+ *   <li>the overload was a false alarm, or the CPUs that were busy have time again;
+ *   <li>throughput has collapsed, which shows before a window can fill;
+ *   <li>two windows in a row show a different task time or CPU use.
+ * </ul>
  */
-final class Hold {
+final class Throttle {
   private static final double WINDOW_SECONDS = 0.24;
   private static final int WINDOW_COMPLETIONS = 12;
 
@@ -16,33 +22,42 @@ final class Hold {
   private static final double CALM_WINDOW_SECONDS = 1;
 
   /** For how long the limit outlasts the backlog under which it was learned. */
-  private static final double FADE_SECONDS = 2;
+  private static final double LINGER_SECONDS = 2;
 
-  /** The work has changed once this much time is lost, and at least two task times. */
+  /** Throughput has collapsed once the threads are this far behind, and two task times. */
   private static final double MAX_LOST_SECONDS = 0.14;
 
-  private final Search search;
+  // The work has changed if the task time moves by this factor, or CPU use by this share of the
+  // CPUs.
+  private static final double TASK_TIME_CHANGE = 1.5;
+  private static final double CPU_CHANGE = 0.3;
+
+  private final KneeSearch search;
   private final int cpus;
 
   /** Set if the cause is an overload. */
-  private final @Nullable Drain drain;
+  private final @Nullable FalseAlarmCheck falseAlarmCheck;
 
   private Window window = Window.EMPTY;
 
   /** The completions to let pass, after a change of the limit, before a window begins. */
-  private long unsettled;
+  private long warmUpCompletions;
 
+  /** How far each thread is behind half its usual throughput: a cumulative sum (CUSUM). */
   private double lostSeconds;
+
   private double calmSeconds;
   private int changedWindows;
-  private double firstCpuPerSuccess = Double.NaN;
   private boolean over;
 
-  Hold(Search search, @Nullable Drain drain, int cpus) {
+  /** From the first window, since the search's baseline can absorb a change during a cut. */
+  private double firstCpuPerSuccess = Double.NaN;
+
+  Throttle(KneeSearch search, @Nullable FalseAlarmCheck falseAlarmCheck, int cpus) {
     this.search = search;
-    this.drain = drain;
+    this.falseAlarmCheck = falseAlarmCheck;
     this.cpus = cpus;
-    this.unsettled = drain == null ? 0 : search.limit();
+    this.warmUpCompletions = falseAlarmCheck == null ? 0 : search.limit();
   }
 
   int limit() {
@@ -55,28 +70,29 @@ final class Hold {
 
   /** Returns how long tasks took; infinity if that was never measured. */
   double taskSeconds() {
-    Window usual = search.usual();
-    return usual.completed() == 0 ? Double.POSITIVE_INFINITY : usual.taskSeconds();
+    Window baseline = search.baseline();
+    return baseline.completed() == 0 ? Double.POSITIVE_INFINITY : baseline.taskSeconds();
   }
 
   /** Takes in a sample, and how long the tasks that ended last had run. */
   @Nullable Decision next(Sample sample, double lastTaskSeconds) {
-    over = hasCollapsed(sample, lastTaskSeconds) || isRefuted(sample);
+    assert !over;
+    over = hasCollapsed(sample, lastTaskSeconds) || isCauseGone(sample);
     if (over) {
       return null;
     }
     int before = limit();
-    search.watch(sample);
+    search.abortIfLosing(sample);
     Window full = limit() == before ? measure(sample) : null;
-    Decision decision = full == null ? null : next(full, sample.waiting());
+    Decision decision = full == null ? null : onWindow(full, sample.waiting());
     if (limit() != before) {
       window = Window.EMPTY;
-      unsettled = limit();
+      warmUpCompletions = limit();
     }
     return decision;
   }
 
-  private @Nullable Decision next(Window full, long waiting) {
+  private @Nullable Decision onWindow(Window full, long waiting) {
     if (full.isBacklogged()) {
       calmSeconds = 0;
       if (limit() == search.base()) {
@@ -91,7 +107,7 @@ final class Hold {
     }
     calmSeconds += full.seconds();
     boolean moreThreadsPaid = limit() > search.base();
-    over = moreThreadsPaid || calmSeconds >= FADE_SECONDS;
+    over = moreThreadsPaid || calmSeconds >= LINGER_SECONDS;
     search.abandonExperiment();
     return null;
   }
@@ -101,15 +117,16 @@ final class Hold {
     if (Double.isNaN(firstCpuPerSuccess)) {
       firstCpuPerSuccess = window.cpusUsed() / successes;
     }
-    Window usual = search.usual();
-    double slowdown = Math.abs(Math.log(window.taskSeconds() / usual.taskSeconds()));
-    return Math.abs(window.cpusUsed() - firstCpuPerSuccess * successes) > 0.3 * cpus
-        || (usual.completed() > 0 && slowdown > Math.max(Math.log(1.5), 4 * search.relativeError(window)));
+    Window baseline = search.baseline();
+    double change = Math.abs(Math.log(window.taskSeconds() / baseline.taskSeconds()));
+    double threshold = Math.max(Math.log(TASK_TIME_CHANGE), 4 * search.relativeError(window));
+    return (baseline.completed() > 0 && change > threshold)
+        || Math.abs(window.cpusUsed() - firstCpuPerSuccess * successes) > CPU_CHANGE * cpus;
   }
 
-  private boolean isRefuted(Sample sample) {
-    if (drain != null) {
-      return search.usual().completed() == 0 && drain.refutes(sample, limit());
+  private boolean isCauseGone(Sample sample) {
+    if (falseAlarmCheck != null) {
+      return search.baseline().completed() == 0 && falseAlarmCheck.isFalseAlarm(sample, limit());
     }
     boolean cpusIdle = limit() >= search.base() && sample.cpusWanted() < Window.CPU_BUSY * cpus;
     return search.cause() == Cause.CPUS && cpusIdle && sample.isBacklogged();
@@ -117,12 +134,12 @@ final class Hold {
 
   /** Returns whether each thread has for a while got less than half as much done as usual. */
   private boolean hasCollapsed(Sample sample, double lastTaskSeconds) {
-    Window usual = search.usual();
-    boolean comparable = limit() <= search.base() && usual.completed() > usual.failed();
-    double seconds = comparable ? usual.taskSeconds() : lastTaskSeconds;
+    Window baseline = search.baseline();
+    boolean comparable = limit() <= search.base() && baseline.completed() > baseline.failed();
+    double seconds = comparable ? baseline.taskSeconds() : lastTaskSeconds;
     double tasks =
         comparable
-            ? (double) (sample.completed() - sample.failed()) / (1 - usual.failedShare())
+            ? (double) (sample.completed() - sample.failed()) / (1 - baseline.failedShare())
             : (double) sample.completed();
     // At most half from one sample, which may be late because the whole process stood still.
     double passed = Math.min(sample.seconds(), MAX_LOST_SECONDS / 2);
@@ -133,12 +150,12 @@ final class Hold {
 
   /** Adds a sample to the window, and returns the window if that has filled it. */
   private @Nullable Window measure(Sample sample) {
-    if (unsettled > 0 && sample.isBacklogged()) {
+    if (warmUpCompletions > 0 && sample.isBacklogged()) {
       // Tasks that began under the old limit tell nothing about the new one.
-      unsettled -= sample.busy() <= limit() ? sample.completed() : 0;
+      warmUpCompletions -= sample.busy() <= limit() ? sample.completed() : 0;
       return null;
     }
-    unsettled = 0;
+    warmUpCompletions = 0;
     Window sum = window.plus(sample);
     long needed = Math.max(sum.isBacklogged() ? 2L * limit() : 0, WINDOW_COMPLETIONS);
     boolean full =

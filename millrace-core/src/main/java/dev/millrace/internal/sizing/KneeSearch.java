@@ -8,33 +8,37 @@ import org.jspecify.annotations.Nullable;
 /**
  * Looks for the knee: the fewest threads that give a backlogged pool its full throughput.
  *
- * <p>A <em>round</em> is a series of {@link Experiment}s, the first of them downward. Steps
- * lengthen while they succeed, and the round ends when a short step has failed in each direction.
- * Then the limit is left alone: longer after each round that changed nothing.
+ * <p>It is a hill climb from the <em>base</em>, the best limit so far. A <em>round</em> is a series
+ * of {@link Experiment}s, the first of them a <em>cut</em>: one with fewer threads. Steps lengthen
+ * while they succeed, and the round ends when a short step has failed in each direction. Between
+ * rounds it backs off, for longer after each round that changed nothing.
  *
  * <p>At the maximum, with idle CPUs, fewer threads are only a guess, for which callers pay. Until a
- * cut has <em>proven</em> that the threads compete for something, a round is one experiment, on
- * steady work alone, and the base is measured again afterwards.
+ * cut has shown that the threads contend for something, a round is one experiment, on steady work
+ * alone, and the base is measured again afterwards.
  */
-final class Search {
+final class KneeSearch {
   private static final double SHORT_STEP = 1.25;
   private static final double FIRST_STEP = 1.5;
   private static final double LONGEST_STEP = 4;
 
   /** Above this elasticity, the knee is still further up. */
-  private static final double SCALES = 0.75;
+  private static final double LINEAR_ELASTICITY = 0.75;
 
   private static final double KNEE_MARGIN = 1.1;
-  private static final double MIN_REST_SECONDS = 1;
-  private static final double MAX_REST_SECONDS = 8;
+  private static final double MIN_BACKOFF_SECONDS = 1;
+  private static final double MAX_BACKOFF_SECONDS = 8;
 
   private final Cause cause;
   private final Bounds bounds;
   private final RandomGenerator random;
-  private final Noise noise = new Noise();
+  private final NoiseEstimator noise = new NoiseEstimator();
 
   private int base;
-  private boolean proven;
+
+  /** Whether the threads are known to contend for the CPUs or for another resource. */
+  private boolean contended;
+
   private @Nullable Experiment experiment;
 
   // The round.
@@ -47,24 +51,27 @@ final class Search {
   /** The experiment that best explains the base. */
   private @Nullable Trial trial;
 
-  private double restSeconds = MIN_REST_SECONDS;
-  private double restLeftSeconds;
+  private double backoffSeconds = MIN_BACKOFF_SECONDS;
+  private double backoffLeftSeconds;
 
   /** What the work looked like under the base; empty if that is yet to be measured. */
-  private Window usual = Window.EMPTY;
+  private Window baseline = Window.EMPTY;
 
   private Window previous = Window.EMPTY;
+
+  // The latest windows under the base that had about the same throughput: their sum and number.
   private Window steadyRun = Window.EMPTY;
   private int steadyWindows;
 
   /**
-   * Creates a search from a base that the pool has for a cause. If tasks have slowed down because
-   * they queue somewhere, that many times fewer threads will do, so the first step is as long.
+   * Creates a search that starts at {@code base}. If tasks take {@code slowdown} times as long as
+   * before because they queue somewhere, that many times fewer threads will do, so that is the
+   * first step.
    */
-  Search(int base, Cause cause, double slowdown, Bounds bounds, RandomGenerator random) {
+  KneeSearch(int base, Cause cause, double slowdown, Bounds bounds, RandomGenerator random) {
     this.base = base;
     this.cause = cause;
-    this.proven = cause != Cause.MAXIMUM;
+    this.contended = cause != Cause.MAXIMUM;
     this.step =
         cause == Cause.OVERLOAD
             ? SHORT_STEP
@@ -86,8 +93,8 @@ final class Search {
     return experiment == null ? base : experiment.limit();
   }
 
-  Window usual() {
-    return usual;
+  Window baseline() {
+    return baseline;
   }
 
   /** Returns the relative error that chance alone gives a window. */
@@ -100,17 +107,17 @@ final class Search {
   }
 
   /** Takes in each sample, and gives up a cut that is losing without waiting for its window. */
-  void watch(Sample sample) {
+  void abortIfLosing(Sample sample) {
     roundSeconds += experiment == null ? 0 : sample.seconds();
     if (experiment == null || !sample.isBacklogged() || !experiment.isLosing(sample)) {
       return;
     }
     abandonExperiment();
-    if (proven) {
+    if (contended) {
       downFailed = step <= SHORT_STEP;
       step = SHORT_STEP;
     } else {
-      rest();
+      backOff();
     }
   }
 
@@ -119,43 +126,45 @@ final class Search {
     Experiment running = experiment;
     if (running != null) {
       running.add(window);
-      if (!proven) {
-        return prove(running, window, waiting);
+      if (!contended) {
+        return checkContention(running, window, waiting);
       }
       return running.isOver() ? conclude(running, window, waiting) : null;
     }
     boolean steady = window.resembles(steadyRun);
     steadyRun = steady ? steadyRun.plus(window) : window;
     steadyWindows = steady ? steadyWindows + 1 : 1;
-    boolean ready = proven || steadyWindows >= 3;
-    noise.learn(previous, window);
+    boolean ready = contended || steadyWindows >= 3;
+    noise.update(previous, window);
     previous = window;
-    usual = !proven ? steadyRun : usual.completed() == 0 ? window : usual;
-    restLeftSeconds -= window.seconds();
-    if (restLeftSeconds > 0 || !ready || plan(proven ? window : usual, waiting)) {
+    baseline = !contended ? steadyRun : baseline.completed() == 0 ? window : baseline;
+    backoffLeftSeconds -= window.seconds();
+    if (backoffLeftSeconds > 0
+        || !ready
+        || startNextExperiment(contended ? window : baseline, waiting)) {
       return null;
     }
     return new Decision(base, base, Cause.SEARCH, window, trial);
   }
 
-  private @Nullable Decision prove(Experiment cut, Window window, long waiting) {
-    boolean mayWin = cut.elasticity() < SCALES;
+  private @Nullable Decision checkContention(Experiment cut, Window window, long waiting) {
+    boolean mayWin = cut.elasticity() < LINEAR_ELASTICITY;
     boolean baseIsNext = cut.limit() == base;
     if (mayWin && baseIsNext) {
       return null;
     }
-    proven = mayWin && window.resembles(usual);
-    if (proven) {
+    contended = mayWin && window.resembles(baseline);
+    if (contended) {
       return conclude(cut, window, waiting);
     }
     trial = cut.trial();
     abandonExperiment();
-    rest();
-    return new Decision(base, base, Cause.SEARCH, usual, trial);
+    backOff();
+    return new Decision(base, base, Cause.SEARCH, baseline, trial);
   }
 
-  /** Begins the round's next experiment and returns true, or else begins to rest. */
-  private boolean plan(Window atBase, long waiting) {
+  /** Begins the round's next experiment and returns true, or else backs off. */
+  private boolean startNextExperiment(Window atBase, long waiting) {
     boolean mayGrow =
         !upFailed && base < bounds.max() && atBase.cpusUsed() < Demand.CPU_FULL * bounds.cpus();
     // A losing cut shows within two task times, and must not add half to the callers' wait.
@@ -163,7 +172,7 @@ final class Search {
     boolean mayShrink =
         !downFailed && base > bounds.min() && affordable >= base * (1 - 1 / SHORT_STEP);
     if (!mayGrow && !mayShrink) {
-      rest();
+      backOff();
       return false;
     }
     upward = mayGrow && (upward || !mayShrink);
@@ -181,16 +190,16 @@ final class Search {
     return true;
   }
 
-  private void rest() {
+  private void backOff() {
     // Slow tasks make slow experiments, and those must stay a small part of the time.
-    double spared = (proven ? 2 : 6) * roundSeconds;
-    restLeftSeconds = Math.max(restSeconds, spared) * random.nextDouble(0.75, 1);
-    restSeconds = Math.min(2 * restSeconds, MAX_REST_SECONDS);
+    double proportional = (contended ? 2 : 6) * roundSeconds;
+    backoffLeftSeconds = Math.max(backoffSeconds, proportional) * random.nextDouble(0.75, 1);
+    backoffSeconds = Math.min(2 * backoffSeconds, MAX_BACKOFF_SECONDS);
     newRound();
   }
 
   private void newRound() {
-    step = proven ? SHORT_STEP : FIRST_STEP;
+    step = contended ? SHORT_STEP : FIRST_STEP;
     upward = true;
     upFailed = false;
     downFailed = false;
@@ -202,7 +211,7 @@ final class Search {
     Trial result = ended.trial();
     double elasticity = ended.elasticity();
     boolean wasLong = step > SHORT_STEP && result.more() - result.fewer() > 2;
-    if (wasLong && elasticity > Experiment.SHRINK_BELOW && elasticity < SCALES) {
+    if (wasLong && elasticity > Experiment.SHRINK_BELOW && elasticity < LINEAR_ELASTICITY) {
       // The knee lies between the two, where the higher throughput meets the shorter task time.
       double knee = Math.ceil(result.fewer() * result.gain() * KNEE_MARGIN);
       base = (int) Math.min(knee, result.more());
@@ -212,26 +221,29 @@ final class Search {
       upFailed = !upward && !wasLong;
       downFailed = upward;
       // After an overload the search began at a size that was good, so the knee is not far below.
-      boolean farToGo = upward ? elasticity >= SCALES : cause != Cause.OVERLOAD;
+      boolean farToGo = upward ? elasticity >= LINEAR_ELASTICITY : cause != Cause.OVERLOAD;
       step = farToGo ? Math.min(2 * step - 1, LONGEST_STEP) : SHORT_STEP;
     } else {
       upFailed |= upward && !wasLong;
       downFailed |= !upward && !wasLong;
       step = SHORT_STEP;
     }
+    assert bounds.min() <= base && base <= bounds.max() : base;
     boolean moved = base != ended.base;
     if (moved || ended.grows() || trial == null) {
       trial = result;
     }
     if (moved) {
-      restSeconds = MIN_REST_SECONDS;
+      backoffSeconds = MIN_BACKOFF_SECONDS;
       roundSeconds = 0;
     }
-    usual = ended.lastAt(base);
+    baseline = ended.lastAt(base);
     previous = Window.EMPTY;
     // A window that has just been measured under the base can serve the next experiment too.
-    boolean rests = ended.lastLimit() == base && !plan(window, waiting);
-    Window evidence = usual.completed() == 0 ? window : usual;
-    return moved || rests ? new Decision(ended.base, base, Cause.SEARCH, evidence, trial) : null;
+    boolean roundEnded = ended.lastLimit() == base && !startNextExperiment(window, waiting);
+    Window evidence = baseline.completed() == 0 ? window : baseline;
+    return moved || roundEnded
+        ? new Decision(ended.base, base, Cause.SEARCH, evidence, trial)
+        : null;
   }
 }

@@ -1,11 +1,11 @@
 package dev.millrace.internal.sizing;
 
-/** Learns how much windows differ by chance, from pairs that were measured under one limit. */
-final class Noise {
-  private static final double WEIGHT = 0.15;
+/** Estimates how much windows differ by chance, from pairs measured under the same limit. */
+final class NoiseEstimator {
+  private static final double SMOOTHING = 0.15;
 
-  /** One surprise counts for at most this many variances, since it may be a real change. */
-  private static final double MAX_SURPRISE = 9;
+  /** An outlier counts for at most this many variances, since it may be a real change. */
+  private static final double MAX_OUTLIER = 9;
 
   private static final double MIN_VARIANCE = 0.01 * 0.01;
 
@@ -14,11 +14,11 @@ final class Noise {
 
   private double variance = 0.05 * 0.05;
 
-  void learn(Window earlier, Window later) {
+  void update(Window earlier, Window later) {
     if (earlier.taskSeconds() > 0 && later.taskSeconds() > 0) {
       double change = Math.log(later.taskSeconds() / earlier.taskSeconds());
-      double seen = Math.min(change * change / 2, MAX_SURPRISE * variance);
-      variance = Math.max(variance + WEIGHT * (seen - variance), MIN_VARIANCE);
+      double seen = Math.min(change * change / 2, MAX_OUTLIER * variance);
+      variance = Math.max(variance + SMOOTHING * (seen - variance), MIN_VARIANCE);
     }
   }
 

@@ -22,42 +22,38 @@ public final class Setting<T> {
 
   /** Short for {@link #CORE_THREADS} and {@link #MAX_THREADS} with one value. */
   public static final Setting<Integer> THREADS =
-      live(
-          "threads",
-          ValueFormat.wholeNumberFrom(1),
-          "",
-          "A fixed size: sets both of the next two.");
+      live("threads", Format.wholeNumberFrom(1), "", "A fixed size: sets both of the next two.");
 
   /** The threads that stay when idle. */
   public static final Setting<Integer> CORE_THREADS =
-      live("core-threads", ValueFormat.wholeNumberFrom(0), "1", "The threads that stay when idle.");
+      live("core-threads", Format.wholeNumberFrom(0), "1", "The threads that stay when idle.");
 
   /** The most threads there may be. */
   public static final Setting<Integer> MAX_THREADS =
-      live("max-threads", ValueFormat.wholeNumberFrom(1), "256", "The most threads there may be.");
+      live("max-threads", Format.wholeNumberFrom(1), "256", "The most threads there may be.");
 
   /** Whether the pool finds its own size. */
   public static final Setting<Boolean> AUTO_SIZE =
       live(
           "auto-size",
-          ValueFormat.BOOLEAN,
+          Format.BOOLEAN,
           "true",
           "Whether the pool finds its own size between the two. Giving both makes the default"
               + " false.");
 
   /** Whether idle core threads end too. */
   public static final Setting<Boolean> CORE_TIMEOUT =
-      live("core-timeout", ValueFormat.BOOLEAN, "false", "Whether idle core threads end too.");
+      live("core-timeout", Format.BOOLEAN, "false", "Whether idle core threads end too.");
 
   /** How long a thread idles before it ends. */
   public static final Setting<Duration> KEEP_ALIVE =
-      live("keep-alive", ValueFormat.DURATION, "1m", "How long a thread idles before it ends.");
+      live("keep-alive", Format.DURATION, "1m", "How long a thread idles before it ends.");
 
   /** How many tasks may wait. */
   public static final Setting<Integer> QUEUE_CAPACITY =
       live(
           "queue-capacity",
-          ValueFormat.wholeNumberFrom(0),
+          Format.wholeNumberFrom(0),
           "10000",
           "How many tasks may wait; 0 is a direct hand-off.");
 
@@ -65,7 +61,7 @@ public final class Setting<T> {
   public static final Setting<Growth> GROWTH =
       live(
           "growth",
-          ValueFormat.GROWTH,
+          Format.GROWTH,
           "threads-first",
           "Whether a new thread or the queue comes first: threads-first or queue-first.");
 
@@ -73,15 +69,15 @@ public final class Setting<T> {
   public static final Setting<String> WHEN_FULL =
       live(
           "when-full",
-          ValueFormat.POLICY,
+          Format.POLICY,
           "reject",
-          "What a full pool does with a task: " + ValueFormat.POLICY.expected() + ".");
+          "What a full pool does with a task: " + Format.POLICY.expected() + ".");
 
   /** How long a submitter waits for room; zero for no limit. */
   public static final Setting<Duration> BLOCK_TIMEOUT =
       live(
           "block-timeout",
-          ValueFormat.TIME_LIMIT,
+          Format.TIME_LIMIT,
           "none",
           "How long a submitter waits for room, if when-full is block.");
 
@@ -89,7 +85,7 @@ public final class Setting<T> {
   public static final Setting<Duration> QUEUE_TIMEOUT =
       live(
           "queue-timeout",
-          ValueFormat.TIME_LIMIT,
+          Format.TIME_LIMIT,
           "none",
           "How long a task may wait. A change counts for tasks submitted after it.");
 
@@ -97,28 +93,23 @@ public final class Setting<T> {
   public static final Setting<Duration> RUN_TIMEOUT =
       live(
           "run-timeout",
-          ValueFormat.TIME_LIMIT,
+          Format.TIME_LIMIT,
           "none",
           "How long a task may run. A change counts for tasks started after it.");
 
   /** Whether the threads are daemons. */
   public static final Setting<Boolean> DAEMON =
-      add("daemon", ValueFormat.BOOLEAN, "false", false, "Whether the threads are daemons.");
+      add("daemon", Format.BOOLEAN, "false", false, "Whether the threads are daemons.");
 
   /** Whether queued tasks run by priority. */
   public static final Setting<Boolean> BY_PRIORITY =
-      add(
-          "by-priority",
-          ValueFormat.BOOLEAN,
-          "false",
-          false,
-          "Whether queued tasks run by priority.");
+      add("by-priority", Format.BOOLEAN, "false", false, "Whether queued tasks run by priority.");
 
   static {
-    ValueFormat<Integer> count = ValueFormat.wholeNumberFrom(1);
-    ValueFormat<Duration> time = ValueFormat.POSITIVE_DURATION;
-    alarm(AlarmKind.QUEUE_FULL, ValueFormat.SHARE, "80%", "10s", "share of the queue in use");
-    alarm(AlarmKind.THREADS_BUSY, ValueFormat.SHARE, "100%", "1m", "share of busy threads");
+    Format<Integer> count = Format.wholeNumberFrom(1);
+    Format<Duration> time = Format.POSITIVE_DURATION;
+    alarm(AlarmKind.QUEUE_FULL, Format.SHARE, "80%", "10s", "share of the queue in use");
+    alarm(AlarmKind.THREADS_BUSY, Format.SHARE, "100%", "1m", "share of busy threads");
     alarm(AlarmKind.REJECTIONS, count, "1", "0s", "number of refused or dropped tasks a minute");
     alarm(AlarmKind.FAILURES, count, "10", "0s", "number of failures a minute");
     alarm(AlarmKind.STUCK_TASK, time, "1m", "0s", "age of a running task");
@@ -143,13 +134,13 @@ public final class Setting<T> {
           CORE_TIMEOUT);
 
   private final String key;
-  private final ValueFormat<T> format;
+  private final Format<T> format;
   private final String defaultText;
   private final boolean live;
   private final String description;
 
   private Setting(
-      String key, ValueFormat<T> format, String defaultText, boolean live, String description) {
+      String key, Format<T> format, String defaultText, boolean live, String description) {
     this.key = key;
     this.format = format;
     this.defaultText = defaultText;
@@ -158,7 +149,7 @@ public final class Setting<T> {
   }
 
   private static <T> Setting<T> add(
-      String key, ValueFormat<T> format, String defaultText, boolean live, String description) {
+      String key, Format<T> format, String defaultText, boolean live, String description) {
     Setting<T> setting = new Setting<>(key, format, defaultText, live, description);
     Setting<?> clash = ALL.put(Spelling.normalize(key), setting);
     assert clash == null : key;
@@ -166,18 +157,17 @@ public final class Setting<T> {
   }
 
   private static <T> Setting<T> live(
-      String key, ValueFormat<T> format, String defaultText, String description) {
+      String key, Format<T> format, String defaultText, String description) {
     return add(key, format, defaultText, true, description);
   }
 
   private static void alarm(
-      AlarmKind kind, ValueFormat<?> format, String threshold, String duration, String measure) {
+      AlarmKind kind, Format<?> format, String threshold, String duration, String measure) {
     String prefix = "alarms." + kind.key() + ".";
-    live(prefix + "enabled", ValueFormat.BOOLEAN, "true", "Whether this alarm is raised at all.");
+    live(prefix + "enabled", Format.BOOLEAN, "true", "Whether this alarm is raised at all.");
     live(prefix + "threshold", format, threshold, "The " + measure + " that is alarming.");
-    live(prefix + "duration", ValueFormat.DURATION, duration, "For how long that must last.");
-    live(
-        prefix + "quiet-period", ValueFormat.DURATION, "5m", "The least time between two notices.");
+    live(prefix + "duration", Format.DURATION, duration, "For how long that must last.");
+    live(prefix + "quiet-period", Format.DURATION, "5m", "The least time between two notices.");
   }
 
   /** Returns every setting. */

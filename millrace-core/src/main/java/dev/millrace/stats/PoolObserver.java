@@ -24,10 +24,7 @@ public interface PoolObserver {
    */
   default void taskRan(long nanos, int weight) {}
 
-  /**
-   * A task has failed. This is called for every failure, and does not keep it from the listener or
-   * the log.
-   */
+  /** A task has failed. This is called for every failure, and does not keep it out of the log. */
   default void taskFailed(TaskFailure failure) {}
 
   /** Settings have changed, all in one step. Self-sizing changes none. */

@@ -50,6 +50,16 @@ class ChangingLoadTest {
   }
 
   @Test
+  void workThatStopsComputingIsNoticedAlthoughItsTasksTakeAsLong() {
+    for (int seed = 0; seed < 20; seed++) {
+      SimulatedPool pool = SimulatedPool.selfSizing(seed).saturate(Load.mixed().atMost(10));
+      pool.run(5 + seed / 4.0);
+
+      assertThat(pool.saturate(Load.sleep(20)).run(3).throughput()).isGreaterThan(3_000);
+    }
+  }
+
+  @Test
   void threadsThatAnOutageAttractedAreGoneTenSecondsAfterIt() {
     for (long seed = 0; seed < 20; seed++) {
       SimulatedPool pool = SimulatedPool.selfSizing(seed).saturate(Load.database().down(15, 18));

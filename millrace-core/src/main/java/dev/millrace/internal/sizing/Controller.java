@@ -1,14 +1,12 @@
 package dev.millrace.internal.sizing;
 
 import dev.millrace.internal.sizing.Decision.Cause;
-import dev.millrace.internal.sizing.OverloadDetector.State;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Chooses a thread limit so that a task waits only for a reason: the maximum, busy CPUs, or
- * evidence that concurrency itself is slowing the tasks. It has no clock, no thread and no shared
- * state: samples go in, and a limit comes out. Not thread-safe.
+ * evidence that concurrency itself is slowing the tasks. Not thread-safe.
  *
  * <p>The limit follows the {@link Demand}, unless a {@link Throttle} keeps it lower.
  *
@@ -135,10 +133,10 @@ public final class Controller {
     }
     if (detector != null) {
       OverloadDetector current = detector;
-      State state = current.next(sample);
+      boolean overloaded = current.next(sample);
       detector = current.isDone() ? null : current;
       // Busy CPUs slow tasks too, and have a rule of their own.
-      if (state == State.OVERLOADED && !evidence.isCpuBusy(bounds.cpus())) {
+      if (overloaded && !evidence.isCpuBusy(bounds.cpus())) {
         int base = bounds.clamp(current.busyBefore());
         KneeSearch search = new KneeSearch(base, Cause.OVERLOAD, 1, bounds, random);
         throttle = new Throttle(search, current.falseAlarmCheck(), bounds.cpus());

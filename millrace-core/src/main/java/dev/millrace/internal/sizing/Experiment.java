@@ -25,8 +25,6 @@ final class Experiment {
   private final NoiseEstimator noise;
   private Window atBase;
   private Window atCandidate = Window.EMPTY;
-  private Window lastAtBase;
-  private Window lastAtCandidate = Window.EMPTY;
 
   // While the limit is cut: the successes that the base would have given, and the actual ones.
   private double expected;
@@ -39,7 +37,6 @@ final class Experiment {
     assert candidate != base : base;
     this.base = base;
     this.atBase = atBase;
-    this.lastAtBase = atBase;
     this.candidate = candidate;
     this.noise = noise;
   }
@@ -69,20 +66,11 @@ final class Experiment {
 
   void add(Window window) {
     if (limit() == base) {
-      noise.update(lastAtBase, window);
-      lastAtBase = window;
       atBase = atBase.plus(window);
     } else {
-      noise.update(lastAtCandidate, window);
-      lastAtCandidate = window;
       atCandidate = atCandidate.plus(window);
     }
     windows++;
-  }
-
-  /** Returns the newest window under one of the two limits; an empty one for any other. */
-  Window lastAt(int limit) {
-    return limit == base ? lastAtBase : limit == candidate ? lastAtCandidate : Window.EMPTY;
   }
 
   boolean isOver() {

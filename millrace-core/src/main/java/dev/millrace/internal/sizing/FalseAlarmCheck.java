@@ -2,7 +2,7 @@ package dev.millrace.internal.sizing;
 
 /**
  * Checks an overload that the {@link OverloadDetector} has reported, while the surge's tasks end.
- * Slow tasks that merely followed quick ones look the same at first, but fail one of two tests:
+ * Slow tasks that merely followed quick ones look the same at first, but break one of two rules:
  *
  * <ul>
  *   <li>Under an overload, the tasks that began earlier met less concurrency, and so end first.
@@ -34,7 +34,7 @@ final class FalseAlarmCheck {
     this.orderChecked = Math.min(early, late) < MIN_GROUP;
   }
 
-  /** Takes in a sample under a limit, and returns whether either test has now failed. */
+  /** Takes in a sample under a limit, and returns whether either rule is now broken. */
   boolean isFalseAlarm(Sample sample, int limit) {
     Tasks running = sample.running();
     if (!orderChecked && 4 * running.countBetween(splitAt, detectedAt) <= 3 * late) {

@@ -41,7 +41,7 @@ final class KneeSearch {
 
   private @Nullable Experiment experiment;
 
-  // The round.
+  // The current round: its direction, its step as a factor, and its time in experiments.
   private boolean upward;
   private double step;
   private boolean upFailed;
@@ -57,10 +57,7 @@ final class KneeSearch {
   /** What the work looked like under the base; empty if that is yet to be measured. */
   private Window baseline = Window.EMPTY;
 
-  private Window previous = Window.EMPTY;
-
-  // The latest windows under the base that had about the same throughput: their sum and number.
-  private Window steadyRun = Window.EMPTY;
+  /** Until contention is known: how many windows of like throughput the baseline sums. */
   private int steadyWindows;
 
   /**
@@ -123,6 +120,7 @@ final class KneeSearch {
 
   /** Takes in a backlogged window, and how many tasks wait. */
   @Nullable Decision next(Window window, long waiting) {
+    noise.update(limit(), window);
     Experiment running = experiment;
     if (running != null) {
       running.add(window);
@@ -131,17 +129,16 @@ final class KneeSearch {
       }
       return running.isOver() ? conclude(running, window, waiting) : null;
     }
-    boolean steady = window.resembles(steadyRun);
-    steadyRun = steady ? steadyRun.plus(window) : window;
-    steadyWindows = steady ? steadyWindows + 1 : 1;
-    boolean ready = contended || steadyWindows >= 3;
-    noise.update(previous, window);
-    previous = window;
-    baseline = !contended ? steadyRun : baseline.completed() == 0 ? window : baseline;
+    if (!contended) {
+      boolean steady = window.resembles(baseline);
+      baseline = steady ? baseline.plus(window) : window;
+      steadyWindows = steady ? steadyWindows + 1 : 1;
+    } else if (baseline.completed() == 0) {
+      baseline = window;
+    }
     backoffLeftSeconds -= window.seconds();
-    if (backoffLeftSeconds > 0
-        || !ready
-        || startNextExperiment(contended ? window : baseline, waiting)) {
+    boolean ready = backoffLeftSeconds <= 0 && (contended || steadyWindows >= 3);
+    if (!ready || startNextExperiment(contended ? window : baseline, waiting)) {
       return null;
     }
     return new Decision(base, base, Cause.SEARCH, window, trial);
@@ -167,7 +164,7 @@ final class KneeSearch {
   private boolean startNextExperiment(Window atBase, long waiting) {
     boolean mayGrow =
         !upFailed && base < bounds.max() && atBase.cpusUsed() < Demand.CPU_FULL * bounds.cpus();
-    // A losing cut shows within two task times, and must not add half to the callers' wait.
+    // A cut is limited so that, if it loses, callers wait at most half as long again.
     double affordable = (double) waiting / 4;
     boolean mayShrink =
         !downFailed && base > bounds.min() && affordable >= base * (1 - 1 / SHORT_STEP);
@@ -178,14 +175,10 @@ final class KneeSearch {
     upward = mayGrow && (upward || !mayShrink);
     // A step must stand out from the noise.
     double factor = Math.max(step, Math.min(Math.exp(4 * relativeError(atBase)), 2));
-    double candidate;
-    if (upward) {
-      candidate = Math.max(base * factor, base + 1);
-      // What would be left below the maximum is too little to measure.
-      candidate = candidate * KNEE_MARGIN > bounds.max() ? bounds.max() : candidate;
-    } else {
-      candidate = Math.min(Math.max(base / factor, base - affordable), base - 1);
-    }
+    double candidate =
+        upward
+            ? Math.max(base * factor, base + 1)
+            : Math.min(Math.max(base / factor, base - affordable), base - 1);
     experiment = new Experiment(base, atBase, bounds.clamp(candidate), noise);
     return true;
   }
@@ -237,8 +230,7 @@ final class KneeSearch {
       backoffSeconds = MIN_BACKOFF_SECONDS;
       roundSeconds = 0;
     }
-    baseline = ended.lastAt(base);
-    previous = Window.EMPTY;
+    baseline = noise.lastAt(base);
     // A window that has just been measured under the base can serve the next experiment too.
     boolean roundEnded = ended.lastLimit() == base && !startNextExperiment(window, waiting);
     Window evidence = baseline.completed() == 0 ? window : baseline;

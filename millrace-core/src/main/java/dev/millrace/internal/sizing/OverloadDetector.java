@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 final class OverloadDetector {
-  enum State {
+  private enum State {
     WATCHING,
     TESTING,
     CLEARED,
@@ -86,8 +86,8 @@ final class OverloadDetector {
     return controlTasks < MIN_GROUP ? null : new OverloadDetector(sample, controlTasks);
   }
 
-  /** Takes in a sample. */
-  State next(Sample sample) {
+  /** Takes in a sample, and returns whether the pool is overloading something. */
+  boolean next(Sample sample) {
     assert !isDone() : state;
     double oldest = previous.running().earliestAfter(beganAt - MAX_CONTROL_SECONDS);
     if (oldest <= beganAt) {
@@ -104,7 +104,7 @@ final class OverloadDetector {
       state = startTestIfDoubled(sample);
     }
     previous = sample;
-    return state;
+    return state == State.OVERLOADED;
   }
 
   boolean isDone() {

@@ -27,8 +27,7 @@ final class Throttle {
   /** Throughput has collapsed once the threads are this far behind, and two task times. */
   private static final double MAX_LOST_SECONDS = 0.14;
 
-  // The work has changed if the task time moves by this factor, or CPU use by this share of the
-  // CPUs.
+  // The work has changed if the task time moves by this factor, or CPU use by this share.
   private static final double TASK_TIME_CHANGE = 1.5;
   private static final double CPU_CHANGE = 0.3;
 

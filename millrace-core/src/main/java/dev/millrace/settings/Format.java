@@ -23,12 +23,16 @@ import org.jspecify.annotations.Nullable;
  * @param range whether a value is allowed
  * @param printer writes the text that the reader turns into the same value
  */
-record ValueFormat<T>(
+record Format<T>(
     Class<T> type,
     String expected,
-    Function<String, @Nullable T> reader,
+    Reader<T> reader,
     Predicate<T> range,
     Function<T, String> printer) {
+
+  interface Reader<T> {
+    @Nullable T read(String text);
+  }
 
   /** No value is longer, and a number of a million digits would be slow to refuse. */
   private static final int MAX_LENGTH = 64;
@@ -36,16 +40,15 @@ record ValueFormat<T>(
   private static final String A_DURATION = "a duration with a unit, such as 500ms, 30s or PT5M";
   private static final List<String> NONE = List.of("none", "off", "false");
 
-  static final ValueFormat<Boolean> BOOLEAN =
-      new ValueFormat<>(
-          Boolean.class, "true or false", ValueFormat::readBoolean, any -> true, Object::toString);
+  static final Format<Boolean> BOOLEAN =
+      new Format<>(
+          Boolean.class, "true or false", Format::readBoolean, any -> true, Object::toString);
 
-  static final ValueFormat<Duration> DURATION =
-      new ValueFormat<>(
-          Duration.class, A_DURATION, Durations::read, Durations::fits, Durations::print);
+  static final Format<Duration> DURATION =
+      new Format<>(Duration.class, A_DURATION, Durations::read, Durations::fits, Durations::print);
 
-  static final ValueFormat<Duration> POSITIVE_DURATION =
-      new ValueFormat<>(
+  static final Format<Duration> POSITIVE_DURATION =
+      new Format<>(
           Duration.class,
           "above zero, and " + A_DURATION,
           Durations::read,
@@ -53,29 +56,29 @@ record ValueFormat<T>(
           Durations::print);
 
   /** Zero stands for no limit. */
-  static final ValueFormat<Duration> TIME_LIMIT =
-      new ValueFormat<>(
+  static final Format<Duration> TIME_LIMIT =
+      new Format<>(
           Duration.class,
           "none or " + A_DURATION,
           text -> NONE.contains(text) ? Duration.ZERO : Durations.read(text),
           Durations::fits,
           value -> value.isZero() ? "none" : Durations.print(value));
 
-  static final ValueFormat<Double> SHARE =
-      new ValueFormat<>(
+  static final Format<Double> SHARE =
+      new Format<>(
           Double.class,
           "a percentage above 0% and up to 100%, such as 80%",
-          ValueFormat::readShare,
+          Format::readShare,
           value -> value > 0 && value <= 1,
           value ->
               BigDecimal.valueOf(value).movePointRight(2).stripTrailingZeros().toPlainString()
                   + "%");
 
-  static final ValueFormat<Growth> GROWTH =
+  static final Format<Growth> GROWTH =
       oneOf(Growth.class, "threads-first or queue-first", Text::word, List.of(Growth.values()));
 
   /** Errors leave out fallback and custom, which only describe a handler that was set in code. */
-  static final ValueFormat<String> POLICY =
+  static final Format<String> POLICY =
       oneOf(
           String.class,
           "reject, caller-runs, discard, discard-oldest or block",
@@ -83,8 +86,8 @@ record ValueFormat<T>(
           List.of(
               "reject", "caller-runs", "discard", "discard-oldest", "block", "fallback", "custom"));
 
-  static ValueFormat<Integer> wholeNumberFrom(int least) {
-    return new ValueFormat<>(
+  static Format<Integer> wholeNumberFrom(int least) {
+    return new Format<>(
         Integer.class,
         "a whole number from " + least + " to " + Integer.MAX_VALUE,
         Integer::valueOf,
@@ -96,7 +99,7 @@ record ValueFormat<T>(
   @Nullable T read(String text) {
     String trimmed = text.strip().toLowerCase(Locale.ROOT);
     try {
-      T value = trimmed.length() > MAX_LENGTH ? null : reader.apply(trimmed);
+      T value = trimmed.length() > MAX_LENGTH ? null : reader.read(trimmed);
       return value != null && range.test(value) ? value : null;
     } catch (NumberFormatException | ArithmeticException | DateTimeParseException bad) {
       return null;
@@ -104,11 +107,11 @@ record ValueFormat<T>(
   }
 
   /** A choice among words, which may be spelt as freely as keys: {@code CALLER_RUNS} will do. */
-  private static <T> ValueFormat<T> oneOf(
+  private static <T> Format<T> oneOf(
       Class<T> type, String expected, Function<T, String> word, List<T> choices) {
     Map<String, T> byWord = new HashMap<>();
     choices.forEach(choice -> byWord.put(Spelling.normalize(word.apply(choice)), choice));
-    return new ValueFormat<>(
+    return new Format<>(
         type, expected, text -> byWord.get(Spelling.normalize(text)), choices::contains, word);
   }
 

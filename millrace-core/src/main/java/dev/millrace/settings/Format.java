@@ -5,19 +5,21 @@ import dev.millrace.policy.Growth;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One kind of value, as text and back.
+ * Parses, validates and prints one kind of value.
  *
  * @param <T> the value's type
  * @param type the value's class
  * @param expected what a valid value is, to follow "must be"
- * @param reader reads trimmed lower-case text; null or a number's exception means that it is bad
+ * @param reader reads trimmed lower-case text; for bad text it returns null or throws
  * @param range whether a value is allowed
  * @param printer writes the text that the reader turns into the same value
  */
@@ -39,7 +41,8 @@ record Format<T>(
   private static final List<String> NONE = List.of("none", "off", "false");
 
   static final Format<Boolean> BOOLEAN =
-      new Format<>(Boolean.class, "true or false", Format::truth, any -> true, Object::toString);
+      new Format<>(
+          Boolean.class, "true or false", Format::readBoolean, any -> true, Object::toString);
 
   static final Format<Duration> DURATION =
       new Format<>(Duration.class, A_DURATION, Durations::read, Durations::fits, Durations::print);
@@ -65,31 +68,23 @@ record Format<T>(
       new Format<>(
           Double.class,
           "a percentage above 0% and up to 100%, such as 80%",
-          Format::share,
+          Format::readShare,
           value -> value > 0 && value <= 1,
           value ->
               BigDecimal.valueOf(value).movePointRight(2).stripTrailingZeros().toPlainString()
                   + "%");
 
   static final Format<Growth> GROWTH =
-      new Format<>(
-          Growth.class,
-          "threads-first or queue-first",
-          text -> match(text, List.of(Growth.values()), Text::word),
-          any -> true,
-          Text::word);
+      oneOf(Growth.class, "threads-first or queue-first", Text::word, List.of(Growth.values()));
 
-  private static final List<String> POLICIES =
-      List.of("reject", "caller-runs", "discard", "discard-oldest", "block", "fallback", "custom");
-
-  /** The last two can only name what the pool's code has given it, so they are not offered. */
+  /** Errors leave out fallback and custom, which only describe a handler that was set in code. */
   static final Format<String> POLICY =
-      new Format<>(
+      oneOf(
           String.class,
           "reject, caller-runs, discard, discard-oldest or block",
-          text -> match(text, POLICIES, word -> word),
-          POLICIES::contains,
-          word -> word);
+          word -> word,
+          List.of(
+              "reject", "caller-runs", "discard", "discard-oldest", "block", "fallback", "custom"));
 
   static Format<Integer> wholeNumberFrom(int least) {
     return new Format<>(
@@ -111,16 +106,16 @@ record Format<T>(
     }
   }
 
-  /** Returns {@code CALLER_RUNS} as {@code caller-runs}. */
-  private static <T> @Nullable T match(String text, List<T> choices, Function<T, String> word) {
-    String wanted = Spelling.relaxed(text);
-    return choices.stream()
-        .filter(choice -> Spelling.relaxed(word.apply(choice)).equals(wanted))
-        .findFirst()
-        .orElse(null);
+  /** A choice among words, which may be spelt as freely as keys: {@code CALLER_RUNS} will do. */
+  private static <T> Format<T> oneOf(
+      Class<T> type, String expected, Function<T, String> word, List<T> choices) {
+    Map<String, T> byWord = new HashMap<>();
+    choices.forEach(choice -> byWord.put(Spelling.normalize(word.apply(choice)), choice));
+    return new Format<>(
+        type, expected, text -> byWord.get(Spelling.normalize(text)), choices::contains, word);
   }
 
-  private static @Nullable Boolean truth(String text) {
+  private static @Nullable Boolean readBoolean(String text) {
     return switch (text) {
       case "true", "yes", "on" -> true;
       case "false", "no", "off" -> false;
@@ -129,7 +124,7 @@ record Format<T>(
   }
 
   /** A bare 1 could be 1% or all, so a fraction needs its point. */
-  private static @Nullable Double share(String text) {
+  private static @Nullable Double readShare(String text) {
     if (text.endsWith("%")) {
       return new BigDecimal(text.substring(0, text.length() - 1).strip())
           .scaleByPowerOfTen(-2)

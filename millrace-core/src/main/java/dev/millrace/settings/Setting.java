@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of its value
  */
 public final class Setting<T> {
-  /** By relaxed key, in the order of declaration. Filled only while this class is initialised. */
+  /**
+   * By normalized key, in the order of declaration. Filled only while this class is initialised.
+   */
   private static final Map<String, Setting<?>> ALL = new LinkedHashMap<>();
 
   /** Short for {@link #CORE_THREADS} and {@link #MAX_THREADS} with one value. */
@@ -117,8 +119,8 @@ public final class Setting<T> {
 
   private static final List<Setting<?>> IN_ORDER = List.copyOf(ALL.values());
 
-  /** What the JDK and other libraries call a setting, where no spelling would lead to ours. */
-  private static final Map<String, Setting<?>> FOREIGN_NAMES =
+  /** Suggestions for names from the JDK and other libraries that are spelt too unlike ours. */
+  private static final Map<String, Setting<?>> OTHER_LIBRARIES_NAMES =
       Map.of(
           "corepoolsize",
           CORE_THREADS,
@@ -149,7 +151,8 @@ public final class Setting<T> {
   private static <T> Setting<T> add(
       String key, Format<T> format, String defaultText, boolean live, String description) {
     Setting<T> setting = new Setting<>(key, format, defaultText, live, description);
-    ALL.put(Spelling.relaxed(key), setting);
+    Setting<?> clash = ALL.put(Spelling.normalize(key), setting);
+    assert clash == null : key;
     return setting;
   }
 
@@ -187,11 +190,11 @@ public final class Setting<T> {
   }
 
   static @Nullable Setting<?> find(String key) {
-    return ALL.get(Spelling.relaxed(key));
+    return ALL.get(Spelling.normalize(key));
   }
 
   static String nearestKey(String typo) {
-    Setting<?> known = FOREIGN_NAMES.get(Spelling.relaxed(typo));
+    Setting<?> known = OTHER_LIBRARIES_NAMES.get(Spelling.normalize(typo));
     return known != null
         ? known.key
         : Spelling.nearest(typo, IN_ORDER.stream().map(Setting::key).toList());
@@ -222,11 +225,16 @@ public final class Setting<T> {
     return description;
   }
 
-  /** Reads a value that was given under the key {@code typed}, which an error repeats. */
-  T read(String typed, String text) {
+  /** Returns the settings that store its value: two for {@link #THREADS}, and otherwise itself. */
+  List<Setting<?>> targets() {
+    return this == THREADS ? List.of(CORE_THREADS, MAX_THREADS) : List.of(this);
+  }
+
+  /** Parses a value. An error quotes {@code rawKey}, the key as the user wrote it. */
+  T read(String rawKey, String text) {
     T value = format.read(text);
     if (value == null) {
-      throw refusal(typed, text);
+      throw refusal(rawKey, text);
     }
     return value;
   }
@@ -238,9 +246,9 @@ public final class Setting<T> {
     return value;
   }
 
-  private SettingsException refusal(String typed, String text) {
+  private SettingsException refusal(String rawKey, String text) {
     return new SettingsException(
-        Text.oneLine(typed)
+        Text.oneLine(rawKey)
             + " must be "
             + format.expected()
             + ", but was \""

@@ -1,20 +1,18 @@
 package dev.millrace.internal.sizing;
 
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-
 /**
- * What the controller may choose from.
+ * The range in which the controller may set the limit.
  *
  * @param min the lowest limit, at least 1
  * @param max the highest limit
- * @param start the limit of a pool that knows nothing about its work; moved between the two
+ * @param start the limit of a pool that knows nothing about its work; clamped to the range
  * @param cpus how many CPUs the process may use
  */
 public record Bounds(int min, int max, int start, int cpus) {
   /** Brings the minimum and the start into range. */
   public Bounds {
     min = Math.max(min, 1);
+    assert min <= max : min + " > " + max;
     start = Math.max(min, Math.min(start, max));
   }
 
@@ -22,18 +20,8 @@ public record Bounds(int min, int max, int start, int cpus) {
     return (int) Math.max(min, Math.min(Math.round(threads), max));
   }
 
-  /** Written out: on Java 17 a record's generated one keeps its class loader from unloading. */
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Bounds that
-        && min == that.min
-        && max == that.max
-        && start == that.start
-        && cpus == that.cpus;
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(min, max, start, cpus);
+  /** Used instead of the generated equals, which on Java 17 keeps the class loader alive. */
+  boolean isSameAs(Bounds other) {
+    return min == other.min && max == other.max && start == other.start && cpus == other.cpus;
   }
 }

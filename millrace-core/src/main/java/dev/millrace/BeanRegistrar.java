@@ -1,14 +1,9 @@
 package dev.millrace;
 
 import dev.millrace.engine.helper.CleanThreadFactory;
-import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.JdkModules;
-import dev.millrace.stats.PoolObserver;
 import java.lang.management.ManagementFactory;
-import java.lang.ref.WeakReference;
-import java.util.LinkedHashSet;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.LogManager;
@@ -16,7 +11,6 @@ import javax.management.MBeanServer;
 import javax.management.MBeanServerFactory;
 import javax.management.MalformedObjectNameException;
 import javax.management.ObjectName;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Decides when a pool's MXBean is registered.
@@ -26,56 +20,47 @@ import org.jspecify.annotations.Nullable;
  * pool must not poll for ever. So a pool is registered at once if the server exists. Otherwise a
  * daemon polls for the server, and creates it when a pool has waited for three seconds.
  *
- * <p>Invariant: while a pool waits, the daemon runs, unless it could not be started. The monitor of
- * {@link #WAITING} guards the set and {@link #polling}.
+ * <p>Invariant: while a pool has no bean, the daemon runs, unless it could not be started. The
+ * class's monitor guards the flags.
  */
 final class BeanRegistrar {
   private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final long MAX_WAIT_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-  /** Oldest first. */
-  private static final Set<Waiting> WAITING = new LinkedHashSet<>();
-
   private static boolean polling;
-  private static volatile boolean serverSeen;
+  private static volatile boolean subscribed;
 
   private BeanRegistrar() {}
 
-  /** A pool without a bean. It stops waiting when it terminates or is collected. */
-  private static final class Waiting extends WeakReference<ManagedPool> implements PoolObserver {
-    final long since = System.nanoTime();
-
-    Waiting(ManagedPool pool) {
-      super(pool);
+  /** Called once a new pool is in the registry. */
+  static void poolAdded() {
+    if (subscribed) {
+      return;
     }
-
-    @Override
-    public void detached() {
-      synchronized (WAITING) {
-        WAITING.remove(this);
-      }
+    if (serverExists()) {
+      subscribe();
+    } else {
+      startPolling();
     }
   }
 
-  static void add(ManagedPool pool) {
-    if (serverExists()) {
-      registerWaiting();
-      register(pool);
-      return;
+  /** Gives every pool a bean, now and from now on. */
+  private static synchronized void subscribe() {
+    if (!subscribed) {
+      PoolRegistry.observeAll(PoolBean::register);
+      subscribed = true;
     }
-    Waiting waiting = new Waiting(pool);
-    synchronized (WAITING) {
-      WAITING.add(waiting);
-      if (!polling) {
-        try {
-          CleanThreadFactory.helper("millrace-jmx", BeanRegistrar::poll).start();
-          polling = true;
-        } catch (OutOfMemoryError | SecurityException noThread) {
-          // The next pool tries again.
-        }
+  }
+
+  private static synchronized void startPolling() {
+    if (!polling) {
+      try {
+        CleanThreadFactory.helper("millrace-jmx", BeanRegistrar::poll).start();
+        polling = true;
+      } catch (OutOfMemoryError | SecurityException noThread) {
+        // The next pool tries again.
       }
     }
-    PoolRegistry.engineOf(pool).events.observers.add(waiting, waiting);
   }
 
   private static void poll() {
@@ -84,22 +69,21 @@ final class BeanRegistrar {
         Thread.interrupted(); // Clears the flag, or parkNanos would return at once.
         LockSupport.parkNanos(POLL_NANOS);
         long waited;
-        synchronized (WAITING) {
-          Waiting oldest = oldest();
-          if (oldest == null) {
+        synchronized (BeanRegistrar.class) {
+          waited = PoolRegistry.oldestAgeNanos();
+          if (subscribed || waited < 0) {
             polling = false;
             return;
           }
-          waited = System.nanoTime() - oldest.since;
         }
         if ((waited >= MAX_WAIT_NANOS || serverExists()) && HeapGuard.hasRoomToStartSubsystem()) {
           startLogging();
-          ManagementFactory.getPlatformMBeanServer(); // If this throws, no pool has left the set.
-          registerWaiting();
+          ManagementFactory.getPlatformMBeanServer(); // If the heap fills now, all go on waiting.
+          subscribe();
         }
       } catch (Throwable failure) {
         if (!HeapGuard.isOutOfMemory(failure)) {
-          registerWaiting(); // Each pool logs why it has no bean.
+          subscribe(); // Each pool logs why it has no bean.
         }
       }
     }
@@ -119,55 +103,17 @@ final class BeanRegistrar {
     }
   }
 
-  private static void registerWaiting() {
-    while (true) {
-      ManagedPool pool;
-      Waiting next;
-      synchronized (WAITING) {
-        next = oldest();
-        if (next == null) {
-          return;
-        }
-        WAITING.remove(next);
-        pool = next.get();
-      }
-      if (pool != null) {
-        register(pool);
-      }
-    }
-  }
-
-  /** Returns the oldest pool that has not been collected. Drops any older one that has. */
-  private static @Nullable Waiting oldest() {
-    assert Thread.holdsLock(WAITING);
-    for (var all = WAITING.iterator(); all.hasNext(); all.remove()) {
-      Waiting waiting = all.next();
-      if (!waiting.refersTo(null)) {
-        return waiting;
-      }
-    }
-    return null;
-  }
-
-  /** If the pool has terminated meanwhile, its observers unregister the bean at once. */
-  private static void register(ManagedPool pool) {
-    EventDispatcher events = PoolRegistry.engineOf(pool).events;
-    events.attach(BeanRegistrar.class, () -> PoolBean.register(pool));
-  }
-
   /** Tells the platform's server from others by a bean that only it has. */
   private static boolean serverExists() {
-    if (!serverSeen) {
-      try {
-        for (MBeanServer server : MBeanServerFactory.findMBeanServer(null)) {
-          if (server.isRegistered(new ObjectName(ManagementFactory.RUNTIME_MXBEAN_NAME))) {
-            serverSeen = true;
-          }
+    try {
+      for (MBeanServer server : MBeanServerFactory.findMBeanServer(null)) {
+        if (server.isRegistered(new ObjectName(ManagementFactory.RUNTIME_MXBEAN_NAME))) {
+          return true;
         }
-      } catch (MalformedObjectNameException | RuntimeException | LinkageError unknown) {
-        // The pool waits its full time, and its registration reports what is wrong.
       }
+    } catch (MalformedObjectNameException | RuntimeException | LinkageError unknown) {
+      // The pool waits its full time, and its registration reports what is wrong.
     }
-    return serverSeen;
+    return false;
   }
 }

@@ -89,7 +89,7 @@ public final class PoolRegistry {
     }
     entry.observers.add(entry, entry);
     if (JMX) {
-      BeanRegistrar.add(pool);
+      BeanRegistrar.poolAdded();
     }
     if (!subscribers.isEmpty()) {
       subscribers.sort(Comparator.comparing(subscriber -> !subscriber.tunes));
@@ -107,6 +107,18 @@ public final class PoolRegistry {
       }
     }
     return List.copyOf(pools);
+  }
+
+  /** Returns how long ago the oldest pool that is alive was made, or -1 if there is none. */
+  static long oldestAgeNanos() {
+    synchronized (ENTRIES) {
+      for (Entry entry : ENTRIES) {
+        if (!entry.refersTo(null)) {
+          return System.nanoTime() - entry.madeAt;
+        }
+      }
+    }
+    return -1;
   }
 
   /** Detaches the observers of the pools that have been collected. */
@@ -131,6 +143,7 @@ public final class PoolRegistry {
   /** It leaves the registry by being one of its pool's observers. */
   private static final class Entry extends WeakReference<ManagedPool> implements PoolObserver {
     final Observers observers;
+    final long madeAt = System.nanoTime();
 
     Entry(ManagedPool pool, Observers observers) {
       super(pool, COLLECTED);

@@ -3,9 +3,9 @@ package dev.millrace.testing;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.ManagedPool;
-import dev.millrace.engine.EngineValidator;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
+import dev.millrace.engine.EngineValidator;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.internal.timer.TimerQueueValidator;
 import java.lang.reflect.Method;
@@ -21,8 +21,8 @@ import org.junit.jupiter.api.extension.InvocationInterceptor;
 import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 
 /**
- * Cleans up after a test, and fails it if a pool does not terminate, a thread is left, or a
- * pool's inner state is corrupt.
+ * Cleans up after a test, and fails it if a pool does not terminate, a thread is left, or a pool's
+ * inner state is corrupt.
  *
  * <pre>{@code
  * @RegisterExtension final PoolExtension pools = new PoolExtension();

@@ -290,7 +290,7 @@ public final class Engine {
   public Batches batches() {
     Batches made = batches;
     if (made == null) {
-      made = new Batches(traits, state, owner, nestedWaits, placement, blocking, submissions);
+      made = new Batches(traits, state, nestedWaits, placement, blocking, submissions);
       batches = made;
     }
     return made;

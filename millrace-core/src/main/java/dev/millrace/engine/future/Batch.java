@@ -5,25 +5,21 @@ import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.engine.task.TaskGroup;
 import dev.millrace.internal.support.Deadline;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks of one call of {@code invokeAll}, {@code invokeAny} or {@code forEach}: it feeds them
- * through the queue and gives them back as they end. Only {@link #add} and {@link #countEnded} are
- * for other threads. Closing it cancels whatever has not been given back.
+ * The tasks of one call of {@code invokeAll}, {@code invokeAny} or {@code forEach}. Like a
+ * completion service, it submits them and returns them in the order in which they end. Only {@link
+ * #taskEnded} is called by other threads than the caller's.
  */
-final class Batch<T extends @Nullable Object> implements TaskGroup, AutoCloseable {
-  /** The kinds of call. */
+final class Batch<T extends @Nullable Object> implements TaskGroup {
+  /** What the call waits for. */
   enum Goal {
     ALL,
     FIRST_SUCCESS,
@@ -33,32 +29,25 @@ final class Batch<T extends @Nullable Object> implements TaskGroup, AutoCloseabl
   private final Batches batches;
   private final Goal goal;
   private final Deadline deadline;
-  private final Thread owner = Thread.currentThread();
-  private final Set<SubmittedFuture<T>> open = new LinkedHashSet<>();
-  private final Queue<SubmittedFuture<?>> ended = new ConcurrentLinkedQueue<>();
   private final AtomicInteger unfinished = new AtomicInteger();
+
+  // One permit follows each ended task. A blocking queue could run out of memory half way.
+  private final Queue<SubmittedFuture<?>> ended = new ConcurrentLinkedQueue<>();
+  private final Semaphore endedPermits = new Semaphore(0);
+
+  /** How many tasks have been submitted and not yet taken. */
+  private int untaken;
 
   /** Whether some task's outcome has made the rest pointless. */
   private volatile boolean decided;
 
-  // The owner sets one of these and then checks; countEnded() publishes and then reads them.
-  private volatile boolean sleeping;
+  /** Set before {@link #feed} reads the counts, and read after {@link #taskEnded} writes them. */
   private volatile boolean feeding;
 
   Batch(Batches batches, Goal goal, Deadline deadline) {
     this.batches = batches;
     this.goal = goal;
     this.deadline = deadline;
-  }
-
-  @Override
-  public boolean hidesFutures() {
-    return goal != Goal.ALL;
-  }
-
-  /** Returns how many tasks have been submitted and not given back. */
-  int openCount() {
-    return open.size();
   }
 
   /** Returns whether there is any point in submitting more. */
@@ -69,60 +58,27 @@ final class Batch<T extends @Nullable Object> implements TaskGroup, AutoCloseabl
   void submit(SubmittedFuture<T> future) {
     future.group = this;
     unfinished.incrementAndGet();
-    open.add(future);
+    untaken++;
     batches.submissions.execute(future);
   }
 
-  @Override
-  public boolean feed(Runnable entry, boolean patient) {
-    if (!batches.traits.feedsBatches() && goal != Goal.UNTIL_FAILURE) {
-      return false;
-    }
-    // A worker that may lend its slot makes its own progress.
-    boolean placed = waitForRoom(entry, patient || batches.nestedWaits.callerMayLend());
-    if (!placed && !wantsMore()) {
-      Objects.requireNonNull(QueuedTask.submittedOf(entry)).cancel(false);
-    }
-    return placed;
-  }
-
-  private boolean waitForRoom(Runnable entry, boolean patient) {
-    feeding = true;
-    try {
-      return batches.blocking.await(
-              entry, deadline, () -> decided || (!patient && unfinished.get() <= 1))
-          || (wantsMore() && batches.placement.tryPlace(entry));
-    } finally {
-      feeding = false;
-    }
-  }
-
-  /** Returns a task that has ended, or null if none has. */
+  /** Waits for a task to end. Returns null if all have been taken, or the time has run out. */
   @SuppressWarnings("unchecked") // Only what was submitted here ends here.
-  @Nullable SubmittedFuture<T> poll() throws InterruptedException {
-    if (Thread.interrupted()) {
-      throw new InterruptedException();
+  @Nullable SubmittedFuture<T> take() throws InterruptedException {
+    if (!tryAcquire(0) && (untaken == 0 || !awaitPermit())) {
+      return null;
     }
-    SubmittedFuture<T> future = (SubmittedFuture<T>) ended.poll();
-    open.remove(future);
-    return future;
+    untaken--;
+    return (SubmittedFuture<T>) ended.remove();
   }
 
-  /** Waits for a task to end. Returns null if none is open or the time has run out. */
-  @Nullable SubmittedFuture<T> take() throws InterruptedException {
-    while (true) {
-      int before = unfinished.get();
-      SubmittedFuture<T> future = poll();
-      if (future != null || open.isEmpty() || deadline.remainingNanos() <= 0) {
-        return future;
-      }
-      batches.nestedWaits.await(
-          null,
-          this::includes,
-          deadline.remainingNanos(),
-          () -> unfinished.get() == before,
-          nanos -> park(nanos, before));
-    }
+  private boolean awaitPermit() throws InterruptedException {
+    return batches.nestedWaits.await(
+        null, this::includes, deadline.remainingNanos(), ended::isEmpty, this::tryAcquire);
+  }
+
+  private boolean tryAcquire(long nanos) throws InterruptedException {
+    return endedPermits.tryAcquire(nanos, TimeUnit.NANOSECONDS);
   }
 
   private boolean includes(QueuedTask child) {
@@ -130,48 +86,48 @@ final class Batch<T extends @Nullable Object> implements TaskGroup, AutoCloseabl
     return future != null && future.group == this && !decided;
   }
 
-  /** Sleeps once, and returns whether a task has ended. */
-  private boolean park(long nanos, int unfinishedBefore) throws InterruptedException {
-    sleeping = true;
-    if (unfinished.get() == unfinishedBefore) {
-      if (nanos == Deadline.FOREVER) {
-        LockSupport.park(this);
-      } else {
-        LockSupport.parkNanos(this, nanos);
-      }
-    }
-    sleeping = false;
-    if (Thread.interrupted()) {
-      throw new InterruptedException();
-    }
-    return unfinished.get() != unfinishedBefore;
+  @Override
+  public boolean hidesFutures() {
+    return goal != Goal.ALL;
   }
 
   @Override
-  public void add(SubmittedFuture<?> future) {
+  public boolean feed(Runnable entry, boolean mayWaitAlone) {
+    if (!batches.traits.feedsBatches() && goal != Goal.UNTIL_FAILURE) {
+      return false;
+    }
+    // A worker that may lend its slot to a spare thread needs no other task to make room.
+    boolean placed = waitForRoom(entry, mayWaitAlone || batches.nestedWaits.callerMayLend());
+    if (!placed && !wantsMore()) {
+      Objects.requireNonNull(QueuedTask.submittedOf(entry)).cancel(false);
+    }
+    return placed;
+  }
+
+  private boolean waitForRoom(Runnable entry, boolean mayWaitAlone) {
+    feeding = true;
+    try {
+      return batches.blocking.await(
+              entry, deadline, () -> decided || (!mayWaitAlone && unfinished.get() <= 1))
+          || (wantsMore() && batches.placement.tryPlace(entry));
+    } finally {
+      feeding = false;
+    }
+  }
+
+  @Override
+  public void taskEnded(SubmittedFuture<?> future) {
+    // First, since it allocates, and so that it precedes the tasks that are cancelled because of it.
     ended.add(future);
-  }
-
-  @Override
-  public void countEnded(SubmittedFuture<?> future) {
+    future.group = null;
     boolean succeeded = future.outcome() == Outcome.SUCCEEDED;
     if (goal == (succeeded ? Goal.FIRST_SUCCESS : Goal.UNTIL_FAILURE)) {
       decided = true;
     }
     int left = unfinished.decrementAndGet();
-    if (sleeping) {
-      LockSupport.unpark(owner);
-    }
+    endedPermits.release();
     if (feeding && (decided || left <= 1)) {
       future.owner().wakeSubmitters();
     }
-  }
-
-  @Override
-  public void close() {
-    // Newest first, or a worker that was interrupted would go on to start the later ones.
-    List<SubmittedFuture<T>> left = new ArrayList<>(open);
-    Collections.reverse(left);
-    left.forEach(future -> future.cancel(true));
   }
 }

@@ -8,7 +8,6 @@ import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.SubmittedFuture;
-import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
@@ -35,7 +34,6 @@ public final class Batches {
   // A batch uses these too.
   final PoolTraits traits;
   final RunState state;
-  final TaskOwner owner;
   final NestedWaits nestedWaits;
   final Placement placement;
   final BlockingSubmit blocking;
@@ -44,14 +42,12 @@ public final class Batches {
   public Batches(
       PoolTraits traits,
       RunState state,
-      TaskOwner owner,
       NestedWaits nestedWaits,
       Placement placement,
       BlockingSubmit blocking,
       Submissions submissions) {
     this.traits = traits;
     this.state = state;
-    this.owner = owner;
     this.nestedWaits = nestedWaits;
     this.placement = placement;
     this.blocking = blocking;
@@ -63,7 +59,8 @@ public final class Batches {
       Collection<? extends Callable<T>> tasks, long nanos) throws InterruptedException {
     Deadline deadline = new Deadline(nanos);
     List<RunnableFuture<T>> futures = newFutures(tasks);
-    try (Batch<T> batch = new Batch<>(this, Goal.ALL, deadline)) {
+    Batch<T> batch = new Batch<>(this, Goal.ALL, deadline);
+    try {
       for (int i = 0; i < futures.size() && batch.wantsMore(); i++) {
         if (futures.get(i) instanceof SubmittedFuture<T> ours) {
           batch.submit(ours);
@@ -104,9 +101,19 @@ public final class Batches {
       throw new IllegalArgumentException("invokeAny needs at least one task");
     }
     List<SubmittedFuture<T>> failed = new ArrayList<>();
-    try (Batch<T> batch = new Batch<>(this, Goal.FIRST_SUCCESS, deadline)) {
-      for (int i = 0; i < futures.size() && (i == 0 || batch.wantsMore()); i++) {
-        batch.submit(observable(futures.get(i)));
+    int count = futures.size();
+    Batch<T> batch = new Batch<>(this, Goal.FIRST_SUCCESS, deadline);
+    try {
+      for (int i = 0; i < count && (i == 0 || batch.wantsMore()); i++) {
+        RunnableFuture<T> future = futures.get(i);
+        if (future instanceof SubmittedFuture<T> ours) {
+          batch.submit(ours);
+        } else {
+          // A subclass's own future tells nobody when it ends, so one of ours runs it.
+          SubmittedFuture<T> wrapper = submissions.newFuture(() -> runAndGet(future));
+          futures.add(wrapper);
+          batch.submit(wrapper);
+        }
       }
       for (SubmittedFuture<T> ended = batch.take(); ended != null; ended = batch.take()) {
         if (ended.outcome() == Outcome.SUCCEEDED) {
@@ -117,7 +124,7 @@ public final class Batches {
     } finally {
       cancelAll(futures);
     }
-    if (failed.size() < futures.size() || deadline.remainingNanos() <= 0) {
+    if (failed.size() < count || deadline.remainingNanos() <= 0) {
       throw new TimeoutException("No task succeeded within " + Text.duration(nanos));
     }
     throw collectFailures(failed);
@@ -133,23 +140,17 @@ public final class Batches {
     }
   }
 
-  /** A subclass's own future tells nobody when it ends, so one of ours runs it. */
-  private <T extends @Nullable Object> SubmittedFuture<T> observable(RunnableFuture<T> future) {
-    if (future instanceof SubmittedFuture<T> ours) {
-      return ours;
+  private static <T extends @Nullable Object> T runAndGet(RunnableFuture<T> future)
+      throws Exception {
+    future.run();
+    try {
+      return future.get();
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw e.getCause() instanceof Exception cause ? cause : e;
     }
-    return submissions.newFuture(
-        () -> {
-          future.run();
-          try {
-            return future.get();
-          } catch (ExecutionException e) {
-            if (e.getCause() instanceof Error error) {
-              throw error;
-            }
-            throw e.getCause() instanceof Exception cause ? cause : e;
-          }
-        });
   }
 
   /** Runs an action on each item with a bounded number in flight, and stops at a failure. */
@@ -170,7 +171,8 @@ public final class Batches {
     return futures;
   }
 
-  private static void cancelAll(List<? extends Future<?>> futures) {
+  /** Goes newest first, or a worker that was interrupted would go on to start the later ones. */
+  static void cancelAll(List<? extends Future<?>> futures) {
     for (int i = futures.size() - 1; i >= 0; i--) {
       if (!futures.get(i).isDone()) {
         futures.get(i).cancel(true);
@@ -195,8 +197,10 @@ public final class Batches {
         }
       }
     }
-    return first != null
-        ? first
-        : new ExecutionException(new CancellationException("The task was dropped or cancelled"));
+    return first != null ? first : new ExecutionException(dropped());
+  }
+
+  static CancellationException dropped() {
+    return new CancellationException("The task was dropped or cancelled");
   }
 }

@@ -1,14 +1,16 @@
 package dev.millrace.engine.future;
 
 import dev.millrace.engine.future.Batch.Goal;
-import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.task.SubmittedFuture;
-import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -25,7 +27,11 @@ final class ForEach<T extends @Nullable Object> {
   private final Consumer<? super T> action;
   private final Thread caller = Thread.currentThread();
 
-  // An item counts itself and then reads the flag. The caller sets the flag and then counts.
+  /** The items in flight, oldest first. Only the caller uses it. */
+  private final Map<Future<?>, Item> inFlight = new LinkedHashMap<>();
+
+  // An item raises the count and then reads the flag. The caller sets the flag and then reads the
+  // count. So either the item does not start, or the caller waits for it.
   private final AtomicInteger running = new AtomicInteger();
   private volatile boolean stopped;
 
@@ -35,24 +41,38 @@ final class ForEach<T extends @Nullable Object> {
   }
 
   void run(Iterator<? extends T> items) throws InterruptedException, ExecutionException {
-    try (Batch<Boolean> batch =
-        new Batch<>(batches, Goal.UNTIL_FAILURE, new Deadline(Deadline.FOREVER))) {
+    Batch<Boolean> batch = new Batch<>(batches, Goal.UNTIL_FAILURE, new Deadline(Deadline.FOREVER));
+    try {
       while (true) {
-        SubmittedFuture<Boolean> ended = batch.poll();
-        if (ended == null && batch.wantsMore() && batch.openCount() < window() && items.hasNext()) {
-          batch.submit(new ItemFuture(batches.owner, new Item(items.next())));
+        if (batch.wantsMore() && inFlight.size() < window() && items.hasNext()) {
+          Item item = new Item(items.next());
+          SubmittedFuture<Boolean> future = batches.submissions.newFuture(item, true);
+          inFlight.put(future, item);
+          batch.submit(future);
           continue;
         }
-        ended = ended == null ? batch.take() : ended;
+        SubmittedFuture<Boolean> ended = batch.take();
         if (ended == null) {
           return;
         }
-        if (ended.outcome() != Outcome.SUCCEEDED) {
-          throw ((ItemFuture) ended).failure();
-        }
+        throwIfFailed(ended, inFlight.remove(ended));
       }
     } finally {
-      awaitRunningItems();
+      try {
+        Batches.cancelAll(new ArrayList<>(inFlight.keySet()));
+      } finally {
+        awaitRunningItems();
+      }
+    }
+  }
+
+  private void throwIfFailed(Future<?> ended, @Nullable Item item)
+      throws InterruptedException, ExecutionException {
+    try {
+      ended.get();
+    } catch (ExecutionException | CancellationException e) {
+      Throwable cause = ended.isCancelled() ? Batches.dropped() : e.getCause();
+      throw new ExecutionException(Text.oneLine(item) + " failed: " + Text.oneLine(cause), cause);
     }
   }
 
@@ -97,25 +117,6 @@ final class ForEach<T extends @Nullable Object> {
     @Override
     public String toString() {
       return "forEach item " + item;
-    }
-  }
-
-  /** It keeps its task after the end, to name the item. */
-  private static final class ItemFuture extends SubmittedFuture<Boolean> {
-    private final Runnable item;
-
-    ItemFuture(TaskOwner owner, Runnable item) {
-      super(owner, item, true);
-      this.item = item;
-    }
-
-    ExecutionException failure() {
-      markRead();
-      Throwable cause =
-          isCancelled()
-              ? new CancellationException("The task was dropped or cancelled")
-              : failureNow();
-      return new ExecutionException(Text.oneLine(item) + " failed: " + Text.oneLine(cause), cause);
     }
   }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * by a time-out, reads nothing. One index serves all pools, since stages of several can be joined.
  */
 public final class FailureIndex {
-  /** Changed under this class's monitor. A notice lets go of its cause when it is closed. */
+  /** Changed under this class's monitor. A closed notice no longer refers to its key. */
   private static final WeakIdentityMap<List<Notice>> BY_CAUSE = new WeakIdentityMap<>();
 
   /** The chain of stages in which a failure arose. */
@@ -27,20 +27,14 @@ public final class FailureIndex {
 
   private FailureIndex() {}
 
-  /** Records the failure of a supplied task, of which the observers are told elsewhere. */
-  public static Notice taskFailed(
-      UnreadFailures pool, Origin chain, Object task, Throwable failure) {
-    return record(pool, new Notice(task, failure, chain, false), failure);
-  }
-
-  /** Records what a callback threw, which the stages after it will show as {@code shownAs}. */
-  public static void callbackFailed(
-      UnreadFailures pool, Origin chain, Object callback, Throwable thrown, Throwable shownAs) {
-    record(pool, new Notice(callback, causeOf(thrown), chain, true), shownAs);
-  }
-
-  private static Notice record(UnreadFailures pool, Notice notice, Throwable shownAs) {
-    Notice filed = index(causeOf(shownAs), notice, pool);
+  /**
+   * Records what a supplied task or a callback threw.
+   *
+   * @param tellsListener whether the failure listener has yet to hear of it
+   */
+  public static Notice record(
+      UnreadFailures pool, Origin chain, Object task, Throwable failure, boolean tellsListener) {
+    Notice filed = index(causeOf(failure), new Notice(task, failure, chain, tellsListener), pool);
     pool.scheduleReport();
     return filed;
   }
@@ -51,7 +45,7 @@ public final class FailureIndex {
       notices = new ArrayList<>(1);
       BY_CAUSE.put(cause, notices);
     }
-    Notice last = isSpent(notices) ? null : notices.get(notices.size() - 1);
+    Notice last = pruneToEmpty(notices) ? null : notices.get(notices.size() - 1);
     Notice filed = pending.file(notice, last);
     if (filed != last) {
       notices.add(filed);
@@ -77,24 +71,20 @@ public final class FailureIndex {
         notice.close();
       }
     }
-    if (isSpent(notices)) {
+    if (pruneToEmpty(notices)) {
       BY_CAUSE.remove(cause);
     }
   }
 
   /** Frees the entries of the failures that have been reported. */
   static synchronized void purge() {
-    BY_CAUSE.removeIf(FailureIndex::isSpent);
+    BY_CAUSE.removeIf(FailureIndex::pruneToEmpty);
   }
 
-  /** Removes the closed notices, and returns whether those were all. */
-  private static boolean isSpent(List<Notice> notices) {
+  /** Removes the closed notices, and returns whether none is left. */
+  private static boolean pruneToEmpty(List<Notice> notices) {
     notices.removeIf(notice -> !notice.isOpen());
     return notices.isEmpty();
-  }
-
-  public static boolean haveSameCause(Throwable failure, @Nullable Throwable other) {
-    return other != null && causeOf(failure) == causeOf(other);
   }
 
   /** Returns a failure without the wrappers that stages put round it. */

@@ -34,8 +34,8 @@ public final class UnreadFailures {
   public static final class Notice {
     private final long since = System.nanoTime();
 
-    /** Whether the listener has yet to hear of it, as it hears of a task's failure at once. */
-    private final boolean ofCallback;
+    /** True for a callback's failure. The listener has already heard of a task's. */
+    private final boolean tellsListener;
 
     /** Set while it is among the pending ones. */
     private volatile @Nullable UnreadFailures owner;
@@ -52,11 +52,11 @@ public final class UnreadFailures {
         @Nullable Object task,
         @Nullable Throwable cause,
         @Nullable Origin origin,
-        boolean ofCallback) {
+        boolean tellsListener) {
       this.task = task;
       this.cause = cause;
       this.origin = origin;
-      this.ofCallback = ofCallback;
+      this.tellsListener = tellsListener;
     }
 
     boolean isOpen() {
@@ -187,7 +187,7 @@ public final class UnreadFailures {
       return () -> log.suppress(Topic.UNREAD, failures);
     }
     return () -> {
-      if (!notice.ofCallback || !events.taskFailed(task, cause, Kind.THREW)) {
+      if (!notice.tellsListener || !events.taskFailed(task, cause, Kind.THREW)) {
         log.warn(
             Topic.UNREAD,
             () -> "has a failure that is not yet collected from its future: " + Text.oneLine(task),

@@ -47,8 +47,8 @@ final class CarrierTask extends WrappableTask<@Nullable Object> {
   }
 
   @Override
-  protected void done() {
-    super.done();
+  protected void onDone() {
+    super.onDone();
     Throwable failure = failureNow();
     if (failure != null) {
       carried.failFromOutside(failure);

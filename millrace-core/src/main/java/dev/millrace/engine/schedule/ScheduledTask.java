@@ -128,8 +128,7 @@ class ScheduledTask<V extends @Nullable Object> extends PoolFuture<V>
   }
 
   @Override
-  protected void done() {
-    super.done();
+  protected void onDone() {
     scheduler.policies.withdrawIfCancelled(this);
     // The context is cleared. A decorator is kept, since the queue may still have to show it.
     AgentContext.release(entry());

@@ -5,6 +5,8 @@ import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T> {
   private static final VarHandle WAITING =
       Fields.handle(MethodHandles.lookup(), "waiting", int.class);
+  private static final Reference<PoolStage<?>> NO_STAGE = new WeakReference<>(null);
 
   final StageChain chain;
   private final boolean isRoot;
@@ -32,11 +35,12 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
   private volatile int waiting;
 
   /**
-   * Null while no method of ours has added a dependent. Otherwise the latest stage that a failure
-   * of this one would spread to, or this stage itself for none. A stale value costs a warning at
-   * worst, so only the change from null is ordered: it precedes the atomic add of the dependent.
+   * Null until one of our methods adds a dependent. Then it is the latest derived stage that a
+   * failure of this one would spread to, or NO_STAGE. It is weak, so a finished stage keeps no later
+   * one reachable. A stale value costs a needless warning at worst, so only the change from null is
+   * ordered: it precedes the atomic push of the dependent.
    */
-  private @Nullable PoolStage<?> next;
+  private @Nullable Reference<PoolStage<?>> next;
 
   /** A holder, since most programs never need it. */
   private static final class Callers {
@@ -70,7 +74,6 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
 
   @Override
   public boolean completeExceptionally(Throwable failure) {
-    unlinkAll();
     return endsTask(super.completeExceptionally(failure));
   }
 
@@ -82,7 +85,6 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
       task.cancel(mayInterruptIfRunning);
       task.publish(task.task()); // If it has just ended in another way, that stands.
     }
-    unlinkAll();
     return super.cancel(mayInterruptIfRunning);
   }
 
@@ -94,44 +96,41 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     return completed;
   }
 
-  // Dependents that are not ours
+  // Foreign dependents: plain CompletableFutures. A failure that passes into one counts as read.
 
   /** Must precede every dependent that we add, so that it is not taken for a foreign one. */
   final void markInUse() {
     if (next == null) {
-      next = this;
+      next = NO_STAGE;
     }
   }
 
   final void linkTo(PoolStage<?> derived) {
     if (!isDone()) {
-      next = derived;
+      next = new WeakReference<>(derived);
     }
-  }
-
-  final void unlink() {
-    next = this;
   }
 
   /**
-   * Clears the links along which a failure of this stage is about to spread. Returns whether they
-   * end at a stage whose only dependents are foreign, such as that of {@code allOf}, which calls no
-   * method of its arguments.
+   * Returns whether the failure that this stage is about to get will spread to a stage whose only
+   * dependents are foreign. That is how {@code allOf} and {@code anyOf} are noticed, which call no
+   * method of their arguments.
    */
-  final boolean unlinkAll() {
+  final boolean failureWillLeaveChain() {
     PoolStage<?> stage = this;
-    while (true) {
-      boolean hasDependents = stage.getNumberOfDependents() > 0; // Before the link; see there.
-      PoolStage<?> following = stage.next;
-      if (following == null || following == stage) {
-        return following == null && hasDependents && !stage.isDone();
+    while (stage != null && !stage.isDone()) {
+      boolean hasDependents = stage.getNumberOfDependents() > 0; // Paired with markInUse().
+      Reference<PoolStage<?>> link = stage.next;
+      if (link == null) {
+        return hasDependents;
       }
-      stage.unlink();
-      stage = following;
+      stage.next = NO_STAGE; // Stages that wait for each other would make this loop endless.
+      stage = link.get();
     }
+    return false;
   }
 
-  /** The JDK calls this on a stage that one of its own is about to depend on. */
+  /** A plain future calls this on a stage that it is about to compose or combine with. */
   @Override
   public CompletableFuture<T> toCompletableFuture() {
     boolean mayFail = !isDone() || isCompletedExceptionally();
@@ -208,18 +207,13 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
   /** Overrides the method of Java 19 and later, to see the failure read. */
   @SuppressWarnings("MissingOverride") // There is none to override in Java 17.
   public @Nullable Throwable exceptionNow() {
-    if (isCompletedExceptionally()) {
-      try {
-        outcome();
-      } catch (ExecutionException failed) {
-        return failed.getCause();
-      } catch (CancellationException cancelled) {
-        throw new IllegalStateException("The stage was cancelled", cancelled);
-      } catch (InterruptedException e) {
-        throw new AssertionError("A stage that is done cannot wait", e);
-      }
+    if (!isCompletedExceptionally() || isCancelled()) {
+      throw new IllegalStateException("The stage has not failed, or was cancelled");
     }
-    throw new IllegalStateException("The stage has not failed");
+    Throwable failure = handle((result, thrown) -> thrown).join();
+    return failure instanceof CompletionException && failure.getCause() != null
+        ? failure.getCause()
+        : failure;
   }
 
   private boolean await(long nanos) throws InterruptedException {

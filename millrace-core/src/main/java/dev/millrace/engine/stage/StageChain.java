@@ -23,7 +23,4 @@ final class StageChain implements FailureIndex.Origin {
     return reader == this || feedsAnother;
   }
 
-  void callbackFailed(Object callback, Throwable thrown, Throwable shownAs) {
-    FailureIndex.callbackFailed(stages.owner.failures().unread, this, callback, thrown, shownAs);
-  }
 }

@@ -3,6 +3,7 @@ package dev.millrace.engine.stage;
 import dev.millrace.engine.report.FailureIndex;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.support.Text;
+import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -18,7 +19,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One callback on its way from a {@link PoolStage} to the stage derived from it.
+ * Wraps the arguments of one call that derives a stage: its callback, executor and second stage.
  *
  * <p>It records what the callback throws or the executor refuses, marks a failure that the callback
  * is shown as read, and cancels the derived stage if the executor drops the callback's task. Each
@@ -28,29 +29,18 @@ final class StageStep {
   private final StageChain chain;
   private final Object callback;
 
-  /** Cleared when the callback starts, since a composed stage may stay pending long after that. */
+  // The stages that the derived one depends on. They are cleared once they are linked to it.
   private @Nullable PoolStage<?> source;
-
-  /** Null until the JDK has made it, which may be after the callback has run. */
-  private @Nullable PoolStage<?> derived;
-
-  /** A second stage of ours that the derived one depends on. */
   private @Nullable PoolStage<?> second;
 
-  private Role role = Role.CONTINUES;
+  /** Null until the JDK has returned it, which may be after the callback has run. */
+  private @Nullable PoolStage<?> derived;
+
+  /** Whether the callback receives the source's failure. Otherwise a failure skips it. */
+  private boolean handlesFailure;
+
   private boolean isAsync;
-
-  /** Guarded by this object's monitor, as {@code derived} is in an asynchronous step. */
-  private boolean dropped;
-
-  private enum Role {
-    /** The callback is skipped if the source fails. */
-    CONTINUES,
-    /** The callback is shown the source's failure. */
-    HANDLES,
-    /** The callback completes the source itself, and a refusal is thrown to the caller. */
-    COMPLETES
-  }
+  private volatile boolean dropped;
 
   /** What an executor gets in place of the JDK's own task, which nobody can cancel. */
   private final class Task extends FutureTask<@Nullable Void> implements QueuedTask.Hidden {
@@ -61,7 +51,8 @@ final class StageStep {
     @Override
     protected void done() {
       if (isCancelled()) {
-        cancelDerived();
+        dropped = true;
+        cancelDerivedIfDropped();
       }
     }
 
@@ -92,30 +83,30 @@ final class StageStep {
     source.markInUse();
   }
 
-  /** Learns the derived stage, and returns it. */
+  /** Records the stage that the JDK has derived, and returns it. */
   <S extends CompletableFuture<?>> S yields(S stage) {
     PoolStage<?> ours = (PoolStage<?>) stage;
-    PoolStage<?> from = source;
-    if (from != null && role == Role.CONTINUES) {
-      from.linkTo(ours);
+    derived = ours;
+    if (source != null && !handlesFailure) {
+      source.linkTo(ours);
     }
-    PoolStage<?> other = second;
-    if (other != null) {
-      other.linkTo(ours);
+    if (second != null) {
+      second.linkTo(ours);
     }
-    if (!isAsync) {
-      derived = ours;
-      return stage;
-    }
-    boolean wasDropped;
-    synchronized (this) {
-      derived = ours;
-      wasDropped = dropped;
-    }
-    if (wasDropped) {
-      stage.cancel(false);
+    source = null;
+    second = null;
+    if (isAsync) {
+      cancelDerivedIfDropped();
     }
     return stage;
+  }
+
+  /** The task may be dropped before the stage is known, so this is called after each of those. */
+  private void cancelDerivedIfDropped() {
+    VarHandle.fullFence(); // Paired with the other call, so that one of the two sees both writes.
+    if (dropped && derived != null) {
+      derived.cancel(false);
+    }
   }
 
   /** Returns what to give the JDK for a second stage that the derived one depends on. */
@@ -136,8 +127,6 @@ final class StageStep {
     return new Input<>(ours);
   }
 
-  // The executor
-
   /** Returns what to give the JDK for the callback's executor. */
   Executor on(Executor executor) {
     // The common pool drops nothing, and the JDK treats it and its own tasks there specially.
@@ -145,33 +134,20 @@ final class StageStep {
       return executor;
     }
     isAsync = true;
-    return completion -> submit(executor, completion);
-  }
-
-  private void submit(Executor executor, Runnable completion) {
-    PoolStage<?> from = source;
-    try {
-      chain.stages.execute(executor, new Task(completion));
-    } catch (Throwable refusal) {
-      if (role != Role.COMPLETES) {
-        failed(refusal, null);
+    PoolStage<?> from = Objects.requireNonNull(source);
+    return completion -> {
+      try {
+        chain.stages.execute(executor, new Task(completion));
+      } catch (Throwable refusal) {
+        if (from != derived) { // Otherwise this is completeAsync, which throws it to its caller.
+          failed(refusal, null);
+        }
+        throw refusal;
       }
-      throw refusal;
-    }
-    if (role == Role.HANDLES && from != null && from.isCompletedExceptionally()) {
-      from.markReadWhenFailed(); // Now, since the handler may be queued for long.
-    }
-  }
-
-  private void cancelDerived() {
-    PoolStage<?> stage;
-    synchronized (this) {
-      dropped = true;
-      stage = derived;
-    }
-    if (stage != null) {
-      stage.cancel(false);
-    }
+      if (handlesFailure && from.isCompletedExceptionally()) {
+        from.markReadWhenFailed(); // Now, since the handler may be queued for long.
+      }
+    };
   }
 
   // Callbacks for a result
@@ -182,11 +158,11 @@ final class StageStep {
   }
 
   <A extends @Nullable Object> Consumer<A> consumer(Consumer<A> consumer) {
-    return value -> run(() -> consumer.accept(value));
+    return value -> run(null, () -> consumer.accept(value));
   }
 
   Runnable runnable(Runnable action) {
-    return () -> run(action);
+    return () -> run(null, action);
   }
 
   <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object>
@@ -196,7 +172,7 @@ final class StageStep {
 
   <A extends @Nullable Object, B extends @Nullable Object> BiConsumer<A, B> biConsumer(
       BiConsumer<A, B> consumer) {
-    return (first, second) -> run(() -> consumer.accept(first, second));
+    return (first, second) -> run(null, () -> consumer.accept(first, second));
   }
 
   <A extends @Nullable Object, R extends @Nullable Object> Function<A, CompletionStage<R>> composer(
@@ -205,9 +181,7 @@ final class StageStep {
   }
 
   <R extends @Nullable Object> Supplier<R> completer(Supplier<R> supplier) {
-    role = Role.COMPLETES;
     derived = source;
-    source = null;
     return () -> call(null, supplier);
   }
 
@@ -215,12 +189,12 @@ final class StageStep {
 
   <A extends @Nullable Object, R extends @Nullable Object> BiFunction<A, Throwable, R> handler(
       BiFunction<A, Throwable, R> handler) {
-    role = Role.HANDLES;
+    handlesFailure = true;
     return (value, failure) -> call(failure, () -> handler.apply(value, failure));
   }
 
   <R extends @Nullable Object> Function<Throwable, R> recovery(Function<Throwable, R> handler) {
-    role = Role.HANDLES;
+    handlesFailure = true;
     return failure -> call(failure, () -> handler.apply(failure));
   }
 
@@ -231,49 +205,28 @@ final class StageStep {
 
   <A extends @Nullable Object> BiConsumer<A, Throwable> observer(
       BiConsumer<A, ? super Throwable> observer) {
-    role = Role.HANDLES;
-    return (value, failure) -> {
-      if (failure == null) {
-        run(() -> observer.accept(value, null));
-        return;
-      }
-      start(failure);
-      boolean passedOn = unlinkDerived();
-      try {
-        observer.accept(value, failure);
-      } catch (Throwable thrown) {
-        if (!passedOn && !FailureIndex.haveSameCause(thrown, failure)) {
-          // The derived stage keeps the earlier failure, so that is what a reader will see.
-          chain.callbackFailed(callback, thrown, failure);
-        }
-        throw thrown;
-      }
-    };
+    handlesFailure = true;
+    return (value, failure) -> run(failure, () -> observer.accept(value, failure));
   }
 
-  private void run(Runnable body) {
-    start(null);
-    try {
-      body.run();
-    } catch (Throwable thrown) {
-      failed(thrown, null);
-      throw thrown;
-    }
+  private void run(@Nullable Throwable received, Runnable body) {
+    call(received, () -> { body.run(); return true; });
   }
 
-  private <R extends @Nullable Object> R call(@Nullable Throwable shown, Supplier<R> body) {
-    start(shown);
+  /** Calls the callback, which is given the failure {@code received} if that is not null. */
+  private <R extends @Nullable Object> R call(@Nullable Throwable received, Supplier<R> body) {
+    FailureIndex.markRead(chain, received);
     try {
       return body.get();
     } catch (Throwable thrown) {
-      failed(thrown, shown);
+      failed(thrown, received);
       throw thrown;
     }
   }
 
   /** Returns what to give the JDK for the stage whose outcome the derived one is to take. */
   private <R extends @Nullable Object> CompletionStage<R> follow(
-      CompletionStage<R> inner, @Nullable Throwable shown) {
+      CompletionStage<R> inner, @Nullable Throwable received) {
     CompletableFuture<R> future =
         inner instanceof PoolStage<R> ours ? ours : inner.toCompletableFuture();
     if (future instanceof PoolStage) {
@@ -282,39 +235,22 @@ final class StageStep {
     if (future.isDone() && !future.isCompletedExceptionally()) {
       return future;
     }
-    // Following the stage that this returns puts the record before any reader of the failure.
+    // The derived stage follows the new one, so the failure is recorded before anybody can read it.
     return future.whenComplete(
         (value, failure) -> {
-          if (failure != null) {
-            boolean cancelled = FailureIndex.causeOf(failure) instanceof CancellationException;
-            failed(failure, cancelled ? failure : shown);
+          if (failure != null
+              && !(FailureIndex.causeOf(failure) instanceof CancellationException)) {
+            failed(failure, received);
           }
         });
   }
 
-  private void start(@Nullable Throwable shown) {
-    PoolStage<?> from = source;
-    if (from != null) {
-      from.unlink();
-      source = null;
+  /** Records the derived stage's coming failure, unless a handler only rethrows what it received. */
+  private void failed(Throwable failure, @Nullable Throwable received) {
+    Throwable cause = FailureIndex.causeOf(failure);
+    boolean rethrown = received != null && FailureIndex.causeOf(received) == cause;
+    if (!rethrown && (derived == null || !derived.failureWillLeaveChain())) {
+      FailureIndex.record(chain.stages.owner.failures().unread, chain, callback, cause, true);
     }
-    PoolStage<?> other = second;
-    if (other != null) {
-      other.unlink();
-      second = null;
-    }
-    FailureIndex.markRead(chain, shown);
-  }
-
-  /** The derived stage is about to fail. That is recorded unless it only repeats {@code known}. */
-  private void failed(Throwable failure, @Nullable Throwable known) {
-    if (!unlinkDerived() && !FailureIndex.haveSameCause(failure, known)) {
-      chain.callbackFailed(callback, failure, failure);
-    }
-  }
-
-  private boolean unlinkDerived() {
-    PoolStage<?> stage = derived;
-    return stage != null && stage.unlinkAll();
   }
 }

@@ -82,8 +82,8 @@ public final class Stages {
           }
 
           @Override
-          protected void done() {
-            super.done();
+          protected void onDone() {
+            super.onDone();
             if (!task.isDone()) {
               helpers.callbacks.runOffDeadlineThread(() -> task.cancel(false));
             }

@@ -60,10 +60,8 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
 
   @Override
   protected void reportFailure(Object task, Throwable failure) {
-    owner()
-        .failures()
-        .events
-        .taskFailed(task, failure, Kind.THREW); // Else publish() has recorded it.
+    // If there is no listener, publish() has recorded the failure as unread.
+    owner().failures().events.taskFailed(task, failure, Kind.THREW);
   }
 
   @Override
@@ -103,8 +101,8 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   }
 
   @Override
-  protected void done() {
-    super.done();
+  protected void onDone() {
+    super.onDone();
     if (timeLimit != null) {
       timeLimit.cancel();
     }
@@ -120,7 +118,6 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   void publish(Object task) {
     Throwable failure = failureNow();
     if (isCancelled()) {
-      stage.unlinkAll();
       stage.failFromTask(new CancellationException("The task was cancelled"));
     } else if (failure == null) {
       stage.completeFromTask(result());
@@ -143,10 +140,9 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   }
 
   private void record(Object task, Throwable failure) {
-    boolean passedOn = stage.unlinkAll();
     FailureReporter failures = owner().failures();
-    if (!passedOn && !failures.events.hasFailureListener()) {
-      attach(FailureIndex.taskFailed(failures.unread, stage.chain, task, failure));
+    if (!failures.events.hasFailureListener() && !stage.failureWillLeaveChain()) {
+      keepUntilRead(FailureIndex.record(failures.unread, stage.chain, task, failure, false));
     }
   }
 

@@ -21,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * A future that a pool made. It knows its place in the queue, reports its failure, notices when
  * that is read, and lets the pool see who waits for it.
- *
- * <p>An override of {@code done()} calls {@code super.done()} first: that interrupts the task.
  */
 public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V>
     implements Locator {
@@ -73,10 +71,10 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     return slot;
   }
 
-  /** Returns what stands for this future in the queue: itself, or a wrapper. */
+  /** Returns its queue entry: this future, or a wrapper that runs it. */
   public abstract Runnable entry();
 
-  /** Sets what stands for it in the queue; null for itself. */
+  /** Sets its queue entry. Null means this future itself. */
   public abstract void setEntry(@Nullable Runnable wrapper);
 
   /** Returns the future that is queued for this one: itself, or a scheduler's timer. */
@@ -87,7 +85,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   /** Returns the submitted future that this one is or holds, if any. */
   public abstract @Nullable SubmittedFuture<?> submitted();
 
-  /** Returns how long until it may be taken from the queue out of turn; FOREVER for never. */
+  /** Returns how long until a spare thread may run it for a waiter, or FOREVER for never. */
   public long nanosUntilDue() {
     return 0;
   }
@@ -101,7 +99,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     return failureNow() == null ? Outcome.SUCCEEDED : Outcome.FAILED;
   }
 
-  /** Returns the task that a scheduler's {@code execute} may have put in here, until it has run. */
+  /** Returns the Runnable of a one-shot timer until that has run, and otherwise null. */
   public @Nullable Runnable executedTask() {
     return null;
   }
@@ -111,66 +109,52 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     return outcome();
   }
 
+  /**
+   * Interrupts the task if its outcome asks for that, and calls {@link #onDone}. A stage or a batch
+   * may be waiting for that call, so it is repeated if the heap is full. Only {@code cancel} throws
+   * the error instead, since its caller may be the one who has to free the memory.
+   */
   @Override
-  protected void set(V result) {
-    try {
-      super.set(result);
-    } catch (Error failure) {
-      repeatDone(failure);
+  protected final void done() {
+    while (true) {
+      try {
+        super.done();
+        onDone();
+        return;
+      } catch (Error failure) {
+        if (isCancelled() || !HeapGuard.pauseIfOutOfMemory(failure)) {
+          throw failure;
+        }
+      }
     }
   }
+
+  /** Called once the outcome is visible. It must be idempotent. */
+  protected abstract void onDone();
 
   @Override
   protected void setException(Throwable failure) {
     Object task = task();
     boolean wasDone = isDone();
-    try {
-      super.setException(failure);
-    } catch (Error fromDone) {
-      repeatDone(fromDone);
-    }
-    if (!wasDone && failureNow() == failure) {
-      for (int tries = 0; tries < REPORT_TRIES && !tryReport(task, failure); tries++) {
-        HeapGuard.awaitMemory();
-      }
-    }
-  }
-
-  /** Returns false if the heap was full. The future keeps the failure in any case. */
-  private boolean tryReport(Object task, Throwable failure) {
-    try {
-      reportFailure(task, failure);
-      return true;
-    } catch (Error fromReport) {
-      HeapGuard.throwUnlessOutOfMemory(fromReport);
-      return false;
-    }
-  }
-
-  /**
-   * Calls {@code done()} until it returns, if a full heap has cut it short: a stage or a batch may
-   * be waiting for it. In any other case it throws the error on.
-   */
-  private void repeatDone(Error failure) {
-    Error last = failure;
-    while (isDone() && HeapGuard.pauseIfOutOfMemory(last)) {
+    super.setException(failure);
+    // The future keeps the failure, so its report can be given up if the heap stays full.
+    for (int tries = 0; tries < REPORT_TRIES && !wasDone && failureNow() == failure; tries++) {
       try {
-        done();
+        reportFailure(task, failure);
         return;
-      } catch (Error again) {
-        last = again;
+      } catch (Error fromReport) {
+        HeapGuard.pauseOrThrow(fromReport);
       }
     }
-    throw last;
   }
 
-  /** Fails with what a hook, a decorator or a context threw, perhaps in place of its run. */
+  /** Fails with what a hook, a decorator or a context threw. The task may never have run. */
   public void failFromOutside(Throwable failure) {
     setException(failure);
     runSkipped();
   }
 
-  /** Notes that its decorator has failed, so that no run of it may follow. */
+  /** Notes that its decorator has thrown, and so may never call {@code run}. */
   public void runSkipped() {}
 
   /** Fails with something that has been reported already. */
@@ -183,7 +167,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   protected void reportFailure(Object task, Throwable failure) {
     FailureReporter failures = owner().failures();
     if (!failures.events.taskFailed(task, failure, Kind.THREW) && notice != READ) {
-      attach(failures.unread.add(task, failure));
+      keepUntilRead(failures.unread.add(task, failure));
     }
   }
 
@@ -195,11 +179,10 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
       won = failAndInterrupt(cause);
     } catch (Throwable thrown) {
       won = failureNow() == cause;
-      if (thrown instanceof Error error && HeapGuard.isOutOfMemory(error)) {
-        repeatDone(error);
-      } else {
-        owner().failures().events.userCodeThrew("Interrupting a thread", thrown);
+      if (!won && HeapGuard.isOutOfMemory(thrown)) {
+        throw thrown; // The deadline thread tries again.
       }
+      owner().failures().events.userCodeThrew("Interrupting a thread", thrown);
     }
     if (won) {
       owner().failures().countTimeout(kind);
@@ -219,7 +202,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     owner().failures().timedOut(task, cause, kind);
   }
 
-  /** Returns whether a time limit of its own has ended it, and so interrupted its thread. */
+  /** Returns whether the time-out given to {@code supply} has failed and interrupted it. */
   public boolean hasOwnTimeoutFired() {
     return false;
   }
@@ -242,7 +225,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   }
 
   /** Keeps the notice of its failure until that is read, which it may have been already. */
-  protected final void attach(UnreadFailures.Notice unread) {
+  protected final void keepUntilRead(UnreadFailures.Notice unread) {
     if (!NOTICE.compareAndSet(this, null, unread)) {
       unread.close();
     }

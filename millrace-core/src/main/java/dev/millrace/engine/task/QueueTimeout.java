@@ -7,23 +7,22 @@ import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The time by which a task must start. A future of ours fails then, even if every worker is stuck.
- * Any other task has nobody whom we could tell, so it runs late instead.
+ * Any other task has no future to fail, so it runs late instead.
+ *
+ * <p>A worker cancels this and then checks the time. If the cancellation came too late to stop the
+ * deadline thread, the time is up for the worker too, so the task never starts and then expires.
  */
 public final class QueueTimeout extends HelperTask {
-  /** Won either by the deadline thread or by whoever ends the wait. */
-  private final AtomicBoolean decided = new AtomicBoolean();
-
-  /** Whether the deadline thread has won. It is kept for a second call of {@link #run}. */
-  private boolean won;
-
   private final FailureReporter failures;
   private final @Nullable PoolFuture<?> future;
   private final long nanos;
+
+  /** Spares the repeated calls of {@link #cancel} a lock. A stale value does no harm. */
+  private boolean cancelled;
 
   public QueueTimeout(
       HelperExecutor deadlines,
@@ -51,27 +50,27 @@ public final class QueueTimeout extends HelperTask {
 
   @Override
   public void cancel() {
-    if (future != null && !decided.get() && decided.compareAndSet(false, true)) {
+    if (future != null && !cancelled) {
       super.cancel();
+      cancelled = true;
     }
   }
 
   @Override
   protected void run() {
-    won = won || decided.compareAndSet(false, true);
-    if (won && future != null) {
-      expire(future);
+    if (future != null) {
+      String after = Text.duration(nanos) + " in the queue";
+      future.timeOut(failures.newTimeout(after), Kind.QUEUE_TIMEOUT);
     }
   }
 
   /** Called by the thread that is about to run the task, after {@link #cancel}. */
   public void checkAtStart(Runnable task) {
-    // If the deadline thread has won, it may not have failed the future yet; but the time is up.
     if (!isDue()) {
       return;
     }
     if (future != null) {
-      expire(future);
+      run();
       return;
     }
     try {
@@ -79,9 +78,5 @@ public final class QueueTimeout extends HelperTask {
     } catch (Error failure) {
       HeapGuard.throwUnlessOutOfMemory(failure); // The task must run all the same.
     }
-  }
-
-  private void expire(PoolFuture<?> queued) {
-    queued.timeOut(failures.newTimeout(Text.duration(nanos) + " in the queue"), Kind.QUEUE_TIMEOUT);
   }
 }

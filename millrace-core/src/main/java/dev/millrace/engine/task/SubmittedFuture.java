@@ -10,19 +10,19 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   private final TaskOwner owner;
   private @Nullable Runnable wrapper;
 
-  /** The call that it is part of, if any. Set before it is submitted, and cleared when done. */
+  /** The bulk call that it is part of, if any. The group sets and clears this field. */
   public @Nullable TaskGroup group;
 
   /** In a scheduler, the timer that runs it. Set before that is queued, and cleared when done. */
   public @Nullable PoolFuture<?> timer;
 
   /**
-   * Whether a subclass's decorator carries it. That stays queued whatever becomes of this future,
-   * since it may have something to release. Set before it is queued.
+   * Whether a subclass has wrapped it in a decorator. The decorator stays queued if this future is
+   * cancelled, since it may have something to release. Set before it is queued.
    */
   boolean decorated;
 
-  /** Set by its submitter, who then checks whether it is done; done() does the reverse. */
+  /** Its submitter sets this and then reads the outcome; {@link #onDone} reads it after that. */
   public volatile boolean waitsForRoom;
 
   public SubmittedFuture(TaskOwner owner, Callable<V> task) {
@@ -62,7 +62,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     return carrier == null ? this : carrier;
   }
 
-  /** Notes that the user's code may queue the given task for it, at a place that nobody records. */
+  /** Notes that a handler may queue it as the given task, so that cancelling must search for it. */
   public final void mayBeQueuedAs(Runnable task) {
     if (!AgentContext.PRESENT) { // An agent's context is found through the entry.
       setEntry(task == this ? null : task);
@@ -70,7 +70,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     storedAt(this, 0);
   }
 
-  /** Returns whether a call of ours waits for it, and so it can never be left to the user. */
+  /** Returns whether the user never gets this future, so that only the pool can cancel it. */
   public boolean isHidden() {
     TaskGroup call = group;
     return call != null && call.hidesFutures();
@@ -113,7 +113,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     }
   }
 
-  /** Returns whether it has a time limit that starts before it is queued. */
+  /** Returns whether {@code supply} gave it a time-out, which may pass before it is queued. */
   public boolean hasOwnTimeout() {
     return false;
   }
@@ -124,24 +124,20 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   }
 
   @Override
-  protected void done() {
-    super.done();
+  protected void onDone() {
     if (outcome() != Outcome.SUCCEEDED) {
       leaveQueue();
     }
-    TaskGroup call = group;
     AgentContext.release(entry());
     storedAt(null, 0);
     setEntry(null);
     timer = null;
-    if (call != null) {
-      call.add(this);
-      group = null; // Only now, since this method is called again if the heap was full.
-      call.countEnded(this);
+    if (group != null) {
+      group.taskEnded(this);
     }
   }
 
-  /** Returns whether its entry still gets its turn if this future ends first. */
+  /** Returns whether its entry must still pass through a worker if this future ends first. */
   public final boolean staysQueued() {
     return decorated || owner.hooksSeeAll();
   }

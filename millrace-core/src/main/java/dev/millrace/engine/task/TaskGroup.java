@@ -6,16 +6,13 @@ public interface TaskGroup {
   boolean hidesFutures();
 
   /**
-   * Finds a place for a task that the pool was too full for. Returns false to leave it to the
-   * overload policy, or, having cancelled it, because the call is over.
+   * Waits for room for a task that the pool was too full for. Returns false if the overload policy
+   * is to deal with it, or if the call is over, in which case the task has been cancelled.
    *
-   * @param patient whether to wait even when no task of this call could make room by ending
+   * @param mayWaitAlone whether to wait even when no other task of this call is in flight
    */
-  boolean feed(Runnable entry, boolean patient);
+  boolean feed(Runnable entry, boolean mayWaitAlone);
 
-  /** The first step of a task's end. It comes before any task is cancelled for that outcome. */
-  void add(SubmittedFuture<?> future);
-
-  /** The second step, which allocates nothing. */
-  void countEnded(SubmittedFuture<?> future);
+  /** Records a task's end and clears its group. It changes nothing if it runs out of memory. */
+  void taskEnded(SubmittedFuture<?> future);
 }

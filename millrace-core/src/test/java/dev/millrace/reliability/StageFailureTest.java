@@ -23,6 +23,7 @@ import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -113,6 +114,59 @@ class StageFailureTest extends PoolFixture {
 
     collected(later);
     assertThat(head).isDone();
+  }
+
+  @Test
+  void finishedStageDoesNotRetainOneThatWasComposedOfIt() {
+    MillraceExecutor pool = open(builder().threads(1));
+    CompletableFuture<String> source = pool.supply(() -> "ran");
+    resultOf(source);
+    Gate gate = occupy(pool);
+    CompletableFuture<String> inner = pool.supply(() -> "inner");
+    CompletableFuture<String> composed = source.thenCompose(result -> inner);
+    gate.open();
+    assertThat(resultOf(composed)).isEqualTo("inner");
+
+    WeakReference<Object> later = new WeakReference<>(composed);
+    composed = null;
+
+    collected(later);
+    assertThat(inner).isDone();
+  }
+
+  @Test
+  void handlerOfTheFirstStageGetsTheBareFailureAndALaterOneGetsItWrapped() {
+    var first = open(builder()).supply(failing(boom));
+
+    assertThat(resultOf(first.<Throwable>handle((result, failure) -> failure))).isSameAs(boom);
+    assertThat(resultOf(first.thenRun(NOTHING).<Throwable>handle((result, failure) -> failure)))
+        .isExactlyInstanceOf(CompletionException.class)
+        .cause()
+        .isSameAs(boom);
+  }
+
+  @Test
+  void failureThatComesBackThroughAPlainFutureIsLoggedOnce() {
+    MillraceExecutor pool = open(builder().threads(1));
+    CompletableFuture<String> source = pool.supply(() -> "ran");
+    resultOf(source);
+    Gate gate = occupy(pool);
+    var inner = pool.supply(failing(boom));
+
+    source.thenCompose(result -> completedFuture(1).thenCompose(one -> inner));
+    gate.open();
+
+    assertThat(loggedBy(pool)).containsExactly(boom);
+  }
+
+  @Test
+  void whatWhenCompleteThrowsIsLoggedAlthoughTheEarlierFailureIsRead() {
+    MillraceExecutor pool = open(builder().threads(1));
+
+    var observed = pool.supply(failing(other)).whenComplete((result, failure) -> explode());
+
+    assertThat(failureOf(observed)).isSameAs(other);
+    assertThat(loggedBy(pool)).containsExactly(boom);
   }
 
   @Test

@@ -69,6 +69,7 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
       return null;
     }
     untaken--;
+    assert untaken >= 0 : "A task ended twice";
     return (SubmittedFuture<T>) ended.remove();
   }
 
@@ -78,7 +79,11 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   }
 
   private boolean tryAcquire(long nanos) throws InterruptedException {
-    return endedPermits.tryAcquire(nanos, TimeUnit.NANOSECONDS);
+    if (nanos != Deadline.FOREVER) {
+      return endedPermits.tryAcquire(nanos, TimeUnit.NANOSECONDS);
+    }
+    endedPermits.acquire(); // A thread dump should show an untimed wait as one.
+    return true;
   }
 
   private boolean includes(QueuedTask child) {
@@ -117,7 +122,8 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
 
   @Override
   public void taskEnded(SubmittedFuture<?> future) {
-    // First, since it allocates, and so that it precedes the tasks that are cancelled because of it.
+    // First, since it allocates, and so that it precedes the tasks that are cancelled because of
+    // it.
     ended.add(future);
     future.group = null;
     boolean succeeded = future.outcome() == Outcome.SUCCEEDED;

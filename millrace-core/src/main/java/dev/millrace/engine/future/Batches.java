@@ -4,6 +4,7 @@ import dev.millrace.engine.admission.BlockingSubmit;
 import dev.millrace.engine.admission.Placement;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.future.Batch.Goal;
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.RunnableFuture;
@@ -52,6 +54,7 @@ public final class Batches {
     this.placement = placement;
     this.blocking = blocking;
     this.submissions = submissions;
+    Preload.beforeFirstUse(Batch.class, Goal.class, ConcurrentLinkedQueue.class);
   }
 
   /** Runs all the tasks; at a time-out or an exception, cancels those that have not ended. */
@@ -80,6 +83,7 @@ public final class Batches {
     return new ArrayList<>(futures);
   }
 
+  /** Waits for a future from a subclass's {@code newTaskFor}, which no batch can track. */
   private static void awaitForeign(Future<?> future, Deadline deadline)
       throws InterruptedException {
     try {

@@ -28,7 +28,7 @@ final class ForEach<T extends @Nullable Object> {
   private final Thread caller = Thread.currentThread();
 
   /** The items in flight, oldest first. Only the caller uses it. */
-  private final Map<Future<?>, Item> inFlight = new LinkedHashMap<>();
+  private final Map<SubmittedFuture<?>, Item> inFlight = new LinkedHashMap<>();
 
   // An item raises the count and then reads the flag. The caller sets the flag and then reads the
   // count. So either the item does not start, or the caller waits for it.

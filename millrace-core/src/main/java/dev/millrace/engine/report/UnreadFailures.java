@@ -1,20 +1,25 @@
 package dev.millrace.engine.report;
 
-import dev.millrace.engine.report.FailureIndex.Origin;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.internal.support.Text;
+import dev.millrace.internal.support.WeakIdentityMap;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The failures of futures and stages that nobody has read yet. Those still here after five seconds,
- * or at termination, are reported. This object's monitor guards it and the notices filed in it.
+ * or at termination, are reported. This object's monitor guards the pending entries.
+ *
+ * <p>A future keeps the {@link Notice} of its failure. A stage's failure spreads to other stages,
+ * even of other pools, and the JDK passes the same {@link CompletionException} to all of them. So
+ * that exception is the key by which any of those stages finds the notice.
  */
 public final class UnreadFailures {
   /** A little under five seconds, which leaves the housekeeper time to notice. */
@@ -25,67 +30,45 @@ public final class UnreadFailures {
 
   private static final long WINDOW_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
+  /** Guarded by this class's monitor, which is taken before an instance's. */
+  private static final WeakIdentityMap<Entry> OF_STAGES = new WeakIdentityMap<>();
+
   private final EventDispatcher events;
   private final PoolLog log;
-  private final Set<Notice> pending = new LinkedHashSet<>();
-  private @Nullable Notice shared;
+  private final Set<Entry> pending = new LinkedHashSet<>();
 
-  /** One failure in detail, or a number of them with none. It is open until read or reported. */
-  public static final class Notice {
-    private final long since = System.nanoTime();
+  /** The latest of the entries that only count. */
+  private @Nullable Entry counter;
 
-    /** True for a callback's failure. The listener has already heard of a task's. */
-    private final boolean tellsListener;
+  /** A recorded failure. */
+  public interface Notice {
+    /** Notes that the failure has been read. Call it once at most. */
+    void close();
+  }
 
-    /** Set while it is among the pending ones. */
-    private volatile @Nullable UnreadFailures owner;
+  /** One failure with its task and cause, or a count of several without. */
+  private static final class Entry implements Notice {
+    final long since = System.nanoTime();
 
-    /** The pending notice that counts this one, if there was no room for its detail. */
-    private volatile @Nullable Notice countedIn;
+    /** Null once it is no longer pending. */
+    volatile @Nullable UnreadFailures owner;
 
-    private volatile @Nullable Origin origin;
-    private @Nullable Object task;
-    private @Nullable Throwable cause;
-    private long failures;
+    @Nullable Object task;
+    @Nullable Throwable cause;
+    boolean tellsListener;
+    long unread;
 
-    Notice(
-        @Nullable Object task,
-        @Nullable Throwable cause,
-        @Nullable Origin origin,
-        boolean tellsListener) {
-      this.task = task;
-      this.cause = cause;
-      this.origin = origin;
-      this.tellsListener = tellsListener;
-    }
-
-    boolean isOpen() {
-      return holder() != null;
-    }
-
-    /** Returns whether the failure could have spread to a stage of the reader's. */
-    boolean canShowIn(Origin reader) {
-      Origin own = origin;
-      return own == null || own.canShowIn(reader);
-    }
-
+    @Override
     public void close() {
-      UnreadFailures holder = holder();
-      if (holder != null) {
-        holder.remove(this);
+      UnreadFailures pool = owner;
+      if (pool != null) {
+        pool.countRead(this);
       }
     }
 
-    private @Nullable UnreadFailures holder() {
-      Notice count = countedIn;
-      return count == null ? owner : count.owner;
-    }
-
-    /** A future or an exception that somebody keeps may outlive the notice. */
-    private void clear() {
+    /** A future or an exception that somebody keeps may outlive the entry. */
+    void clear() {
       owner = null;
-      countedIn = null;
-      origin = null;
       task = null;
       cause = null;
     }
@@ -98,54 +81,58 @@ public final class UnreadFailures {
 
   /** Records the failure of a future, which is to close the notice when that is read. */
   public Notice add(Object task, Throwable cause) {
-    Notice filed = file(new Notice(task, cause, null, false), null);
-    scheduleReport();
-    return filed;
-  }
-
-  void scheduleReport() {
+    Notice notice = count(task, cause, false);
     log.flushLater(this);
+    return notice;
   }
 
   /**
-   * Opens a notice and returns it; the caller then calls {@link #scheduleReport}. One that is only
-   * counted joins {@code sameCause} if it can, so that one exception thrown without end takes
-   * bounded memory.
+   * Records the failure of a stage, unless that very {@code key} is unread already.
+   *
+   * @param tellsListener whether the failure listener, if there is one, has yet to hear of it
    */
-  synchronized Notice file(Notice notice, @Nullable Notice sameCause) {
-    if (pending.size() < MAX_DETAILED) {
-      notice.owner = this;
-      pending.add(notice);
-      return notice;
-    }
-    Notice count = sharedNotice();
-    Notice filed = sameCause != null && sameCause.countedIn == count ? sameCause : notice;
-    notice.clear();
-    filed.countedIn = count;
-    filed.failures++;
-    count.failures++;
-    return filed;
-  }
-
-  private Notice sharedNotice() {
-    if (shared == null || shared.owner == null || System.nanoTime() - shared.since > WINDOW_NANOS) {
-      shared = new Notice(null, null, null, false);
-      shared.owner = this;
-      pending.add(shared);
-    }
-    return shared;
-  }
-
-  private synchronized void remove(Notice notice) {
-    Notice count = notice.countedIn;
-    if (count != null) {
-      count.failures -= notice.failures;
-      if (count.failures == 0) {
-        remove(count);
+  public void add(Object task, Throwable cause, CompletionException key, boolean tellsListener) {
+    synchronized (UnreadFailures.class) {
+      Entry earlier = OF_STAGES.get(key);
+      if (earlier == null || earlier.owner == null) {
+        OF_STAGES.put(key, count(task, cause, tellsListener));
       }
     }
-    pending.remove(notice);
-    notice.clear();
+    log.flushLater(this);
+  }
+
+  /** Notes that a stage has shown this exception to somebody. */
+  public static synchronized void markRead(CompletionException key) {
+    Entry entry = OF_STAGES.get(key);
+    if (entry != null) {
+      OF_STAGES.remove(key);
+      entry.close();
+    }
+  }
+
+  private synchronized Entry count(Object task, Throwable cause, boolean tellsListener) {
+    Entry entry = counter;
+    if (pending.size() < MAX_DETAILED) {
+      entry = new Entry();
+      entry.task = task;
+      entry.cause = cause;
+      entry.tellsListener = tellsListener;
+    } else if (entry == null || entry.owner == null || age(entry) > WINDOW_NANOS) {
+      entry = new Entry();
+      counter = entry;
+    }
+    entry.owner = this;
+    entry.unread++;
+    pending.add(entry);
+    return entry;
+  }
+
+  private synchronized void countRead(Entry entry) {
+    assert entry.unread > 0 : "A notice was closed twice";
+    if (--entry.unread == 0) {
+      pending.remove(entry);
+      entry.clear();
+    }
   }
 
   synchronized boolean isEmpty() {
@@ -153,41 +140,43 @@ public final class UnreadFailures {
   }
 
   public synchronized boolean anyOverdue() {
-    return !pending.isEmpty() && isOverdue(pending.iterator().next());
+    return !pending.isEmpty() && age(pending.iterator().next()) >= GRACE_NANOS;
   }
 
-  private static boolean isOverdue(Notice notice) {
-    return System.nanoTime() - notice.since >= GRACE_NANOS;
+  private static long age(Entry entry) {
+    return System.nanoTime() - entry.since;
   }
 
   /** Reports the overdue failures, or all. */
   public void report(boolean all) {
     List<Runnable> messages = new ArrayList<>();
     synchronized (this) {
-      for (Iterator<Notice> notices = pending.iterator(); notices.hasNext(); ) {
-        Notice notice = notices.next();
-        if (all || isOverdue(notice)) {
-          messages.add(message(notice));
-          notice.clear();
-          notices.remove();
+      for (Iterator<Entry> entries = pending.iterator(); entries.hasNext(); ) {
+        Entry entry = entries.next();
+        if (all || age(entry) >= GRACE_NANOS) {
+          messages.add(message(entry));
+          entry.clear();
+          entries.remove();
         }
       }
     }
     messages.forEach(Runnable::run);
     if (!messages.isEmpty()) {
-      FailureIndex.purge();
+      synchronized (UnreadFailures.class) {
+        OF_STAGES.removeIf(entry -> entry.owner == null);
+      }
     }
   }
 
-  private Runnable message(Notice notice) {
-    Object task = notice.task;
-    Throwable cause = notice.cause;
-    long failures = notice.failures;
+  private Runnable message(Entry entry) {
+    Object task = entry.task;
+    Throwable cause = entry.cause;
+    long failures = entry.unread;
     if (task == null || cause == null) {
       return () -> log.suppress(Topic.UNREAD, failures);
     }
     return () -> {
-      if (!notice.tellsListener || !events.taskFailed(task, cause, Kind.THREW)) {
+      if (!entry.tellsListener || !events.taskFailed(task, cause, Kind.THREW)) {
         log.warn(
             Topic.UNREAD,
             () -> "has a failure that is not yet collected from its future: " + Text.oneLine(task),

@@ -3,6 +3,7 @@ package dev.millrace.engine.stage;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -15,14 +16,14 @@ import org.jspecify.annotations.Nullable;
  * completes a derived stage without calling any method that a subclass could override, so wrapping
  * the arguments is the only way to learn that a callback threw or that its task was dropped.
  */
-final class DerivingStage<T extends @Nullable Object> extends PoolStage<T> {
-  DerivingStage(StageChain chain, boolean isRoot) {
-    super(chain, isRoot);
+class DerivingStage<T extends @Nullable Object> extends PoolStage<T> {
+  DerivingStage(Stages stages, AtomicReference<@Nullable SuppliedFuture<?>> task) {
+    super(stages, task);
   }
 
   @Override
   public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-    return new DerivingStage<>(chain, false);
+    return new DerivingStage<>(stages, task);
   }
 
   /** orTimeout and completeOnTimeout cancel their timer in a callback that reads no failure. */
@@ -33,10 +34,7 @@ final class DerivingStage<T extends @Nullable Object> extends PoolStage<T> {
 
   @Override
   public CompletableFuture<T> copy() {
-    markInUse();
-    CompletableFuture<T> copy = super.copy();
-    linkTo((PoolStage<?>) copy);
-    return copy;
+    return thenApply(result -> result);
   }
 
   @Override

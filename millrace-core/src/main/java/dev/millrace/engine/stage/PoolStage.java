@@ -1,12 +1,13 @@
 package dev.millrace.engine.stage;
 
-import dev.millrace.engine.report.FailureIndex;
+import dev.millrace.engine.report.UnreadFailures;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -14,86 +15,52 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code supply} returns, which is the root of a chain, and every stage derived from that.
+ * The stage that {@code supply} returns, which is the root of a chain, or one derived from that.
  *
- * <p>The pool sees who waits for one, and whether its failure is read; see {@link FailureIndex}.
- * Completing the root from outside cancels the task. No stage refers to an earlier one, so a chain
- * that is extended for ever keeps nothing that has finished.
+ * <p>The pool sees who waits for it, and whether its failure is read. No stage refers to an earlier
+ * one, so a chain that is extended for ever keeps nothing that has finished.
  */
 abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T> {
   private static final VarHandle WAITING =
       Fields.handle(MethodHandles.lookup(), "waiting", int.class);
   private static final Reference<PoolStage<?>> NO_STAGE = new WeakReference<>(null);
 
-  final StageChain chain;
-  private final boolean isRoot;
+  final Stages stages;
+
+  /** The chain's task. It is cleared once the root is done, so that no stage keeps it reachable. */
+  final AtomicReference<@Nullable SuppliedFuture<?>> task;
 
   /** The threads in get() or join(), which the superclass counts among the dependents. */
   private volatile int waiting;
 
   /**
    * Null until one of our methods adds a dependent. Then it is the latest derived stage that a
-   * failure of this one would spread to, or NO_STAGE. It is weak, so a finished stage keeps no later
-   * one reachable. A stale value costs a needless warning at worst, so only the change from null is
-   * ordered: it precedes the atomic push of the dependent.
+   * failure of this one would spread to, or NO_STAGE. It is weak, so a finished stage keeps no
+   * later one reachable. A stale value costs a needless warning at worst, so only the change from
+   * null is ordered: it precedes the atomic push of the dependent.
    */
   private @Nullable Reference<PoolStage<?>> next;
 
-  /** A holder, since most programs never need it. */
-  private static final class Callers {
-    static final StackWalker WALKER =
-        StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+  PoolStage(Stages stages, AtomicReference<@Nullable SuppliedFuture<?>> task) {
+    this.stages = stages;
+    this.task = task;
   }
 
-  PoolStage(StageChain chain, boolean isRoot) {
-    this.chain = chain;
-    this.isRoot = isRoot;
+  /** Wraps a failure as the JDK would. It then passes that very object to every later stage. */
+  static CompletionException wrap(Throwable failure) {
+    try {
+      return failure instanceof CompletionException same ? same : new CompletionException(failure);
+    } catch (RuntimeException fromToString) {
+      return new CompletionException(failure.getClass().getName(), failure);
+    }
   }
 
   final boolean hasCallbacks() {
     return getNumberOfDependents() > waiting;
-  }
-
-  // Completing
-
-  final void completeFromTask(T result) {
-    super.complete(result);
-  }
-
-  final void failFromTask(Throwable failure) {
-    super.completeExceptionally(failure);
-  }
-
-  @Override
-  public boolean complete(T result) {
-    return endsTask(super.complete(result));
-  }
-
-  @Override
-  public boolean completeExceptionally(Throwable failure) {
-    return endsTask(super.completeExceptionally(failure));
-  }
-
-  @Override
-  public boolean cancel(boolean mayInterruptIfRunning) {
-    SuppliedFuture<?> task = isRoot ? chain.task : null;
-    if (task != null) {
-      // The task first, so that it does not run on while this stage's callbacks do.
-      task.cancel(mayInterruptIfRunning);
-      task.publish(task.task()); // If it has just ended in another way, that stands.
-    }
-    return super.cancel(mayInterruptIfRunning);
-  }
-
-  private boolean endsTask(boolean completed) {
-    SuppliedFuture<?> task = isRoot ? chain.task : null;
-    if (completed && task != null) {
-      task.cancel(true);
-    }
-    return completed;
   }
 
   // Foreign dependents: plain CompletableFutures. A failure that passes into one counts as read.
@@ -134,7 +101,8 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
   @Override
   public CompletableFuture<T> toCompletableFuture() {
     boolean mayFail = !isDone() || isCompletedExceptionally();
-    if (mayFail && Callers.WALKER.getCallerClass().getNestHost() == CompletableFuture.class) {
+    StackWalker stack = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+    if (mayFail && stack.getCallerClass().getNestHost() == CompletableFuture.class) {
       markReadWhenFailed();
     }
     return this;
@@ -148,10 +116,20 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
 
   @SuppressWarnings("FutureReturnValueIgnored") // It fails only if this stage does.
   final void markReadWhenFailed() {
-    super.whenComplete((result, failure) -> FailureIndex.markRead(chain, failure));
+    super.whenComplete((result, failure) -> read(failure));
   }
 
   // Reading
+
+  /**
+   * Marks this stage's failure, if any, as read. Returns the exception that a handler is to get.
+   */
+  @Nullable Throwable read(@Nullable Throwable failure) {
+    if (failure instanceof CompletionException key) {
+      UnreadFailures.markRead(key);
+    }
+    return failure;
+  }
 
   @Override
   public T get() throws InterruptedException, ExecutionException {
@@ -169,12 +147,10 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
   }
 
   private T outcome() throws InterruptedException, ExecutionException {
-    try {
-      return super.get();
-    } catch (ExecutionException failed) {
-      FailureIndex.markRead(chain, failed.getCause());
-      throw failed;
+    if (isCompletedExceptionally() && !isCancelled()) {
+      markReadWhenFailed();
     }
+    return super.get();
   }
 
   @Override
@@ -199,8 +175,7 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     try {
       return super.getNow(valueIfAbsent);
     } catch (CompletionException failed) {
-      FailureIndex.markRead(chain, failed);
-      throw failed;
+      throw wrap(Objects.requireNonNull(read(failed)));
     }
   }
 
@@ -220,9 +195,9 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     if (isDone()) {
       return true;
     }
-    SuppliedFuture<?> task = chain.task;
-    return chain.stages.owner.await(
-        task == null || task.isDone() ? null : task, nanos, () -> !isDone(), this::park);
+    SuppliedFuture<?> first = task.get();
+    return stages.owner.await(
+        first == null || first.isDone() ? null : first, nanos, () -> !isDone(), this::park);
   }
 
   private boolean park(long nanos) throws InterruptedException {

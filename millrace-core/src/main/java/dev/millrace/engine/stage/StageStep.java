@@ -1,12 +1,12 @@
 package dev.millrace.engine.stage;
 
-import dev.millrace.engine.report.FailureIndex;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.support.Text;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
  * Wraps the arguments of one call that derives a stage: its callback, executor and second stage.
  *
  * <p>It records what the callback throws or the executor refuses, marks a failure that the callback
- * is shown as read, and cancels the derived stage if the executor drops the callback's task. Each
- * wrapper throws what it caught, so the derived stage ends as it would have without.
+ * receives as read, and cancels the derived stage if the executor drops the callback's task. A
+ * failure is recorded before the derived stage holds it, so no reader can come first.
  */
 final class StageStep {
-  private final StageChain chain;
+  private final Stages stages;
   private final Object callback;
 
   // The stages that the derived one depends on. They are cleared once they are linked to it.
@@ -78,7 +78,7 @@ final class StageStep {
 
   StageStep(PoolStage<?> source, Object callback) {
     this.callback = Objects.requireNonNull(callback, "callback");
-    this.chain = source.chain;
+    this.stages = source.stages;
     this.source = source;
     source.markInUse();
   }
@@ -115,9 +115,6 @@ final class StageStep {
       return other;
     }
     ours.markInUse();
-    if (ours.chain != chain) {
-      ours.chain.feedsAnother = true;
-    }
     PoolStage<?> to = derived;
     if (to != null) {
       ours.linkTo(to);
@@ -137,12 +134,12 @@ final class StageStep {
     PoolStage<?> from = Objects.requireNonNull(source);
     return completion -> {
       try {
-        chain.stages.execute(executor, new Task(completion));
+        stages.execute(executor, new Task(completion));
       } catch (Throwable refusal) {
-        if (from != derived) { // Otherwise this is completeAsync, which throws it to its caller.
-          failed(refusal, null);
+        if (from == derived) {
+          throw refusal; // This is completeAsync, which throws it to its caller.
         }
-        throw refusal;
+        throw failed(refusal, null);
       }
       if (handlesFailure && from.isCompletedExceptionally()) {
         from.markReadWhenFailed(); // Now, since the handler may be queued for long.
@@ -158,11 +155,11 @@ final class StageStep {
   }
 
   <A extends @Nullable Object> Consumer<A> consumer(Consumer<A> consumer) {
-    return value -> run(null, () -> consumer.accept(value));
+    return value -> run(() -> consumer.accept(value));
   }
 
   Runnable runnable(Runnable action) {
-    return () -> run(null, action);
+    return () -> run(action);
   }
 
   <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object>
@@ -172,7 +169,7 @@ final class StageStep {
 
   <A extends @Nullable Object, B extends @Nullable Object> BiConsumer<A, B> biConsumer(
       BiConsumer<A, B> consumer) {
-    return (first, second) -> run(null, () -> consumer.accept(first, second));
+    return (first, second) -> run(() -> consumer.accept(first, second));
   }
 
   <A extends @Nullable Object, R extends @Nullable Object> Function<A, CompletionStage<R>> composer(
@@ -189,13 +186,14 @@ final class StageStep {
 
   <A extends @Nullable Object, R extends @Nullable Object> BiFunction<A, Throwable, R> handler(
       BiFunction<A, Throwable, R> handler) {
-    handlesFailure = true;
-    return (value, failure) -> call(failure, () -> handler.apply(value, failure));
+    PoolStage<?> from = sourceOfHandler();
+    return (value, failure) -> call(failure, () -> handler.apply(value, from.read(failure)));
   }
 
   <R extends @Nullable Object> Function<Throwable, R> recovery(Function<Throwable, R> handler) {
-    handlesFailure = true;
-    return failure -> call(failure, () -> handler.apply(failure));
+    PoolStage<?> from = sourceOfHandler();
+    return failure ->
+        call(failure, () -> handler.apply(Objects.requireNonNull(from.read(failure))));
   }
 
   <R extends @Nullable Object> Function<Throwable, CompletionStage<R>> composedRecovery(
@@ -205,22 +203,39 @@ final class StageStep {
 
   <A extends @Nullable Object> BiConsumer<A, Throwable> observer(
       BiConsumer<A, ? super Throwable> observer) {
-    handlesFailure = true;
-    return (value, failure) -> run(failure, () -> observer.accept(value, failure));
+    PoolStage<?> from = sourceOfHandler();
+    return (value, failure) -> {
+      try {
+        observer.accept(value, from.read(failure));
+      } catch (Throwable thrown) {
+        CompletionException wrapper = failed(thrown, failure);
+        if (failure == null) {
+          throw wrapper;
+        }
+        throw thrown; // The derived stage keeps the earlier failure, and the JDK suppresses this.
+      }
+    };
   }
 
-  private void run(@Nullable Throwable received, Runnable body) {
-    call(received, () -> { body.run(); return true; });
+  private PoolStage<?> sourceOfHandler() {
+    handlesFailure = true;
+    return Objects.requireNonNull(source);
+  }
+
+  private void run(Runnable body) {
+    try {
+      body.run();
+    } catch (Throwable thrown) {
+      throw failed(thrown, null);
+    }
   }
 
   /** Calls the callback, which is given the failure {@code received} if that is not null. */
   private <R extends @Nullable Object> R call(@Nullable Throwable received, Supplier<R> body) {
-    FailureIndex.markRead(chain, received);
     try {
       return body.get();
     } catch (Throwable thrown) {
-      failed(thrown, received);
-      throw thrown;
+      throw failed(thrown, received);
     }
   }
 
@@ -235,22 +250,34 @@ final class StageStep {
     if (future.isDone() && !future.isCompletedExceptionally()) {
       return future;
     }
-    // The derived stage follows the new one, so the failure is recorded before anybody can read it.
-    return future.whenComplete(
-        (value, failure) -> {
-          if (failure != null
-              && !(FailureIndex.causeOf(failure) instanceof CancellationException)) {
-            failed(failure, received);
+    return future.exceptionally(
+        failure -> {
+          if (causeOf(failure) instanceof CancellationException) {
+            throw PoolStage.wrap(failure);
           }
+          // A plain wrapper is replaced, since it may be the key of an earlier stage of ours.
+          boolean plain = failure.getClass() == CompletionException.class;
+          throw failed(
+              plain ? new CompletionException(failure.getMessage(), failure.getCause()) : failure,
+              received);
         });
   }
 
-  /** Records the derived stage's coming failure, unless a handler only rethrows what it received. */
-  private void failed(Throwable failure, @Nullable Throwable received) {
-    Throwable cause = FailureIndex.causeOf(failure);
-    boolean rethrown = received != null && FailureIndex.causeOf(received) == cause;
-    if (!rethrown && (derived == null || !derived.failureWillLeaveChain())) {
-      FailureIndex.record(chain.stages.owner.failures().unread, chain, callback, cause, true);
+  /**
+   * Returns the exception with which the derived stage is to fail. It is recorded, unless it only
+   * repeats what a handler has received.
+   */
+  private CompletionException failed(Throwable failure, @Nullable Throwable received) {
+    CompletionException wrapper = PoolStage.wrap(failure);
+    boolean repeats = received != null && causeOf(received) == causeOf(failure);
+    if (!repeats && (derived == null || !derived.failureWillLeaveChain())) {
+      stages.owner.failures().unread.add(callback, causeOf(failure), wrapper, true);
     }
+    return wrapper;
+  }
+
+  private static Throwable causeOf(Throwable failure) {
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
+    return cause != null ? causeOf(cause) : failure;
   }
 }

@@ -3,9 +3,7 @@ package dev.millrace.engine.stage;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.Helpers;
-import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.Preload;
-import dev.millrace.engine.report.FailureIndex;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.SubmittedFuture;
@@ -28,11 +26,11 @@ public final class Stages {
   private final RunState state;
   private final TaskCompletion completion;
 
-  private record TimedOut(long since, Runnable complete) {}
-
-  /** Each is added before the post that takes one, so no post finds it empty. Guarded by itself. */
+  /**
+   * Completions of timed-out stages. Each is followed by a post that takes one. Guarded by itself.
+   */
   @SuppressWarnings("JdkObsolete") // No other deque is left whole by running out of memory.
-  private final Deque<TimedOut> timedOut = new LinkedList<>();
+  private final Deque<Runnable> timedOut = new LinkedList<>();
 
   public Stages(
       RunState state,
@@ -45,12 +43,12 @@ public final class Stages {
     this.owner = owner;
     this.completion = completion;
     this.submissions = submissions;
-    Preload.beforeFirstUse(PoolStage.class, FailureIndex.class);
+    Preload.beforeFirstUse(PoolStage.class);
   }
 
   /** Submits a task whose stage the pool always completes, with a time limit or with 0 for none. */
   public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task, long nanos) {
-    SuppliedFuture<T> future = new SuppliedFuture<>(this, task);
+    SuppliedFuture<T> future = new SuppliedFuture<>(this, task, nanos);
     if (helpers.callbacks.isBackedUp()) {
       completion.end(future, Outcome.REJECTED);
       throw new RejectedExecutionException(
@@ -58,7 +56,7 @@ public final class Stages {
               + " refused a task: the callbacks of over 10,000 stages that timed out are waiting"
               + " for a thread. Find out what earlier callbacks are blocked on.");
     }
-    future.submit(nanos);
+    future.submit();
     return future.stage;
   }
 
@@ -92,8 +90,9 @@ public final class Stages {
   }
 
   /**
-   * For the deadline thread: has a stage completed on a helper. That goes for one without callbacks
-   * too, since a callback can be attached at any moment; but it does not queue behind the others.
+   * Moves the completion of a stage off the deadline thread. A stage with no callbacks is moved
+   * too, since one can be attached at any moment, but it does not queue behind those that have
+   * some.
    */
   void completeLater(PoolStage<?> stage, Runnable complete) {
     if (!stage.hasCallbacks()) {
@@ -102,21 +101,19 @@ public final class Stages {
     }
     Runnable post = this::completeOne; // Allocated first, so that no entry is left without one.
     synchronized (timedOut) {
-      timedOut.add(new TimedOut(System.nanoTime(), complete));
+      timedOut.add(complete);
     }
     helpers.callbacks.post(post);
   }
 
   /**
-   * Takes them in order while the helpers keep up, and otherwise newest first. A callback that
-   * blocks a helper is often waiting for a later time-out. In order, that would be reached only
-   * with a thread for every callback ahead of it.
+   * Takes the newest. A callback that blocks a helper is often waiting for a later time-out. In
+   * order of arrival, that would be reached only with a thread for every callback ahead of it.
    */
   private void completeOne() {
     Runnable complete;
     synchronized (timedOut) {
-      boolean late = System.nanoTime() - timedOut.getFirst().since() > Maintenance.TICK_NANOS;
-      complete = (late ? timedOut.removeLast() : timedOut.removeFirst()).complete();
+      complete = timedOut.removeLast();
     }
     while (true) {
       try {

@@ -2,8 +2,7 @@ package dev.millrace.engine.stage;
 
 import dev.millrace.engine.future.ComparableFuture;
 import dev.millrace.engine.helper.HelperTask;
-import dev.millrace.engine.report.FailureIndex;
-import dev.millrace.engine.report.FailureReporter;
+import dev.millrace.engine.report.UnreadFailures;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
@@ -12,41 +11,93 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** The task behind {@code supply}. However it ends, it completes the caller's stage. */
 final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<V> {
-  final PoolStage<V> stage;
+  final Root<V> stage;
 
-  /** Set before it is submitted. */
-  private @Nullable HelperTask timeLimit;
+  /** The limit on waiting and running together, if there is one. */
+  private final @Nullable HelperTask timeLimit;
+
+  /** Whether its failure has been recorded. Guarded by the monitor of {@code stage.task}. */
+  private boolean recorded;
 
   private volatile boolean started;
 
   /** The failure, if it is the caller's own time-out and not one of the pool's. */
   private volatile @Nullable TimeoutException ownTimeout;
 
-  SuppliedFuture(Stages stages, Callable<V> task) {
-    super(stages.owner, task, task instanceof Comparable<?> key ? key : null);
-    stage = new DerivingStage<>(new StageChain(stages, this), true);
+  /** The caller's stage. Completing it from outside cancels the task. */
+  static final class Root<V extends @Nullable Object> extends DerivingStage<V> {
+    /**
+     * What this stage holds if its task fails, so that later stages inherit it. Its own readers get
+     * {@link #shown} instead. Both are set before the stage is completed.
+     */
+    private @Nullable CompletionException key;
+
+    private @Nullable Throwable shown;
+
+    private Root(Stages stages, SuppliedFuture<V> task) {
+      super(stages, new AtomicReference<>(task));
+    }
+
+    @Override
+    @Nullable Throwable read(@Nullable Throwable failure) {
+      super.read(failure);
+      return failure != null && failure == key ? shown : failure;
+    }
+
+    @Override
+    public boolean complete(V result) {
+      return cancelTaskIf(super.complete(result));
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable failure) {
+      return cancelTaskIf(super.completeExceptionally(failure));
+    }
+
+    private boolean cancelTaskIf(boolean completed) {
+      SuppliedFuture<?> running = task.get();
+      if (completed && running != null) {
+        running.cancel(true);
+      }
+      return completed;
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+      SuppliedFuture<?> running = task.get();
+      if (running != null) {
+        // The task first, so that it does not run on while this stage's callbacks do.
+        running.cancel(mayInterruptIfRunning);
+        running.publish(running.task()); // If it has just ended in another way, that stands.
+      }
+      return super.cancel(mayInterruptIfRunning);
+    }
   }
 
-  /** Submits it, with a limit on waiting and running together; zero for none. */
-  void submit(long timeoutNanos) {
-    HelperTask limit = null;
-    if (timeoutNanos > 0) {
+  SuppliedFuture(Stages stages, Callable<V> task, long timeoutNanos) {
+    super(stages.owner, task, task instanceof Comparable<?> ranked ? ranked : null);
+    stage = new Root<>(stages, this);
+    timeLimit =
+        timeoutNanos == 0
+            ? null
+            : HelperTask.of(stages.helpers.deadlines, timeoutNanos, () -> expire(timeoutNanos));
+  }
+
+  void submit() {
+    if (timeLimit != null) {
       StackGuard.checkForSection(); // Or an overflow below could leave it scheduled.
-      limit =
-          HelperTask.of(
-              stage.chain.stages.helpers.deadlines, timeoutNanos, () -> expire(timeoutNanos));
-      timeLimit = limit;
-      limit.schedule();
+      timeLimit.schedule();
     }
     try {
-      stage.chain.stages.submissions.execute(this);
+      stage.stages.submissions.execute(this);
     } catch (Throwable refusal) {
-      if (limit != null) {
-        limit.cancel();
+      if (timeLimit != null) {
+        timeLimit.cancel();
       }
       throw refusal;
     }
@@ -107,42 +158,52 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
       timeLimit.cancel();
     }
     Object task = task();
-    if (stage.chain.stages.helpers.deadlines.isCurrentThread()) {
-      stage.chain.stages.completeLater(stage, () -> publish(task));
+    if (stage.stages.helpers.deadlines.isCurrentThread()) {
+      stage.stages.completeLater(stage, () -> publish(task));
     } else {
       publish(task);
     }
   }
 
-  /** Gives the stage the outcome of the given task. It may be called again. */
-  void publish(Object task) {
+  /** Gives the stage this future's outcome. It may be called again, and by two threads at once. */
+  private void publish(Object task) {
     Throwable failure = failureNow();
     if (isCancelled()) {
-      stage.failFromTask(new CancellationException("The task was cancelled"));
+      stage.completeExceptionally(new CancellationException("The task was cancelled"));
     } else if (failure == null) {
-      stage.completeFromTask(result());
+      stage.complete(result());
     } else {
       fail(task, failure);
     }
-    stage.chain.task = null;
+    stage.task.set(null);
   }
 
   private void fail(Object task, Throwable failure) {
+    // Bare, a CancellationException would mark the stage as cancelled, which callers may ignore.
+    Throwable shown =
+        failure instanceof CancellationException
+            ? new CompletionException("The task threw CancellationException", failure)
+            : failure;
     try {
-      record(task, failure);
+      if (!owner().failures().events.hasFailureListener()) {
+        recordOnce(task, failure, shown);
+      }
     } finally {
-      // Bare, a CancellationException would mark the stage as cancelled, which callers may ignore.
-      stage.failFromTask(
-          failure instanceof CancellationException
-              ? new CompletionException("The task threw CancellationException", failure)
-              : failure);
+      stage.completeExceptionally(stage.key == null ? shown : stage.key);
     }
   }
 
-  private void record(Object task, Throwable failure) {
-    FailureReporter failures = owner().failures();
-    if (!failures.events.hasFailureListener() && !stage.failureWillLeaveChain()) {
-      keepUntilRead(FailureIndex.record(failures.unread, stage.chain, task, failure, false));
+  private void recordOnce(Object task, Throwable failure, Throwable shown) {
+    CompletionException wrapped = PoolStage.wrap(shown); // Not under the lock: it calls toString().
+    synchronized (stage.task) {
+      CompletionException key = stage.key == null ? wrapped : stage.key;
+      stage.shown = shown;
+      stage.key = key;
+      if (!recorded && !stage.failureWillLeaveChain()) {
+        owner().failures().unread.add(task, failure, key, false);
+        keepUntilRead(() -> UnreadFailures.markRead(key));
+      }
+      recorded = true;
     }
   }
 

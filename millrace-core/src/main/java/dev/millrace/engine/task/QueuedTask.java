@@ -9,13 +9,13 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task, with all that travels beside it from its submission to its end. Users never see one.
+ * A task together with its future, context, time-out and arrival time. Users never see one.
  *
- * <p>Most tasks have nothing to carry, and are queued as they are. An <em>entry</em> is either
- * form, and the static methods here take both. An entry always leads to its future, if it has one.
+ * <p>Most tasks need none of these, and are queued unwrapped. An <em>entry</em> is either form, and
+ * the static methods here take both. An entry always leads to its future, if it has one.
  */
 public final class QueuedTask extends Wrapper implements Runnable, Locator {
-  /** In place of the time of arrival. Reading the clock costs as much as a small task. */
+  /** The arrival time of a task that was not timed. The clock costs as much as a small task. */
   public static final long UNTIMED = Long.MIN_VALUE;
 
   /** Is told when a task has been accepted, and when it stops waiting in the queue. */
@@ -26,7 +26,7 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
     void leftQueue();
   }
 
-  /** A task that only the pool knows of, and so must cancel wherever else the user might. */
+  /** A task whose future the user never gets, so the pool must cancel it if it will not run. */
   public interface Hidden extends Future<@Nullable Void> {}
 
   public final Runnable task;
@@ -71,9 +71,7 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
     return future == null ? null : future.submitted();
   }
 
-  /**
-   * Returns what remembers an entry's place in the queue, so that it can leave without a search.
-   */
+  /** Returns what records an entry's place in the queue, so that removal needs no search. */
   public static @Nullable Locator locatorOf(Runnable entry) {
     return entry instanceof QueuedTask queued ? queued.locator() : futureOf(entry);
   }

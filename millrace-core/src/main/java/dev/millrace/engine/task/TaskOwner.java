@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The pool, as its futures see it. */
 public interface TaskOwner {
-  /** A timed wait for something. */
+  /** A timed wait for a condition. */
   interface Blocker {
-    /** Blocks for that long at most, and returns whether it has happened. */
+    /** Blocks for that long at most, and returns whether the condition holds. */
     boolean block(long nanos) throws InterruptedException;
   }
 
@@ -20,10 +20,10 @@ public interface TaskOwner {
   /** Removes the entry of a future that has ended, and returns whether it was queued. */
   boolean withdraw(PoolFuture<?> future);
 
-  /** Has the submitters that wait for room check whether they should go on. */
+  /** Wakes the submitters that wait for room, so that they check whether to give up. */
   void wakeSubmitters();
 
-  /** Notes that the calling thread is about to publish the outcome of an entry. */
+  /** Marks the calling worker as idle, if it is about to publish its own entry's outcome. */
   void completing(Runnable entry);
 
   /**

@@ -19,20 +19,21 @@ import org.jspecify.annotations.Nullable;
  * holds the match. Where the wrapper has to be bare, a weak map holds it.
  */
 public final class WrapperTracker {
-  /** Of a JDK type, so that a caller's thread does not keep our classes loaded. */
+  /** The last result of {@code newTaskFor}. A JDK type, so no thread keeps our classes loaded. */
   private static final ThreadLocal<Reference<SubmittedFuture<?>>> JUST_MADE = new ThreadLocal<>();
 
+  /** The innermost call of a subclass's {@code execute} that this thread is in. */
   private static final ThreadLocal<Call> CURRENT = new ThreadLocal<>();
 
   private final PoolTraits traits;
 
-  /** Only a subclass can decorate, so other pools are spared that thread-local. */
+  /** Only a subclass can decorate, so other pools never read {@link #CURRENT}. */
   private final boolean subclassed;
 
-  /** Spares most pools the other. */
+  /** Whether {@code newTaskFor} has been called. Until then no task's class is examined. */
   private volatile boolean anyMade;
 
-  /** By wrapper. A plain reference is a match, and a {@link Call} is a guess. */
+  /** The future in each wrapper: for certain if it is a plain reference, likely if a Call. */
   private final WeakIdentityMap<Reference<? extends PoolFuture<?>>> futures =
       new WeakIdentityMap<>();
 
@@ -73,7 +74,7 @@ public final class WrapperTracker {
     this.subclassed = subclassed;
   }
 
-  // On the way in
+  // Tasks that enter the pool
 
   /** Notes a future that {@code newTaskFor} is about to return, and returns it. */
   public <F extends SubmittedFuture<?>> F made(F future) {
@@ -84,7 +85,7 @@ public final class WrapperTracker {
     return future;
   }
 
-  /** Passes a future to a subclass's {@code execute}, and watches what arrives. */
+  /** Passes a future to a subclass's {@code execute}, and counts the tasks that reach the pool. */
   public void executeThrough(Executor subclass, Runnable future) {
     JUST_MADE.remove(); // It was made for this call, and not for a completion service.
     if (!(future instanceof SubmittedFuture<?> ours)) {
@@ -144,7 +145,7 @@ public final class WrapperTracker {
     return made == null ? null : made.get();
   }
 
-  // On the way out and back
+  // Tasks that the user's code gets, and may give back
 
   /**
    * Returns an entry's task for the user's code, and remembers its future in case it comes back.
@@ -201,14 +202,14 @@ public final class WrapperTracker {
     return match == null || match instanceof Call ? null : match.get();
   }
 
-  /** Returns an entry in its full form. */
+  /** Returns an entry as a {@link QueuedTask}, making one if the entry is a bare task. */
   public QueuedTask inspect(Runnable entry) {
     return resolve(entry) instanceof QueuedTask queued
         ? queued
         : new QueuedTask(entry, futureOf(entry));
   }
 
-  // Guesses
+  // Likely decorators
 
   /** Returns the future that a task is the decorator of, as far as is known by now. */
   public @Nullable SubmittedFuture<?> likelyFutureIn(Object task) {

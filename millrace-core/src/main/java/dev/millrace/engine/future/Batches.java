@@ -4,11 +4,11 @@ import dev.millrace.engine.admission.BlockingSubmit;
 import dev.millrace.engine.admission.Placement;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.future.Batch.Goal;
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.SubmittedFuture;
-import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.RunnableFuture;
@@ -35,7 +36,6 @@ public final class Batches {
   // A batch uses these too.
   final PoolTraits traits;
   final RunState state;
-  final TaskOwner owner;
   final NestedWaits nestedWaits;
   final Placement placement;
   final BlockingSubmit blocking;
@@ -44,18 +44,17 @@ public final class Batches {
   public Batches(
       PoolTraits traits,
       RunState state,
-      TaskOwner owner,
       NestedWaits nestedWaits,
       Placement placement,
       BlockingSubmit blocking,
       Submissions submissions) {
     this.traits = traits;
     this.state = state;
-    this.owner = owner;
     this.nestedWaits = nestedWaits;
     this.placement = placement;
     this.blocking = blocking;
     this.submissions = submissions;
+    Preload.beforeFirstUse(Batch.class, Goal.class, ConcurrentLinkedQueue.class);
   }
 
   /** Runs all the tasks; at a time-out or an exception, cancels those that have not ended. */
@@ -63,7 +62,8 @@ public final class Batches {
       Collection<? extends Callable<T>> tasks, long nanos) throws InterruptedException {
     Deadline deadline = new Deadline(nanos);
     List<RunnableFuture<T>> futures = newFutures(tasks);
-    try (Batch<T> batch = new Batch<>(this, Goal.ALL, deadline)) {
+    Batch<T> batch = new Batch<>(this, Goal.ALL, deadline);
+    try {
       for (int i = 0; i < futures.size() && batch.wantsMore(); i++) {
         if (futures.get(i) instanceof SubmittedFuture<T> ours) {
           batch.submit(ours);
@@ -83,6 +83,7 @@ public final class Batches {
     return new ArrayList<>(futures);
   }
 
+  /** Waits for a future from a subclass's {@code newTaskFor}, which no batch can track. */
   private static void awaitForeign(Future<?> future, Deadline deadline)
       throws InterruptedException {
     try {
@@ -104,9 +105,19 @@ public final class Batches {
       throw new IllegalArgumentException("invokeAny needs at least one task");
     }
     List<SubmittedFuture<T>> failed = new ArrayList<>();
-    try (Batch<T> batch = new Batch<>(this, Goal.FIRST_SUCCESS, deadline)) {
-      for (int i = 0; i < futures.size() && (i == 0 || batch.wantsMore()); i++) {
-        batch.submit(observable(futures.get(i)));
+    int count = futures.size();
+    Batch<T> batch = new Batch<>(this, Goal.FIRST_SUCCESS, deadline);
+    try {
+      for (int i = 0; i < count && (i == 0 || batch.wantsMore()); i++) {
+        RunnableFuture<T> future = futures.get(i);
+        if (future instanceof SubmittedFuture<T> ours) {
+          batch.submit(ours);
+        } else {
+          // A subclass's own future tells nobody when it ends, so one of ours runs it.
+          SubmittedFuture<T> wrapper = submissions.newFuture(() -> runAndGet(future));
+          futures.add(wrapper);
+          batch.submit(wrapper);
+        }
       }
       for (SubmittedFuture<T> ended = batch.take(); ended != null; ended = batch.take()) {
         if (ended.outcome() == Outcome.SUCCEEDED) {
@@ -117,7 +128,7 @@ public final class Batches {
     } finally {
       cancelAll(futures);
     }
-    if (failed.size() < futures.size() || deadline.remainingNanos() <= 0) {
+    if (failed.size() < count || deadline.remainingNanos() <= 0) {
       throw new TimeoutException("No task succeeded within " + Text.duration(nanos));
     }
     throw collectFailures(failed);
@@ -133,23 +144,17 @@ public final class Batches {
     }
   }
 
-  /** A subclass's own future tells nobody when it ends, so one of ours runs it. */
-  private <T extends @Nullable Object> SubmittedFuture<T> observable(RunnableFuture<T> future) {
-    if (future instanceof SubmittedFuture<T> ours) {
-      return ours;
+  private static <T extends @Nullable Object> T runAndGet(RunnableFuture<T> future)
+      throws Exception {
+    future.run();
+    try {
+      return future.get();
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw e.getCause() instanceof Exception cause ? cause : e;
     }
-    return submissions.newFuture(
-        () -> {
-          future.run();
-          try {
-            return future.get();
-          } catch (ExecutionException e) {
-            if (e.getCause() instanceof Error error) {
-              throw error;
-            }
-            throw e.getCause() instanceof Exception cause ? cause : e;
-          }
-        });
   }
 
   /** Runs an action on each item with a bounded number in flight, and stops at a failure. */
@@ -170,7 +175,8 @@ public final class Batches {
     return futures;
   }
 
-  private static void cancelAll(List<? extends Future<?>> futures) {
+  /** Goes newest first, or a worker that was interrupted would go on to start the later ones. */
+  static void cancelAll(List<? extends Future<?>> futures) {
     for (int i = futures.size() - 1; i >= 0; i--) {
       if (!futures.get(i).isDone()) {
         futures.get(i).cancel(true);
@@ -195,8 +201,10 @@ public final class Batches {
         }
       }
     }
-    return first != null
-        ? first
-        : new ExecutionException(new CancellationException("The task was dropped or cancelled"));
+    return first != null ? first : new ExecutionException(dropped());
+  }
+
+  static CancellationException dropped() {
+    return new CancellationException("The task was dropped or cancelled");
   }
 }

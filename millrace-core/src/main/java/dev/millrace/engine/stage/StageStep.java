@@ -1,11 +1,12 @@
 package dev.millrace.engine.stage;
 
-import dev.millrace.engine.report.FailureIndex;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.support.Text;
+import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
@@ -18,39 +19,28 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One callback on its way from a {@link PoolStage} to the stage derived from it.
+ * Wraps the arguments of one call that derives a stage: its callback, executor and second stage.
  *
  * <p>It records what the callback throws or the executor refuses, marks a failure that the callback
- * is shown as read, and cancels the derived stage if the executor drops the callback's task. Each
- * wrapper throws what it caught, so the derived stage ends as it would have without.
+ * receives as read, and cancels the derived stage if the executor drops the callback's task. A
+ * failure is recorded before the derived stage holds it, so no reader can come first.
  */
 final class StageStep {
-  private final StageChain chain;
+  private final Stages stages;
   private final Object callback;
 
-  /** Cleared when the callback starts, since a composed stage may stay pending long after that. */
+  // The stages that the derived one depends on. They are cleared once they are linked to it.
   private @Nullable PoolStage<?> source;
-
-  /** Null until the JDK has made it, which may be after the callback has run. */
-  private @Nullable PoolStage<?> derived;
-
-  /** A second stage of ours that the derived one depends on. */
   private @Nullable PoolStage<?> second;
 
-  private Role role = Role.CONTINUES;
+  /** Null until the JDK has returned it, which may be after the callback has run. */
+  private @Nullable PoolStage<?> derived;
+
+  /** Whether the callback receives the source's failure. Otherwise a failure skips it. */
+  private boolean handlesFailure;
+
   private boolean isAsync;
-
-  /** Guarded by this object's monitor, as {@code derived} is in an asynchronous step. */
-  private boolean dropped;
-
-  private enum Role {
-    /** The callback is skipped if the source fails. */
-    CONTINUES,
-    /** The callback is shown the source's failure. */
-    HANDLES,
-    /** The callback completes the source itself, and a refusal is thrown to the caller. */
-    COMPLETES
-  }
+  private volatile boolean dropped;
 
   /** What an executor gets in place of the JDK's own task, which nobody can cancel. */
   private final class Task extends FutureTask<@Nullable Void> implements QueuedTask.Hidden {
@@ -61,7 +51,8 @@ final class StageStep {
     @Override
     protected void done() {
       if (isCancelled()) {
-        cancelDerived();
+        dropped = true;
+        cancelDerivedIfDropped();
       }
     }
 
@@ -87,35 +78,35 @@ final class StageStep {
 
   StageStep(PoolStage<?> source, Object callback) {
     this.callback = Objects.requireNonNull(callback, "callback");
-    this.chain = source.chain;
+    this.stages = source.stages;
     this.source = source;
     source.markInUse();
   }
 
-  /** Learns the derived stage, and returns it. */
+  /** Records the stage that the JDK has derived, and returns it. */
   <S extends CompletableFuture<?>> S yields(S stage) {
     PoolStage<?> ours = (PoolStage<?>) stage;
-    PoolStage<?> from = source;
-    if (from != null && role == Role.CONTINUES) {
-      from.linkTo(ours);
+    derived = ours;
+    if (source != null && !handlesFailure) {
+      source.linkTo(ours);
     }
-    PoolStage<?> other = second;
-    if (other != null) {
-      other.linkTo(ours);
+    if (second != null) {
+      second.linkTo(ours);
     }
-    if (!isAsync) {
-      derived = ours;
-      return stage;
-    }
-    boolean wasDropped;
-    synchronized (this) {
-      derived = ours;
-      wasDropped = dropped;
-    }
-    if (wasDropped) {
-      stage.cancel(false);
+    source = null;
+    second = null;
+    if (isAsync) {
+      cancelDerivedIfDropped();
     }
     return stage;
+  }
+
+  /** The task may be dropped before the stage is known, so this is called after each of those. */
+  private void cancelDerivedIfDropped() {
+    VarHandle.fullFence(); // Paired with the other call, so that one of the two sees both writes.
+    if (dropped && derived != null) {
+      derived.cancel(false);
+    }
   }
 
   /** Returns what to give the JDK for a second stage that the derived one depends on. */
@@ -124,9 +115,6 @@ final class StageStep {
       return other;
     }
     ours.markInUse();
-    if (ours.chain != chain) {
-      ours.chain.feedsAnother = true;
-    }
     PoolStage<?> to = derived;
     if (to != null) {
       ours.linkTo(to);
@@ -136,8 +124,6 @@ final class StageStep {
     return new Input<>(ours);
   }
 
-  // The executor
-
   /** Returns what to give the JDK for the callback's executor. */
   Executor on(Executor executor) {
     // The common pool drops nothing, and the JDK treats it and its own tasks there specially.
@@ -145,33 +131,20 @@ final class StageStep {
       return executor;
     }
     isAsync = true;
-    return completion -> submit(executor, completion);
-  }
-
-  private void submit(Executor executor, Runnable completion) {
-    PoolStage<?> from = source;
-    try {
-      chain.stages.execute(executor, new Task(completion));
-    } catch (Throwable refusal) {
-      if (role != Role.COMPLETES) {
-        failed(refusal, null);
+    PoolStage<?> from = Objects.requireNonNull(source);
+    return completion -> {
+      try {
+        stages.execute(executor, new Task(completion));
+      } catch (Throwable refusal) {
+        if (from == derived) {
+          throw refusal; // This is completeAsync, which throws it to its caller.
+        }
+        throw failed(refusal, null);
       }
-      throw refusal;
-    }
-    if (role == Role.HANDLES && from != null && from.isCompletedExceptionally()) {
-      from.markReadWhenFailed(); // Now, since the handler may be queued for long.
-    }
-  }
-
-  private void cancelDerived() {
-    PoolStage<?> stage;
-    synchronized (this) {
-      dropped = true;
-      stage = derived;
-    }
-    if (stage != null) {
-      stage.cancel(false);
-    }
+      if (handlesFailure && from.isCompletedExceptionally()) {
+        from.markReadWhenFailed(); // Now, since the handler may be queued for long.
+      }
+    };
   }
 
   // Callbacks for a result
@@ -205,9 +178,7 @@ final class StageStep {
   }
 
   <R extends @Nullable Object> Supplier<R> completer(Supplier<R> supplier) {
-    role = Role.COMPLETES;
     derived = source;
-    source = null;
     return () -> call(null, supplier);
   }
 
@@ -215,13 +186,14 @@ final class StageStep {
 
   <A extends @Nullable Object, R extends @Nullable Object> BiFunction<A, Throwable, R> handler(
       BiFunction<A, Throwable, R> handler) {
-    role = Role.HANDLES;
-    return (value, failure) -> call(failure, () -> handler.apply(value, failure));
+    PoolStage<?> from = sourceOfHandler();
+    return (value, failure) -> call(failure, () -> handler.apply(value, from.read(failure)));
   }
 
   <R extends @Nullable Object> Function<Throwable, R> recovery(Function<Throwable, R> handler) {
-    role = Role.HANDLES;
-    return failure -> call(failure, () -> handler.apply(failure));
+    PoolStage<?> from = sourceOfHandler();
+    return failure ->
+        call(failure, () -> handler.apply(Objects.requireNonNull(from.read(failure))));
   }
 
   <R extends @Nullable Object> Function<Throwable, CompletionStage<R>> composedRecovery(
@@ -231,49 +203,45 @@ final class StageStep {
 
   <A extends @Nullable Object> BiConsumer<A, Throwable> observer(
       BiConsumer<A, ? super Throwable> observer) {
-    role = Role.HANDLES;
+    PoolStage<?> from = sourceOfHandler();
     return (value, failure) -> {
-      if (failure == null) {
-        run(() -> observer.accept(value, null));
-        return;
-      }
-      start(failure);
-      boolean passedOn = unlinkDerived();
       try {
-        observer.accept(value, failure);
+        observer.accept(value, from.read(failure));
       } catch (Throwable thrown) {
-        if (!passedOn && !FailureIndex.haveSameCause(thrown, failure)) {
-          // The derived stage keeps the earlier failure, so that is what a reader will see.
-          chain.callbackFailed(callback, thrown, failure);
+        CompletionException wrapper = failed(thrown, failure);
+        if (failure == null) {
+          throw wrapper;
         }
-        throw thrown;
+        throw thrown; // The derived stage keeps the earlier failure, and the JDK suppresses this.
       }
     };
   }
 
+  private PoolStage<?> sourceOfHandler() {
+    handlesFailure = true;
+    return Objects.requireNonNull(source);
+  }
+
   private void run(Runnable body) {
-    start(null);
     try {
       body.run();
     } catch (Throwable thrown) {
-      failed(thrown, null);
-      throw thrown;
+      throw failed(thrown, null);
     }
   }
 
-  private <R extends @Nullable Object> R call(@Nullable Throwable shown, Supplier<R> body) {
-    start(shown);
+  /** Calls the callback, which is given the failure {@code received} if that is not null. */
+  private <R extends @Nullable Object> R call(@Nullable Throwable received, Supplier<R> body) {
     try {
       return body.get();
     } catch (Throwable thrown) {
-      failed(thrown, shown);
-      throw thrown;
+      throw failed(thrown, received);
     }
   }
 
   /** Returns what to give the JDK for the stage whose outcome the derived one is to take. */
   private <R extends @Nullable Object> CompletionStage<R> follow(
-      CompletionStage<R> inner, @Nullable Throwable shown) {
+      CompletionStage<R> inner, @Nullable Throwable received) {
     CompletableFuture<R> future =
         inner instanceof PoolStage<R> ours ? ours : inner.toCompletableFuture();
     if (future instanceof PoolStage) {
@@ -282,39 +250,34 @@ final class StageStep {
     if (future.isDone() && !future.isCompletedExceptionally()) {
       return future;
     }
-    // Following the stage that this returns puts the record before any reader of the failure.
-    return future.whenComplete(
-        (value, failure) -> {
-          if (failure != null) {
-            boolean cancelled = FailureIndex.causeOf(failure) instanceof CancellationException;
-            failed(failure, cancelled ? failure : shown);
+    return future.exceptionally(
+        failure -> {
+          if (causeOf(failure) instanceof CancellationException) {
+            throw PoolStage.wrap(failure);
           }
+          // A plain wrapper is replaced, since it may be the key of an earlier stage of ours.
+          boolean plain = failure.getClass() == CompletionException.class;
+          throw failed(
+              plain ? new CompletionException(failure.getMessage(), failure.getCause()) : failure,
+              received);
         });
   }
 
-  private void start(@Nullable Throwable shown) {
-    PoolStage<?> from = source;
-    if (from != null) {
-      from.unlink();
-      source = null;
+  /**
+   * Returns the exception with which the derived stage is to fail. It is recorded, unless it only
+   * repeats what a handler has received.
+   */
+  private CompletionException failed(Throwable failure, @Nullable Throwable received) {
+    CompletionException wrapper = PoolStage.wrap(failure);
+    boolean repeats = received != null && causeOf(received) == causeOf(failure);
+    if (!repeats && (derived == null || !derived.failureWillLeaveChain())) {
+      stages.owner.failures().unread.add(callback, causeOf(failure), wrapper, true);
     }
-    PoolStage<?> other = second;
-    if (other != null) {
-      other.unlink();
-      second = null;
-    }
-    FailureIndex.markRead(chain, shown);
+    return wrapper;
   }
 
-  /** The derived stage is about to fail. That is recorded unless it only repeats {@code known}. */
-  private void failed(Throwable failure, @Nullable Throwable known) {
-    if (!unlinkDerived() && !FailureIndex.haveSameCause(failure, known)) {
-      chain.callbackFailed(callback, failure, failure);
-    }
-  }
-
-  private boolean unlinkDerived() {
-    PoolStage<?> stage = derived;
-    return stage != null && stage.unlinkAll();
+  private static Throwable causeOf(Throwable failure) {
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
+    return cause != null ? causeOf(cause) : failure;
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
+import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.tuning.ChangeText;
 import dev.millrace.settings.PoolSettings;
@@ -13,16 +14,26 @@ import dev.millrace.stats.ShutdownReport;
 import dev.millrace.stats.SizingAdvice;
 import dev.millrace.stats.Subscription;
 import dev.millrace.stats.TaskTimes;
+import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An executor or a scheduler, as something to watch and retune. Both are {@link
- * java.util.concurrent.ThreadPoolExecutor}s too. {@link PoolRegistry} lists those that are alive.
+ * What an executor and a scheduler both add to the JDK's methods: ways to run tasks, and to watch
+ * and retune the pool. Both are {@link ThreadPoolExecutor}s too. {@link PoolRegistry} lists those
+ * that are alive.
  */
+@SuppressWarnings("exports") // JSpecify: see module-info.
 public sealed interface ManagedPool extends ExecutorService
     permits MillraceExecutor, MillraceScheduler {
 
@@ -34,6 +45,41 @@ public sealed interface ManagedPool extends ExecutorService
   /** Returns a number that no other pool has, and that is higher for a newer one. */
   default long id() {
     return engine().id;
+  }
+
+  /**
+   * Runs a task, and returns a future that the pool always completes: also if the task is dropped
+   * or the pool is stopped. Cancelling or completing that future cancels the task.
+   *
+   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
+   */
+  default <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
+    return supplyWithin(task, 0);
+  }
+
+  /**
+   * As {@link #supply(Callable)}, with a positive limit on waiting and running together. When that
+   * passes, the future fails with a {@link TimeoutException}, and the task is interrupted or never
+   * starts.
+   */
+  default <T extends @Nullable Object> CompletableFuture<T> supply(
+      Callable<T> task, Duration timeout) {
+    return supplyWithin(task, ConfigRules.positiveNanos("timeout", timeout));
+  }
+
+  /**
+   * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
+   * thread, keeps at most four per thread in flight, and keeps no results.
+   *
+   * @throws ExecutionException at the first failure. It names the item, and is thrown once the
+   *     items in flight have been cancelled and none is running.
+   * @throws InterruptedException if interrupted, having done the same
+   */
+  default <T extends @Nullable Object> void forEach(
+      Iterable<? extends T> items, Consumer<? super T> action)
+      throws InterruptedException, ExecutionException {
+    submitting().batches().forEach(items, action);
+    Reference.reachabilityFence(this);
   }
 
   /**
@@ -157,6 +203,19 @@ public sealed interface ManagedPool extends ExecutorService
    */
   default ShutdownReport shutdownGracefully(Duration timeout) {
     return engine().shutdown.shutdownGracefully(this, timeout);
+  }
+
+  private <T extends @Nullable Object> CompletableFuture<T> supplyWithin(
+      Callable<T> task, long nanos) {
+    CompletableFuture<T> future = submitting().stages().supply(task, nanos);
+    Reference.reachabilityFence(this); // Pools.single shuts down when it is collected.
+    return future;
+  }
+
+  /** Returns the engine, which from now on calls back this object. */
+  private Engine submitting() {
+    engine().hooks.calledOn((ThreadPoolExecutor) this);
+    return engine();
   }
 
   private Engine engine() {

@@ -1,18 +1,15 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.future.Batches;
 import java.lang.ref.Reference;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -23,7 +20,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,11 +37,8 @@ import org.jspecify.annotations.Nullable;
 public non-sealed class MillraceExecutor extends ThreadPoolExecutor
     implements ManagedPool, AutoCloseable {
   // The superclass is here for its type alone and stays empty for ever. So every public method is
-  // overridden, and none calls super. A method that submits tasks keeps this object reachable until
-  // it returns, since Pools.single shuts down when it is collected.
+  // overridden, and none calls super.
   final Engine engine;
-
-  private final PoolHooks hooks = new Hooks(this);
 
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
   public MillraceExecutor(
@@ -124,64 +117,13 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   private MillraceExecutor(PoolOptions options) {
     super(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), (ThreadFactory) Thread::new);
-    engine = new Engine(options, hooks);
+    engine = new Engine(options, new Hooks(this));
     PoolRegistry.add(this);
   }
 
   /** Returns a builder of a pool whose threads and messages carry the given name. */
   public static ExecutorBuilder builder(String name) {
     return new ExecutorBuilder(name);
-  }
-
-  // Beyond the JDK's methods
-
-  /**
-   * Runs a task, and returns a future that the pool always completes: also if the task is dropped
-   * or the pool is stopped. Cancelling or completing that future cancels the task.
-   *
-   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
-   */
-  public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
-    hooks.calledOn(this);
-    try {
-      return engine.stages().supply(task, 0);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
-  }
-
-  /**
-   * As {@link #supply(Callable)}, with a positive limit on waiting and running together. When that
-   * passes, the future fails with a {@link TimeoutException}, and the task is interrupted or never
-   * starts.
-   */
-  public <T extends @Nullable Object> CompletableFuture<T> supply(
-      Callable<T> task, Duration timeout) {
-    hooks.calledOn(this);
-    try {
-      return engine.stages().supply(task, ConfigRules.positiveNanos("timeout", timeout));
-    } finally {
-      Reference.reachabilityFence(this);
-    }
-  }
-
-  /**
-   * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
-   * thread, keeps at most four per thread in flight, and keeps no results.
-   *
-   * @throws ExecutionException at the first failure. It names the item, and is thrown once the
-   *     items in flight have been cancelled and none is running.
-   * @throws InterruptedException if interrupted, having done the same
-   */
-  public <T extends @Nullable Object> void forEach(
-      Iterable<? extends T> items, Consumer<? super T> action)
-      throws InterruptedException, ExecutionException {
-    hooks.calledOn(this);
-    try {
-      engine.batches().forEach(items, action);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
   }
 
   /**
@@ -196,12 +138,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void execute(Runnable task) {
-    hooks.calledOn(this);
-    try {
-      engine.admission.execute(task);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+    submitting().admission.execute(task);
+    Reference.reachabilityFence(this); // See fenced().
   }
 
   @Override
@@ -216,25 +154,32 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
-    hooks.calledOn(this);
-    return submitFuture(engine.submissions.newTaskFor(task));
+    return fenced(engine.submissions.execute(submitting().submissions.newTaskFor(task)));
   }
 
   private <T extends @Nullable Object> Future<T> submitRunnable(Runnable task, T result) {
     Objects.requireNonNull(task, "task");
-    hooks.calledOn(this);
-    return submitFuture(
-        hooks.isSubclassed()
+    RunnableFuture<T> future =
+        submitting().hooks.isSubclassed()
             ? newTaskFor(task, result)
-            : engine.submissions.newFuture(task, result));
+            : engine.submissions.newFuture(task, result);
+    return fenced(engine.submissions.execute(future));
   }
 
-  private <T extends @Nullable Object> Future<T> submitFuture(RunnableFuture<T> future) {
-    try {
-      return engine.submissions.execute(future);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+  /** Returns the engine, which from now on calls back this object. */
+  private Engine submitting() {
+    engine.hooks.calledOn(this);
+    return engine;
+  }
+
+  /**
+   * Returns a submission's result, and keeps this pool reachable up to here. A pool from {@link
+   * Pools#single} shuts down when it is collected, and would refuse the task that it is being
+   * given.
+   */
+  private <T extends @Nullable Object> T fenced(T result) {
+    Reference.reachabilityFence(this);
+    return result;
   }
 
   // Tasks in bulk
@@ -242,47 +187,27 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
-    hooks.calledOn(this);
-    try {
-      return engine.batches().invokeAll(tasks, Batches.UNTIMED);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+    return fenced(submitting().batches().invokeAll(tasks, Batches.UNTIMED));
   }
 
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException {
-    hooks.calledOn(this);
-    try {
-      return engine.batches().invokeAll(tasks, unit.toNanos(timeout));
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+    return fenced(submitting().batches().invokeAll(tasks, unit.toNanos(timeout)));
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
       throws InterruptedException, ExecutionException {
-    hooks.calledOn(this);
-    try {
-      return engine.batches().invokeAny(tasks);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+    return fenced(submitting().batches().invokeAny(tasks));
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    hooks.calledOn(this);
-    try {
-      return engine.batches().invokeAny(tasks, unit.toNanos(timeout));
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+    return fenced(submitting().batches().invokeAny(tasks, unit.toNanos(timeout)));
   }
 
   @Override

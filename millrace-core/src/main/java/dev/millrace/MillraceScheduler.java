@@ -1,7 +1,6 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.future.Batches;
@@ -14,7 +13,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -26,7 +24,6 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,8 +45,6 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   // overridden, and none calls super.
   private final Timers timers;
   final Engine engine;
-
-  private final PoolHooks hooks = new Hooks(this);
 
   /** As the {@link ScheduledThreadPoolExecutor} constructor with this parameter. */
   public MillraceScheduler(int corePoolSize) {
@@ -86,7 +81,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   private MillraceScheduler(PoolOptions options) {
     super(0, (ThreadFactory) Thread::new);
-    engine = new Engine(options, hooks);
+    engine = new Engine(options, new Hooks(this));
     timers = Objects.requireNonNull(engine.timers);
     PoolRegistry.add(this);
   }
@@ -110,80 +105,44 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    * are skipped and counted.
    */
   public ScheduledFuture<?> repeat(Repeat schedule, Runnable job) {
-    hooks.calledOn(this);
-    return admit(job, timers.repeating(schedule, job));
-  }
-
-  /**
-   * Runs a task, and returns a future that the pool always completes: also if the task is dropped
-   * or the pool is stopped. Cancelling or completing that future cancels the task.
-   *
-   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
-   */
-  public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
-    hooks.calledOn(this);
-    return engine.stages().supply(task, 0);
-  }
-
-  /**
-   * As {@link #supply(Callable)}, with a positive limit on waiting and running together. When that
-   * passes, the future fails with a {@link TimeoutException}, and the task is interrupted or never
-   * starts.
-   */
-  public <T extends @Nullable Object> CompletableFuture<T> supply(
-      Callable<T> task, Duration timeout) {
-    hooks.calledOn(this);
-    return engine.stages().supply(task, ConfigRules.positiveNanos("timeout", timeout));
-  }
-
-  /**
-   * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
-   * thread, keeps at most four per thread in flight, and keeps no results.
-   *
-   * @throws ExecutionException at the first failure. It names the item, and is thrown once the
-   *     items in flight have been cancelled and none is running.
-   * @throws InterruptedException if interrupted, having done the same
-   */
-  public <T extends @Nullable Object> void forEach(
-      Iterable<? extends T> items, Consumer<? super T> action)
-      throws InterruptedException, ExecutionException {
-    hooks.calledOn(this);
-    engine.batches().forEach(items, action);
+    return admit(job, submitting().repeating(schedule, job));
   }
 
   // Timers
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-    hooks.calledOn(this);
-    return admit(task, timers.once(task, delay, unit));
+    return admit(task, submitting().once(task, delay, unit));
   }
 
   @Override
   public <V extends @Nullable Object> ScheduledFuture<V> schedule(
       Callable<V> task, long delay, TimeUnit unit) {
-    hooks.calledOn(this);
-    RunnableScheduledFuture<V> timer = timers.once(task, delay, unit);
+    RunnableScheduledFuture<V> timer = submitting().once(task, delay, unit);
     return timers.admit(timer, decorateTask(task, timer));
   }
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(
       Runnable task, long initialDelay, long period, TimeUnit unit) {
-    hooks.calledOn(this);
-    return admit(task, timers.periodic(task, initialDelay, period, unit, true));
+    return admit(task, submitting().periodic(task, initialDelay, period, unit, true));
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(
       Runnable task, long initialDelay, long delay, TimeUnit unit) {
-    hooks.calledOn(this);
-    return admit(task, timers.periodic(task, initialDelay, delay, unit, false));
+    return admit(task, submitting().periodic(task, initialDelay, delay, unit, false));
   }
 
   private <V extends @Nullable Object> ScheduledFuture<V> admit(
       Runnable task, RunnableScheduledFuture<V> timer) {
     return timers.admit(timer, decorateTask(task, timer));
+  }
+
+  /** Returns the timers, which from now on call back this object. */
+  private Timers submitting() {
+    engine.hooks.calledOn(this);
+    return timers;
   }
 
   @Override
@@ -252,31 +211,32 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
-    hooks.calledOn(this);
-    return engine.batches().invokeAll(tasks, Batches.UNTIMED);
+    return batches().invokeAll(tasks, Batches.UNTIMED);
   }
 
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException {
-    hooks.calledOn(this);
-    return engine.batches().invokeAll(tasks, unit.toNanos(timeout));
+    return batches().invokeAll(tasks, unit.toNanos(timeout));
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
       throws InterruptedException, ExecutionException {
-    hooks.calledOn(this);
-    return engine.batches().invokeAny(tasks);
+    return batches().invokeAny(tasks);
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    hooks.calledOn(this);
-    return engine.batches().invokeAny(tasks, unit.toNanos(timeout));
+    return batches().invokeAny(tasks, unit.toNanos(timeout));
+  }
+
+  private Batches batches() {
+    engine.hooks.calledOn(this);
+    return engine.batches();
   }
 
   @Override

@@ -68,6 +68,7 @@ public final class Engine {
   // For the public classes.
   public final long id = MADE.incrementAndGet();
   public final PoolTraits traits;
+  public final PoolHooks hooks;
   public final LiveConfig config;
   public final RunState state = new RunState();
   public final EventDispatcher events;
@@ -88,7 +89,6 @@ public final class Engine {
   public final @Nullable Timers timers;
 
   // For the rest of this package.
-  final PoolHooks hooks;
   final TerminationGuard guard;
   final Maintenance maintenance;
   final Helpers helpers;

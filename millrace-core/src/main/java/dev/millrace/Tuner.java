@@ -4,8 +4,8 @@ import dev.millrace.engine.Engine;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.tuning.ConfigSettings;
-import dev.millrace.engine.tuning.ConfigUpdater.Change;
 import dev.millrace.engine.tuning.Tuning;
+import dev.millrace.engine.tuning.Tuning.Change;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsDocument;
@@ -14,8 +14,6 @@ import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.Subscription;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -75,59 +73,58 @@ public final class Tuner implements AutoCloseable {
       planned = tryCommit(next);
     }
     List<SettingsChange> changes = new ArrayList<>();
-    planned.forEach(change -> changes.addAll(change.carryOut()));
+    planned.forEach(change -> changes.addAll(change.propagate()));
     return List.copyOf(changes);
   }
 
   /**
-   * The scope is the user's code, and so is asked before the lock. Returns null if a pool has come
-   * since then, which would keep the old document.
+   * The scope is the user's code, and so is asked before the lock is taken. Returns null if a pool
+   * has been made since then, which would keep the old document.
    */
   private @Nullable List<Change> tryCommit(SettingsDocument next) {
-    List<ManagedPool> asked = concerned(next);
-    List<ManagedPool> seen = asked.stream().filter(this::sees).toList();
-    Set<ManagedPool> known = Collections.newSetFromMap(new IdentityHashMap<>());
-    known.addAll(asked);
+    Map<Engine, ManagedPool> asked = poolsNamedBy(next);
+    List<Engine> seen =
+        asked.values().stream().filter(this::sees).map(PoolRegistry::engineOf).toList();
     synchronized (Tuning.LOCK) {
       if (closed) {
         throw new IllegalStateException("The tuner for " + source + " is closed.");
       }
-      if (!known.containsAll(concerned(next))) {
-        return null;
-      }
-      List<Change> planned = commit(next, seen);
-      document = next;
-      return planned;
+      return asked.keySet().containsAll(poolsNamedBy(next).keySet()) ? commit(next, seen) : null;
     }
   }
 
-  private List<ManagedPool> concerned(SettingsDocument next) {
-    Set<String> names = new HashSet<>(next.poolNames());
-    names.addAll(document.poolNames());
-    return PoolRegistry.alive().stream()
-        .filter(pool -> names.contains(PoolRegistry.engineOf(pool).traits.name()))
-        .toList();
+  /** Returns the pools that the present document or the next one names. */
+  private Map<Engine, ManagedPool> poolsNamedBy(SettingsDocument next) {
+    Map<Engine, ManagedPool> pools = new LinkedHashMap<>();
+    for (ManagedPool pool : PoolRegistry.alive()) {
+      Engine engine = PoolRegistry.engineOf(pool);
+      if (names(next, engine) || names(document, engine)) {
+        pools.put(engine, pool);
+      }
+    }
+    return pools;
+  }
+
+  private static boolean names(SettingsDocument document, Engine engine) {
+    return document.poolNames().contains(engine.traits.name());
   }
 
   private boolean sees(ManagedPool pool) {
     return PoolRegistry.engineOf(pool).tuning.wasBuiltBy(token) || scope.test(pool);
   }
 
-  private List<Change> commit(SettingsDocument next, List<ManagedPool> pools) {
+  /** Under the lock: puts a document into force for some pools, or throws and changes nothing. */
+  private List<Change> commit(SettingsDocument next, List<Engine> engines) {
     List<Change> planned = new ArrayList<>();
-    for (ManagedPool pool : pools) {
-      Engine engine = PoolRegistry.engineOf(pool);
-      boolean named = next.poolNames().contains(engine.traits.name());
-      if (named || document.poolNames().contains(engine.traits.name())) {
-        PoolSettings shared = named ? next.defaults() : PoolSettings.empty();
-        Change change =
-            engine.tuning.planFor(token, source, shared, next.own(engine.traits.name()));
-        if (change != null) {
-          planned.add(change);
-        }
+    for (Engine engine : engines) {
+      PoolSettings shared = names(next, engine) ? next.defaults() : PoolSettings.empty();
+      Change change = engine.tuning.planFor(token, source, shared, next.own(engine.traits.name()));
+      if (change != null) {
+        planned.add(change);
       }
     }
     planned.forEach(Change::commit);
+    document = next;
     return planned;
   }
 
@@ -136,14 +133,16 @@ public final class Tuner implements AutoCloseable {
     if (!sees(pool)) {
       return;
     }
+    Engine engine = PoolRegistry.engineOf(pool);
     try {
       List<Change> planned;
       synchronized (Tuning.LOCK) {
-        planned = closed ? List.of() : commit(document, List.of(pool));
+        planned =
+            closed || !names(document, engine) ? List.of() : commit(document, List.of(engine));
       }
-      planned.forEach(Change::carryOut);
+      planned.forEach(Change::propagate);
     } catch (SettingsException refusal) {
-      PoolRegistry.engineOf(pool).tuning.logRefusal(source, refusal);
+      engine.tuning.logRefusal(source, refusal);
     }
   }
 

@@ -45,7 +45,6 @@ import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.engine.task.Contexts;
 import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.engine.task.WrapperTracker;
-import dev.millrace.engine.tuning.ConfigUpdater;
 import dev.millrace.engine.tuning.Tuning;
 import dev.millrace.engine.worker.WorkerFactory;
 import dev.millrace.engine.worker.WorkerPool;
@@ -233,13 +232,7 @@ public final class Engine {
             overload);
 
     submissions = new Submissions(traits, hooks, wrappers, owner);
-    tuning =
-        new Tuning(
-            options,
-            initial,
-            state,
-            log,
-            new ConfigUpdater(config, log, events, queue, workers, sizer));
+    tuning = new Tuning(options, config, state, log, events, queue, workers, sizer);
     if (view == null) {
       TimerTaskQueue pending = (TimerTaskQueue) queue;
       TimerPolicies policies = new TimerPolicies(traits, state, log, owner, completion, pending);

@@ -1,6 +1,5 @@
 package dev.millrace.engine.config;
 
-import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Overload;
 import java.time.Duration;
@@ -23,73 +22,63 @@ public final class ConfigRules {
 
   private ConfigRules() {}
 
-  static void check(PoolConfig config) {
-    String problem = problemOf(config);
-    if (problem != null) {
-      throw new IllegalArgumentException(problem);
+  /**
+   * A value that a pool cannot have.
+   *
+   * @param setting its name in camel case, which is also a spelling of its key in a settings file
+   * @param reason a clause that can follow "since"
+   */
+  public record Violation(String setting, Object value, String reason) {}
+
+  /** Returns the first rule that the values break, or null. */
+  public static @Nullable Violation violationOf(PoolConfig.Builder values) {
+    if (values.core < 0) {
+      return new Violation("coreThreads", values.core, "it must be 0 or more");
     }
+    if (values.max < 1) {
+      return new Violation("maxThreads", values.max, "it must be 1 or more");
+    }
+    if (values.core > values.max) {
+      return new Violation(
+          "coreThreads", values.core, "that is more than max-threads (" + values.max + ")");
+    }
+    if (values.traits.single() && values.max > 1) {
+      return new Violation("maxThreads", values.max, "the pool is a single thread");
+    }
+    if (values.keepAliveNanos < 0) {
+      return new Violation(
+          "keepAlive", Duration.ofNanos(values.keepAliveNanos), "it must be zero or more");
+    }
+    if (values.coreTimesOut && values.keepAliveNanos == 0) {
+      return new Violation("keepAlive", 0, "it must be positive while core threads may time out");
+    }
+    if (values.traits.isScheduler() && values.queueCapacity < 1) {
+      return new Violation(
+          "queueCapacity", values.queueCapacity, "a scheduler must have room for a timer");
+    }
+    if (values.hasOwnFactory && values.daemon != null) {
+      return new Violation("daemon", values.daemon, "the pool's threadFactory decides that");
+    }
+    Overload policy = policyOf(values.handler);
+    String conflict = policy == null ? null : conflictOf(policy.kind(), values);
+    return conflict == null ? null : new Violation("whenFull", Text.oneLine(policy), conflict);
   }
 
-  private static @Nullable String problemOf(PoolConfig config) {
-    if (config.core < 0) {
-      return "core threads must be 0 or more, but was " + config.core;
-    }
-    if (config.max < 1) {
-      return "max threads must be 1 or more, but was " + config.max;
-    }
-    if (config.core > config.max) {
-      return "core threads ("
-          + config.core
-          + ") must not be more than max threads ("
-          + config.max
-          + ")";
-    }
-    if (config.traits.single() && config.max > 1) {
-      return config.traits.label()
-          + " is a single thread: max threads must be 1, but was "
-          + config.max;
-    }
-    if (config.keepAliveNanos < 0) {
-      return "keepAlive must be zero or more, but was " + Duration.ofNanos(config.keepAliveNanos);
-    }
-    if (config.coreTimesOut && config.keepAliveNanos == 0) {
-      return "keepAlive must be positive while core threads may time out, but was 0";
-    }
-    if (config.traits.isScheduler() && config.queueCapacity < 1) {
-      return "queueCapacity of a scheduler must be 1 or more, but was " + config.queueCapacity;
-    }
-    Channel.checkCapacity(config.queueCapacity);
-    if (config.hasOwnFactory && config.daemon != null) {
-      return "daemon("
-          + config.daemon
-          + ") cannot be combined with threadFactory: set it in the factory";
-    }
-    String conflict =
-        conflictOf(config.handler, config.traits, config.byPriority, config.queueCapacity);
-    return conflict == null
-        ? null
-        : "whenFull("
-            + Text.oneLine(policyOf(config.handler))
-            + ") cannot be combined with "
-            + conflict;
-  }
-
-  /** Returns what about such a pool rules a handler out, and why; or null. */
-  public static @Nullable String conflictOf(
-      RejectedExecutionHandler handler, PoolTraits traits, boolean byPriority, int capacity) {
-    Overload policy = policyOf(handler);
-    Overload.Kind kind = policy == null ? null : policy.kind();
+  /** Returns why such a pool cannot have an overload policy, or null. */
+  private static @Nullable String conflictOf(Overload.Kind kind, PoolConfig.Builder values) {
+    PoolTraits traits = values.traits;
     boolean boundedTimers =
-        traits.isScheduler() && (traits.fromBuilder() || capacity < Integer.MAX_VALUE);
+        traits.isScheduler() && (traits.fromBuilder() || values.queueCapacity < Integer.MAX_VALUE);
     boolean runsElsewhere = kind == Overload.Kind.CALLER_RUNS || kind == Overload.Kind.FALLBACK;
-    if (kind == Overload.Kind.DISCARD_OLDEST && (byPriority || boundedTimers)) {
-      return (byPriority ? "byPriority" : "a scheduler") + ": it would drop the most urgent task";
+    if (kind == Overload.Kind.DISCARD_OLDEST && (values.byPriority || boundedTimers)) {
+      return (values.byPriority ? "with byPriority" : "in a scheduler")
+          + " it would drop the most urgent task";
     }
     if (runsElsewhere && boundedTimers) {
-      return "a scheduler: it would run a task before it is due";
+      return "in a scheduler it would run a task before it is due";
     }
     return runsElsewhere && traits.single()
-        ? "a single-thread pool: it would run a task on a second thread"
+        ? "in a single-thread pool it would run a task on a second thread"
         : null;
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.engine.config;
 
+import dev.millrace.internal.queue.Channel;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
@@ -19,7 +20,7 @@ public final class PoolConfig {
   public final boolean coreTimesOut;
   public final boolean autoSize;
 
-  /** Whether it sizes itself only because the code has not said otherwise. */
+  /** Whether self-sizing is on only as the default, which an explicit core and maximum turn off. */
   public final boolean sizesByDefault;
 
   public final Growth growth;
@@ -54,8 +55,11 @@ public final class PoolConfig {
   /** Up to this many workers, a new task gets a new thread in preference to the queue. */
   public final int eagerLimit;
 
+  /** The values that it was built from. They are never changed or handed out. */
+  private final Builder values;
+
   /** The values of a config that is being made. */
-  public static final class Builder {
+  public static final class Builder implements Cloneable {
     public PoolTraits traits;
     public int core;
     public int max;
@@ -81,11 +85,26 @@ public final class PoolConfig {
 
     /** Returns the config, or throws an {@link IllegalArgumentException} that names a bad value. */
     public PoolConfig build() {
-      return new PoolConfig(this);
+      ConfigRules.Violation bad = ConfigRules.violationOf(this);
+      if (bad != null) {
+        throw new IllegalArgumentException(
+            bad.setting() + " cannot be " + bad.value() + ", since " + bad.reason());
+      }
+      Channel.checkCapacity(queueCapacity);
+      return new PoolConfig(copy());
+    }
+
+    private Builder copy() {
+      try {
+        return (Builder) clone();
+      } catch (CloneNotSupportedException impossible) {
+        throw new AssertionError(impossible);
+      }
     }
   }
 
   private PoolConfig(Builder values) {
+    this.values = values;
     traits = values.traits;
     core = values.core;
     max = values.max;
@@ -106,36 +125,17 @@ public final class PoolConfig {
     generation = values.generation;
     limit = autoLimit == 0 ? max : Math.min(Math.max(autoLimit, core), max);
     eagerLimit = growth == Growth.THREADS_FIRST ? limit : core;
-    ConfigRules.check(this);
   }
 
   public Builder toBuilder() {
-    Builder values = new Builder(traits);
-    values.core = core;
-    values.max = max;
-    values.keepAliveNanos = keepAliveNanos;
-    values.coreTimesOut = coreTimesOut;
-    values.autoSize = autoSize;
-    values.sizesByDefault = sizesByDefault;
-    values.growth = growth;
-    values.queueCapacity = queueCapacity;
-    values.byPriority = byPriority;
-    values.handler = handler;
-    values.queueTimeoutNanos = queueTimeoutNanos;
-    values.runTimeoutNanos = runTimeoutNanos;
-    values.daemon = daemon;
-    values.hasOwnFactory = hasOwnFactory;
-    values.passive = passive;
-    values.autoLimit = autoLimit;
-    values.generation = generation;
-    return values;
+    return values.copy();
   }
 
   /** Returns a changed copy, or throws if that is not valid. */
   public PoolConfig with(Consumer<Builder> change) {
-    Builder values = toBuilder();
-    change.accept(values);
-    return values.build();
+    Builder next = toBuilder();
+    change.accept(next);
+    return next.build();
   }
 
   /** Returns how many workers there must be before a task is left to wait in the queue. */

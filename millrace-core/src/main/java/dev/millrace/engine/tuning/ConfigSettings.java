@@ -46,15 +46,15 @@ public final class ConfigSettings {
   }
 
   /**
-   * Returns a builder's config for a document that will tune its pool: checks that those settings
-   * fit, and puts in the ones that cannot wait until it is built.
+   * Checks that a document's settings fit a builder's config. Returns the config with those of them
+   * that cannot change once the pool is built; the others are applied to the live pool.
    */
   public static PoolConfig withFixedSettings(PoolConfig config, SettingsDocument document) {
     String name = config.traits.name();
     if (!document.poolNames().contains(name)) {
       return config;
     }
-    PoolSettings given = document.defaults().without(lacking(config)).with(document.own(name));
+    PoolSettings given = document.defaults().without(unsupported(config)).with(document.own(name));
     PoolConfig tuned = withSettings(config, given);
     return config.with(
         next -> {
@@ -75,7 +75,7 @@ public final class ConfigSettings {
             .with(KEEP_ALIVE, Duration.ofNanos(config.keepAliveNanos))
             .with(QUEUE_CAPACITY, config.queueCapacity)
             .with(GROWTH, config.growth)
-            .with(WHEN_FULL, wordFor(config.handler))
+            .with(WHEN_FULL, policyName(config.handler))
             .with(QUEUE_TIMEOUT, Duration.ofNanos(config.queueTimeoutNanos))
             .with(RUN_TIMEOUT, Duration.ofNanos(config.runTimeoutNanos))
             .with(DAEMON, Boolean.TRUE.equals(config.daemon))
@@ -83,38 +83,41 @@ public final class ConfigSettings {
     if (policy != null && policy.kind() == Overload.Kind.BLOCK) {
       settings = settings.with(BLOCK_TIMEOUT, timeoutOf(policy));
     }
-    return settings.without(lacking(config));
+    return settings.without(unsupported(config));
   }
 
   /** Returns the settings that such a pool does not have. */
-  static List<Setting<?>> lacking(PoolConfig config) {
-    List<Setting<?>> lacking = new ArrayList<>();
+  static List<Setting<?>> unsupported(PoolConfig config) {
+    List<Setting<?>> unsupported = new ArrayList<>();
     if (config.traits.queueKind() != QueueKind.WORK_QUEUE) {
-      lacking.addAll(List.of(AUTO_SIZE, GROWTH, QUEUE_TIMEOUT, BY_PRIORITY));
+      unsupported.addAll(List.of(AUTO_SIZE, GROWTH, QUEUE_TIMEOUT, BY_PRIORITY));
     }
     if (config.traits.queueKind() == QueueKind.FOREIGN) {
-      lacking.add(QUEUE_CAPACITY);
+      unsupported.add(QUEUE_CAPACITY);
     }
     if (config.hasOwnFactory) {
-      lacking.add(DAEMON);
+      unsupported.add(DAEMON);
     }
-    return lacking;
+    return unsupported;
   }
 
   /** Returns all of a pool's settings: those that are given, over the base. */
   static PoolSettings resolve(PoolSettings base, PoolSettings given, PoolConfig config) {
-    for (Setting<?> setting : lacking(config)) {
+    for (Setting<?> setting : unsupported(config)) {
       if (given.keys().contains(setting)) {
-        throw refusal(config, given, setting, whyLacking(setting, config));
+        throw refusal(config, given, setting, whyUnsupported(setting, config));
       }
     }
     // As with the builder's threads(core, max), whoever gives both sizes expects to get them.
-    boolean sized =
-        config.sizesByDefault && given.keys().containsAll(List.of(CORE_THREADS, MAX_THREADS));
-    return (sized ? base.with(AUTO_SIZE, false) : base).with(given);
+    boolean fixed = config.sizesByDefault && hasBothSizes(given);
+    return (fixed ? base.with(AUTO_SIZE, false) : base).with(given);
   }
 
-  private static String whyLacking(Setting<?> setting, PoolConfig config) {
+  static boolean hasBothSizes(PoolSettings given) {
+    return given.keys().containsAll(List.of(CORE_THREADS, MAX_THREADS));
+  }
+
+  private static String whyUnsupported(Setting<?> setting, PoolConfig config) {
     if (setting == DAEMON) {
       return "its threads come from a factory of its own";
     }
@@ -142,40 +145,27 @@ public final class ConfigSettings {
     next.queueTimeoutNanos = all.get(QUEUE_TIMEOUT).orElse(Duration.ZERO).toNanos();
     next.runTimeoutNanos = all.get(RUN_TIMEOUT).orElseThrow().toNanos();
     next.passive = all;
-    if (next.core > next.max) {
-      throw refusal(config, all, CORE_THREADS, "that is more than max-threads (" + next.max + ")");
-    }
-    if (config.traits.single() && next.max > 1) {
-      throw refusal(config, all, MAX_THREADS, "it is a single thread");
-    }
-    if (next.coreTimesOut && next.keepAliveNanos == 0) {
-      throw refusal(config, all, KEEP_ALIVE, "with core-timeout it must be above zero");
-    }
-    if (next.queueCapacity == 0 && config.traits.isScheduler()) {
-      throw refusal(config, all, QUEUE_CAPACITY, "a scheduler must have room for a timer");
-    }
     next.handler = handlerOf(all, config, handler);
-    String conflict =
-        ConfigRules.conflictOf(next.handler, config.traits, next.byPriority, next.queueCapacity);
-    if (conflict != null) {
-      throw refusal(config, all, WHEN_FULL, "it cannot be combined with " + conflict);
+    ConfigRules.Violation bad = ConfigRules.violationOf(next);
+    if (bad != null) {
+      throw refusal(config, all, Setting.named(bad.setting()), bad.reason());
     }
     return next.build();
   }
 
   private static RejectedExecutionHandler handlerOf(
       PoolSettings all, PoolConfig config, RejectedExecutionHandler given) {
-    String word = all.get(WHEN_FULL).orElseThrow();
-    if (word.equals("block")) {
+    String name = all.get(WHEN_FULL).orElseThrow();
+    if (name.equals("block")) {
       Duration timeout = all.get(BLOCK_TIMEOUT).orElseThrow();
       Overload block = timeout.isZero() ? Overload.block() : Overload.block(timeout);
-      // A new object would start the time of blocked submitters anew.
+      // A new object would restart the time-outs of the submitters that are blocked now.
       return block.equals(config.handler) ? config.handler : block;
     }
-    if (word.equals(wordFor(given))) {
+    if (name.equals(policyName(given))) {
       return given;
     }
-    return switch (word) {
+    return switch (name) {
       case "reject" -> Overload.reject();
       case "caller-runs" -> Overload.callerRuns();
       case "discard" -> Overload.discard();
@@ -184,7 +174,7 @@ public final class ConfigSettings {
     };
   }
 
-  private static String wordFor(RejectedExecutionHandler handler) {
+  private static String policyName(RejectedExecutionHandler handler) {
     Overload policy = ConfigRules.policyOf(handler);
     return policy == null ? "custom" : Text.word(policy.kind());
   }

@@ -3,76 +3,100 @@ package dev.millrace.engine.tuning;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which source has given which of a pool's settings. For each key the last override counts, and
  * when that is withdrawn, the one before it counts again. It is immutable.
  *
- * @param code what the builder and the setters gave, for every key
+ * @param code what the builder and the setters gave
  * @param overrides what others have given over that, oldest first
+ * @param lastGiven all that each source gave last, even if it has been overruled since
  */
-record Layers(PoolSettings code, List<Layers.Value> overrides) {
-  /** The source of what operators give. Their overrides are not kept once they are overruled. */
-  private static final Object OPERATOR = new Object();
-
-  /** One value from one source. */
-  record Value(Object source, Setting<?> key, PoolSettings value) {}
+record Layers(
+    PoolSettings code, List<Layers.Value> overrides, Map<Object, PoolSettings> lastGiven) {
+  /**
+   * One value from one source. A null source is an operator, whose overruled values are dropped.
+   */
+  record Value(@Nullable Object source, Setting<?> key, PoolSettings value) {}
 
   static Layers of(PoolSettings code) {
-    return new Layers(code, List.of());
+    return new Layers(code, List.of(), Map.of());
   }
 
-  /** Returns all that stands over the code's values. */
+  /** Returns the overrides that count. */
   PoolSettings given() {
     return overrides.stream().map(Value::value).reduce(PoolSettings.empty(), PoolSettings::with);
   }
 
-  /** Returns these layers after a source has gone from giving one thing to giving another. */
-  Layers withSource(Object source, PoolSettings before, PoolSettings now) {
-    return replace(source, differing(before, now), now);
+  PoolSettings givenBy(Object source) {
+    return lastGiven.getOrDefault(source, PoolSettings.empty());
   }
 
-  Layers withByHand(PoolSettings given, List<Setting<?>> withdrawn) {
-    PoolSettings all = PoolSettings.defaults();
-    List<Setting<?>> keys = differing(all, all.without(withdrawn).without(given.keys()));
-    return replace(OPERATOR, keys, given);
+  /**
+   * Returns these layers with what the code has changed since they were put into force: a value in
+   * force that no override accounts for is the code's, and ends the overrides of its key.
+   */
+  Layers reconciledWith(PoolSettings inForce) {
+    PoolSettings given = given();
+    Layers kept = withoutOverrides(differing(given, inForce.only(given.keys())));
+    List<Setting<?>> overridden = new ArrayList<>(kept.given().keys());
+    if (ConfigSettings.hasBothSizes(kept.given())) {
+      overridden.add(Setting.AUTO_SIZE); // They may be what has turned it off.
+    }
+    return new Layers(inForce.with(code.only(overridden)), kept.overrides, lastGiven);
   }
 
-  private Layers replace(Object source, List<Setting<?>> keys, PoolSettings now) {
+  Layers withoutOverrides(List<Setting<?>> keys) {
+    return new Layers(
+        code, overrides.stream().filter(each -> !keys.contains(each.key())).toList(), lastGiven);
+  }
+
+  /** Returns these layers with what a source gives now. Only the keys that it changed move up. */
+  Layers withSource(Object source, PoolSettings now) {
+    Map<Object, PoolSettings> sources = new HashMap<>(lastGiven);
+    sources.put(source, now);
+    return new Layers(code, replace(source, differing(givenBy(source), now), now), sources);
+  }
+
+  Layers withOperator(PoolSettings given, List<Setting<?>> withdrawn) {
+    Set<Setting<?>> keys = PoolSettings.defaults().only(withdrawn).with(given).keys();
+    return new Layers(code, replace(null, keys, given), lastGiven);
+  }
+
+  private List<Value> replace(
+      @Nullable Object source, Collection<Setting<?>> keys, PoolSettings now) {
     List<Value> changed = new ArrayList<>(overrides);
     changed.removeIf(
-        override ->
-            keys.contains(override.key())
-                && (override.source() == source || override.source() == OPERATOR));
+        each -> keys.contains(each.key()) && (each.source() == source || each.source() == null));
     for (Setting<?> key : keys) {
       if (now.keys().contains(key)) {
         changed.add(new Value(source, key, now.only(List.of(key))));
       }
     }
-    return new Layers(code, changed);
+    return changed;
   }
 
-  /** Returns these layers with a source's values taken for the code's. */
+  /** Returns these layers without a source, whose values have become the code's. */
   Layers withSourceClosed(Object source) {
     PoolSettings kept = code;
-    List<Value> standing = new ArrayList<>();
+    List<Value> remaining = new ArrayList<>();
     for (Value override : overrides) {
       if (override.source() == source) {
         kept = kept.with(override.value());
-        standing.removeIf(earlier -> earlier.key() == override.key());
+        remaining.removeIf(earlier -> earlier.key() == override.key());
       } else {
-        standing.add(override);
+        remaining.add(override);
       }
     }
-    return new Layers(kept, standing);
-  }
-
-  /** Returns these layers after the code has set some values, which overrules everyone. */
-  Layers withCode(PoolSettings changes) {
-    return new Layers(
-        code.with(changes),
-        overrides.stream().filter(override -> !changes.keys().contains(override.key())).toList());
+    Map<Object, PoolSettings> sources = new HashMap<>(lastGiven);
+    sources.remove(source);
+    return new Layers(kept, remaining, sources);
   }
 
   /** Returns the settings whose values differ, in their usual order. */

@@ -1,11 +1,17 @@
 package dev.millrace.engine.tuning;
 
+import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.config.PoolTraits;
+import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.queue.TaskQueue;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.PoolLog;
 import dev.millrace.engine.report.PoolLog.Topic;
+import dev.millrace.engine.sizing.Sizer;
 import dev.millrace.engine.state.RunState;
-import dev.millrace.engine.tuning.ConfigUpdater.Change;
+import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
@@ -13,7 +19,6 @@ import dev.millrace.settings.Setting;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.SettingsChange;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * The one path by which a live pool's settings change.
  *
  * <p>A {@link Change} has three steps. It is <em>planned</em>, which may refuse it and changes
- * nothing; <em>committed</em>, which only writes fields and cannot fail; and <em>carried out</em>,
+ * nothing; <em>committed</em>, which only writes fields and cannot fail; and <em>propagated</em>,
  * which starts and wakes threads and tells the log and the observers. The first two are under
  * {@link #LOCK}, which all pools share, so that one change can span many. The third runs the user's
  * code, and is not.
@@ -35,9 +40,13 @@ public final class Tuning {
   /** Guards every field of every pool's tuning. Tasks never touch it. */
   public static final Object LOCK = new Object();
 
-  private final ConfigUpdater updater;
+  private final LiveConfig config;
   private final RunState state;
   private final PoolLog log;
+  private final EventDispatcher events;
+  private final TaskQueue queue;
+  private final WorkerPool workers;
+  private final Sizer sizer;
 
   /** The source whose builder made the pool, if any. */
   private final @Nullable Object builtBy;
@@ -48,27 +57,29 @@ public final class Tuning {
   /** Null until the first retune, so that most pools never load the settings' classes. */
   private @Nullable Layers layers;
 
-  /** What each source gave last, whether or not it has been overruled since. */
-  private final Map<Object, PoolSettings> lastGiven = new HashMap<>(0);
-
-  /** The state after the last retune. Whatever differs from it now, the code has changed. */
-  private @Nullable PoolConfig retuned;
-
-  /** {@code built} is the options' config, with what their source could not set later. */
   public Tuning(
-      PoolOptions options, PoolConfig built, RunState state, PoolLog log, ConfigUpdater updater) {
-    this.updater = updater;
+      PoolOptions options,
+      LiveConfig config,
+      RunState state,
+      PoolLog log,
+      EventDispatcher events,
+      TaskQueue queue,
+      WorkerPool workers,
+      Sizer sizer) {
+    this.config = config;
     this.state = state;
     this.log = log;
+    this.events = events;
+    this.queue = queue;
+    this.workers = workers;
+    this.sizer = sizer;
     this.builtBy = options.source;
-    this.codeHandler = built.handler;
+    this.codeHandler = config.get().handler;
     if (builtBy != null) {
+      // That source has already put in the settings that cannot change live.
       PoolSettings code = ConfigSettings.read(options.config);
-      PoolSettings all = ConfigSettings.read(built);
-      PoolSettings early = all.only(Layers.differing(code, all));
-      layers = Layers.of(code).withSource(builtBy, PoolSettings.empty(), early);
-      lastGiven.put(builtBy, early);
-      retuned = built;
+      PoolSettings built = ConfigSettings.read(config.get());
+      layers = Layers.of(code).withSource(builtBy, built.only(Layers.differing(code, built)));
     }
   }
 
@@ -76,7 +87,7 @@ public final class Tuning {
   public PoolSettings settings() {
     PoolConfig now;
     synchronized (LOCK) {
-      now = updater.current();
+      now = current();
     }
     return ConfigSettings.read(now);
   }
@@ -90,14 +101,24 @@ public final class Tuning {
     StackGuard.checkForPoolChange();
     Change change;
     synchronized (LOCK) {
-      PoolConfig before = updater.current();
-      change = updater.new Change(before, before.with(edit), null, () -> {});
+      PoolConfig before = current();
+      PoolConfig wanted = before.with(edit);
+      // Layers compares values, and two handlers can have the same policy name.
+      boolean newHandler = wanted.handler != before.handler;
+      Layers next =
+          newHandler && layers != null
+              ? layers.withoutOverrides(List.of(Setting.WHEN_FULL))
+              : layers;
+      change = new Change(before, wanted, next, null);
       change.commit();
+      if (newHandler) {
+        codeHandler = wanted.handler;
+      }
     }
-    change.carryOut();
+    change.propagate();
   }
 
-  /** Sets some keys by hand, and withdraws those whose text is blank. */
+  /** Sets some keys for an operator, and withdraws those whose text is blank. */
   public List<SettingsChange> retuneByHand(String source, Map<String, String> texts) {
     Objects.requireNonNull(source, "source");
     Map<String, String> given = new LinkedHashMap<>(texts);
@@ -111,12 +132,12 @@ public final class Tuning {
     synchronized (LOCK) {
       if (state.isTerminated()) {
         throw new SettingsException(
-            updater.current().traits.label() + " cannot take " + settings + ": it has terminated.");
+            config.traits.label() + " cannot take " + settings + ": it has terminated.");
       }
-      change = plan(source, currentLayers().withByHand(settings, withdrawn), () -> {});
+      change = plan(source, currentLayers().withOperator(settings, withdrawn));
       change.commit();
     }
-    return change.carryOut();
+    return change.propagate();
   }
 
   /**
@@ -127,22 +148,15 @@ public final class Tuning {
    */
   public @Nullable Change planFor(
       Object source, String name, PoolSettings shared, PoolSettings own) {
-    PoolSettings given = shared.without(ConfigSettings.lacking(updater.current())).with(own);
-    PoolSettings before = lastGiven.getOrDefault(source, PoolSettings.empty());
-    if (given.equals(before)) {
-      return null;
-    }
-    return plan(
-        name,
-        currentLayers().withSource(source, before, given),
-        () -> lastGiven.put(source, given));
+    PoolSettings given = shared.without(ConfigSettings.unsupported(config.get())).with(own);
+    Layers now = currentLayers();
+    return given.equals(now.givenBy(source)) ? null : plan(name, now.withSource(source, given));
   }
 
   /** Under the lock: keeps what a source gave as if the code had, and forgets the source. */
   public void sourceClosed(Object source) {
-    if (lastGiven.remove(source) != null) {
-      layers = keepingSizingMode(currentLayers().withSourceClosed(source));
-      retuned = updater.current();
+    if (layers != null) {
+      layers = layers.withSourceClosed(source);
     }
   }
 
@@ -156,34 +170,22 @@ public final class Tuning {
             + refusal.getMessage());
   }
 
-  /** Returns the layers, with whatever the code has changed since the last retune. */
+  /** Returns the config in force, with any capacity that the user has set on the queue itself. */
+  private PoolConfig current() {
+    return config.traits.queueKind() == PoolTraits.QueueKind.FOREIGN
+        ? config.get()
+        : config.get().with(next -> next.queueCapacity = queue.capacity());
+  }
+
   private Layers currentLayers() {
-    PoolConfig now = updater.current();
-    PoolSettings actual = ConfigSettings.read(now);
-    if (layers == null || retuned == null) {
-      codeHandler = now.handler;
-      return Layers.of(actual);
-    }
-    List<Setting<?>> changed =
-        new ArrayList<>(Layers.differing(ConfigSettings.read(retuned), actual));
-    if (now.handler != retuned.handler) {
-      codeHandler = now.handler;
-      changed.add(Setting.WHEN_FULL);
-    }
-    return changed.isEmpty() ? layers : keepingSizingMode(layers.withCode(actual.only(changed)));
+    PoolSettings inForce = ConfigSettings.read(current());
+    return layers == null ? Layers.of(inForce) : layers.reconciledWith(inForce);
   }
 
-  /** Two given sizes turn self-sizing off. It must stay off when they become the code's. */
-  private Layers keepingSizingMode(Layers next) {
-    PoolConfig now = updater.current();
-    PoolSettings resolved = ConfigSettings.resolve(next.code(), next.given(), now);
-    boolean wouldTurnOn = resolved.get(Setting.AUTO_SIZE).orElse(false) && !now.autoSize;
-    return wouldTurnOn ? next.withCode(PoolSettings.empty().with(Setting.AUTO_SIZE, false)) : next;
-  }
-
-  private Change plan(String source, Layers next, Runnable onCommit) {
+  private Change plan(String source, Layers next) {
+    assert Thread.holdsLock(LOCK);
     StackGuard.checkForPoolChange();
-    PoolConfig before = updater.current();
+    PoolConfig before = current();
     PoolSettings all = ConfigSettings.resolve(next.code(), next.given(), before);
     for (Setting<?> setting : Layers.differing(ConfigSettings.read(before), all)) {
       if (!setting.isLive()) {
@@ -192,12 +194,83 @@ public final class Tuning {
       }
     }
     PoolConfig wanted = ConfigSettings.toConfig(all, before, codeHandler);
-    Runnable remember =
-        () -> {
-          onCommit.run();
-          layers = next;
-          retuned = wanted;
-        };
-    return updater.new Change(before, wanted, Text.oneLine(source), remember);
+    return new Change(before, wanted, next, Text.oneLine(source));
+  }
+
+  /** A change that has been planned, and that cannot be refused any more. */
+  public final class Change {
+    private final PoolConfig wanted;
+    private final PoolConfig before;
+    private final @Nullable Layers nextLayers;
+
+    /**
+     * Null for a setter. Code may call those too often to log each call or take a sizing sample.
+     */
+    private final @Nullable String source;
+
+    /** What {@link #commit} found in force. Self-sizing may have moved its limit since the plan. */
+    private PoolConfig replaced;
+
+    private Change(
+        PoolConfig before,
+        PoolConfig wanted,
+        @Nullable Layers nextLayers,
+        @Nullable String source) {
+      this.before = before;
+      this.wanted = wanted;
+      this.replaced = before;
+      this.source = source;
+      this.nextLayers = nextLayers;
+    }
+
+    /** Under the lock: puts it into force. */
+    public void commit() {
+      assert Thread.holdsLock(LOCK);
+      // Room is added first and taken last, so that no task is refused which both the old and the
+      // new settings would take.
+      if (wanted.queueCapacity > before.queueCapacity) {
+        queue.setCapacity(wanted.queueCapacity);
+      }
+      replaced = sizer.publish(wanted);
+      if (wanted.queueCapacity < before.queueCapacity) {
+        queue.setCapacity(wanted.queueCapacity);
+      }
+      layers = nextLayers;
+    }
+
+    /** After the lock: starts and wakes threads, reports what changed, and returns that. */
+    public List<SettingsChange> propagate() {
+      String by = source == null ? "code" : source;
+      events.resized(replaced, config.get(), by);
+      workers.settingsChanged(replaced);
+      if (source != null || wanted.queueCapacity != before.queueCapacity) {
+        sizer.settingsChanged();
+      }
+      if (source == null && !events.hasObservers()) {
+        return List.of();
+      }
+      List<SettingsChange> changes = describe(by);
+      if (source != null) {
+        changes.forEach(change -> log.info("changed " + change + "."));
+      }
+      if (!changes.isEmpty()) {
+        events.dispatch(observer -> observer.settingsChanged(changes));
+      }
+      return changes;
+    }
+
+    private List<SettingsChange> describe(String by) {
+      Preload.beforeFirstUse(PoolSettings.class);
+      Map<String, String> from = ConfigSettings.read(before).asMap();
+      List<SettingsChange> changes = new ArrayList<>();
+      for (Map.Entry<String, String> to : ConfigSettings.read(wanted).asMap().entrySet()) {
+        String old = from.getOrDefault(to.getKey(), to.getValue());
+        if (!old.equals(to.getValue())) {
+          changes.add(
+              new SettingsChange(config.traits.name(), to.getKey(), old, to.getValue(), by));
+        }
+      }
+      return List.copyOf(changes);
+    }
   }
 }

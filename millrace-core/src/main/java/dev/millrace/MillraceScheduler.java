@@ -147,33 +147,33 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public boolean getRemoveOnCancelPolicy() {
-    return timers.policies.removeOnCancel;
+    return timers.removeOnCancel;
   }
 
   @Override
   public void setRemoveOnCancelPolicy(boolean value) {
-    timers.policies.removeOnCancel = value;
+    timers.removeOnCancel = value;
   }
 
   @Override
   public boolean getExecuteExistingDelayedTasksAfterShutdownPolicy() {
-    return timers.policies.delayedOutliveShutdown;
+    return timers.delayedOutliveShutdown;
   }
 
   @Override
   public void setExecuteExistingDelayedTasksAfterShutdownPolicy(boolean value) {
-    timers.policies.delayedOutliveShutdown = value;
+    timers.delayedOutliveShutdown = value;
     applyShutdownPolicies();
   }
 
   @Override
   public boolean getContinueExistingPeriodicTasksAfterShutdownPolicy() {
-    return timers.policies.periodicOutliveShutdown;
+    return timers.periodicOutliveShutdown;
   }
 
   @Override
   public void setContinueExistingPeriodicTasksAfterShutdownPolicy(boolean value) {
-    timers.policies.periodicOutliveShutdown = value;
+    timers.periodicOutliveShutdown = value;
     applyShutdownPolicies();
   }
 

@@ -9,12 +9,11 @@ import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -25,13 +24,16 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class PoolRegistry {
   /**
-   * Its monitor guards it and the subscribers. A newcomer to either joins and copies the other in
-   * one step, so each pool is shown to each subscriber exactly once.
+   * Its monitor guards it and the subscribers. Adding to either set and copying the other is one
+   * step, so each pool is shown to each subscriber exactly once.
    */
   private static final Set<Entry> ENTRIES = new LinkedHashSet<>();
 
   private static final Set<Subscriber> SUBSCRIBERS = new LinkedHashSet<>();
   private static final ReferenceQueue<ManagedPool> COLLECTED = new ReferenceQueue<>();
+
+  /** The open tuners, oldest first. */
+  static final List<Tuner> TUNERS = new CopyOnWriteArrayList<>();
 
   private static final boolean JMX =
       !"false".equalsIgnoreCase(System.getProperty("millrace.jmx"))
@@ -53,21 +55,7 @@ public final class PoolRegistry {
    *     run. What it throws is logged.
    */
   public static Subscription observeAll(Function<ManagedPool, @Nullable PoolObserver> attach) {
-    return subscribe(new Subscriber(Objects.requireNonNull(attach, "attach"), false));
-  }
-
-  /** As {@link #observeAll}, but ahead of all observers, who thus find a new pool as it will be. */
-  static Subscription tuneAll(Consumer<ManagedPool> tune) {
-    return subscribe(
-        new Subscriber(
-            pool -> {
-              tune.accept(pool);
-              return null;
-            },
-            true));
-  }
-
-  private static Subscription subscribe(Subscriber subscriber) {
+    Subscriber subscriber = new Subscriber(Objects.requireNonNull(attach, "attach"));
     List<ManagedPool> present;
     synchronized (ENTRIES) {
       SUBSCRIBERS.add(subscriber);
@@ -91,9 +79,12 @@ public final class PoolRegistry {
     if (JMX) {
       BeanRegistrar.add(pool);
     }
-    if (!subscribers.isEmpty()) {
-      subscribers.sort(Comparator.comparing(subscriber -> !subscriber.tunes));
-      subscribers.forEach(subscriber -> subscriber.attachTo(pool));
+    // Tuners go first, so that observers find the pool with its final settings.
+    for (Tuner tuner : TUNERS) {
+      tuner.tuneNew(pool);
+    }
+    for (Subscriber subscriber : subscribers) {
+      subscriber.attachTo(pool);
     }
   }
 
@@ -128,7 +119,7 @@ public final class PoolRegistry {
     }
   }
 
-  /** It leaves the registry by being one of its pool's observers. */
+  /** A registered pool. It observes that pool, so as to leave the registry when that ends. */
   private static final class Entry extends WeakReference<ManagedPool> implements PoolObserver {
     final Observers observers;
 
@@ -147,12 +138,10 @@ public final class PoolRegistry {
 
   private static final class Subscriber implements Subscription {
     private final Function<ManagedPool, @Nullable PoolObserver> attach;
-    private final boolean tunes;
     private volatile boolean closed;
 
-    Subscriber(Function<ManagedPool, @Nullable PoolObserver> attach, boolean tunes) {
+    Subscriber(Function<ManagedPool, @Nullable PoolObserver> attach) {
       this.attach = attach;
-      this.tunes = tunes;
     }
 
     void attachTo(ManagedPool pool) {

@@ -11,7 +11,6 @@ import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.SettingsChange;
-import dev.millrace.stats.Subscription;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -34,7 +33,6 @@ import org.jspecify.annotations.Nullable;
 public final class Tuner implements AutoCloseable {
   private final String source;
   private final Predicate<ManagedPool> scope;
-  private final Subscription newPools;
 
   /** What pools know this tuner by, so that none holds it. */
   private final Object token = new Object();
@@ -55,7 +53,7 @@ public final class Tuner implements AutoCloseable {
   public Tuner(String source, Predicate<ManagedPool> scope) {
     this.scope = Objects.requireNonNull(scope, "scope");
     this.source = Objects.requireNonNull(source, "source");
-    this.newPools = PoolRegistry.tuneAll(this::tuneNew);
+    PoolRegistry.TUNERS.add(this);
   }
 
   /**
@@ -117,8 +115,7 @@ public final class Tuner implements AutoCloseable {
   private List<Change> commit(SettingsDocument next, List<Engine> engines) {
     List<Change> planned = new ArrayList<>();
     for (Engine engine : engines) {
-      PoolSettings shared = names(next, engine) ? next.defaults() : PoolSettings.empty();
-      Change change = engine.tuning.planFor(token, source, shared, next.own(engine.traits.name()));
+      Change change = engine.tuning.planFor(token, source, next);
       if (change != null) {
         planned.add(change);
       }
@@ -128,13 +125,13 @@ public final class Tuner implements AutoCloseable {
     return planned;
   }
 
-  /** Its builder did not ask for these settings, so a refusal is logged and not thrown. */
-  private void tuneNew(ManagedPool pool) {
-    if (!sees(pool)) {
-      return;
-    }
+  /** Tunes a new pool. Its builder did not ask for these settings, so a refusal is only logged. */
+  void tuneNew(ManagedPool pool) {
     Engine engine = PoolRegistry.engineOf(pool);
     try {
+      if (!sees(pool)) {
+        return;
+      }
       List<Change> planned;
       synchronized (Tuning.LOCK) {
         planned =
@@ -143,6 +140,8 @@ public final class Tuner implements AutoCloseable {
       planned.forEach(Change::propagate);
     } catch (SettingsException refusal) {
       engine.tuning.logRefusal(source, refusal);
+    } catch (Throwable fromScope) {
+      engine.events.userCodeThrew("A tuner", fromScope);
     }
   }
 
@@ -203,7 +202,7 @@ public final class Tuner implements AutoCloseable {
   /** Stops tuning. The pools keep their settings, as if their code had given them. */
   @Override
   public void close() {
-    newPools.close();
+    PoolRegistry.TUNERS.remove(this);
     synchronized (Tuning.LOCK) {
       closed = true;
       PoolRegistry.alive().forEach(pool -> PoolRegistry.engineOf(pool).tuning.sourceClosed(token));

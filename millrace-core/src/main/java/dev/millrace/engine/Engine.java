@@ -34,7 +34,6 @@ import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.report.PoolLog;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.schedule.TimerGrowth;
-import dev.millrace.engine.schedule.TimerPolicies;
 import dev.millrace.engine.schedule.TimerQueueView;
 import dev.millrace.engine.schedule.TimerTaskQueue;
 import dev.millrace.engine.schedule.Timers;
@@ -234,22 +233,21 @@ public final class Engine {
     submissions = new Submissions(traits, hooks, wrappers, owner);
     tuning = new Tuning(options, config, state, log, events, queue, workers, sizer);
     if (view == null) {
-      TimerTaskQueue pending = (TimerTaskQueue) queue;
-      TimerPolicies policies = new TimerPolicies(traits, state, log, owner, completion, pending);
       timers =
           new Timers(
+              options,
               hooks,
               state,
               guard,
+              log,
               counters,
               wrappers,
               owner,
-              pending,
-              policies,
+              completion,
+              (TimerTaskQueue) queue,
               registry,
               workers,
-              admission,
-              propagator != null);
+              admission);
       queueView = new TimerQueueView(timers, removal, directAccess);
     } else {
       timers = null;

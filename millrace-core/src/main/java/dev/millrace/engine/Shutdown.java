@@ -52,7 +52,7 @@ public final class Shutdown {
       engine.state.advanceTo(RunState.SHUTDOWN);
       engine.queue.wakeSubmitters();
       if (engine.timers != null) {
-        engine.timers.policies.shutdown();
+        engine.timers.shutdown();
       }
     } catch (VirtualMachineError failure) {
       if (!engine.state.isRunning()) {
@@ -113,7 +113,7 @@ public final class Shutdown {
     boolean over = waitsFor(Thread.currentThread());
     if (JvmExit.isUnderWay()) {
       if (engine.timers != null) {
-        engine.guard.runHeld(engine.timers.policies::jvmExits);
+        engine.guard.runHeld(engine.timers::jvmExits);
       }
       over = over || !mayHoldUpExit(pool);
     }

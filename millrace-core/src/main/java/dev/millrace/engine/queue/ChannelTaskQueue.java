@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link WorkQueue}, worked through the channel inside it. */
+/** A {@link WorkQueue}, used through the channel inside it. */
 public final class ChannelTaskQueue implements TaskQueue {
   private final BlockingQueue<Runnable> view;
   private final Channel channel;
@@ -222,7 +222,8 @@ public final class ChannelTaskQueue implements TaskQueue {
       if (position.element() instanceof QueuedTask queued && queued.arrival != QueuedTask.UNTIMED) {
         longest = Math.max(longest, now - queued.arrival);
       } else if (channel.isFifo()) {
-        // It came at a high rate, when its segment and the last sample were both recent.
+        // It was not sampled, so tasks were arriving fast. Its arrival was then soon after both the
+        // creation of its segment and the arrival of the last sampled task.
         longest =
             Math.min(
                 now - position.notBefore(),

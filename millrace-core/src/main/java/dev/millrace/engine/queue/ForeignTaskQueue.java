@@ -23,10 +23,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ForeignTaskQueue implements TaskQueue {
   /** We cannot wake a submitter inside this queue, so it comes out this often to check the pool. */
-  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final long SLICE_NANOS = 20_000_000;
 
   private final BlockingQueue<Runnable> queue;
-  private final RunState state;
   private final WrapperTracker wrappers;
   private final Timings timings;
   private final WaitTimer waits;
@@ -34,10 +33,9 @@ public final class ForeignTaskQueue implements TaskQueue {
   public ForeignTaskQueue(
       BlockingQueue<Runnable> queue, RunState state, WrapperTracker wrappers, Timings timings) {
     this.queue = queue;
-    this.state = state;
     this.wrappers = wrappers;
     this.timings = timings;
-    this.waits = new WaitTimer(queue, timings);
+    this.waits = new WaitTimer(queue, state, timings);
   }
 
   @Override
@@ -47,7 +45,7 @@ public final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public boolean offer(Runnable entry) {
-    Mark mark = waits.beforeOffer(state);
+    Mark mark = waits.beforeOffer();
     boolean added = false;
     try {
       added = queue.offer(wrappers.expose(entry));
@@ -59,7 +57,7 @@ public final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public boolean offerWaiting(Runnable entry, long nanos, BooleanSupplier giveUp) {
-    Mark mark = waits.beforeOffer(state);
+    Mark mark = waits.beforeOffer();
     boolean added = false;
     try {
       added =
@@ -75,7 +73,7 @@ public final class ForeignTaskQueue implements TaskQueue {
   private boolean remove(Object task) {
     boolean removed = queue.remove(task);
     if (removed) {
-      waits.leave();
+      waits.removed();
     }
     return removed;
   }
@@ -93,10 +91,7 @@ public final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public void taken() {
-    Mark mark = waits.leave();
-    if (mark != null) {
-      timings.waited(System.nanoTime() - mark.arrival, mark.weight);
-    }
+    waits.started();
   }
 
   @Override
@@ -133,7 +128,7 @@ public final class ForeignTaskQueue implements TaskQueue {
     }
     Runnable oldest = queue.poll();
     if (oldest != null) {
-      waits.leave();
+      waits.removed();
     }
     return oldest;
   }
@@ -152,7 +147,7 @@ public final class ForeignTaskQueue implements TaskQueue {
   @Override
   public void drainTo(List<Runnable> target) {
     queue.drainTo(target);
-    // A DelayQueue keeps back what is not yet due.
+    // A DelayQueue does not drain what is not yet due.
     for (Object task : queue.toArray()) {
       if (queue.remove(task)) {
         target.add((Runnable) task);
@@ -175,7 +170,7 @@ public final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public int capacity() {
-    // The two are read apart, so in an unbounded queue they can add up to a little less.
+    // The two are not read atomically, so in an unbounded queue they can add up to a little less.
     long sum = (long) queue.size() + queue.remainingCapacity();
     return sum > Integer.MAX_VALUE - (1 << 20) ? Integer.MAX_VALUE : (int) sum;
   }

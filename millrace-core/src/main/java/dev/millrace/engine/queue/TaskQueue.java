@@ -7,8 +7,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool's queue, with the methods that take entries out of turn. Whoever has removed an entry must
- * run it or end it.
+ * A pool's queue, with the methods that take entries out of order. Whoever has removed an entry
+ * must run it or end it.
  */
 public interface TaskQueue extends SubmitterQueue, WorkerQueue {
   /** Removes an entry from the place that it has recorded, if this queue can. */
@@ -19,7 +19,7 @@ public interface TaskQueue extends SubmitterQueue, WorkerQueue {
   /** Removes an entry whose task equals the given one, and returns it. */
   @Nullable Runnable removeTask(Runnable task);
 
-  /** Removes the first entry that passes the test, if one is given, while any has to wait. */
+  /** Removes the first entry that passes the test, if given, unless idle workers will take all. */
   @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test);
 
   /** Removes the entries whose tasks are cancelled futures, and gives each to the consumer. */

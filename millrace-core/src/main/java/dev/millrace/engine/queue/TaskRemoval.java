@@ -51,7 +51,7 @@ public final class TaskRemoval {
     return withdraw(future.entry(), future, future.outcome());
   }
 
-  /** Has the entry of a {@code TaskFuture} that is not this pool's leave when that is cancelled. */
+  /** Arranges for a user's own {@code TaskFuture} to leave the queue when it is cancelled. */
   public void withdrawWhenCancelled(QueuedTask entry) {
     TaskFutureAccess.get()
         .whenCancelled((Future<?>) entry.task, () -> withdraw(entry, entry, Outcome.CANCELLED));

@@ -6,73 +6,75 @@ import dev.millrace.internal.support.StackGuard;
 import java.util.Deque;
 import java.util.LinkedList;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Times waits in a user's queue, which must hold the very tasks, by counting: a sampled task has
- * waited until as many tasks have left as were ahead of it.
+ * Times waits in a user's queue, which cannot hold a wrapper with a time in it. It counts instead:
+ * a sampled task has waited until as many tasks have left the queue as were ahead of it.
  *
  * <p>That is the task's own wait if the queue is first in, first out. In any other order the mean
- * is still right. No task is held, so none can leak. Tasks can be taken out behind our back, so the
- * count is put right whenever the queue is found shorter than it should be.
+ * is still right. It refers to no task, so none can leak. The user may remove tasks unseen, so the
+ * count is corrected whenever the queue is found shorter than expected.
  *
- * <p>The monitor guards the marks, whose turns rise from first to last. The queue is never called
- * under it.
+ * <p>The monitor guards the marks, which are sorted by position. The queue is never called under
+ * it.
  */
 final class WaitTimer {
-  /** A task is taken to be on its way in or out for no longer than this. */
-  private static final long TRANSIT_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+  /** The longest that a task is assumed to take from a queue call until it is counted. */
+  private static final long TRANSIT_NANOS = 5_000_000;
 
-  /** Some queues count their elements one by one, so asking gets this small a part of the time. */
+  /** In some queues {@code size()} takes linear time, so it gets at most 1% of the elapsed time. */
   private static final int TIME_PER_SIZE_TIME = 100;
 
-  /** A sampled task. Its turn is how many tasks must have left before it does. */
+  /** A sampled task. Its position is the number of tasks that must have left before it does. */
   static final class Mark {
-    final long turn;
+    final long position;
     final long arrival;
     final int weight;
 
     // Not a record, whose equals() is linked on first use and so may fail.
-    private Mark(long turn, long arrival, int weight) {
-      this.turn = turn;
+    private Mark(long position, long arrival, int weight) {
+      this.position = position;
       this.arrival = arrival;
       this.weight = weight;
     }
   }
 
   private final BlockingQueue<?> queue;
+  private final RunState state;
   private final Timings timings;
 
   @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
   private final Deque<Mark> marks = new LinkedList<>();
 
+  /** The number of tasks that have left the queue. */
   private final AtomicLong left = new AtomicLong();
 
-  /** The marks whose tasks are being offered. */
+  /** The number of marks whose tasks are being offered. */
   private final AtomicInteger offering = new AtomicInteger();
 
-  /** The first mark's turn, so that most tasks leave without the monitor. */
-  private volatile long firstTurn = Long.MAX_VALUE;
+  /** The first mark's position, so that most tasks leave without the monitor. */
+  private volatile long firstPosition = Long.MAX_VALUE;
 
   private volatile long nextSizeAt = System.nanoTime();
-  private long lastTurn = -1;
+  private long lastPosition = -1;
   private long lastLeftArrival = System.nanoTime();
 
-  WaitTimer(BlockingQueue<?> queue, Timings timings) {
+  WaitTimer(BlockingQueue<?> queue, RunState state, Timings timings) {
+    this.state = state;
     this.queue = queue;
     this.timings = timings;
   }
 
-  /** Marks a task if it is sampled. This goes first, since a worker may take the task at once. */
-  @Nullable Mark beforeOffer(RunState pool) {
+  /** Marks a task if it is sampled. It precedes the offer, since a worker may take it at once. */
+  @Nullable Mark beforeOffer() {
     int weight = Timings.ON ? timings.arrivals.draw() : 0;
-    return weight == 0 ? null : add(weight, pool.workers());
+    return weight == 0 ? null : add(weight);
   }
 
-  private Mark add(int weight, int workers) {
+  private Mark add(int weight) {
     long now = System.nanoTime();
     long leftBefore = left.get();
     int size = -1;
@@ -82,17 +84,17 @@ final class WaitTimer {
     }
     StackGuard.checkForSection();
     synchronized (this) {
-      long measured = size < 0 ? Math.max(lastTurn + weight, leftBefore) : leftBefore + size;
-      lastTurn = marks.isEmpty() ? measured : Math.max(measured, marks.getLast().turn + 1);
+      long measured = size < 0 ? Math.max(lastPosition + weight, leftBefore) : leftBefore + size;
+      lastPosition = marks.isEmpty() ? measured : Math.max(measured, marks.getLast().position + 1);
       // Tasks that are neither queued nor counted are with a worker or a submitter, or gone.
-      int inTransit = offering.get() + (isLastRecent(now) ? workers : 0);
-      if (size >= 0 && lastTurn - measured > inTransit) {
-        skipTo(leftBefore + lastTurn - measured - inTransit);
+      int inTransit = offering.get() + (isLastRecent(now) ? state.workers() : 0);
+      if (size >= 0 && lastPosition - measured > inTransit) {
+        skipTo(leftBefore + lastPosition - measured - inTransit);
       }
-      Mark mark = new Mark(lastTurn, now, weight);
+      Mark mark = new Mark(lastPosition, now, weight);
       marks.addLast(mark);
       offering.incrementAndGet();
-      noteFirst();
+      updateFirstPosition();
       return mark;
     }
   }
@@ -111,8 +113,8 @@ final class WaitTimer {
     } else {
       synchronized (this) {
         marks.removeLastOccurrence(mark);
-        lastTurn -= mark.weight;
-        noteFirst();
+        lastPosition -= mark.weight;
+        updateFirstPosition();
       }
     }
     offering.decrementAndGet();
@@ -120,52 +122,60 @@ final class WaitTimer {
 
   /** For a worker that is about to wait: drops the marks that an empty queue proves stale. */
   void dropIfGone() {
-    if (firstTurn == Long.MAX_VALUE || offering.get() > 0 || !queue.isEmpty()) {
+    if (firstPosition == Long.MAX_VALUE || offering.get() > 0 || !queue.isEmpty()) {
       return;
     }
     long now = System.nanoTime();
     synchronized (this) {
       while (!marks.isEmpty() && now - marks.getFirst().arrival > TRANSIT_NANOS) {
-        skipTo(marks.getFirst().turn + 1);
+        skipTo(marks.getFirst().position + 1);
       }
     }
   }
 
-  private void skipTo(long turn) {
-    for (long seen = left.get(); seen < turn && !left.compareAndSet(seen, turn); ) {
+  private void skipTo(long position) {
+    for (long seen = left.get(); seen < position && !left.compareAndSet(seen, position); ) {
       seen = left.get();
     }
-    while (!marks.isEmpty() && marks.getFirst().turn < turn) {
+    while (!marks.isEmpty() && marks.getFirst().position < position) {
       lastLeftArrival = marks.removeFirst().arrival;
     }
-    noteFirst();
+    updateFirstPosition();
+  }
+
+  /** Counts a task that a worker has taken, and records its wait if it was sampled. */
+  void started() {
+    Mark mark = removed();
+    if (mark != null) {
+      timings.waited(System.nanoTime() - mark.arrival, mark.weight);
+    }
   }
 
   /** Counts a task that has left, and returns its mark if it had one. */
-  @Nullable Mark leave() {
-    long turn = left.getAndIncrement();
-    return turn < firstTurn ? null : takeFirst(turn);
+  @Nullable Mark removed() {
+    long position = left.getAndIncrement();
+    return position < firstPosition ? null : takeFirst(position);
   }
 
-  private synchronized @Nullable Mark takeFirst(long turn) {
-    if (turn < firstTurn) {
+  private synchronized @Nullable Mark takeFirst(long position) {
+    if (position < firstPosition) {
       return null;
     }
     Mark mark = marks.removeFirst();
     lastLeftArrival = mark.arrival;
-    noteFirst();
+    updateFirstPosition();
     return mark;
   }
 
   /** Returns how long the first of the queued tasks has waited. */
   synchronized long oldestWaitNanos() {
     long now = System.nanoTime();
-    return firstTurn <= left.get()
+    return firstPosition <= left.get()
         ? now - marks.getFirst().arrival
         : timings.waitOfUnsampled(lastLeftArrival, now);
   }
 
-  private void noteFirst() {
-    firstTurn = marks.isEmpty() ? Long.MAX_VALUE : marks.getFirst().turn;
+  private void updateFirstPosition() {
+    firstPosition = marks.isEmpty() ? Long.MAX_VALUE : marks.getFirst().position;
   }
 }

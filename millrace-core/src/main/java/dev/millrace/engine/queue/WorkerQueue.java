@@ -30,7 +30,7 @@ public interface WorkerQueue extends QueueState {
   /** Takes an entry, or returns null at a time-out or at an interrupt, which stays set. */
   @Nullable Runnable takeWaiting(long nanos);
 
-  /** Follows each entry from {@link #takeWaiting}, once no wake-up can interrupt the worker. */
+  /** Called for each entry from {@link #takeWaiting}, once no wake-up can interrupt the worker. */
   default void taken() {}
 
   /** A task that was given straight to a new thread at that {@code nanoTime} is starting. */

@@ -1,6 +1,6 @@
 package dev.millrace.engine.queue;
 
-/** How a queue gets workers for entries that no submitter is seeing to. Neither method throws. */
+/** Starts workers for queued entries on behalf of no submitter. Neither method throws. */
 public interface WorkerStarter {
   /** Starts the workers that the queued tasks need. */
   void startMissingWorkers();

@@ -8,7 +8,7 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The timer round a future of ours that was given to a scheduler's {@code execute}, as {@code
+ * The timer that wraps a future of ours that was given to a scheduler's {@code execute}, as {@code
  * supply} and {@code invokeAll} do. A failure or cancellation of the timer is passed to that
  * future, which is the one that somebody waits for.
  */

@@ -3,8 +3,6 @@ package dev.millrace.engine.schedule;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.stats.TaskFailure.Kind;
-import java.lang.invoke.VarHandle;
-import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -12,13 +10,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A task that runs at a fixed rate or with a fixed delay, until it fails or is cancelled.
  *
- * <p>A turn has two parts: the run, and the worker's hooks. A decorator may hand the run to another
- * thread, so they end in either order. The later one puts the task back, and runs never overlap.
+ * <p>Each cycle has two parts: the run, and the worker's hooks. A decorator may hand the run to
+ * another thread, so they end in either order. The later one queues the task again, so runs never
+ * overlap.
  */
 class PeriodicTask extends WrappableTask<@Nullable Object> {
   private static final int RUN = 1;
   private static final int HOOKS = 2;
-  private static final int TURN = RUN | HOOKS;
+  private static final int BOTH = RUN | HOOKS;
 
   /** Not a VarHandle, whose first use at each call site allocates. */
   private static final AtomicIntegerFieldUpdater<PeriodicTask> ENDED =
@@ -27,10 +26,10 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   final long periodNanos;
   private final boolean fixedRate;
 
-  /** The parts of this turn that have ended. Whoever completes them clears it. */
+  /** The parts of this cycle that have ended. Whoever completes them clears it. */
   private volatile int ended;
 
-  /** Written by whoever ends a turn, and published by its return to the queue. */
+  /** Written by whoever ends a cycle, and published by its return to the queue. */
   private boolean hasRun;
 
   PeriodicTask(
@@ -41,6 +40,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
       long periodNanos,
       boolean fixedRate) {
     super(scheduler, task, null, now, delayNanos);
+    assert periodNanos > 0;
     this.periodNanos = periodNanos;
     this.fixedRate = fixedRate;
   }
@@ -57,7 +57,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   @Override
   public void run() {
-    if (mayRun()) {
+    if (scheduler.mayRun(this)) {
       runAndReset();
     } else {
       cancel(false);
@@ -71,24 +71,15 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   }
 
   private void runEnded() {
-    // While it is queued, this was a call of the user's, and no turn.
-    if (container() == null && endsTurn(RUN)) {
-      scheduler.guard.runHeld(this::startNextTurn);
+    // If it is still queued, the user has called run() directly, and that ends no cycle.
+    if (container() == null && endsCycle(RUN)) {
+      scheduler.guard.runHeld(this::startNextCycle);
     }
   }
 
-  /** Notes that the user has taken it from the queue: no hooks follow, so a run ends the turn. */
-  final void takenByUser() {
-    ended = HOOKS;
-  }
-
-  /** Undoes {@link #takenByUser}, before the user puts it back. */
-  final void returnedByUser() {
-    ended = 0;
-  }
-
-  private boolean mayRun() {
-    return scheduler.policies.periodicMayRun();
+  @Override
+  final void setHeldByUser(boolean held) {
+    ended = held ? HOOKS : 0; // No worker runs the hooks for it, so the run alone ends the cycle.
   }
 
   long nextDeadline() {
@@ -100,27 +91,27 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     if (!isDone() && isAnyCancelled()) {
       cancel(false);
     }
-    Outcome outcome = outcomeOfTurn();
-    if (scheduler.registry.isWorkerThread() && endsTurn(HOOKS)) {
-      startNextTurn();
+    Outcome outcome = outcomeOfCycle();
+    if (scheduler.registry.isWorkerThread() && endsCycle(HOOKS)) {
+      startNextCycle();
     }
     return outcome;
   }
 
-  Outcome outcomeOfTurn() {
+  Outcome outcomeOfCycle() {
     return outcome();
   }
 
-  /** Notes that a part has ended. In each turn, it returns true to one caller. */
-  private boolean endsTurn(int part) {
+  /** Notes that a part has ended. In each cycle, it returns true to one caller. */
+  private boolean endsCycle(int part) {
     int seen = ended;
     while (!ENDED.compareAndSet(this, seen, seen | part)) {
       seen = ended;
     }
-    return seen == (TURN ^ part);
+    return seen == (BOTH ^ part);
   }
 
-  void startNextTurn() {
+  void startNextCycle() {
     ended = 0;
     if (isDone() || container() != null) {
       return;
@@ -133,36 +124,19 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
       return;
     }
     hasRun = true;
-    requeue();
+    scheduler.requeue(this);
   }
 
-  /** For the submitter that has taken it back: returns false, and undoes that, if it has run. */
+  /**
+   * Called when its submitter has removed it because of a shutdown. If it has run already, it is
+   * too late to refuse it: this queues it again and returns false.
+   */
   boolean mayBeRefused() {
     if (!hasRun) {
       return true;
     }
-    requeue();
+    scheduler.requeue(this);
     return false;
-  }
-
-  private void requeue() {
-    if (!mayRun()) {
-      scheduler.policies.cancelUnqueued(List.of(entry()));
-      return;
-    }
-    scheduler.queue.timers.addAgain(this);
-    // Paired with the outcome's swap in cancel() and with the change of state in shutdown(): either
-    // they find us in the queue, or we see them here.
-    VarHandle.fullFence();
-    if (mayRun() && scheduler.workers.needsWorker()) {
-      scheduler.workers
-          .addCoreWorker(); // If the pool has terminated first, the next check sees it.
-    }
-    if (!mayRun()) {
-      scheduler.policies.cancel(List.of(this));
-    } else {
-      scheduler.policies.withdrawIfCancelled(this);
-    }
   }
 
   @Override

@@ -12,13 +12,13 @@ final class RepeatingTask extends PeriodicTask {
   private final long jitterNanos;
   private final long runTimeoutNanos;
 
-  /** When the coming run is due, before jitter. Written by the threads of its last turn. */
-  private long slot;
+  /** When the next run is due, before jitter. Written by the threads of the previous cycle. */
+  private long plannedStart;
 
   /** Whether the latest run threw. Written by the thread that runs it. */
   private volatile boolean threw;
 
-  /** Whether this turn has been reported as timed out. Set by the deadline thread. */
+  /** Whether this cycle has been reported as timed out. Set by the deadline thread. */
   private volatile boolean timedOut;
 
   /** The job under its name, which is how failure reports show it. */
@@ -44,19 +44,19 @@ final class RepeatingTask extends PeriodicTask {
         true);
     this.jitterNanos = TimeUnit.NANOSECONDS.convert(schedule.jitter());
     this.runTimeoutNanos = TimeUnit.NANOSECONDS.convert(schedule.runTimeout());
-    this.slot = deadline();
+    this.plannedStart = deadline();
     setDeadline(jittered());
   }
 
   private long jittered() {
     return TimerQueue.after(
-        slot, jitterNanos == 0 ? 0 : ThreadLocalRandom.current().nextLong(jitterNanos));
+        plannedStart, jitterNanos == 0 ? 0 : ThreadLocalRandom.current().nextLong(jitterNanos));
   }
 
   @Override
   public void run() {
     threw = false;
-    // A run that starts late stands for all the slots up to now.
+    // A run that starts late replaces all the runs that were due up to now.
     long late = (scheduler.now() - deadline()) / periodNanos;
     if (late > 0 && container() == null) {
       skip(late);
@@ -66,18 +66,18 @@ final class RepeatingTask extends PeriodicTask {
 
   @Override
   long nextDeadline() {
-    slot = TimerQueue.after(slot, periodNanos);
-    // A slot is missed if the run was still going on after even its latest start.
-    long past = scheduler.now() - TimerQueue.after(slot, jitterNanos);
+    plannedStart = TimerQueue.after(plannedStart, periodNanos);
+    // A run is missed if the one before it outlasted its latest possible start.
+    long past = scheduler.now() - TimerQueue.after(plannedStart, jitterNanos);
     if (past > 0) {
       skip((past - 1) / periodNanos + 1);
     }
     return jittered();
   }
 
-  private void skip(long slots) {
-    scheduler.counters.missedRuns.add(slots);
-    slot = TimerQueue.after(slot, slots * periodNanos);
+  private void skip(long runs) {
+    scheduler.counters.missedRuns.add(runs);
+    plannedStart = TimerQueue.after(plannedStart, runs * periodNanos);
   }
 
   @Override
@@ -99,7 +99,7 @@ final class RepeatingTask extends PeriodicTask {
       return super.overran(thread, cause);
     }
     if (threw) {
-      return false; // The run is over, and its thread is in the listener.
+      return false; // The run is over, and its thread is in the failure listener.
     }
     timedOut = true;
     owner().failures().interruptOverrun(thread, task(), cause);
@@ -107,14 +107,14 @@ final class RepeatingTask extends PeriodicTask {
   }
 
   @Override
-  Outcome outcomeOfTurn() {
+  Outcome outcomeOfCycle() {
     return threw || timedOut ? Outcome.FAILED : outcome();
   }
 
   @Override
-  void startNextTurn() {
+  void startNextCycle() {
     threw = false;
     timedOut = false;
-    super.startNextTurn();
+    super.startNextCycle();
   }
 }

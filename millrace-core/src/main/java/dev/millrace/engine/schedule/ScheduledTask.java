@@ -121,17 +121,24 @@ class ScheduledTask<V extends @Nullable Object> extends PoolFuture<V>
     return super.cancel(mayInterruptIfRunning);
   }
 
-  /** Returns whether it or its decorator is cancelled. That need not pass a cancellation on. */
+  /** Returns what users see of it in the queue: itself, or its decorator. */
+  final Runnable visibleTask() {
+    return QueuedTask.taskOf(entry());
+  }
+
+  /** Notes that the user has taken it from the queue, or is about to put it back. */
+  void setHeldByUser(boolean held) {}
+
+  /** Returns whether it or its decorator is cancelled. A decorator need not pass that on. */
   final boolean isAnyCancelled() {
-    return isCancelled()
-        || (QueuedTask.taskOf(entry()) instanceof Future<?> outer && outer.isCancelled());
+    return isCancelled() || (visibleTask() instanceof Future<?> outer && outer.isCancelled());
   }
 
   @Override
   protected void done() {
     super.done();
-    scheduler.policies.withdrawIfCancelled(this);
-    // The context is cleared. A decorator is kept, since the queue may still have to show it.
+    scheduler.withdrawIfCancelled(this);
+    // Release the captured context. Keep a decorator, since getQueue() may still have to show it.
     AgentContext.release(entry());
     if (entry() instanceof QueuedTask queued && queued.task == this) {
       setEntry(null);

@@ -9,7 +9,6 @@ import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.timer.TimerQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TimerGrowth {
   /** How late a timer may be before it gets a new thread. Most tasks end sooner than that. */
-  private static final long SLACK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long SLACK_NANOS = 1_000_000;
 
   final TimerQueue timers;
   private final LiveConfig config;
@@ -49,7 +48,7 @@ public final class TimerGrowth {
     }
   }
 
-  /** Makes the queue of timers too, which calls back. A null clock is the system's. */
+  /** Also makes the timer queue, which calls this object back. A null clock is the system's. */
   public TimerGrowth(
       LiveConfig config,
       RunState state,
@@ -78,7 +77,7 @@ public final class TimerGrowth {
 
   void workersChanged() {
     if (state.workers() == 0) {
-      workerIdle();
+      cancelCheck();
     } else if (!timers.isAttended()) {
       timersUnattended();
     }
@@ -94,7 +93,7 @@ public final class TimerGrowth {
     try {
       scheduleCheck();
     } catch (VirtualMachineError noHeapOrStack) {
-      workerIdle();
+      cancelCheck();
       maintenance.requestRetry();
     }
   }
@@ -114,14 +113,14 @@ public final class TimerGrowth {
         }
         check.schedule();
         if (state.workers() == 0) {
-          workerIdle(); // The last one has just ended, and may have missed this check.
+          cancelCheck(); // The last one has just ended, and may have missed this check.
         }
         return;
       }
     }
   }
 
-  void workerIdle() {
+  void cancelCheck() {
     Check old = scheduled.get();
     if (old != null && scheduled.compareAndSet(old, null)) {
       old.cancel();

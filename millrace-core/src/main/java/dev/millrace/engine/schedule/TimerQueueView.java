@@ -9,7 +9,6 @@ import dev.millrace.internal.queue.QueueObserver;
 import dev.millrace.internal.queue.Views;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
-import java.lang.invoke.VarHandle;
 import java.util.AbstractQueue;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -47,27 +46,18 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
   @Override
   public boolean offer(Runnable task) {
     long delay = ((RunnableScheduledFuture<?>) task).getDelay(TimeUnit.NANOSECONDS);
-    ScheduledTask<?> timer = timerOf(task);
+    ScheduledTask<?> timer = scheduler.timerOf(task);
     if (timer == null || timer.container() != null) {
       timer = new WrappableTask<>(scheduler, () -> true, queue.timers.now(), delay);
       timer.setEntry(new QueuedTask(task, null));
-    } else if (timer instanceof PeriodicTask periodic) {
-      periodic.returnedByUser();
     }
+    timer.setHeldByUser(false);
     boolean added = queue.timers.add(timer);
     if (added) {
       HandlerCall.taskArrived(queue.identity(), task);
     }
     observer.added();
     return added;
-  }
-
-  /** Returns the timer of this scheduler that a task is, or is the decorator of. */
-  private @Nullable ScheduledTask<?> timerOf(Runnable task) {
-    return scheduler.wrappers.futureOf(task) instanceof ScheduledTask<?> timer
-            && timer.scheduler == scheduler
-        ? timer
-        : null;
   }
 
   @Override
@@ -91,7 +81,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
 
   @Override
   public @Nullable Runnable poll() {
-    return removed(queue.timers.poll());
+    return handOver(queue.timers.poll());
   }
 
   @Override
@@ -101,7 +91,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
     if (timer == null) {
       throwIfInterrupted();
     }
-    return removed(timer);
+    return handOver(timer);
   }
 
   @Override
@@ -111,17 +101,12 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
 
   @Override
   public @Nullable Runnable peek() {
-    return visible(queue.timers.peek());
+    return queue.timers.peek() instanceof ScheduledTask<?> first ? first.visibleTask() : null;
   }
 
   @Override
   public int size() {
     return queue.timers.size();
-  }
-
-  @Override
-  public boolean isEmpty() {
-    return queue.isEmpty();
   }
 
   @Override
@@ -140,7 +125,10 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
     return Views.drain(this, target, Math.min(maxElements, size()), this::moveFirst);
   }
 
-  /** Moves the first timer if it is due. The pool cannot terminate while that may come back. */
+  /**
+   * Moves the first timer if it is due. It holds termination off, since the target may refuse the
+   * timer.
+   */
   private boolean moveFirst(Consumer<Runnable> target) {
     scheduler.guard.hold();
     try {
@@ -149,11 +137,12 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
         return false;
       }
       Runnable entry = timer.entry();
-      takenByUser(timer); // The target may hand it to a thread that runs it at once.
+      timer.setHeldByUser(true); // The target may hand it to a thread that runs it at once.
       try {
         target.accept(QueuedTask.taskOf(entry));
       } catch (Throwable refusal) {
-        putBack(timer);
+        timer.setHeldByUser(false);
+        scheduler.requeue(timer);
         throw refusal;
       }
       observer.taken(entry);
@@ -163,52 +152,32 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
     }
   }
 
-  private void putBack(ScheduledTask<?> timer) {
-    if (timer instanceof PeriodicTask periodic) {
-      periodic.returnedByUser();
-    }
-    queue.timers.addAgain(timer);
-    // Paired with the change of state in shutdownNow(): it finds the timer, or we see the state.
-    VarHandle.fullFence();
-    if (scheduler.state.isStopped()) {
-      scheduler.policies.cancel(List.of(timer));
-    } else if (scheduler.state.workers() == 0) {
-      scheduler.workers.addCoreWorker(); // The last one found the queue empty.
-    }
-  }
-
-  private static void takenByUser(@Nullable Timer timer) {
-    if (timer instanceof PeriodicTask periodic) {
-      periodic.takenByUser();
-    }
-  }
-
   @Override
   public boolean remove(@Nullable Object task) {
-    if (task instanceof Runnable runnable && removal.remove(runnable)) {
-      takenByUser(timerOf(runnable));
-      return true;
+    if (!(task instanceof Runnable runnable) || !removal.remove(runnable)) {
+      return false;
     }
-    return false;
+    ScheduledTask<?> timer = scheduler.timerOf(runnable);
+    if (timer != null) {
+      timer.setHeldByUser(true);
+    }
+    return true;
   }
 
   @Override
   public boolean contains(@Nullable Object task) {
-    return task != null && queue.pending().stream().anyMatch(timer -> task.equals(visible(timer)));
+    return task != null && !queue.pending(timer -> task.equals(timer.visibleTask())).isEmpty();
   }
 
   @Override
   public void clear() {
-    discard(queue.pending());
+    discard(queue.pending(any -> true));
   }
 
   @Override
   public boolean removeIf(Predicate<? super Runnable> filter) {
     Objects.requireNonNull(filter, "filter");
-    return discard(
-        queue.pendingInOrder(TimerQueue.NEVER).stream()
-            .filter(timer -> filter.test(QueuedTask.taskOf(timer.entry())))
-            .toList());
+    return discard(queue.inOrder(timer -> filter.test(timer.visibleTask())));
   }
 
   @Override
@@ -222,12 +191,11 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
   }
 
   private boolean discard(List<ScheduledTask<?>> timers) {
-    List<Runnable> removed = new ArrayList<>();
-    for (ScheduledTask<?> timer : timers) {
-      Runnable entry = timer.entry();
-      if (queue.timers.remove(timer)) {
-        takenByUser(timer);
-        removed.add(entry);
+    List<Runnable> removed = new ArrayList<>(timers.size());
+    queue.removeAll(timers, removed::add);
+    for (Runnable entry : removed) {
+      if (QueuedTask.futureOf(entry) instanceof ScheduledTask<?> timer) {
+        timer.setHeldByUser(true);
       }
     }
     observer.discarded(removed);
@@ -238,8 +206,8 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
   @Override
   public Iterator<Runnable> iterator() {
     return Views.iterator(
-        queue.pendingInOrder(TimerQueue.NEVER).iterator(),
-        timer -> QueuedTask.taskOf(timer.entry()),
+        queue.inOrder(any -> true).iterator(),
+        ScheduledTask::visibleTask,
         timer -> discard(List.of(timer)));
   }
 
@@ -248,17 +216,14 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
     return Spliterators.spliterator(this, Spliterator.NONNULL | Spliterator.CONCURRENT);
   }
 
-  private @Nullable Runnable removed(@Nullable Timer timer) {
-    Runnable entry = TimerTaskQueue.entryOf(timer);
-    if (entry != null) {
-      takenByUser(timer);
-      observer.taken(entry);
+  /** Gives the user a timer that has left the queue, if any. */
+  private @Nullable Runnable handOver(@Nullable Timer removed) {
+    if (!(removed instanceof ScheduledTask<?> timer)) {
+      return null;
     }
-    return entry == null ? null : QueuedTask.taskOf(entry);
-  }
-
-  private static @Nullable Runnable visible(@Nullable Timer timer) {
-    Runnable entry = TimerTaskQueue.entryOf(timer);
-    return entry == null ? null : QueuedTask.taskOf(entry);
+    Runnable entry = timer.entry();
+    timer.setHeldByUser(true);
+    observer.taken(entry);
+    return QueuedTask.taskOf(entry);
   }
 }

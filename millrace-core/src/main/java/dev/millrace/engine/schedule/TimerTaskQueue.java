@@ -9,7 +9,6 @@ import dev.millrace.internal.timer.TimerQueue;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A scheduler's pending timers, as the engine's queue. */
 public final class TimerTaskQueue implements TaskQueue {
   /** So that cancelling need not wake blocked submitters, they check for room this often. */
-  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long SLICE_NANOS = 2_000_000;
 
   final TimerQueue timers;
   private final TimerGrowth growth;
@@ -30,27 +29,54 @@ public final class TimerTaskQueue implements TaskQueue {
     timers.setCapacity(capacity);
   }
 
-  static @Nullable Runnable entryOf(@Nullable Timer timer) {
+  private static @Nullable Runnable entryOf(@Nullable Timer timer) {
     return timer == null ? null : ((ScheduledTask<?>) timer).entry();
   }
 
-  /** Returns the pending timers, in no order. */
-  List<ScheduledTask<?>> pending() {
+  /** Returns the pending timers that pass a test, in no order. */
+  List<ScheduledTask<?>> pending(Predicate<ScheduledTask<?>> test) {
     List<ScheduledTask<?>> pending = new ArrayList<>();
-    timers.snapshot().forEach(timer -> pending.add((ScheduledTask<?>) timer));
+    for (Timer stored : timers.snapshot()) {
+      if (stored instanceof ScheduledTask<?> timer && test.test(timer)) {
+        pending.add(timer);
+      }
+    }
     return pending;
   }
 
-  /** Returns the timers that are due by the given time, first to last. */
-  List<ScheduledTask<?>> pendingInOrder(long dueBy) {
+  /** As {@link #pending}, first to last. */
+  List<ScheduledTask<?>> inOrder(Predicate<ScheduledTask<?>> test) {
     // A periodic task may run and change its deadline meanwhile, so sort copies of the keys.
     record Key(long deadline, long sequence, ScheduledTask<?> timer) {}
-    return pending().stream()
-        .filter(timer -> timer.deadline() <= dueBy)
+    return pending(test).stream()
         .map(timer -> new Key(timer.deadline(), timer.sequence(), timer))
         .sorted(Comparator.comparingLong(Key::deadline).thenComparingLong(Key::sequence))
         .<ScheduledTask<?>>map(Key::timer)
         .toList();
+  }
+
+  /** Removes those of the timers that are still pending, and gives their entries to a consumer. */
+  void removeAll(List<ScheduledTask<?>> unwanted, Consumer<Runnable> removed) {
+    for (ScheduledTask<?> timer : unwanted) {
+      Runnable entry = timer.entry();
+      if (timers.remove(timer)) {
+        removed.accept(entry);
+      }
+    }
+  }
+
+  /**
+   * Removes the first of the timers that is still pending and passes a test, and returns its entry.
+   */
+  private @Nullable Runnable removeFirst(
+      List<ScheduledTask<?>> candidates, Predicate<Runnable> test) {
+    for (ScheduledTask<?> timer : candidates) {
+      Runnable entry = timer.entry();
+      if (test.test(entry) && timers.remove(timer)) {
+        return entry;
+      }
+    }
+    return null;
   }
 
   @Override
@@ -76,7 +102,7 @@ public final class TimerTaskQueue implements TaskQueue {
 
   @Override
   public @Nullable Runnable takeWaiting(long nanos) {
-    growth.workerIdle();
+    growth.cancelCheck();
     return entryOf(timers.await(nanos, true));
   }
 
@@ -106,13 +132,7 @@ public final class TimerTaskQueue implements TaskQueue {
       Runnable entry = timer.entry();
       return QueuedTask.taskOf(entry) == task && timers.remove(timer) ? entry : null;
     }
-    for (ScheduledTask<?> timer : pending()) {
-      Runnable entry = timer.entry();
-      if (task.equals(QueuedTask.taskOf(entry)) && timers.remove(timer)) {
-        return entry;
-      }
-    }
-    return null;
+    return removeFirst(pending(any -> true), entry -> task.equals(QueuedTask.taskOf(entry)));
   }
 
   @Override
@@ -120,32 +140,18 @@ public final class TimerTaskQueue implements TaskQueue {
     if (test == null) {
       return takeNow();
     }
-    for (ScheduledTask<?> timer : pendingInOrder(timers.now())) {
-      Runnable entry = timer.entry();
-      if (timer.nanosUntilDue() == 0 && test.test(entry) && timers.remove(timer)) {
-        return entry;
-      }
-    }
-    return null;
+    long now = timers.now();
+    return removeFirst(inOrder(timer -> timer.deadline() <= now && !timer.isPeriodic()), test);
   }
 
   @Override
   public void removeCancelled(Consumer<Runnable> removed) {
-    for (ScheduledTask<?> timer : pending()) {
-      if (timer.isAnyCancelled() && timers.remove(timer)) {
-        removed.accept(timer.entry());
-      }
-    }
+    removeAll(pending(ScheduledTask::isAnyCancelled), removed);
   }
 
   @Override
   public void drainTo(List<Runnable> target) {
-    for (ScheduledTask<?> timer : pendingInOrder(TimerQueue.NEVER)) {
-      Runnable entry = timer.entry();
-      if (timers.remove(timer)) {
-        target.add(entry);
-      }
-    }
+    removeAll(inOrder(any -> true), target::add);
   }
 
   @Override

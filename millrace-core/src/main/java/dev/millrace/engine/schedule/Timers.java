@@ -2,8 +2,16 @@ package dev.millrace.engine.schedule;
 
 import dev.millrace.engine.admission.Admission;
 import dev.millrace.engine.config.PoolHooks;
+import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.config.PoolTraits;
+import dev.millrace.engine.execution.TaskCompletion;
+import dev.millrace.engine.execution.TaskCompletion.Disposal;
+import dev.millrace.engine.helper.JvmExit;
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
+import dev.millrace.engine.report.PoolLog;
+import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.engine.task.AgentContext;
@@ -12,53 +20,74 @@ import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.policy.Repeat;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a scheduler's timers and submits them. It is also what a timer knows of its scheduler. */
+/**
+ * The life of a scheduler's timers: it makes and submits them, puts them back into the queue, and
+ * cancels those that the policies of a {@code ScheduledThreadPoolExecutor} do not keep.
+ */
 public final class Timers {
-  public final TimerPolicies policies;
+  // The three policies, which the user may set at any time.
+  public volatile boolean removeOnCancel;
+  public volatile boolean delayedOutliveShutdown;
+  public volatile boolean periodicOutliveShutdown;
+
+  // A timer reaches these through its one reference to this object, which keeps it small.
   final RunState state;
   final TerminationGuard guard;
   final PoolCounters counters;
-  final WrapperTracker wrappers;
   final TaskOwner owner;
   final TimerTaskQueue queue;
   final WorkerRegistry registry;
-  final WorkerPool workers;
+
+  private final PoolTraits traits;
   private final PoolHooks hooks;
+  private final PoolLog log;
+  private final WrapperTracker wrappers;
+  private final TaskCompletion completion;
+  private final WorkerPool workers;
   private final Admission admission;
   private final boolean carriesContext;
 
   public Timers(
+      PoolOptions options,
       PoolHooks hooks,
       RunState state,
       TerminationGuard guard,
+      PoolLog log,
       PoolCounters counters,
       WrapperTracker wrappers,
       TaskOwner owner,
+      TaskCompletion completion,
       TimerTaskQueue queue,
-      TimerPolicies policies,
       WorkerRegistry registry,
       WorkerPool workers,
-      Admission admission,
-      boolean carriesContext) {
+      Admission admission) {
+    this.traits = options.config.traits;
     this.hooks = hooks;
     this.state = state;
     this.guard = guard;
+    this.log = log;
     this.counters = counters;
     this.wrappers = wrappers;
     this.owner = owner;
+    this.completion = completion;
     this.queue = queue;
-    this.policies = policies;
     this.registry = registry;
     this.workers = workers;
     this.admission = admission;
-    this.carriesContext = carriesContext;
+    this.carriesContext = !options.propagators.isEmpty();
+    this.removeOnCancel = traits.fromBuilder() && !owner.hooksSeeAll();
+    this.delayedOutliveShutdown = !traits.fromBuilder();
     Preload.beforeFirstUse(ScheduledTask.class, PeriodicTask.class);
   }
 
@@ -108,16 +137,16 @@ public final class Timers {
 
   /** Makes the timer of a repeating job. */
   public RunnableScheduledFuture<?> repeating(Repeat schedule, Runnable job) {
-    Objects.requireNonNull(job, "job");
-
-    return new RepeatingTask(this, schedule, job, now());
+    return new RepeatingTask(this, schedule, Objects.requireNonNull(job, "job"), now());
   }
 
   long now() {
     return queue.timers.now();
   }
 
-  /** Accepts a timer made here under the object that {@code decorateTask} made of it. */
+  /**
+   * Submits a timer that was made here, as the object that {@code decorateTask} returned for it.
+   */
   public <V extends @Nullable Object> RunnableScheduledFuture<V> admit(
       RunnableScheduledFuture<V> timer, RunnableScheduledFuture<V> decorated) {
     Objects.requireNonNull(decorated, "decorateTask returned null");
@@ -127,5 +156,105 @@ public final class Timers {
     }
     admission.admit(decorated, ours, ours.isPeriodic());
     return decorated;
+  }
+
+  /** Returns the timer of this scheduler that a task is, or is the decorator of. */
+  @Nullable ScheduledTask<?> timerOf(Runnable task) {
+    return wrappers.futureOf(task) instanceof ScheduledTask<?> timer && timer.scheduler == this
+        ? timer
+        : null;
+  }
+
+  /** Returns whether the run state allows a timer that is due to run. */
+  boolean mayRun(ScheduledTask<?> timer) {
+    int now = state.state();
+    return now == RunState.RUNNING
+        || (now == RunState.SHUTDOWN && (periodicOutliveShutdown || !timer.isPeriodic()));
+  }
+
+  /** Queues a timer again, or cancels it if it may not run. The caller holds termination off. */
+  void requeue(ScheduledTask<?> timer) {
+    if (!mayRun(timer)) {
+      cancelUnqueued(List.of(timer.entry()));
+      return;
+    }
+    queue.timers.addAgain(timer);
+    // Paired with the outcome's swap in cancel() and with the change of state in shutdown(): either
+    // they find the timer in the queue, or we see them here.
+    VarHandle.fullFence();
+    if (mayRun(timer) && workers.needsWorker()) {
+      workers.addCoreWorker(); // If the pool has stopped first, the check below sees it.
+    }
+    if (mayRun(timer)) {
+      withdrawIfCancelled(timer);
+    } else {
+      cancel(List.of(timer));
+    }
+  }
+
+  /** After shutdown a cancelled timer does not delay termination, whatever the policy. */
+  void withdrawIfCancelled(ScheduledTask<?> timer) {
+    if (timer.isCancelled() && (removeOnCancel || !(state.isRunning() || isDueForHooks(timer)))) {
+      owner.withdraw(timer);
+    }
+  }
+
+  private boolean isDueForHooks(ScheduledTask<?> timer) {
+    return owner.hooksSeeAll() && timer.deadline() <= now();
+  }
+
+  /** Removes the timers that do not outlive the shutdown. The caller holds termination off. */
+  public void shutdown() {
+    long now = now();
+    cancel(queue.pending(timer -> timer.isAnyCancelled() || !outlivesShutdown(timer, now)));
+  }
+
+  private boolean outlivesShutdown(ScheduledTask<?> timer, long now) {
+    return timer.isPeriodic()
+        ? periodicOutliveShutdown
+        : delayedOutliveShutdown || timer.deadline() <= now;
+  }
+
+  /**
+   * Cancels the timers that would keep an exiting JVM alive. Containers call {@code close()} from a
+   * shutdown hook on whatever has one, where they would call {@code shutdown()} on the JDK's class.
+   */
+  public void jvmExits() {
+    periodicOutliveShutdown = false;
+    shutdown();
+    long horizon = TimerQueue.after(now(), JvmExit.GRACE_NANOS);
+    List<ScheduledTask<?>> distant = queue.pending(timer -> timer.deadline() > horizon);
+    cancel(distant);
+    if (!distant.isEmpty() && !traits.fromBuilder()) { // A builder's has just logged it.
+      log.warn(
+          Topic.SHUTDOWN,
+          "cancelled " + distant.size() + " timers that were pending as the JVM exited.");
+    }
+  }
+
+  /** Removes and cancels timers because of the shutdown. */
+  private void cancel(List<ScheduledTask<?>> unwanted) {
+    List<Runnable> live = new ArrayList<>(unwanted.size());
+    for (ScheduledTask<?> timer : unwanted) {
+      Runnable entry = timer.entry();
+      if (!queue.timers.remove(timer)) {
+        continue;
+      }
+      if (timer.isAnyCancelled()) {
+        completion.end(entry, Outcome.CANCELLED);
+      } else {
+        live.add(entry);
+      }
+    }
+    cancelUnqueued(live);
+  }
+
+  /** For a periodic task that was running at shutdown, its next run is what counts as cancelled. */
+  private void cancelUnqueued(List<Runnable> entries) {
+    completion.endAll(entries, Outcome.CANCELLED, Disposal.CANCEL, "the pool is shut down");
+    if (!entries.isEmpty() && traits.fromBuilder()) {
+      log.warn(
+          Topic.SHUTDOWN, "cancelled " + entries.size() + " timers that were pending at shutdown.");
+    }
   }
 }

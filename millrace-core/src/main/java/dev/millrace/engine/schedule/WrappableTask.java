@@ -3,7 +3,9 @@ package dev.millrace.engine.schedule;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
-/** A timer that can be decorated or carry a context. That one field costs it eight bytes. */
+/**
+ * A timer that can be decorated or carry a context. The field would add eight bytes to all timers.
+ */
 class WrappableTask<V extends @Nullable Object> extends ScheduledTask<V> {
   private @Nullable Runnable wrapper;
 

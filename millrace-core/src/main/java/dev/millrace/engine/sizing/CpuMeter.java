@@ -7,7 +7,6 @@ import dev.millrace.internal.support.HeapGuard;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -64,33 +63,19 @@ final class CpuMeter {
   }
 
   /**
-   * Returns, for each thread, whether it has a CPU or wants one. One in native code is RUNNABLE but
-   * most likely waits for a socket, unless the CPUs are busy and it has had its share of them.
+   * Returns whether a thread has a CPU or wants one. One in native code is RUNNABLE but most likely
+   * waits for a socket, unless the CPUs are busy and it has had its share of them.
    */
-  boolean[] areComputing(@Nullable Thread[] busy, boolean cpusBusy) {
-    boolean[] computing = new boolean[busy.length];
-    long[] ids = new long[busy.length];
-    int runnable = 0;
-    for (int i = 0; i < busy.length; i++) {
-      Thread thread = busy[i];
-      if (thread != null && thread.getState() == Thread.State.RUNNABLE) {
-        computing[i] = true;
-        ids[runnable++] = thread.getId();
-      }
-    }
+  boolean isComputing(@Nullable Thread thread, boolean cpusBusy) {
     ThreadMXBean threads = threadBean();
-    if (threads == null || runnable == 0) {
-      return new boolean[busy.length];
+    if (threads == null || thread == null || thread.getState() != Thread.State.RUNNABLE) {
+      return false;
     }
-    ThreadInfo[] infos = threads.getThreadInfo(Arrays.copyOf(ids, runnable));
-    for (int i = 0, next = 0; i < busy.length; i++) {
-      ThreadInfo info = computing[i] ? infos[next++] : null; // A virtual thread parks to read.
-      if (info != null && info.isInNative()) {
-        computing[i] =
-            cpusBusy && clocks.getOrDefault(info.getThreadId(), unread).share() > COMPUTING_SHARE;
-      }
-    }
-    return computing;
+    // Null for a virtual thread, which parks when it waits for a socket.
+    ThreadInfo info = threads.getThreadInfo(thread.getId());
+    return info == null
+        || !info.isInNative()
+        || (cpusBusy && clocks.getOrDefault(thread.getId(), unread).share() > COMPUTING_SHARE);
   }
 
   /** Returns how many CPUs the workers have lately kept busy. */

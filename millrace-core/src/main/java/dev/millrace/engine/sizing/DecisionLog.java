@@ -2,6 +2,7 @@ package dev.millrace.engine.sizing;
 
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.helper.SingleFlight;
 import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Window;
@@ -20,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 final class DecisionLog {
   private static final int KEPT = 64;
 
-  /** If no task has ended for this long, that says more than that the maximum is reached. */
+  /** If no task has ended for this long, the advice reports a stall rather than the maximum. */
   private static final double STALL_SECONDS = 3;
 
-  /** Put into words only when somebody asks, which keeps that work out of a pool's start. */
+  /** A decision. Its text is built only on request, which keeps that work out of a pool's start. */
   record Entry(Instant time, Decision decision, int cpus, int max) {
     Advisor.Verdict verdict() {
       return new Advisor(decision.evidence(), cpus).explain(decision, max);
@@ -59,12 +60,11 @@ final class DecisionLog {
   }
 
   private final String poolName;
-  private final HelperExecutor reports;
+  private final SingleFlight delivery;
   private final EventDispatcher events;
   private final Deque<Entry> entries = new ArrayDeque<>(0);
   private final Deque<Entry> undelivered = new ArrayDeque<>(0);
   private @Nullable Consumer<? super SizingDecision> listener;
-  private boolean delivering;
 
   DecisionLog(
       String poolName,
@@ -72,7 +72,7 @@ final class DecisionLog {
       EventDispatcher events,
       @Nullable Consumer<? super SizingDecision> listener) {
     this.poolName = poolName;
-    this.reports = reports;
+    this.delivery = new SingleFlight(reports);
     this.events = events;
     this.listener = listener;
   }
@@ -81,10 +81,7 @@ final class DecisionLog {
     append(entries, entry);
     if (listener != null) {
       append(undelivered, entry);
-      if (!delivering) {
-        reports.execute(this::deliver);
-        delivering = true;
-      }
+      requestDelivery();
     }
   }
 
@@ -104,23 +101,22 @@ final class DecisionLog {
     list.addLast(entry);
   }
 
-  private void deliver() {
-    while (true) {
-      Entry next;
-      Consumer<? super SizingDecision> target;
-      synchronized (this) {
-        next = undelivered.poll();
-        target = listener;
-        if (next == null || target == null) {
-          delivering = false;
-          return;
-        }
-      }
-      try {
-        target.accept(next.published(poolName));
-      } catch (Throwable fromListener) {
-        events.userCodeThrew("The onSizing listener", fromListener);
-      }
+  private synchronized void requestDelivery() {
+    Consumer<? super SizingDecision> target = listener;
+    if (target != null && !undelivered.isEmpty()) {
+      delivery.request(0, () -> deliverNext(target), this::requestDelivery);
+    }
+  }
+
+  private void deliverNext(Consumer<? super SizingDecision> target) {
+    Entry next;
+    synchronized (this) {
+      next = undelivered.removeFirst();
+    }
+    try {
+      target.accept(next.published(poolName));
+    } catch (Throwable fromListener) {
+      events.userCodeThrew("The onSizing listener", fromListener);
     }
   }
 }

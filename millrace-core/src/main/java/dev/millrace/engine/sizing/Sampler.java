@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,13 +31,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sampler {
   /** A longer gap between two samples is a pause of the whole process. */
-  private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final long PAUSE_NANOS = 500_000_000;
 
-  private static final long CPU_COUNT_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final long CPU_COUNT_NANOS = 5_000_000_000L;
   private static final double PERIOD_SECONDS = 0.5;
   private static final int PERIODS = 8;
 
-  /** Of how many tasks the type is noted at one sample; they stand for the rest. */
+  /** One sample records the types of at most this many tasks. */
   private static final int MAX_TYPED = 32;
 
   private static final double METER_ON_LOAD = 0.5;
@@ -53,7 +52,7 @@ final class Sampler {
   private final PoolCounters counters;
 
   /** Whether a controller gets the samples. If not, the CPU clocks are read once in a period. */
-  private final boolean steers;
+  private final boolean selfSizing;
 
   private final long origin = System.nanoTime();
   private final CpuMeter meter = new CpuMeter();
@@ -63,7 +62,7 @@ final class Sampler {
   private int cpus = Runtime.getRuntime().availableProcessors();
   private long cpusCountedAt = System.nanoTime();
 
-  // As of the last sample; the first finds a gap.
+  // As of the last sample. The initial time makes the first sample count as one after a pause.
   private long sampledAt = System.nanoTime() - PAUSE_NANOS;
   private @Nullable Sample previous;
   private boolean wasIdle = true;
@@ -74,7 +73,7 @@ final class Sampler {
   /** The busy workers, smoothed over a few samples. */
   private double load;
 
-  /** Whether threads are examined and their clocks read. At light load, that would show. */
+  /** Whether threads are examined and their clocks read. At light load, that costs too much. */
   private boolean metering;
 
   Sampler(
@@ -88,10 +87,13 @@ final class Sampler {
     this.queue = queue;
     this.registry = registry;
     this.counters = counters;
-    this.steers = config.get().autoSize;
+    this.selfSizing = config.get().autoSize;
   }
 
-  /** Initializes what sampling needs. Throws without a try if that is likely to fail. */
+  /**
+   * Initializes what sampling needs, or throws first if the stack or the heap is too full for that.
+   * This class must have no static initializer, which would run before the checks.
+   */
   static void preload() {
     StackGuard.checkForSlowPath();
     HeapGuard.check();
@@ -101,7 +103,7 @@ final class Sampler {
 
   Sample sample() {
     long now = System.nanoTime();
-    // An idle pool is not sampled, and when in the gap its work began is not known.
+    // An idle pool is not sampled, so after a gap it is not known when its work began.
     boolean gap = now - sampledAt > (wasIdle ? 2 * Maintenance.TICK_NANOS : PAUSE_NANOS);
     double seconds = gap ? 0 : (now - sampledAt) / 1e9;
     sampledAt = now;
@@ -124,31 +126,35 @@ final class Sampler {
     }
     wasIdle = busy == 0 && completed == 0;
 
-    int needed = Math.max(state.workers(), steers ? config.get().limit : 1);
-    long refused = busy == 0 && !steers ? 0 : refusedSinceLast();
+    int needed = Math.max(state.workers(), selfSizing ? config.get().limit : 1);
+    long refused = busy == 0 && !selfSizing ? 0 : refusedSinceLast();
     long waiting = refused + (busy >= needed ? waiting(busy) : 0);
 
     boolean wasMetering = metering && !gap;
     load += (busy - load) / 4;
-    metering = (steers && waiting > 0) || load > (metering ? METER_OFF_LOAD : METER_ON_LOAD);
+    metering = (selfSizing && waiting > 0) || load > (metering ? METER_OFF_LOAD : METER_ON_LOAD);
     double cpuSeconds = 0;
     Tasks computing = Tasks.NONE;
     if (metering && !wasIdle) {
       cpuSeconds = readClocks(wasMetering, seconds);
       computing =
           findComputing(
-              busyWorkers, firstSeen, steers && meter.recentCpus() > Window.CPU_BUSY * cpus);
+              busyWorkers, firstSeen, selfSizing && meter.recentCpus() > Window.CPU_BUSY * cpus);
       if (!wasMetering || meter.lacksClocks()) {
         cpuSeconds = Math.min(computing.count(), cpus) * seconds;
       }
     }
 
-    Tasks running = new Tasks(firstSeen);
     Sample sample =
-        gap
-            ? new Sample(timeOf(now), 0, 0, 0, 0, running, computing, waiting)
-            : new Sample(
-                timeOf(now), seconds, completed, failed, cpuSeconds, running, computing, waiting);
+        new Sample(
+            timeOf(now),
+            seconds,
+            gap ? 0 : completed,
+            gap ? 0 : failed,
+            cpuSeconds,
+            new Tasks(firstSeen),
+            computing,
+            waiting);
     if (!wasIdle) {
       remember(sample);
     }
@@ -162,38 +168,35 @@ final class Sampler {
 
   /** Returns those of the workers' tasks that have a CPU or want one, and notes their types. */
   private Tasks findComputing(List<WorkerStats> busyWorkers, double[] firstSeen, boolean cpusBusy) {
-    @Nullable Thread[] threads = new Thread[busyWorkers.size()];
-    @Nullable Runnable[] entries = new Runnable[busyWorkers.size()];
-    for (int i = 0; i < threads.length; i++) {
-      Worker worker = busyWorkers.get(i).worker();
-      if (worker != null) {
-        Worker inSlot = worker.innermost();
-        threads[i] = inSlot.thread.get();
-        entries[i] = inSlot.entry();
-      }
-    }
-    boolean[] computes = meter.areComputing(threads, cpusBusy);
-    double[] computing = new double[threads.length];
+    double[] computing = new double[firstSeen.length];
     int count = 0;
-    for (int i = 0; i < threads.length; i++) {
-      if (computes[i]) {
+    for (int i = 0; i < firstSeen.length; i++) {
+      Worker worker = busyWorkers.get(i).worker();
+      if (worker == null) {
+        continue;
+      }
+      Worker inSlot = worker.innermost();
+      Runnable entry = inSlot.entry();
+      boolean computes = meter.isComputing(inSlot.thread.get(), cpusBusy);
+      if (computes) {
         computing[count++] = firstSeen[i];
       }
-      Runnable entry = entries[i];
       if (i < MAX_TYPED && entry != null) {
-        types.record(entry, computes[i]);
+        types.record(entry, computes);
       }
     }
     return new Tasks(Arrays.copyOf(computing, count));
   }
 
-  /** Returns the CPU seconds since the clocks were last read, or 0 if that is not due. */
+  /**
+   * Returns the CPU seconds since the clocks were last read, or 0 if it is too soon to read them.
+   */
   private double readClocks(boolean hasBaseline, double seconds) {
     if (sampledAt - cpusCountedAt > CPU_COUNT_NANOS) {
       cpus = Runtime.getRuntime().availableProcessors(); // A container's limit can change.
       cpusCountedAt = sampledAt;
     }
-    boolean due = steers || !hasBaseline || period.seconds() + seconds >= PERIOD_SECONDS;
+    boolean due = selfSizing || !hasBaseline || period.seconds() + seconds >= PERIOD_SECONDS;
     long nanos = due ? meter.nanosSinceLast(registry, sampledAt) : 0;
     return hasBaseline ? nanos / 1e9 : 0;
   }
@@ -218,7 +221,8 @@ final class Sampler {
   }
 
   private void remember(Sample sample) {
-    // A backlog brings a sample forward, so the time until then was like its start, not its end.
+    // A new backlog triggers an early sample, so an interval is best described by the state at
+    // its start.
     Sample start = previous == null ? sample : previous;
     period =
         period.plus(

@@ -52,8 +52,9 @@ public final class Sizer {
   private final int startThreads;
 
   private final DecisionLog decisions;
-  private final SingleFlight earlySample;
-  private final SingleFlight limitChange;
+
+  /** Takes early samples and applies new limits. It ends with {@link #planNextSample}. */
+  private final SingleFlight helper;
 
   // Made on first use, so that a new pool is small.
   private @Nullable Sampler sampler;
@@ -63,7 +64,7 @@ public final class Sizer {
   private volatile int wantedLimit;
   private volatile boolean atRest = true;
 
-  /** Any number of workers while submitters are to call {@link #taskQueued}, and otherwise 0. */
+  /** MAX_VALUE while submitters must call {@link #taskQueued}, and otherwise 0. */
   private volatile int alertBelow;
 
   /** Whether the controller wants a sample before the next tick, if a task waits. */
@@ -72,7 +73,7 @@ public final class Sizer {
   /** The {@code nanoTime} before which an early sample would be of no use. */
   private volatile long nextSampleAt = System.nanoTime();
 
-  /** The housekeeper's own, since a fixed pool has no early samples. */
+  /** Used only in a fixed pool, and so only by the housekeeper. */
   private int ticksToSkip;
 
   public Sizer(
@@ -97,8 +98,7 @@ public final class Sizer {
     this.startThreads = options.threadsPerCpu * Runtime.getRuntime().availableProcessors();
     this.decisions =
         new DecisionLog(config.traits.name(), helpers.reports, events, options.onSizing);
-    this.earlySample = new SingleFlight(helpers.threadStarter);
-    this.limitChange = new SingleFlight(helpers.threadStarter);
+    this.helper = new SingleFlight(helpers.threadStarter);
     if (sizesItself()) {
       publish(config.get());
       alertBelow = Integer.MAX_VALUE;
@@ -128,14 +128,15 @@ public final class Sizer {
       ticksToSkip--;
       return;
     }
-    if (state.isTerminated() || earlySample.isPending()) {
-      // If that sample's limit is stuck in the thread factory, no other limit would help.
+    if (state.isTerminated() || helper.isPending()) {
+      // If the helper is stuck in the thread factory, no other limit would help.
       return;
     }
     step();
-    planNextSample();
     if (isLimitStale()) {
-      limitChange.request(this::applyLimit);
+      helper.request(0, this::applyLimit, this::planNextSample);
+    } else {
+      planNextSample();
     }
   }
 
@@ -243,9 +244,10 @@ public final class Sizer {
     long pause = controller == null ? 0 : Math.round(controller.pauseSeconds() * 1e9);
     wantsEarlySample = sizesItself() && pause < Maintenance.TICK_NANOS;
     nextSampleAt = System.nanoTime() + Math.min(pause, Maintenance.TICK_NANOS);
-    // Also if no sample is wanted, so that submitters' slow path stays in their compiled code.
+    // Set even if no sample is wanted, so that the JIT compiler keeps the submitters' slow path.
     alertBelow = sizesItself() ? Integer.MAX_VALUE : 0;
-    // A submitter queues and then reads the alert, so it either requests a sample or shows here.
+    // A submitter queues its task and then reads alertBelow, and we do the reverse. So either it
+    // requests a sample, or we see its task.
     if (wantsEarlySample
         && (waitsForLimit() || (controller != null && controller.isFollowingSurge()))) {
       requestSample();
@@ -272,7 +274,7 @@ public final class Sizer {
     }
     try {
       long delay = Math.max(nextSampleAt - System.nanoTime(), 0);
-      earlySample.request(delay, this::sampleEarly, this::planNextSample);
+      helper.request(delay, this::sampleEarly, this::planNextSample);
     } catch (Throwable noHeapOrStack) {
       maintenance.request(); // The ticks go on.
     }
@@ -291,6 +293,7 @@ public final class Sizer {
 
   /** Puts the controller's limit into force. It may start threads, and so run user code. */
   private void applyLimit() {
+    assert !Thread.holdsLock(this);
     // A loop, so that of two threads the slower cannot leave an older limit behind.
     while (isLimitStale()) {
       PoolConfig before = config.setAutoLimit(wantedLimit);

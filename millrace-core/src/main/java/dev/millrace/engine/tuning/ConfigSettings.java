@@ -50,17 +50,22 @@ public final class ConfigSettings {
    * that cannot change once the pool is built; the others are applied to the live pool.
    */
   public static PoolConfig withFixedSettings(PoolConfig config, SettingsDocument document) {
-    String name = config.traits.name();
-    if (!document.poolNames().contains(name)) {
-      return config;
-    }
-    PoolSettings given = document.defaults().without(unsupported(config)).with(document.own(name));
-    PoolConfig tuned = withSettings(config, given);
+    PoolConfig tuned = withSettings(config, givenBy(document, config));
     return config.with(
         next -> {
           next.daemon = tuned.daemon;
           next.byPriority = tuned.byPriority;
         });
+  }
+
+  /**
+   * Returns what a document gives a pool. Of the defaults, it skips what the pool does not have.
+   */
+  static PoolSettings givenBy(SettingsDocument document, PoolConfig config) {
+    String name = config.traits.name();
+    return document.poolNames().contains(name)
+        ? document.defaults().without(unsupported(config)).with(document.own(name))
+        : PoolSettings.empty();
   }
 
   /** Returns every setting that such a pool has, with its value. */
@@ -87,7 +92,7 @@ public final class ConfigSettings {
   }
 
   /** Returns the settings that such a pool does not have. */
-  static List<Setting<?>> unsupported(PoolConfig config) {
+  private static List<Setting<?>> unsupported(PoolConfig config) {
     List<Setting<?>> unsupported = new ArrayList<>();
     if (config.traits.queueKind() != QueueKind.WORK_QUEUE) {
       unsupported.addAll(List.of(AUTO_SIZE, GROWTH, QUEUE_TIMEOUT, BY_PRIORITY));

@@ -16,6 +16,7 @@ import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.SettingsChange;
 import java.util.ArrayList;
@@ -140,15 +141,9 @@ public final class Tuning {
     return change.propagate();
   }
 
-  /**
-   * Under the lock: plans to replace what a source gives, or returns null if that is as it was.
-   *
-   * @param shared defaults for many pools, of which this one skips what it does not have
-   * @param own what is meant for this pool
-   */
-  public @Nullable Change planFor(
-      Object source, String name, PoolSettings shared, PoolSettings own) {
-    PoolSettings given = shared.without(ConfigSettings.unsupported(config.get())).with(own);
+  /** Under the lock: plans to replace what a source gives, or returns null if that is unchanged. */
+  public @Nullable Change planFor(Object source, String name, SettingsDocument document) {
+    PoolSettings given = ConfigSettings.givenBy(document, config.get());
     Layers now = currentLayers();
     return given.equals(now.givenBy(source)) ? null : plan(name, now.withSource(source, given));
   }

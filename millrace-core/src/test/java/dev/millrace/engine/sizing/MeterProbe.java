@@ -13,6 +13,6 @@ public final class MeterProbe {
   }
 
   public boolean isCallerComputing() {
-    return meter.areComputing(new Thread[] {Thread.currentThread()}, false)[0];
+    return meter.isComputing(Thread.currentThread(), false);
   }
 }

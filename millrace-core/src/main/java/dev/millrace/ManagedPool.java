@@ -78,8 +78,11 @@ public sealed interface ManagedPool extends ExecutorService
   default <T extends @Nullable Object> void forEach(
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
-    submitting().batches().forEach(items, action);
-    Reference.reachabilityFence(this);
+    try {
+      submitting().batches().forEach(items, action);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   /**
@@ -207,9 +210,11 @@ public sealed interface ManagedPool extends ExecutorService
 
   private <T extends @Nullable Object> CompletableFuture<T> supplyWithin(
       Callable<T> task, long nanos) {
-    CompletableFuture<T> future = submitting().stages().supply(task, nanos);
-    Reference.reachabilityFence(this); // Pools.single shuts down when it is collected.
-    return future;
+    try {
+      return submitting().stages().supply(task, nanos);
+    } finally {
+      Reference.reachabilityFence(this); // Pools.single shuts down when it is collected.
+    }
   }
 
   /** Returns the engine, which from now on calls back this object. */

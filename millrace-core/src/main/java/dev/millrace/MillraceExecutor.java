@@ -37,7 +37,8 @@ import org.jspecify.annotations.Nullable;
 public non-sealed class MillraceExecutor extends ThreadPoolExecutor
     implements ManagedPool, AutoCloseable {
   // The superclass is here for its type alone and stays empty for ever. So every public method is
-  // overridden, and none calls super.
+  // overridden, and none calls super. A method that submits tasks keeps this object reachable until
+  // it returns, since Pools.single shuts down when it is collected.
   final Engine engine;
 
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
@@ -138,8 +139,11 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void execute(Runnable task) {
-    submitting().admission.execute(task);
-    Reference.reachabilityFence(this); // See fenced().
+    try {
+      submitting().admission.execute(task);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
@@ -154,16 +158,23 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
-    return fenced(engine.submissions.execute(submitting().submissions.newTaskFor(task)));
+    return submitFuture(submitting().submissions.newTaskFor(task));
   }
 
   private <T extends @Nullable Object> Future<T> submitRunnable(Runnable task, T result) {
     Objects.requireNonNull(task, "task");
-    RunnableFuture<T> future =
+    return submitFuture(
         submitting().hooks.isSubclassed()
             ? newTaskFor(task, result)
-            : engine.submissions.newFuture(task, result);
-    return fenced(engine.submissions.execute(future));
+            : engine.submissions.newFuture(task, result));
+  }
+
+  private <T extends @Nullable Object> Future<T> submitFuture(RunnableFuture<T> future) {
+    try {
+      return engine.submissions.execute(future);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   /** Returns the engine, which from now on calls back this object. */
@@ -172,42 +183,48 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
     return engine;
   }
 
-  /**
-   * Returns a submission's result, and keeps this pool reachable up to here. A pool from {@link
-   * Pools#single} shuts down when it is collected, and would refuse the task that it is being
-   * given.
-   */
-  private <T extends @Nullable Object> T fenced(T result) {
-    Reference.reachabilityFence(this);
-    return result;
-  }
-
   // Tasks in bulk
 
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
-    return fenced(submitting().batches().invokeAll(tasks, Batches.UNTIMED));
+    try {
+      return submitting().batches().invokeAll(tasks, Batches.UNTIMED);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException {
-    return fenced(submitting().batches().invokeAll(tasks, unit.toNanos(timeout)));
+    try {
+      return submitting().batches().invokeAll(tasks, unit.toNanos(timeout));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
       throws InterruptedException, ExecutionException {
-    return fenced(submitting().batches().invokeAny(tasks));
+    try {
+      return submitting().batches().invokeAny(tasks);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    return fenced(submitting().batches().invokeAny(tasks, unit.toNanos(timeout)));
+    try {
+      return submitting().batches().invokeAny(tasks, unit.toNanos(timeout));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override

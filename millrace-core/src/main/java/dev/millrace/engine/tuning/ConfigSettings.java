@@ -71,8 +71,9 @@ public final class ConfigSettings {
   /** Returns every setting that such a pool has, with its value. */
   public static PoolSettings read(PoolConfig config) {
     Overload policy = ConfigRules.policyOf(config.handler);
+    // Each step copies the values, so the many passive ones are added last.
     PoolSettings settings =
-        (config.passive == null ? PoolSettings.defaults() : config.passive)
+        PoolSettings.empty()
             .with(CORE_THREADS, config.core)
             .with(MAX_THREADS, config.max)
             .with(AUTO_SIZE, config.autoSize)
@@ -88,7 +89,8 @@ public final class ConfigSettings {
     if (policy != null && policy.kind() == Overload.Kind.BLOCK) {
       settings = settings.with(BLOCK_TIMEOUT, timeoutOf(policy));
     }
-    return settings.without(unsupported(config));
+    PoolSettings passive = config.passive == null ? PoolSettings.defaults() : config.passive;
+    return passive.with(settings).without(unsupported(config));
   }
 
   /** Returns the settings that such a pool does not have. */

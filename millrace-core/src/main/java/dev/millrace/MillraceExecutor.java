@@ -1,18 +1,15 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.future.Batches;
 import java.lang.ref.Reference;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -23,7 +20,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,8 +40,6 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   // overridden, and none calls super. A method that submits tasks keeps this object reachable until
   // it returns, since Pools.single shuts down when it is collected.
   final Engine engine;
-
-  private final PoolHooks hooks = new Hooks(this);
 
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
   public MillraceExecutor(
@@ -124,64 +118,13 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   private MillraceExecutor(PoolOptions options) {
     super(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), (ThreadFactory) Thread::new);
-    engine = new Engine(options, hooks);
+    engine = new Engine(options, new Hooks(this));
     PoolRegistry.add(this);
   }
 
   /** Returns a builder of a pool whose threads and messages carry the given name. */
   public static ExecutorBuilder builder(String name) {
     return new ExecutorBuilder(name);
-  }
-
-  // Beyond the JDK's methods
-
-  /**
-   * Runs a task, and returns a future that the pool always completes: also if the task is dropped
-   * or the pool is stopped. Cancelling or completing that future cancels the task.
-   *
-   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
-   */
-  public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
-    hooks.calledOn(this);
-    try {
-      return engine.stages().supply(task, 0);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
-  }
-
-  /**
-   * As {@link #supply(Callable)}, with a positive limit on waiting and running together. When that
-   * passes, the future fails with a {@link TimeoutException}, and the task is interrupted or never
-   * starts.
-   */
-  public <T extends @Nullable Object> CompletableFuture<T> supply(
-      Callable<T> task, Duration timeout) {
-    hooks.calledOn(this);
-    try {
-      return engine.stages().supply(task, ConfigRules.positiveNanos("timeout", timeout));
-    } finally {
-      Reference.reachabilityFence(this);
-    }
-  }
-
-  /**
-   * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
-   * thread, keeps at most four per thread in flight, and keeps no results.
-   *
-   * @throws ExecutionException at the first failure. It names the item, and is thrown once the
-   *     items in flight have been cancelled and none is running.
-   * @throws InterruptedException if interrupted, having done the same
-   */
-  public <T extends @Nullable Object> void forEach(
-      Iterable<? extends T> items, Consumer<? super T> action)
-      throws InterruptedException, ExecutionException {
-    hooks.calledOn(this);
-    try {
-      engine.batches().forEach(items, action);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
   }
 
   /**
@@ -196,9 +139,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void execute(Runnable task) {
-    hooks.calledOn(this);
     try {
-      engine.admission.execute(task);
+      submitting().admission.execute(task);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -216,15 +158,13 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Callable<T> task) {
-    hooks.calledOn(this);
-    return submitFuture(engine.submissions.newTaskFor(task));
+    return submitFuture(submitting().submissions.newTaskFor(task));
   }
 
   private <T extends @Nullable Object> Future<T> submitRunnable(Runnable task, T result) {
     Objects.requireNonNull(task, "task");
-    hooks.calledOn(this);
     return submitFuture(
-        hooks.isSubclassed()
+        submitting().hooks.isSubclassed()
             ? newTaskFor(task, result)
             : engine.submissions.newFuture(task, result));
   }
@@ -237,14 +177,19 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
     }
   }
 
+  /** Returns the engine, which from now on calls back this object. */
+  private Engine submitting() {
+    engine.hooks.calledOn(this);
+    return engine;
+  }
+
   // Tasks in bulk
 
   @Override
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks) throws InterruptedException {
-    hooks.calledOn(this);
     try {
-      return engine.batches().invokeAll(tasks, Batches.UNTIMED);
+      return submitting().batches().invokeAll(tasks, Batches.UNTIMED);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -254,9 +199,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException {
-    hooks.calledOn(this);
     try {
-      return engine.batches().invokeAll(tasks, unit.toNanos(timeout));
+      return submitting().batches().invokeAll(tasks, unit.toNanos(timeout));
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -265,9 +209,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   @Override
   public <T extends @Nullable Object> T invokeAny(Collection<? extends Callable<T>> tasks)
       throws InterruptedException, ExecutionException {
-    hooks.calledOn(this);
     try {
-      return engine.batches().invokeAny(tasks);
+      return submitting().batches().invokeAny(tasks);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -277,9 +220,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
-    hooks.calledOn(this);
     try {
-      return engine.batches().invokeAny(tasks, unit.toNanos(timeout));
+      return submitting().batches().invokeAny(tasks, unit.toNanos(timeout));
     } finally {
       Reference.reachabilityFence(this);
     }

@@ -34,7 +34,6 @@ import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.report.PoolLog;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.schedule.TimerGrowth;
-import dev.millrace.engine.schedule.TimerPolicies;
 import dev.millrace.engine.schedule.TimerQueueView;
 import dev.millrace.engine.schedule.TimerTaskQueue;
 import dev.millrace.engine.schedule.Timers;
@@ -45,7 +44,6 @@ import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.engine.task.Contexts;
 import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.engine.task.WrapperTracker;
-import dev.millrace.engine.tuning.ConfigUpdater;
 import dev.millrace.engine.tuning.Tuning;
 import dev.millrace.engine.worker.WorkerFactory;
 import dev.millrace.engine.worker.WorkerPool;
@@ -68,6 +66,7 @@ public final class Engine {
   // For the public classes.
   public final long id = MADE.incrementAndGet();
   public final PoolTraits traits;
+  public final PoolHooks hooks;
   public final LiveConfig config;
   public final RunState state = new RunState();
   public final EventDispatcher events;
@@ -88,7 +87,6 @@ public final class Engine {
   public final @Nullable Timers timers;
 
   // For the rest of this package.
-  final PoolHooks hooks;
   final TerminationGuard guard;
   final Maintenance maintenance;
   final Helpers helpers;
@@ -233,30 +231,23 @@ public final class Engine {
             overload);
 
     submissions = new Submissions(traits, hooks, wrappers, owner);
-    tuning =
-        new Tuning(
-            options,
-            initial,
-            state,
-            log,
-            new ConfigUpdater(config, log, events, queue, workers, sizer));
+    tuning = new Tuning(options, config, state, log, events, queue, workers, sizer);
     if (view == null) {
-      TimerTaskQueue pending = (TimerTaskQueue) queue;
-      TimerPolicies policies = new TimerPolicies(traits, state, log, owner, completion, pending);
       timers =
           new Timers(
+              options,
               hooks,
               state,
               guard,
+              log,
               counters,
               wrappers,
               owner,
-              pending,
-              policies,
+              completion,
+              (TimerTaskQueue) queue,
               registry,
               workers,
-              admission,
-              propagator != null);
+              admission);
       queueView = new TimerQueueView(timers, removal, directAccess);
     } else {
       timers = null;

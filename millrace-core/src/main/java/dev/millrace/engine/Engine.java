@@ -122,7 +122,7 @@ public final class Engine {
     maintenance = new Maintenance(upcalls);
     helpers = new Helpers(traits.name(), guard, maintenance, upcalls);
 
-    log = new PoolLog(traits, state, maintenance);
+    log = new PoolLog(traits, maintenance);
     events = new EventDispatcher(traits, registry, log, options.onFailure);
     failures = new FailureReporter(traits, events, log, counters, helpers);
     timings = new Timings(traits, events);
@@ -329,7 +329,13 @@ public final class Engine {
 
     @Override
     public boolean needsTicks() {
-      return log.needsTicks() || (!state.isTerminated() && (ticks == null || ticks.isPoolBusy()));
+      return failures.hasUnwritten()
+          || (!state.isTerminated() && (ticks == null || ticks.isPoolBusy()));
+    }
+
+    @Override
+    public void flushAtExit() {
+      failures.flushAtExit();
     }
 
     @Override

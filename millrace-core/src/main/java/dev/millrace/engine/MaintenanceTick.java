@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.engine.helper.JvmExit;
 import dev.millrace.engine.helper.SingleFlight;
 import dev.millrace.engine.worker.Worker;
 import dev.millrace.internal.support.HeapGuard;
@@ -9,6 +10,12 @@ import dev.millrace.internal.support.HeapGuard;
  * touches neither the user's queue nor the log, and leaves all that follows to the pool's helpers.
  */
 final class MaintenanceTick {
+  /** How long a terminated pool holds its counts back, and with them the housekeeper: 1 s. */
+  private static final int TICKS_AFTER_TERMINATION = 20;
+
+  /** How long anything is held back while the JVM exits: enough for a waiter to read a failure. */
+  private static final int TICKS_AT_EXIT = 3;
+
   private final Engine engine;
   private final StallCheck stallCheck;
   private final SingleFlight starts;
@@ -18,6 +25,9 @@ final class MaintenanceTick {
 
   /** Whether a task has ended since the last tick. */
   private boolean progressed;
+
+  /** For how many ticks in a row there has been something to log. */
+  private long unwrittenTicks;
 
   MaintenanceTick(Engine engine) {
     this.engine = engine;
@@ -55,7 +65,7 @@ final class MaintenanceTick {
     long now = System.nanoTime();
     int inHooks = engine.registry.tick(now);
     engine.timings.tick(progressed, now);
-    // No submitter has counted on such a worker unless the queue told it to.
+    // A worker in a slow hook counts as idle, which misleads submitters only if the queue counts it.
     int stuck = engine.queue.countsIdleWorkers() ? inHooks : 0;
     if (engine.maintenance.needsRetry()
         || engine.registry.any(worker -> worker.thread.diedAtStart())
@@ -72,7 +82,9 @@ final class MaintenanceTick {
       if (retrying) {
         engine.queue.wakeSubmitters(); // Each tries again to start a thread of its own.
         engine.queue.workersChanged();
-        engine.shutdown.resume();
+        if (!engine.state.isRunning()) {
+          engine.shutdown.shutdown();
+        }
       }
     } catch (Throwable failure) {
       engine.maintenance.requestRetry();
@@ -84,21 +96,34 @@ final class MaintenanceTick {
     boolean knownEmpty = engine.queue.countsIdleWorkers() && engine.queue.isEmpty();
     boolean stalled =
         stallCheck.isDue(progressed || knownEmpty || !engine.registry.any(Worker::isActive));
-    if (stalled || engine.failures.unread.anyOverdue() || engine.log.tick()) {
-      reports.request(() -> report(stalled));
+    boolean early = isEarlyFlushDue();
+    if (stalled || early || engine.failures.unread.anyOverdue() || engine.log.isFlushDue()) {
+      reports.request(() -> report(stalled, early));
     }
   }
 
-  private void report(boolean stalled) {
+  /** Returns whether the pool or the JVM is ending, so that the log cannot wait its usual time. */
+  private boolean isEarlyFlushDue() {
+    if (!engine.failures.hasUnwritten()) {
+      unwrittenTicks = 0;
+      return false;
+    }
+    engine.log.flushLater(); // The first request may have lacked heap or stack.
+    unwrittenTicks++;
+    return (unwrittenTicks % TICKS_AFTER_TERMINATION == 0 && engine.state.isTerminated())
+        || (unwrittenTicks % TICKS_AT_EXIT == 0 && JvmExit.isUnderWay());
+  }
+
+  private void report(boolean stalled, boolean early) {
     if (stalled) {
       stallCheck.report();
     }
-    engine.failures.unread.report(false);
-    engine.log.flush(false);
+    engine.failures.unread.report(early && JvmExit.isUnderWay());
+    engine.log.flush(early);
   }
 
   private void stopIfIdle() {
-    if (!isPoolBusy() && !engine.log.needsTicks() && !progressed) {
+    if (!isPoolBusy() && !engine.failures.hasUnwritten() && !progressed) {
       engine.maintenance.stopIfIdle(engine.state.isTerminated());
     }
   }

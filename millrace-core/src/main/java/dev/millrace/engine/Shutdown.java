@@ -23,9 +23,6 @@ public final class Shutdown {
 
   private final Engine engine;
 
-  /** Whether an error has cut a shutdown short. */
-  private volatile boolean unfinished;
-
   Shutdown(Engine engine) {
     this.engine = engine;
   }
@@ -36,14 +33,17 @@ public final class Shutdown {
         || engine.termination.terminated.await(nanos, TimeUnit.NANOSECONDS);
   }
 
-  /** The error that left something to the housekeeper may also have kept that from starting. */
+  /** The error that made a retry necessary may also have kept the housekeeper from starting. */
   private void requestRetryAgain() {
     if (engine.maintenance.needsRetry() && !engine.state.isTerminated()) {
       engine.maintenance.request();
     }
   }
 
-  /** Stops accepting tasks. A scheduler also removes the timers that its policies do not keep. */
+  /**
+   * Stops accepting tasks. A scheduler also removes the timers that its policies do not keep. It is
+   * idempotent, so a tick calls it again if an error has cut a shutdown or termination short.
+   */
   public void shutdown() {
     StackGuard.checkForPoolChange();
     engine.guard.hold();
@@ -56,7 +56,6 @@ public final class Shutdown {
       }
     } catch (VirtualMachineError failure) {
       if (!engine.state.isRunning()) {
-        unfinished = true;
         engine.maintenance.requestRetry();
       }
       throw failure;
@@ -66,15 +65,6 @@ public final class Shutdown {
       engine.guard.release();
       requestRetryAgain();
     }
-  }
-
-  /** Takes up a shutdown or a termination that an error has cut short, if any. */
-  void resume() {
-    if (unfinished) {
-      unfinished = false;
-      shutdown();
-    }
-    engine.guard.tryTerminate();
   }
 
   /** Stops the pool and returns what was queued; a builder's pool cancels it too. */
@@ -146,7 +136,7 @@ public final class Shutdown {
     return false;
   }
 
-  /** Returns whether the pool cannot terminate until the thread gets on. */
+  /** Returns whether the pool cannot terminate before the thread has returned from its present call. */
   private boolean waitsFor(Thread thread) {
     return engine.guard.hasEntered(thread)
         || engine.registry.any(worker -> worker.thread.get() == thread);

@@ -1,5 +1,9 @@
 package dev.millrace.engine;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
@@ -12,12 +16,12 @@ import java.util.concurrent.TimeUnit;
 /** Reports, once per stall, a pool in which tasks wait and none ends. */
 final class StallCheck {
   /** Long enough if no worker is runnable, as in a deadlock. */
-  private static final long BLOCKED_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final long BLOCKED_NANOS = 5_000_000_000L;
 
   /** A runnable worker may be computing, or reading a socket that will never answer. */
-  private static final long RUNNABLE_NANOS = TimeUnit.SECONDS.toNanos(60);
+  private static final long RUNNABLE_NANOS = 60_000_000_000L;
 
-  private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long RECHECK_NANOS = 1_000_000_000L;
   private static final int MAX_STACKS = 8;
   private static final int MAX_FRAMES = 30;
 
@@ -70,7 +74,7 @@ final class StallCheck {
       return;
     }
     reportedStall = since;
-    engine.events.stalled(nanos, engine.queue.size());
+    engine.events.flight.stalled(nanos, engine.queue.size());
     engine.log.warn(
         Topic.STALL,
         () ->
@@ -84,31 +88,27 @@ final class StallCheck {
         null);
   }
 
-  /** Returns the distinct stacks, each under the first thread that has it. */
+  /** Returns the distinct stacks, each under the names of the threads that have it. */
   private static String stacks(List<Thread> threads) {
-    Map<List<StackTraceElement>, List<Thread>> byStack = new LinkedHashMap<>();
-    for (Thread thread : threads) {
-      List<StackTraceElement> frames =
-          Arrays.stream(thread.getStackTrace()).limit(MAX_FRAMES).toList();
-      byStack.computeIfAbsent(frames, unused -> new ArrayList<>()).add(thread);
-    }
-    StringBuilder text = new StringBuilder();
-    byStack.entrySet().stream()
+    Map<String, List<Thread>> byStack =
+        threads.stream().collect(groupingBy(StallCheck::stackOf, LinkedHashMap::new, toList()));
+    return byStack.entrySet().stream()
         .limit(MAX_STACKS)
-        .forEach(
-            group -> {
-              List<Thread> alike = group.getValue();
-              text.append("\n  ");
-              alike.stream()
-                  .limit(MAX_STACKS)
-                  .forEach(t -> text.append('"').append(Text.oneLine(t.getName())).append("\" "));
-              text.append('(')
-                  .append(alike.size())
-                  .append(", ")
-                  .append(alike.get(0).getState())
-                  .append(')');
-              group.getKey().forEach(frame -> text.append("\n    at ").append(frame));
-            });
-    return text.toString();
+        .map(group -> "\n  " + heading(group.getValue()) + group.getKey())
+        .collect(joining());
+  }
+
+  private static String heading(List<Thread> alike) {
+    return alike.stream()
+        .limit(MAX_STACKS)
+        .map(thread -> '"' + Text.oneLine(thread.getName()) + '"')
+        .collect(joining(" ", "", " (" + alike.size() + ", " + alike.get(0).getState() + ")"));
+  }
+
+  private static String stackOf(Thread thread) {
+    return Arrays.stream(thread.getStackTrace())
+        .limit(MAX_FRAMES)
+        .map(frame -> "\n    at " + frame)
+        .collect(joining());
   }
 }

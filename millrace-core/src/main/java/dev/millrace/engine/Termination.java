@@ -53,14 +53,16 @@ final class Termination {
   /** Only one thread ever gets here, so it must reach TERMINATED whatever is thrown. */
   private void tidy() {
     try {
-      HeapGuard.awaitMemory();
+      if (mayBeShortOfHeap()) {
+        HeapGuard.awaitMemory();
+      }
       try {
         engine.guard.enter();
         engine.failures.unread.report(true);
       } finally {
         callTerminatedHook();
         engine.events.observers.close();
-        engine.log.flush(true);
+        engine.log.flushAtTermination();
       }
     } finally {
       engine.state.advanceTo(RunState.TERMINATED);
@@ -72,6 +74,12 @@ final class Termination {
       engine.sizer.close();
       engine.maintenance.stopIfIdle(true);
     }
+  }
+
+  /** Spares nearly every pool the probe of the heap, which allocates 64 KB. */
+  private static boolean mayBeShortOfHeap() {
+    Runtime runtime = Runtime.getRuntime();
+    return runtime.totalMemory() - runtime.freeMemory() > runtime.maxMemory() / 2;
   }
 
   private void callTerminatedHook() {

@@ -84,8 +84,8 @@ class FirstUseTest {
       Path file = Files.createTempFile("millrace", ".jfr");
       try (Recording recording = new Recording()) {
         recording.start();
-        without(heap, () -> engine.events.stalled(1, 0));
-        engine.events.stalled(42, 0);
+        without(heap, () -> engine.events.flight.stalled(1, 0));
+        engine.events.flight.stalled(42, 0);
         recording.dump(file);
         System.out.println(
             "recorded: "

@@ -6,29 +6,30 @@ import dev.millrace.engine.report.FailureReporter;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.internal.support.Text;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The time limit on one run of a task.
  *
- * <p>It goes from RUNNING to STOPPED, or through FIRING to FIRED or STOPPED. The running thread
- * cannot leave while it is FIRING, so the interrupt never reaches what that thread does next.
+ * <p>It goes from RUNNING to ENDED, either directly or through FIRING. The task's thread cannot get
+ * past {@link #stop} while it is FIRING, so the interrupt never reaches what that thread does next.
  */
 final class RunTimeout extends HelperTask {
-  private enum State {
-    RUNNING,
-    FIRING,
-    FIRED,
-    STOPPED
-  }
+  // Not an enum, whose static initializer could first run on a full heap.
+  private static final int RUNNING = 0;
+  private static final int FIRING = 1;
+  private static final int ENDED = 2;
 
-  private final AtomicReference<State> state = new AtomicReference<>(State.RUNNING);
+  private final AtomicInteger state = new AtomicInteger(RUNNING);
   private final FailureReporter failures;
   private final Thread thread = Thread.currentThread();
   private final Object task;
   private final @Nullable PoolFuture<?> future;
   private final long nanos;
+
+  /** Whether the thread was interrupted. Written while FIRING, and published by ENDED. */
+  private boolean overran;
 
   RunTimeout(
       HelperExecutor deadlines,
@@ -45,15 +46,14 @@ final class RunTimeout extends HelperTask {
 
   @Override
   protected void run() {
-    if (state.get() != State.RUNNING) {
+    if (state.get() != RUNNING) {
       return;
     }
     TimeoutException cause = failures.newTimeout("running for " + Text.duration(nanos));
     cause.setStackTrace(thread.getStackTrace()); // Where it was stuck says more than where we are.
-    if (!state.compareAndSet(State.RUNNING, State.FIRING)) {
+    if (!state.compareAndSet(RUNNING, FIRING)) {
       return;
     }
-    boolean overran = false;
     try {
       if (future == null) {
         failures.interruptOverrun(thread, task, cause);
@@ -62,23 +62,22 @@ final class RunTimeout extends HelperTask {
         overran = future.overran(thread, cause);
       }
     } finally {
-      state.set(overran ? State.FIRED : State.STOPPED);
+      state.set(ENDED);
     }
   }
 
   /** Ends the limit. If it has fired, clears its interrupt and returns true. */
   boolean stop() {
-    if (state.compareAndSet(State.RUNNING, State.STOPPED)) {
+    if (state.compareAndSet(RUNNING, ENDED)) {
       cancel();
       return false;
     }
-    while (state.get() == State.FIRING) {
+    while (state.get() == FIRING) {
       Thread.yield();
     }
-    if (state.get() != State.FIRED) {
-      return false;
+    if (overran) {
+      Thread.interrupted();
     }
-    Thread.interrupted();
-    return true;
+    return overran;
   }
 }

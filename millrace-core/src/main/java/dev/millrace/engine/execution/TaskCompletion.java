@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * The end of every task. However a task leaves the pool, whoever has it in hand calls one of these
+ * The end of every task. However a task leaves the pool, whoever holds it calls one of these
  * methods, once, and nothing else counts an outcome.
  *
  * <p>The steps are always the same, and in this order: release what the task held while it waited,
@@ -71,7 +71,7 @@ public final class TaskCompletion {
   public void end(Runnable entry, Outcome outcome, Disposal disposal, String reason) {
     record(entry, outcome, counters);
     if (outcome.isOverload()) {
-      events.overloaded(outcome);
+      events.flight.overloaded(outcome);
     }
     canceller.dispose(entry, disposal, reason);
     guard.tryTerminate();
@@ -87,11 +87,11 @@ public final class TaskCompletion {
           Consumer<Runnable> dispose = entry -> canceller.dispose(entry, disposal, reason);
           if (entries.size() < 2 || entries.stream().noneMatch(canceller::hasCallbacks)) {
             entries.forEach(dispose);
+          } else if (disposal == Disposal.HAND_OVER
+              && !entries.stream().allMatch(canceller::isHidden)) {
+            new BulkCancellation(callbacks, entries, dispose).runOnHelpers();
           } else {
-            new BulkCancellation(guard, callbacks, entries, dispose)
-                .run(
-                    disposal == Disposal.HAND_OVER
-                        && !entries.stream().allMatch(canceller::isHidden));
+            new BulkCancellation(callbacks, entries, dispose).runInCaller();
           }
         });
   }

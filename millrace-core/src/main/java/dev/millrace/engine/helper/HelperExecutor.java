@@ -2,49 +2,55 @@ package dev.millrace.engine.helper;
 
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
-import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
+import java.util.Deque;
+import java.util.LinkedList;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs {@link HelperTask}s on a daemon thread that exists only while there are some. If a task
- * blocks that thread, the next maintenance tick adds another. A task that runs out of memory is run
- * again after a pause, and nothing that is thrown ends a thread.
+ * Runs {@link HelperTask}s on daemon threads that exist only while there are some. A task that runs
+ * out of memory is run again after a pause, and nothing that is thrown ends a thread.
+ *
+ * <p>Tasks may block, even on each other. So while tasks are overdue and all threads are busy, each
+ * maintenance tick adds a thread, up to 16, or doubles the threads if no task has returned.
  *
  * <p>Invariant: while a task is queued, there is a thread or maintenance has been requested.
  */
 public final class HelperExecutor {
-  private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
-  private static final long OVERDUE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
-  private static final int MAX_THREADS = 16;
-
-  /** Callbacks may wait for each other, so they get more threads for as long as none returns. */
-  private static final int MAX_BLOCKED_CALLBACKS = 1_024;
+  static final int MAX_THREADS = 16;
+  private static final long KEEP_ALIVE_NANOS = 1_000_000_000;
+  private static final long OVERDUE_NANOS = 20_000_000;
 
   // The limits of isBackedUp().
   private static final int BACKLOG = 10_000;
-  private static final long BACKLOG_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long BACKLOG_NANOS = 1_000_000_000;
 
   private static final ThreadLocal<HelperExecutor> CURRENT = new ThreadLocal<>();
 
   private final Helpers helpers;
+  private final int maxBlockedThreads;
   private final AtomicInteger threads = new AtomicInteger();
   private final AtomicInteger busy = new AtomicInteger();
 
   /** Made on first use: most pools never need it. */
   private final AtomicReference<@Nullable TimerQueue> timers = new AtomicReference<>();
 
+  /** The posted tasks that have not started; each has a hold on termination. Guarded by itself. */
+  @SuppressWarnings("JdkObsolete") // No other deque is left whole by running out of memory.
+  private final Deque<HelperTask> posted = new LinkedList<>();
+
   private volatile boolean closed;
 
   /** Set whenever a task returns, and cleared by {@link #tick}. */
   private volatile boolean progressed;
 
-  HelperExecutor(Helpers helpers) {
+  /** {@code maxBlockedThreads} limits the threads while no task returns. */
+  HelperExecutor(Helpers helpers, int maxBlockedThreads) {
     this.helpers = helpers;
+    this.maxBlockedThreads = maxBlockedThreads;
   }
 
   TimerQueue timers() {
@@ -62,7 +68,7 @@ public final class HelperExecutor {
     helpers.guard.hold();
     while (true) {
       try {
-        new Held(action).schedule();
+        add(HelperTask.of(this, 0, action));
         return;
       } catch (Error failure) {
         if (!HeapGuard.pauseIfOutOfMemory(failure)) {
@@ -73,24 +79,35 @@ public final class HelperExecutor {
     }
   }
 
-  /** An action for which a hold on the pool's termination has been taken. */
-  private final class Held extends HelperTask {
-    private final Runnable action;
-
-    Held(Runnable action) {
-      super(HelperExecutor.this, 0);
-      this.action = action;
+  private void add(HelperTask task) {
+    task.posted = true;
+    synchronized (posted) {
+      posted.add(task);
+      try {
+        task.schedule();
+      } catch (Error failure) {
+        posted.removeLast();
+        throw failure;
+      }
     }
+  }
 
-    @Override
-    protected void run() {
-      action.run();
+  /**
+   * Chooses the posted task to run when any of them is due: the oldest while the threads keep up,
+   * and otherwise the newest. A callback that blocks is often waiting for a later one, which in
+   * order would be reached only with a thread for every callback ahead of it.
+   */
+  private @Nullable HelperTask takePosted() {
+    synchronized (posted) {
+      HelperTask oldest = posted.peekFirst();
+      boolean late = oldest != null && timers().now() - oldest.deadline() > Maintenance.TICK_NANOS;
+      return late ? posted.pollLast() : posted.pollFirst();
     }
+  }
 
-    @Override
-    boolean hasHold() {
-      return true;
-    }
+  /** Returns the number of tasks that have not started. */
+  public int backlog() {
+    return timers().size();
   }
 
   /**
@@ -106,7 +123,7 @@ public final class HelperExecutor {
   }
 
   private int maxThreads() {
-    return this == helpers.callbacks && !progressed ? MAX_BLOCKED_CALLBACKS : MAX_THREADS;
+    return progressed ? MAX_THREADS : maxBlockedThreads;
   }
 
   /** Runs an action here, unless this is the deadline thread, which no user code may delay. */
@@ -150,12 +167,8 @@ public final class HelperExecutor {
     }
     int running = threads.get();
     boolean blocked = queue.earliest() < queue.now() - OVERDUE_NANOS && busy.get() >= running;
-    int wanted = running;
-    if (blocked) {
-      boolean doubles = this == helpers.callbacks && !progressed;
-      wanted += doubles ? Math.min(running, queue.size()) : 1;
-    }
-    wanted = Math.min(Math.max(wanted, queue.isEmpty() ? 0 : 1), maxThreads());
+    int more = !blocked ? 0 : progressed ? 1 : Math.min(running, queue.size());
+    int wanted = Math.min(Math.max(running + more, queue.isEmpty() ? 0 : 1), maxThreads());
     while (running < wanted && tryStartThread(running)) {
       running++;
     }
@@ -204,15 +217,16 @@ public final class HelperExecutor {
   }
 
   private boolean runNext() {
-    Timer due;
+    HelperTask due;
     try {
       CURRENT.set(this);
-      due = timers().await(closed ? 0 : KEEP_ALIVE_NANOS, true);
+      due = (HelperTask) timers().await(closed ? 0 : KEEP_ALIVE_NANOS, true);
     } catch (Throwable failure) {
       return mayRetry(failure);
     }
-    if (due != null) {
-      run((HelperTask) due);
+    HelperTask task = due != null && due.posted ? takePosted() : due;
+    if (task != null) {
+      run(task);
     }
     return due != null;
   }
@@ -225,7 +239,7 @@ public final class HelperExecutor {
     if (this == helpers.deadlines) {
       helpers.guard.hold(); // So that the pool cannot end between a time-out and its report.
     }
-    boolean held = this == helpers.deadlines || task.hasHold();
+    boolean held = this == helpers.deadlines || task.posted;
     try {
       while (!tryRun(task, held)) {
         // It ran out of memory.

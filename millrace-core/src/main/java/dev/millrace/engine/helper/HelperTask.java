@@ -16,6 +16,9 @@ public abstract class HelperTask implements Timer {
   private int slot;
   private volatile boolean cancelled;
 
+  /** Whether it came from {@link HelperExecutor#post}. Written before it is queued. */
+  boolean posted;
+
   protected HelperTask(HelperExecutor executor, long delayNanos) {
     this.executor = executor;
     this.sequence = executor.timers().now();
@@ -36,14 +39,6 @@ public abstract class HelperTask implements Timer {
    * is called again, so it must allocate before it changes anything, or be idempotent.
    */
   protected abstract void run();
-
-  /**
-   * Returns whether it was posted with a hold on termination. This is not an {@code instanceof}
-   * test, which could have to load a class while the heap is full.
-   */
-  boolean hasHold() {
-    return false;
-  }
 
   /** Queues it. If this throws, it is not queued. */
   public void schedule() {

@@ -13,17 +13,20 @@ public final class Helpers {
     void helperFailed(Throwable failure);
   }
 
+  /** Callbacks may wait for each other, so they get far more threads than other work. */
+  private static final int MAX_BLOCKED_CALLBACKS = 1_024;
+
   /** Expires time-outs. It runs no user code, and passes that on to the others. */
-  public final HelperExecutor deadlines = new HelperExecutor(this);
+  public final HelperExecutor deadlines = new HelperExecutor(this, HelperExecutor.MAX_THREADS);
 
   /** Runs what may start a worker, and so call the user's thread factory. */
-  public final HelperExecutor threadStarter = new HelperExecutor(this);
+  public final HelperExecutor threadStarter = new HelperExecutor(this, HelperExecutor.MAX_THREADS);
 
   /** Completes futures whose callbacks may block. */
-  public final HelperExecutor callbacks = new HelperExecutor(this);
+  public final HelperExecutor callbacks = new HelperExecutor(this, MAX_BLOCKED_CALLBACKS);
 
   /** Calls listeners and the log. */
-  public final HelperExecutor reports = new HelperExecutor(this);
+  public final HelperExecutor reports = new HelperExecutor(this, HelperExecutor.MAX_THREADS);
 
   final ThreadFactory threadFactory;
   final TerminationGuard guard;

@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The daemon thread that ticks every busy pool of the JVM. It holds no idle pool, and ends soon
@@ -15,19 +16,22 @@ import java.util.concurrent.TimeUnit;
  */
 final class Housekeeper {
   /** Saves a pool with sparse tasks from starting this thread anew for each. */
-  private static final long LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(1_500);
+  private static final long LINGER_NANOS = 1_500_000_000;
 
   private static final ThreadFactory THREADS =
       new CleanThreadFactory(() -> "millrace-housekeeper", true, null);
 
-  /** Its monitor guards it and the flags. */
+  /** Its monitor guards it and the fields below. */
   private static final Set<Maintenance> POOLS = new LinkedHashSet<>();
 
   private static boolean alive;
   private static boolean mayLinger;
 
-  /** Only then is the thread woken. Pools that come and go within a tick cost it nothing. */
+  /** A new pool wakes the thread only while this is set, so short-lived pools cost no wake-up. */
   private static boolean lingering;
+
+  /** Null until a pool has something to log, and whenever the thread is not alive. */
+  private static volatile @Nullable ExitHook exitHook;
 
   private Housekeeper() {}
 
@@ -59,6 +63,27 @@ final class Housekeeper {
     }
   }
 
+  /** Registers the exit hook, unless the thread could not be started to remove it later. */
+  static void ensureExitHook() {
+    if (exitHook == null) {
+      synchronized (POOLS) {
+        if (exitHook == null && alive) {
+          exitHook = new ExitHook();
+        }
+      }
+    }
+  }
+
+  static void flushAtExit() {
+    pools().forEach(pool -> pool.ticker.flushAtExit());
+  }
+
+  private static List<Maintenance> pools() {
+    synchronized (POOLS) {
+      return List.copyOf(POOLS);
+    }
+  }
+
   private static void stopLingering() {
     if (lingering) {
       lingering = false;
@@ -80,7 +105,6 @@ final class Housekeeper {
   }
 
   private static boolean tick() {
-    List<Maintenance> pools;
     synchronized (POOLS) {
       if (POOLS.isEmpty() && mayLinger) {
         lingering = true;
@@ -88,12 +112,16 @@ final class Housekeeper {
         lingering = false;
       }
       if (POOLS.isEmpty()) {
+        if (exitHook != null) {
+          exitHook.remove();
+          exitHook = null;
+        }
         alive = false;
         return false;
       }
       sleep(Maintenance.TICK_NANOS);
-      pools = List.copyOf(POOLS);
     }
+    List<Maintenance> pools = pools();
     for (int i = 0; i < pools.size(); i++) {
       pools.get(i).ticker.tick();
     }

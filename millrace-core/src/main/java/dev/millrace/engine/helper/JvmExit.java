@@ -1,13 +1,12 @@
 package dev.millrace.engine.helper;
 
 import java.util.Arrays;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether the JVM is running its shutdown hooks, and on whose behalf. */
 public final class JvmExit {
   /** While the JVM is exiting, {@code close()} waits only for timers that are due this soon. */
-  public static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
+  public static final long GRACE_NANOS = 2_000_000_000;
 
   private JvmExit() {}
 

@@ -10,11 +10,16 @@ package dev.millrace.engine.helper;
 public final class Maintenance {
   public static final long TICK_NANOS = 50_000_000;
 
-  /** What is done for the pool. Neither method may block or run user code. */
+  /** The pool's side of the subscription. */
   public interface Ticker {
+    /** Does the periodic checks. It must not block or run user code. */
     void tick();
 
+    /** Returns whether the pool has anything going on. It must not block or run user code. */
     boolean needsTicks();
+
+    /** Writes what the pool has not yet logged. It is called by the exit hook, and never throws. */
+    void flushAtExit();
   }
 
   final Ticker ticker;
@@ -37,6 +42,12 @@ public final class Maintenance {
         // Callers are past the point where they could fail.
       }
     }
+  }
+
+  /** As {@link #request}, and has the ticker flushed if the JVM exits before the ticks stop. */
+  public void requestFlushAtExit() {
+    request();
+    Housekeeper.ensureExitHook();
   }
 
   /** Asks the next tick to resume a thread start or a shutdown that an error has cut short. */

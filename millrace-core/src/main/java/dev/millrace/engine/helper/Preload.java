@@ -33,7 +33,7 @@ public final class Preload {
 
   /** Initializes what this package needs on a full heap. */
   public static void helpers() {
-    initialize(Housekeeper.class, JvmExit.class);
+    initialize(Housekeeper.class);
     TimerQueue.preload();
   }
 

@@ -1,12 +1,12 @@
 package dev.millrace.engine.report;
 
-import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.engine.state.WorkerThreads;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.stats.TaskFailure.Kind;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EventDispatcher {
   public final Observers observers;
+  public final FlightEvents flight;
   private final String poolName;
   private final WorkerThreads workers;
   private final PoolLog log;
@@ -29,6 +30,7 @@ public final class EventDispatcher {
       PoolLog log,
       @Nullable Consumer<? super TaskFailure> listener) {
     this.observers = new Observers(traits);
+    this.flight = new FlightEvents(traits.name(), workers);
     this.poolName = traits.name();
     this.workers = workers;
     this.log = log;
@@ -71,9 +73,9 @@ public final class EventDispatcher {
     }
   }
 
-  /** Every failure of a task passes here once. Returns whether there is a listener. */
-  public boolean taskFailed(Object task, Throwable cause, TaskFailure.Kind kind) {
-    FlightEvents.failure(poolName, workers, task, cause, kind);
+  /** Is called once for each failure of a task. Returns whether there is a listener. */
+  public boolean taskFailed(Object task, Throwable cause, Kind kind) {
+    flight.taskFailed(task, cause, kind);
     try {
       dispatch(observer -> observer.taskFailed(new TaskFailure(poolName, task, cause, kind)));
     } catch (VirtualMachineError noHeapOrStack) {
@@ -86,23 +88,9 @@ public final class EventDispatcher {
       listener.accept(new TaskFailure(poolName, task, cause, kind));
     } catch (Throwable fromListener) {
       logUserCode("The onFailure listener", fromListener);
-      logFailure(task, cause);
+      logFailure(task, cause, kind);
     }
     return true;
-  }
-
-  public void overloaded(Outcome outcome) {
-    FlightEvents.rejection(poolName, workers, outcome);
-  }
-
-  public void resized(PoolConfig from, PoolConfig to, String source) {
-    if (from.core != to.core || from.max != to.max || from.limit != to.limit) {
-      FlightEvents.resize(poolName, workers, from, to, source);
-    }
-  }
-
-  public void stalled(long nanos, int queued) {
-    FlightEvents.stall(poolName, workers, nanos, queued);
   }
 
   /** Reports what a hook, a listener or any other code of the user's but a task has thrown. */
@@ -112,7 +100,7 @@ public final class EventDispatcher {
     }
   }
 
-  /** Returns whether the user has set a handler. The JVM's own would print without bound. */
+  /** Returns whether a handler of the user's took it. The JVM's own would print without bound. */
   public boolean callUncaughtHandler(Throwable cause) {
     Thread thread = Thread.currentThread();
     try {
@@ -143,8 +131,18 @@ public final class EventDispatcher {
     }
   }
 
-  void logFailure(Object task, Throwable cause) {
-    log.warn(Topic.FAILED, () -> "has a task that failed: " + Text.oneLine(task), cause);
+  void logFailure(Object task, Throwable cause, Kind kind) {
+    if (kind == Kind.THREW) {
+      log.warn(Topic.FAILED, () -> "has a task that failed: " + Text.oneLine(task), cause);
+    } else if (kind == Kind.PERIODIC_STOPPED) {
+      String what = "has a periodic task that failed and will not run again: ";
+      String advice = ". A job given to repeat() survives failures.";
+      log.warn(Topic.PERIODIC_STOPPED, () -> what + Text.oneLine(task) + advice, cause);
+    } else {
+      String where = kind == Kind.QUEUE_TIMEOUT ? "in the queue: " : "while running: ";
+      log.warn(
+          Topic.TIMED_OUT, () -> "has a task that timed out " + where + Text.oneLine(task), cause);
+    }
   }
 
   private void logUserCode(String source, Throwable cause) {

@@ -6,7 +6,6 @@ import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Decides who hears of a task's failure or time-out: the listener, the thread's handler, the log.
@@ -21,7 +20,6 @@ public final class FailureReporter {
   private final PoolLog log;
   private final PoolCounters counters;
   private final Helpers helpers;
-  private final AtomicInteger timeoutBacklog = new AtomicInteger();
 
   public FailureReporter(
       PoolTraits traits,
@@ -37,37 +35,41 @@ public final class FailureReporter {
     this.unread = new UnreadFailures(events, log);
   }
 
-  /** A task with no future threw on a worker. */
+  /** Reports what a task with no future has thrown on a worker. */
   public void taskThrew(Runnable task, Throwable cause) {
-    boolean handled = events.callUncaughtHandler(cause);
-    if (!events.taskFailed(task, cause, Kind.THREW) && !handled) {
-      events.logFailure(task, cause);
+    deliver(task, cause, Kind.THREW, !events.callUncaughtHandler(cause));
+  }
+
+  /** Reports a failure at once: to the listener, or else to the log. */
+  public void report(Object task, Throwable cause, Kind kind) {
+    deliverOffDeadlineThread(task, cause, kind, true);
+  }
+
+  /** Reports a time-out that the submitter set. It is logged later, and only if nobody reads it. */
+  public void timedOutForCaller(Object task, Throwable cause, Kind kind) {
+    if (events.wantsFailures()) {
+      deliverOffDeadlineThread(task, cause, kind, false);
     }
   }
 
-  /** A run of a repeating job threw, so no future will ever show it. */
-  public void runFailed(Object task, Throwable cause) {
-    if (!events.taskFailed(task, cause, Kind.THREW)) {
-      events.logFailure(task, cause);
+  /** The deadline thread must not wait for the listener, so it leaves it a bounded backlog. */
+  private void deliverOffDeadlineThread(Object task, Throwable cause, Kind kind, boolean logs) {
+    if (!helpers.deadlines.isCurrentThread()) {
+      deliver(task, cause, kind, logs);
+    } else if (helpers.reports.backlog() < MAX_TIMEOUT_BACKLOG) {
+      helpers.reports.post(() -> deliver(task, cause, kind, logs));
+    } else {
+      log.suppress(Topic.TIMED_OUT, 1);
     }
   }
 
-  public void periodicStopped(Object task, Throwable cause) {
-    helpers.reports.runOffDeadlineThread(
-        () -> {
-          if (!events.taskFailed(task, cause, Kind.PERIODIC_STOPPED)) {
-            log.warn(
-                Topic.PERIODIC_STOPPED,
-                () ->
-                    "has a periodic task that failed and will not run again: "
-                        + Text.oneLine(task)
-                        + ". A job given to repeat() survives failures.",
-                cause);
-          }
-        });
+  private void deliver(Object task, Throwable cause, Kind kind, boolean logs) {
+    if (!events.taskFailed(task, cause, kind) && logs) {
+      events.logFailure(task, cause, kind);
+    }
   }
 
-  /** A task with no future has waited past the queue time-out, and is about to run. */
+  /** Counts and logs a task with no future that is about to run after its queue time-out. */
   public void runsLate(Runnable task, long limitNanos) {
     counters.ranLate.increment();
     log.warn(
@@ -94,43 +96,25 @@ public final class FailureReporter {
   public void interruptOverrun(Thread thread, Object task, TimeoutException cause) {
     events.interrupt(thread);
     countTimeout(Kind.RUN_TIMEOUT);
-    timedOut(task, cause, Kind.RUN_TIMEOUT);
+    report(task, cause, Kind.RUN_TIMEOUT);
   }
 
-  /** One of the pool's time-outs has passed. */
-  public void timedOut(Object task, Throwable cause, Kind kind) {
-    String where = kind == Kind.QUEUE_TIMEOUT ? "in the queue" : "while running";
-    reportTimeout(
-        () -> {
-          if (!events.taskFailed(task, cause, kind)) {
-            log.warn(
-                Topic.TIMED_OUT,
-                () -> "has a task that timed out " + where + ": " + Text.oneLine(task),
-                cause);
-          }
-        });
+  /** Returns whether the log or the unread failures hold anything that is yet to be written. */
+  public boolean hasUnwritten() {
+    return log.hasUnwritten() || !unread.isEmpty();
   }
 
-  /** A time-out that the submitter set has passed. It is logged only if nobody reads it. */
-  public void timedOutForCaller(Object task, Throwable cause, Kind kind) {
-    if (events.wantsFailures()) {
-      reportTimeout(() -> events.taskFailed(task, cause, kind));
+  /** Writes all of that, and waits for the writes of other threads. It never throws. */
+  public void flushAtExit() {
+    try {
+      try {
+        unread.report(true);
+      } finally {
+        log.flush(true);
+        log.awaitWrites();
+      }
+    } catch (Throwable noRoomOrClassLoader) {
+      // The other pools must still have their turn.
     }
-  }
-
-  /** Never waits for the listener on the deadline thread, and keeps a bounded backlog for it. */
-  private void reportTimeout(Runnable report) {
-    Runnable counted =
-        () -> {
-          timeoutBacklog.decrementAndGet();
-          report.run();
-        };
-    if (timeoutBacklog.incrementAndGet() > MAX_TIMEOUT_BACKLOG
-        && helpers.deadlines.isCurrentThread()) {
-      timeoutBacklog.decrementAndGet();
-      log.suppress(Topic.TIMED_OUT, 1);
-      return;
-    }
-    helpers.reports.runOffDeadlineThread(counted);
   }
 }

@@ -21,22 +21,26 @@ import org.jspecify.annotations.Nullable;
  * The events for JDK Flight Recorder. Until that is started, none of their classes is loaded. An
  * event for which there is no heap or stack is left out, and no error reaches the pool.
  */
+@SuppressWarnings("unused") // The recorder reads the fields of the events.
 public final class FlightEvents {
   // No static initializer, which could fail for good: the first event may be an OutOfMemoryError.
-  private static volatile boolean absent;
-  private static volatile boolean present;
+  private static volatile @Nullable Boolean hasModule;
   private static volatile boolean registered;
 
-  private FlightEvents() {}
+  private final String pool;
+  private final WorkerThreads workers;
+
+  FlightEvents(String pool, WorkerThreads workers) {
+    this.pool = pool;
+    this.workers = workers;
+  }
 
   static boolean areWanted() {
     try {
-      if (!present && !absent) {
-        boolean found = JdkModules.has("jdk.jfr");
-        present = found;
-        absent = !found;
+      if (hasModule == null) {
+        hasModule = JdkModules.has("jdk.jfr");
       }
-      return present && FlightRecorder.isInitialized() && (registered || register());
+      return hasModule && FlightRecorder.isInitialized() && (registered || register());
     } catch (VirtualMachineError | LinkageError noRoom) {
       return false;
     }
@@ -54,50 +58,66 @@ public final class FlightEvents {
     return registered;
   }
 
-  static void rejection(String pool, WorkerThreads workers, Outcome outcome) {
+  public void overloaded(Outcome outcome) {
     try {
       if (areWanted()) {
-        new Rejection().emit(pool, workers, outcome);
+        Rejection event = new Rejection();
+        event.outcome = outcome.name().toLowerCase(Locale.ROOT);
+        event.describe(pool, workers);
+        event.commit();
       }
     } catch (VirtualMachineError | LinkageError noRoom) {
-      // Left out.
+      // The event is left out.
     }
   }
 
-  static void failure(
-      String pool, WorkerThreads workers, Object task, Throwable cause, TaskFailure.Kind kind) {
+  void taskFailed(Object task, Throwable cause, TaskFailure.Kind kind) {
     try {
       if (areWanted()) {
-        new Failure().emit(pool, workers, task, cause, kind);
+        Failure event = new Failure();
+        event.task = task.getClass();
+        event.cause = event.isEnabled() ? Text.oneLine(cause) : null;
+        event.kind = kind.name().toLowerCase(Locale.ROOT);
+        event.describe(pool, workers);
+        event.commit();
       }
     } catch (VirtualMachineError | LinkageError noRoom) {
-      // Left out.
+      // The event is left out.
     }
   }
 
-  static void resize(
-      String pool, WorkerThreads workers, PoolConfig from, PoolConfig to, String source) {
+  public void resized(PoolConfig from, PoolConfig to, String source) {
     try {
-      if (areWanted()) {
-        new Resize().emit(pool, workers, from, to, source);
+      if ((from.core != to.core || from.max != to.max || from.limit != to.limit) && areWanted()) {
+        Resize event = new Resize();
+        event.coreThreads = to.core;
+        event.maxThreads = to.max;
+        event.limitBefore = from.limit;
+        event.limit = to.limit;
+        event.source = source;
+        event.describe(pool, workers);
+        event.commit();
       }
     } catch (VirtualMachineError | LinkageError noRoom) {
-      // Left out.
+      // The event is left out.
     }
   }
 
-  static void stall(String pool, WorkerThreads workers, long nanos, int queued) {
+  public void stalled(long nanos, int queued) {
     try {
       if (areWanted()) {
-        new Stall().emit(pool, workers, nanos, queued);
+        Stall event = new Stall();
+        event.stalledFor = nanos;
+        event.queued = queued;
+        event.describe(pool, workers);
+        event.commit();
       }
     } catch (VirtualMachineError | LinkageError noRoom) {
-      // Left out.
+      // The event is left out.
     }
   }
 
   @Category("Millrace")
-  @SuppressWarnings("unused") // The recorder reads the fields.
   private abstract static class PoolEvent extends Event {
     @Label("Pool")
     @Nullable String pool;
@@ -113,24 +133,14 @@ public final class FlightEvents {
 
   @Name("dev.millrace.Rejection")
   @Label("Task Not Accepted")
-  @SuppressWarnings("unused")
   private static final class Rejection extends PoolEvent {
     @Label("Outcome")
     @Nullable String outcome;
-
-    void emit(String pool, WorkerThreads workers, Outcome what) {
-      if (isEnabled()) {
-        describe(pool, workers);
-        outcome = what.name().toLowerCase(Locale.ROOT);
-        commit();
-      }
-    }
   }
 
   @Name("dev.millrace.Failure")
   @Label("Task Failed")
   @StackTrace(false)
-  @SuppressWarnings("unused")
   private static final class Failure extends PoolEvent {
     @Label("Task")
     @Nullable Class<?> task;
@@ -140,22 +150,10 @@ public final class FlightEvents {
 
     @Label("Kind")
     @Nullable String kind;
-
-    void emit(
-        String pool, WorkerThreads workers, Object failed, Throwable thrown, TaskFailure.Kind how) {
-      if (isEnabled()) {
-        describe(pool, workers);
-        task = failed.getClass();
-        cause = Text.oneLine(thrown);
-        kind = how.name().toLowerCase(Locale.ROOT);
-        commit();
-      }
-    }
   }
 
   @Name("dev.millrace.Resize")
   @Label("Pool Resized")
-  @SuppressWarnings("unused")
   private static final class Resize extends PoolEvent {
     @Label("Core Threads")
     int coreThreads;
@@ -171,22 +169,11 @@ public final class FlightEvents {
 
     @Label("Source")
     @Nullable String source;
-
-    void emit(String pool, WorkerThreads workers, PoolConfig from, PoolConfig to, String by) {
-      describe(pool, workers);
-      coreThreads = to.core;
-      maxThreads = to.max;
-      limitBefore = from.limit;
-      limit = to.limit;
-      source = by;
-      commit();
-    }
   }
 
   @Name("dev.millrace.Stall")
   @Label("Pool Stalled")
   @StackTrace(false)
-  @SuppressWarnings("unused")
   private static final class Stall extends PoolEvent {
     @Label("Time Without Progress")
     @Timespan
@@ -194,12 +181,5 @@ public final class FlightEvents {
 
     @Label("Queued Tasks")
     int queued;
-
-    void emit(String pool, WorkerThreads workers, long nanos, int queued) {
-      describe(pool, workers);
-      stalledFor = nanos;
-      this.queued = queued;
-      commit();
-    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.engine.report;
 
+import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.helper.JvmExit;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -46,6 +47,15 @@ final class LogSink {
       started = logger;
     } catch (LinkageError loggingIsBroken) {
       print(level, message, cause);
+    }
+  }
+
+  /** Writes a message about a pool, and ignores what the logger throws. */
+  static void writeQuietly(Level level, PoolTraits pool, String rest, @Nullable Throwable cause) {
+    try {
+      write(level, pool.label() + " " + rest, cause);
+    } catch (Throwable fromLogger) {
+      // There is nobody left to tell, and the pool must go on.
     }
   }
 

@@ -2,9 +2,9 @@ package dev.millrace.engine.report;
 
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.stats.PoolObserver;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The observers of one pool. It does not refer to the pool, so that the registry can hold it and
@@ -16,7 +16,7 @@ public final class Observers {
 
   private final PoolTraits traits;
 
-  /** Replaced, never changed. */
+  /** Copied on write, so that readers need no lock. */
   private volatile List<Attached> attached = List.of();
 
   private boolean closed;
@@ -35,44 +35,42 @@ public final class Observers {
         return;
       }
     }
-    detach(observer);
+    detachAll(List.of(new Attached(owner, observer)));
   }
 
-  /** Detaches all observers, and all that come later. */
+  /** Detaches all observers, and all that come later. It allocates nothing. */
   public void close() {
+    List<Attached> removed;
     synchronized (this) {
       closed = true;
+      removed = attached;
+      attached = List.of();
     }
-    remove(null);
+    detachAll(removed);
   }
 
-  /** Detaches an owner's observers. Null stands for every owner. */
-  public void remove(@Nullable Object owner) {
-    List<Attached> removed = new ArrayList<>();
+  /** Detaches the observers of one owner. */
+  public void remove(Object owner) {
+    List<Attached> removed;
     synchronized (this) {
-      List<Attached> kept = new ArrayList<>();
-      for (Attached each : attached) {
-        (owner == null || each.owner() == owner ? removed : kept).add(each);
-      }
-      attached = kept;
+      removed = attached.stream().filter(each -> each.owner() == owner).toList();
+      attached = attached.stream().filter(each -> each.owner() != owner).toList();
     }
-    for (Attached each : removed) {
-      detach(each.observer());
-    }
+    detachAll(removed);
   }
 
   List<Attached> current() {
     return attached;
   }
 
-  private void detach(PoolObserver observer) {
-    try {
-      observer.detached();
-    } catch (Throwable failure) {
-      PoolLog.write(
-          System.Logger.Level.WARNING,
-          () -> traits.label() + " carries on after an exception. An observer threw it.",
-          failure);
+  private void detachAll(List<Attached> removed) {
+    for (int i = 0; i < removed.size(); i++) {
+      try {
+        removed.get(i).observer().detached();
+      } catch (Throwable failure) {
+        LogSink.writeQuietly(
+            Level.WARNING, traits, "carries on after an exception. An observer threw it.", failure);
+      }
     }
   }
 }

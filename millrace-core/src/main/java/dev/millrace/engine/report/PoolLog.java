@@ -1,39 +1,31 @@
 package dev.millrace.engine.report;
 
 import dev.millrace.engine.config.PoolTraits;
-import dev.millrace.engine.helper.JvmExit;
 import dev.millrace.engine.helper.Maintenance;
-import dev.millrace.engine.state.RunState;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.support.Text;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pool's warnings. Of each topic, the first few in a window are written in full and the rest
- * are counted, so that a storm cannot fill a disk or bury another topic.
+ * One pool's warnings. Of each topic, the first five in ten seconds are written in full. The rest
+ * are counted, and the counts are written later, so that a storm cannot fill a disk or bury another
+ * topic.
  *
- * <p>It never throws. A warning for which there is no heap or stack is kept, without allocating,
+ * <p>Logging a warning never throws. One for which there is no heap or stack is kept, without allocating,
  * and written after a later tick; further ones are counted meanwhile.
  *
- * <p>Invariant: while there is a count, a kept warning or an unread failure to write, maintenance
- * is on and this log is known to the {@link ExitHook}. The monitor guards the arrays and the kept
- * warning, and is never held while writing.
+ * <p>Invariant: while {@link #hasUnwritten} is true, the pool's ticks and the exit hook have been
+ * requested. The monitor guards all mutable state, and is never held while writing.
  */
 @SuppressWarnings("EnumOrdinal") // Arrays by topic, so that counting allocates nothing.
 public final class PoolLog {
   private static final int SHOWN_PER_WINDOW = 5;
   private static final long WINDOW_NANOS = 10_000_000_000L;
-
-  /** How long a terminated pool holds a count back, and with it the housekeeper. */
-  private static final long TERMINATED_NANOS = 1_000_000_000L;
-
-  /**
-   * How long anything is held back once the JVM is exiting: enough for a waiter to read a failure.
-   */
-  private static final long EXITING_NANOS = 100_000_000L;
+  private static final Topic[] TOPICS = Topic.values();
 
   /** The kinds of warning, each with the words that follow "N more". */
   public enum Topic {
@@ -58,35 +50,26 @@ public final class PoolLog {
   }
 
   private final PoolTraits traits;
-  private final RunState state;
   private final Maintenance maintenance;
-  private final Topic[] topics = Topic.values();
 
-  // By topic. A window is open while its topic has shown or suppressed anything.
-  private final long[] windowStart = new long[topics.length];
-  private final byte[] shown = new byte[topics.length];
-  private final long[] suppressed = new long[topics.length];
+  // By topic.
+  private final long[] windowStart = new long[TOPICS.length];
+  private final byte[] shown = new byte[TOPICS.length];
+  private final long[] suppressed = new long[TOPICS.length];
 
-  /** The kept warning's {@code String} or {@code Supplier}. Written under the monitor. */
-  private volatile @Nullable Object keptMessage;
+  /** When the first of the present counts began. */
+  private long suppressedSince;
+
+  /** The kept warning's {@code String} or {@code Supplier}. */
+  private @Nullable Object keptMessage;
 
   private @Nullable Throwable keptCause;
 
-  /** The writes under way, for which the exit hook waits. Written under the monitor. */
+  /** The number of writes in progress, for which the exit hook waits. */
   private volatile int writing;
 
-  /** Whether the exit hook has this log. Written under the monitor. */
-  private volatile boolean pending;
-
-  /** When it became pending, or last wrote its counts early. */
-  private volatile long pendingSince;
-
-  /** Known from the first that is recorded. */
-  private volatile @Nullable UnreadFailures unread;
-
-  public PoolLog(PoolTraits traits, RunState state, Maintenance maintenance) {
+  public PoolLog(PoolTraits traits, Maintenance maintenance) {
     this.traits = traits;
-    this.state = state;
     this.maintenance = maintenance;
   }
 
@@ -107,194 +90,92 @@ public final class PoolLog {
     }
   }
 
-  private void report(Topic topic, Object message, @Nullable Throwable cause) {
-    if (!tryReport(topic, message, cause) && !keep(message, cause)) {
-      suppress(topic, 1);
-    }
-    updateExitHook();
-  }
-
-  /** Returns false if there was no heap or stack to write the warning. */
-  private boolean tryReport(Topic topic, Object message, @Nullable Throwable cause) {
-    try {
-      if (!hasHeadroom(true)) {
-        return false;
-      }
-      writeCount(topic, false);
-      if (mayShow(topic)) {
-        write(message, cause);
-      } else {
-        suppress(topic, 1);
-      }
-      return true;
-    } catch (VirtualMachineError noRoom) {
-      return false;
-    }
-  }
-
-  /** A helper thread skips the stack check, which a small {@code -Xss} would always fail. */
-  private static boolean hasHeadroom(boolean stackMayBeDeep) {
-    return LogSink.isStarted()
-        || ((!stackMayBeDeep || StackGuard.hasRoomToStartSubsystem())
-            && HeapGuard.hasRoomToStartSubsystem());
-  }
-
   /** Logs what an operator did, which is never suppressed. */
   public void info(String message) {
-    write(Level.INFO, () -> traits.label() + " " + message, null);
+    LogSink.writeQuietly(Level.INFO, traits, message, null);
   }
 
-  /** Counts events of which there is no detail. */
+  private void report(Topic topic, Object message, @Nullable Throwable cause) {
+    boolean accepted =
+        mayShow(topic.ordinal())
+            && ((hasStackToWrite() && tryWrite(" ", message, cause)) || keep(message, cause));
+    if (!accepted) {
+      suppress(topic, 1);
+    }
+  }
+
+  private synchronized boolean mayShow(int topic) {
+    long now = System.nanoTime();
+    if (shown[topic] == 0 || now - windowStart[topic] >= WINDOW_NANOS) {
+      windowStart[topic] = now;
+      shown[topic] = 0;
+    }
+    if (shown[topic] == SHOWN_PER_WINDOW) {
+      return false;
+    }
+    shown[topic]++;
+    return true;
+  }
+
+  /** Keeps a warning for the next flush. Returns false if one is kept already. */
+  private boolean keep(Object message, @Nullable Throwable cause) {
+    synchronized (this) {
+      if (keptMessage != null) {
+        return false;
+      }
+      keptMessage = message;
+      keptCause = cause;
+    }
+    flushLater();
+    return true;
+  }
+
+  /** Counts events that get no warning of their own. */
   void suppress(Topic topic, long events) {
     synchronized (this) {
-      suppressed[openWindow(topic)] += events;
+      if (!hasCounts()) {
+        suppressedSince = System.nanoTime();
+      }
+      suppressed[topic.ordinal()] += events;
     }
     flushLater();
   }
 
-  private synchronized boolean mayShow(Topic topic) {
-    int index = openWindow(topic);
-    if (shown[index] == SHOWN_PER_WINDOW) {
-      return false;
-    }
-    shown[index]++;
-    return true;
-  }
-
-  private int openWindow(Topic topic) {
-    int index = topic.ordinal();
-    if (shown[index] == 0 && suppressed[index] == 0) {
-      windowStart[index] = System.nanoTime();
-    }
-    return index;
-  }
-
-  private synchronized boolean keep(Object message, @Nullable Throwable cause) {
-    if (keptMessage != null) {
-      return false;
-    }
-    keptCause = cause;
-    keptMessage = message;
-    return true;
-  }
-
-  // What is written later
-
-  /** Has failures that nobody reads written in time, and before the JVM exits. */
-  void flushLater(UnreadFailures failures) {
-    unread = failures;
-    flushLater();
-  }
-
-  /**
-   * Has the housekeeper, or else the exit hook, write what the caller has just left pending. The
-   * caller publishes and then reads {@link #pending}; {@link #updateExitHook} does the reverse.
-   */
-  private void flushLater() {
+  /** Has a tick, or else the exit hook, write what the caller has just left unwritten. */
+  public void flushLater() {
     try {
-      try {
-        if (!pending) {
-          register();
-        }
-      } finally {
-        maintenance.request();
-      }
+      maintenance.requestFlushAtExit();
+      // Loaded now, since a launcher such as exec:java closes our class loader before the exit.
+      Class<?>[] unused = {LogSink.class, Text.class};
     } catch (Throwable noRoom) {
-      // The next tick registers, or else the next call.
+      // The next tick calls this again.
     }
   }
 
-  private synchronized void register() {
-    if (!pending) {
-      pendingSince = System.nanoTime();
-      ExitHook.add(this);
-      pending = true;
-    }
+  synchronized boolean hasUnwritten() {
+    return keptMessage != null || writing > 0 || hasCounts();
   }
 
-  /** Leaves the exit hook if all is written, and otherwise makes sure that it will be. */
-  private void updateExitHook() {
-    if (pending && !hasUnwritten()) {
-      synchronized (this) {
-        ExitHook.remove(this);
-        pending = false;
-      }
-    }
-    if (hasUnwritten()) {
-      flushLater();
-    }
+  /** Returns whether {@code flush(false)} has anything to write. */
+  public synchronized boolean isFlushDue() {
+    return keptMessage != null || areCountsDue();
   }
 
-  private boolean hasUnwritten() {
-    UnreadFailures failures = unread;
-    return keptMessage != null
-        || hasCountOlderThan(0)
-        || (failures != null && !failures.isEmpty())
-        || writing > 0;
+  private synchronized boolean areCountsDue() {
+    return hasCounts() && System.nanoTime() - suppressedSince >= WINDOW_NANOS;
   }
 
-  public boolean needsTicks() {
-    return pending || hasUnwritten();
-  }
-
-  /** Leaves the exit hook if all is written. Returns whether {@link #flush} has work to do. */
-  public boolean tick() {
-    updateExitHook();
-    return pending && (keptMessage != null || hasCountOlderThan(WINDOW_NANOS) || isDueEarly());
-  }
-
-  private synchronized boolean hasCountOlderThan(long nanos) {
-    for (int i = 0; i < suppressed.length; i++) {
-      if (suppressed[i] > 0 && System.nanoTime() - windowStart[i] >= nanos) {
+  private boolean hasCounts() {
+    for (long count : suppressed) {
+      if (count > 0) {
         return true;
       }
     }
     return false;
   }
 
-  /** Returns whether the pool or the JVM is ending, and so cannot wait for the window's end. */
-  private boolean isDueEarly() {
-    long waited = pending ? System.nanoTime() - pendingSince : 0;
-    return (waited >= TERMINATED_NANOS && state.isTerminated())
-        || (waited >= EXITING_NANOS && JvmExit.isUnderWay());
-  }
-
-  /** Writes what is due, or all. */
+  /** Writes the kept warning, and the counts if they are ten seconds old or {@code all} is set. */
   public void flush(boolean all) {
-    flush(all, all); // Only at termination can the caller be the user's thread.
-  }
-
-  private void flush(boolean all, boolean stackMayBeDeep) {
-    try {
-      if (hasUnwritten() && hasHeadroom(stackMayBeDeep)) {
-        boolean early = all || isDueEarly();
-        if (early) {
-          pendingSince = System.nanoTime();
-          UnreadFailures failures = unread;
-          if (failures != null && JvmExit.isUnderWay()) {
-            failures.report(true);
-          }
-        }
-        writeKept();
-        for (Topic topic : topics) {
-          writeCount(topic, early);
-        }
-      }
-      updateExitHook();
-    } catch (Throwable noRoom) {
-      // What is left is still pending.
-    }
-  }
-
-  /** Writes all, and waits for what other threads are writing: the JVM would cut them off. */
-  void flushAtExit() {
-    flush(true, false);
-    while (writing > 0) {
-      LockSupport.parkNanos(1_000_000);
-    }
-  }
-
-  private void writeKept() {
     Object message;
     Throwable cause;
     synchronized (this) {
@@ -303,70 +184,77 @@ public final class PoolLog {
       keptMessage = null;
       keptCause = null;
     }
-    if (message != null) {
-      try {
-        write(message, cause);
-      } catch (VirtualMachineError failure) {
-        // With room to spare it is the logger's own fault, and would happen again.
-        if (!HeapGuard.hasRoomToStartSubsystem()) {
-          keep(message, cause);
-        }
+    if (message != null && !tryWrite(" ", message, cause) && isHeapShort()) {
+      keep(message, cause);
+    }
+    if (all || areCountsDue()) {
+      for (Topic topic : TOPICS) {
+        writeCount(topic);
       }
     }
   }
 
-  /** Ends the topic's window if it is over, and writes its count then, or early. */
-  private void writeCount(Topic topic, boolean early) {
-    long count = takeCount(topic.ordinal(), early);
-    if (count > 0) {
-      try {
-        writeLine(": " + count + " more " + topic.summary + ", and are not shown here.", null);
-      } catch (VirtualMachineError failure) {
-        if (!HeapGuard.hasRoomToStartSubsystem() || !StackGuard.hasRoomToStartSubsystem()) {
-          suppress(topic, count);
-        }
+  /** Writes all, on a thread that may be the user's. With little stack, that is left to a tick. */
+  public void flushAtTermination() {
+    if (hasUnwritten() && hasStackToWrite()) {
+      flush(true);
+    }
+  }
+
+  private void writeCount(Topic topic) {
+    long count;
+    String text;
+    synchronized (this) {
+      count = suppressed[topic.ordinal()];
+      if (count == 0) {
+        return;
       }
+      text = count + " more " + topic.summary + ", and are not shown here."; // This may throw.
+      suppressed[topic.ordinal()] = 0;
+    }
+    if (!tryWrite(": ", text, null) && isHeapShort()) {
+      suppress(topic, count);
     }
   }
 
-  private synchronized long takeCount(int index, boolean early) {
-    boolean over = System.nanoTime() - windowStart[index] >= WINDOW_NANOS;
-    long count = over || early ? suppressed[index] : 0;
-    suppressed[index] -= count;
-    if (over) {
-      shown[index] = 0;
+  /** If a write fails although there is room, it is the logger's own fault and would fail again. */
+  private static boolean isHeapShort() {
+    return !HeapGuard.hasRoomToStartSubsystem();
+  }
+
+  /** Waits for what other threads are writing, which the JVM's exit would cut off. */
+  void awaitWrites() {
+    while (writing > 0) {
+      LockSupport.parkNanos(1_000_000);
     }
-    return count;
   }
 
-  private void write(Object message, @Nullable Throwable cause) {
-    writeLine(" " + (message instanceof Supplier<?> lazy ? lazy.get() : message), cause);
+  /** A flush on a helper thread skips this check, which a small {@code -Xss} would always fail. */
+  private static boolean hasStackToWrite() {
+    return LogSink.isStarted() || StackGuard.hasRoomToStartSubsystem();
   }
 
-  /** Throws only a {@link VirtualMachineError}, after which another attempt may succeed. */
-  private void writeLine(String rest, @Nullable Throwable cause) {
+  /** Returns false if there was no heap or stack, so that another attempt may succeed. */
+  private boolean tryWrite(String separator, Object message, @Nullable Throwable cause) {
     synchronized (this) {
       writing++;
     }
     try {
-      register(); // Starting the logging system is slow, and the JVM may exit meanwhile.
-      LogSink.write(Level.WARNING, traits.label() + rest, cause);
+      if (!LogSink.isStarted() && isHeapShort()) {
+        return false;
+      }
+      flushLater(); // Starting the logging system is slow, and the JVM may exit meanwhile.
+      Object text = message instanceof Supplier<?> lazy ? lazy.get() : message;
+      LogSink.write(Level.WARNING, traits.label() + separator + text, cause);
+      return true;
     } catch (VirtualMachineError noRoom) {
-      throw noRoom;
+      return false;
     } catch (Throwable fromLogger) {
-      // There is nobody left to tell, and the pool must go on.
+      return true; // There is nobody left to tell, and the pool must go on.
     } finally {
       synchronized (this) { // Not an atomic, whose method could overflow the stack.
         writing--;
       }
-    }
-  }
-
-  static void write(Level level, Supplier<String> message, @Nullable Throwable cause) {
-    try {
-      LogSink.write(level, message.get(), cause);
-    } catch (Throwable fromLogger) {
-      // There is nobody left to tell, and the pool must go on.
     }
   }
 }

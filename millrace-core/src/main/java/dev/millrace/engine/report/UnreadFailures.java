@@ -104,7 +104,7 @@ public final class UnreadFailures {
   }
 
   void scheduleReport() {
-    log.flushLater(this);
+    log.flushLater();
   }
 
   /**

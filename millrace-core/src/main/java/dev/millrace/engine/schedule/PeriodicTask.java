@@ -129,7 +129,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
       setDeadline(nextDeadline());
     } catch (Throwable fromClock) {
       failAndInterrupt(fromClock);
-      owner().failures().periodicStopped(this, fromClock);
+      owner().failures().report(this, fromClock, Kind.PERIODIC_STOPPED);
       return;
     }
     hasRun = true;
@@ -167,7 +167,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   @Override
   protected void reportFailure(Object task, Throwable failure) {
-    owner().failures().periodicStopped(task, failure);
+    owner().failures().report(task, failure, Kind.PERIODIC_STOPPED);
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.millrace.engine.schedule;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.policy.Repeat;
+import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -84,7 +85,7 @@ final class RepeatingTask extends PeriodicTask {
   protected void setException(Throwable failure) {
     if (!timedOut && !isDone()) {
       threw = true;
-      owner().failures().runFailed(task(), failure);
+      owner().failures().report(task(), failure, Kind.THREW);
     }
   }
 

@@ -294,7 +294,7 @@ public final class Sizer {
     // A loop, so that of two threads the slower cannot leave an older limit behind.
     while (isLimitStale()) {
       PoolConfig before = config.setAutoLimit(wantedLimit);
-      events.resized(before, config.get(), "self-sizing");
+      events.flight.resized(before, config.get(), "self-sizing");
       workers.limitChanged(before);
     }
   }

@@ -3,16 +3,12 @@ package dev.millrace.engine.stage;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.Helpers;
-import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.FailureIndex;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.engine.task.TaskOwner;
-import dev.millrace.internal.support.HeapGuard;
-import java.util.Deque;
-import java.util.LinkedList;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -27,12 +23,6 @@ public final class Stages {
   final Submissions submissions;
   private final RunState state;
   private final TaskCompletion completion;
-
-  private record TimedOut(long since, Runnable complete) {}
-
-  /** Each is added before the post that takes one, so no post finds it empty. Guarded by itself. */
-  @SuppressWarnings("JdkObsolete") // No other deque is left whole by running out of memory.
-  private final Deque<TimedOut> timedOut = new LinkedList<>();
 
   public Stages(
       RunState state,
@@ -96,35 +86,6 @@ public final class Stages {
    * too, since a callback can be attached at any moment; but it does not queue behind the others.
    */
   void completeLater(PoolStage<?> stage, Runnable complete) {
-    if (!stage.hasCallbacks()) {
-      helpers.threadStarter.post(complete);
-      return;
-    }
-    Runnable post = this::completeOne; // Allocated first, so that no entry is left without one.
-    synchronized (timedOut) {
-      timedOut.add(new TimedOut(System.nanoTime(), complete));
-    }
-    helpers.callbacks.post(post);
-  }
-
-  /**
-   * Takes them in order while the helpers keep up, and otherwise newest first. A callback that
-   * blocks a helper is often waiting for a later time-out. In order, that would be reached only
-   * with a thread for every callback ahead of it.
-   */
-  private void completeOne() {
-    Runnable complete;
-    synchronized (timedOut) {
-      boolean late = System.nanoTime() - timedOut.getFirst().since() > Maintenance.TICK_NANOS;
-      complete = (late ? timedOut.removeLast() : timedOut.removeFirst()).complete();
-    }
-    while (true) {
-      try {
-        complete.run();
-        return;
-      } catch (Error failure) {
-        HeapGuard.pauseOrThrow(failure); // A second call of this method would take another entry.
-      }
-    }
+    (stage.hasCallbacks() ? helpers.callbacks : helpers.threadStarter).post(complete);
   }
 }

@@ -216,7 +216,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   }
 
   protected void reportTimeout(Object task, TimeoutException cause, Kind kind) {
-    owner().failures().timedOut(task, cause, kind);
+    owner().failures().report(task, cause, kind);
   }
 
   /** Returns whether a time limit of its own has ended it, and so interrupted its thread. */

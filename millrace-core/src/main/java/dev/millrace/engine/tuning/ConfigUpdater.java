@@ -85,7 +85,7 @@ public final class ConfigUpdater {
     /** After the lock: starts and wakes threads, and tells and returns what changed. */
     public List<SettingsChange> carryOut() {
       String by = source == null ? "code" : source;
-      events.resized(replaced, config.get(), by);
+      events.flight.resized(replaced, config.get(), by);
       workers.settingsChanged(replaced);
       if (source != null || wanted.queueCapacity != before.queueCapacity) {
         sizer.settingsChanged();

@@ -20,6 +20,8 @@ import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.helper.PoolReaper;
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.nested.DeadlockCheck;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.queue.ChannelTaskQueue;
@@ -263,6 +265,7 @@ public final class Engine {
       queueView = view;
     }
     if (traits.single()) {
+      Preload.beforeFirstUse(PoolReaper.class);
       hooks.holdWeakly();
     }
     if (options.queue != null) {

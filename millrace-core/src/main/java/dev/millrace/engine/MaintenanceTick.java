@@ -65,7 +65,8 @@ final class MaintenanceTick {
     long now = System.nanoTime();
     int inHooks = engine.registry.tick(now);
     engine.timings.tick(progressed, now);
-    // A worker in a slow hook counts as idle, which misleads submitters only if the queue counts it.
+    // A worker in a slow hook counts as idle, which misleads submitters only if the queue counts
+    // it.
     int stuck = engine.queue.countsIdleWorkers() ? inHooks : 0;
     if (engine.maintenance.needsRetry()
         || engine.registry.any(worker -> worker.thread.diedAtStart())

@@ -136,7 +136,9 @@ public final class Shutdown {
     return false;
   }
 
-  /** Returns whether the pool cannot terminate before the thread has returned from its present call. */
+  /**
+   * Returns whether the pool cannot terminate before the thread has returned from its present call.
+   */
   private boolean waitsFor(Thread thread) {
     return engine.guard.hasEntered(thread)
         || engine.registry.any(worker -> worker.thread.get() == thread);

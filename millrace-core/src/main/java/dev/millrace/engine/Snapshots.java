@@ -47,7 +47,7 @@ public final class Snapshots {
 
   /** Returns completed + active + queued, with the tasks on their way to an idle worker. */
   public long taskCount() {
-    // Read against the flow of tasks, so that one in transit is never counted twice.
+    // Read completed, active and then queued, so that a task that moves on is never counted twice.
     long started = completedTasks() + activeThreads();
     if (!engine.queue.countsIdleWorkers()) {
       return started + engine.queue.backlog();

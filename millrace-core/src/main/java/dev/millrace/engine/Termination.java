@@ -53,6 +53,7 @@ final class Termination {
   /** Only one thread ever gets here, so it must reach TERMINATED whatever is thrown. */
   private void tidy() {
     try {
+      assert engine.state.state() == RunState.TIDYING && engine.state.workers() == 0;
       if (mayBeShortOfHeap()) {
         HeapGuard.awaitMemory();
       }

@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.engine.admission.OverloadHandler;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.FlightEvents;
@@ -14,7 +15,11 @@ import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.TaskFuture;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Prepares, with a JVM's first pool, the code that must work on a full heap or stack. */
+/**
+ * Prepares, with a JVM's first pool, the code that must work on a full heap or stack. {@code
+ * ClassInitializationTest} fails if a static initializer is run neither here nor by {@link
+ * Preload}.
+ */
 final class Warmup implements Runnable {
   private static volatile boolean done;
   private boolean hasRun;
@@ -39,6 +44,7 @@ final class Warmup implements Runnable {
         AgentContext.class,
         FlightEvents.class,
         ThreadLocalRandom.class);
+    Preload.initialize(OverloadHandler.class.getNestMembers());
     Warmup task = new Warmup();
     WorkerPool.preload(task);
     // The first run returns and the second throws, which links both ways for a future to end.

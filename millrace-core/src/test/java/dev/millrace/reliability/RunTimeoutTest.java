@@ -6,6 +6,7 @@ import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.testing.Await.eventually;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
@@ -174,5 +175,30 @@ class RunTimeoutTest extends PoolFixture {
 
     assertThat(Thread.interrupted()).isFalse();
     assertThat(failureOf(future)).isInstanceOf(TimeoutException.class);
+  }
+
+  @Test
+  void callerKeepsItsOwnInterruptWhenItsTaskTimesOutAndThrows() {
+    MillraceExecutor pool =
+        open(
+            listening()
+                .threads(1)
+                .queueCapacity(0)
+                .whenFull(Overload.callerRuns())
+                .runTimeout(SOON));
+    pool.execute(pools.gate().ignoringInterrupts());
+    Runnable overrunning =
+        () -> {
+          Thread.interrupted();
+          while (!Thread.currentThread().isInterrupted()) {
+            LockSupport.park();
+          }
+          throw boom;
+        };
+
+    Thread.currentThread().interrupt();
+    assertThatThrownBy(() -> pool.execute(overrunning)).isSameAs(boom);
+
+    assertThat(Thread.interrupted()).isTrue();
   }
 }

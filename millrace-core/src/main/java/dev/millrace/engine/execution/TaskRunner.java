@@ -137,7 +137,7 @@ public final class TaskRunner {
 
   private Outcome runWithHooks(
       Runnable task, @Nullable PoolFuture<?> future, @Nullable AgentContext agentContext) {
-    // Also for a task that is queued in full form, since a handler may submit a wrapper again.
+    // The task inside a QueuedTask is resolved too, since a handler may submit a wrapper again.
     if (AgentContext.PRESENT && wrappers.resolve(task) instanceof QueuedTask resolved) {
       task = resolved.task;
       agentContext = resolved.agentContext;
@@ -179,14 +179,14 @@ public final class TaskRunner {
     return future == null ? outcomeOfReturned(task) : Outcome.SUCCEEDED;
   }
 
-  /** Code for the JDK's pool counts on a thread's state going with it when a task throws. */
+  /** Code written for the JDK's pool relies on a task that throws leaving no thread-locals. */
   private void replaceThreadAfter(Throwable failure) {
     if (config.traits.replacesThreadAfterException() || failure instanceof Error) {
       workers.replaceCurrentThread();
     }
   }
 
-  /** A task that returns normally may have kept a failure to itself. */
+  /** A task that returns normally may be a future, or wrap one, that has caught a failure. */
   private Outcome outcomeOfReturned(Runnable task) {
     if (task instanceof PoolFuture<?> ofAnotherPool) {
       return ofAnotherPool.outcome();
@@ -204,27 +204,25 @@ public final class TaskRunner {
     PoolFuture<?> future = QueuedTask.futureOf(entry);
     boolean wasInterrupted = Thread.currentThread().isInterrupted();
     RunTimeout limit = startLimit(task, future);
-    boolean overran;
+    Throwable thrown = null;
     try {
       entry.run();
     } catch (Throwable failure) {
-      overran = limit != null && limit.stop();
-      if (future == null && !overran) {
-        failures.events.taskFailed(task, failure, Kind.THREW);
-      }
+      thrown = failure;
       throw failure;
-    }
-    overran = limit != null && limit.stop();
-    // The interrupt of a time-out was for the task, not for the caller.
-    if (overran || (future != null && future.hasOwnTimeoutFired())) {
-      Thread.interrupted();
-      if (wasInterrupted) {
-        Thread.currentThread().interrupt();
+    } finally {
+      if ((limit != null && limit.stop()) || (future != null && future.hasOwnTimeoutFired())) {
+        Thread.interrupted(); // The interrupt of a time-out was for the task, not for the caller.
+        if (wasInterrupted) {
+          Thread.currentThread().interrupt();
+        }
+      } else if (thrown != null && future == null) {
+        failures.events.taskFailed(task, thrown, Kind.THREW);
       }
     }
   }
 
-  /** The task has been accepted, so if the heap is full it waits for its time limit. */
+  /** An accepted task must run, so if the heap is full this waits until the limit can be set. */
   private @Nullable RunTimeout startLimitOnWorker(Runnable task, @Nullable PoolFuture<?> future) {
     while (true) {
       try {

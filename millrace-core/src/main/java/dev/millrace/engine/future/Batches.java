@@ -4,6 +4,7 @@ import dev.millrace.engine.admission.BlockingSubmit;
 import dev.millrace.engine.admission.Placement;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.future.Batch.Goal;
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
@@ -56,6 +57,7 @@ public final class Batches {
     this.placement = placement;
     this.blocking = blocking;
     this.submissions = submissions;
+    Preload.beforeFirstUse(Batch.Goal.class);
   }
 
   /** Runs all the tasks; at a time-out or an exception, cancels those that have not ended. */

@@ -22,22 +22,13 @@ public final class CleanThreadFactory implements ThreadFactory {
    * The threads' group and then its ancestors, of which the first that is still usable counts.
    * Empty for the root group. Weak, since a group can be of an application's class.
    */
-  private final List<WeakReference<ThreadGroup>> groups;
+  private final List<WeakReference<ThreadGroup>> groups = new ArrayList<>(2);
 
   /** Makes threads in the root group. */
   CleanThreadFactory(Supplier<String> names, boolean daemon, @Nullable ClassLoader contextLoader) {
-    this(names, daemon, contextLoader, List.of());
-  }
-
-  private CleanThreadFactory(
-      Supplier<String> names,
-      boolean daemon,
-      @Nullable ClassLoader contextLoader,
-      List<WeakReference<ThreadGroup>> groups) {
     this.names = names;
     this.daemon = daemon;
     this.contextLoader = new WeakReference<>(contextLoader);
-    this.groups = groups;
   }
 
   /**
@@ -46,13 +37,14 @@ public final class CleanThreadFactory implements ThreadFactory {
    */
   public static CleanThreadFactory numbered(String name, boolean daemon) {
     Thread caller = Thread.currentThread();
-    List<WeakReference<ThreadGroup>> groups = new ArrayList<>(2);
-    for (ThreadGroup group = caller.getThreadGroup(); group != null; group = parentOf(group)) {
-      groups.add(new WeakReference<>(group));
-    }
     AtomicLong made = new AtomicLong();
-    return new CleanThreadFactory(
-        () -> name + "-" + made.incrementAndGet(), daemon, caller.getContextClassLoader(), groups);
+    CleanThreadFactory factory =
+        new CleanThreadFactory(
+            () -> name + "-" + made.incrementAndGet(), daemon, caller.getContextClassLoader());
+    for (ThreadGroup group = caller.getThreadGroup(); group != null; group = parentOf(group)) {
+      factory.groups.add(new WeakReference<>(group));
+    }
+    return factory;
   }
 
   /** Returns an unstarted daemon that serves all pools, with Millrace's own class loader. */

@@ -111,7 +111,7 @@ public final class HelperExecutor {
   }
 
   /**
-   * Returns whether a large backlog has been waiting for a second with no thread to come. Whoever
+   * Returns whether a large backlog has waited for a second and no thread can be added. Whoever
    * posts must then hold its work back, so that memory stays bounded.
    */
   public boolean isBackedUp() {
@@ -204,7 +204,7 @@ public final class HelperExecutor {
   private void serve() {
     try {
       while (runNext()) {
-        Thread.interrupted(); // Left by a callback.
+        Thread.interrupted(); // A callback may have left the interrupt set.
       }
     } finally {
       // Decrement and then check the queue; a producer adds and then checks the count.

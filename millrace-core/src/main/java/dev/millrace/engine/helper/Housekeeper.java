@@ -40,6 +40,7 @@ final class Housekeeper {
     StackGuard.checkForSection();
     synchronized (POOLS) {
       if (!alive) {
+        assert exitHook == null && !lingering;
         StackGuard.checkForSlowPath();
         Objects.requireNonNull(THREADS.newThread(Housekeeper::serve)).start();
         alive = true;

@@ -12,7 +12,8 @@ import java.util.concurrent.FutureTask;
  *
  * <p>Both take heap and much stack. A class whose initializer fails stays broken until the JVM
  * exits, and a call site that fails to link can cut a step short that looks as if it could not
- * fail.
+ * fail. A switch over an enum has a hidden class of its own, which {@link Class#getNestMembers}
+ * lists.
  */
 public final class Preload {
   private static final Set<Class<?>> INITIALIZED = ConcurrentHashMap.newKeySet();

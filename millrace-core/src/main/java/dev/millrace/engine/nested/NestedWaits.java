@@ -104,7 +104,14 @@ public final class NestedWaits {
   }
 
   private SpareThreads makeSpares() {
-    Preload.beforeFirstUse(Parent.class, Wait.class, SpareThreads.class, WaitDetector.class);
+    Preload.beforeFirstUse(
+        Parent.class,
+        Wait.class,
+        RoomWait.class,
+        ParkedWait.class,
+        ParkedWait.Effect.class,
+        SpareThreads.class);
+    Preload.beforeFirstUse(WaitDetector.class.getNestMembers());
     synchronized (this) {
       SpareThreads made = spares == null ? new SpareThreads(this) : spares;
       spares = made;

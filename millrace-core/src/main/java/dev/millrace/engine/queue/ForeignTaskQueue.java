@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ForeignTaskQueue implements TaskQueue {
   /** We cannot wake a submitter inside this queue, so it comes out this often to check the pool. */
-  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final long SLICE_NANOS = 20_000_000;
 
   private final BlockingQueue<Runnable> queue;
   private final RunState state;

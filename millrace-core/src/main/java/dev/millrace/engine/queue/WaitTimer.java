@@ -6,7 +6,6 @@ import dev.millrace.internal.support.StackGuard;
 import java.util.Deque;
 import java.util.LinkedList;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class WaitTimer {
   /** A task is taken to be on its way in or out for no longer than this. */
-  private static final long TRANSIT_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+  private static final long TRANSIT_NANOS = 5_000_000;
 
   /** Some queues count their elements one by one, so asking gets this small a part of the time. */
   private static final int TIME_PER_SIZE_TIME = 100;

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * are counted, and the counts are written later, so that a storm cannot fill a disk or bury another
  * topic.
  *
- * <p>Logging a warning never throws. One for which there is no heap or stack is kept, without allocating,
- * and written after a later tick; further ones are counted meanwhile.
+ * <p>Logging a warning never throws. One for which there is no heap or stack is kept, without
+ * allocating, and written after a later tick; further ones are counted meanwhile.
  *
  * <p>Invariant: while {@link #hasUnwritten} is true, the pool's ticks and the exit hook have been
  * requested. The monitor guards all mutable state, and is never held while writing.
@@ -96,10 +96,20 @@ public final class PoolLog {
   }
 
   private void report(Topic topic, Object message, @Nullable Throwable cause) {
-    boolean accepted =
-        mayShow(topic.ordinal())
-            && ((hasStackToWrite() && tryWrite(" ", message, cause)) || keep(message, cause));
-    if (!accepted) {
+    try {
+      if (hasStackToWrite() && hasHeapToWrite()) {
+        if (!mayShow(topic.ordinal())) {
+          suppress(topic, 1);
+          return;
+        }
+        if (tryWrite(" ", message, cause)) {
+          return;
+        }
+      }
+    } catch (VirtualMachineError noRoom) {
+      // It is kept or counted below.
+    }
+    if (!keep(message, cause)) {
       suppress(topic, 1);
     }
   }
@@ -176,6 +186,9 @@ public final class PoolLog {
 
   /** Writes the kept warning, and the counts if they are ten seconds old or {@code all} is set. */
   public void flush(boolean all) {
+    if (!hasUnwritten() || !hasHeapToWrite()) {
+      return;
+    }
     Object message;
     Throwable cause;
     synchronized (this) {
@@ -212,7 +225,7 @@ public final class PoolLog {
       text = count + " more " + topic.summary + ", and are not shown here."; // This may throw.
       suppressed[topic.ordinal()] = 0;
     }
-    if (!tryWrite(": ", text, null) && isHeapShort()) {
+    if (!tryWrite(": ", text, null) && (isHeapShort() || !StackGuard.hasRoomToStartSubsystem())) {
       suppress(topic, count);
     }
   }
@@ -229,6 +242,11 @@ public final class PoolLog {
     }
   }
 
+  /** The logging system breaks for good if its first use fails, so that needs ample room. */
+  private static boolean hasHeapToWrite() {
+    return LogSink.isStarted() || !isHeapShort();
+  }
+
   /** A flush on a helper thread skips this check, which a small {@code -Xss} would always fail. */
   private static boolean hasStackToWrite() {
     return LogSink.isStarted() || StackGuard.hasRoomToStartSubsystem();
@@ -240,9 +258,6 @@ public final class PoolLog {
       writing++;
     }
     try {
-      if (!LogSink.isStarted() && isHeapShort()) {
-        return false;
-      }
       flushLater(); // Starting the logging system is slow, and the JVM may exit meanwhile.
       Object text = message instanceof Supplier<?> lazy ? lazy.get() : message;
       LogSink.write(Level.WARNING, traits.label() + separator + text, cause);

@@ -25,7 +25,7 @@ public final class SamplingRate {
 
   private static final int MAX_MASK = (1 << 20) - 1;
 
-  /** The odds, less one. */
+  /** One task in {@code mask + 1} is sampled; that number is called the odds. */
   private volatile int mask;
 
   /** A token bucket, kept as the time at which it was empty. Each sample moves that forward. */

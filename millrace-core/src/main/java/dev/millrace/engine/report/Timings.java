@@ -33,7 +33,7 @@ public final class Timings {
   /** Set by submitters, and cleared by each tick. */
   private volatile boolean handlerCalled;
 
-  /** Written by the ticks. */
+  /** The last tick at which handlers were queueing tasks and the pool made progress. */
   private volatile long fedByHandlersAt = System.nanoTime();
 
   private static final class Total {
@@ -69,7 +69,7 @@ public final class Timings {
     return lastStartedArrival;
   }
 
-  /** Records a wait. A worker holds a task here, so with a full heap the sample is left out. */
+  /** Records a wait. The task must still run, so with a full heap the sample is left out. */
   public void waited(long nanos, int weight) {
     long wait = Math.max(nanos, 0);
     try {
@@ -94,17 +94,17 @@ public final class Timings {
     }
   }
 
-  /** A custom handler has got a task. Many put it into the queue themselves, with no time on it. */
+  /** Notes that a custom handler has got a task, which it may queue without an arrival time. */
   public void handedToHandler() {
     if (!handlerCalled) {
       handlerCalled = true;
     }
   }
 
-  /** Estimates the wait of a first task that has no time, given an instant before it arrived. */
+  /** Estimates the wait of an unsampled head of the queue, from an instant before it arrived. */
   public long waitOfUnsampled(long notBefore, long now) {
-    // At a high rate it came soon after a sampled one. While handlers feed the queue, none may
-    // have.
+    // At a high rate it arrived soon after a sampled task. But handlers put tasks into the queue
+    // without sampling any, so the estimate starts no earlier than when they last did.
     return Math.min(now - notBefore, now - fedByHandlersAt);
   }
 

@@ -9,7 +9,6 @@ import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.timer.TimerQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TimerGrowth {
   /** How late a timer may be before it gets a new thread. Most tasks end sooner than that. */
-  private static final long SLACK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long SLACK_NANOS = 1_000_000;
 
   final TimerQueue timers;
   private final LiveConfig config;

@@ -9,7 +9,6 @@ import dev.millrace.internal.timer.TimerQueue;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A scheduler's pending timers, as the engine's queue. */
 public final class TimerTaskQueue implements TaskQueue {
   /** So that cancelling need not wake blocked submitters, they check for room this often. */
-  private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long SLICE_NANOS = 2_000_000;
 
   final TimerQueue timers;
   private final TimerGrowth growth;

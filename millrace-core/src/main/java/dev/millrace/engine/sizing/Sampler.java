@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,9 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sampler {
   /** A longer gap between two samples is a pause of the whole process. */
-  private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final long PAUSE_NANOS = 500_000_000;
 
-  private static final long CPU_COUNT_NANOS = TimeUnit.SECONDS.toNanos(5);
+  private static final long CPU_COUNT_NANOS = 5_000_000_000L;
   private static final double PERIOD_SECONDS = 0.5;
   private static final int PERIODS = 8;
 
@@ -96,6 +95,8 @@ final class Sampler {
     StackGuard.checkForSlowPath();
     HeapGuard.check();
     Preload.initialize(Window.class, Tasks.class, Decision.Cause.class, Instant.class, Clock.class);
+    Preload.initialize(Advisor.class.getNestMembers());
+    Preload.initialize(DecisionLog.class.getNestMembers());
     var unused = Long.valueOf(0); // The JDK fills its cache of boxes on first use.
   }
 

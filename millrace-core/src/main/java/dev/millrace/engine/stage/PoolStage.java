@@ -1,5 +1,6 @@
 package dev.millrace.engine.stage;
 
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.FailureIndex;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Fields;
@@ -135,8 +136,11 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
   @Override
   public CompletableFuture<T> toCompletableFuture() {
     boolean mayFail = !isDone() || isCompletedExceptionally();
-    if (mayFail && Callers.WALKER.getCallerClass().getNestHost() == CompletableFuture.class) {
-      markReadWhenFailed();
+    if (mayFail) {
+      Preload.beforeFirstUse(Callers.class);
+      if (Callers.WALKER.getCallerClass().getNestHost() == CompletableFuture.class) {
+        markReadWhenFailed();
+      }
     }
     return this;
   }

@@ -36,6 +36,7 @@ public final class Stages {
     this.completion = completion;
     this.submissions = submissions;
     Preload.beforeFirstUse(PoolStage.class, FailureIndex.class);
+    Preload.beforeFirstUse(StageStep.class.getNestMembers());
   }
 
   /** Submits a task whose stage the pool always completes, with a time limit or with 0 for none. */

@@ -14,7 +14,7 @@ import java.util.List;
  */
 record Layers(PoolSettings code, List<Layers.Value> overrides) {
   /** The source of what operators give. Their overrides are not kept once they are overruled. */
-  private static final Object OPERATOR = new Object();
+  private static final String OPERATOR = "an operator";
 
   /** One value from one source. */
   record Value(Object source, Setting<?> key, PoolSettings value) {}

@@ -35,6 +35,7 @@ public final class Preload {
   /** Initializes what this package needs on a full heap. */
   public static void helpers() {
     initialize(Housekeeper.class);
+    JvmExit.isUnderWay(); // Initializes the JDK's list of hooks, which a first failure needs.
     TimerQueue.preload();
   }
 

@@ -2,6 +2,7 @@ package dev.millrace.engine.sizing;
 
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Window;
@@ -26,11 +27,13 @@ final class DecisionLog {
   /** Put into words only when somebody asks, which keeps that work out of a pool's start. */
   record Entry(Instant time, Decision decision, int cpus, int max) {
     Advisor.Verdict verdict() {
+      Preload.beforeFirstUse(Advisor.class.getNestMembers());
       return new Advisor(decision.evidence(), cpus).explain(decision, max);
     }
 
     /** Returns whether it still explains the pool better than the latest samples would. */
     boolean stillStands(Sampler seen, PoolConfig config) {
+      Preload.beforeFirstUse(DecisionLog.class.getNestMembers());
       Window recent = seen.recent();
       boolean backlogged = seen.wasBacklogged();
       boolean stalled = recent.completed() == 0 && recent.seconds() >= STALL_SECONDS;

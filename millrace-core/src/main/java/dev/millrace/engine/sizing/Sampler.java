@@ -95,8 +95,6 @@ final class Sampler {
     StackGuard.checkForSlowPath();
     HeapGuard.check();
     Preload.initialize(Window.class, Tasks.class, Decision.Cause.class, Instant.class, Clock.class);
-    Preload.initialize(Advisor.class.getNestMembers());
-    Preload.initialize(DecisionLog.class.getNestMembers());
     var unused = Long.valueOf(0); // The JDK fills its cache of boxes on first use.
   }
 

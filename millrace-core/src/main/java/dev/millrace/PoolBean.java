@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.engine.report.Observers;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.PoolMXBean;
@@ -56,7 +57,7 @@ final class PoolBean implements PoolMXBean {
     return ours != null && ours != ClassLoader.getSystemClassLoader();
   }
 
-  private record Registration(MBeanServer server, ObjectName name) implements PoolObserver {
+  private record Registration(MBeanServer server, ObjectName name) implements Observers.Cleanup {
     @Override
     public void detached() {
       try {

@@ -58,8 +58,8 @@ public final class PoolRegistry {
     Subscriber subscriber = new Subscriber(Objects.requireNonNull(attach, "attach"));
     List<ManagedPool> present;
     synchronized (ENTRIES) {
-      SUBSCRIBERS.add(subscriber);
       present = alive();
+      SUBSCRIBERS.add(subscriber);
     }
     present.forEach(subscriber::attachTo);
     return subscriber;
@@ -132,7 +132,7 @@ public final class PoolRegistry {
   }
 
   /** A registered pool. It observes that pool, so as to leave the registry when that ends. */
-  private static final class Entry extends WeakReference<ManagedPool> implements PoolObserver {
+  private static final class Entry extends WeakReference<ManagedPool> implements Observers.Cleanup {
     final Observers observers;
     final long madeAt = System.nanoTime();
 

@@ -4,6 +4,7 @@ import static java.lang.invoke.MethodHandles.dropArguments;
 import static java.lang.invoke.MethodHandles.insertArguments;
 import static java.lang.invoke.MethodType.methodType;
 
+import dev.millrace.engine.report.Observers;
 import dev.millrace.stats.PoolObserver;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
@@ -38,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * collectors unregisters the proxies once the class loader has been collected, which takes no
  * thread and no polling.
  */
-final class WeakBean implements InvocationHandler, PoolObserver {
+final class WeakBean implements InvocationHandler, Observers.Cleanup {
   /** What to undo when the class loader has gone. Null before the first bean. */
   private static @Nullable Set<Runnable> cleanups;
 

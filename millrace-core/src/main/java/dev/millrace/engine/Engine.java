@@ -20,6 +20,8 @@ import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.helper.PoolReaper;
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.nested.DeadlockCheck;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.queue.ChannelTaskQueue;
@@ -120,7 +122,7 @@ public final class Engine {
     maintenance = new Maintenance(upcalls);
     helpers = new Helpers(traits.name(), guard, maintenance, upcalls);
 
-    log = new PoolLog(traits, state, maintenance);
+    log = new PoolLog(traits, maintenance);
     events = new EventDispatcher(traits, registry, log, options.onFailure);
     failures = new FailureReporter(traits, events, log, counters, helpers);
     timings = new Timings(traits, events);
@@ -254,6 +256,7 @@ public final class Engine {
       queueView = view;
     }
     if (traits.single()) {
+      Preload.beforeFirstUse(PoolReaper.class);
       hooks.holdWeakly();
     }
     if (options.queue != null) {
@@ -320,7 +323,13 @@ public final class Engine {
 
     @Override
     public boolean needsTicks() {
-      return log.needsTicks() || (!state.isTerminated() && (ticks == null || ticks.isPoolBusy()));
+      return failures.hasUnwritten()
+          || (!state.isTerminated() && (ticks == null || ticks.isPoolBusy()));
+    }
+
+    @Override
+    public void flushAtExit() {
+      failures.flushAtExit();
     }
 
     @Override

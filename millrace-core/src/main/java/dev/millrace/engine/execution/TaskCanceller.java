@@ -97,8 +97,11 @@ public final class TaskCanceller {
     }
   }
 
-  boolean isHidden(Runnable entry) {
-    return wrappers.inspect(entry).isHidden();
+  /** Returns whether an entry has a future to cancel even if the user gets its task. */
+  boolean mayBeHidden(Runnable entry) {
+    QueuedTask queued = wrappers.inspect(entry);
+    SubmittedFuture<?> inside = wrappers.likelyFutureIn(queued.executedTask());
+    return queued.isHidden() || (inside != null && inside.isHidden());
   }
 
   /** Returns whether cancelling an entry may run code of the user's. */

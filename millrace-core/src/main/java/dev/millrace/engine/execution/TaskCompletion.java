@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * The end of every task. However a task leaves the pool, whoever has it in hand calls one of these
+ * The end of every task. However a task leaves the pool, whoever holds it calls one of these
  * methods, once, and nothing else counts an outcome.
  *
  * <p>The steps are always the same, and in this order: release what the task held while it waited,
@@ -71,7 +71,7 @@ public final class TaskCompletion {
   public void end(Runnable entry, Outcome outcome, Disposal disposal, String reason) {
     record(entry, outcome, counters);
     if (outcome.isOverload()) {
-      events.overloaded(outcome);
+      events.flight.overloaded(outcome);
     }
     canceller.dispose(entry, disposal, reason);
     guard.tryTerminate();
@@ -79,20 +79,27 @@ public final class TaskCompletion {
 
   /** Ends tasks that have left the queue together. Their callbacks may wait for each other. */
   public void endAll(List<Runnable> entries, Outcome outcome, Disposal disposal, String reason) {
-    guard.runHeld(
-        () -> {
-          for (Runnable entry : entries) {
-            record(entry, outcome, counters);
-          }
-          Consumer<Runnable> dispose = entry -> canceller.dispose(entry, disposal, reason);
-          if (entries.size() < 2 || entries.stream().noneMatch(canceller::hasCallbacks)) {
-            entries.forEach(dispose);
-          } else {
-            new BulkCancellation(guard, callbacks, entries, dispose)
-                .run(
-                    disposal == Disposal.HAND_OVER
-                        && !entries.stream().allMatch(canceller::isHidden));
-          }
-        });
+    if (!entries.isEmpty()) {
+      guard.runHeld(
+          () -> {
+            for (Runnable entry : entries) {
+              record(entry, outcome, counters);
+            }
+            disposeAll(entries, disposal, reason);
+          });
+    }
+  }
+
+  private void disposeAll(List<Runnable> entries, Disposal disposal, String reason) {
+    List<Runnable> affected =
+        disposal == Disposal.HAND_OVER ? entries.stream().filter(canceller::mayBeHidden).toList() : entries;
+    Consumer<Runnable> dispose = entry -> canceller.dispose(entry, disposal, reason);
+    if (entries.size() < 2 || affected.stream().noneMatch(canceller::hasCallbacks)) {
+      affected.forEach(dispose);
+    } else if (affected.size() < entries.size()) {
+      new BulkCancellation(callbacks, affected, dispose).runOnHelpers();
+    } else {
+      new BulkCancellation(callbacks, affected, dispose).runInCaller();
+    }
   }
 }

@@ -12,7 +12,8 @@ import java.util.concurrent.FutureTask;
  *
  * <p>Both take heap and much stack. A class whose initializer fails stays broken until the JVM
  * exits, and a call site that fails to link can cut a step short that looks as if it could not
- * fail.
+ * fail. A switch over an enum has a hidden class of its own, which {@link Class#getNestMembers}
+ * lists.
  */
 public final class Preload {
   private static final Set<Class<?>> INITIALIZED = ConcurrentHashMap.newKeySet();
@@ -33,7 +34,8 @@ public final class Preload {
 
   /** Initializes what this package needs on a full heap. */
   public static void helpers() {
-    initialize(Housekeeper.class, JvmExit.class);
+    initialize(Housekeeper.class);
+    JvmExit.isUnderWay(); // Initializes the JDK's list of hooks, which a first failure needs.
     TimerQueue.preload();
   }
 

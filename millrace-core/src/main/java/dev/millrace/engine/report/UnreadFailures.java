@@ -82,7 +82,7 @@ public final class UnreadFailures {
   /** Records the failure of a future, which is to close the notice when that is read. */
   public Notice add(Object task, Throwable cause) {
     Notice notice = count(task, cause, false);
-    log.flushLater(this);
+    log.flushLater();
     return notice;
   }
 
@@ -98,7 +98,7 @@ public final class UnreadFailures {
         OF_STAGES.put(key, count(task, cause, tellsListener));
       }
     }
-    log.flushLater(this);
+    log.flushLater();
   }
 
   /** Notes that a stage has shown this exception to somebody. */

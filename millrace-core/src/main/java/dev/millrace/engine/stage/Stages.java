@@ -8,9 +8,6 @@ import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.engine.task.TaskOwner;
-import dev.millrace.internal.support.HeapGuard;
-import java.util.Deque;
-import java.util.LinkedList;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -25,12 +22,6 @@ public final class Stages {
   final Submissions submissions;
   private final RunState state;
   private final TaskCompletion completion;
-
-  /**
-   * Completions of timed-out stages. Each is followed by a post that takes one. Guarded by itself.
-   */
-  @SuppressWarnings("JdkObsolete") // No other deque is left whole by running out of memory.
-  private final Deque<Runnable> timedOut = new LinkedList<>();
 
   public Stages(
       RunState state,
@@ -95,33 +86,6 @@ public final class Stages {
    * some.
    */
   void completeLater(PoolStage<?> stage, Runnable complete) {
-    if (!stage.hasCallbacks()) {
-      helpers.threadStarter.post(complete);
-      return;
-    }
-    Runnable post = this::completeOne; // Allocated first, so that no entry is left without one.
-    synchronized (timedOut) {
-      timedOut.add(complete);
-    }
-    helpers.callbacks.post(post);
-  }
-
-  /**
-   * Takes the newest. A callback that blocks a helper is often waiting for a later time-out. In
-   * order of arrival, that would be reached only with a thread for every callback ahead of it.
-   */
-  private void completeOne() {
-    Runnable complete;
-    synchronized (timedOut) {
-      complete = timedOut.removeLast();
-    }
-    while (true) {
-      try {
-        complete.run();
-        return;
-      } catch (Error failure) {
-        HeapGuard.pauseOrThrow(failure); // A second call of this method would take another entry.
-      }
-    }
+    (stage.hasCallbacks() ? helpers.callbacks : helpers.threadStarter).post(complete);
   }
 }

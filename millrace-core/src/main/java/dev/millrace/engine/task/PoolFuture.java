@@ -199,7 +199,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   }
 
   protected void reportTimeout(Object task, TimeoutException cause, Kind kind) {
-    owner().failures().timedOut(task, cause, kind);
+    owner().failures().report(task, cause, kind);
   }
 
   /** Returns whether the time-out given to {@code supply} has failed and interrupted it. */

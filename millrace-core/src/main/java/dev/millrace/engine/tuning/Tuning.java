@@ -236,7 +236,7 @@ public final class Tuning {
     /** After the lock: starts and wakes threads, reports what changed, and returns that. */
     public List<SettingsChange> propagate() {
       String by = source == null ? "code" : source;
-      events.resized(replaced, config.get(), by);
+      events.flight.resized(replaced, config.get(), by);
       workers.settingsChanged(replaced);
       if (source != null || wanted.queueCapacity != before.queueCapacity) {
         sizer.settingsChanged();

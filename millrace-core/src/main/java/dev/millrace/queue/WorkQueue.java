@@ -10,6 +10,7 @@ import dev.millrace.internal.queue.Views;
 import dev.millrace.internal.queue.WorkQueueAccess;
 import dev.millrace.internal.queue.Wrapper;
 import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.HeapGuard;
 import java.util.AbstractQueue;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -199,7 +200,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   /** Removes what is queued now. The elements of waiting producers are not yet in the queue. */
   @Override
   public void clear() {
-    List<Object> removed = new ArrayList<>();
+    List<Object> removed = beginDiscard();
     for (int left = size(); left > 0 && channel.hasBacklog(); left--) {
       Object element = channel.removeFirst();
       if (element != null) {
@@ -222,7 +223,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @Override
   public boolean removeIf(Predicate<? super E> filter) {
     Objects.requireNonNull(filter, "filter");
-    List<Object> removed = new ArrayList<>();
+    List<Object> removed = beginDiscard();
     try {
       for (Iterator<Position> all = channel.positions(); all.hasNext(); ) {
         Position position = all.next();
@@ -244,6 +245,14 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @Override
   public boolean retainAll(Collection<?> wanted) {
     return removeIf(Predicate.not(wanted::contains));
+  }
+
+  /** A pool has to cancel what is removed, so with a full heap this fails before any removal. */
+  private List<Object> beginDiscard() {
+    if (observer != QueueObserver.NONE && !isEmpty()) {
+      HeapGuard.check();
+    }
+    return new ArrayList<>();
   }
 
   @Override

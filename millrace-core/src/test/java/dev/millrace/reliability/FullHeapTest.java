@@ -285,6 +285,8 @@ class FullHeapTest {
       MillraceScheduler withTimer = Pools.scheduled("timer", 1);
       Future<?> timer = withTimer.schedule(() -> {}, 1, HOURS);
       pools.add(withTimer);
+      // With this linked, the shutdown gets as far as the removal of the timer.
+      check(withTimer.getQueue().iterator().hasNext(), withTimer);
       // The call sites in shutdown() are linked, or it would throw before it did anything.
       Pools.fixed("rehearsal", 1).shutdown();
       Pools.scheduled("rehearsal", 1).shutdown();

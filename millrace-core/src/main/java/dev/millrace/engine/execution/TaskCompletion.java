@@ -92,7 +92,9 @@ public final class TaskCompletion {
 
   private void disposeAll(List<Runnable> entries, Disposal disposal, String reason) {
     List<Runnable> affected =
-        disposal == Disposal.HAND_OVER ? entries.stream().filter(canceller::mayBeHidden).toList() : entries;
+        disposal == Disposal.HAND_OVER
+            ? entries.stream().filter(canceller::mayBeHidden).toList()
+            : entries;
     Consumer<Runnable> dispose = entry -> canceller.dispose(entry, disposal, reason);
     if (entries.size() < 2 || affected.stream().noneMatch(canceller::hasCallbacks)) {
       affected.forEach(dispose);

@@ -93,8 +93,8 @@ public final class HelperExecutor {
   }
 
   /**
-   * Chooses the posted task to run when any of them is due: the oldest, but of callbacks that
-   * have fallen behind, the newest. A callback that blocks is often waiting for a later one, which in
+   * Chooses the posted task to run when any of them is due: the oldest, but of callbacks that have
+   * fallen behind, the newest. A callback that blocks is often waiting for a later one, which in
    * order would be reached only with a thread for every callback ahead of it.
    */
   private @Nullable HelperTask takePosted() {

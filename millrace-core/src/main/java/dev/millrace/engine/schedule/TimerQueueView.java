@@ -7,6 +7,7 @@ import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.queue.QueueObserver;
 import dev.millrace.internal.queue.Views;
+import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.AbstractQueue;
@@ -191,6 +192,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
   }
 
   private boolean discard(List<ScheduledTask<?>> timers) {
+    HeapGuard.check(); // A timer that has left the queue hangs unless it is cancelled too.
     List<Runnable> removed = new ArrayList<>(timers.size());
     queue.removeAll(timers, removed::add);
     for (Runnable entry : removed) {

@@ -20,6 +20,7 @@ import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.policy.Repeat;
 import java.lang.invoke.VarHandle;
@@ -206,7 +207,10 @@ public final class Timers {
   /** Removes the timers that do not outlive the shutdown. The caller holds termination off. */
   public void shutdown() {
     long now = now();
-    cancel(queue.pending(timer -> timer.isAnyCancelled() || !outlivesShutdown(timer, now)));
+    if (!queue.isEmpty()) {
+      HeapGuard.check(); // A timer that has left the queue hangs unless it is cancelled too.
+      cancel(queue.pending(timer -> timer.isAnyCancelled() || !outlivesShutdown(timer, now)));
+    }
   }
 
   private boolean outlivesShutdown(ScheduledTask<?> timer, long now) {

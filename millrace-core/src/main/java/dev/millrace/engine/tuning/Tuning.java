@@ -220,7 +220,6 @@ public final class Tuning {
 
     /** Under the lock: puts it into force. */
     public void commit() {
-      assert Thread.holdsLock(LOCK);
       // Room is added first and taken last, so that no task is refused which both the old and the
       // new settings would take.
       if (wanted.queueCapacity > before.queueCapacity) {

@@ -43,23 +43,23 @@ class HelperExecutorTest {
     assertThat(parts.errors).containsExactly(second);
   }
 
-  /** Taken in order, they would need a thread each, and this executor has 16 at most. */
+  /** Taken in order, they would need a thread each, and this executor has 1,024 at most. */
   @Test
-  void actionsThatEachWaitForTheNextAllEnd() {
+  void callbacksThatEachWaitForTheNextAllEnd() {
     List<CountDownLatch> ended = new CopyOnWriteArrayList<>();
-    for (int i = 0; i <= 100; i++) {
+    for (int i = 0; i <= 2_000; i++) {
       ended.add(new CountDownLatch(1));
     }
 
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 2_000; i++) {
       int index = i;
-      parts.helpers.reports.post(
+      parts.helpers.callbacks.post(
           () -> {
             await(ended.get(index + 1));
             ended.get(index).countDown();
           });
     }
-    ended.get(100).countDown();
+    ended.get(2_000).countDown();
 
     await(ended.get(0));
     assertThat(parts.errors).isEmpty();

@@ -1,7 +1,6 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.admission.Admission;
-import dev.millrace.engine.admission.BlockingSubmit;
 import dev.millrace.engine.admission.OverloadHandler;
 import dev.millrace.engine.admission.Placement;
 import dev.millrace.engine.admission.PoolTaskOwner;
@@ -20,7 +19,6 @@ import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.helper.Maintenance;
-import dev.millrace.engine.nested.DeadlockCheck;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.queue.ChannelTaskQueue;
 import dev.millrace.engine.queue.DirectAccess;
@@ -104,7 +102,6 @@ public final class Engine {
 
   private final TaskOwner owner;
   private final Placement placement;
-  private final BlockingSubmit blocking;
 
   // Made on first use. Two threads may both make one: either will do.
   private volatile @Nullable Batches batches;
@@ -156,7 +153,6 @@ public final class Engine {
             : CleanThreadFactory.numbered(traits.name(), Boolean.TRUE.equals(initial.daemon));
     factory =
         new WorkerFactory(threads, hooks, guard, log, traits.single() ? shutdown::shutdown : null);
-    DeadlockCheck deadlocks = new DeadlockCheck(state, queue, registry);
     workers =
         new WorkerPool(
             config,
@@ -168,8 +164,7 @@ public final class Engine {
             factory,
             runner,
             completion,
-            events,
-            deadlocks);
+            events);
     sizer =
         new Sizer(
             options,
@@ -192,15 +187,12 @@ public final class Engine {
             workers,
             factory,
             wrappers,
-            completion,
-            deadlocks);
+            completion);
 
     owner =
         new PoolTaskOwner(hooks.overridesHooks(), failures, queue, removal, registry, nestedWaits);
     Refusals refusals = new Refusals(config, state, queue, registry);
-    placement = new Placement(config, state, guard, maintenance, queue, workers, sizer);
-    blocking =
-        new BlockingSubmit(config, state, queue, nestedWaits, deadlocks, placement, refusals);
+    placement = new Placement(config, state, guard, maintenance, queue, workers, sizer, nestedWaits, refusals);
     TaskHandoff handoff = new TaskHandoff(hooks, timings, wrappers, canceller, queue);
     OverloadHandler overload =
         new OverloadHandler(
@@ -213,7 +205,6 @@ public final class Engine {
             completion,
             queue,
             placement,
-            blocking,
             handoff,
             refusals);
     ContextPropagator propagator = Contexts.combine(options.propagators);
@@ -290,7 +281,7 @@ public final class Engine {
   public Batches batches() {
     Batches made = batches;
     if (made == null) {
-      made = new Batches(traits, state, owner, nestedWaits, placement, blocking, submissions);
+      made = new Batches(traits, state, owner, nestedWaits, placement, submissions);
       batches = made;
     }
     return made;

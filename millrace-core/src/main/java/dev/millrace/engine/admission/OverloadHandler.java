@@ -34,7 +34,6 @@ public final class OverloadHandler {
   private final TaskCompletion completion;
   private final TaskQueue queue;
   private final Placement placement;
-  private final BlockingSubmit blocking;
   private final TaskHandoff handoff;
   private final Refusals refusals;
 
@@ -48,7 +47,6 @@ public final class OverloadHandler {
       TaskCompletion completion,
       TaskQueue queue,
       Placement placement,
-      BlockingSubmit blocking,
       TaskHandoff handoff,
       Refusals refusals) {
     this.config = config;
@@ -60,7 +58,6 @@ public final class OverloadHandler {
     this.completion = completion;
     this.queue = queue;
     this.placement = placement;
-    this.blocking = blocking;
     this.handoff = handoff;
     this.refusals = refusals;
   }
@@ -90,17 +87,20 @@ public final class OverloadHandler {
       }
       throw refusals.shutDown();
     }
-    return switch (policy.kind()) {
-      case REJECT -> throw refusals.full("");
-      case CALLER_RUNS -> Outcome.RAN_IN_CALLER;
-      case DISCARD -> discard(entry, dropsAny);
-      case DISCARD_OLDEST -> displaceOldest(entry, dropsAny);
-      case BLOCK -> block(entry, future, policy);
-      case FALLBACK -> {
-        handoff.toFallback(entry, policy.executor().orElseThrow());
-        yield Outcome.HANDED_OFF;
-      }
-    };
+    // Not a switch, for which javac adds a class that could fail to initialize on a full stack.
+    if (kind == Kind.CALLER_RUNS) {
+      return Outcome.RAN_IN_CALLER;
+    } else if (kind == Kind.DISCARD) {
+      return discard(entry, dropsAny);
+    } else if (kind == Kind.DISCARD_OLDEST) {
+      return displaceOldest(entry, dropsAny);
+    } else if (kind == Kind.BLOCK) {
+      return block(entry, future, policy);
+    } else if (kind == Kind.FALLBACK) {
+      handoff.toFallback(entry, policy.executor().orElseThrow());
+      return Outcome.HANDED_OFF;
+    }
+    throw refusals.full("");
   }
 
   /** Ends a task in the way that was decided. */
@@ -170,7 +170,7 @@ public final class OverloadHandler {
       future.waitsForRoom = true;
     }
     boolean placed =
-        blocking.await(
+        placement.awaitPlace(
             entry,
             deadline,
             () -> config.get().handler != policy || (future != null && future.isDone()));

@@ -3,14 +3,18 @@ package dev.millrace.engine.admission;
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.nested.NestedWaits;
+import dev.millrace.engine.nested.RoomWait;
 import dev.millrace.engine.queue.SubmitterQueue;
 import dev.millrace.engine.sizing.Sizer;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerPool.StartResult;
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.Growth;
+import java.util.function.BooleanSupplier;
 
 /**
  * Finds an entry its place: an idle worker, a new thread or the queue.
@@ -26,6 +30,8 @@ public final class Placement {
   private final SubmitterQueue queue;
   private final WorkerPool workers;
   private final Sizer sizer;
+  private final NestedWaits nestedWaits;
+  private final Refusals refusals;
 
   public Placement(
       LiveConfig config,
@@ -34,7 +40,7 @@ public final class Placement {
       Maintenance maintenance,
       SubmitterQueue queue,
       WorkerPool workers,
-      Sizer sizer) {
+      Sizer sizer, NestedWaits nestedWaits, Refusals refusals) {
     this.config = config;
     this.state = state;
     this.guard = guard;
@@ -42,6 +48,8 @@ public final class Placement {
     this.queue = queue;
     this.workers = workers;
     this.sizer = sizer;
+    this.nestedWaits = nestedWaits;
+    this.refusals = refusals;
   }
 
   /** Returns false if the pool is full or shut down. If it throws, the task will never run. */
@@ -49,10 +57,10 @@ public final class Placement {
     long word = state.word();
     PoolConfig seen = config.get();
     if (!onlyQueues(word, seen)) {
-      return tryPlaceSlowly(entry, word, seen, false);
+      return tryPlaceSlowly(entry, word, seen);
     }
     if (!queue.offer(entry)) {
-      return tryPlaceSlowly(entry, word, seen, true);
+      return tryGrow(entry, word, seen);
     }
     return onlyQueues(state.word(), config.get()) || confirm(entry, false);
   }
@@ -69,41 +77,85 @@ public final class Placement {
         && RunState.workersOf(word) >= Math.max(seen.requiredWorkers(), sizer.alertBelow());
   }
 
-  /** Goes on from a word and a config that were read before any offer. */
-  private boolean tryPlaceSlowly(Runnable entry, long word, PoolConfig seen, boolean queueFull) {
+  private boolean tryPlaceSlowly(Runnable entry, long word, PoolConfig seen) {
+    if (RunState.stateOf(word) != RunState.RUNNING) {
+      return false;
+    }
     if (RunState.workersOf(word) == 0) {
       StackGuard.checkForSlowPath(); // Nobody would run a task that is queued and then forgotten.
     }
+    StartResult start = StartResult.AT_LIMIT;
     // In a scheduler, every task must wait in the queue until it is due.
-    boolean mayBypassQueue = !config.traits.isScheduler();
-    while (RunState.stateOf(word) == RunState.RUNNING) {
-      StartResult start = StartResult.AT_LIMIT;
-      if (RunState.workersOf(word) < seen.eagerLimit && mayBypassQueue) {
-        if (seen.growth == Growth.THREADS_FIRST && queue.handOff(entry)) {
-          return state.isRunning() || !takeBack(entry);
+    if (RunState.workersOf(word) < seen.eagerLimit && !config.traits.isScheduler()) {
+      if (seen.growth == Growth.THREADS_FIRST && queue.handOff(entry)) {
+        return state.isRunning() || !takeBack(entry);
+      }
+      start = workers.start(entry, seen.eagerLimit);
+      if (start == StartResult.STARTED) {
+        return true;
+      }
+    }
+    if (queue.offer(entry)) {
+      return confirm(entry, start == StartResult.NO_THREAD);
+    }
+    return start != StartResult.NO_THREAD && tryGrow(entry, word, seen);
+  }
+
+  /** Starts a worker for an entry that the queue refused after the word and config were read. */
+  private boolean tryGrow(Runnable entry, long word, PoolConfig seen) {
+    if (config.traits.isScheduler()) {
+      return false;
+    }
+    StartResult start = workers.start(entry, Integer.MAX_VALUE);
+    // "Full" needs a pool at its limit both before and after the offer. If it got there only
+    // meanwhile, one of its workers may be idle by now.
+    if (start == StartResult.AT_LIMIT && RunState.settledOf(word) < seen.limit) {
+      return tryPlace(entry);
+    }
+    return start == StartResult.STARTED;
+  }
+
+  /**
+   * Waits until the entry is in the pool, and returns true. Returns false at shutdown, at the
+   * deadline, or when {@code giveUp} holds; whoever makes it hold must wake the submitters.
+   *
+   * @throws java.util.concurrent.RejectedExecutionException if nobody could ever make room
+   */
+  public boolean awaitPlace(Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
+    // Null unless the caller is one of the pool's own tasks, which could deadlock it.
+    try (RoomWait wait = nestedWaits.beginRoomWait(entry, deadline, giveUp)) {
+      while (true) {
+        long wakeCount = queue.wakeCount();
+        PoolConfig seen = config.get();
+        if (!state.isRunning() || deadline.isOver() || giveUp.getAsBoolean()) {
+          return false;
         }
-        start = workers.start(entry, seen.eagerLimit);
-        if (start == StartResult.STARTED) {
+        if (tryPlace(entry)) {
           return true;
         }
+        if (wait != null && wait.shouldMakeRoom()) {
+          if (wait.tryExtraPlace() ? confirm(entry, false) : wait.lend()) {
+            return true;
+          }
+          continue;
+        }
+        String deadlock = wait == null ? null : wait.tryBreakDeadlock();
+        if (deadlock != null) {
+          // The last worker to block may have made room just before.
+          if (tryPlace(entry)) {
+            return true;
+          }
+          throw refusals.full(deadlock + "; ");
+        }
+        // The queue tests this once we are in its line, so a change either shows or wakes us.
+        BooleanSupplier changed = () -> queue.wakeCount() != wakeCount || !config.isStill(seen);
+        if (wait == null
+            ? queue.offerWaiting(entry, deadline.remainingNanos(), changed)
+            : wait.offerWaiting(changed)) {
+          return confirm(entry, false);
+        }
       }
-      if (!queueFull && queue.offer(entry)) {
-        return confirm(entry, start == StartResult.NO_THREAD);
-      }
-      if (!mayBypassQueue || start == StartResult.NO_THREAD) {
-        return false;
-      }
-      start = workers.start(entry, Integer.MAX_VALUE);
-      // "Full" needs a pool at its limit both before and after the offer. If it got there only
-      // meanwhile, one of its workers may be idle by now.
-      if (start != StartResult.AT_LIMIT || RunState.settledOf(word) >= seen.limit) {
-        return start == StartResult.STARTED;
-      }
-      word = state.word();
-      seen = config.get();
-      queueFull = false;
     }
-    return false;
   }
 
   /**
@@ -112,7 +164,7 @@ public final class Placement {
    * <p>The offer was a full fence. So if the pool is still running, whoever shuts it down will see
    * the entry; and if it has its workers, whichever of them retires will.
    */
-  boolean confirm(Runnable entry, boolean startJustFailed) {
+  private boolean confirm(Runnable entry, boolean startJustFailed) {
     if (!state.isRunning() && takeBack(entry)) {
       return false;
     }

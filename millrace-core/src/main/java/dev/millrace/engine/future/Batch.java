@@ -89,7 +89,7 @@ final class Batch<T extends @Nullable Object> implements TaskGroup, AutoCloseabl
   private boolean waitForRoom(Runnable entry, boolean patient) {
     feeding = true;
     try {
-      return batches.blocking.await(
+      return batches.placement.awaitPlace(
               entry, deadline, () -> decided || (!patient && unfinished.get() <= 1))
           || (wantsMore() && batches.placement.tryPlace(entry));
     } finally {

@@ -1,6 +1,5 @@
 package dev.millrace.engine.future;
 
-import dev.millrace.engine.admission.BlockingSubmit;
 import dev.millrace.engine.admission.Placement;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.future.Batch.Goal;
@@ -38,7 +37,6 @@ public final class Batches {
   final TaskOwner owner;
   final NestedWaits nestedWaits;
   final Placement placement;
-  final BlockingSubmit blocking;
   final Submissions submissions;
 
   public Batches(
@@ -47,14 +45,12 @@ public final class Batches {
       TaskOwner owner,
       NestedWaits nestedWaits,
       Placement placement,
-      BlockingSubmit blocking,
       Submissions submissions) {
     this.traits = traits;
     this.state = state;
     this.owner = owner;
     this.nestedWaits = nestedWaits;
     this.placement = placement;
-    this.blocking = blocking;
     this.submissions = submissions;
   }
 

@@ -14,8 +14,8 @@ final class Child implements QueuedTask.Listener {
    */
   @Nullable QueuedTask entry;
 
-  /** The sibling before it, until their parent has listed both. */
-  @Nullable Child older;
+  /** The next in the list of children that it is in. */
+  @Nullable Child next;
 
   Child(Parent parent, QueuedTask entry) {
     this.parent = parent;

@@ -3,7 +3,6 @@ package dev.millrace.engine.nested;
 import dev.millrace.engine.queue.SubmitterQueue;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.Worker;
-import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -14,21 +13,21 @@ import java.util.concurrent.atomic.AtomicInteger;
  * Invariant: if all are blocked and no other can come, one that waits for room is lending its slot,
  * or if it cannot, is being refused.
  */
-public final class DeadlockCheck implements WorkerPool.Listener {
+final class DeadlockCheck {
   /** A worker counts itself and then calls {@link #allBlocked}; {@link #check} is the reverse. */
-  public final AtomicInteger waitingForRoom = new AtomicInteger();
+  final AtomicInteger waitingForRoom = new AtomicInteger();
 
   private final RunState state;
   private final SubmitterQueue queue;
   private final WorkerRegistry registry;
 
-  public DeadlockCheck(RunState state, SubmitterQueue queue, WorkerRegistry registry) {
+  DeadlockCheck(RunState state, SubmitterQueue queue, WorkerRegistry registry) {
     this.state = state;
     this.queue = queue;
     this.registry = registry;
   }
 
-  public boolean allBlocked() {
+  boolean allBlocked() {
     return !queue.mayAddWorker()
         && registry.count(worker -> !worker.isSpare() && isBlocked(worker)) >= state.workers();
   }
@@ -46,10 +45,8 @@ public final class DeadlockCheck implements WorkerPool.Listener {
     return false;
   }
 
-  /**
-   * If all workers are blocked, stops counting the caller, so that the others may go on waiting.
-   */
-  public synchronized boolean tryBreak(RoomWait wait) {
+  /** If all are blocked, stops counting the caller as blocked, so that only one is refused. */
+  synchronized boolean tryBreak(RoomWait wait) {
     boolean deadlocked = allBlocked();
     if (deadlocked) {
       wait.parent.announced = null;
@@ -62,10 +59,5 @@ public final class DeadlockCheck implements WorkerPool.Listener {
     if (waitingForRoom.get() > 0 && allBlocked()) {
       queue.wakeSubmitters();
     }
-  }
-
-  @Override
-  public void workerRetired() {
-    check();
   }
 }

@@ -17,7 +17,6 @@ import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Spinner;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -25,20 +24,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps a builder's pool from deadlocking when its workers wait for its own queued tasks.
  *
- * <p>A worker remembers the tasks that its present task gives to the pool, as the children of a
- * {@link Parent}. While it waits and they are queued, it lends its slot to one of the {@link
- * SpareThreads}, which runs them. A child thus sees none of its parent's thread-locals or locks,
- * and a pool of N has N tasks under way.
- *
- * <p>A wait on one of the pool's futures announces itself here, and so does one for room. The
- * {@link WaitDetector} sees all others from outside.
+ * <p>A wait for one of the pool's futures, or for room in its queue, is <em>announced</em> here.
+ * The {@link WaitDetector} <em>detects</em> all others from the states of the threads.
  */
 public final class NestedWaits {
-  public static final String TOO_DEEP = "waits are nested past the limit of " + Worker.MAX_LOANS;
+  static final String TOO_DEEP = "waits are nested past the limit of " + Worker.MAX_LOANS;
 
   /** How often a parent that cannot lend yet checks again. */
-  public static final long SLICE_NANOS = 10_000_000;
+  static final long SLICE_NANOS = 10_000_000;
 
+  /** In a pool that promises order, a parent overtakes a task that is blocked for this long. */
   private static final long BLOCKED_NANOS = 1_000_000_000;
 
   // The rest of the package uses these too.
@@ -72,8 +67,7 @@ public final class NestedWaits {
       WorkerPool workers,
       WorkerFactory factory,
       WrapperTracker wrappers,
-      TaskCompletion completion,
-      DeadlockCheck deadlocks) {
+      TaskCompletion completion) {
     this.config = config;
     this.state = state;
     this.threadStarter = threadStarter;
@@ -83,7 +77,7 @@ public final class NestedWaits {
     this.factory = factory;
     this.wrappers = wrappers;
     this.completion = completion;
-    this.deadlocks = deadlocks;
+    this.deadlocks = new DeadlockCheck(state, queue, registry);
     this.lendsSlots = config.traits.lendsSlots();
     this.keepsOrder = config.traits.single();
   }
@@ -104,7 +98,14 @@ public final class NestedWaits {
   }
 
   private SpareThreads makeSpares() {
-    Preload.beforeFirstUse(Parent.class, Wait.class, SpareThreads.class, WaitDetector.class);
+    Preload.beforeFirstUse(
+        Parent.class,
+        Wait.class,
+        RoomWait.class,
+        ParkedWait.class,
+        ParkedWait.Effect.class,
+        SpareThreads.class,
+        WaitDetector.class);
     synchronized (this) {
       SpareThreads made = spares == null ? new SpareThreads(this) : spares;
       spares = made;
@@ -129,9 +130,7 @@ public final class NestedWaits {
     return entry;
   }
 
-  /**
-   * Announces that the calling task waits for room. Returns null if it is not one of the pool's.
-   */
+  /** Announces that the calling task waits for room. Returns null if it is not the pool's. */
   public @Nullable RoomWait beginRoomWait(
       Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
     Parent parent = currentParent();
@@ -139,7 +138,7 @@ public final class NestedWaits {
       return null;
     }
     RoomWait wait = new RoomWait(parent, entry, deadline, giveUp);
-    wait.begin();
+    wait.announce();
     return wait;
   }
 
@@ -179,10 +178,16 @@ public final class NestedWaits {
       spinWhile(isPending, false);
       return blocker.block(nanos);
     }
-    Wait wait = new Wait(parent, task, children == null ? Wait.ANY_CHILD : children, isPending);
     Deadline deadline = new Deadline(nanos);
-    wait.begin();
-    try {
+    Wait wait =
+        new Wait(parent, task, children == null ? Wait.ANY_CHILD : children) {
+          @Override
+          boolean isPending() {
+            return isPending.getAsBoolean();
+          }
+        };
+    try (wait) {
+      wait.announce();
       // At first, an idle worker is given the chance to take the task in the ordinary way.
       long slice = queue.hasIdleWorker() ? SLICE_NANOS : lend(wait);
       spinWhile(isPending, parent.spare != null);
@@ -192,39 +197,27 @@ public final class NestedWaits {
         }
         slice = lend(wait);
       }
-    } finally {
-      wait.end();
     }
     if (keepsOrder) {
-      awaitRunningTask(parent);
+      // The task in the slot ends before the parent goes on, unless it stays blocked: if the wait
+      // has ended by a time-out, that task may need a lock of the parent's.
+      parent.spares.recall(parent);
+      while (parent.spare != null
+          && !Thread.currentThread().isInterrupted()
+          && !wait.isStuckFor(BLOCKED_NANOS)) {
+        parent.awaitSpare(() -> parent.spare != null, BLOCKED_NANOS / 10);
+      }
     }
     return true;
   }
 
-  /**
-   * Lets the task in the parent's slot end before the parent goes on, unless it stays blocked. If
-   * the wait has ended by a time-out, that task may need a lock of the parent's.
-   */
-  private void awaitRunningTask(Parent parent) {
-    parent.spares.recall(parent);
-    long movedAt = System.nanoTime();
-    while (parent.spare != null
-        && !Thread.currentThread().isInterrupted()
-        && System.nanoTime() - movedAt < BLOCKED_NANOS) {
-      pause(parent, () -> parent.spare != null, BLOCKED_NANOS / 10);
-      movedAt = parent.isSpareMoving() ? System.nanoTime() : movedAt;
-    }
-  }
-
-  private void spinWhile(BooleanSupplier isPending, boolean forSpare) {
+  void spinWhile(BooleanSupplier isPending, boolean forSpare) {
     if (isPending.getAsBoolean()) {
       (forSpare ? chainSpinner : futureSpinner).spinUntil(() -> !isPending.getAsBoolean());
     }
   }
 
-  /**
-   * Lends the slot if that would help, and returns how long until the parent should check again.
-   */
+  /** Lends the slot if that would help, and returns when the parent should check again. */
   private long lend(Wait wait) {
     long nanos = Deadline.FOREVER;
     if (lendsSlots && !Thread.currentThread().isInterrupted()) {
@@ -242,53 +235,24 @@ public final class NestedWaits {
     return nanos;
   }
 
-  /** A task that is nested too deep is left to the other workers, for as long as any can come. */
+  /**
+   * Leaves a task that is nested too deep to the other workers, until all of them wait too. Then it
+   * fails the awaited task; or if that is not known, the wait, and the children stay queued.
+   */
   private void refuseIfAllWait(Wait wait) {
-    boolean anyCanCome = registry.any(worker -> !worker.isSpare() && !Parent.isInWait(worker));
-    Runnable entry = anyCanCome || !wait.hasWork() ? null : wait.claimOwn();
-    if (entry == null) {
+    if (registry.any(worker -> !worker.isSpare() && Parent.waitOf(worker) == null)
+        || !wait.hasWork()) {
       return;
     }
-    PoolFuture<?> future = wrappers.futureOf(entry);
-    if (future == null) {
-      completion.drop(entry, TOO_DEEP);
-      return;
-    }
-    future.failFromOutside(
+    RejectedExecutionException refusal =
         new RejectedExecutionException(
-            config.traits.label() + " refused a task: " + TOO_DEEP + "."));
-    completion.end(entry, future.outcome(), TaskCompletion.Disposal.CANCEL, TOO_DEEP);
-  }
-
-  /** For a parent's thread: waits while a condition holds, until a spare returns or for a time. */
-  void pause(Parent parent, BooleanSupplier condition, long nanos) {
-    spinWhile(condition, true);
-    parent.awaitsSpare = true;
-    if (condition.getAsBoolean()) {
-      LockSupport.parkNanos(this, nanos);
+            config.traits.label() + " refused a task: " + TOO_DEEP + ".");
+    PoolFuture<?> awaited = wait.awaited();
+    Runnable entry = wait.claimAwaited();
+    if (awaited == null || entry == null) {
+      throw refusal;
     }
-    parent.awaitsSpare = false;
-  }
-
-  /** For a parent's thread, after its task. Returns once the slot is its own again. */
-  void reclaimSlot(Parent parent) {
-    try {
-      ParkedWait detected = parent.detected;
-      if (detected != null) {
-        detected.parentEnded();
-      }
-      parent.spares.recall(parent);
-      spinWhile(() -> parent.spare != null, true);
-      if (parent.spare != null && parent.worker.isMarkedIdle()) {
-        parent.worker.unmarkIdle(true);
-        workers.startMissingWorkers(); // For a submitter that has counted on this worker.
-      }
-    } finally {
-      parent.awaitsSpare = true;
-      while (parent.spare != null) {
-        Thread.interrupted(); // It was meant for the task.
-        LockSupport.park(this);
-      }
-    }
+    awaited.failFromOutside(refusal);
+    completion.end(entry, awaited.outcome(), TaskCompletion.Disposal.CANCEL, TOO_DEEP);
   }
 }

@@ -2,41 +2,41 @@ package dev.millrace.engine.nested;
 
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
-import java.util.Iterator;
-import java.util.LinkedList;
-import java.util.List;
-import java.util.ListIterator;
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One run of a task that has submitted to its own pool or waited for it: its children, what it
- * waits for, and the spare thread that has its slot. It is created when first needed, so other
- * tasks have none.
+ * waits for, and the spare thread that has its slot. Other tasks have no such object.
  *
- * <p>Its thread pushes new children on a stack, with no lock. Whoever needs them moves them to a
- * list that the monitor guards. That monitor may be held while taking the one of the slot's lender.
+ * <p>The children form a linked list, oldest first. Appending takes no lock: it swaps the tail and
+ * then links the old tail to the new one. Traversing and unlinking hold the monitor, and never
+ * unlink the last node, whose link an append may be about to write. A thread may take the monitor
+ * of a slot's lender while it holds this one, but not the reverse.
  */
 final class Parent implements Worker.TaskScope {
   private static final int MIN_PRUNE_INTERVAL = 64;
-  private static final AtomicReferenceFieldUpdater<Parent, Child> NEWEST =
-      AtomicReferenceFieldUpdater.newUpdater(Parent.class, Child.class, "newest");
+  private static final AtomicReferenceFieldUpdater<Parent, Child> TAIL =
+      AtomicReferenceFieldUpdater.newUpdater(Parent.class, Child.class, "tail");
 
   final SpareThreads spares;
   final Worker worker;
   final Thread thread = Thread.currentThread();
 
-  /** How many threads have lent this task's slot on: 0 on a worker, 1 on its spare, and so on. */
+  /** How often this task's slot has been lent: 0 on a worker, 1 on its spare, and so on. */
   final int loans;
 
   /** How many running ancestors it has, on whatever threads. {@link SpareThreads} may raise it. */
   int depth;
 
-  /** The wait that its thread has announced. Written by that thread. */
+  /** Its wait in one of the pool's own blocking methods. Written by its thread. */
   volatile @Nullable Wait announced;
 
-  /** The wait that was seen from outside. Written by {@link WaitDetector}. */
+  /** Its wait in any other blocking method. Written by {@link WaitDetector}. */
   volatile @Nullable ParkedWait detected;
 
   /** Written under the monitor of {@link SpareThreads}. */
@@ -51,23 +51,20 @@ final class Parent implements Worker.TaskScope {
   /** Whether the {@link WaitDetector}, which alone uses this, found it parked at its last scan. */
   boolean wasParked;
 
-  private volatile @Nullable Child newest;
+  private @Nullable Child head;
 
-  /** Its thread's own. */
+  @SuppressWarnings("unused") // Through TAIL.
+  private volatile @Nullable Child tail;
+
+  /** Not synchronized: a lost update only moves the next pruning. */
   private int addsUntilPrune = MIN_PRUNE_INTERVAL;
-
-  /** The newest child that has been moved to the list. */
-  private @Nullable Child lastListed;
-
-  /** Oldest first; null until it is needed. */
-  private @Nullable List<Child> listed;
 
   Parent(SpareThreads spares, Worker worker) {
     Parent lender = lenderOf(worker);
     this.spares = spares;
     this.worker = worker;
     this.loans = lender == null ? 0 : lender.loans + 1;
-    this.depth = depthOfNew(worker);
+    this.depth = depthOf(worker);
   }
 
   /** Returns the parent that a worker's current task is, if it is one. */
@@ -75,30 +72,28 @@ final class Parent implements Worker.TaskScope {
     return (Parent) worker.scope();
   }
 
-  /** Returns the parent whose slot a spare has. */
-  private static @Nullable Parent lenderOf(Worker worker) {
-    return worker.spare instanceof SpareThreads.Spare spare ? spare.lender : null;
-  }
-
-  /** Returns whether a worker's task is known to be waiting for the pool. */
-  static boolean isInWait(Worker worker) {
+  /** Returns what a worker's task is known to be waiting for, if anything. */
+  static @Nullable Wait waitOf(Worker worker) {
     Parent parent = of(worker);
-    return parent != null && parent.currentWait() != null;
+    return parent == null ? null : parent.currentWait();
   }
 
-  /** Returns the {@link #depth} of the task that a worker runs, parent or not. */
+  /** Returns the {@link #depth} of the task that a worker runs, whether or not it is a parent. */
   static int depthOf(Worker worker) {
     Parent own = of(worker);
-    return own != null ? own.depth : depthOfNew(worker);
-  }
-
-  private static int depthOfNew(Worker worker) {
+    if (own != null) {
+      return own.depth;
+    }
     Parent lender = lenderOf(worker);
     if (lender != null) {
       return lender.depth + 1;
     }
     Child child = Child.of(worker.entry());
     return child == null || child.parent.ended ? 0 : child.parent.depth + 1;
+  }
+
+  private static @Nullable Parent lenderOf(Worker worker) {
+    return worker.spare instanceof SpareThreads.Spare spare ? spare.lender : null;
   }
 
   @Override
@@ -114,99 +109,108 @@ final class Parent implements Worker.TaskScope {
     return wait != null && !ended && wait.isPending() ? wait : null;
   }
 
-  /**
-   * Returns whether its slot is in use by a task that is neither blocked nor in an untimed wait.
-   */
-  boolean isSpareMoving() {
-    Worker last = worker.innermost();
-    Thread user = last == worker ? null : last.thread.get();
-    Thread.State state = user == null ? null : user.getState();
-    return last.isActive()
-        && (state == Thread.State.RUNNABLE || state == Thread.State.TIMED_WAITING);
-  }
-
-  /** For its own thread. */
+  /** Called by its own thread, or by its spare. */
   void add(Child child) {
-    child.older = newest;
-    NEWEST.lazySet(this, child);
-    if (--addsUntilPrune == 0) {
-      addsUntilPrune = MIN_PRUNE_INTERVAL;
-      addsUntilPrune += prune();
+    VarHandle.releaseFence(); // Whoever reads the link to the child must also see its fields.
+    Child previous = TAIL.getAndSet(this, child);
+    if (previous == null) {
+      head = child;
+    } else {
+      previous.next = child;
+    }
+    if (--addsUntilPrune <= 0) {
+      prune();
     }
   }
 
-  /** Forgets the children that have left the queue, and returns how many have not. */
-  private synchronized int prune() {
-    List<Child> children = children();
-    children.removeIf(child -> !child.isQueued());
-    return children.size();
+  /** The interval grows with the list, so that pruning takes constant time for each child. */
+  private synchronized void prune() {
+    firstDue(Wait.NO_CHILD);
+    addsUntilPrune = MIN_PRUNE_INTERVAL;
+    for (Child child = head; child != null; child = child.next) {
+      addsUntilPrune++;
+    }
   }
 
-  @SuppressWarnings("JdkObsolete") // Children leave from anywhere, mostly near the front.
-  private List<Child> children() {
-    if (listed == null) {
-      listed = new LinkedList<>();
-    }
-    Child top = newest;
-    ListIterator<Child> end = listed.listIterator(listed.size());
-    for (Child child = top; child != null && child != lastListed; ) {
-      if (child.isQueued()) {
-        end.add(child);
-        end.previous();
-      }
-      Child older = child.older;
-      child.older = null;
-      child = older;
-    }
-    lastListed = top;
-    return listed;
-  }
-
-  /** Returns the oldest child that is due and passes a test. */
+  /** Returns the oldest child that is due and passes a test. It unlinks those that have left. */
   synchronized @Nullable Child firstDue(Predicate<QueuedTask> wanted) {
-    for (Iterator<Child> all = children().iterator(); all.hasNext(); ) {
-      Child child = all.next();
+    Child kept = null;
+    for (Child child = head; child != null; ) {
+      Child next = child.next;
       QueuedTask entry = child.entry;
-      if (entry == null || !child.isQueued()) {
-        all.remove();
-      } else if (wanted.test(entry) && child.isDue()) {
+      if (entry != null && wanted.test(entry) && child.isDue()) {
         return child;
       }
+      if (next == null || child.isQueued()) {
+        kept = child;
+      } else {
+        child.next = null; // Or a future that the user keeps would keep all its later siblings.
+        if (kept == null) {
+          head = next;
+        } else {
+          kept.next = next;
+        }
+      }
+      child = next;
     }
     return null;
   }
 
-  /**
-   * Ends the task. On a spare, its queued children pass to the lender, which may be waiting for
-   * them: a stage's next step is submitted by the step before. It returns once the slot is free.
-   */
+  /** Parks its own thread while a condition holds, until the spare returns or the time is up. */
+  void awaitSpare(BooleanSupplier condition, long nanos) {
+    spares.waits.spinWhile(condition, true);
+    awaitsSpare = true;
+    if (condition.getAsBoolean()) {
+      LockSupport.parkNanos(this, nanos);
+    }
+    awaitsSpare = false;
+  }
+
+  /** Ends the task, and returns once the slot is its worker's again. */
   @Override
   public void taskEnded() {
     ended = true;
+    if (spare != null) {
+      reclaimSlot();
+    }
+    Parent lender = lenderOf(worker);
+    if (lender != null) {
+      passChildrenTo(lender);
+    }
+  }
+
+  private void reclaimSlot() {
     try {
-      Parent lender = lenderOf(worker);
-      if (lender != null) {
-        passChildrenTo(lender);
+      ParkedWait wait = detected;
+      if (wait != null) {
+        wait.parentEnded();
+      }
+      spares.recall(this);
+      spares.waits.spinWhile(() -> spare != null, true);
+      if (spare != null && worker.isMarkedIdle()) {
+        worker.unmarkIdle(true);
+        spares.waits.workers.startMissingWorkers(); // For a submitter that has counted on it.
       }
     } finally {
-      if (spare != null) {
-        spares.waits.reclaimSlot(this);
+      awaitsSpare = true;
+      while (spare != null) {
+        Thread.interrupted(); // It was meant for the task.
+        LockSupport.park(this);
       }
     }
   }
 
+  /**
+   * The lender may be waiting for them: a stage's next step is submitted by the step before. The
+   * task has ended and has no spare, so nothing appends to this list any more.
+   */
   private synchronized void passChildrenTo(Parent lender) {
-    if (prune() > 0) {
-      lender.adopt(children());
-    }
-    listed = null;
-  }
-
-  private synchronized void adopt(List<Child> orphans) {
-    List<Child> children = children();
-    children.addAll(orphans);
-    while (!children.isEmpty() && !children.get(0).isQueued()) {
-      children.remove(0);
+    for (Child child = head; child != null; child = head) {
+      head = child.next;
+      child.next = null;
+      if (child.isQueued()) {
+        lender.add(child);
+      }
     }
   }
 }

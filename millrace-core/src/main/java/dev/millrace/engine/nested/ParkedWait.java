@@ -1,14 +1,12 @@
 package dev.millrace.engine.nested;
 
 import dev.millrace.engine.helper.Maintenance;
-import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
-/** One stay of a parent in {@code park} or the like, as the {@link WaitDetector} sees it. */
+/** A wait that the {@link WaitDetector} has found. It lasts while the parent's thread is parked. */
 final class ParkedWait extends Wait {
   /** A parent that wakes this close to the end of its last child was waiting for it. */
   private static final long COINCIDENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
@@ -26,6 +24,7 @@ final class ParkedWait extends Wait {
     UNCLEAR
   }
 
+  private final @Nullable Object blocker;
   private final long toleranceNanos;
 
   /** When the spare returned the slot, or 0. */
@@ -37,23 +36,15 @@ final class ParkedWait extends Wait {
   /** When a scan first found the wait over, or 0. */
   private long resumedAt;
 
-  private ParkedWait(
-      Parent parent,
-      Predicate<QueuedTask> children,
-      BooleanSupplier isPending,
-      long toleranceNanos) {
-    super(parent, null, children, isPending);
-    this.toleranceNanos = toleranceNanos;
+  ParkedWait(Parent parent, boolean afterStall) {
+    super(parent, null, parent.spares.waits.keepsOrder ? Wait::completesStage : ANY_CHILD);
+    this.blocker = LockSupport.getBlocker(parent.thread);
+    this.toleranceNanos = afterStall ? COINCIDENCE_AFTER_STALL_NANOS : COINCIDENCE_NANOS;
   }
 
-  static ParkedWait of(Parent parent, Predicate<QueuedTask> children, boolean afterStall) {
-    Thread thread = parent.thread;
-    Object blocker = LockSupport.getBlocker(thread);
-    return new ParkedWait(
-        parent,
-        children,
-        () -> isParked(thread) && LockSupport.getBlocker(thread) == blocker,
-        afterStall ? COINCIDENCE_AFTER_STALL_NANOS : COINCIDENCE_NANOS);
+  @Override
+  boolean isPending() {
+    return isParked(parent.thread) && LockSupport.getBlocker(parent.thread) == blocker;
   }
 
   /** Returns whether a thread waits for another, which one that sleeps does not. */
@@ -67,14 +58,13 @@ final class ParkedWait extends Wait {
     returnedAt = System.nanoTime();
   }
 
-  /** For the parent's thread, when its task has ended while its slot is lent. */
+  /** Called by the parent's thread if its task ends while its slot is lent. */
   void parentEnded() {
     Worker spare = parent.worker.innermost();
-    Thread thread = spare.thread.get();
-    outranChild = spare.isActive() && thread != null && thread.getState() != Thread.State.RUNNABLE;
+    outranChild = spare.isActive() && spare.thread.state() != Thread.State.RUNNABLE;
   }
 
-  /** For the detector's scans. */
+  /** Returns what is known so far. Only the detector's scans call it. */
   Effect effect(long now) {
     if (resumedAt == 0 && parent.currentWait() != this) {
       resumedAt = now;

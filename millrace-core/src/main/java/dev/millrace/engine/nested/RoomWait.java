@@ -25,64 +25,60 @@ public final class RoomWait extends Wait {
   private static final int EXTRA_PLACES_OF_SPARE = 1_000_000;
 
   /**
-   * The worker gives up after this long with nothing moving: no spare can be started, or its spare
-   * is in an untimed wait, perhaps for the worker.
+   * The worker stops lending after this long without progress: no spare can be started, or its
+   * spare is in an untimed wait, perhaps for the worker.
    */
   private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   /** How long the worker waits for the new task to end. That may be a loop that never does. */
   private static final long RUN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  /** Whether the task is one of a bulk call, which is going to wait for it in any case. */
-  public final boolean inBulk;
-
   private final Runnable entry;
   private final Deadline deadline;
   private final BooleanSupplier giveUp;
-  private final long since = System.nanoTime();
+
+  /** Whether the task is one of a bulk call, which is going to wait for it in any case. */
+  private final boolean inBulk;
 
   /** Set by the worker. Cleared by the spare to take a task, or by the worker to withdraw it. */
   private final AtomicBoolean offered = new AtomicBoolean();
 
-  // The worker's own.
-  private long movedAt;
-  private long completedBefore = -1;
+  // Used by the worker only.
   private boolean stuck;
+  private boolean mayRefuse;
 
   RoomWait(Parent parent, Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
-    super(parent, null, child -> false, () -> stillWaits(parent));
+    super(parent, null, NO_CHILD);
     this.entry = entry;
     this.deadline = deadline;
     this.giveUp = giveUp;
     SubmittedFuture<?> submitted = QueuedTask.submittedOf(entry);
     this.inBulk = submitted != null && submitted.group != null;
+    // A queue that cannot say who waits in it gets one round in which to prove the others awake.
+    this.mayRefuse = waits.queue.countsIdleWorkers();
   }
 
   /** A thread takes a while to wake. That matters only where a wrong answer refuses a task. */
-  private static boolean stillWaits(Parent parent) {
-    NestedWaits waits = parent.spares.waits;
+  @Override
+  boolean isPending() {
     return (waits.lendsSlots && waits.queue.countsIdleWorkers())
         || Thread.currentThread() == parent.thread
         || waits.queue.isWaitingForRoom(parent.thread);
   }
 
-  /** Returns whether it may lend its slot, now or when its spare has returned. */
-  public boolean canLend() {
-    stuck |= parent.spare != null && isStuck();
+  /** Returns whether the worker should make room itself, with an extra place or a spare. */
+  public boolean shouldMakeRoom() {
+    return canLend() && (inBulk ? parent.spare == null : waits.deadlocks.allBlocked());
+  }
+
+  private boolean canLend() {
+    stuck |= parent.spare != null && isStuckFor(STUCK_NANOS);
     PoolFuture<?> future = QueuedTask.futureOf(entry);
     return waits.lendsSlots
         && !stuck
-        && !isTooDeep()
+        && parent.loans < Worker.MAX_LOANS
         && (future == null || future.nanosUntilDue() <= 0)
         && (!waits.keepsOrder || deadline.remainingNanos() == Deadline.FOREVER);
-  }
-
-  public boolean isTooDeep() {
-    return parent.loans >= Worker.MAX_LOANS;
-  }
-
-  public boolean isLent() {
-    return parent.spare != null;
   }
 
   /** In a pool that promises order, queues the task in one of the extra places. */
@@ -107,8 +103,8 @@ public final class RoomWait extends Wait {
       waits.deadlocks.check();
       long start = System.nanoTime();
       do {
-        waits.pause(parent, () -> offered.get() || parent.spare != null, sliceNanos());
-        stuck = isStuck();
+        parent.awaitSpare(() -> offered.get() || parent.spare != null, sliceNanos());
+        stuck = isStuckFor(STUCK_NANOS);
       } while (!offered.get() && parent.spare != null && mayWait(System.nanoTime() - start));
     } finally {
       taken = !offered.getAndSet(false);
@@ -118,7 +114,7 @@ public final class RoomWait extends Wait {
 
   /** It grows with the wait, or a long chain of waiting threads would keep the CPUs busy. */
   private long sliceNanos() {
-    long slice = Math.min((System.nanoTime() - since) / 4, RUN_NANOS / 2);
+    long slice = Math.min((System.nanoTime() - startedAt) / 4, RUN_NANOS / 2);
     return Math.min(Math.max(slice, NestedWaits.SLICE_NANOS), deadline.remainingNanos());
   }
 
@@ -129,14 +125,31 @@ public final class RoomWait extends Wait {
         && (waits.keepsOrder || (!inBulk && waitedNanos < RUN_NANOS && !giveUp.getAsBoolean()));
   }
 
-  private boolean isStuck() {
-    long now = System.nanoTime();
-    long completed = waits.registry.completed();
-    if (completed != completedBefore || inLine || parent.isSpareMoving()) {
-      completedBefore = completed;
-      movedAt = now;
+  /** If nobody could ever make room, ends the wait and returns why. Otherwise returns null. */
+  public @Nullable String tryBreakDeadlock() {
+    if (!mayRefuse || canLend() || !waits.deadlocks.tryBreak(this)) {
+      return null;
     }
-    return now - movedAt >= STUCK_NANOS;
+    return "its own worker would wait for room that no other worker can make"
+        + (parent.loans < Worker.MAX_LOANS ? "" : ", " + NestedWaits.TOO_DEEP);
+  }
+
+  /** Waits in the queue, but no longer than some other thread could make room. */
+  public boolean offerWaiting(BooleanSupplier poolChanged) {
+    DeadlockCheck deadlocks = waits.deadlocks;
+    mayRefuse = waits.queue.countsIdleWorkers() || deadlocks.allBlocked();
+    if (inBulk && canLend()) {
+      // Nothing wakes it when its spare returns, after which it may lend again.
+      long nanos = Math.min(deadline.remainingNanos(), NestedWaits.SLICE_NANOS);
+      return parent.spare != null && waits.queue.offerWaiting(entry, nanos, poolChanged);
+    }
+    BooleanSupplier stop = () -> poolChanged.getAsBoolean() || deadlocks.allBlocked();
+    deadlocks.waitingForRoom.incrementAndGet();
+    try {
+      return waits.queue.offerWaiting(entry, deadline.remainingNanos(), stop);
+    } finally {
+      deadlocks.waitingForRoom.decrementAndGet();
+    }
   }
 
   @Override

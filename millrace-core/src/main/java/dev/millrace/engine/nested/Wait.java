@@ -2,8 +2,8 @@ package dev.millrace.engine.nested;
 
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.worker.Worker;
 import java.util.concurrent.Delayed;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -12,91 +12,91 @@ import org.jspecify.annotations.Nullable;
  * on that parent's behalf: the one that is awaited, if that is known, and otherwise a child. In a
  * pool that promises order it is always the head of the queue.
  */
-class Wait {
+abstract class Wait implements AutoCloseable {
   static final Predicate<QueuedTask> ANY_CHILD = entry -> true;
+  static final Predicate<QueuedTask> NO_CHILD = entry -> false;
 
   final Parent parent;
   final NestedWaits waits;
+  final long startedAt = System.nanoTime();
   private final @Nullable PoolFuture<?> task;
   private final Predicate<QueuedTask> children;
-  private final BooleanSupplier isPending;
 
-  /** Set by the detector when every thread waits, so that this wait will not end by itself. */
-  private volatile boolean widened;
+  /**
+   * Set by the detector when every thread waits. Any child may then run, since the awaited task may
+   * be waiting for one. A wait for a stage may also run the tasks of other submitters' stages.
+   */
+  volatile boolean poolIsDeadlocked;
 
-  /** Whether it is in line for a spare. Written under the monitor of {@link SpareThreads}. */
+  /** Whether it was denied a spare, and waits its turn. Written under the spares' monitor. */
   volatile boolean inLine;
 
-  /** Guarded by that same monitor; 0 until it is first asked for. */
-  private long firstSeen;
-
-  /** The wait that this one interrupts, as from a callback. */
-  private @Nullable Wait outer;
+  // Used by the parent's thread only.
+  private @Nullable Wait enclosing;
+  private long completedBefore = -1;
+  private long progressAt;
 
   /**
    * Creates a wait.
    *
    * @param task the task that must end first, if one is known
    * @param children the children that may have to end after that
-   * @param isPending whether the wait goes on, although its thread may not have woken yet
    */
-  Wait(
-      Parent parent,
-      @Nullable PoolFuture<?> task,
-      Predicate<QueuedTask> children,
-      BooleanSupplier isPending) {
+  Wait(Parent parent, @Nullable PoolFuture<?> task, Predicate<QueuedTask> children) {
     this.parent = parent;
     this.waits = parent.spares.waits;
     this.task = task;
     this.children = children;
-    this.isPending = isPending;
   }
 
-  /** Announces it, for the parent's own thread. */
-  final void begin() {
+  /** Returns false once the awaited event has happened, even if the thread has not woken yet. */
+  abstract boolean isPending();
+
+  /** Makes it the parent's wait until it is closed. A callback may begin one inside another. */
+  final void announce() {
+    assert Thread.currentThread() == parent.thread;
     parent.worker.unmarkIdle(true); // In a hook or a callback it may count as idle already.
-    outer = parent.announced;
+    enclosing = parent.announced;
     parent.announced = this;
   }
 
-  public final void end() {
-    parent.announced = outer;
-    parent.spares.forget(this);
+  @Override
+  public final void close() {
+    parent.announced = enclosing;
+    parent.spares.leaveLine(this);
   }
 
-  final boolean isPending() {
-    return isPending.getAsBoolean();
-  }
-
-  final long nanosSinceFirstSeen(long now) {
-    firstSeen = firstSeen == 0 ? now : firstSeen;
-    return now - firstSeen;
+  /** Returns whether the parent is still in this wait, and has not lent its slot. */
+  final boolean needsSpare() {
+    return parent.spare == null && parent.currentWait() == this;
   }
 
   /**
-   * Lets any child run, since the awaited task may be waiting for one; and for a stage the task of
-   * any other stage, since it may depend on one that somebody else has submitted.
+   * Returns whether, for so long, no task has ended and the parent's slot has not been in use by a
+   * task that is running or in a timed wait. The parent's thread calls it repeatedly.
    */
-  final void widen() {
-    widened = true;
-  }
-
-  /** Returns whether an entry is the task of a {@code CompletableFuture}, ours or not. */
-  static boolean completesStage(QueuedTask entry) {
-    return entry.completesForeignStage() || entry.isHidden();
-  }
-
-  private boolean takesOthersTasks() {
-    return widened && children == ANY_CHILD && parent.announced == this && awaited() == null;
+  final boolean isStuckFor(long nanos) {
+    long now = System.nanoTime();
+    long completed = waits.registry.completed();
+    Worker inSlot = parent.worker.innermost();
+    Thread.State state =
+        inSlot != parent.worker && inSlot.isActive() ? inSlot.thread.state() : null;
+    if (completed != completedBefore
+        || inLine
+        || state == Thread.State.RUNNABLE
+        || state == Thread.State.TIMED_WAITING) {
+      completedBefore = completed;
+      progressAt = now;
+    }
+    return now - progressAt >= nanos;
   }
 
   /** Returns whether {@link #claim} is likely to find a task. */
   boolean hasWork() {
     PoolFuture<?> awaited = awaited();
-    if (awaited != null && isQueued(awaited)) {
-      return true;
-    }
-    return nextChild() != null || (takesOthersTasks() && waits.queue.hasDue());
+    return (awaited != null && isQueued(awaited))
+        || nextChild() != null
+        || (takesOthersTasks() && waits.queue.hasDue());
   }
 
   /** Removes the next task to run from the queue. Returns null if there is none. */
@@ -104,28 +104,27 @@ class Wait {
     if (waits.keepsOrder) {
       return hasWork() ? waits.queue.removeOldest(null) : null;
     }
-    Runnable entry = claimOwn();
-    return entry == null && takesOthersTasks()
-        ? waits.queue.removeOldest(queued -> completesStage(waits.wrappers.inspect(queued)))
-        : entry;
+    Runnable entry = claimAwaited();
+    while (entry == null) {
+      Child child = nextChild();
+      if (child == null) {
+        return takesOthersTasks()
+            ? waits.queue.removeOldest(queued -> completesStage(waits.wrappers.inspect(queued)))
+            : null;
+      }
+      entry = child.remove(waits.queue);
+    }
+    return entry;
   }
 
-  /** Removes the awaited task or a child from the queue, whatever is ahead of it. */
-  final @Nullable Runnable claimOwn() {
+  /** Removes the awaited task from the queue, whatever is ahead of it, if it is there and due. */
+  final @Nullable Runnable claimAwaited() {
     PoolFuture<?> awaited = awaited();
-    if (awaited != null) {
-      Runnable entry = awaited.entry();
-      if (awaited.nanosUntilDue() <= 0 && waits.queue.remove(entry, awaited)) {
-        return entry;
-      }
+    if (awaited == null || awaited.nanosUntilDue() > 0) {
+      return null;
     }
-    for (Child child = nextChild(); child != null; child = nextChild()) {
-      Runnable entry = child.remove(waits.queue);
-      if (entry != null) {
-        return entry;
-      }
-    }
-    return null;
+    Runnable entry = awaited.entry();
+    return waits.queue.remove(entry, awaited) ? entry : null;
   }
 
   /** Returns how long until the awaited task is due, if it is a queued timer. */
@@ -136,7 +135,13 @@ class Wait {
         : Long.MAX_VALUE;
   }
 
-  private @Nullable PoolFuture<?> awaited() {
+  /** Returns whether an entry is the task of a {@code CompletableFuture}, ours or not. */
+  static boolean completesStage(QueuedTask entry) {
+    return entry.completesForeignStage() || entry.isHidden();
+  }
+
+  /** Returns the task that must end first, if it is known and has not. */
+  final @Nullable PoolFuture<?> awaited() {
     return task == null || task.isDone() ? null : task.carrier();
   }
 
@@ -152,10 +157,17 @@ class Wait {
   }
 
   private @Nullable Child nextChild() {
-    // While the awaited task runs elsewhere, the parent could resume beside any other child.
-    if (widened && !waits.keepsOrder) {
+    if (poolIsDeadlocked && !waits.keepsOrder) {
       return parent.firstDue(ANY_CHILD);
     }
+    // While the awaited task runs elsewhere, the parent could resume beside any other child.
     return awaited() == null ? parent.firstDue(children) : null;
+  }
+
+  private boolean takesOthersTasks() {
+    return poolIsDeadlocked
+        && children == ANY_CHILD
+        && parent.announced == this
+        && awaited() == null;
   }
 }

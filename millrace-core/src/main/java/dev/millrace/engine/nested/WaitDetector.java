@@ -2,6 +2,7 @@ package dev.millrace.engine.nested;
 
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.SingleFlight;
+import dev.millrace.engine.nested.ParkedWait.Effect;
 import dev.millrace.engine.worker.Worker;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +16,10 @@ import org.jspecify.annotations.Nullable;
  * on a latch or {@code allOf}, and has their slots lent.
  *
  * <p>A parked parent may as well be in a remote call, and the pool's size may be a cap on such
- * calls. So a slot is lent when the pool has stalled, and after that only as deep, and for as long,
- * as loans are seen to free their parents. A self-sizing pool lends its workers' slots in any case.
+ * calls. So at first a slot is lent only when the pool has <em>stalled</em>: no thread is runnable
+ * and no task ends. If the parent then wakes just as its children end, parents at its level are
+ * <em>trusted</em> for a while, and lend without a stall. A self-sizing pool always trusts the
+ * parents on its workers.
  *
  * <p>The housekeeper's tick asks for a scan. While loans come and go, each scan schedules the next,
  * at doubling intervals. One scan runs at a time.
@@ -33,6 +36,7 @@ final class WaitDetector {
   private static final long MIN_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
 
+  /** How long the scans need to see that a chain which has just got a spare needs another. */
   private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   private final NestedWaits pool;
@@ -44,7 +48,7 @@ final class WaitDetector {
   private volatile long movedAt = System.nanoTime();
   private volatile long stallNanos;
 
-  // The housekeeper's own.
+  // Used by the housekeeper only.
   private boolean wasRunnable;
   private boolean hadParent;
 
@@ -86,8 +90,7 @@ final class WaitDetector {
   }
 
   private static boolean isRunnable(Worker worker) {
-    Thread thread = worker.thread.get();
-    return thread != null && thread.getState() == Thread.State.RUNNABLE && !Parent.isInWait(worker);
+    return worker.thread.state() == Thread.State.RUNNABLE && Parent.waitOf(worker) == null;
   }
 
   private boolean mayLend(Worker worker) {
@@ -139,7 +142,7 @@ final class WaitDetector {
             Parent parent = Parent.of(worker);
             Wait wait = parent != null && mayLend(worker) ? waitOf(parent, stall) : null;
             if (wait != null && deadlocked) {
-              wait.widen();
+              wait.poolIsDeadlocked = true;
             }
             if (wait != null && !wait.inLine && wait.hasWork()) {
               lending.add(wait);
@@ -152,12 +155,12 @@ final class WaitDetector {
       stallNanos = 0;
     }
     lending.forEach(spares::lend);
-    spares.unblockLine(now);
+    spares.promoteIfDeepestAreBlocked(now);
+    spares.serveAnnounced();
     lentAt = lending.isEmpty() ? lentAt : now;
-    // A chain that has just been lent a spare may need more, which takes a few scans to see. If
-    // others took them meanwhile, many chains would each get part of the way.
+    // One at a time, or many chains would each get some of the spares, and none enough to finish.
     if ((now - lentAt >= SETTLE_NANOS || now - servedAt >= Maintenance.TICK_NANOS)
-        && spares.serveOneDetected()) {
+        && spares.serveDeepest(true)) {
       lentAt = now;
       servedAt = now;
       pauseNanos = MIN_PAUSE_NANOS;
@@ -167,7 +170,7 @@ final class WaitDetector {
   private static boolean mayMoveOn(Worker worker) {
     Thread thread = worker.thread.get();
     return thread != null
-        && !Parent.isInWait(worker)
+        && Parent.waitOf(worker) == null
         && !ParkedWait.isParked(thread)
         && thread.getState() != Thread.State.BLOCKED;
   }
@@ -189,9 +192,7 @@ final class WaitDetector {
     if (!parent.wasParked || !waitsLong || (keepsOrder && !isJoining(parent.thread))) {
       return null;
     }
-    ParkedWait wait =
-        ParkedWait.of(
-            parent, keepsOrder ? Wait::completesStage : Wait.ANY_CHILD, stall >= STALL_NANOS);
+    ParkedWait wait = new ParkedWait(parent, stall >= STALL_NANOS);
     if (!wait.isPending() || !wait.hasWork()) {
       return null;
     }
@@ -201,9 +202,10 @@ final class WaitDetector {
     return wait;
   }
 
-  // A wrong guess could run two tasks of an ordered pool at once. So there the parent must be in an
-  // untimed wait for a CompletableFuture, and a child must be about to complete one.
-
+  /**
+   * A wrong guess could run two tasks of an ordered pool at once. So there the parent must be in an
+   * untimed wait for a CompletableFuture, and a child must be about to complete one.
+   */
   private static boolean isJoining(Thread thread) {
     Object blocker = LockSupport.getBlocker(thread);
     return thread.getState() == Thread.State.WAITING
@@ -213,19 +215,20 @@ final class WaitDetector {
 
   /** Learns from a loan whose effect is known by now, and returns whether it is. */
   private boolean isSettled(ParkedWait wait, long now) {
-    switch (wait.effect(now)) {
-      case PENDING -> {
-        return false;
-      }
-      case FREED -> {
-        trustedUntil = now + TRUST_NANOS;
-        trustedLoans = Math.max(trustedLoans, wait.parent.loans + 1);
-      }
-      case NEEDLESS -> trustedLoans = Math.min(trustedLoans, wait.parent.loans);
-      case UNCLEAR -> trustedLoans = now - trustedUntil > 0 ? 0 : trustedLoans;
+    // Not a switch, for which javac adds a class with a static initializer.
+    Effect effect = wait.effect(now);
+    if (effect == Effect.PENDING) {
+      return false;
+    } else if (effect == Effect.FREED) {
+      trustedUntil = now + TRUST_NANOS;
+      trustedLoans = Math.max(trustedLoans, wait.parent.loans + 1);
+    } else if (effect == Effect.NEEDLESS) {
+      trustedLoans = Math.min(trustedLoans, wait.parent.loans);
+    } else if (now - trustedUntil > 0) {
+      trustedLoans = 0;
     }
     wait.parent.detected = null;
-    spares.forget(wait);
+    spares.leaveLine(wait);
     return true;
   }
 }

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 final class CurrentTask {
   private static final VarHandle ENTRY =
       Fields.handle(MethodHandles.lookup(), "entry", Runnable.class);
+  private static final VarHandle SCOPE =
+      Fields.handle(MethodHandles.lookup(), "scope", Worker.TaskScope.class);
 
   private static final int MAX_USES = 4_096;
 
@@ -23,7 +25,7 @@ final class CurrentTask {
   private int uses;
 
   /** Null until the task submits to its pool or waits for it. */
-  volatile Worker.@Nullable TaskScope scope;
+  private volatile Worker.@Nullable TaskScope scope;
 
   CurrentTask(@Nullable Runnable entry) {
     this.entry = entry;
@@ -44,5 +46,13 @@ final class CurrentTask {
 
   @Nullable Runnable entry() {
     return (Runnable) ENTRY.getOpaque(this);
+  }
+
+  void setScope(Worker.@Nullable TaskScope next) {
+    SCOPE.setRelease(this, next);
+  }
+
+  Worker.@Nullable TaskScope scope() {
+    return scope;
   }
 }

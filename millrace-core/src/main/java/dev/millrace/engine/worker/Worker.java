@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * counts it as room for one task, and a submitter may count on it.
  */
 public final class Worker implements Runnable {
-  /** How often a slot can be lent on. It stops a runaway recursion from taking every thread. */
+  /** How deep spares may nest in one slot. It keeps a runaway recursion from using up threads. */
   public static final int MAX_LOANS = 1_000;
 
   /** After shutdown, a user may empty the queue without our knowing; this is how soon we notice. */
@@ -58,7 +58,7 @@ public final class Worker implements Runnable {
   private final WorkerQueue queue;
   private final long madeAt = System.nanoTime();
 
-  /** That of the config when it was made, or FAILED. Written by this worker. */
+  /** The config's generation when this worker was made, or FAILED. Written by this worker. */
   private int generation;
 
   /** Null unless it is registered. */
@@ -70,9 +70,7 @@ public final class Worker implements Runnable {
   /** Written by this worker; other threads may see it late. */
   private boolean markedIdle;
 
-  /**
-   * Creates a worker or a spare. If it is a worker with no entry, the caller has marked it idle.
-   */
+  /** Creates a worker or a spare. The caller has marked a worker with no entry as idle. */
   public Worker(WorkerPool pool, @Nullable Runnable firstEntry, @Nullable Spare spare) {
     this.pool = pool;
     this.queue = pool.queue;
@@ -88,13 +86,17 @@ public final class Worker implements Runnable {
     return worker != null && worker.pool.registry == registry ? worker : null;
   }
 
-  /** Starts it. If this throws, the worker is not registered and will never run a task. */
+  /** Gives it a thread. If this throws, it is registered only if it was before. */
   void start(Thread fresh) {
-    stats = pool.registry.add(this);
+    if (stats == null) {
+      stats = pool.registry.add(this);
+    }
     try {
       thread.start(fresh);
     } catch (Throwable failure) {
-      unregister();
+      if (thread.get() == null) {
+        unregister();
+      }
       throw failure;
     }
     pool.maintenance.request();
@@ -127,7 +129,6 @@ public final class Worker implements Runnable {
   private boolean tryWork() {
     try {
       CURRENT.set(this);
-      pool.registry.threadStarted();
       pool.maintenance.request();
       if (isActive()) {
         queue.bypassedSince(madeAt);
@@ -171,7 +172,7 @@ public final class Worker implements Runnable {
     held.clear();
     // Read before the count: a volatile read just after a volatile write has to wait for it.
     int headroom = headroom(pool.state.word(), pool.config.get());
-    TaskScope scope = held.scope;
+    TaskScope scope = held.scope();
     TaskCompletion.record(entry, outcome, Objects.requireNonNull(stats));
     return scope == null ? headroom : close(scope);
   }
@@ -180,7 +181,7 @@ public final class Worker implements Runnable {
     try {
       scope.taskEnded();
     } finally {
-      current.scope = null;
+      current.setScope(null);
     }
     return headroom(pool.state.word(), pool.config.get());
   }
@@ -235,8 +236,7 @@ public final class Worker implements Runnable {
         }
         long nanos = Deadline.FOREVER;
         if (RunState.workersOf(word) > config.permanentWorkers()) {
-          // A wake-up does not start the keep-alive anew, or frequent settings would keep us for
-          // ever.
+          // A wake-up does not restart the keep-alive, or frequent changes would prevent a time-out.
           long now = System.nanoTime();
           idleSince = (idleSince == 0 || timedOut) ? now : idleSince;
           nanos =
@@ -307,7 +307,7 @@ public final class Worker implements Runnable {
     WorkerStats held = stats;
     stats = null;
     if (held != null) {
-      pool.registry.remove(held);
+      pool.registry.remove(held, thread.get() != null);
     }
     return held != null;
   }
@@ -348,13 +348,13 @@ public final class Worker implements Runnable {
   }
 
   public @Nullable TaskScope scope() {
-    return current.scope;
+    return current.scope();
   }
 
-  /** For this worker, during a task. */
+  /** Called by this worker, during a task. */
   public void setScope(TaskScope scope) {
     assert isActive() && scope() == null;
-    current.scope = scope;
+    current.setScope(scope);
   }
 
   /** Returns the thread that is using this worker's slot: itself, or the last of its spares. */

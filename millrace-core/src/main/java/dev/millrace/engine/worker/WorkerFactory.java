@@ -47,7 +47,7 @@ public final class WorkerFactory {
   }
 
   /** Gives a worker a thread and starts it. A failure is logged, then returned or thrown. */
-  public boolean start(Worker worker) {
+  boolean start(Worker worker) {
     try {
       guard.enter(); // The worker counts already, and the factory may close the pool.
       Thread thread = newThread(worker);
@@ -66,7 +66,16 @@ public final class WorkerFactory {
     }
   }
 
-  @Nullable Thread newThread(Worker worker) {
+  /** As {@link #start}, but it never throws. */
+  public boolean tryStart(Worker worker) {
+    try {
+      return start(worker);
+    } catch (Throwable logged) {
+      return false;
+    }
+  }
+
+  private @Nullable Thread newThread(Worker worker) {
     ThreadFactory factory = hooks.isSubclassed() ? hooks.pool().getThreadFactory() : threadFactory;
     Runnable shutdown = whenUnreachable;
     return factory.newThread(

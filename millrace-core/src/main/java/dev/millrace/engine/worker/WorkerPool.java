@@ -32,11 +32,6 @@ public final class WorkerPool implements WorkerStarter {
     NO_THREAD
   }
 
-  /** Is told when a worker has ended and the pool is still at its limit. */
-  public interface Listener {
-    void workerRetired();
-  }
-
   // The workers use these too.
   final LiveConfig config;
   final RunState state;
@@ -49,7 +44,6 @@ public final class WorkerPool implements WorkerStarter {
   private final TerminationGuard guard;
   private final WorkerFactory factory;
   private final TaskCompletion completion;
-  private final Listener listener;
 
   /** Made in advance: a failed allocation would leave a worker in transit for ever. */
   private final Runnable finishArriving;
@@ -67,8 +61,7 @@ public final class WorkerPool implements WorkerStarter {
       WorkerFactory factory,
       TaskRunner runner,
       TaskCompletion completion,
-      EventDispatcher events,
-      Listener listener) {
+      EventDispatcher events) {
     this.config = config;
     this.state = state;
     this.guard = guard;
@@ -79,7 +72,6 @@ public final class WorkerPool implements WorkerStarter {
     this.runner = runner;
     this.completion = completion;
     this.events = events;
-    this.listener = listener;
     this.finishArriving = state::finishArriving;
   }
 
@@ -90,6 +82,7 @@ public final class WorkerPool implements WorkerStarter {
     current.trySet(anyTask);
     current.entry();
     current.clear();
+    current.setScope(null);
     new WorkerStats(null).count(Outcome.SUCCEEDED);
   }
 
@@ -128,11 +121,7 @@ public final class WorkerPool implements WorkerStarter {
         rollBack(idle);
       }
     }
-    if (!started) {
-      return StartResult.NO_THREAD;
-    }
-    registry.threadStarted();
-    return StartResult.STARTED;
+    return started ? StartResult.STARTED : StartResult.NO_THREAD;
   }
 
   private void rollBack(boolean markedIdle) {
@@ -183,23 +172,20 @@ public final class WorkerPool implements WorkerStarter {
       startForBacklog(stuck, atMost);
     } catch (Throwable logged) {
       maintenance.requestRetry();
-      return;
-    }
-    // Had they not counted as idle, the queue would have overflowed into new threads.
-    int left = stuck;
-    while (left > 0
-        && queue.backlog() + stuck > queue.capacity()
-        && tryStartWorker(config.get().limit)) {
-      left--;
     }
   }
 
-  /** Starts a worker for each queued task while the pool needs one. Throws what a start throws. */
+  /** As {@link #startMissingWorkers(int, int)}, but throws what a start throws. */
   public void startForBacklog(int stuck, int atMost) {
-    // The backlog is read again each time, since other threads may be starting workers too.
-    for (long left = atMost; needsWorker(); left--) {
-      left = Math.min(left, queue.backlog() + stuck);
-      if (left <= 0 || start(null, config.get().requiredWorkers()) != StartResult.STARTED) {
+    long left = atMost;
+    for (int started = 0; started < stuck || needsWorker(); started++, left--) {
+      // The backlog is read again each time, since other threads may be starting workers too.
+      long backlog = queue.backlog() + stuck;
+      left = Math.min(left, backlog);
+      // Had the stuck ones not counted as idle, the queue would have overflowed into new threads.
+      boolean overflows = started < stuck && backlog > queue.capacity();
+      int limit = overflows ? Integer.MAX_VALUE : config.get().requiredWorkers();
+      if (left <= 0 || start(null, limit) != StartResult.STARTED) {
         return;
       }
     }
@@ -216,13 +202,13 @@ public final class WorkerPool implements WorkerStarter {
     factory.logDeathAtStart();
     Runnable first = worker.entry();
     if (first != null && !state.isStopped()) {
-      worker.thread.restart(factory, worker);
-    } else if (worker.thread.abort()) {
-      if (first != null) {
-        completion.drop(first, "its thread never started");
-      }
-      exit(worker, true);
+      factory.tryStart(worker); // If that fails, the next tick finds the dead thread again.
+      return;
     }
+    if (first != null) {
+      completion.drop(first, "its thread never started");
+    }
+    exit(worker, true);
   }
 
   // Changes of the config
@@ -322,10 +308,7 @@ public final class WorkerPool implements WorkerStarter {
     } else if (queue.hasDue() || !registry.any(other -> other.thread.isWaiting())) {
       startMissingWorkers(); // But not for tasks that are due later, or it would never retire.
     }
-    if (state.workers() < config.get().limit) {
-      queue.wakeSubmitters(); // One of them may start a thread in this one's place.
-    } else {
-      listener.workerRetired();
-    }
+    // One may start a thread in this one's place, or be a worker that must now make room itself.
+    queue.wakeSubmitters();
   }
 }

@@ -5,7 +5,6 @@ import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.WorkerThreads;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 /** A pool's workers and spares. Reading takes no lock; the monitor guards adding and removing. */
 public final class WorkerRegistry implements WorkerThreads {
   private final RunState state;
-  private final AtomicInteger largestSize = new AtomicInteger();
 
   /** The head of a list that only grows. */
   private volatile @Nullable WorkerStats newest;
@@ -22,6 +20,7 @@ public final class WorkerRegistry implements WorkerThreads {
   private @Nullable WorkerStats unused;
 
   private volatile int size;
+  private int largestSize;
 
   public WorkerRegistry(RunState state) {
     this.state = state;
@@ -39,8 +38,10 @@ public final class WorkerRegistry implements WorkerThreads {
     return stats;
   }
 
-  synchronized void remove(WorkerStats stats) {
+  /** A worker whose thread never started does not count towards the largest size. */
+  synchronized void remove(WorkerStats stats, boolean started) {
     assert size > 0;
+    largestSize(started ? size : 0);
     stats.release();
     stats.nextUnused = unused;
     unused = stats;
@@ -70,18 +71,10 @@ public final class WorkerRegistry implements WorkerThreads {
     return state.state() >= RunState.TIDYING ? 0 : size; // Only idle spares are left, and ending.
   }
 
-  /** Called once a worker's thread has really started. */
-  void threadStarted() {
-    largestSize(Math.max(size, 1));
-  }
-
   /** Returns the largest size, having recorded one that the caller saw, so that it never falls. */
-  public int largestSize(int seen) {
-    int largest = largestSize.get();
-    while (largest < seen && !largestSize.compareAndSet(largest, seen)) {
-      largest = largestSize.get();
-    }
-    return Math.max(largest, seen);
+  public synchronized int largestSize(int seen) {
+    largestSize = Math.max(largestSize, seen);
+    return largestSize;
   }
 
   /** Returns how many tasks have ended on a worker as SUCCEEDED, FAILED or CANCELLED. */
@@ -98,12 +91,12 @@ public final class WorkerRegistry implements WorkerThreads {
     return total(Outcome.SUCCEEDED) + total(Outcome.FAILED) + total(Outcome.CANCELLED);
   }
 
-  /** For the ticks: notes each running task, and counts the workers that are stuck in a hook. */
+  /** At a tick, notes each running task, and returns how many workers are stuck in a hook. */
   public int tick(long now) {
     int stuck = 0;
     for (WorkerStats stats = newest; stats != null; stats = stats.older) {
       stats.noteRunning(now);
-      stuck += stats.isStuckInHook(now) ? 1 : 0;
+      stuck += stats.isStuckInHook() ? 1 : 0;
     }
     return stuck;
   }

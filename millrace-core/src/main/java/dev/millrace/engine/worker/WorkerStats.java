@@ -1,6 +1,5 @@
 package dev.millrace.engine.worker;
 
-import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.report.Outcome;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -30,8 +29,8 @@ public final class WorkerStats implements Outcome.Counter {
   /** The task that was last seen running. If two samplers race, either wins. */
   private volatile @Nullable FirstSeen running;
 
-  /** The ticks' own: the task whose worker was found marked idle, yet still busy with it. */
-  private @Nullable FirstSeen finishing;
+  /** The task that the last tick found in a hook, or -1. Used by the housekeeper only. */
+  private long inHook = -1;
 
   /** When a task was first seen. A task is known by the number of those that ended before it. */
   private record FirstSeen(long task, long nanoTime) {}
@@ -84,20 +83,15 @@ public final class WorkerStats implements Outcome.Counter {
   }
 
   /**
-   * For the ticks: returns whether the worker has been marked idle for a tick, since its future is
-   * complete, while a hook or a callback of that same task still has its thread.
+   * Returns whether, at this tick and the last, the worker was marked idle because its future is
+   * complete, while a hook or a callback of that same task still had its thread.
    */
-  boolean isStuckInHook(long now) {
+  boolean isStuckInHook() {
+    long before = inHook;
     long task = completed();
     Worker current = worker;
-    if (current == null || !current.isMarkedIdle() || !current.isActive()) {
-      finishing = null;
-      return false;
-    }
-    if (finishing == null || finishing.task() != task) {
-      finishing = new FirstSeen(task, now);
-    }
-    return now - finishing.nanoTime() >= Maintenance.TICK_NANOS;
+    inHook = current != null && current.isMarkedIdle() && current.isActive() ? task : -1;
+    return inHook >= 0 && inHook == before;
   }
 
   void release() {

@@ -1,7 +1,6 @@
 package dev.millrace.engine.worker;
 
 import dev.millrace.engine.report.EventDispatcher;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +9,6 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * NEW       to BUSY           it has reached the worker's loop
- * NEW       to ABORTED        it could not be started, or died on the way there
  * BUSY      to WAITING        it is about to block in the queue
  * WAITING   to INTERRUPTING   somebody is waking it; only that thread moves it back
  * WAITING   to BUSY           it has left the queue
@@ -24,7 +22,6 @@ public final class WorkerThread {
   private static final int BUSY = 1;
   private static final int WAITING = 2;
   private static final int INTERRUPTING = 3;
-  private static final int ABORTED = 4;
 
   /** Not a VarHandle, whose first use at each call site allocates. */
   private static final AtomicIntegerFieldUpdater<WorkerThread> PHASE =
@@ -45,57 +42,44 @@ public final class WorkerThread {
     return thread;
   }
 
-  // Its start
+  public Thread.State state() {
+    Thread started = thread;
+    return started == null ? Thread.State.NEW : started.getState();
+  }
 
-  /** Starts a thread from the factory. If this throws, that thread will never run a task. */
+  /**
+   * Starts a thread from the factory, as the first or in place of one that died at its start. If
+   * this throws, that thread will never run a task, and nothing has changed.
+   */
   void start(Thread fresh) {
     if (fresh.getState() != Thread.State.NEW) {
       throw new IllegalThreadStateException(
           "The thread factory returned a thread that was already started");
     }
+    Thread before = thread;
     thread = fresh;
     try {
       fresh.start();
     } catch (Throwable failure) {
-      if (abort()) {
-        throw failure;
+      synchronized (this) { // An overridden start() may throw although the thread is running.
+        if (phase == NEW) {
+          thread = before;
+          throw failure;
+        }
       }
     }
   }
 
   /** Returns false if the caller must not work: a factory started it, or its start() threw. */
-  boolean enter() {
+  synchronized boolean enter() {
     return thread == Thread.currentThread() && PHASE.compareAndSet(this, NEW, BUSY);
   }
 
-  /** Gives the thread up, unless it has entered. */
-  boolean abort() {
-    return PHASE.compareAndSet(this, NEW, ABORTED);
-  }
-
-  /** Returns whether it ended before it entered, in code that a factory put round the worker. */
+  /** Returns whether it ended before it entered, in code that a factory wrapped around the worker. */
   public boolean diedAtStart() {
-    Thread started = thread;
     // The phase is read again, or a thread that did its work and ended in between would count.
-    return phase == NEW
-        && started != null
-        && started.getState() == Thread.State.TERMINATED
-        && phase == NEW;
+    return phase == NEW && state() == Thread.State.TERMINATED && phase == NEW;
   }
-
-  /** Replaces a thread that died at its start. If that fails, it still counts as dead. */
-  void restart(WorkerFactory factory, Worker worker) {
-    Thread dead = thread;
-    try {
-      Thread fresh = Objects.requireNonNull(factory.newThread(worker));
-      thread = fresh;
-      fresh.start();
-    } catch (Throwable again) {
-      thread = phase == NEW ? dead : thread;
-    }
-  }
-
-  // Its waits
 
   /**
    * A volatile write, paired with {@link #wakeIfWaiting}: whoever changes what the worker has based

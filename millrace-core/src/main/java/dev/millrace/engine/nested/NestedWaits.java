@@ -17,6 +17,7 @@ import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Spinner;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A wait for one of the pool's futures, or for room in its queue, is <em>announced</em> here.
  * The {@link WaitDetector} <em>detects</em> all others from the states of the threads.
+ *
+ * <p>Invariant: if all workers are in announced waits and no other can be started, any that waits
+ * for room is lending its slot, or if it cannot, as in a constructor pool, one is being refused.
  */
 public final class NestedWaits {
   static final String TOO_DEEP = "waits are nested past the limit of " + Worker.MAX_LOANS;
@@ -45,11 +49,16 @@ public final class NestedWaits {
   final WorkerPool workers;
   final WorkerFactory factory;
   final WrapperTracker wrappers;
-  final DeadlockCheck deadlocks;
   final boolean lendsSlots;
 
   /** Whether tasks must start in order, and never run at the same time. */
   final boolean keepsOrder;
+
+  /**
+   * A worker counts itself here and then calls {@link #allBlocked}. One that blocks in another way
+   * announces that and then reads this count, so one of the two sees the other.
+   */
+  final AtomicInteger waitingForRoom = new AtomicInteger();
 
   private final TaskCompletion completion;
   private final Spinner futureSpinner = new Spinner();
@@ -77,7 +86,6 @@ public final class NestedWaits {
     this.factory = factory;
     this.wrappers = wrappers;
     this.completion = completion;
-    this.deadlocks = new DeadlockCheck(state, queue, registry);
     this.lendsSlots = config.traits.lendsSlots();
     this.keepsOrder = config.traits.single();
   }
@@ -231,8 +239,33 @@ public final class NestedWaits {
         wait.parent.spares.lend(wait);
       }
     }
-    deadlocks.check();
+    wakeRoomWaitsIfAllBlocked();
     return nanos;
+  }
+
+  void wakeRoomWaitsIfAllBlocked() {
+    if (waitingForRoom.get() > 0 && allBlocked()) {
+      queue.wakeSubmitters();
+    }
+  }
+
+  /** Returns whether no worker is left that could make room in the queue. */
+  boolean allBlocked() {
+    return !queue.mayAddWorker()
+        && registry.count(worker -> !worker.isSpare() && isBlocked(worker)) >= state.workers();
+  }
+
+  /** A slot that is lent is blocked if its spare is, or if it was lent for want of room. */
+  private static boolean isBlocked(Worker worker) {
+    for (Parent parent = Parent.of(worker); parent != null; ) {
+      Wait wait = parent.announced;
+      Worker spare = parent.borrower();
+      if (wait != null && (spare == null || wait instanceof RoomWait) && wait.isPending()) {
+        return true;
+      }
+      parent = spare == null ? null : Parent.of(spare);
+    }
+    return false;
   }
 
   /**

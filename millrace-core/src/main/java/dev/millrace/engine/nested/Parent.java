@@ -170,33 +170,35 @@ final class Parent implements Worker.TaskScope {
   @Override
   public void taskEnded() {
     ended = true;
-    if (spare != null) {
-      reclaimSlot();
-    }
-    Parent lender = lenderOf(worker);
-    if (lender != null) {
-      passChildrenTo(lender);
+    try {
+      if (spare != null) {
+        recallSpare();
+      }
+    } finally {
+      while (spare != null) {
+        Thread.interrupted(); // It was meant for the task.
+        awaitsSpare = true;
+        if (spare != null) {
+          LockSupport.park(this);
+        }
+      }
+      Parent lender = lenderOf(worker);
+      if (lender != null) {
+        passChildrenTo(lender);
+      }
     }
   }
 
-  private void reclaimSlot() {
-    try {
-      ParkedWait wait = detected;
-      if (wait != null) {
-        wait.parentEnded();
-      }
-      spares.recall(this);
-      spares.waits.spinWhile(() -> spare != null, true);
-      if (spare != null && worker.isMarkedIdle()) {
-        worker.unmarkIdle(true);
-        spares.waits.workers.startMissingWorkers(); // For a submitter that has counted on it.
-      }
-    } finally {
-      awaitsSpare = true;
-      while (spare != null) {
-        Thread.interrupted(); // It was meant for the task.
-        LockSupport.park(this);
-      }
+  private void recallSpare() {
+    ParkedWait wait = detected;
+    if (wait != null) {
+      wait.parentEnded();
+    }
+    spares.recall(this);
+    spares.waits.spinWhile(() -> spare != null, true);
+    if (spare != null && worker.isMarkedIdle()) {
+      worker.unmarkIdle(true);
+      spares.waits.workers.startMissingWorkers(); // For a submitter that has counted on it.
     }
   }
 

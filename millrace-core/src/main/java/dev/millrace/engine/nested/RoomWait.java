@@ -68,7 +68,7 @@ public final class RoomWait extends Wait {
 
   /** Returns whether the worker should make room itself, with an extra place or a spare. */
   public boolean shouldMakeRoom() {
-    return canLend() && (inBulk ? parent.spare == null : waits.deadlocks.allBlocked());
+    return canLend() && (inBulk ? parent.spare == null : waits.allBlocked());
   }
 
   private boolean canLend() {
@@ -100,7 +100,7 @@ public final class RoomWait extends Wait {
     boolean taken;
     try {
       parent.spares.lend(this);
-      waits.deadlocks.check();
+      waits.wakeRoomWaitsIfAllBlocked();
       long start = System.nanoTime();
       do {
         parent.awaitSpare(() -> offered.get() || parent.spare != null, sliceNanos());
@@ -127,8 +127,14 @@ public final class RoomWait extends Wait {
 
   /** If nobody could ever make room, ends the wait and returns why. Otherwise returns null. */
   public @Nullable String tryBreakDeadlock() {
-    if (!mayRefuse || canLend() || !waits.deadlocks.tryBreak(this)) {
+    if (!mayRefuse || canLend()) {
       return null;
+    }
+    synchronized (waits) {
+      if (!waits.allBlocked()) {
+        return null;
+      }
+      parent.announced = null; // It no longer counts as blocked, so the others go on waiting.
     }
     return "its own worker would wait for room that no other worker can make"
         + (parent.loans < Worker.MAX_LOANS ? "" : ", " + NestedWaits.TOO_DEEP);
@@ -136,19 +142,18 @@ public final class RoomWait extends Wait {
 
   /** Waits in the queue, but no longer than some other thread could make room. */
   public boolean offerWaiting(BooleanSupplier poolChanged) {
-    DeadlockCheck deadlocks = waits.deadlocks;
-    mayRefuse = waits.queue.countsIdleWorkers() || deadlocks.allBlocked();
+    mayRefuse = waits.queue.countsIdleWorkers() || waits.allBlocked();
     if (inBulk && canLend()) {
       // Nothing wakes it when its spare returns, after which it may lend again.
       long nanos = Math.min(deadline.remainingNanos(), NestedWaits.SLICE_NANOS);
       return parent.spare != null && waits.queue.offerWaiting(entry, nanos, poolChanged);
     }
-    BooleanSupplier stop = () -> poolChanged.getAsBoolean() || deadlocks.allBlocked();
-    deadlocks.waitingForRoom.incrementAndGet();
+    BooleanSupplier stop = () -> poolChanged.getAsBoolean() || waits.allBlocked();
+    waits.waitingForRoom.incrementAndGet();
     try {
       return waits.queue.offerWaiting(entry, deadline.remainingNanos(), stop);
     } finally {
-      deadlocks.waitingForRoom.decrementAndGet();
+      waits.waitingForRoom.decrementAndGet();
     }
   }
 

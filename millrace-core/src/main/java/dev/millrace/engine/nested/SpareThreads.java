@@ -69,7 +69,10 @@ final class SpareThreads {
       // A detected wait that would begin a chain lets the chains that are under way go first.
       boolean yields = wait instanceof ParkedWait && parent.loans == 0 && !line.isEmpty();
       if (!mayLend(parent) || (yields && !wait.inLine)) {
-        wait.inLine = wait.inLine || line.add(wait);
+        if (!wait.inLine) {
+          line.add(wait);
+          wait.inLine = true;
+        }
         return;
       }
       isNew = idle.isEmpty();
@@ -305,7 +308,7 @@ final class SpareThreads {
     private void slotReturned(Parent parent) {
       detector.spareReturned(parent);
       if (parent.currentWait() != null) {
-        waits.deadlocks.check();
+        waits.wakeRoomWaitsIfAllBlocked();
       }
     }
   }

@@ -17,10 +17,10 @@ import java.util.function.IntSupplier;
  * TIDYING    to TERMINATED   terminated() has returned
  * </pre>
  *
- * <p>The word also counts the workers that are <em>in transit</em>: counted here, idle, and yet
- * perhaps unknown to the queue. One that <em>arrives</em> is about to tell the queue. One that
- * <em>leaves</em> means to retire, but stays if a submitter turns out to have counted on it. Either
- * lasts a few instructions, in which a full queue does not prove a full pool.
+ * <p>The word also counts the workers that are <em>in transition</em>: counted here and idle, but
+ * perhaps not counted as idle by the queue. A new worker is in transition until the queue counts
+ * it. A retiring one is until it knows whether a submitter has counted on it, in which case it
+ * stays. Either lasts a few instructions, in which a full queue does not prove a full pool.
  */
 public final class RunState {
   public static final int RUNNING = 0;
@@ -29,10 +29,10 @@ public final class RunState {
   public static final int TIDYING = 3;
   public static final int TERMINATED = 4;
 
-  private static final int TRANSIT_SHIFT = 30;
+  private static final int TRANSITION_SHIFT = 30;
   private static final int STATE_SHIFT = 60;
-  private static final int COUNT_MASK = (1 << TRANSIT_SHIFT) - 1;
-  private static final long ONE_IN_TRANSIT = 1L << TRANSIT_SHIFT;
+  private static final int COUNT_MASK = (1 << TRANSITION_SHIFT) - 1;
+  private static final long ONE_IN_TRANSITION = 1L << TRANSITION_SHIFT;
 
   /** Not a VarHandle, whose first use at each call site allocates. */
   private static final AtomicLongFieldUpdater<RunState> WORD =
@@ -52,9 +52,9 @@ public final class RunState {
     return (int) word & COUNT_MASK;
   }
 
-  /** Returns the workers that are not in transit. */
+  /** Returns the workers that are not in transition. */
   public static int settledOf(long word) {
-    return workersOf(word) - ((int) (word >>> TRANSIT_SHIFT) & COUNT_MASK);
+    return workersOf(word) - ((int) (word >>> TRANSITION_SHIFT) & COUNT_MASK);
   }
 
   public int state() {
@@ -94,7 +94,7 @@ public final class RunState {
 
   /**
    * Counts one more worker, if there are fewer than the limit and the state allows it. An idle one
-   * is in transit until {@link #finishArriving}.
+   * is in transition until {@link #finishStarting}.
    */
   public boolean tryAddWorker(IntSupplier currentLimit, int latestState, boolean idle) {
     while (true) {
@@ -106,19 +106,19 @@ public final class RunState {
       }
       if (workersOf(seen) < Math.min(limit, COUNT_MASK)) {
         StackGuard.checkForSlowPath(); // The caller has to start that worker, or to uncount it.
-        if (WORD.compareAndSet(this, seen, seen + 1 + (idle ? ONE_IN_TRANSIT : 0))) {
+        if (WORD.compareAndSet(this, seen, seen + 1 + (idle ? ONE_IN_TRANSITION : 0))) {
           return true;
         }
       } else if (settledOf(seen) < Math.min(limit, workersOf(seen))) {
-        Thread.yield(); // The worker in transit will either leave or be idle.
+        Thread.yield(); // The worker in transition will either retire or be idle.
       } else {
         return false;
       }
     }
   }
 
-  public void finishArriving() {
-    WORD.getAndAdd(this, -ONE_IN_TRANSIT);
+  public void finishStarting() {
+    WORD.getAndAdd(this, -ONE_IN_TRANSITION);
   }
 
   public void removeWorker() {
@@ -126,21 +126,21 @@ public final class RunState {
     assert workersOf(before) > 0;
   }
 
-  /** Counts the caller as leaving, if more than {@code keep} others would still stay. */
-  public boolean tryStartLeaving(int keep) {
+  /** Counts the caller as retiring, if more than {@code keep} others would still stay. */
+  public boolean tryBeginRetiring(int keep) {
     while (true) {
       long seen = word();
       if (settledOf(seen) <= keep) {
         return false;
       }
-      if (WORD.compareAndSet(this, seen, seen + ONE_IN_TRANSIT)) {
+      if (WORD.compareAndSet(this, seen, seen + ONE_IN_TRANSITION)) {
         return true;
       }
     }
   }
 
-  public void finishLeaving(boolean left) {
-    WORD.getAndAdd(this, left ? -ONE_IN_TRANSIT - 1 : -ONE_IN_TRANSIT);
+  public void finishRetiring(boolean retired) {
+    WORD.getAndAdd(this, retired ? -ONE_IN_TRANSITION - 1 : -ONE_IN_TRANSITION);
   }
 
   private static long withState(long word, int state) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Holds the entry that a worker runs. That worker writes it, and other threads may see it late.
  *
- * <p>It is reallocated every 4,096 tasks, so that it stays in the young generation. Storing a new
+ * <p>It is reallocated at least every 4,096 tasks, so that it stays in the young generation. Storing a new
  * task in an old object, such as the worker, costs a full fence in G1's write barrier.
  */
 final class CurrentTask {
@@ -17,12 +17,8 @@ final class CurrentTask {
   private static final VarHandle SCOPE =
       Fields.handle(MethodHandles.lookup(), "scope", Worker.TaskScope.class);
 
-  private static final int MAX_USES = 4_096;
-
   @SuppressWarnings("unused") // Through ENTRY.
   private @Nullable Runnable entry;
-
-  private int uses;
 
   /** Null until the task submits to its pool or waits for it. */
   private volatile Worker.@Nullable TaskScope scope;
@@ -31,17 +27,8 @@ final class CurrentTask {
     this.entry = entry;
   }
 
-  /** Stores an entry, or returns false, once, if it is time for a new holder. */
-  boolean trySet(Runnable next) {
-    if (++uses == MAX_USES) {
-      return false;
-    }
+  void setEntry(@Nullable Runnable next) {
     ENTRY.setOpaque(this, next);
-    return true;
-  }
-
-  void clear() {
-    ENTRY.setOpaque(this, null);
   }
 
   @Nullable Runnable entry() {

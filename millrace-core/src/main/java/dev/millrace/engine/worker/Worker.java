@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's work in a pool: take a task, run it, and again.
+ * The loop of one of a pool's threads, which takes tasks and runs them.
  *
  * <p>From the end of one task until it has the next, a worker is <em>marked idle</em>: the queue
  * counts it as room for one task, and a submitter may count on it.
@@ -29,6 +29,8 @@ public final class Worker implements Runnable {
 
   /** How many tasks it runs on the fast path before it passes through the general one. */
   private static final int BATCH = 256;
+
+  private static final int BATCHES_PER_HOLDER = 16;
 
   /** In place of a generation: a task has thrown, and may have left thread-locals half set. */
   private static final int FAILED = -1;
@@ -134,8 +136,11 @@ public final class Worker implements Runnable {
         queue.bypassedSince(madeAt);
         runBatch();
       }
-      while (spare == null ? take() : hold(spare.take()) != null) {
+      for (int batches = 1; spare == null ? take() : hold(spare.take()) != null; batches++) {
         runBatch();
+        if (batches % BATCHES_PER_HOLDER == 0) {
+          current = new CurrentTask(null);
+        }
       }
       return true;
     } catch (Error failure) {
@@ -160,7 +165,7 @@ public final class Worker implements Runnable {
 
   /** Runs an entry. Returns a negative number if this worker may have to end. */
   private int run(Runnable entry) {
-    WorkerPool pool = this.pool; // The compiler would read it anew after each volatile access.
+    WorkerPool pool = this.pool; // The compiler would read it again after each volatile access.
     // Clear, then check: shutdownNow sets the state and then interrupts, so its interrupt is either
     // still to come or restored here. Any other was meant for an earlier task.
     Thread.interrupted();
@@ -169,7 +174,7 @@ public final class Worker implements Runnable {
     }
     Outcome outcome = pool.runner.runOnWorker(entry);
     CurrentTask held = current;
-    held.clear();
+    held.setEntry(null);
     // Read before the count: a volatile read just after a volatile write has to wait for it.
     int headroom = headroom(pool.state.word(), pool.config.get());
     TaskScope scope = held.scope();
@@ -186,9 +191,7 @@ public final class Worker implements Runnable {
     return headroom(pool.state.word(), pool.config.get());
   }
 
-  /**
-   * Returns by how many workers the pool is under its limit; negative if this one may have to end.
-   */
+  /** Returns how far the pool is under its limit; negative if this worker may have to end. */
   private int headroom(long word, PoolConfig config) {
     return RunState.stateOf(word) >= RunState.STOP || config.generation != generation
         ? -1
@@ -203,23 +206,14 @@ public final class Worker implements Runnable {
   private @Nullable Runnable hold(@Nullable Runnable next) {
     if (next != null) {
       markedIdle = false;
-      if (!current.trySet(next)) {
-        renewHolder(next);
-      }
+      current.setEntry(next);
     }
     return next;
   }
 
-  private void renewHolder(Runnable next) {
-    try {
-      current = new CurrentTask(next);
-    } catch (OutOfMemoryError e) {
-      current.trySet(next); // It refuses only once.
-    }
-  }
-
   /** Waits until it has the next entry, or returns false if this worker should end. */
   private boolean take() {
+    assert !isActive() && !isSpare();
     boolean timedOut = false;
     long idleSince = 0;
     while (true) {
@@ -257,10 +251,7 @@ public final class Worker implements Runnable {
     return !pool.state.isRunning() && queue.isEmpty();
   }
 
-  /**
-   * Blocks in the queue. Returns null with the interrupt set if the state or the config has
-   * changed.
-   */
+  /** Blocks in the queue. If the state or the config changes, returns null, interrupted. */
   private @Nullable Runnable await(long nanos, long word, PoolConfig config) {
     Runnable next = null;
     thread.beginWait();
@@ -289,9 +280,7 @@ public final class Worker implements Runnable {
     }
   }
 
-  /**
-   * Stops counting as idle. Unless forced, that fails if a submitter has counted on this worker.
-   */
+  /** Stops counting as idle. Unless forced, that fails if a submitter has counted on it. */
   public boolean unmarkIdle(boolean force) {
     if (markedIdle && force) {
       queue.unmarkIdle();
@@ -302,7 +291,7 @@ public final class Worker implements Runnable {
     return true;
   }
 
-  /** Takes this worker out of the registry, and returns whether it was still in it. */
+  /** Removes this worker from the registry, and returns whether it was still in it. */
   boolean unregister() {
     WorkerStats held = stats;
     stats = null;
@@ -326,6 +315,7 @@ public final class Worker implements Runnable {
 
   /** Has this worker's thread replaced after its present task. */
   void markFailed() {
+    assert thread.get() == Thread.currentThread();
     generation = FAILED;
   }
 
@@ -342,7 +332,7 @@ public final class Worker implements Runnable {
     return spare != null;
   }
 
-  /** Shows a spare among the pool's workers, or hides it while it is idle. */
+  /** Shows a spare to those who iterate over the registry, or hides it while it is idle. */
   public void setListed(boolean listed) {
     Objects.requireNonNull(stats).worker = listed ? this : null;
   }
@@ -360,7 +350,7 @@ public final class Worker implements Runnable {
   /** Returns the thread that is using this worker's slot: itself, or the last of its spares. */
   public Worker innermost() {
     Worker last = this;
-    // Bounded, since spares may be lent anew in another order while we follow the links.
+    // Bounded, since spares may be lent again in another order while we follow the links.
     for (int i = 0; i < MAX_LOANS; i++) {
       TaskScope scope = last.scope();
       Worker next = scope == null ? null : scope.borrower();

@@ -45,8 +45,8 @@ public final class WorkerPool implements WorkerStarter {
   private final WorkerFactory factory;
   private final TaskCompletion completion;
 
-  /** Made in advance: a failed allocation would leave a worker in transit for ever. */
-  private final Runnable finishArriving;
+  /** Made in advance: a failed allocation would leave a worker counted as starting for ever. */
+  private final Runnable finishStarting;
 
   /** How many workers there were at the last renewal, and so may be started in their place. */
   private volatile int renewedWorkers;
@@ -72,16 +72,15 @@ public final class WorkerPool implements WorkerStarter {
     this.runner = runner;
     this.completion = completion;
     this.events = events;
-    this.finishArriving = state::finishArriving;
+    this.finishStarting = state::finishStarting;
   }
 
   /** Initializes what a worker needs, and links the call sites that it passes for each task. */
   public static void preload(Runnable anyTask) {
     Preload.initialize(Worker.class, WorkerThread.class, StartResult.class);
     CurrentTask current = new CurrentTask(null);
-    current.trySet(anyTask);
+    current.setEntry(anyTask);
     current.entry();
-    current.clear();
     current.setScope(null);
     new WorkerStats(null).count(Outcome.SUCCEEDED);
   }
@@ -111,7 +110,7 @@ public final class WorkerPool implements WorkerStarter {
       return StartResult.AT_LIMIT;
     }
     if (idle) {
-      queue.markNewWorkerIdle(finishArriving);
+      queue.markNewWorkerIdle(finishStarting);
     }
     boolean started = false;
     try {
@@ -148,7 +147,7 @@ public final class WorkerPool implements WorkerStarter {
     tryStartWorker(config.get().requiredWorkers());
   }
 
-  /** Starts up to so many idle core workers, and returns how many were missing. */
+  /** Starts idle core workers, and returns how many it has started. */
   public int prestart(int atMost) {
     int started = 0;
     while (started < atMost && start(null, config.get().core) == StartResult.STARTED) {
@@ -163,9 +162,9 @@ public final class WorkerPool implements WorkerStarter {
   }
 
   /**
-   * Starts up to so many of the workers that queued tasks need. It never throws.
+   * Starts a worker for each queued task while the pool needs one. It never throws.
    *
-   * @param stuck how many workers the queue counts as idle although they are not
+   * @param stuck how many workers the queue counts as idle although a hook or callback blocks them
    */
   public void startMissingWorkers(int stuck, int atMost) {
     try {
@@ -213,7 +212,7 @@ public final class WorkerPool implements WorkerStarter {
 
   // Changes of the config
 
-  /** Brings the workers into line with the settings that have replaced the given ones. */
+  /** Wakes and starts workers as the settings that have replaced the given ones require. */
   public void settingsChanged(PoolConfig before) {
     registry.wakeIdle(Integer.MAX_VALUE);
     startMissingWorkers(0, config.get().eagerLimit - before.eagerLimit);
@@ -261,14 +260,14 @@ public final class WorkerPool implements WorkerStarter {
   }
 
   private boolean tryRetire(Worker worker, int keep, boolean force) {
-    if (!state.tryStartLeaving(keep)) {
+    if (!state.tryBeginRetiring(keep)) {
       return false;
     }
     boolean left = false;
     try {
       left = worker.unmarkIdle(force) && worker.unregister();
     } finally {
-      state.finishLeaving(left);
+      state.finishRetiring(left);
     }
     return left;
   }

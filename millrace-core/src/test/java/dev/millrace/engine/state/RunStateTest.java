@@ -36,7 +36,7 @@ class RunStateTest {
     IntSupplier arrivesAtTheThirdLook =
         () -> {
           if (looks.incrementAndGet() == 3) {
-            state.finishArriving();
+            state.finishStarting();
           }
           return 1;
         };

@@ -3,7 +3,6 @@ package dev.millrace.engine.nested;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
 import java.lang.invoke.VarHandle;
-import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -13,15 +12,12 @@ import org.jspecify.annotations.Nullable;
  * One run of a task that has submitted to its own pool or waited for it: its children, what it
  * waits for, and the spare thread that has its slot. Other tasks have no such object.
  *
- * <p>The children form a linked list, oldest first. Appending takes no lock: it swaps the tail and
- * then links the old tail to the new one. Traversing and unlinking hold the monitor, and never
- * unlink the last node, whose link an append may be about to write. A thread may take the monitor
- * of a slot's lender while it holds this one, but not the reverse.
+ * <p>The children form a linked list, oldest first. Traversing and unlinking hold the monitor, and
+ * never unlink the last node, so that the task's own thread can mostly append without it. A thread
+ * may take the monitor of a slot's lender while it holds this one, but not the reverse.
  */
 final class Parent implements Worker.TaskScope {
   private static final int MIN_PRUNE_INTERVAL = 64;
-  private static final AtomicReferenceFieldUpdater<Parent, Child> TAIL =
-      AtomicReferenceFieldUpdater.newUpdater(Parent.class, Child.class, "tail");
 
   final SpareThreads spares;
   final Worker worker;
@@ -45,18 +41,14 @@ final class Parent implements Worker.TaskScope {
   /** Set by its thread while it is parked until the spare returns. */
   volatile boolean awaitsSpare;
 
-  /** Set by its thread when the task has ended. */
-  volatile boolean ended;
+  /** Set by its thread. Whoever finds that thread parked afterwards also sees this. */
+  private boolean ended;
 
   /** Whether the {@link WaitDetector}, which alone uses this, found it parked at its last scan. */
   boolean wasParked;
 
   private @Nullable Child head;
-
-  @SuppressWarnings("unused") // Through TAIL.
-  private volatile @Nullable Child tail;
-
-  /** Not synchronized: a lost update only moves the next pruning. */
+  private @Nullable Child tail;
   private int addsUntilPrune = MIN_PRUNE_INTERVAL;
 
   Parent(SpareThreads spares, Worker worker) {
@@ -106,13 +98,26 @@ final class Parent implements Worker.TaskScope {
   @Nullable Wait currentWait() {
     Wait own = announced;
     Wait wait = own != null ? own : detected;
-    return wait != null && !ended && wait.isPending() ? wait : null;
+    return wait != null && wait.isPending() && !ended ? wait : null;
   }
 
-  /** Called by its own thread, or by its spare. */
+  /** Called by its own thread, or by its spare to pass on the children of a task that has ended. */
   void add(Child child) {
+    // A spare starts a task only after it has been assigned and has then found this thread waiting.
+    // So if there is none now, none can append until this thread next waits.
+    if (spare == null && announced == null) {
+      append(child);
+    } else {
+      synchronized (this) {
+        append(child);
+      }
+    }
+  }
+
+  private void append(Child child) {
     VarHandle.releaseFence(); // Whoever reads the link to the child must also see its fields.
-    Child previous = TAIL.getAndSet(this, child);
+    Child previous = tail;
+    tail = child;
     if (previous == null) {
       head = child;
     } else {
@@ -172,16 +177,9 @@ final class Parent implements Worker.TaskScope {
     ended = true;
     try {
       if (spare != null) {
-        recallSpare();
+        reclaimSlot();
       }
     } finally {
-      while (spare != null) {
-        Thread.interrupted(); // It was meant for the task.
-        awaitsSpare = true;
-        if (spare != null) {
-          LockSupport.park(this);
-        }
-      }
       Parent lender = lenderOf(worker);
       if (lender != null) {
         passChildrenTo(lender);
@@ -189,16 +187,24 @@ final class Parent implements Worker.TaskScope {
     }
   }
 
-  private void recallSpare() {
-    ParkedWait wait = detected;
-    if (wait != null) {
-      wait.parentEnded();
-    }
-    spares.recall(this);
-    spares.waits.spinWhile(() -> spare != null, true);
-    if (spare != null && worker.isMarkedIdle()) {
-      worker.unmarkIdle(true);
-      spares.waits.workers.startMissingWorkers(); // For a submitter that has counted on it.
+  private void reclaimSlot() {
+    try {
+      ParkedWait wait = detected;
+      if (wait != null) {
+        wait.parentEnded();
+      }
+      spares.recall(this);
+      spares.waits.spinWhile(() -> spare != null, true);
+      if (spare != null && worker.isMarkedIdle()) {
+        worker.unmarkIdle(true);
+        spares.waits.workers.startMissingWorkers(); // For a submitter that has counted on it.
+      }
+    } finally {
+      awaitsSpare = true;
+      while (spare != null) {
+        Thread.interrupted(); // It was meant for the task.
+        LockSupport.park(this);
+      }
     }
   }
 

@@ -85,12 +85,7 @@ final class SpareThreads {
       leaveLine(wait);
       assert spare.lender == null && !spare.working;
       spare.lender = parent;
-      // Written before `ended` is read. Parent.taskEnded() does the reverse, so one sees the other.
-      parent.spare = spare;
-      if (parent.ended) {
-        release(spare, !isNew);
-        return;
-      }
+      parent.spare = spare; // If the wait has just ended, the spare finds that out and returns.
     }
     if (isNew) {
       spare.start();

@@ -146,6 +146,27 @@ class NestedWaitTest extends PoolFixture {
     assertStillWorks(pool);
   }
 
+  @Test
+  @Timeout(120) // A thousand threads start one after another.
+  void waitAtTheLimitForAPlainChildFailsAndTheChildStillRuns() throws Exception {
+    MillraceExecutor pool = open(builder().threads(1));
+    CompletableFuture<Integer> done = pool.supply(() -> 1);
+    done.join();
+    CompletableFuture<CompletableFuture<Integer>> plain = new CompletableFuture<>();
+    Callable<Throwable> chain =
+        () -> {
+          plain.complete(CompletableFuture.supplyAsync(() -> 2, pool));
+          return catchThrowable(done.thenCombine(plain.get(), Integer::sum)::get);
+        };
+    for (int i = 0; i < DEPTH_LIMIT; i++) {
+      Callable<Throwable> child = chain;
+      chain = () -> pool.submit(child).get();
+    }
+
+    assertThat(pool.submit(chain).get()).isInstanceOf(RejectedExecutionException.class);
+    assertThat(resultOf(plain.get())).isEqualTo(2);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {1, 2, 4})
   void recursiveSplittingFinishes(int threads) {

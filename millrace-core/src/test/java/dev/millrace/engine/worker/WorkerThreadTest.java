@@ -3,6 +3,7 @@ package dev.millrace.engine.worker;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
@@ -16,6 +17,24 @@ class WorkerThreadTest {
     Thread thread = new Thread(() -> {});
     worker.start(thread);
     thread.join();
+
+    assertThat(worker.diedAtStart()).isTrue();
+  }
+
+  @Test
+  void replacementThatFailsToStartLeavesTheDeadThreadToBeFoundAgain() throws Exception {
+    Thread dead = new Thread(() -> {});
+    worker.start(dead);
+    dead.join();
+    Thread unstartable =
+        new Thread() {
+          @Override
+          public synchronized void start() {
+            throw new IllegalStateException();
+          }
+        };
+
+    assertThatThrownBy(() -> worker.start(unstartable)).isInstanceOf(IllegalStateException.class);
 
     assertThat(worker.diedAtStart()).isTrue();
   }

@@ -4,8 +4,6 @@ import dev.millrace.engine.admission.Admission;
 import dev.millrace.engine.admission.OverloadHandler;
 import dev.millrace.engine.admission.Placement;
 import dev.millrace.engine.admission.PoolTaskOwner;
-import dev.millrace.engine.admission.Refusals;
-import dev.millrace.engine.admission.TaskHandoff;
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolHooks;
@@ -191,9 +189,9 @@ public final class Engine {
 
     owner =
         new PoolTaskOwner(hooks.overridesHooks(), failures, queue, removal, registry, nestedWaits);
-    Refusals refusals = new Refusals(config, state, queue, registry);
-    placement = new Placement(config, state, guard, maintenance, queue, workers, sizer, nestedWaits, refusals);
-    TaskHandoff handoff = new TaskHandoff(hooks, timings, wrappers, canceller, queue);
+    placement =
+        new Placement(
+            config, state, guard, maintenance, queue, workers, sizer, nestedWaits, registry);
     OverloadHandler overload =
         new OverloadHandler(
             config,
@@ -205,8 +203,9 @@ public final class Engine {
             completion,
             queue,
             placement,
-            handoff,
-            refusals);
+            hooks,
+            timings,
+            canceller);
     ContextPropagator propagator = Contexts.combine(options.propagators);
     admission =
         new Admission(

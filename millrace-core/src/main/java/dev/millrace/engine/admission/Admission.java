@@ -25,9 +25,7 @@ import dev.millrace.task.TaskFuture;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The way into the pool: wraps a task if it has anything to carry, and has it placed or refused.
- */
+/** Wraps a new task if it has anything to carry, and has it placed or refused. */
 public final class Admission {
   private final LiveConfig config;
   private final @Nullable ContextPropagator propagator;

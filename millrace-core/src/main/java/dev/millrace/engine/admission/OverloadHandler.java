@@ -2,24 +2,34 @@ package dev.millrace.engine.admission;
 
 import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.config.PoolHooks;
+import dev.millrace.engine.execution.TaskCanceller;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.execution.TaskRunner;
 import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.queue.TaskQueue;
 import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.engine.task.TaskGroup;
 import dev.millrace.engine.task.WrapperTracker;
+import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Overload;
 import dev.millrace.policy.Overload.Kind;
+import dev.millrace.task.TaskFuture;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +44,9 @@ public final class OverloadHandler {
   private final TaskCompletion completion;
   private final TaskQueue queue;
   private final Placement placement;
-  private final TaskHandoff handoff;
-  private final Refusals refusals;
+  private final PoolHooks hooks;
+  private final Timings timings;
+  private final TaskCanceller canceller;
 
   public OverloadHandler(
       LiveConfig config,
@@ -47,8 +58,9 @@ public final class OverloadHandler {
       TaskCompletion completion,
       TaskQueue queue,
       Placement placement,
-      TaskHandoff handoff,
-      Refusals refusals) {
+      PoolHooks hooks,
+      Timings timings,
+      TaskCanceller canceller) {
     this.config = config;
     this.state = state;
     this.guard = guard;
@@ -58,8 +70,9 @@ public final class OverloadHandler {
     this.completion = completion;
     this.queue = queue;
     this.placement = placement;
-    this.handoff = handoff;
-    this.refusals = refusals;
+    this.hooks = hooks;
+    this.timings = timings;
+    this.canceller = canceller;
   }
 
   /** Returns the task's outcome, or null if it got into the pool after all. Throws to refuse it. */
@@ -76,7 +89,7 @@ public final class OverloadHandler {
       return future.outcome(); // Its group gave up on it, or its time ran out.
     }
     if (policy == null) {
-      return handoff.toHandler(entry, handler) ? Outcome.HANDED_OFF : null;
+      return toHandler(entry, handler) ? Outcome.HANDED_OFF : null;
     }
     boolean isJdkPolicy = handler != policy;
     boolean dropsAny = isJdkPolicy && config.traits.jdkPoliciesDropAnything();
@@ -85,7 +98,7 @@ public final class OverloadHandler {
       if (isJdkPolicy && kind != Kind.REJECT && (dropsAny || isDroppable(entry))) {
         return Outcome.DROPPED;
       }
-      throw refusals.shutDown();
+      throw placement.refusal("it is shut down", "Submit tasks before shutdown.");
     }
     // Not a switch, for which javac adds a class that could fail to initialize on a full stack.
     if (kind == Kind.CALLER_RUNS) {
@@ -97,10 +110,10 @@ public final class OverloadHandler {
     } else if (kind == Kind.BLOCK) {
       return block(entry, future, policy);
     } else if (kind == Kind.FALLBACK) {
-      handoff.toFallback(entry, policy.executor().orElseThrow());
+      toFallback(entry, policy.executor().orElseThrow());
       return Outcome.HANDED_OFF;
     }
-    throw refusals.full("");
+    throw placement.refusalWhenFull("");
   }
 
   /** Ends a task in the way that was decided. */
@@ -139,7 +152,7 @@ public final class OverloadHandler {
     if (dropsAny || isDroppable(entry)) {
       return Outcome.DROPPED;
     }
-    throw refusals.full("dropping it would leave its CompletableFuture incomplete; ");
+    throw placement.refusalWhenFull("dropping it would leave its CompletableFuture incomplete; ");
   }
 
   private @Nullable Outcome displaceOldest(Runnable entry, boolean dropsAny) {
@@ -181,11 +194,53 @@ public final class OverloadHandler {
       return null;
     }
     if (Thread.currentThread().isInterrupted()) {
-      throw refusals.full("the wait for room was interrupted; ");
+      throw placement.refusalWhenFull("the wait for room was interrupted; ");
     }
     if (deadline.isOver()) {
-      throw refusals.full("there was no room within " + Text.duration(nanos) + "; ");
+      throw placement.refusalWhenFull("there was no room within " + Text.duration(nanos) + "; ");
     }
     return decide(entry);
+  }
+
+  /** Returns false if the handler has put the task back into this pool. */
+  private boolean toHandler(Runnable entry, RejectedExecutionHandler handler) {
+    QueuedTask.leftQueue(entry);
+    Runnable task = wrappers.expose(entry);
+    if (QueuedTask.futureOf(entry) instanceof SubmittedFuture<?> future) {
+      future.mayBeQueuedAs(task); // Many handlers put the task into the queue themselves.
+    }
+    timings.handedToHandler();
+    try (HandlerCall call = new HandlerCall(queue.identity(), task)) {
+      handler.rejectedExecution(task, hooks.pool());
+      return !call.hasPutBack();
+    }
+  }
+
+  private void toFallback(Runnable entry, Executor fallback) {
+    QueuedTask.leftQueue(entry);
+    // A pool, the JDK's or ours, captures the agents' context by itself.
+    boolean needsAgentContext = AgentContext.PRESENT && !(fallback instanceof ThreadPoolExecutor);
+    fallback.execute(
+        entry instanceof QueuedTask queued && (queued.context != null || needsAgentContext)
+            ? withContext(queued)
+            : QueuedTask.taskOf(entry));
+  }
+
+  /** Wraps a task in its context, keeping the type by which an executor knows how to drop it. */
+  private Runnable withContext(QueuedTask queued) {
+    if (queued.completesForeignStage()) {
+      return (Runnable & CompletableFuture.AsynchronousCompletionTask) queued::run;
+    }
+    if (!(queued.task instanceof Future)) {
+      return () -> queued.run(); // Or another of our pools would take it for one of its own.
+    }
+    return new TaskFuture<Boolean>(queued, true) {
+      @Override
+      protected void done() {
+        if (isCancelled()) {
+          canceller.cancel(queued);
+        }
+      }
+    };
   }
 }

@@ -11,13 +11,16 @@ import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerPool.StartResult;
+import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.Growth;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BooleanSupplier;
 
 /**
- * Finds an entry its place: an idle worker, a new thread or the queue.
+ * Finds an entry its place: an idle worker, a new thread or the queue. If there is none, it can
+ * wait for one, or say why.
  *
  * <p>In a pool at full size with room in its queue, that is one compare-and-set between two reads
  * of the run state. Everything else is a slow path.
@@ -31,7 +34,7 @@ public final class Placement {
   private final WorkerPool workers;
   private final Sizer sizer;
   private final NestedWaits nestedWaits;
-  private final Refusals refusals;
+  private final WorkerRegistry registry;
 
   public Placement(
       LiveConfig config,
@@ -40,7 +43,9 @@ public final class Placement {
       Maintenance maintenance,
       SubmitterQueue queue,
       WorkerPool workers,
-      Sizer sizer, NestedWaits nestedWaits, Refusals refusals) {
+      Sizer sizer,
+      NestedWaits nestedWaits,
+      WorkerRegistry registry) {
     this.config = config;
     this.state = state;
     this.guard = guard;
@@ -49,7 +54,7 @@ public final class Placement {
     this.workers = workers;
     this.sizer = sizer;
     this.nestedWaits = nestedWaits;
-    this.refusals = refusals;
+    this.registry = registry;
   }
 
   /** Returns false if the pool is full or shut down. If it throws, the task will never run. */
@@ -119,7 +124,7 @@ public final class Placement {
    * Waits until the entry is in the pool, and returns true. Returns false at shutdown, at the
    * deadline, or when {@code giveUp} holds; whoever makes it hold must wake the submitters.
    *
-   * @throws java.util.concurrent.RejectedExecutionException if nobody could ever make room
+   * @throws RejectedExecutionException if nobody could ever make room
    */
   public boolean awaitPlace(Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
     // Null unless the caller is one of the pool's own tasks, which could deadlock it.
@@ -145,7 +150,7 @@ public final class Placement {
           if (tryPlace(entry)) {
             return true;
           }
-          throw refusals.full(deadlock + "; ");
+          throw refusalWhenFull(deadlock + "; ");
         }
         // The queue tests this once we are in its line, so a change either shows or wakes us.
         BooleanSupplier changed = () -> queue.wakeCount() != wakeCount || !config.isStill(seen);
@@ -197,5 +202,35 @@ public final class Placement {
     } finally {
       guard.release();
     }
+  }
+
+  /** Explains why there is no place, after a reason that is empty or ends in a semicolon. */
+  RejectedExecutionException refusalWhenFull(String prefix) {
+    String filled = " (" + queue.size() + " of " + queue.capacity() + ")";
+    if (config.traits.isScheduler()) {
+      return refusal(
+          prefix + "its queue of pending timers is full" + filled,
+          "Cancel the timers that are no longer needed, or raise queueCapacity.");
+    }
+    int threads = state.workers();
+    int max = config.get().limit;
+    String busy =
+        threads < max
+            ? "it has " + threads + " of " + max + " threads, could not start another,"
+            : threads == 1 ? "its 1 thread is busy" : "all " + threads + " threads are busy";
+    return refusal(
+        prefix + busy + " and the queue is full" + filled,
+        "Raise queueCapacity or the thread count, or choose another whenFull policy.");
+  }
+
+  /** Returns an exception that says what happened, the pool's state, and what to do. */
+  RejectedExecutionException refusal(String reason, String advice) {
+    String figures = "";
+    if (!state.isRunning()) {
+      figures = " (" + registry.threadCount() + " threads, " + queue.size() + " queued, ";
+      figures += registry.completed() + " completed)";
+    }
+    return new RejectedExecutionException(
+        config.traits.label() + " refused a task: " + reason + figures + ". " + advice);
   }
 }

@@ -1,5 +1,5 @@
 /**
- * A task's way in: to a worker, into the queue, or to the overload policy.
+ * Accepts a new task: it goes to a worker, into the queue, or to the overload policy.
  *
  * <p>When a submission returns, its task will run or has ended; when it throws, the task will not
  * run. A pool refuses a task as full only if it was at its limit both before and after the queue

@@ -166,7 +166,8 @@ final class SpareThreads {
 
   /** Serves one detected or announced wait, and returns whether there was one that could be. */
   boolean serveDeepest(boolean detected) {
-    Wait next = deepestInLine(wait -> (wait instanceof ParkedWait) == detected && mayLend(wait.parent));
+    Wait next =
+        deepestInLine(wait -> (wait instanceof ParkedWait) == detected && mayLend(wait.parent));
     if (next != null) {
       lend(next);
     }
@@ -190,7 +191,8 @@ final class SpareThreads {
 
   /**
    * If the deepest tasks have all been waiting for a tick, they wait for a task that is not their
-   * descendant. That may be in line, so the first in line is given their depth, and with it a spare.
+   * descendant. That may be in line, so the first in line is given their depth, and with it a
+   * spare.
    */
   synchronized void promoteIfDeepestAreBlocked(long now) {
     Wait next = deepestInLine(wait -> true);

@@ -93,15 +93,15 @@ public final class RunState {
   }
 
   /**
-   * Counts one more worker, if there are fewer than the limit and the state allows it. An idle one
-   * is in transition until {@link #finishStarting}.
+   * Counts one more worker, if there are fewer than the limit and the pool has not stopped. An idle
+   * one is in transition until {@link #finishStarting}.
    */
-  public boolean tryAddWorker(IntSupplier currentLimit, int latestState, boolean idle) {
+  public boolean tryAddWorker(IntSupplier currentLimit, boolean idle) {
     while (true) {
       long seen = word();
       // Read after the count, or a worker could replace one that a lowered limit has just retired.
       int limit = currentLimit.getAsInt();
-      if (stateOf(seen) > latestState) {
+      if (stateOf(seen) >= STOP) {
         return false;
       }
       if (workersOf(seen) < Math.min(limit, COUNT_MASK)) {

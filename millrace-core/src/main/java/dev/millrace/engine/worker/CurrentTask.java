@@ -8,8 +8,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Holds the entry that a worker runs. That worker writes it, and other threads may see it late.
  *
- * <p>It is reallocated at least every 4,096 tasks, so that it stays in the young generation. Storing a new
- * task in an old object, such as the worker, costs a full fence in G1's write barrier.
+ * <p>It is reallocated at least every 4,096 tasks, so that it stays in the young generation.
+ * Storing a new task in an old object, such as the worker, costs a full fence in G1's write
+ * barrier.
  */
 final class CurrentTask {
   private static final VarHandle ENTRY =

@@ -97,16 +97,14 @@ public final class WorkerPool implements WorkerStarter {
    * does this, with everything rolled back.
    */
   public StartResult start(@Nullable Runnable firstEntry, int limit) {
-    IntSupplier allowed = () -> Math.min(limit, config.get().limit);
     boolean idle = firstEntry == null;
-    // In this order, so that a shutdown between the two attempts cannot make both fail.
-    boolean counted =
-        state.tryAddWorker(allowed, RunState.RUNNING, idle)
-            || (idle
-                && !state.isRunning()
-                && !queue.isEmpty()
-                && state.tryAddWorker(allowed, RunState.SHUTDOWN, idle));
-    if (!counted) {
+    // After shutdown, a worker is started only for tasks that are still queued.
+    IntSupplier allowed =
+        () ->
+            state.isRunning() || (idle && !queue.isEmpty())
+                ? Math.min(limit, config.get().limit)
+                : 0;
+    if (!state.tryAddWorker(allowed, idle)) {
       return StartResult.AT_LIMIT;
     }
     if (idle) {

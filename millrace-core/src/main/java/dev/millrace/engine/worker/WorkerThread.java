@@ -75,7 +75,9 @@ public final class WorkerThread {
     return thread == Thread.currentThread() && PHASE.compareAndSet(this, NEW, BUSY);
   }
 
-  /** Returns whether it ended before it entered, in code that a factory wrapped around the worker. */
+  /**
+   * Returns whether it ended before it entered, in code that a factory wrapped around the worker.
+   */
   public boolean diedAtStart() {
     // The phase is read again, or a thread that did its work and ended in between would count.
     return phase == NEW && state() == Thread.State.TERMINATED && phase == NEW;

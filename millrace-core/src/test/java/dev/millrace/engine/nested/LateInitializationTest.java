@@ -18,7 +18,8 @@ class LateInitializationTest {
     String log = ForkedJvm.run(Program.class, List.of("-Xlog:class+init")).outputOfSuccess();
 
     assertThat(log.substring(log.indexOf(MARK)).lines())
-        .filteredOn(line -> line.matches(".*Initializing 'dev/millrace/engine/(nested|admission).*"))
+        .filteredOn(
+            line -> line.matches(".*Initializing 'dev/millrace/engine/(nested|admission).*"))
         .isNotEmpty()
         .allMatch(line -> line.contains("no method"));
   }

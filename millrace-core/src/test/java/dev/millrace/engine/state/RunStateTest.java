@@ -1,6 +1,5 @@
 package dev.millrace.engine.state;
 
-import static dev.millrace.engine.state.RunState.RUNNING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,8 +11,8 @@ class RunStateTest {
   void placeThatALoweredLimitHasFreedIsNotTakenUnderTheOldOne() {
     RunState state = new RunState();
     AtomicInteger limit = new AtomicInteger(2);
-    assertThat(state.tryAddWorker(limit::get, RUNNING, false)).isTrue();
-    assertThat(state.tryAddWorker(limit::get, RUNNING, false)).isTrue();
+    assertThat(state.tryAddWorker(limit::get, false)).isTrue();
+    assertThat(state.tryAddWorker(limit::get, false)).isTrue();
     IntSupplier overtaken =
         () -> {
           int read = limit.getAndSet(1);
@@ -23,14 +22,14 @@ class RunStateTest {
           return read;
         };
 
-    assertThat(state.tryAddWorker(overtaken, RUNNING, false)).isFalse();
+    assertThat(state.tryAddWorker(overtaken, false)).isFalse();
     assertThat(state.workers()).isOne();
   }
 
   @Test
   void idleWorkerFillsThePoolOnlyOnceTheQueueKnowsOfIt() {
     RunState state = new RunState();
-    assertThat(state.tryAddWorker(() -> 1, RUNNING, true)).isTrue();
+    assertThat(state.tryAddWorker(() -> 1, true)).isTrue();
     assertThat(RunState.settledOf(state.word())).isZero();
     AtomicInteger looks = new AtomicInteger();
     IntSupplier arrivesAtTheThirdLook =
@@ -41,7 +40,7 @@ class RunStateTest {
           return 1;
         };
 
-    assertThat(state.tryAddWorker(arrivesAtTheThirdLook, RUNNING, false)).isFalse();
+    assertThat(state.tryAddWorker(arrivesAtTheThirdLook, false)).isFalse();
 
     assertThat(RunState.settledOf(state.word())).isOne();
   }

@@ -11,7 +11,8 @@ public final class Parts {
 
   public static LiveConfig config(int threads) {
     PoolConfig.Builder values =
-        new PoolConfig.Builder(new PoolTraits("part", PoolTraits.QueueKind.WORK_QUEUE, true, false));
+        new PoolConfig.Builder(
+            new PoolTraits("part", PoolTraits.QueueKind.WORK_QUEUE, true, false));
     values.core = threads;
     values.max = threads;
     return new LiveConfig(values.build());

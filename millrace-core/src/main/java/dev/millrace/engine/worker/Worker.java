@@ -230,8 +230,7 @@ public final class Worker implements Runnable {
         }
         long nanos = Deadline.FOREVER;
         if (RunState.workersOf(word) > config.permanentWorkers()) {
-          // A wake-up does not restart the keep-alive, or frequent changes would prevent a
-          // time-out.
+          // A wake-up does not restart the keep-alive, or frequent ones would prevent a time-out.
           long now = System.nanoTime();
           idleSince = (idleSince == 0 || timedOut) ? now : idleSince;
           nanos =

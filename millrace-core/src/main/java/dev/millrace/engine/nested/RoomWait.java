@@ -36,6 +36,7 @@ public final class RoomWait extends Wait {
   private final Runnable entry;
   private final Deadline deadline;
   private final BooleanSupplier giveUp;
+  private final long startedAt = System.nanoTime();
 
   /** Whether the task is one of a bulk call, which is going to wait for it in any case. */
   private final boolean inBulk;

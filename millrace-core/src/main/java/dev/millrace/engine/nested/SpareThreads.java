@@ -194,20 +194,29 @@ final class SpareThreads {
    * descendant. That may be in line, so the first in line is given their depth, and with it a
    * spare.
    */
-  synchronized void promoteIfDeepestAreBlocked(long now) {
-    Wait next = deepestInLine(wait -> true);
-    int depth = lentAt.isEmpty() ? 0 : lentAt.lastKey() + 1;
+  void promoteIfDeepestAreBlocked(long now) {
+    int depth = firstUnusedDepth();
+    // Without the monitor, or the tasks that wait for it would look blocked.
     Predicate<Worker> isDeepest = worker -> worker.isActive() && Parent.depthOf(worker) >= depth;
-    if (next != null
-        && waits.registry.any(isDeepest)
-        && !waits.registry.any(worker -> isDeepest.test(worker) && !hasWaited(worker, now))) {
-      next.parent.depth = Math.max(next.parent.depth, depth);
+    if (anyInLine()
+        && waits.registry.count(worker -> isDeepest.test(worker) && !hasWaited(worker, now)) == 0
+        && waits.registry.any(worker -> isDeepest.test(worker) && hasWaited(worker, now))) {
+      synchronized (this) {
+        Wait next = deepestInLine(wait -> true);
+        if (next != null && depth == firstUnusedDepth()) {
+          next.parent.depth = Math.max(next.parent.depth, depth);
+        }
+      }
     }
+  }
+
+  private synchronized int firstUnusedDepth() {
+    return lentAt.isEmpty() ? 0 : lentAt.lastKey() + 1;
   }
 
   private static boolean hasWaited(Worker worker, long now) {
     Wait wait = Parent.waitOf(worker);
-    return wait != null && now - wait.startedAt >= Maintenance.TICK_NANOS;
+    return wait != null && wait.nanosSinceFirstSeen(now) >= Maintenance.TICK_NANOS;
   }
 
   /** One spare thread. If it ends or fails to start while lent, the detector lends another. */

@@ -18,7 +18,6 @@ abstract class Wait implements AutoCloseable {
 
   final Parent parent;
   final NestedWaits waits;
-  final long startedAt = System.nanoTime();
   private final @Nullable PoolFuture<?> task;
   private final Predicate<QueuedTask> children;
 
@@ -30,6 +29,9 @@ abstract class Wait implements AutoCloseable {
 
   /** Whether it was denied a spare, and waits its turn. Written under the spares' monitor. */
   volatile boolean inLine;
+
+  /** Used by the detector's scans only; 0 until one has seen it. */
+  private long firstSeen;
 
   // Used by the parent's thread only.
   private @Nullable Wait enclosing;
@@ -64,6 +66,11 @@ abstract class Wait implements AutoCloseable {
   public final void close() {
     parent.announced = enclosing;
     parent.spares.leaveLine(this);
+  }
+
+  final long nanosSinceFirstSeen(long now) {
+    firstSeen = firstSeen == 0 ? now : firstSeen;
+    return now - firstSeen;
   }
 
   /** Returns whether the parent is still in this wait, and has not lent its slot. */

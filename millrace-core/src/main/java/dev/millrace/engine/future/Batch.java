@@ -112,7 +112,7 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   private boolean waitForRoom(Runnable entry, boolean mayWaitAlone) {
     feeding = true;
     try {
-      return batches.blocking.await(
+      return batches.placement.awaitPlace(
               entry, deadline, () -> decided || (!mayWaitAlone && unfinished.get() <= 1))
           || (wantsMore() && batches.placement.tryPlace(entry));
     } finally {

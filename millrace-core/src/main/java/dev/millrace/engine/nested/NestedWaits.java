@@ -17,7 +17,7 @@ import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Spinner;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -25,20 +25,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps a builder's pool from deadlocking when its workers wait for its own queued tasks.
  *
- * <p>A worker remembers the tasks that its present task gives to the pool, as the children of a
- * {@link Parent}. While it waits and they are queued, it lends its slot to one of the {@link
- * SpareThreads}, which runs them. A child thus sees none of its parent's thread-locals or locks,
- * and a pool of N has N tasks under way.
+ * <p>A wait for one of the pool's futures, or for room in its queue, is <em>announced</em> here.
+ * The {@link WaitDetector} <em>detects</em> all others from the states of the threads.
  *
- * <p>A wait on one of the pool's futures announces itself here, and so does one for room. The
- * {@link WaitDetector} sees all others from outside.
+ * <p>Invariant: if all workers are in announced waits and no other can be started, any that waits
+ * for room is lending its slot, or if it cannot, as in a constructor pool, one is being refused.
  */
 public final class NestedWaits {
-  public static final String TOO_DEEP = "waits are nested past the limit of " + Worker.MAX_LOANS;
+  static final String TOO_DEEP = "waits are nested past the limit of " + Worker.MAX_LOANS;
 
   /** How often a parent that cannot lend yet checks again. */
-  public static final long SLICE_NANOS = 10_000_000;
+  static final long SLICE_NANOS = 10_000_000;
 
+  /** In a pool that promises order, a parent overtakes a task that is blocked for this long. */
   private static final long BLOCKED_NANOS = 1_000_000_000;
 
   // The rest of the package uses these too.
@@ -50,11 +49,16 @@ public final class NestedWaits {
   final WorkerPool workers;
   final WorkerFactory factory;
   final WrapperTracker wrappers;
-  final DeadlockCheck deadlocks;
   final boolean lendsSlots;
 
   /** Whether tasks must start in order, and never run at the same time. */
   final boolean keepsOrder;
+
+  /**
+   * A worker counts itself here and then calls {@link #allBlocked}. One that blocks in another way
+   * announces that and then reads this count, so one of the two sees the other.
+   */
+  final AtomicInteger waitingForRoom = new AtomicInteger();
 
   private final TaskCompletion completion;
   private final Spinner futureSpinner = new Spinner();
@@ -72,8 +76,7 @@ public final class NestedWaits {
       WorkerPool workers,
       WorkerFactory factory,
       WrapperTracker wrappers,
-      TaskCompletion completion,
-      DeadlockCheck deadlocks) {
+      TaskCompletion completion) {
     this.config = config;
     this.state = state;
     this.threadStarter = threadStarter;
@@ -83,7 +86,6 @@ public final class NestedWaits {
     this.factory = factory;
     this.wrappers = wrappers;
     this.completion = completion;
-    this.deadlocks = deadlocks;
     this.lendsSlots = config.traits.lendsSlots();
     this.keepsOrder = config.traits.single();
   }
@@ -110,8 +112,8 @@ public final class NestedWaits {
         RoomWait.class,
         ParkedWait.class,
         ParkedWait.Effect.class,
-        SpareThreads.class);
-    Preload.beforeFirstUse(WaitDetector.class.getNestMembers());
+        SpareThreads.class,
+        WaitDetector.class);
     synchronized (this) {
       SpareThreads made = spares == null ? new SpareThreads(this) : spares;
       spares = made;
@@ -136,9 +138,7 @@ public final class NestedWaits {
     return entry;
   }
 
-  /**
-   * Announces that the calling task waits for room. Returns null if it is not one of the pool's.
-   */
+  /** Announces that the calling task waits for room. Returns null if it is not the pool's. */
   public @Nullable RoomWait beginRoomWait(
       Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
     Parent parent = currentParent();
@@ -146,7 +146,7 @@ public final class NestedWaits {
       return null;
     }
     RoomWait wait = new RoomWait(parent, entry, deadline, giveUp);
-    wait.begin();
+    wait.announce();
     return wait;
   }
 
@@ -186,10 +186,16 @@ public final class NestedWaits {
       spinWhile(isPending, false);
       return blocker.block(nanos);
     }
-    Wait wait = new Wait(parent, task, children == null ? Wait.ANY_CHILD : children, isPending);
     Deadline deadline = new Deadline(nanos);
-    wait.begin();
-    try {
+    Wait wait =
+        new Wait(parent, task, children == null ? Wait.ANY_CHILD : children) {
+          @Override
+          boolean isPending() {
+            return isPending.getAsBoolean();
+          }
+        };
+    try (wait) {
+      wait.announce();
       // At first, an idle worker is given the chance to take the task in the ordinary way.
       long slice = queue.hasIdleWorker() ? SLICE_NANOS : lend(wait);
       spinWhile(isPending, parent.spare != null);
@@ -199,39 +205,27 @@ public final class NestedWaits {
         }
         slice = lend(wait);
       }
-    } finally {
-      wait.end();
     }
     if (keepsOrder) {
-      awaitRunningTask(parent);
+      // The task in the slot ends before the parent goes on, unless it stays blocked: if the wait
+      // has ended by a time-out, that task may need a lock of the parent's.
+      parent.spares.recall(parent);
+      while (parent.spare != null
+          && !Thread.currentThread().isInterrupted()
+          && !wait.isStuckFor(BLOCKED_NANOS)) {
+        parent.awaitSpare(() -> parent.spare != null, BLOCKED_NANOS / 10);
+      }
     }
     return true;
   }
 
-  /**
-   * Lets the task in the parent's slot end before the parent goes on, unless it stays blocked. If
-   * the wait has ended by a time-out, that task may need a lock of the parent's.
-   */
-  private void awaitRunningTask(Parent parent) {
-    parent.spares.recall(parent);
-    long movedAt = System.nanoTime();
-    while (parent.spare != null
-        && !Thread.currentThread().isInterrupted()
-        && System.nanoTime() - movedAt < BLOCKED_NANOS) {
-      pause(parent, () -> parent.spare != null, BLOCKED_NANOS / 10);
-      movedAt = parent.isSpareMoving() ? System.nanoTime() : movedAt;
-    }
-  }
-
-  private void spinWhile(BooleanSupplier isPending, boolean forSpare) {
+  void spinWhile(BooleanSupplier isPending, boolean forSpare) {
     if (isPending.getAsBoolean()) {
       (forSpare ? chainSpinner : futureSpinner).spinUntil(() -> !isPending.getAsBoolean());
     }
   }
 
-  /**
-   * Lends the slot if that would help, and returns how long until the parent should check again.
-   */
+  /** Lends the slot if that would help, and returns when the parent should check again. */
   private long lend(Wait wait) {
     long nanos = Deadline.FOREVER;
     if (lendsSlots && !Thread.currentThread().isInterrupted()) {
@@ -245,57 +239,53 @@ public final class NestedWaits {
         wait.parent.spares.lend(wait);
       }
     }
-    deadlocks.check();
+    wakeRoomWaitsIfAllBlocked();
     return nanos;
   }
 
-  /** A task that is nested too deep is left to the other workers, for as long as any can come. */
+  void wakeRoomWaitsIfAllBlocked() {
+    if (waitingForRoom.get() > 0 && allBlocked()) {
+      queue.wakeSubmitters();
+    }
+  }
+
+  /** Returns whether no worker is left that could make room in the queue. */
+  boolean allBlocked() {
+    return !queue.mayAddWorker()
+        && registry.count(worker -> !worker.isSpare() && isBlocked(worker)) >= state.workers();
+  }
+
+  /** A slot that is lent is blocked if its spare is, or if it was lent for want of room. */
+  private static boolean isBlocked(Worker worker) {
+    for (Parent parent = Parent.of(worker); parent != null; ) {
+      Wait wait = parent.announced;
+      Worker spare = parent.borrower();
+      if (wait != null && (spare == null || wait instanceof RoomWait) && wait.isPending()) {
+        return true;
+      }
+      parent = spare == null ? null : Parent.of(spare);
+    }
+    return false;
+  }
+
+  /**
+   * Leaves a task that is nested too deep to the other workers, until all of them wait too. Then it
+   * fails the awaited task; or if that is not known, the wait, and the children stay queued.
+   */
   private void refuseIfAllWait(Wait wait) {
-    boolean anyCanCome = registry.any(worker -> !worker.isSpare() && !Parent.isInWait(worker));
-    Runnable entry = anyCanCome || !wait.hasWork() ? null : wait.claimOwn();
-    if (entry == null) {
+    if (registry.any(worker -> !worker.isSpare() && Parent.waitOf(worker) == null)
+        || !wait.hasWork()) {
       return;
     }
-    PoolFuture<?> future = wrappers.futureOf(entry);
-    if (future == null) {
-      completion.drop(entry, TOO_DEEP);
-      return;
-    }
-    future.failFromOutside(
+    RejectedExecutionException refusal =
         new RejectedExecutionException(
-            config.traits.label() + " refused a task: " + TOO_DEEP + "."));
-    completion.end(entry, future.outcome(), TaskCompletion.Disposal.CANCEL, TOO_DEEP);
-  }
-
-  /** For a parent's thread: waits while a condition holds, until a spare returns or for a time. */
-  void pause(Parent parent, BooleanSupplier condition, long nanos) {
-    spinWhile(condition, true);
-    parent.awaitsSpare = true;
-    if (condition.getAsBoolean()) {
-      LockSupport.parkNanos(this, nanos);
+            config.traits.label() + " refused a task: " + TOO_DEEP + ".");
+    PoolFuture<?> awaited = wait.awaited();
+    Runnable entry = wait.claimAwaited();
+    if (awaited == null || entry == null) {
+      throw refusal;
     }
-    parent.awaitsSpare = false;
-  }
-
-  /** For a parent's thread, after its task. Returns once the slot is its own again. */
-  void reclaimSlot(Parent parent) {
-    try {
-      ParkedWait detected = parent.detected;
-      if (detected != null) {
-        detected.parentEnded();
-      }
-      parent.spares.recall(parent);
-      spinWhile(() -> parent.spare != null, true);
-      if (parent.spare != null && parent.worker.isMarkedIdle()) {
-        parent.worker.unmarkIdle(true);
-        workers.startMissingWorkers(); // For a submitter that has counted on this worker.
-      }
-    } finally {
-      parent.awaitsSpare = true;
-      while (parent.spare != null) {
-        Thread.interrupted(); // It was meant for the task.
-        LockSupport.park(this);
-      }
-    }
+    awaited.failFromOutside(refusal);
+    completion.end(entry, awaited.outcome(), TaskCompletion.Disposal.CANCEL, TOO_DEEP);
   }
 }

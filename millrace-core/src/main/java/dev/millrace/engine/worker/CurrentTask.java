@@ -8,41 +8,39 @@ import org.jspecify.annotations.Nullable;
 /**
  * Holds the entry that a worker runs. That worker writes it, and other threads may see it late.
  *
- * <p>It is reallocated every 4,096 tasks, so that it stays in the young generation. Storing a new
- * task in an old object, such as the worker, costs a full fence in G1's write barrier.
+ * <p>It is reallocated at least every 4,096 tasks, so that it stays in the young generation.
+ * Storing a new task in an old object, such as the worker, costs a full fence in G1's write
+ * barrier.
  */
 final class CurrentTask {
   private static final VarHandle ENTRY =
       Fields.handle(MethodHandles.lookup(), "entry", Runnable.class);
-
-  private static final int MAX_USES = 4_096;
+  private static final VarHandle SCOPE =
+      Fields.handle(MethodHandles.lookup(), "scope", Worker.TaskScope.class);
 
   @SuppressWarnings("unused") // Through ENTRY.
   private @Nullable Runnable entry;
 
-  private int uses;
-
   /** Null until the task submits to its pool or waits for it. */
-  volatile Worker.@Nullable TaskScope scope;
+  private volatile Worker.@Nullable TaskScope scope;
 
   CurrentTask(@Nullable Runnable entry) {
     this.entry = entry;
   }
 
-  /** Stores an entry, or returns false, once, if it is time for a new holder. */
-  boolean trySet(Runnable next) {
-    if (++uses == MAX_USES) {
-      return false;
-    }
+  void setEntry(@Nullable Runnable next) {
     ENTRY.setOpaque(this, next);
-    return true;
-  }
-
-  void clear() {
-    ENTRY.setOpaque(this, null);
   }
 
   @Nullable Runnable entry() {
     return (Runnable) ENTRY.getOpaque(this);
+  }
+
+  void setScope(Worker.@Nullable TaskScope next) {
+    SCOPE.setRelease(this, next);
+  }
+
+  Worker.@Nullable TaskScope scope() {
+    return scope;
   }
 }

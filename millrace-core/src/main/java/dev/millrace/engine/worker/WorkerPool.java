@@ -32,11 +32,6 @@ public final class WorkerPool implements WorkerStarter {
     NO_THREAD
   }
 
-  /** Is told when a worker has ended and the pool is still at its limit. */
-  public interface Listener {
-    void workerRetired();
-  }
-
   // The workers use these too.
   final LiveConfig config;
   final RunState state;
@@ -49,10 +44,9 @@ public final class WorkerPool implements WorkerStarter {
   private final TerminationGuard guard;
   private final WorkerFactory factory;
   private final TaskCompletion completion;
-  private final Listener listener;
 
-  /** Made in advance: a failed allocation would leave a worker in transit for ever. */
-  private final Runnable finishArriving;
+  /** Made in advance: a failed allocation would leave a worker counted as starting for ever. */
+  private final Runnable finishStarting;
 
   /** How many workers there were at the last renewal, and so may be started in their place. */
   private volatile int renewedWorkers;
@@ -67,8 +61,7 @@ public final class WorkerPool implements WorkerStarter {
       WorkerFactory factory,
       TaskRunner runner,
       TaskCompletion completion,
-      EventDispatcher events,
-      Listener listener) {
+      EventDispatcher events) {
     this.config = config;
     this.state = state;
     this.guard = guard;
@@ -79,17 +72,16 @@ public final class WorkerPool implements WorkerStarter {
     this.runner = runner;
     this.completion = completion;
     this.events = events;
-    this.listener = listener;
-    this.finishArriving = state::finishArriving;
+    this.finishStarting = state::finishStarting;
   }
 
   /** Initializes what a worker needs, and links the call sites that it passes for each task. */
   public static void preload(Runnable anyTask) {
     Preload.initialize(Worker.class, WorkerThread.class, StartResult.class);
     CurrentTask current = new CurrentTask(null);
-    current.trySet(anyTask);
+    current.setEntry(anyTask);
     current.entry();
-    current.clear();
+    current.setScope(null);
     new WorkerStats(null).count(Outcome.SUCCEEDED);
   }
 
@@ -105,20 +97,18 @@ public final class WorkerPool implements WorkerStarter {
    * does this, with everything rolled back.
    */
   public StartResult start(@Nullable Runnable firstEntry, int limit) {
-    IntSupplier allowed = () -> Math.min(limit, config.get().limit);
     boolean idle = firstEntry == null;
-    // In this order, so that a shutdown between the two attempts cannot make both fail.
-    boolean counted =
-        state.tryAddWorker(allowed, RunState.RUNNING, idle)
-            || (idle
-                && !state.isRunning()
-                && !queue.isEmpty()
-                && state.tryAddWorker(allowed, RunState.SHUTDOWN, idle));
-    if (!counted) {
+    // After shutdown, a worker is started only for tasks that are still queued.
+    IntSupplier allowed =
+        () ->
+            state.isRunning() || (idle && !queue.isEmpty())
+                ? Math.min(limit, config.get().limit)
+                : 0;
+    if (!state.tryAddWorker(allowed, idle)) {
       return StartResult.AT_LIMIT;
     }
     if (idle) {
-      queue.markNewWorkerIdle(finishArriving);
+      queue.markNewWorkerIdle(finishStarting);
     }
     boolean started = false;
     try {
@@ -128,11 +118,7 @@ public final class WorkerPool implements WorkerStarter {
         rollBack(idle);
       }
     }
-    if (!started) {
-      return StartResult.NO_THREAD;
-    }
-    registry.threadStarted();
-    return StartResult.STARTED;
+    return started ? StartResult.STARTED : StartResult.NO_THREAD;
   }
 
   private void rollBack(boolean markedIdle) {
@@ -159,7 +145,7 @@ public final class WorkerPool implements WorkerStarter {
     tryStartWorker(config.get().requiredWorkers());
   }
 
-  /** Starts up to so many idle core workers, and returns how many were missing. */
+  /** Starts idle core workers, and returns how many it has started. */
   public int prestart(int atMost) {
     int started = 0;
     while (started < atMost && start(null, config.get().core) == StartResult.STARTED) {
@@ -174,32 +160,29 @@ public final class WorkerPool implements WorkerStarter {
   }
 
   /**
-   * Starts up to so many of the workers that queued tasks need. It never throws.
+   * Starts a worker for each queued task while the pool needs one. It never throws.
    *
-   * @param stuck how many workers the queue counts as idle although they are not
+   * @param stuck how many workers the queue counts as idle although a hook or callback blocks them
    */
   public void startMissingWorkers(int stuck, int atMost) {
     try {
       startForBacklog(stuck, atMost);
     } catch (Throwable logged) {
       maintenance.requestRetry();
-      return;
-    }
-    // Had they not counted as idle, the queue would have overflowed into new threads.
-    int left = stuck;
-    while (left > 0
-        && queue.backlog() + stuck > queue.capacity()
-        && tryStartWorker(config.get().limit)) {
-      left--;
     }
   }
 
-  /** Starts a worker for each queued task while the pool needs one. Throws what a start throws. */
+  /** As {@link #startMissingWorkers(int, int)}, but throws what a start throws. */
   public void startForBacklog(int stuck, int atMost) {
-    // The backlog is read again each time, since other threads may be starting workers too.
-    for (long left = atMost; needsWorker(); left--) {
-      left = Math.min(left, queue.backlog() + stuck);
-      if (left <= 0 || start(null, config.get().requiredWorkers()) != StartResult.STARTED) {
+    long left = atMost;
+    for (int started = 0; started < stuck || needsWorker(); started++, left--) {
+      // The backlog is read again each time, since other threads may be starting workers too.
+      long backlog = queue.backlog() + stuck;
+      left = Math.min(left, backlog);
+      // Had the stuck ones not counted as idle, the queue would have overflowed into new threads.
+      boolean overflows = started < stuck && backlog > queue.capacity();
+      int limit = overflows ? Integer.MAX_VALUE : config.get().requiredWorkers();
+      if (left <= 0 || start(null, limit) != StartResult.STARTED) {
         return;
       }
     }
@@ -216,18 +199,18 @@ public final class WorkerPool implements WorkerStarter {
     factory.logDeathAtStart();
     Runnable first = worker.entry();
     if (first != null && !state.isStopped()) {
-      worker.thread.restart(factory, worker);
-    } else if (worker.thread.abort()) {
-      if (first != null) {
-        completion.drop(first, "its thread never started");
-      }
-      exit(worker, true);
+      factory.tryStart(worker); // If that fails, the next tick finds the dead thread again.
+      return;
     }
+    if (first != null) {
+      completion.drop(first, "its thread never started");
+    }
+    exit(worker, true);
   }
 
   // Changes of the config
 
-  /** Brings the workers into line with the settings that have replaced the given ones. */
+  /** Wakes and starts workers as the settings that have replaced the given ones require. */
   public void settingsChanged(PoolConfig before) {
     registry.wakeIdle(Integer.MAX_VALUE);
     startMissingWorkers(0, config.get().eagerLimit - before.eagerLimit);
@@ -275,14 +258,14 @@ public final class WorkerPool implements WorkerStarter {
   }
 
   private boolean tryRetire(Worker worker, int keep, boolean force) {
-    if (!state.tryStartLeaving(keep)) {
+    if (!state.tryBeginRetiring(keep)) {
       return false;
     }
     boolean left = false;
     try {
       left = worker.unmarkIdle(force) && worker.unregister();
     } finally {
-      state.finishLeaving(left);
+      state.finishRetiring(left);
     }
     return left;
   }
@@ -322,10 +305,7 @@ public final class WorkerPool implements WorkerStarter {
     } else if (queue.hasDue() || !registry.any(other -> other.thread.isWaiting())) {
       startMissingWorkers(); // But not for tasks that are due later, or it would never retire.
     }
-    if (state.workers() < config.get().limit) {
-      queue.wakeSubmitters(); // One of them may start a thread in this one's place.
-    } else {
-      listener.workerRetired();
-    }
+    // One may start a thread in this one's place, or be a worker that must now make room itself.
+    queue.wakeSubmitters();
   }
 }

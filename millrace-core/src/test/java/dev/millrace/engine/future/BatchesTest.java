@@ -20,7 +20,7 @@ class BatchesTest {
 
   private Batches batchesOn(Executor executor) {
     Submissions submissions = owner.submittingTo(executor);
-    return new Batches(FakeOwner.TRAITS, new RunState(), null, null, null, submissions);
+    return new Batches(FakeOwner.TRAITS, new RunState(), null, null, submissions);
   }
 
   @Test

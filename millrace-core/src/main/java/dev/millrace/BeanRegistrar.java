@@ -5,6 +5,7 @@ import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.JdkModules;
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.LogManager;
 import javax.management.MBeanServer;
@@ -21,20 +22,20 @@ import javax.management.ObjectName;
  * daemon polls for the server, and creates it when a pool has waited for three seconds.
  *
  * <p>Invariant: while a pool has no bean, the daemon runs, unless it could not be started. The
- * class's monitor guards the flags.
+ * class's monitor guards {@link #polling}.
  */
 final class BeanRegistrar {
   private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final long MAX_WAIT_NANOS = TimeUnit.SECONDS.toNanos(3);
 
+  private static final AtomicBoolean SUBSCRIBED = new AtomicBoolean();
   private static boolean polling;
-  private static volatile boolean subscribed;
 
   private BeanRegistrar() {}
 
   /** Called once a new pool is in the registry. */
   static void poolAdded() {
-    if (subscribed) {
+    if (SUBSCRIBED.get()) {
       return;
     }
     if (serverExists()) {
@@ -45,10 +46,14 @@ final class BeanRegistrar {
   }
 
   /** Gives every pool a bean, now and from now on. */
-  private static synchronized void subscribe() {
-    if (!subscribed) {
-      PoolRegistry.observeAll(PoolBean::register);
-      subscribed = true;
+  private static void subscribe() {
+    if (SUBSCRIBED.compareAndSet(false, true)) {
+      try {
+        PoolRegistry.observeAll(PoolBean::register); // It calls JMX listeners, so under no lock.
+      } catch (VirtualMachineError noHeapOrStack) {
+        SUBSCRIBED.set(false);
+        throw noHeapOrStack;
+      }
     }
   }
 
@@ -71,7 +76,7 @@ final class BeanRegistrar {
         long waited;
         synchronized (BeanRegistrar.class) {
           waited = PoolRegistry.oldestAgeNanos();
-          if (subscribed || waited < 0) {
+          if (SUBSCRIBED.get() || waited < 0) {
             polling = false;
             return;
           }

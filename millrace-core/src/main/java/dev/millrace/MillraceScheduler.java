@@ -304,7 +304,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
         next -> {
           next.core = core;
           // A builder's maximum rises with it: callers expect a scheduler to have none.
-          next.max = next.traits.fromBuilder() ? Math.max(core, next.max) : next.max;
+          next.max = next.traits.growsForDueTimers() ? Math.max(core, next.max) : next.max;
         });
   }
 

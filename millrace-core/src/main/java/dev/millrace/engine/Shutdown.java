@@ -28,13 +28,13 @@ public final class Shutdown {
   }
 
   public boolean awaitTermination(long nanos) throws InterruptedException {
-    requestRetryAgain();
+    ensureTicksForRetry();
     return engine.state.isTerminated()
         || engine.termination.terminated.await(nanos, TimeUnit.NANOSECONDS);
   }
 
   /** The error that made a retry necessary may also have kept the housekeeper from starting. */
-  private void requestRetryAgain() {
+  private void ensureTicksForRetry() {
     if (engine.maintenance.needsRetry() && !engine.state.isTerminated()) {
       engine.maintenance.request();
     }
@@ -63,7 +63,7 @@ public final class Shutdown {
       engine.registry.wakeIdle(Integer.MAX_VALUE);
       engine.guard.leave();
       engine.guard.release();
-      requestRetryAgain();
+      ensureTicksForRetry();
     }
   }
 
@@ -126,7 +126,7 @@ public final class Shutdown {
     if (engine.registry.any(worker -> JvmExit.isCalledBy(worker.thread.get()))) {
       return false;
     }
-    if (engine.traits.fromBuilder() || !JvmExit.isDestroyingBean()) {
+    if (engine.traits.alwaysWaitsInClose() || !JvmExit.isDestroyingBean()) {
       return true;
     }
     // On the JDK's class Spring would have called shutdown(), and a task may be an endless loop.

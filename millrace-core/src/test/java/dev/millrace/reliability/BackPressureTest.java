@@ -20,10 +20,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -252,5 +255,32 @@ class BackPressureTest extends PoolFixture {
 
   private static Background<Void> blockedSubmitter(MillraceExecutor pool) {
     return Background.run(() -> pool.execute(NOTHING)).parked();
+  }
+
+  @Test
+  void blockedSubmittersKeepTheirOrderWhenThreadsAreReplaced() {
+    MillraceExecutor pool =
+        open(
+            builder()
+                .threads(1)
+                .queueCapacity(1)
+                .whenFull(Overload.block())
+                .onFailure(failures::add));
+    Gate gate = saturate(pool);
+    List<Integer> ran = new CopyOnWriteArrayList<>();
+    List<Integer> order = IntStream.range(0, 30).boxed().toList();
+    for (int number : order) {
+      Runnable task =
+          () -> {
+            ran.add(number);
+            throw new AssertionError("This costs the worker its thread");
+          };
+      Background.run(() -> pool.execute(task)).parked();
+    }
+
+    gate.open();
+
+    eventually(() -> ran.size() == order.size());
+    assertThat(ran).isEqualTo(order);
   }
 }

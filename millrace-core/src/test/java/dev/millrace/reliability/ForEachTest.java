@@ -210,4 +210,16 @@ class ForEachTest extends PoolFixture {
   private Iterator<Integer> endless() {
     return Stream.generate(drawn::getAndIncrement).iterator();
   }
+
+  @Test
+  void interruptedCallerReadsNoItem() {
+    MillraceExecutor pool = open(builder());
+    var items = List.of(1, 2, 3).iterator();
+
+    Thread.currentThread().interrupt();
+
+    assertThatThrownBy(() -> pool.<Integer>forEach(() -> items, item -> {}))
+        .isInstanceOf(InterruptedException.class);
+    assertThat(items.next()).isEqualTo(1);
+  }
 }

@@ -353,4 +353,26 @@ class StageFailureTest extends PoolFixture {
     assertThat(finished).hasSize(2_000).allSatisfy(Await::collected);
     assertThat(List.of(head, tail)).allMatch(Future::isDone); // Both were reachable throughout.
   }
+
+  @Test
+  void tasksThatJoinOneFailedFutureAreEachReadOnTheirOwn() {
+    MillraceExecutor pool = open(builder().threads(1));
+    CompletableFuture<String> shared =
+        CompletableFuture.failedFuture(new CompletionException(boom));
+
+    var read = pool.supply(shared::join);
+    var unread = pool.supply(shared::join);
+    eventually(unread::isDone);
+
+    assertThat(failureOf(read)).isSameAs(boom);
+    assertThat(loggedBy(pool)).singleElement().extracting(Throwable::getCause).isSameAs(boom);
+  }
+
+  @Test
+  void whatWhenCompleteThrowsIsSuppressedByTheEarlierFailure() {
+    var observed =
+        open(builder()).supply(failing(other)).whenComplete((result, failure) -> explode());
+
+    assertThat(failureOf(observed).getSuppressed()).containsExactly(boom);
+  }
 }

@@ -225,4 +225,26 @@ class UnannouncedWaitTest extends PoolFixture {
     service.take().get();
     service.take().get();
   }
+
+  /** The pool detects the wait after a stall of a second. It must not need one for each child. */
+  @Test
+  void childrenThatCostTheirSpareItsThreadAreAllRun() {
+    MillraceExecutor pool = open(listening().threads(1));
+    CountDownLatch ended = new CountDownLatch(200);
+
+    Future<Boolean> parent =
+        pool.submit(
+            () -> {
+              for (long left = ended.getCount(); left > 0; left--) {
+                pool.execute(
+                    () -> {
+                      ended.countDown();
+                      throw new AssertionError("broken");
+                    });
+              }
+              return ended.await(1, MINUTES);
+            });
+
+    assertThat(resultOf(parent)).isTrue();
+  }
 }

@@ -11,6 +11,7 @@ import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.Pools;
 import dev.millrace.Tuner;
+import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.testing.Background;
@@ -281,5 +282,17 @@ class TunerTest {
     file.apply(document(otherEntry + "threads=5", entry + "queue-capacity=0"));
 
     assertThat(limits).containsExactly(250, Runtime.getRuntime().availableProcessors(), 256);
+  }
+
+  @Test
+  void documentMayReplaceAHandlerThatItsPrioritiesRuleOut() {
+    file.apply(document(entry + "by-priority=true", entry + "when-full=reject"));
+
+    MillraceExecutor pool =
+        pools.manage(file.executor(name).whenFull(Overload.discardOldest()).build());
+
+    assertThat(pool.settings().asMap())
+        .containsEntry("by-priority", "true")
+        .containsEntry("when-full", "reject");
   }
 }

@@ -157,18 +157,28 @@ public final class OverloadHandler {
 
   private @Nullable Outcome displaceOldest(Runnable entry, boolean dropsAny) {
     while (state.isRunning()) {
-      Runnable oldest = queue.removeOldest(dropsAny ? null : this::isDroppable);
-      if (oldest != null) {
-        drop(oldest);
-      }
+      boolean madeRoom = dropOldest(dropsAny);
       if (placement.tryPlace(entry)) {
         return null;
       }
-      if (oldest == null && state.isRunning()) {
+      if (!madeRoom && state.isRunning()) {
         return discard(entry, dropsAny);
       }
     }
     return decide(entry);
+  }
+
+  private boolean dropOldest(boolean dropsAny) {
+    boolean[] dropped = {false};
+    guard.runHeld(
+        () -> {
+          Runnable oldest = queue.removeOldest(dropsAny ? null : this::isDroppable);
+          if (oldest != null) {
+            dropped[0] = true;
+            drop(oldest);
+          }
+        });
+    return dropped[0];
   }
 
   private void drop(Runnable entry) {

@@ -196,7 +196,8 @@ public final class Placement {
 
   boolean takeBack(Runnable entry) {
     StackGuard.checkForSection();
-    guard.hold(); // A periodic task that has run already is put back again.
+    // The queue may be empty for a moment: a periodic task that has run already is put back.
+    guard.hold();
     try {
       return queue.takeBack(entry);
     } finally {

@@ -58,8 +58,23 @@ public record PoolTraits(String name, QueueKind queueKind, boolean fromBuilder, 
     return !fromBuilder;
   }
 
-  /** Returns whether a scheduler adds a thread for a timer that is due while all are busy. */
+  /** Returns whether a scheduler adds threads, up to its maximum, for timers that are due. */
   public boolean growsForDueTimers() {
+    return fromBuilder;
+  }
+
+  /** Returns whether cancelled timers leave at once, and a shutdown cancels and logs the rest. */
+  public boolean dropsTimersEarly() {
+    return fromBuilder;
+  }
+
+  /** Returns whether a task that is put straight into {@code getQueue()} gets a thread. */
+  public boolean startsWorkerForDirectAdd() {
+    return fromBuilder;
+  }
+
+  /** Returns whether {@code close()} waits for all tasks even when Spring calls it at exit. */
+  public boolean alwaysWaitsInClose() {
     return fromBuilder;
   }
 }

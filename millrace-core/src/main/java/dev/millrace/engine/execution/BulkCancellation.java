@@ -3,23 +3,28 @@ package dev.millrace.engine.execution;
 import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.internal.support.Deadline;
+import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Cancels the futures of many tasks that have left the queue together.
  *
  * <p>Cancelling one runs its callbacks, and those may wait for another that has not had its turn.
- * So when the caller makes no progress, the rest are also posted to the callback executor, which
- * adds threads as they block. Whichever thread first takes an entry cancels it.
+ * So if there is no progress, a helper thread joins in from the other end.
+ *
+ * <p>Tasks that are handed to the user keep their futures pending, and a callback may wait for one
+ * of those too. The caller then runs no callback itself, and waits for the helpers only until they
+ * have ended or are all blocked.
  */
 final class BulkCancellation {
   private static final long STUCK_NANOS = 2 * Maintenance.TICK_NANOS;
@@ -28,44 +33,48 @@ final class BulkCancellation {
   /** If this many are blocked, another is unlikely to free them. */
   private static final int MAX_AWAITED_HELPERS = 3;
 
+  private final TerminationGuard guard;
   private final HelperExecutor callbacks;
-  private final AtomicReferenceArray<@Nullable Runnable> entries;
+  private final Deque<Runnable> left;
   private final Consumer<Runnable> cancel;
   private final CountDownLatch unfinished;
+  private final Set<Thread> helpers = ConcurrentHashMap.newKeySet();
 
-  /** The threads that are cancelling an entry now. */
-  private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
-
-  /** {@code cancel} is applied to each entry once, and must not throw. */
-  BulkCancellation(HelperExecutor callbacks, List<Runnable> entries, Consumer<Runnable> cancel) {
+  BulkCancellation(
+      TerminationGuard guard,
+      HelperExecutor callbacks,
+      List<Runnable> entries,
+      Consumer<Runnable> cancel) {
+    this.guard = guard;
     this.callbacks = callbacks;
-    this.entries = new AtomicReferenceArray<>(entries.toArray(new Runnable[0]));
+    this.left = new ConcurrentLinkedDeque<>(entries);
     this.cancel = cancel;
     this.unfinished = new CountDownLatch(entries.size());
   }
 
-  /** Cancels the entries on the calling thread, with help if that blocks. */
-  void runInCaller() {
+  /** Applies {@code cancel}, which must not throw, to each entry once. */
+  void run(boolean handsOver) {
     HelperTask check = scheduleCheck();
-    for (int i = 0; i < entries.length(); i++) {
-      cancelIfFirst(i);
+    if (handsOver) {
+      leaveToHelpers();
     }
-    check.cancel();
+    // Helpers that are blocked, perhaps on a lock of the caller's, do the rest when they can.
+    if (!handsOver || helpers.isEmpty()) {
+      drain(left::pollFirst);
+      check.cancel();
+    }
   }
 
-  /**
-   * Cancels the entries on helpers, and waits until those have finished or are all blocked. This is
-   * for a caller that hands tasks to the user: a callback may wait for one of their futures too.
-   */
-  void runOnHelpers() {
-    postRemaining();
+  /** Returns when the helpers have finished or are all blocked, or if none could be started. */
+  private void leaveToHelpers() {
+    callbacks.execute(() -> help(left::pollFirst));
     Deadline forFirstHelper = new Deadline(START_NANOS);
     boolean interrupted = false;
     for (long seen = unfinished.getCount(); seen > 0; seen = unfinished.getCount()) {
       try {
         if (!unfinished.await(STUCK_NANOS, TimeUnit.NANOSECONDS)
             && unfinished.getCount() == seen
-            && (threads.isEmpty() ? forFirstHelper.remainingNanos() <= 0 : areAllBlocked())) {
+            && (helpers.isEmpty() ? forFirstHelper.remainingNanos() <= 0 : areAllBlocked())) {
           break;
         }
       } catch (InterruptedException e) {
@@ -75,47 +84,44 @@ final class BulkCancellation {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-    if (unfinished.getCount() == entries.length() && threads.isEmpty()) {
-      runInCaller(); // No helper could be started.
-    }
   }
 
   private boolean areAllBlocked() {
-    return threads.size() >= Math.min(unfinished.getCount(), MAX_AWAITED_HELPERS)
-        && threads.stream().noneMatch(thread -> thread.getState() == Thread.State.RUNNABLE);
+    return (left.isEmpty() || helpers.size() >= MAX_AWAITED_HELPERS)
+        && helpers.stream().noneMatch(helper -> helper.getState() == Thread.State.RUNNABLE);
   }
 
   private HelperTask scheduleCheck() {
     long seen = unfinished.getCount();
-    HelperTask check = HelperTask.of(callbacks, STUCK_NANOS, () -> postUnlessMovedFrom(seen));
+    HelperTask check = HelperTask.of(callbacks, STUCK_NANOS, () -> helpUnlessMovedFrom(seen));
     check.schedule();
     return check;
   }
 
-  private void postUnlessMovedFrom(long seen) {
-    if (unfinished.getCount() == seen) {
-      postRemaining();
-    } else if (unfinished.getCount() > 0) {
-      scheduleCheck();
+  private void helpUnlessMovedFrom(long seen) {
+    if (left.isEmpty()) {
+      return;
+    }
+    boolean stuck = unfinished.getCount() == seen;
+    scheduleCheck(); // This helper may get stuck too.
+    if (stuck) {
+      help(left::pollLast);
     }
   }
 
-  private void postRemaining() {
-    IntStream.range(0, entries.length())
-        .filter(i -> entries.get(i) != null)
-        .forEach(i -> callbacks.post(() -> cancelIfFirst(i)));
+  private void help(Supplier<@Nullable Runnable> next) {
+    helpers.add(Thread.currentThread());
+    try {
+      guard.runHeld(() -> drain(next));
+    } finally {
+      helpers.remove(Thread.currentThread());
+    }
   }
 
-  private void cancelIfFirst(int index) {
-    threads.add(Thread.currentThread());
-    try {
-      Runnable entry = entries.getAndSet(index, null);
-      if (entry != null) {
-        cancel.accept(entry);
-        unfinished.countDown();
-      }
-    } finally {
-      threads.remove(Thread.currentThread());
+  private void drain(Supplier<@Nullable Runnable> next) {
+    for (Runnable entry = next.get(); entry != null; entry = next.get()) {
+      cancel.accept(entry);
+      unfinished.countDown();
     }
   }
 }

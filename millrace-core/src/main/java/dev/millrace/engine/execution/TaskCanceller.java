@@ -29,7 +29,17 @@ public final class TaskCanceller {
     if (disposal == Disposal.KEEP) {
       return;
     }
-    QueuedTask queued = wrappers.inspect(entry);
+    QueuedTask queued;
+    try {
+      queued = wrappers.inspect(entry);
+    } catch (OutOfMemoryError full) {
+      // Only a bare entry is copied. If that is one of our futures, it must still not hang.
+      if (entry instanceof SubmittedFuture<?> future
+          && (disposal != Disposal.HAND_OVER || future.isHidden())) {
+        future.cancel(false);
+      }
+      throw full;
+    }
     if (disposal == Disposal.HAND_OVER && !queued.isHidden()) {
       wrappers.withFutureIn(queued.executedTask(), TaskCanceller::cancelIfHidden);
       return;

@@ -15,7 +15,8 @@ import java.util.function.Consumer;
  *
  * <p>The steps are always the same, and in this order: release what the task held while it waited,
  * count it, deal with its futures, and let the pool terminate. So whoever sees a future cancelled
- * finds it counted, and whoever sees the pool terminated finds the futures done.
+ * finds it counted. A caller that must keep the pool from terminating between the removal of a task
+ * and its end takes a hold.
  */
 public final class TaskCompletion {
   /** What becomes of the futures of a task that no worker has run. */
@@ -98,10 +99,9 @@ public final class TaskCompletion {
     Consumer<Runnable> dispose = entry -> canceller.dispose(entry, disposal, reason);
     if (entries.size() < 2 || affected.stream().noneMatch(canceller::hasCallbacks)) {
       affected.forEach(dispose);
-    } else if (affected.size() < entries.size()) {
-      new BulkCancellation(callbacks, affected, dispose).runOnHelpers();
     } else {
-      new BulkCancellation(callbacks, affected, dispose).runInCaller();
+      new BulkCancellation(guard, callbacks, affected, dispose)
+          .run(affected.size() < entries.size());
     }
   }
 }

@@ -75,7 +75,11 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
 
   private boolean awaitPermit() throws InterruptedException {
     return batches.nestedWaits.await(
-        null, this::includes, deadline.remainingNanos(), ended::isEmpty, this::tryAcquire);
+        null,
+        this::includes,
+        deadline.remainingNanos(),
+        () -> endedPermits.availablePermits() == 0,
+        this::tryAcquire);
   }
 
   private boolean tryAcquire(long nanos) throws InterruptedException {

@@ -57,7 +57,11 @@ public final class Batches {
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long nanos) throws InterruptedException {
     Deadline deadline = new Deadline(nanos);
-    List<RunnableFuture<T>> futures = newFutures(tasks);
+    List<RunnableFuture<T>> futures =
+        new ArrayList<>(Objects.requireNonNull(tasks, "tasks").size());
+    for (Callable<T> task : tasks) {
+      futures.add(submissions.newTaskFor(task));
+    }
     Batch<T> batch = new Batch<>(this, Goal.ALL, deadline);
     try {
       for (int i = 0; i < futures.size() && batch.wantsMore(); i++) {
@@ -96,16 +100,18 @@ public final class Batches {
       Collection<? extends Callable<T>> tasks, long nanos)
       throws InterruptedException, ExecutionException, TimeoutException {
     Deadline deadline = new Deadline(nanos);
-    List<RunnableFuture<T>> futures = newFutures(tasks);
-    if (futures.isEmpty()) {
+    List<Callable<T>> all = new ArrayList<>(Objects.requireNonNull(tasks, "tasks"));
+    all.forEach(task -> Objects.requireNonNull(task, "task"));
+    if (all.isEmpty()) {
       throw new IllegalArgumentException("invokeAny needs at least one task");
     }
+    List<RunnableFuture<T>> futures = new ArrayList<>();
     List<SubmittedFuture<T>> failed = new ArrayList<>();
-    int count = futures.size();
     Batch<T> batch = new Batch<>(this, Goal.FIRST_SUCCESS, deadline);
     try {
-      for (int i = 0; i < count && (i == 0 || batch.wantsMore()); i++) {
-        RunnableFuture<T> future = futures.get(i);
+      for (int i = 0; i < all.size() && (i == 0 || batch.wantsMore()); i++) {
+        RunnableFuture<T> future = submissions.newTaskFor(all.get(i));
+        futures.add(future);
         if (future instanceof SubmittedFuture<T> ours) {
           batch.submit(ours);
         } else {
@@ -124,7 +130,7 @@ public final class Batches {
     } finally {
       cancelAll(futures);
     }
-    if (failed.size() < count || deadline.remainingNanos() <= 0) {
+    if (failed.size() < all.size() || deadline.remainingNanos() <= 0) {
       throw new TimeoutException("No task succeeded within " + Text.duration(nanos));
     }
     throw collectFailures(failed);
@@ -159,16 +165,6 @@ public final class Batches {
       throws InterruptedException, ExecutionException {
     Objects.requireNonNull(action, "action");
     new ForEach<T>(this, action).run(Objects.requireNonNull(items, "items").iterator());
-  }
-
-  private <T extends @Nullable Object> List<RunnableFuture<T>> newFutures(
-      Collection<? extends Callable<T>> tasks) {
-    List<RunnableFuture<T>> futures =
-        new ArrayList<>(Objects.requireNonNull(tasks, "tasks").size());
-    for (Callable<T> task : tasks) {
-      futures.add(submissions.newTaskFor(task));
-    }
-    return futures;
   }
 
   /** Goes newest first, or a worker that was interrupted would go on to start the later ones. */

@@ -13,26 +13,28 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a pool's futures, and passes them to its overridable {@code execute}. */
 public final class Submissions {
-  private final PoolTraits traits;
+  /** Whether the queue may be a priority queue of the user's. */
+  private final boolean mayBeSorted;
+
   private final PoolHooks hooks;
   private final WrapperTracker wrappers;
   private final TaskOwner owner;
 
   public Submissions(PoolTraits traits, PoolHooks hooks, WrapperTracker wrappers, TaskOwner owner) {
-    this.traits = traits;
+    this.mayBeSorted = traits.queueKind() == PoolTraits.QueueKind.FOREIGN;
     this.hooks = hooks;
     this.wrappers = wrappers;
     this.owner = owner;
   }
 
   public <T extends @Nullable Object> SubmittedFuture<T> newFuture(Callable<T> task) {
-    return !traits.fromBuilder() && task instanceof Comparable<?> key
+    return mayBeSorted && task instanceof Comparable<?> key
         ? new ComparableFuture<>(owner, task, key)
         : new SubmittedFuture<>(owner, task);
   }
 
   public <T extends @Nullable Object> SubmittedFuture<T> newFuture(Runnable task, T result) {
-    return !traits.fromBuilder() && task instanceof Comparable<?> key
+    return mayBeSorted && task instanceof Comparable<?> key
         ? new ComparableFuture<>(owner, task, result, key)
         : new SubmittedFuture<>(owner, task, result);
   }

@@ -37,6 +37,13 @@ public final class Preload {
     initialize(Housekeeper.class);
     JvmExit.isUnderWay(); // Initializes the JDK's list of hooks, which a first failure needs.
     TimerQueue.preload();
+    try {
+      // The JDK initializes this when the first thread with a thread-local ends, and its I/O needs
+      // it.
+      Class.forName("jdk.internal.misc.TerminatingThreadLocal");
+    } catch (ClassNotFoundException | SecurityException otherRuntime) {
+      // Then there is nothing to break.
+    }
   }
 
   /** Initializes classes that not every pool needs, on another thread if the stack is short. */

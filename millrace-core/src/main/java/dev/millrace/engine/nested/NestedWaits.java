@@ -282,8 +282,11 @@ public final class NestedWaits {
             config.traits.label() + " refused a task: " + TOO_DEEP + ".");
     PoolFuture<?> awaited = wait.awaited();
     Runnable entry = wait.claimAwaited();
-    if (awaited == null || entry == null) {
+    if (awaited == null && wait.isPending()) {
       throw refusal;
+    }
+    if (awaited == null || entry == null) {
+      return; // It has just ended, or somebody else has taken it.
     }
     awaited.failFromOutside(refusal);
     completion.end(entry, awaited.outcome(), TaskCompletion.Disposal.CANCEL, TOO_DEEP);

@@ -55,11 +55,15 @@ public final class RoomWait extends Wait {
     this.giveUp = giveUp;
     SubmittedFuture<?> submitted = QueuedTask.submittedOf(entry);
     this.inBulk = submitted != null && submitted.group != null;
-    // A queue that cannot say who waits in it gets one round in which to prove the others awake.
+    // Any other queue cannot say which workers are still blocked in it, so there the worker first
+    // waits once, which gives the others time to leave.
     this.mayRefuse = waits.queue.countsIdleWorkers();
   }
 
-  /** A thread takes a while to wake. That matters only where a wrong answer refuses a task. */
+  /**
+   * A worker that has been given room may not have woken yet. The queue is asked about that only
+   * where a wrong answer would refuse a task.
+   */
   @Override
   boolean isPending() {
     return (waits.lendsSlots && waits.queue.countsIdleWorkers())

@@ -44,7 +44,7 @@ final class SpareThreads {
   private final Deque<Spare> idle = new LinkedList<>();
 
   /** How many are lent at each depth. An array holds the count, so that updates do not allocate. */
-  private final TreeMap<Integer, int[]> lentAt = new TreeMap<>();
+  private final TreeMap<Integer, int[]> lentByDepth = new TreeMap<>();
 
   private int lent;
 
@@ -79,7 +79,7 @@ final class SpareThreads {
       spare = isNew ? new Spare() : idle.element();
       spare.depth = parent.depth;
       // The last step that may fail for want of memory.
-      lentAt.computeIfAbsent(spare.depth, unused -> new int[1])[0]++;
+      lentByDepth.computeIfAbsent(spare.depth, unused -> new int[1])[0]++;
       lent++;
       idle.poll();
       leaveLine(wait);
@@ -95,7 +95,8 @@ final class SpareThreads {
   }
 
   private boolean mayLend(Parent parent) {
-    return lent - lentAt.size() < waits.config.get().max - 1 || !lentAt.containsKey(parent.depth);
+    return lent - lentByDepth.size() < waits.config.get().max - 1
+        || !lentByDepth.containsKey(parent.depth);
   }
 
   /** Takes back the slot of a parent that no longer waits, unless its spare is WORKING. */
@@ -114,9 +115,9 @@ final class SpareThreads {
     assert Thread.holdsLock(this);
     Parent lender = spare.lender;
     if (lender != null) {
-      int[] count = lentAt.get(spare.depth);
+      int[] count = lentByDepth.get(spare.depth);
       if (count != null && --count[0] == 0) {
-        lentAt.remove(spare.depth);
+        lentByDepth.remove(spare.depth);
       }
       lent--;
       spare.lender = null;
@@ -211,7 +212,7 @@ final class SpareThreads {
   }
 
   private synchronized int firstUnusedDepth() {
-    return lentAt.isEmpty() ? 0 : lentAt.lastKey() + 1;
+    return lentByDepth.isEmpty() ? 0 : lentByDepth.lastKey() + 1;
   }
 
   private static boolean hasWaited(Worker worker, long now) {
@@ -265,6 +266,10 @@ final class SpareThreads {
             continue; // The parent has begun another wait, and counts on the spare that it has.
           }
           release(this, reuse);
+        }
+        Wait unfinished = reuse ? null : parent.currentWait();
+        if (unfinished != null && unfinished.hasWork()) {
+          lend(unfinished); // This thread is being replaced, so another takes over.
         }
         slotReturned(parent);
         serveAnnounced();

@@ -39,7 +39,7 @@ final class WaitDetector {
   /** How long the scans need to see that a chain which has just got a spare needs another. */
   private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-  private final NestedWaits pool;
+  private final NestedWaits waits;
   private final SpareThreads spares;
   private final SingleFlight scans;
   private volatile long pauseNanos = MAX_PAUSE_NANOS;
@@ -53,7 +53,7 @@ final class WaitDetector {
   private boolean hadParent;
 
   // Written by the scans; the trust also ends at a tick.
-  private final List<ParkedWait> waits = new ArrayList<>();
+  private final List<ParkedWait> detected = new ArrayList<>();
   private long lentAt = System.nanoTime();
   private long servedAt = System.nanoTime();
   private volatile boolean anyWaits;
@@ -62,16 +62,16 @@ final class WaitDetector {
   /** Parents with fewer {@link Parent#loans} than this lend without a stall. */
   private volatile int trustedLoans;
 
-  WaitDetector(NestedWaits pool, SpareThreads spares) {
-    this.pool = pool;
-    this.scans = new SingleFlight(pool.threadStarter);
+  WaitDetector(NestedWaits waits, SpareThreads spares) {
+    this.waits = waits;
+    this.scans = new SingleFlight(waits.threadStarter);
     this.spares = spares;
   }
 
   /** One tick of the housekeeper, which must not block or run the user's code. */
   void tick(boolean progressed, long now) {
-    boolean anyParent = pool.registry.any(worker -> Parent.of(worker) != null);
-    boolean runnable = anyParent && pool.registry.any(WaitDetector::isRunnable);
+    boolean anyParent = waits.registry.any(worker -> Parent.of(worker) != null);
+    boolean runnable = anyParent && waits.registry.any(WaitDetector::isRunnable);
     // One sample is no proof of work: a thread that polls is runnable now and then.
     if (progressed || !anyParent || !hadParent || (runnable && wasRunnable)) {
       movedAt = now;
@@ -84,7 +84,7 @@ final class WaitDetector {
     stallNanos = runnable ? 0 : now - movedAt;
     if (spares.anyInLine()
         || anyWaits
-        || (anyParent && !pool.queue.isEmpty() && pool.registry.any(this::mayLend))) {
+        || (anyParent && !waits.queue.isEmpty() && waits.registry.any(this::mayLend))) {
       scheduleScan(0);
     }
   }
@@ -104,7 +104,7 @@ final class WaitDetector {
   }
 
   private boolean isTrusted(Parent parent) {
-    return (parent.loans == 0 && pool.config.get().autoSize) || parent.loans < trustedLoans;
+    return (parent.loans == 0 && waits.config.get().autoSize) || parent.loans < trustedLoans;
   }
 
   /** Notes that a spare has returned a parent's slot. */
@@ -123,7 +123,7 @@ final class WaitDetector {
 
   private void scheduleNextScan() {
     long pause = pauseNanos;
-    if (pause < MAX_PAUSE_NANOS && !pool.state.isStopped()) {
+    if (pause < MAX_PAUSE_NANOS && !waits.state.isStopped()) {
       pauseNanos = 2 * pause;
       scheduleScan(pause);
     }
@@ -131,13 +131,13 @@ final class WaitDetector {
 
   private void scan() {
     long now = System.nanoTime();
-    waits.removeIf(wait -> isSettled(wait, now));
+    detected.removeIf(wait -> isSettled(wait, now));
     long stall = stallNanos;
-    boolean deadlocked = stall >= STALL_NANOS && !pool.registry.any(WaitDetector::mayMoveOn);
+    boolean deadlocked = stall >= STALL_NANOS && !waits.registry.any(WaitDetector::mayMoveOn);
     List<Wait> lending = new ArrayList<>();
-    if (pool.queue.hasDue()) {
+    if (waits.queue.hasDue()) {
       // All are chosen first, or a spare that starts now would be taken for part of the stall.
-      pool.registry.forEach(
+      waits.registry.forEach(
           worker -> {
             Parent parent = Parent.of(worker);
             Wait wait = parent != null && mayLend(worker) ? waitOf(parent, stall) : null;
@@ -149,7 +149,7 @@ final class WaitDetector {
             }
           });
     }
-    anyWaits = !waits.isEmpty();
+    anyWaits = !detected.isEmpty();
     if (stall >= STALL_NANOS && !lending.isEmpty()) {
       movedAt = now;
       stallNanos = 0;
@@ -185,7 +185,7 @@ final class WaitDetector {
   private @Nullable Wait detect(Parent parent, long stall) {
     boolean wasParked = parent.wasParked;
     parent.wasParked = ParkedWait.isParked(parent.thread);
-    boolean keepsOrder = pool.keepsOrder;
+    boolean keepsOrder = waits.keepsOrder;
     boolean waitsLong =
         stall >= (keepsOrder ? ORDERED_STALL_NANOS : STALL_NANOS)
             || (wasParked && isTrusted(parent));
@@ -196,7 +196,7 @@ final class WaitDetector {
     if (!wait.isPending() || !wait.hasWork()) {
       return null;
     }
-    waits.add(wait);
+    detected.add(wait);
     parent.detected = wait;
     pauseNanos = MIN_PAUSE_NANOS;
     return wait;

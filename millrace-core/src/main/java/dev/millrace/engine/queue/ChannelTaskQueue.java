@@ -140,7 +140,8 @@ public final class ChannelTaskQueue implements TaskQueue {
   public boolean remove(Runnable entry, Locator place) {
     Object container = place.container();
     if (container == place) {
-      return takeBack(QueuedTask.taskOf(entry)); // A handler may have queued it.
+      return takeBack(
+          QueuedTask.taskOf(entry)); // See SubmittedFuture.mayBeQueuedAs: its place is unknown.
     }
     return container != null && channel.remove(entry, container, place.slot());
   }

@@ -21,7 +21,7 @@ public final class DirectAccess implements QueueObserver {
 
   @Override
   public void added() {
-    if (traits.fromBuilder()) {
+    if (traits.startsWorkerForDirectAdd()) {
       workers.startMissingWorkers();
     }
   }

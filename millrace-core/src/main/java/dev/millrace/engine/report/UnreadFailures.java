@@ -87,18 +87,38 @@ public final class UnreadFailures {
   }
 
   /**
-   * Records the failure of a stage, unless that very {@code key} is unread already.
+   * Records the failure of a stage, and returns the key with which the stage is to fail. That is a
+   * copy if another unread failure has the given one, as when two tasks join one failed future.
    *
    * @param tellsListener whether the failure listener, if there is one, has yet to hear of it
    */
-  public void add(Object task, Throwable cause, CompletionException key, boolean tellsListener) {
+  public CompletionException add(
+      Object task, Throwable cause, CompletionException wrapper, boolean tellsListener) {
+    CompletionException key;
     synchronized (UnreadFailures.class) {
-      Entry earlier = OF_STAGES.get(key);
-      if (earlier == null || earlier.owner == null) {
-        OF_STAGES.put(key, count(task, cause, tellsListener));
+      Entry earlier = OF_STAGES.get(wrapper);
+      boolean taken = earlier != null && earlier.owner != null;
+      key = taken ? copyOf(wrapper) : wrapper;
+      Entry entry = count(task, cause, tellsListener);
+      if (!taken || key != wrapper) { // With no key of its own, it is reported in any case.
+        OF_STAGES.put(key, entry);
       }
     }
     log.flushLater();
+    return key;
+  }
+
+  /** Returns an equivalent exception, or the same one if it is of a user's subclass. */
+  public static CompletionException copyOf(CompletionException wrapper) {
+    if (wrapper.getClass() != CompletionException.class) {
+      return wrapper;
+    }
+    CompletionException copy = new CompletionException(wrapper.getMessage(), wrapper.getCause());
+    copy.setStackTrace(wrapper.getStackTrace());
+    for (Throwable suppressed : wrapper.getSuppressed()) {
+      copy.addSuppressed(suppressed);
+    }
+    return copy;
   }
 
   /** Notes that a stage has shown this exception to somebody. */

@@ -38,7 +38,7 @@ final class CarrierTask extends WrappableTask<@Nullable Object> {
 
   @Override
   protected void reportFailure(Object task, Throwable failure) {
-    // done() has passed it on, and the carried future has reported it.
+    // onDone() has passed it on, and the carried future has reported it.
   }
 
   @Override

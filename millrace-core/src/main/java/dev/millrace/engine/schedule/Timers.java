@@ -87,8 +87,8 @@ public final class Timers {
     this.workers = workers;
     this.admission = admission;
     this.carriesContext = !options.propagators.isEmpty();
-    this.removeOnCancel = traits.fromBuilder() && !owner.hooksSeeAll();
-    this.delayedOutliveShutdown = !traits.fromBuilder();
+    this.removeOnCancel = traits.dropsTimersEarly() && !owner.hooksSeeAll();
+    this.delayedOutliveShutdown = !traits.dropsTimersEarly();
     Preload.beforeFirstUse(ScheduledTask.class, PeriodicTask.class);
   }
 
@@ -229,7 +229,7 @@ public final class Timers {
     long horizon = TimerQueue.after(now(), JvmExit.GRACE_NANOS);
     List<ScheduledTask<?>> distant = queue.pending(timer -> timer.deadline() > horizon);
     cancel(distant);
-    if (!distant.isEmpty() && !traits.fromBuilder()) { // A builder's has just logged it.
+    if (!distant.isEmpty() && !traits.dropsTimersEarly()) { // A builder's has just logged it.
       log.warn(
           Topic.SHUTDOWN,
           "cancelled " + distant.size() + " timers that were pending as the JVM exited.");
@@ -256,7 +256,7 @@ public final class Timers {
   /** For a periodic task that was running at shutdown, its next run is what counts as cancelled. */
   private void cancelUnqueued(List<Runnable> entries) {
     completion.endAll(entries, Outcome.CANCELLED, Disposal.CANCEL, "the pool is shut down");
-    if (!entries.isEmpty() && traits.fromBuilder()) {
+    if (!entries.isEmpty() && traits.dropsTimersEarly()) {
       log.warn(
           Topic.SHUTDOWN, "cancelled " + entries.size() + " timers that were pending at shutdown.");
     }

@@ -1,5 +1,6 @@
 package dev.millrace.engine.stage;
 
+import dev.millrace.engine.report.UnreadFailures;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.support.Text;
 import java.lang.invoke.VarHandle;
@@ -205,14 +206,18 @@ final class StageStep {
       BiConsumer<A, ? super Throwable> observer) {
     PoolStage<?> from = sourceOfHandler();
     return (value, failure) -> {
+      Throwable shown = from.read(failure);
       try {
-        observer.accept(value, from.read(failure));
+        observer.accept(value, shown);
       } catch (Throwable thrown) {
         CompletionException wrapper = failed(thrown, failure);
-        if (failure == null) {
+        if (shown == null) {
           throw wrapper;
         }
-        throw thrown; // The derived stage keeps the earlier failure, and the JDK suppresses this.
+        // The derived stage keeps the earlier failure. The JDK would add this one to the key.
+        if (thrown != shown) {
+          shown.addSuppressed(thrown);
+        }
       }
     };
   }
@@ -255,10 +260,11 @@ final class StageStep {
           if (causeOf(failure) instanceof CancellationException) {
             throw PoolStage.wrap(failure);
           }
-          // A plain wrapper is replaced, since it may be the key of an earlier stage of ours.
-          boolean plain = failure.getClass() == CompletionException.class;
+          // A copy, since a wrapper may be the key of an earlier stage of ours.
           throw failed(
-              plain ? new CompletionException(failure.getMessage(), failure.getCause()) : failure,
+              failure instanceof CompletionException wrapper
+                  ? UnreadFailures.copyOf(wrapper)
+                  : failure,
               received);
         });
   }
@@ -271,7 +277,7 @@ final class StageStep {
     CompletionException wrapper = PoolStage.wrap(failure);
     boolean repeats = received != null && causeOf(received) == causeOf(failure);
     if (!repeats && (derived == null || !derived.failureWillLeaveChain())) {
-      stages.owner.failures().unread.add(callback, causeOf(failure), wrapper, true);
+      return stages.owner.failures().unread.add(callback, causeOf(failure), wrapper, true);
     }
     return wrapper;
   }

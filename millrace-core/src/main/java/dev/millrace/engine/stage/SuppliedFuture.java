@@ -14,16 +14,17 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** The task behind {@code supply}. However it ends, it completes the caller's stage. */
+/**
+ * The task behind {@code supply}. However it ends, it completes the caller's stage. It is
+ * comparable, since it may have to wait in a user's priority queue.
+ */
 final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<V> {
   final Root<V> stage;
 
   /** The limit on waiting and running together, if there is one. */
   private final @Nullable HelperTask timeLimit;
 
-  /** Whether its failure has been recorded. Guarded by the monitor of {@code stage.task}. */
-  private boolean recorded;
-
+  /** Tells its own time-out whether it struck in the queue. */
   private volatile boolean started;
 
   /** The failure, if it is the caller's own time-out and not one of the pool's. */
@@ -32,15 +33,17 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   /** The caller's stage. Completing it from outside cancels the task. */
   static final class Root<V extends @Nullable Object> extends DerivingStage<V> {
     /**
-     * What this stage holds if its task fails, so that later stages inherit it. Its own readers get
-     * {@link #shown} instead. Both are set before the stage is completed.
+     * The key of its task's failure in {@link UnreadFailures}. This stage holds it, so that later
+     * stages inherit it, but its own readers get {@link #shown}. Both are set under the monitor of
+     * {@link #task}, before the stage is completed.
      */
     private @Nullable CompletionException key;
 
     private @Nullable Throwable shown;
 
     private Root(Stages stages, SuppliedFuture<V> task) {
-      super(stages, new AtomicReference<>(task));
+      super(stages, new AtomicReference<>());
+      this.task.setPlain(task); // It is published with the task, and needs no fence of its own.
     }
 
     @Override
@@ -57,6 +60,10 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     @Override
     public boolean completeExceptionally(Throwable failure) {
       return cancelTaskIf(super.completeExceptionally(failure));
+    }
+
+    private void completeWithResult(V result) {
+      super.complete(result);
     }
 
     private boolean cancelTaskIf(boolean completed) {
@@ -127,7 +134,9 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
 
   @Override
   public void run() {
-    started = true;
+    if (timeLimit != null) {
+      started = true;
+    }
     super.run();
   }
 
@@ -171,11 +180,11 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     if (isCancelled()) {
       stage.completeExceptionally(new CancellationException("The task was cancelled"));
     } else if (failure == null) {
-      stage.complete(result());
+      stage.completeWithResult(result());
     } else {
       fail(task, failure);
     }
-    stage.task.set(null);
+    stage.task.lazySet(null);
   }
 
   private void fail(Object task, Throwable failure) {
@@ -196,14 +205,17 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   private void recordOnce(Object task, Throwable failure, Throwable shown) {
     CompletionException wrapped = PoolStage.wrap(shown); // Not under the lock: it calls toString().
     synchronized (stage.task) {
-      CompletionException key = stage.key == null ? wrapped : stage.key;
-      stage.shown = shown;
-      stage.key = key;
-      if (!recorded && !stage.failureWillLeaveChain()) {
-        owner().failures().unread.add(task, failure, key, false);
-        keepUntilRead(() -> UnreadFailures.markRead(key));
+      if (stage.key != null) {
+        return;
       }
-      recorded = true;
+      stage.shown = shown;
+      if (stage.failureWillLeaveChain()) {
+        stage.key = wrapped;
+        return;
+      }
+      CompletionException key = owner().failures().unread.add(task, failure, wrapped, false);
+      stage.key = key;
+      keepUntilRead(() -> UnreadFailures.markRead(key));
     }
   }
 

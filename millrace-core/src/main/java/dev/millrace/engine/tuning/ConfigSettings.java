@@ -55,6 +55,9 @@ public final class ConfigSettings {
         next -> {
           next.daemon = tuned.daemon;
           next.byPriority = tuned.byPriority;
+          if (tuned.byPriority && !config.byPriority) {
+            next.handler = tuned.handler; // The code's may not go with priorities.
+          }
         });
   }
 

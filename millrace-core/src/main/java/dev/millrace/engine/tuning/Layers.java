@@ -47,7 +47,7 @@ record Layers(
     Layers kept = withoutOverrides(differing(given, inForce.only(given.keys())));
     List<Setting<?>> overridden = new ArrayList<>(kept.given().keys());
     if (ConfigSettings.hasBothSizes(kept.given())) {
-      overridden.add(Setting.AUTO_SIZE); // They may be what has turned it off.
+      overridden.add(Setting.AUTO_SIZE); // Two given sizes switch it off, not the code.
     }
     return new Layers(inForce.with(code.only(overridden)), kept.overrides, lastGiven);
   }

@@ -75,7 +75,7 @@ public final class Tuning {
     this.workers = workers;
     this.sizer = sizer;
     this.builtBy = options.source;
-    this.codeHandler = config.get().handler;
+    this.codeHandler = options.config.handler;
     if (builtBy != null) {
       // That source has already put in the settings that cannot change live.
       PoolSettings code = ConfigSettings.read(options.config);

@@ -30,7 +30,7 @@ public final class Worker implements Runnable {
   /** How many tasks it runs on the fast path before it passes through the general one. */
   private static final int BATCH = 256;
 
-  private static final int BATCHES_PER_HOLDER = 16;
+  private static final int BATCHES_PER_REALLOCATION = 16;
 
   /** In place of a generation: a task has thrown, and may have left thread-locals half set. */
   private static final int FAILED = -1;
@@ -138,7 +138,7 @@ public final class Worker implements Runnable {
       }
       for (int batches = 1; spare == null ? take() : hold(spare.take()) != null; batches++) {
         runBatch();
-        if (batches % BATCHES_PER_HOLDER == 0) {
+        if (batches % BATCHES_PER_REALLOCATION == 0) {
           current = new CurrentTask(null);
         }
       }
@@ -156,8 +156,10 @@ public final class Worker implements Runnable {
   private void runBatch() {
     // The only variable for entries: any other would keep one alive through the next task.
     Runnable next = entry();
+    // A spare runs one task at a time.
     for (int left = isSpare() ? -1 : BATCH; next != null; left--) {
-      // One branch for both reasons to stop. The JIT compiler has then seen it taken, and keeps
+      // Either number is negative if it is time to stop, so one branch tests both. The JIT compiler
+      // has then seen it taken, and keeps
       // this code when a lower limit first makes a worker surplus.
       next = (run(next) | left) < 0 ? null : takeNow();
     }

@@ -305,7 +305,15 @@ public final class WorkerPool implements WorkerStarter {
     } else if (queue.hasDue() || !registry.any(other -> other.thread.isWaiting())) {
       startMissingWorkers(); // But not for tasks that are due later, or it would never retire.
     }
-    // One may start a thread in this one's place, or be a worker that must now make room itself.
-    queue.wakeSubmitters();
+    // A blocked submitter may now be able to start a thread, or if it is a worker, be the last one
+    // who can make room. Otherwise they are not woken, since they would lose their order.
+    if (state.workers() < config.get().limit || registry.any(this::waitsForRoom)) {
+      queue.wakeSubmitters();
+    }
+  }
+
+  private boolean waitsForRoom(Worker worker) {
+    Thread thread = worker.thread.get();
+    return worker.scope() != null && thread != null && queue.isWaitingForRoom(thread);
   }
 }

@@ -18,7 +18,8 @@ class BulkCancellationTest {
   private final List<String> cancelled = new CopyOnWriteArrayList<>();
 
   private BulkCancellation of(Runnable... callbacks) {
-    return new BulkCancellation(parts.helpers.callbacks, List.of(callbacks), Runnable::run);
+    return new BulkCancellation(
+        parts.guard, parts.helpers.callbacks, List.of(callbacks), Runnable::run);
   }
 
   private void waitForLatch() {
@@ -34,7 +35,7 @@ class BulkCancellationTest {
           latch.countDown();
         };
 
-    of(this::waitForLatch, releasing).runInCaller();
+    of(this::waitForLatch, releasing).run(false);
 
     eventually(() -> !parts.guard.isHeld());
     assertThat(cancelled).containsExactly("releasing", "blocked");
@@ -42,7 +43,7 @@ class BulkCancellationTest {
 
   @Test
   void callerThatHandsOverWaitsForAllButTheBlockedCallbacks() {
-    of(this::waitForLatch, () -> cancelled.add("free")).runOnHelpers();
+    of(this::waitForLatch, () -> cancelled.add("free")).run(true);
 
     assertThat(cancelled).containsExactly("free");
     assertThat(parts.guard.isHeld()).isTrue();

@@ -1,12 +1,12 @@
 package dev.millrace.queue;
 
-import static dev.millrace.internal.queue.Views.throwIfInterrupted;
+import static dev.millrace.internal.queue.QueueViews.throwIfInterrupted;
 
 import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.queue.Position;
 import dev.millrace.internal.queue.QueueObserver;
-import dev.millrace.internal.queue.Views;
+import dev.millrace.internal.queue.QueueViews;
 import dev.millrace.internal.queue.WorkQueueAccess;
 import dev.millrace.internal.queue.Wrapper;
 import dev.millrace.internal.support.Deadline;
@@ -177,7 +177,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     // Each removal may admit a waiting producer, so stop at what is there now.
     int available = size() + (capacity() == 0 ? channel.waitingProducers() : 0);
     Iterator<Position> queued = channel.positions();
-    return Views.drain(
+    return QueueViews.drain(
         this, target, Math.min(maxElements, available), sink -> moveNext(queued, sink));
   }
 
@@ -257,7 +257,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public Iterator<E> iterator() {
-    return Views.iterator(
+    return QueueViews.iterator(
         channel.positions(), position -> unwrap(position.element()), this::discard);
   }
 

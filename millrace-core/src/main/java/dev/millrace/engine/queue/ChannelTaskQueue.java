@@ -91,7 +91,7 @@ public final class ChannelTaskQueue implements TaskQueue {
   @Override
   public void wakeSubmitters() {
     wakeCount.incrementAndGet();
-    channel.dismissProducers();
+    channel.abortWaitingProducers();
   }
 
   @Override

@@ -78,7 +78,7 @@ public final class TimerGrowth {
   void workersChanged() {
     if (state.workers() == 0) {
       cancelCheck();
-    } else if (!timers.isAttended()) {
+    } else if (!timers.hasWaitingConsumer()) {
       timersUnattended();
     }
   }
@@ -128,7 +128,7 @@ public final class TimerGrowth {
   }
 
   private void growIfDue() {
-    if (timers.isAttended()) {
+    if (timers.hasWaitingConsumer()) {
       return; // That worker calls timersUnattended() when it leaves.
     }
     if (timers.earliest() <= timers.now()

@@ -1,12 +1,12 @@
 package dev.millrace.engine.schedule;
 
-import static dev.millrace.internal.queue.Views.throwIfInterrupted;
+import static dev.millrace.internal.queue.QueueViews.throwIfInterrupted;
 
 import dev.millrace.engine.queue.TaskRemoval;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.queue.QueueObserver;
-import dev.millrace.internal.queue.Views;
+import dev.millrace.internal.queue.QueueViews;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
@@ -123,7 +123,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
 
   @Override
   public int drainTo(Collection<? super Runnable> target, int maxElements) {
-    return Views.drain(this, target, Math.min(maxElements, size()), this::moveFirst);
+    return QueueViews.drain(this, target, Math.min(maxElements, size()), this::moveFirst);
   }
 
   /**
@@ -207,7 +207,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
   /** Returns an iterator over a snapshot, in deadline order. */
   @Override
   public Iterator<Runnable> iterator() {
-    return Views.iterator(
+    return QueueViews.iterator(
         queue.inOrder(any -> true).iterator(),
         ScheduledTask::visibleTask,
         timer -> discard(List.of(timer)));

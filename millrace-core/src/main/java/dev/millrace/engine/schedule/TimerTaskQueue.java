@@ -161,7 +161,7 @@ public final class TimerTaskQueue implements TaskQueue {
 
   @Override
   public boolean hasIdleWorker() {
-    return timers.isAttended();
+    return timers.hasWaitingConsumer();
   }
 
   @Override

@@ -179,7 +179,7 @@ public final class Timers {
       cancelUnqueued(List.of(timer.entry()));
       return;
     }
-    queue.timers.addAgain(timer);
+    queue.timers.requeue(timer);
     // Paired with the outcome's swap in cancel() and with the change of state in shutdown(): either
     // they find the timer in the queue, or we see them here.
     VarHandle.fullFence();

@@ -107,7 +107,7 @@ final class Advisor {
         (grows ? "Growing to " : to < decision.from() ? "Shrinking to " : "Holding at ") + to;
     return switch (decision.cause()) {
       case BACKLOG -> new Verdict(to, Reason.MORE_MAY_PAY, move + ": " + asksForMore());
-      case CALM -> new Verdict(to, Reason.DEMAND, move + ": " + keepsUp());
+      case NO_BACKLOG -> new Verdict(to, Reason.DEMAND, move + ": " + keepsUp());
       case CPUS -> new Verdict(to, Reason.CPU_LIMIT, move + ": work waits, but " + cpuLimit());
       case MAXIMUM -> atMaximum(to, move + ": work waits, and ");
       case OVERLOAD ->
@@ -118,7 +118,7 @@ final class Advisor {
                   + ": work waits, but tasks were quick with "
                   + threads(to)
                   + " and slow with more, so something that they share is overloaded.");
-      case REST -> new Verdict(to, Reason.DEMAND, "Back to " + to + ": the pool is idle.");
+      case IDLE -> new Verdict(to, Reason.DEMAND, "Back to " + to + ": the pool is idle.");
       case SEARCH -> explainSearch(decision, max, move + ": ");
     };
   }

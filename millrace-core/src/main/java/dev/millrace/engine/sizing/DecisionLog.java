@@ -40,8 +40,8 @@ final class DecisionLog {
       boolean stalled = recent.completed() == 0 && recent.seconds() >= STALL_SECONDS;
       boolean fits =
           switch (decision.cause()) {
-            case REST -> seen.wasIdle();
-            case CALM -> !backlogged && recent.isBacklogged();
+            case IDLE -> seen.wasIdle();
+            case NO_BACKLOG -> !backlogged && recent.isBacklogged();
             case BACKLOG -> backlogged;
             case MAXIMUM -> backlogged && !stalled;
             case CPUS, OVERLOAD, SEARCH -> backlogged || recent.isBacklogged();

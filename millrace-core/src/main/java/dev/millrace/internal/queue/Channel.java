@@ -151,8 +151,8 @@ public final class Channel {
 
   /**
    * Waits for room and adds the element. Returns false at a time-out, at an interrupt (which stays
-   * set), after {@link #dismissProducers}, or if {@code giveUp} holds once the caller is registered
-   * as waiting.
+   * set), after {@link #abortWaitingProducers}, or if {@code giveUp} holds once the caller is
+   * registered as waiting.
    */
   public boolean offerWaiting(
       Object element, @Nullable Locator locator, long nanos, BooleanSupplier giveUp) {
@@ -176,7 +176,7 @@ public final class Channel {
   }
 
   /** Ends every {@link #offerWaiting} that is in progress. */
-  public void dismissProducers() {
+  public void abortWaitingProducers() {
     if (blocked.count() > 0) {
       StackGuard.checkForSection();
       blocked.abortAll();

@@ -51,7 +51,7 @@ public final class Controller {
   private double idleSeconds;
   private double mayShrinkAt = Double.NEGATIVE_INFINITY;
   private double pauseSeconds = SHORTEST_PAUSE_SECONDS;
-  private Cause lastCause = Cause.REST;
+  private Cause lastCause = Cause.IDLE;
 
   /** The shortest task time that a throttle has seen under this backlog. */
   private double bestTaskSeconds = Double.POSITIVE_INFINITY;
@@ -92,7 +92,7 @@ public final class Controller {
       limit = newBounds.clamp(isAtRest() ? newBounds.start() : Math.max(limit, newBounds.start()));
       bounds = newBounds;
       throttle = null;
-      lastCause = Cause.REST;
+      lastCause = Cause.IDLE;
     }
     demand.update(sample);
     peak.update(
@@ -172,7 +172,9 @@ public final class Controller {
   private @Nullable Decision shrinkToDemand(Sample sample) {
     bestTaskSeconds = Double.POSITIVE_INFINITY;
     if (limit < bounds.start()) {
-      return phase.seconds() < CALM_SECONDS ? null : setLimit(bounds.start(), Cause.CALM, evidence);
+      return phase.seconds() < CALM_SECONDS
+          ? null
+          : setLimit(bounds.start(), Cause.NO_BACKLOG, evidence);
     }
     double wanted = Math.max(demand.meanWithHeadroom(), Math.ceil(peak.at(sample.time())));
     int needed = bounds.clamp(Math.max(wanted, bounds.start()));
@@ -181,7 +183,7 @@ public final class Controller {
     }
     // A token bucket: a few reductions at once, but one a second on average, or the limit flaps.
     mayShrinkAt = Math.max(mayShrinkAt + CALM_SECONDS, sample.time() - 2 * CALM_SECONDS);
-    return setLimit(needed, Cause.CALM, evidence);
+    return setLimit(needed, Cause.NO_BACKLOG, evidence);
   }
 
   private @Nullable Decision reset() {
@@ -189,7 +191,7 @@ public final class Controller {
     throttle = null;
     demand = new Demand();
     idleSeconds = 0;
-    return setLimit(bounds.start(), Cause.REST, Window.EMPTY);
+    return setLimit(bounds.start(), Cause.IDLE, Window.EMPTY);
   }
 
   private double pauseAfter(Sample sample, boolean rose) {

@@ -18,7 +18,7 @@ public record Decision(int from, int to, Cause cause, Window evidence, @Nullable
     BACKLOG,
 
     /** No task waits, so the limit follows the demand. */
-    CALM,
+    NO_BACKLOG,
 
     /** Tasks wait because the workers use the CPUs. */
     CPUS,
@@ -33,7 +33,7 @@ public record Decision(int from, int to, Cause cause, Window evidence, @Nullable
     SEARCH,
 
     /** The pool has been idle for long enough to forget its limit. */
-    REST
+    IDLE
   }
 
   /** An experiment's result: two limits, and what was measured under each. */

@@ -90,7 +90,7 @@ public final class TimerQueue {
    * Puts a periodic timer back, even into a full queue. It keeps its place among ties. If the heap
    * is full this waits, since nobody else would put it back.
    */
-  public void addAgain(Timer timer) {
+  public void requeue(Timer timer) {
     long deadline = timer.deadline();
     while (true) {
       try {
@@ -318,7 +318,7 @@ public final class TimerQueue {
   }
 
   /** Returns whether a consumer is waiting. */
-  public boolean isAttended() {
+  public boolean hasWaitingConsumer() {
     return consumers.anyWaiting();
   }
 

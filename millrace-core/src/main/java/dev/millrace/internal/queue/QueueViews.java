@@ -10,8 +10,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Code shared by the {@code BlockingQueue} views. An exported one cannot extend a hidden class. */
-public final class Views {
-  private Views() {}
+public final class QueueViews {
+  private QueueViews() {}
 
   /**
    * Moves up to {@code limit} elements, as {@code drainTo} does, and returns how many.

@@ -27,7 +27,7 @@ final class Forks {
   private static final long TIMEOUT_SECONDS = 60;
 
   /** The share of the CPU that the host may take from a fork. A tenth can halve a ratio. */
-  private static final double NO_BACKLOG = 0.02;
+  private static final double CALM = 0.02;
 
   private static final int ATTEMPTS = 3;
 
@@ -54,7 +54,7 @@ final class Forks {
   Collection<IterationResult> run(Cell cell, String contender) throws RunnerException, IOException {
     Collection<IterationResult> calmest = List.of();
     double leastStolen = Double.MAX_VALUE;
-    for (int attempt = 0; attempt < ATTEMPTS && leastStolen > NO_BACKLOG; attempt++) {
+    for (int attempt = 0; attempt < ATTEMPTS && leastStolen > CALM; attempt++) {
       repeated += attempt == 1 ? 1 : 0;
       StolenTime before = StolenTime.read();
       Collection<IterationResult> results = runOnce(cell, contender);
@@ -65,14 +65,14 @@ final class Forks {
       }
     }
     forks++;
-    disturbed += leastStolen > NO_BACKLOG ? 1 : 0;
+    disturbed += leastStolen > CALM ? 1 : 0;
     return calmest;
   }
 
   /** Says in how many forks the host took CPU time from this machine. */
   String describeDisturbances() {
     return "Of %d forks, %d were repeated because the host took over %.0f%% of the CPU, and %d stayed above that in %d attempts."
-        .formatted(forks, repeated, 100 * NO_BACKLOG, disturbed, ATTEMPTS);
+        .formatted(forks, repeated, 100 * CALM, disturbed, ATTEMPTS);
   }
 
   private Collection<IterationResult> runOnce(Cell cell, String contender)

@@ -55,14 +55,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Wires the parts of one pool together, from the bottom up. Both public pool classes hold one.
  *
- * <p>Each part gets what it calls through its constructor. The few calls that go upward arrive at
- * {@link Upcalls}, and none is made before the first task.
+ * <p>Each part gets what it calls through its constructor. Calls from a lower part to a higher one
+ * go through {@link Upcalls}, and none is made before the first task is submitted.
  */
 public final class Engine {
-  private static final AtomicLong MADE = new AtomicLong();
+  private static final AtomicLong LAST_ID = new AtomicLong();
 
   // For the public classes.
-  public final long id = MADE.incrementAndGet();
+  public final long id = LAST_ID.incrementAndGet();
   public final PoolTraits traits;
   public final PoolHooks hooks;
   public final LiveConfig config;
@@ -81,7 +81,7 @@ public final class Engine {
   public final Shutdown shutdown = new Shutdown(this);
   public final Snapshots snapshots = new Snapshots(this);
 
-  /** Null unless it is a scheduler. */
+  /** Null unless the pool is a scheduler. */
   public final @Nullable Timers timers;
 
   // For the rest of this package.
@@ -101,7 +101,7 @@ public final class Engine {
   private final TaskOwner owner;
   private final Placement placement;
 
-  // Made on first use. Two threads may both make one: either will do.
+  // Created on first use. If two threads race, each may safely use its own instance.
   private volatile @Nullable Batches batches;
   private volatile @Nullable Stages stages;
 
@@ -289,13 +289,13 @@ public final class Engine {
     return made;
   }
 
-  /** Passes the calls of the lower parts on to parts that are made after them. */
+  /** Forwards calls from the lower parts to the parts that are constructed after them. */
   private final class Upcalls
       implements TerminationGuard.Terminator,
           Maintenance.Ticker,
           Helpers.ErrorHandler,
           WorkerStarter {
-    /** The housekeeper's own, made at the first tick. */
+    /** Created at the first tick, and written only by the housekeeper. */
     private @Nullable MaintenanceTick ticks;
 
     @Override

@@ -6,21 +6,21 @@ import dev.millrace.engine.worker.Worker;
 import dev.millrace.internal.support.HeapGuard;
 
 /**
- * What the housekeeper does for one pool, every 50 ms while that is busy. It must not block, so it
- * touches neither the user's queue nor the log, and leaves all that follows to the pool's helpers.
+ * The checks that the housekeeper runs every 50 ms for a busy pool. They must not block, so work
+ * that calls the user's queue or the logger is passed to the pool's helper executors.
  */
 final class MaintenanceTick {
-  /** How long a terminated pool holds its counts back, and with them the housekeeper: 1 s. */
+  /** After termination, the log is flushed within 1 s, so that the housekeeper can end. */
   private static final int TICKS_AFTER_TERMINATION = 20;
 
-  /** How long anything is held back while the JVM exits: enough for a waiter to read a failure. */
+  /** The flush delay while the JVM exits: long enough for a waiter to read a failure. */
   private static final int TICKS_AT_EXIT = 3;
 
   private final Engine engine;
   private final StallCheck stallCheck;
-  private final SingleFlight starts;
+  private final SingleFlight workerStarts;
   private final SingleFlight reports;
-  private final SingleFlight faults;
+  private final SingleFlight stepFailures;
   private long completedBefore;
 
   /** Whether a task has ended since the last tick. */
@@ -32,9 +32,9 @@ final class MaintenanceTick {
   MaintenanceTick(Engine engine) {
     this.engine = engine;
     this.stallCheck = new StallCheck(engine);
-    this.starts = new SingleFlight(engine.helpers.threadStarter);
+    this.workerStarts = new SingleFlight(engine.helpers.threadStarter);
     this.reports = new SingleFlight(engine.helpers.reports);
-    this.faults = new SingleFlight(engine.helpers.reports);
+    this.stepFailures = new SingleFlight(engine.helpers.reports);
   }
 
   void run() {
@@ -45,7 +45,7 @@ final class MaintenanceTick {
     step("Sizing the pool", engine.sizer::tick);
     step("Looking for nested waits", () -> engine.nestedWaits.tick(progressed));
     step("Checking for stalls and failures", this::checkReports);
-    step("Checking the helper threads", this::stopIfIdle);
+    step("Checking the helper threads", this::stopTicksIfIdle);
   }
 
   /** A step that throws does not keep the others from running, unless the heap is full. */
@@ -53,11 +53,11 @@ final class MaintenanceTick {
     try {
       step.run();
     } catch (Throwable failure) {
-      engine.maintenance.request(); // It may have been half way through stopping.
+      engine.maintenance.request(); // The step may have just switched the ticks off.
       if (HeapGuard.isOutOfMemory(failure)) {
         throw failure;
       }
-      faults.request(() -> engine.events.userCodeThrew(name, failure));
+      stepFailures.request(() -> engine.events.userCodeThrew(name, failure));
     }
   }
 
@@ -65,13 +65,13 @@ final class MaintenanceTick {
     long now = System.nanoTime();
     int inHooks = engine.registry.tick(now);
     engine.timings.tick(progressed, now);
-    // A worker in a slow hook counts as idle, which misleads submitters only if the queue counts
-    // it.
+    // A worker in a slow hook is already marked idle. That misleads submitters only if the queue
+    // counts idle workers.
     int stuck = engine.queue.countsIdleWorkers() ? inHooks : 0;
     if (engine.maintenance.needsRetry()
         || engine.registry.any(worker -> worker.thread.diedAtStart())
         || (stuck > 0 && engine.state.workers() < engine.config.get().limit)) {
-      starts.request(() -> startWorkers(stuck));
+      workerStarts.request(() -> startWorkers(stuck));
     }
   }
 
@@ -81,7 +81,7 @@ final class MaintenanceTick {
       engine.registry.forEach(engine.workers::restartIfDead);
       engine.workers.startMissingWorkers(stuck, Integer.MAX_VALUE);
       if (retrying) {
-        engine.queue.wakeSubmitters(); // Each tries again to start a thread of its own.
+        engine.queue.wakeSubmitters(); // Each submitter retries its own thread start.
         engine.queue.workersChanged();
         if (!engine.state.isRunning()) {
           engine.shutdown.shutdown();
@@ -103,7 +103,7 @@ final class MaintenanceTick {
     }
   }
 
-  /** Returns whether the pool or the JVM is ending, so that the log cannot wait its usual time. */
+  /** Returns whether to flush the log early, because the pool or the JVM is ending. */
   private boolean isEarlyFlushDue() {
     if (!engine.failures.hasUnwritten()) {
       unwrittenTicks = 0;
@@ -123,7 +123,7 @@ final class MaintenanceTick {
     engine.log.flush(early);
   }
 
-  private void stopIfIdle() {
+  private void stopTicksIfIdle() {
     if (!isPoolBusy() && !engine.failures.hasUnwritten() && !progressed) {
       engine.maintenance.stopIfIdle(engine.state.isTerminated());
     }

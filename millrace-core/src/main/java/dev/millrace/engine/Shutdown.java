@@ -16,7 +16,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** The ways to shut a pool down and to wait for its end. */
+/** Implements shutdown, {@code close()} and the wait for termination. */
 public final class Shutdown {
   /** How long {@link #shutdownGracefully} gives interrupted tasks to end. */
   private static final long GRACE_NANOS = 500_000_000;
@@ -41,8 +41,8 @@ public final class Shutdown {
   }
 
   /**
-   * Stops accepting tasks. A scheduler also removes the timers that its policies do not keep. It is
-   * idempotent, so a tick calls it again if an error has cut a shutdown or termination short.
+   * Stops accepting tasks. A scheduler also removes the timers that its policies do not keep. This
+   * method is idempotent, and a tick calls it again if an error aborted shutdown or termination.
    */
   public void shutdown() {
     StackGuard.checkForPoolChange();
@@ -67,7 +67,7 @@ public final class Shutdown {
     }
   }
 
-  /** Stops the pool and returns what was queued; a builder's pool cancels it too. */
+  /** Stops the pool and returns the queued tasks. A builder's pool also cancels them. */
   public List<Runnable> shutdownNow() {
     return stop(
         engine.traits.cancelsRemovedTasks() ? Disposal.CANCEL : Disposal.HAND_OVER,
@@ -93,24 +93,24 @@ public final class Shutdown {
 
   /**
    * Shuts down and waits, through the pool's own methods, which a subclass may forward elsewhere.
-   * An interrupt turns it into {@code shutdownNow}, and stays set.
+   * If the caller is interrupted, this calls {@code shutdownNow} and keeps the interrupt status.
    */
   public void close(ExecutorService pool) {
     if (pool.isTerminated()) {
       return;
     }
     pool.shutdown();
-    boolean over = waitsFor(Thread.currentThread());
+    boolean stopWaiting = terminationWaitsFor(Thread.currentThread());
     if (JvmExit.isUnderWay()) {
       if (engine.timers != null) {
         engine.guard.runHeld(engine.timers::jvmExits);
       }
-      over = over || !mayHoldUpExit(pool);
+      stopWaiting = stopWaiting || !mayBlockJvmExit(pool);
     }
     boolean interrupted = false;
-    while (!over && !pool.isTerminated()) {
+    while (!stopWaiting && !pool.isTerminated()) {
       try {
-        over = pool.awaitTermination(1, TimeUnit.DAYS);
+        stopWaiting = pool.awaitTermination(1, TimeUnit.DAYS);
       } catch (InterruptedException e) {
         interrupted = true;
         stopAndDrop(pool);
@@ -122,39 +122,37 @@ public final class Shutdown {
   }
 
   /** Returns whether {@code close()} should wait without a limit although the JVM is exiting. */
-  private boolean mayHoldUpExit(ExecutorService pool) {
+  private boolean mayBlockJvmExit(ExecutorService pool) {
     if (engine.registry.any(worker -> JvmExit.isCalledBy(worker.thread.get()))) {
       return false;
     }
     if (engine.traits.alwaysWaitsInClose() || !JvmExit.isDestroyingBean()) {
       return true;
     }
-    // On the JDK's class Spring would have called shutdown(), and a task may be an endless loop.
+    // Spring calls only shutdown() on a JDK pool, and a task may loop forever, so limit the wait.
     if (!awaitQuietly(pool, JvmExit.GRACE_NANOS + GRACE_NANOS)) {
       engine.log.warn(Topic.SHUTDOWN, "still has tasks, but lets the JVM exit.");
     }
     return false;
   }
 
-  /**
-   * Returns whether the pool cannot terminate before the thread has returned from its present call.
-   */
-  private boolean waitsFor(Thread thread) {
+  /** Returns whether the pool cannot terminate until the thread's current call returns. */
+  private boolean terminationWaitsFor(Thread thread) {
     return engine.guard.hasEntered(thread)
         || engine.registry.any(worker -> worker.thread.get() == thread);
   }
 
-  /** Nobody receives what was queued, so its futures must not be left to hang. */
+  /** Stops the pool and cancels the queued tasks, since no caller will receive them. */
   private void stopAndDrop(ExecutorService pool) {
     String reason = "close() was interrupted";
     if (engine.hooks.isSubclassed()) {
       pool.shutdownNow().forEach(task -> engine.canceller.dispose(task, Disposal.DROP, reason));
     } else {
-      stop(Disposal.DROP, reason); // All together: a callback may wait for any of them.
+      stop(Disposal.DROP, reason); // In bulk, since a callback may wait for another future.
     }
   }
 
-  /** Drains for a time, then stops, and reports what became of the tasks. */
+  /** Shuts down, calls {@code shutdownNow} after the time-out, and reports on the tasks. */
   public ShutdownReport shutdownGracefully(ExecutorService pool, Duration timeout) {
     if (Objects.requireNonNull(timeout, "timeout").isNegative()) {
       throw new IllegalArgumentException("timeout must be zero or more, but was " + timeout);

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Answers the getters, and makes the snapshots. Reading takes no lock of ours. */
+/** Computes the pool's getters and statistics, without taking any of the engine's locks. */
 public final class Snapshots {
   private static final String[] STATE_NAMES = {
     "Running", "Shutting down", "Shutting down", "Shutting down", "Terminated"
@@ -25,17 +25,15 @@ public final class Snapshots {
     this.engine = engine;
   }
 
-  /** Returns the number of workers and spares. */
+  /** Returns the number of workers and spare threads. */
   public int threads() {
     return engine.registry.threadCount();
   }
 
-  /** Returns the most workers that there have been at once. */
   public int largestThreads() {
     return engine.registry.largestSize(threads());
   }
 
-  /** Returns the number of workers that are running a task. */
   public int activeThreads() {
     return engine.registry.count(Worker::isActive);
   }
@@ -45,7 +43,7 @@ public final class Snapshots {
     return engine.registry.completed();
   }
 
-  /** Returns completed + active + queued, with the tasks on their way to an idle worker. */
+  /** Returns completed + active + queued, including tasks being handed to idle workers. */
   public long taskCount() {
     // Read completed, active and then queued, so that a task that moves on is never counted twice.
     long started = completedTasks() + activeThreads();
@@ -82,7 +80,7 @@ public final class Snapshots {
       }
       Object task = engine.wrappers.inspect(entry).userTask();
       List<StackTraceElement> stack = withStacks ? List.of(thread.getStackTrace()) : List.of();
-      // If it has ended meanwhile, the age and the stack may be another task's.
+      // If the task has ended meanwhile, the age and the stack may belong to the next task.
       if (stats.completed() == number) {
         Duration age = Duration.ofNanos(stats.ageNanos(number, now));
         tasks.add(new RunningTask(task, thread.getName(), age, stack));
@@ -92,7 +90,6 @@ public final class Snapshots {
     return List.copyOf(tasks);
   }
 
-  /** Returns a snapshot. */
   public PoolStats stats() {
     PoolConfig config = engine.config.get();
     int threads = threads();
@@ -129,7 +126,7 @@ public final class Snapshots {
     return Duration.ofNanos(Math.max(engine.queue.oldestWaitNanos(), 0));
   }
 
-  /** Returns the pool's {@code toString}: its identity, then its state and main figures. */
+  /** Returns the pool's {@code toString}: its identity, then its state and main counts. */
   public String describe(Object pool) {
     return String.format(
         "%s@%x[%s, pool size = %s, active threads = %s, queued tasks = %s, completed tasks = %s,"

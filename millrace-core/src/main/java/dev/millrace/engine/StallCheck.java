@@ -15,10 +15,10 @@ import java.util.concurrent.TimeUnit;
 
 /** Reports, once per stall, a pool in which tasks wait and none ends. */
 final class StallCheck {
-  /** Long enough if no worker is runnable, as in a deadlock. */
+  /** The time without progress that is a stall if no worker is runnable, as in a deadlock. */
   private static final long BLOCKED_NANOS = 5_000_000_000L;
 
-  /** A runnable worker may be computing, or reading a socket that will never answer. */
+  /** Longer, since a runnable worker may be computing. It may also hang in a socket read. */
   private static final long RUNNABLE_NANOS = 60_000_000_000L;
 
   private static final long RECHECK_NANOS = 1_000_000_000L;
@@ -28,30 +28,28 @@ final class StallCheck {
   private final Engine engine;
 
   // Written by the housekeeper.
-  private volatile long stillSince = System.nanoTime();
-  private boolean wasMoving = true;
+  private volatile long stalledSince = System.nanoTime();
+  private boolean wasProgressing = true;
   private long lastDue;
 
-  /**
-   * The {@code stillSince} of the stall that was reported last. Written by the reporting helper.
-   */
+  /** The {@code stalledSince} of the last reported stall. Written by a helper thread. */
   private volatile long reportedStall;
 
   StallCheck(Engine engine) {
     this.engine = engine;
   }
 
-  /** For the housekeeper, at each tick: returns whether {@link #report} should run. */
-  boolean isDue(boolean moving) {
+  /** Returns whether {@link #report} should run. The housekeeper calls this at each tick. */
+  boolean isDue(boolean progressing) {
     long now = System.nanoTime();
-    if (moving || wasMoving) {
-      stillSince = now;
+    if (progressing || wasProgressing) {
+      stalledSince = now;
       lastDue = now;
     }
-    wasMoving = moving;
-    if (now - stillSince < BLOCKED_NANOS
+    wasProgressing = progressing;
+    if (now - stalledSince < BLOCKED_NANOS
         || now - lastDue < RECHECK_NANOS
-        || reportedStall == stillSince) {
+        || reportedStall == stalledSince) {
       return false;
     }
     lastDue = now;
@@ -59,7 +57,7 @@ final class StallCheck {
   }
 
   void report() {
-    long since = stillSince;
+    long since = stalledSince;
     long nanos = System.nanoTime() - since;
     List<Thread> threads = new ArrayList<>();
     engine.registry.forEach(
@@ -98,11 +96,11 @@ final class StallCheck {
         .collect(joining());
   }
 
-  private static String heading(List<Thread> alike) {
-    return alike.stream()
+  private static String heading(List<Thread> members) {
+    return members.stream()
         .limit(MAX_STACKS)
         .map(thread -> '"' + Text.oneLine(thread.getName()) + '"')
-        .collect(joining(" ", "", " (" + alike.size() + ", " + alike.get(0).getState() + ")"));
+        .collect(joining(" ", "", " (" + members.size() + ", " + members.get(0).getState() + ")"));
   }
 
   private static String stackOf(Thread thread) {

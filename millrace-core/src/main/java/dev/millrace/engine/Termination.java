@@ -5,7 +5,7 @@ import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
 import java.util.concurrent.CountDownLatch;
 
-/** The last step of a pool's life. If an error cuts it short, a maintenance tick tries again. */
+/** Terminates a pool that has drained. If an error aborts this, a maintenance tick retries. */
 final class Termination {
   final CountDownLatch terminated = new CountDownLatch(1);
   private final Engine engine;
@@ -33,14 +33,15 @@ final class Termination {
       }
       StackGuard.checkForSlowPath();
       if (RunState.workersOf(word) > 0) {
-        engine.registry.wakeIdle(1); // As it exits, it wakes the next.
+        engine.registry.wakeIdle(1); // Each worker that exits wakes the next.
         return false;
       }
       if (engine.guard.isHeld()) {
         return false;
       }
       if (engine.helpers.deadlines.isCurrentThread()) {
-        // The hook is user code, so it runs on the thread that releases this hold.
+        // terminated() is user code, which must not run on the deadline thread. A posted task holds
+        // the guard, so the helper thread that runs it will terminate the pool.
         engine.helpers.reports.post(() -> {});
         return false;
       }
@@ -50,7 +51,7 @@ final class Termination {
     }
   }
 
-  /** Only one thread ever gets here, so it must reach TERMINATED whatever is thrown. */
+  /** Only one thread ever gets here, so the pool must reach TERMINATED whatever is thrown. */
   private void tidy() {
     try {
       assert engine.state.state() == RunState.TIDYING && engine.state.workers() == 0;
@@ -68,7 +69,7 @@ final class Termination {
     } finally {
       engine.state.advanceTo(RunState.TERMINATED);
       engine.guard.leave();
-      engine.hooks.holdWeakly(); // So that a future which somebody keeps does not keep the pool.
+      engine.hooks.holdWeakly(); // A retained future must not keep the pool reachable.
       terminated.countDown();
       engine.nestedWaits.stopIdleSpares();
       engine.helpers.close();
@@ -77,7 +78,7 @@ final class Termination {
     }
   }
 
-  /** Spares nearly every pool the probe of the heap, which allocates 64 KB. */
+  /** A cheap test that lets nearly every pool skip the heap probe, which allocates 64 KB. */
   private static boolean mayBeShortOfHeap() {
     Runtime runtime = Runtime.getRuntime();
     return runtime.totalMemory() - runtime.freeMemory() > runtime.maxMemory() / 2;

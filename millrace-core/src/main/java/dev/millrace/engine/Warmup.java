@@ -16,9 +16,9 @@ import dev.millrace.task.TaskFuture;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Prepares, with a JVM's first pool, the code that must work on a full heap or stack. {@code
- * ClassInitializationTest} fails if a static initializer is run neither here nor by {@link
- * Preload}.
+ * Initializes and links, when a JVM's first pool is created, the code that must work on a full heap
+ * or stack. {@code ClassInitializationTest} fails if a static initializer is run neither here nor
+ * by {@link Preload}.
  */
 final class Warmup implements Runnable {
   private static volatile boolean done;
@@ -26,7 +26,7 @@ final class Warmup implements Runnable {
 
   private Warmup() {}
 
-  /** Does the work, unless it has been done. If it throws, the next pool tries again. */
+  /** Runs the warm-up once per JVM. If it throws, the next pool tries again. */
   static void once() {
     if (done) {
       return;
@@ -53,7 +53,7 @@ final class Warmup implements Runnable {
     done = true;
   }
 
-  /** The task that links the call sites. A lambda would take longer to make. */
+  /** The warm-up task. It is not a lambda, because creating a lambda takes longer. */
   @Override
   public void run() {
     if (hasRun) {

@@ -10,9 +10,9 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Which values a {@link PoolConfig} may have, and which go together. */
+/** Validates the values of a {@link PoolConfig}, singly and in combination. */
 public final class ConfigRules {
-  /** By exact class: a subclass may do anything, and is a custom handler. */
+  /** Keyed by exact class: a subclass may do anything, so it counts as a custom handler. */
   private static final Map<Class<?>, Overload> JDK_POLICIES =
       Map.of(
           ThreadPoolExecutor.AbortPolicy.class, Overload.reject(),
@@ -64,7 +64,7 @@ public final class ConfigRules {
     return conflict == null ? null : new Violation("whenFull", Text.oneLine(policy), conflict);
   }
 
-  /** Returns why such a pool cannot have an overload policy, or null. */
+  /** Returns why a pool with these values cannot have the given overload policy, or null. */
   private static @Nullable String conflictOf(Overload.Kind kind, PoolConfig.Builder values) {
     PoolTraits traits = values.traits;
     boolean boundedTimers =
@@ -87,7 +87,7 @@ public final class ConfigRules {
     return handler instanceof Overload ours ? ours : JDK_POLICIES.get(handler.getClass());
   }
 
-  /** Converts a duration that must be positive, and saturates a huge one. */
+  /** Converts a duration, which must be positive, to nanoseconds, saturating on overflow. */
   public static long positiveNanos(String setting, Duration value) {
     if (Objects.requireNonNull(value, setting).isNegative() || value.isZero()) {
       throw new IllegalArgumentException(setting + " must be positive, but was " + value);

@@ -29,7 +29,7 @@ public final class LiveConfig {
     return old;
   }
 
-  /** Returns the old config. */
+  /** Sets the self-sizing limit, and returns the old config. */
   public synchronized PoolConfig setAutoLimit(int autoLimit) {
     return replace(current, autoLimit);
   }

@@ -9,8 +9,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings of a pool, as one immutable value. A change replaces the whole value, so nobody sees
- * half of one, and an invalid value cannot be made.
+ * The settings of a pool, as one immutable value. A change replaces the whole value, so no thread
+ * sees a partial update. The builder rejects invalid values.
  */
 public final class PoolConfig {
   public final PoolTraits traits;
@@ -38,7 +38,7 @@ public final class PoolConfig {
   public final @Nullable Boolean daemon;
   public final boolean hasOwnFactory;
 
-  /** Holds the settings that the engine only keeps, such as alarm rules. Null for the defaults. */
+  /** Settings that the engine only stores, such as alarm rules. Null for the defaults. */
   public final @Nullable PoolSettings passive;
 
   // The pool sets the next two itself. They are here so that a worker needs one volatile read.
@@ -55,10 +55,9 @@ public final class PoolConfig {
   /** Up to this many workers, a new task gets a new thread in preference to the queue. */
   public final int eagerLimit;
 
-  /** The values that it was built from. They are never changed or handed out. */
+  /** A private copy of the builder, which is never changed or handed out. */
   private final Builder values;
 
-  /** The values of a config that is being made. */
   public static final class Builder implements Cloneable {
     public PoolTraits traits;
     public int core;

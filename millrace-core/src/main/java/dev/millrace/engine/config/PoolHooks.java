@@ -9,10 +9,10 @@ import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The public pool as its engine sees it: the object, and its protected hooks. All is user code.
+ * Gives the engine access to the public pool object and its protected hooks, which are user code.
  *
  * <p>A mocking library makes a spy by copying a pool's fields, so two objects can share one engine.
- * The engine calls back the one that was last given a task.
+ * The engine calls the hooks of the object that most recently received a task.
  */
 public abstract class PoolHooks {
   private final boolean hooksOverridden;
@@ -24,7 +24,7 @@ public abstract class PoolHooks {
   /** Null if the engine must not keep the pool reachable. */
   private @Nullable ThreadPoolExecutor pool;
 
-  /** Creates the hooks of a pool whose class is, or extends, the given one of ours. */
+  /** Creates the hooks of a pool that is an instance of the Millrace class {@code ours}. */
   protected PoolHooks(ThreadPoolExecutor pool, Class<?> ours) {
     this.pool = pool;
     this.weakPool = new WeakReference<>(pool);
@@ -49,7 +49,7 @@ public abstract class PoolHooks {
     }
   }
 
-  /** Stops keeping the pool reachable: it has terminated, or is to end when it is collected. */
+  /** Drops the strong reference: the pool has terminated, or must end when it is collected. */
   public final void holdWeakly() {
     pool = null;
   }
@@ -88,13 +88,13 @@ public abstract class PoolHooks {
 
   /**
    * Returns whether {@code beforeExecute} or {@code afterExecute} is overridden. They may release
-   * what {@code execute} acquired, so then even a cancelled task has to pass them.
+   * what {@code execute} acquired, so then even a cancelled task has to pass through them.
    */
   public final boolean overridesHooks() {
     return hooksOverridden;
   }
 
-  // The pool's methods of these names. Only a subclass's do anything.
+  // These call the pool's methods of the same names, which a subclass may override.
 
   public abstract void beforeExecute(Thread thread, Runnable task);
 

@@ -21,20 +21,20 @@ import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** What a builder or a constructor has been given: the first config, and the user's callbacks. */
+/** The arguments of a builder or constructor: the initial config and the user's callbacks. */
 public final class PoolOptions {
   private static final AtomicInteger UNNAMED = new AtomicInteger();
 
   public PoolConfig config;
 
-  /** Null for the pool's own. */
+  /** Null for the default factory. */
   public @Nullable ThreadFactory threadFactory;
 
   public @Nullable Consumer<? super TaskFailure> onFailure;
   public @Nullable Consumer<? super SizingDecision> onSizing;
   public final List<ContextPropagator> propagators = new ArrayList<>();
 
-  /** Where self-sizing starts. */
+  /** The initial self-sizing limit, per CPU. */
   public int threadsPerCpu = 1;
 
   /** The queue that a constructor was given. */
@@ -53,7 +53,6 @@ public final class PoolOptions {
     config = values.build();
   }
 
-  /** Returns the defaults of an executor's builder. */
   public static PoolOptions forExecutor(String name) {
     PoolConfig.Builder values = builderDefaults(name, QueueKind.WORK_QUEUE, 256, 10_000);
     values.growth = Growth.THREADS_FIRST;
@@ -62,7 +61,6 @@ public final class PoolOptions {
     return new PoolOptions(values);
   }
 
-  /** Returns the defaults of a scheduler's builder. */
   public static PoolOptions forScheduler(String name) {
     return new PoolOptions(builderDefaults(name, QueueKind.TIMERS, 64, 1_000_000));
   }
@@ -82,7 +80,7 @@ public final class PoolOptions {
     return values;
   }
 
-  /** Returns the arguments of a JDK-style constructor. A scheduler's has no queue. */
+  /** Returns the arguments of a JDK-style constructor. A scheduler passes a null queue. */
   public static PoolOptions forConstructor(
       int core,
       int max,
@@ -107,12 +105,11 @@ public final class PoolOptions {
     return options;
   }
 
-  /** Changes the config, wholly or not at all. */
+  /** Applies a change to the config, or throws and leaves it as it was. */
   public void change(Consumer<PoolConfig.Builder> change) {
     config = config.with(change);
   }
 
-  /** Sets core and maximum to the same number. */
   public void setThreads(int threads) {
     if (threads < 1) {
       throw new IllegalArgumentException("threads must be 1 or more, but was " + threads);

@@ -1,12 +1,12 @@
 package dev.millrace.engine.config;
 
 /**
- * What kind of pool it is. This never changes.
+ * The properties of a pool that never change.
  *
- * <p>A builder's pool takes the safe choice where the JDK's contract leaves a constructor's pool
- * none. Each of those choices has a method here.
+ * <p>A pool from a JDK-style constructor must follow the JDK's contract, whereas a pool from a
+ * builder can behave more safely. Each difference has a method here.
  *
- * @param name what its threads and messages carry
+ * @param name the name used in thread names and messages
  * @param queueKind where its tasks wait
  * @param fromBuilder whether it was made by a builder, and not by a JDK-style constructor
  * @param single whether it refuses a second worker, keeps order, and ends when it is unreachable
@@ -19,7 +19,7 @@ public record PoolTraits(String name, QueueKind queueKind, boolean fromBuilder, 
     TIMERS
   }
 
-  /** Returns how every message about this pool begins. */
+  /** Returns the prefix of every message about this pool. */
   public String label() {
     return "Pool \"" + name + "\"";
   }
@@ -43,12 +43,12 @@ public record PoolTraits(String name, QueueKind queueKind, boolean fromBuilder, 
     return fromBuilder;
   }
 
-  /** Returns whether an exception, and not only an {@code Error}, costs a worker its thread. */
+  /** Returns whether a thread is replaced after any exception, not only an {@code Error}. */
   public boolean replacesThreadAfterException() {
     return !fromBuilder;
   }
 
-  /** Returns whether a subclass has promised to pass a future's decorator on first. */
+  /** Returns whether the first task that an {@code execute} override passes on is its wrapper. */
   public boolean decoratorArrivesFirst() {
     return fromBuilder;
   }
@@ -63,7 +63,10 @@ public record PoolTraits(String name, QueueKind queueKind, boolean fromBuilder, 
     return fromBuilder;
   }
 
-  /** Returns whether cancelled timers leave at once, and a shutdown cancels and logs the rest. */
+  /**
+   * Returns whether by default cancelled timers are removed at once, and shutdown cancels and logs
+   * the pending timers.
+   */
   public boolean dropsTimersEarly() {
     return fromBuilder;
   }

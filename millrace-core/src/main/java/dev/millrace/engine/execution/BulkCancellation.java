@@ -19,23 +19,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Cancels the futures of many tasks that have left the queue together.
  *
- * <p>Cancelling one runs its callbacks, and those may wait for another that has not had its turn.
- * So if there is no progress, a helper thread joins in from the other end.
+ * <p>Cancelling a future runs its callbacks, which may wait for a future later in the list. So if
+ * there is no progress, a helper thread starts cancelling from the end of the list.
  *
- * <p>Tasks that are handed to the user keep their futures pending, and a callback may wait for one
- * of those too. The caller then runs no callback itself, and waits for the helpers only until they
- * have ended or are all blocked.
+ * <p>Tasks that are handed to the user keep their futures pending, and a callback may wait for
+ * those futures too. The caller then runs no callback itself, and waits for the helpers only until
+ * they have ended or are all blocked.
  */
 final class BulkCancellation {
   private static final long STUCK_NANOS = 2 * Maintenance.TICK_NANOS;
-  private static final long START_NANOS = 1_000_000_000;
+  private static final long HELPER_START_NANOS = 1_000_000_000;
 
-  /** If this many are blocked, another is unlikely to free them. */
+  /** If this many helper threads are blocked, one more is unlikely to unblock them. */
   private static final int MAX_AWAITED_HELPERS = 3;
 
   private final TerminationGuard guard;
   private final HelperExecutor callbacks;
-  private final Deque<Runnable> left;
+  private final Deque<Runnable> remaining;
   private final Consumer<Runnable> cancel;
   private final CountDownLatch unfinished;
   private final Set<Thread> helpers = ConcurrentHashMap.newKeySet();
@@ -47,7 +47,7 @@ final class BulkCancellation {
       Consumer<Runnable> cancel) {
     this.guard = guard;
     this.callbacks = callbacks;
-    this.left = new ConcurrentLinkedDeque<>(entries);
+    this.remaining = new ConcurrentLinkedDeque<>(entries);
     this.cancel = cancel;
     this.unfinished = new CountDownLatch(entries.size());
   }
@@ -58,17 +58,18 @@ final class BulkCancellation {
     if (handsOver) {
       leaveToHelpers();
     }
-    // Helpers that are blocked, perhaps on a lock of the caller's, do the rest when they can.
+    // Blocked helpers, which may be waiting for a lock that the caller holds, finish the rest
+    // later.
     if (!handsOver || helpers.isEmpty()) {
-      drain(left::pollFirst);
+      drain(remaining::pollFirst);
       check.cancel();
     }
   }
 
   /** Returns when the helpers have finished or are all blocked, or if none could be started. */
   private void leaveToHelpers() {
-    callbacks.execute(() -> help(left::pollFirst));
-    Deadline forFirstHelper = new Deadline(START_NANOS);
+    callbacks.execute(() -> help(remaining::pollFirst));
+    Deadline forFirstHelper = new Deadline(HELPER_START_NANOS);
     boolean interrupted = false;
     for (long seen = unfinished.getCount(); seen > 0; seen = unfinished.getCount()) {
       try {
@@ -87,25 +88,25 @@ final class BulkCancellation {
   }
 
   private boolean areAllBlocked() {
-    return (left.isEmpty() || helpers.size() >= MAX_AWAITED_HELPERS)
+    return (remaining.isEmpty() || helpers.size() >= MAX_AWAITED_HELPERS)
         && helpers.stream().noneMatch(helper -> helper.getState() == Thread.State.RUNNABLE);
   }
 
   private HelperTask scheduleCheck() {
     long seen = unfinished.getCount();
-    HelperTask check = HelperTask.of(callbacks, STUCK_NANOS, () -> helpUnlessMovedFrom(seen));
+    HelperTask check = HelperTask.of(callbacks, STUCK_NANOS, () -> helpIfNoProgress(seen));
     check.schedule();
     return check;
   }
 
-  private void helpUnlessMovedFrom(long seen) {
-    if (left.isEmpty()) {
+  private void helpIfNoProgress(long seen) {
+    if (remaining.isEmpty()) {
       return;
     }
     boolean stuck = unfinished.getCount() == seen;
     scheduleCheck(); // This helper may get stuck too.
     if (stuck) {
-      help(left::pollLast);
+      help(remaining::pollLast);
     }
   }
 

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The time limit on one run of a task.
  *
- * <p>It goes from RUNNING to ENDED, either directly or through FIRING. The task's thread cannot get
- * past {@link #stop} while it is FIRING, so the interrupt never reaches what that thread does next.
+ * <p>The state goes from RUNNING to ENDED, either directly or through FIRING. {@link #stop} waits
+ * while the state is FIRING, so the interrupt never reaches the thread's next task.
  */
 final class RunTimeout extends HelperTask {
   // Not an enum, whose static initializer could first run on a full heap.
@@ -50,7 +50,7 @@ final class RunTimeout extends HelperTask {
       return;
     }
     TimeoutException cause = failures.newTimeout("running for " + Text.duration(nanos));
-    cause.setStackTrace(thread.getStackTrace()); // Where it was stuck says more than where we are.
+    cause.setStackTrace(thread.getStackTrace()); // Show where the task is stuck.
     if (!state.compareAndSet(RUNNING, FIRING)) {
       return;
     }
@@ -66,7 +66,7 @@ final class RunTimeout extends HelperTask {
     }
   }
 
-  /** Ends the limit. If it has fired, clears its interrupt and returns true. */
+  /** Cancels the time-out. If it has already fired, clears its interrupt and returns true. */
   boolean stop() {
     if (state.compareAndSet(RUNNING, ENDED)) {
       cancel();

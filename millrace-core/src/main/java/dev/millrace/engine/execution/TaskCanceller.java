@@ -33,7 +33,7 @@ public final class TaskCanceller {
     try {
       queued = wrappers.inspect(entry);
     } catch (OutOfMemoryError full) {
-      // Only a bare entry is copied. If that is one of our futures, it must still not hang.
+      // inspect() allocates only for an unwrapped entry. If that is our future, it must not hang.
       if (entry instanceof SubmittedFuture<?> future
           && (disposal != Disposal.HAND_OVER || future.isHidden())) {
         future.cancel(false);
@@ -46,7 +46,7 @@ public final class TaskCanceller {
     }
     Object userTask = queued.userTask();
     boolean foreignStage = queued.completesForeignStage();
-    // An interrupted close() drops again what a subclass's shutdownNow has logged already.
+    // An interrupted close() drops tasks that a subclass's shutdownNow has already logged.
     boolean logged = foreignStage && userTask instanceof ForkJoinTask<?> seen && seen.isCancelled();
     cancel(queued);
     if (!logged && (disposal == Disposal.DROP || (disposal == Disposal.CANCEL && foreignStage))) {
@@ -98,7 +98,7 @@ public final class TaskCanceller {
     }
   }
 
-  /** Cancels a future that may be the user's, and so may throw. */
+  /** Cancels a future, and reports what a user's implementation of {@code cancel} throws. */
   public static void cancelQuietly(Future<?> future, EventDispatcher events) {
     try {
       future.cancel(false);
@@ -114,17 +114,16 @@ public final class TaskCanceller {
     return queued.isHidden() || (inside != null && inside.isHidden());
   }
 
-  /** Returns whether cancelling an entry may run code of the user's. */
   boolean hasCallbacks(Runnable entry) {
     QueuedTask queued = wrappers.inspect(entry);
-    return callsBack(QueuedTask.submittedOf(queued))
-        || callsBack(queued.task)
-        || callsBack(queued.userTask())
+    return mayRunUserCode(QueuedTask.submittedOf(queued))
+        || mayRunUserCode(queued.task)
+        || mayRunUserCode(queued.userTask())
         || wrappers.likelyFutureIn(queued.executedTask()) != null;
   }
 
-  /** A future that no pool of ours made may have listeners, or a {@code done()} of the user's. */
-  private static boolean callsBack(@Nullable Object task) {
+  /** A future that Millrace did not create may have listeners, or override {@code done()}. */
+  private static boolean mayRunUserCode(@Nullable Object task) {
     return task instanceof SubmittedFuture<?> ours
         ? ours.hasCallbacks()
         : task instanceof Future && !(task instanceof PoolFuture);

@@ -10,24 +10,24 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * The end of every task. However a task leaves the pool, whoever holds it calls one of these
+ * Ends every task. However a task leaves the pool, the thread that owns it calls one of these
  * methods, once, and nothing else counts an outcome.
  *
  * <p>The steps are always the same, and in this order: release what the task held while it waited,
- * count it, deal with its futures, and let the pool terminate. So whoever sees a future cancelled
- * finds it counted. A caller that must keep the pool from terminating between the removal of a task
- * and its end takes a hold.
+ * count it, cancel its futures if required, and try to terminate the pool. So a thread that sees a
+ * future cancelled here also sees it counted. To prevent termination between a task's removal and
+ * its end, the caller takes a {@link TerminationGuard#hold}.
  */
 public final class TaskCompletion {
   /** What becomes of the futures of a task that no worker has run. */
   public enum Disposal {
-    /** They are done already, or somebody else is to run the task. */
+    /** The futures are left alone: they are done, or other code will run the task. */
     KEEP,
     /** The user gets the task. Only the futures that the user cannot reach are cancelled. */
     HAND_OVER,
-    /** They are cancelled. If a waiter cannot be reached in that way, it is logged. */
+    /** The futures are cancelled. A foreign CompletableFuture cannot be, which is logged. */
     CANCEL,
-    /** They are cancelled, and the loss of the task is logged. */
+    /** The futures are cancelled, and the loss of the task is logged. */
     DROP
   }
 
@@ -51,8 +51,8 @@ public final class TaskCompletion {
   }
 
   /**
-   * Takes the first two steps. That is all for a task that a worker has run: its futures are done,
-   * and the worker's exit lets the pool terminate.
+   * Releases and counts a task. A task that a worker has run needs nothing more: its futures are
+   * done, and the worker tries to terminate the pool when it exits.
    */
   public static void record(Runnable entry, Outcome outcome, Outcome.Counter counter) {
     QueuedTask.leftQueue(entry);
@@ -64,7 +64,7 @@ public final class TaskCompletion {
     end(entry, outcome, Disposal.KEEP, "");
   }
 
-  /** Ends a task that will never run. The reason follows "dropped a task:" in the log. */
+  /** Ends a task that will never run, and logs it with the given reason. */
   public void drop(Runnable entry, String reason) {
     end(entry, Outcome.DROPPED, Disposal.DROP, reason);
   }

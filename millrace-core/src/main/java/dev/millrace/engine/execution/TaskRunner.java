@@ -22,8 +22,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one task inside its context, hooks and time limit, and says how it ended. The caller passes
- * that on to {@link TaskCompletion}.
+ * Runs one task inside its context, hooks and time limit, and returns its outcome. The caller
+ * passes the outcome to {@link TaskCompletion}.
  */
 public final class TaskRunner {
   private final LiveConfig config;
@@ -68,7 +68,7 @@ public final class TaskRunner {
    * always completed; the report is given up if the heap stays full.
    */
   private Outcome endAfterOutOfMemory(Runnable task, @Nullable PoolFuture<?> future, Error cause) {
-    replaceThreadAfter(cause); // A hook or a context may have been left half way.
+    replaceThreadAfter(cause); // A hook or context may have left state on the thread.
     while (true) {
       try {
         Outcome outcome = fail(task, future, cause);
@@ -171,7 +171,7 @@ public final class TaskRunner {
       if (thrown != null && future != null) {
         future.runSkipped();
       }
-      return Outcome.FAILED; // It has been reported, and what it threw is likely our interrupt.
+      return Outcome.FAILED; // The time-out is reported, and probably caused any exception.
     }
     if (thrown != null) {
       return fail(task, future, thrown);
@@ -179,7 +179,7 @@ public final class TaskRunner {
     return future == null ? outcomeOfReturned(task) : Outcome.SUCCEEDED;
   }
 
-  /** Code written for the JDK's pool relies on a task that throws leaving no thread-locals. */
+  /** Code written for the JDK's pool expects a task that throws to leave no thread-locals. */
   private void replaceThreadAfter(Throwable failure) {
     if (config.traits.replacesThreadAfterException() || failure instanceof Error) {
       workers.replaceCurrentThread();
@@ -198,7 +198,7 @@ public final class TaskRunner {
     return inside == null ? Outcome.SUCCEEDED : inside.outcome();
   }
 
-  /** Runs an entry on its submitter, who gets whatever it throws. */
+  /** Runs an entry on the submitting thread, and propagates whatever it throws. */
   public void runInCaller(Runnable entry) {
     Runnable task = QueuedTask.taskOf(entry);
     PoolFuture<?> future = QueuedTask.futureOf(entry);
@@ -262,7 +262,7 @@ public final class TaskRunner {
     return Outcome.FAILED;
   }
 
-  /** We cannot tell whether its owner reads a failure, so only a listener hears of it. */
+  /** Only a listener is told of a failure, since we cannot tell whether the owner reads it. */
   private Outcome outcomeOfForeign(Future<?> future) {
     try {
       if (future.isCancelled()) {

@@ -19,8 +19,8 @@ public final class CleanThreadFactory implements ThreadFactory {
   private final WeakReference<@Nullable ClassLoader> contextLoader;
 
   /**
-   * The threads' group and then its ancestors, of which the first that is still usable counts.
-   * Empty for the root group. Weak, since a group can be of an application's class.
+   * The group for new threads, then its ancestors; the first that is still usable is chosen. Empty
+   * for the root group. The references are weak, since an application may subclass ThreadGroup.
    */
   private final List<WeakReference<ThreadGroup>> groups = new ArrayList<>(2);
 
@@ -54,7 +54,7 @@ public final class CleanThreadFactory implements ThreadFactory {
   }
 
   @Override
-  @SuppressWarnings("removal") // Called only on the releases that still have what it is for.
+  @SuppressWarnings("removal") // AccessController is called only before Java 24.
   public Thread newThread(Runnable body) {
     // Before Java 24 a thread keeps the protection domains, and so the class loaders, of all the
     // code on its creator's stack, up to the nearest doPrivileged.
@@ -76,7 +76,7 @@ public final class CleanThreadFactory implements ThreadFactory {
         try {
           return new Thread(group, body, name, 0, false);
         } catch (IllegalThreadStateException destroyed) {
-          // Before Java 19 a group can be destroyed, and a daemon group is with its last thread.
+          // Before Java 19, a daemon group is destroyed with its last thread. Try the parent.
         }
       }
     }

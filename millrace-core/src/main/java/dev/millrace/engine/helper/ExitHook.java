@@ -1,8 +1,8 @@
 package dev.millrace.engine.helper;
 
 /**
- * The shutdown hook that has the {@link Housekeeper}'s pools write what they have not yet logged. A
- * registered hook keeps Millrace's class loader, so it is removed when the housekeeper ends.
+ * A shutdown hook that flushes the logs of the {@link Housekeeper}'s pools. A registered hook keeps
+ * Millrace's class loader reachable, so the hook is removed when the housekeeper ends.
  */
 final class ExitHook {
   /** The longest that a blocked logger, or a task's {@code toString}, can delay the exit. */
@@ -22,7 +22,7 @@ final class ExitHook {
     try {
       Runtime.getRuntime().removeShutdownHook(hook);
     } catch (IllegalStateException | SecurityException refused) {
-      // It is running, or was never registered.
+      // The hook is already running, or was never registered.
     }
   }
 

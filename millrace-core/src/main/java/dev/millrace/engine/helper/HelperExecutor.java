@@ -11,8 +11,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs {@link HelperTask}s on daemon threads that exist only while there are some. A task that runs
- * out of memory is run again after a pause, and nothing that is thrown ends a thread.
+ * Runs {@link HelperTask}s on daemon threads that exist only while there are tasks. A task that
+ * runs out of memory is run again after a pause, and nothing that is thrown ends a thread.
  *
  * <p>Tasks may block, even on each other. So while tasks are overdue and all threads are busy, each
  * maintenance tick adds a thread, up to 16, or doubles the threads if no task has returned.
@@ -24,9 +24,8 @@ public final class HelperExecutor {
   private static final long KEEP_ALIVE_NANOS = 1_000_000_000;
   private static final long OVERDUE_NANOS = 20_000_000;
 
-  // The limits of isBackedUp().
-  private static final int BACKLOG = 10_000;
-  private static final long BACKLOG_NANOS = 1_000_000_000;
+  private static final int BACKED_UP_SIZE = 10_000;
+  private static final long BACKED_UP_NANOS = 1_000_000_000;
 
   private static final ThreadLocal<HelperExecutor> CURRENT = new ThreadLocal<>();
 
@@ -35,11 +34,11 @@ public final class HelperExecutor {
   private final AtomicInteger threads = new AtomicInteger();
   private final AtomicInteger busy = new AtomicInteger();
 
-  /** Made on first use: most pools never need it. */
+  /** Created on first use, since most pools never need it. */
   private final AtomicReference<@Nullable TimerQueue> timers = new AtomicReference<>();
 
   /** The posted tasks that have not started; each has a hold on termination. Guarded by itself. */
-  @SuppressWarnings("JdkObsolete") // No other deque is left whole by running out of memory.
+  @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
   private final Deque<HelperTask> posted = new LinkedList<>();
 
   private volatile boolean closed;
@@ -61,8 +60,8 @@ public final class HelperExecutor {
   }
 
   /**
-   * Runs an action soon on another thread, and before the pool terminates. If the heap is full this
-   * waits, since nobody else would post the action.
+   * Runs an action soon on another thread, and before the pool terminates. If the heap is full,
+   * this method waits and retries, since the action would otherwise be lost.
    */
   public void post(Runnable action) {
     helpers.guard.hold();
@@ -93,9 +92,9 @@ public final class HelperExecutor {
   }
 
   /**
-   * Chooses the posted task to run when any of them is due: the oldest, but of callbacks that have
-   * fallen behind, the newest. A callback that blocks is often waiting for a later one, which in
-   * order would be reached only with a thread for every callback ahead of it.
+   * Takes the next posted task, which is normally the oldest. If the callbacks executor has fallen
+   * behind, it takes the newest: a blocked callback is often waiting for a later one, and FIFO
+   * order would need a thread for every callback ahead of that one.
    */
   private @Nullable HelperTask takePosted() {
     synchronized (posted) {
@@ -111,22 +110,22 @@ public final class HelperExecutor {
   }
 
   /**
-   * Returns whether a large backlog has waited for a second and no thread can be added. Whoever
-   * posts must then hold its work back, so that memory stays bounded.
+   * Returns whether a large backlog has waited for a second and no thread can be added. Callers
+   * must then apply back-pressure, so that memory stays bounded.
    */
   public boolean isBackedUp() {
     TimerQueue queue = timers.get();
     return queue != null
         && threads.get() >= maxThreads()
-        && queue.size() >= BACKLOG
-        && queue.earliest() < queue.now() - BACKLOG_NANOS;
+        && queue.size() >= BACKED_UP_SIZE
+        && queue.earliest() < queue.now() - BACKED_UP_NANOS;
   }
 
   private int maxThreads() {
     return progressed ? MAX_THREADS : maxBlockedThreads;
   }
 
-  /** Runs an action here, unless this is the deadline thread, which no user code may delay. */
+  /** Runs an action inline, or posts it from the deadline thread, which must not block. */
   public void runOffDeadlineThread(Runnable action) {
     if (helpers.deadlines.isCurrentThread()) {
       post(action);
@@ -154,7 +153,7 @@ public final class HelperExecutor {
         execute(() -> {});
       }
     } catch (Error failure) {
-      // With no memory to wake them, they end when their wait times out.
+      // There is no memory to wake the threads, so they end when their wait times out.
       HeapGuard.throwUnlessOutOfMemory(failure);
     }
   }
@@ -207,7 +206,8 @@ public final class HelperExecutor {
         Thread.interrupted(); // A callback may have left the interrupt set.
       }
     } finally {
-      // Decrement and then check the queue; a producer adds and then checks the count.
+      // Decrement the count and then check the queue. Paired with ensureThread(), which reads the
+      // count after a task is added, so that no task is left without a thread.
       if (threads.decrementAndGet() == 0 && !timers().isEmpty()) {
         ensureThread();
       } else if (closed) {
@@ -242,7 +242,7 @@ public final class HelperExecutor {
     boolean held = this == helpers.deadlines || task.posted;
     try {
       while (!tryRun(task, held)) {
-        // It ran out of memory.
+        // The task ran out of memory, so run it again.
       }
     } finally {
       if (held) {
@@ -279,7 +279,7 @@ public final class HelperExecutor {
     try {
       helpers.errorHandler.helperFailed(failure);
     } catch (Throwable outOfMemory) {
-      // Other tasks need this thread.
+      // Ignored, because other tasks need this thread.
     }
     return false;
   }

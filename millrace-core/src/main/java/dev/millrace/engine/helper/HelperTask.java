@@ -5,9 +5,7 @@ import dev.millrace.internal.timer.TimerQueue;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An action that a {@link HelperExecutor} runs once, after a delay, unless it is cancelled first.
- */
+/** A cancellable action that a {@link HelperExecutor} runs once, after a delay. */
 public abstract class HelperTask implements Timer {
   private final HelperExecutor executor;
   private final long deadline;
@@ -16,7 +14,7 @@ public abstract class HelperTask implements Timer {
   private int slot;
   private volatile boolean cancelled;
 
-  /** Whether it came from {@link HelperExecutor#post}. Written before it is queued. */
+  /** Whether this task came from {@link HelperExecutor#post}. Written before it is queued. */
   boolean posted;
 
   protected HelperTask(HelperExecutor executor, long delayNanos) {
@@ -40,15 +38,15 @@ public abstract class HelperTask implements Timer {
    */
   protected abstract void run();
 
-  /** Queues it. If this throws, it is not queued. */
+  /** Queues this task. If this method throws, the task is not queued. */
   public void schedule() {
     try {
       executor.timers().add(this);
     } catch (Throwable failure) {
-      executor.timers().remove(this); // It may be queued, with no thread to run it.
+      executor.timers().remove(this); // The task may be queued, with no thread to run it.
       throw failure;
     }
-    // Paired with cancel(): either it finds us in the queue, or we see that it has been called.
+    // Paired with the fence in cancel(): either cancel() finds this task, or we see its flag.
     VarHandle.fullFence();
     if (cancelled) {
       executor.remove(this);

@@ -8,7 +8,6 @@ import java.util.concurrent.ThreadFactory;
  * user code. None has a thread or a timer queue until it is given a task.
  */
 public final class Helpers {
-  /** Is told of whatever a helper task throws. */
   public interface ErrorHandler {
     void helperFailed(Throwable failure);
   }
@@ -16,10 +15,10 @@ public final class Helpers {
   /** Callbacks may wait for each other, so they get far more threads than other work. */
   private static final int MAX_BLOCKED_CALLBACKS = 1_024;
 
-  /** Expires time-outs. It runs no user code, and passes that on to the others. */
+  /** Fires time-outs. It passes all user code to the other executors. */
   public final HelperExecutor deadlines = new HelperExecutor(this, HelperExecutor.MAX_THREADS);
 
-  /** Runs what may start a worker, and so call the user's thread factory. */
+  /** Runs the actions that may start a worker, and so call the user's thread factory. */
   public final HelperExecutor threadStarter = new HelperExecutor(this, HelperExecutor.MAX_THREADS);
 
   /** Completes futures whose callbacks may block. */
@@ -44,7 +43,7 @@ public final class Helpers {
   }
 
   /** Adds threads to the executors that are blocked. Returns whether any needs another tick. */
-  @SuppressWarnings("ShortCircuitBoolean") // Each must have its tick.
+  @SuppressWarnings("ShortCircuitBoolean") // Every executor must be ticked.
   public boolean tick() {
     return deadlines.tick() | threadStarter.tick() | callbacks.tick() | reports.tick();
   }

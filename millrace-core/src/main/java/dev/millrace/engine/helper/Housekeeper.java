@@ -11,17 +11,17 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The daemon thread that ticks every busy pool of the JVM. It holds no idle pool, and ends soon
- * after the last has gone idle. Nothing that is thrown ends it.
+ * The daemon thread that ticks every busy pool in the JVM. It keeps no reference to an idle pool,
+ * and ends soon after the last pool has gone idle. No exception or error ends it.
  */
 final class Housekeeper {
-  /** Saves a pool with sparse tasks from starting this thread anew for each. */
+  /** How long the thread outlives the last busy pool, so that rare tasks do not restart it. */
   private static final long LINGER_NANOS = 1_500_000_000;
 
   private static final ThreadFactory THREADS =
       new CleanThreadFactory(() -> "millrace-housekeeper", true, null);
 
-  /** Its monitor guards it and the fields below. */
+  /** The pools to tick. The monitor of this set guards the set and the fields below. */
   private static final Set<Maintenance> POOLS = new LinkedHashSet<>();
 
   private static boolean alive;
@@ -64,7 +64,7 @@ final class Housekeeper {
     }
   }
 
-  /** Registers the exit hook, unless the thread could not be started to remove it later. */
+  /** Registers the exit hook, but only if the housekeeper is alive to remove it later. */
   static void ensureExitHook() {
     if (exitHook == null) {
       synchronized (POOLS) {
@@ -96,10 +96,10 @@ final class Housekeeper {
     boolean needed = true;
     while (needed) {
       try {
-        // Each round has a frame of its own, so that no pool is held while the thread sleeps.
+        // A separate stack frame for each round keeps no pool reachable while the thread sleeps.
         needed = tick();
       } catch (Throwable failure) {
-        // A ticker reports whatever else it throws. The next round sleeps, and tries again.
+        // Tickers throw only when the heap is full. The next round sleeps, and then retries.
         HeapGuard.pauseIfOutOfMemory(failure);
       }
     }

@@ -10,10 +10,10 @@ public final class JvmExit {
 
   private JvmExit() {}
 
-  /** The runtime refuses changes to its hooks from the moment that it starts them. */
+  /** Detects the exit by the runtime's refusal to change its hooks once they have started. */
   public static boolean isUnderWay() {
     try {
-      // A running thread is not a registered hook, so this only asks.
+      // The current thread is not a pending hook, so this call removes nothing.
       Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
       return false;
     } catch (IllegalStateException exiting) {

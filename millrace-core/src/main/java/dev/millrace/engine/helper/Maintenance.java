@@ -3,19 +3,18 @@ package dev.millrace.engine.helper;
 /**
  * One pool's subscription to the ticks of the {@link Housekeeper}.
  *
- * <p>Invariant: it is on while the pool has anything going on. Whoever starts something calls
- * {@link #request} afterwards, and {@link #stopIfIdle} switches off and then checks once more, so
- * one of the two always sees the other.
+ * <p>Invariant: ticks are on while the pool has work in progress. A thread starts work and then
+ * calls {@link #request}; {@link #stopIfIdle} switches ticks off and then checks for work again. So
+ * at least one of the two sees the other's write.
  */
 public final class Maintenance {
   public static final long TICK_NANOS = 50_000_000;
 
-  /** The pool's side of the subscription. */
   public interface Ticker {
     /** Does the periodic checks. It must not block or run user code. */
     void tick();
 
-    /** Returns whether the pool has anything going on. It must not block or run user code. */
+    /** Returns whether the pool has work in progress. It must not block or run user code. */
     boolean needsTicks();
 
     /** Writes what the pool has not yet logged. It is called by the exit hook, and never throws. */
@@ -24,7 +23,7 @@ public final class Maintenance {
 
   final Ticker ticker;
 
-  /** Set under the housekeeper's monitor, once that is sure to tick. */
+  /** Whether ticks are on. Set under the housekeeper's monitor, once its thread has started. */
   volatile boolean on;
 
   private volatile boolean retry;
@@ -33,18 +32,18 @@ public final class Maintenance {
     this.ticker = ticker;
   }
 
-  /** Switches the ticks on. If there is no thread, heap or stack for that, the next call tries. */
+  /** Switches the ticks on. If a thread, heap or stack is lacking, the next call retries. */
   public void request() {
     if (!on) {
       try {
         Housekeeper.add(this);
       } catch (Throwable noResources) {
-        // Callers are past the point where they could fail.
+        // Ignored, because callers have already made changes that they cannot undo.
       }
     }
   }
 
-  /** As {@link #request}, and has the ticker flushed if the JVM exits before the ticks stop. */
+  /** As {@link #request}, and also flushes the log if the JVM exits before the ticks stop. */
   public void requestFlushAtExit() {
     request();
     Housekeeper.ensureExitHook();

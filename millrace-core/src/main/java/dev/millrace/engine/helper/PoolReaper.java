@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Shuts down a pool that has become unreachable, so that its thread ends after the queued tasks.
  *
- * <p>One daemon thread waits for the garbage collector, and only while such a pool has a worker. So
- * it keeps no class loader that a worker does not keep anyway. A {@link java.lang.ref.Cleaner}
- * would keep ours for as long as a static field holds a pool, with or without a thread.
+ * <p>One daemon thread waits on a reference queue, and only while such a pool has a worker, so it
+ * pins no class loader that a worker does not already pin. A {@link java.lang.ref.Cleaner} would
+ * pin Millrace's loader for as long as a static field holds a pool, even a pool with no thread.
  */
 public final class PoolReaper {
   private static final ReferenceQueue<Object> COLLECTED = new ReferenceQueue<>();
@@ -19,7 +19,7 @@ public final class PoolReaper {
   private static int workers;
   private static @Nullable Thread reaper;
 
-  /** Held by the worker's stack, so it is forgotten when the worker ends. */
+  /** Reachable only from the worker's stack, so it is collected when the worker ends. */
   private static final class Registration extends WeakReference<Object> {
     final Runnable shutdown;
 
@@ -31,7 +31,7 @@ public final class PoolReaper {
 
   private PoolReaper() {}
 
-  /** Runs a worker, and calls {@code shutdown} if the pool is collected before that has ended. */
+  /** Runs a worker, and calls {@code shutdown} if the pool is collected while it runs. */
   public static void runWorker(Runnable worker, Reference<?> pool, Runnable shutdown) {
     workerStarted();
     Registration registration = register(pool, shutdown);
@@ -43,7 +43,7 @@ public final class PoolReaper {
     }
   }
 
-  /** In a frame of its own, so that the worker's stack does not hold the pool. */
+  /** A separate method, so that the worker's stack keeps no strong reference to the pool. */
   private static @Nullable Registration register(Reference<?> pool, Runnable shutdown) {
     try {
       Object reachable = pool.get();

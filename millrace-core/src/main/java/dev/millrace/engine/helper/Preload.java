@@ -11,9 +11,8 @@ import java.util.concurrent.FutureTask;
  * Initializes classes and links call sites ahead of their first use.
  *
  * <p>Both take heap and much stack. A class whose initializer fails stays broken until the JVM
- * exits, and a call site that fails to link can cut a step short that looks as if it could not
- * fail. A switch over an enum has a hidden class of its own, which {@link Class#getNestMembers}
- * lists.
+ * exits, and a call site that fails to link can abort a step that looks as if it cannot fail. A
+ * switch over an enum has a hidden class of its own, which {@link Class#getNestMembers} lists.
  */
 public final class Preload {
   private static final Set<Class<?>> INITIALIZED = ConcurrentHashMap.newKeySet();
@@ -21,7 +20,7 @@ public final class Preload {
 
   private Preload() {}
 
-  /** Initializes classes here and now. The caller has checked the heap and the stack. */
+  /** Initializes classes on this thread. The caller has checked the heap and the stack. */
   public static void initialize(Class<?>... types) {
     for (Class<?> type : types) {
       try {
@@ -38,11 +37,10 @@ public final class Preload {
     JvmExit.isUnderWay(); // Initializes the JDK's list of hooks, which a first failure needs.
     TimerQueue.preload();
     try {
-      // The JDK initializes this when the first thread with a thread-local ends, and its I/O needs
-      // it.
+      // The JDK's I/O needs this class, which a thread may first initialize as it ends.
       Class.forName("jdk.internal.misc.TerminatingThreadLocal");
     } catch (ClassNotFoundException | SecurityException otherRuntime) {
-      // Then there is nothing to break.
+      // This runtime has no such class, or denies access to it.
     }
   }
 
@@ -77,8 +75,8 @@ public final class Preload {
   }
 
   /**
-   * Links the code by which a {@link FutureTask} wakes its waiters. If that failed with a full
-   * heap, the future would be done and they would sleep for ever. It takes a second thread.
+   * Links the code by which a {@link FutureTask} wakes its waiters, using a second thread as the
+   * waiter. If linking failed on a full heap, a completed future's waiters would never wake.
    */
   public static void beforeWaiting() {
     if (wakingLinked) {

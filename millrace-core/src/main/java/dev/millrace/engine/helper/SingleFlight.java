@@ -28,7 +28,7 @@ public final class SingleFlight {
   /**
    * Requests a run after a delay.
    *
-   * @param afterwards runs once requests are accepted again, so that it can make the next
+   * @param afterwards runs once requests are accepted again, so it can make the next request
    */
   public void request(long delayNanos, Runnable action, @Nullable Runnable afterwards) {
     if (pending.compareAndSet(false, true)) {

@@ -35,7 +35,7 @@ public final class ChannelTaskQueue implements TaskQueue {
     this.timings = timings;
   }
 
-  /** Makes the queue of a builder's pool, whose direct use is reported to the observer. */
+  /** Makes the queue of a builder's pool, and reports direct use to the observer. */
   public static BlockingQueue<Runnable> newWorkQueue(PoolConfig config, QueueObserver observer) {
     Preload.beforeFirstUse(WorkQueue.class);
     Channel channel =
@@ -140,8 +140,8 @@ public final class ChannelTaskQueue implements TaskQueue {
   public boolean remove(Runnable entry, Locator place) {
     Object container = place.container();
     if (container == place) {
-      return takeBack(
-          QueuedTask.taskOf(entry)); // See SubmittedFuture.mayBeQueuedAs: its place is unknown.
+      // SubmittedFuture.mayBeQueuedAs() has marked the position as unknown, so search.
+      return takeBack(QueuedTask.taskOf(entry));
     }
     return container != null && channel.remove(entry, container, place.slot());
   }
@@ -223,8 +223,8 @@ public final class ChannelTaskQueue implements TaskQueue {
       if (position.element() instanceof QueuedTask queued && queued.arrival != QueuedTask.UNTIMED) {
         longest = Math.max(longest, now - queued.arrival);
       } else if (channel.isFifo()) {
-        // It was not sampled, so tasks were arriving fast. Its arrival was then soon after both the
-        // creation of its segment and the arrival of the last sampled task.
+        // The head was not sampled, so tasks were arriving fast. It therefore arrived soon after
+        // both the creation of its segment and the arrival of the last sampled task.
         longest =
             Math.min(
                 now - position.notBefore(),

@@ -7,7 +7,7 @@ import dev.millrace.engine.report.Outcome;
 import dev.millrace.internal.queue.QueueObserver;
 import java.util.List;
 
-/** Keeps the promises of a pool whose own queue is changed through {@code getQueue()}. */
+/** Starts workers and ends tasks when the user changes the queue through {@code getQueue()}. */
 public final class DirectAccess implements QueueObserver {
   private final PoolTraits traits;
   private final TaskCompletion completion;

@@ -17,13 +17,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Any {@link BlockingQueue} of the user's. It holds bare tasks, or what a tracing agent makes of
- * them, and workers use only its {@code take} and timed {@code poll}, which are the methods that
+ * Adapts a user's {@link BlockingQueue}. The queue holds unwrapped tasks, or a tracing agent's
+ * wrappers. Workers use only its {@code take} and timed {@code poll}, which are the methods that
  * special-purpose queues override.
  */
 public final class ForeignTaskQueue implements TaskQueue {
-  /** We cannot wake a submitter inside this queue, so it comes out this often to check the pool. */
-  private static final long SLICE_NANOS = 20_000_000;
+  /** We cannot wake a submitter blocked in this queue, so it polls the pool's state this often. */
+  private static final long RECHECK_NANOS = 20_000_000;
 
   private final BlockingQueue<Runnable> queue;
   private final WrapperTracker wrappers;
@@ -61,7 +61,7 @@ public final class ForeignTaskQueue implements TaskQueue {
     boolean added = false;
     try {
       added =
-          queue.offer(wrappers.expose(entry), Math.min(nanos, SLICE_NANOS), TimeUnit.NANOSECONDS);
+          queue.offer(wrappers.expose(entry), Math.min(nanos, RECHECK_NANOS), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
@@ -170,7 +170,7 @@ public final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public int capacity() {
-    // The two are not read atomically, so in an unbounded queue they can add up to a little less.
+    // The two reads are not atomic, so for an unbounded queue the sum can be under MAX_VALUE.
     long sum = (long) queue.size() + queue.remainingCapacity();
     return sum > Integer.MAX_VALUE - (1 << 20) ? Integer.MAX_VALUE : (int) sum;
   }

@@ -1,8 +1,8 @@
 package dev.millrace.engine.queue;
 
-/** What any part may ask of the queue. The defaults suit one that does not know its consumers. */
+/** A read-only view of the queue. The defaults suit a queue that does not count idle workers. */
 public interface QueueState {
-  /** Returns its size as users see it. */
+  /** Returns the size that users see. */
   int size();
 
   int capacity();
@@ -13,7 +13,7 @@ public interface QueueState {
   /** Returns whether an entry could run now if there were a worker for it. */
   boolean hasDue();
 
-  /** Returns the number of entries less the number of idle workers, if it counts those. */
+  /** Returns the number of entries, minus the idle workers if this queue counts them. */
   default long backlog() {
     return size();
   }
@@ -27,16 +27,16 @@ public interface QueueState {
     return backlog() <= 0;
   }
 
-  /** Returns whether an entry that finds every worker busy will yet be given a new one. */
+  /** Returns whether a new worker will be started for an entry that finds every worker busy. */
   default boolean mayAddWorker() {
     return false;
   }
 
-  /** Returns how many submitters wait for room, if it knows. */
+  /** Returns how many submitters wait for room, or 0 if this queue cannot tell. */
   default int waitingSubmitters() {
     return 0;
   }
 
-  /** Returns how long the oldest entry has waited; if none does, zero or less. */
+  /** Returns how long the oldest entry has waited, or at most 0 if no entry is waiting. */
   long oldestWaitNanos();
 }

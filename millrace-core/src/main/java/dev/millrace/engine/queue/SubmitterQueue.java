@@ -5,22 +5,21 @@ import java.util.function.BooleanSupplier;
 
 /** The queue as submitters use it. */
 public interface SubmitterQueue extends QueueState {
-  /** Adds an entry if there is room. */
   boolean offer(Runnable entry);
 
-  /** Adds an entry only if an idle worker is left for it. */
+  /** Adds an entry only if an idle worker is available for it. */
   default boolean handOff(Runnable entry) {
     return false;
   }
 
-  /** As {@link #offer}, with so many places more than the capacity if the queue allows that. */
+  /** As {@link #offer}, but may exceed the capacity by {@code extra} if the queue allows that. */
   default boolean offerBeyondCapacity(Runnable entry, int extra) {
     return offer(entry);
   }
 
   /**
-   * Waits for room. It returns false by the time-out, at an interrupt (which stays set), and soon
-   * after {@link #wakeSubmitters} or if {@code giveUp} holds; it may also do so for no reason.
+   * Waits for room and adds an entry. Returns false on a time-out, on an interrupt (which stays
+   * set), soon after {@link #wakeSubmitters}, if {@code giveUp} is true, or spuriously.
    */
   boolean offerWaiting(Runnable entry, long nanos, BooleanSupplier giveUp);
 
@@ -30,7 +29,7 @@ public interface SubmitterQueue extends QueueState {
   /** Makes {@link #offerWaiting} return, so that its callers re-read the pool's state. */
   default void wakeSubmitters() {}
 
-  /** Returns how often {@link #wakeSubmitters} has been called, if its waits need to know. */
+  /** Returns the number of {@link #wakeSubmitters} calls, or 0 if this queue's waits poll. */
   default long wakeCount() {
     return 0;
   }
@@ -40,7 +39,7 @@ public interface SubmitterQueue extends QueueState {
     return true;
   }
 
-  /** Returns what this queue is called in a {@link HandlerCall}. */
+  /** Returns the object that identifies this queue in a {@link HandlerCall}. */
   default Object identity() {
     return this;
   }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * must run it or end it.
  */
 public interface TaskQueue extends SubmitterQueue, WorkerQueue {
-  /** Removes an entry from the place that it has recorded, if this queue can. */
+  /** Removes an entry from its recorded position, if this queue supports that. */
   default boolean remove(Runnable entry, Locator place) {
     return false;
   }
@@ -19,7 +19,7 @@ public interface TaskQueue extends SubmitterQueue, WorkerQueue {
   /** Removes an entry whose task equals the given one, and returns it. */
   @Nullable Runnable removeTask(Runnable task);
 
-  /** Removes the first entry that passes the test, if given, unless idle workers will take all. */
+  /** Removes the first entry that passes the optional test, unless idle workers will take all. */
   @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test);
 
   /** Removes the entries whose tasks are cancelled futures, and gives each to the consumer. */
@@ -28,6 +28,6 @@ public interface TaskQueue extends SubmitterQueue, WorkerQueue {
   /** Removes all entries, due or not, first to last. */
   void drainTo(List<Runnable> target);
 
-  /** Sets the capacity, which only a queue of the user's does not allow. It runs no user code. */
+  /** Sets the capacity without running user code. A user's queue does not support this. */
   void setCapacity(int capacity);
 }

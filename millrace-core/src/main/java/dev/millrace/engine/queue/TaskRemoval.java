@@ -27,7 +27,7 @@ public final class TaskRemoval {
     this.guard = guard;
   }
 
-  /** Removes a task at the user's request. Its future is the user's from then on. */
+  /** Removes a task at the user's request. The user must then complete its future. */
   public boolean remove(@Nullable Runnable task) {
     Runnable entry = task == null ? null : queue.removeTask(task);
     if (AgentContext.PRESENT && entry == null && task != null) {
@@ -46,7 +46,7 @@ public final class TaskRemoval {
     guard.runHeld(() -> queue.removeCancelled(entry -> completion.end(entry, Outcome.CANCELLED)));
   }
 
-  /** Frees the room of a future that has ended while queued, and returns whether it was. */
+  /** Removes the entry of a future that is already done, and returns whether it was queued. */
   public boolean withdraw(PoolFuture<?> future) {
     return withdraw(future.entry(), future, future.outcome());
   }

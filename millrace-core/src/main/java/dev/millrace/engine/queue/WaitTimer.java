@@ -15,18 +15,17 @@ import org.jspecify.annotations.Nullable;
  * a sampled task has waited until as many tasks have left the queue as were ahead of it.
  *
  * <p>That is the task's own wait if the queue is first in, first out. In any other order the mean
- * is still right. It refers to no task, so none can leak. The user may remove tasks unseen, so the
- * count is corrected whenever the queue is found shorter than expected.
+ * is still right. This class refers to no task, so none can leak. The user may remove tasks
+ * directly, so the count is corrected whenever the queue is found shorter than expected.
  *
- * <p>The monitor guards the marks, which are sorted by position. The queue is never called under
- * it.
+ * <p>The monitor guards the marks, which are sorted by position. It is not held for queue calls.
  */
 final class WaitTimer {
-  /** The longest that a task is assumed to take from a queue call until it is counted. */
+  /** The assumed maximum delay between a queue operation and the counting of its task. */
   private static final long TRANSIT_NANOS = 5_000_000;
 
   /** In some queues {@code size()} takes linear time, so it gets at most 1% of the elapsed time. */
-  private static final int TIME_PER_SIZE_TIME = 100;
+  private static final int SIZE_BACKOFF_FACTOR = 100;
 
   /** A sampled task. Its position is the number of tasks that must have left before it does. */
   static final class Mark {
@@ -50,7 +49,7 @@ final class WaitTimer {
   private final Deque<Mark> marks = new LinkedList<>();
 
   /** The number of tasks that have left the queue. */
-  private final AtomicLong left = new AtomicLong();
+  private final AtomicLong leftCount = new AtomicLong();
 
   /** The number of marks whose tasks are being offered. */
   private final AtomicInteger offering = new AtomicInteger();
@@ -68,7 +67,7 @@ final class WaitTimer {
     this.timings = timings;
   }
 
-  /** Marks a task if it is sampled. It precedes the offer, since a worker may take it at once. */
+  /** Creates a mark if the task is sampled. Called first, since a worker may take it at once. */
   @Nullable Mark beforeOffer() {
     int weight = Timings.ON ? timings.arrivals.draw() : 0;
     return weight == 0 ? null : add(weight);
@@ -76,11 +75,11 @@ final class WaitTimer {
 
   private Mark add(int weight) {
     long now = System.nanoTime();
-    long leftBefore = left.get();
+    long leftBefore = leftCount.get();
     int size = -1;
     if (now - nextSizeAt >= 0) {
       size = queue.size();
-      nextSizeAt = now + (System.nanoTime() - now) * TIME_PER_SIZE_TIME;
+      nextSizeAt = now + (System.nanoTime() - now) * SIZE_BACKOFF_FACTOR;
     }
     StackGuard.checkForSection();
     synchronized (this) {
@@ -103,7 +102,7 @@ final class WaitTimer {
     return !marks.isEmpty() && now - marks.getLast().arrival <= TRANSIT_NANOS;
   }
 
-  /** Ends an offer, and takes the mark back if its task did not get in. */
+  /** Ends an offer, and removes the mark if the task was not added. */
   void afterOffer(@Nullable Mark mark, boolean added) {
     if (mark == null) {
       return;
@@ -120,7 +119,7 @@ final class WaitTimer {
     offering.decrementAndGet();
   }
 
-  /** For a worker that is about to wait: drops the marks that an empty queue proves stale. */
+  /** Drops stale marks if the queue is empty. A worker calls this before it waits. */
   void dropIfGone() {
     if (firstPosition == Long.MAX_VALUE || offering.get() > 0 || !queue.isEmpty()) {
       return;
@@ -134,8 +133,9 @@ final class WaitTimer {
   }
 
   private void skipTo(long position) {
-    for (long seen = left.get(); seen < position && !left.compareAndSet(seen, position); ) {
-      seen = left.get();
+    long seen = leftCount.get();
+    while (seen < position && !leftCount.compareAndSet(seen, position)) {
+      seen = leftCount.get();
     }
     while (!marks.isEmpty() && marks.getFirst().position < position) {
       lastLeftArrival = marks.removeFirst().arrival;
@@ -153,7 +153,7 @@ final class WaitTimer {
 
   /** Counts a task that has left, and returns its mark if it had one. */
   @Nullable Mark removed() {
-    long position = left.getAndIncrement();
+    long position = leftCount.getAndIncrement();
     return position < firstPosition ? null : takeFirst(position);
   }
 
@@ -170,7 +170,7 @@ final class WaitTimer {
   /** Returns how long the first of the queued tasks has waited. */
   synchronized long oldestWaitNanos() {
     long now = System.nanoTime();
-    return firstPosition <= left.get()
+    return firstPosition <= leftCount.get()
         ? now - marks.getFirst().arrival
         : timings.waitOfUnsampled(lastLeftArrival, now);
   }

@@ -8,14 +8,14 @@ public interface WorkerQueue extends QueueState {
   default void markIdle() {}
 
   /**
-   * As {@link #markIdle}, for a new worker. Submitters spin until {@code marked} has run, so that
-   * comes before anything that may block.
+   * As {@link #markIdle}, for a new worker. Submitters spin until {@code marked} has run, so it
+   * must run before anything that may block.
    */
   default void markNewWorkerIdle(Runnable marked) {
     marked.run();
   }
 
-  /** Stops counting a worker as idle, unless a submitter has counted on it. */
+  /** Stops counting a worker as idle, unless a submitter relies on it to take a task. */
   default boolean tryUnmarkIdle() {
     return true;
   }
@@ -33,9 +33,9 @@ public interface WorkerQueue extends QueueState {
   /** Called for each entry from {@link #takeWaiting}, once no wake-up can interrupt the worker. */
   default void taken() {}
 
-  /** A task that was given straight to a new thread at that {@code nanoTime} is starting. */
+  /** Records the wait of a task that was given directly to a new thread at {@code nanoTime}. */
   default void bypassedSince(long nanoTime) {}
 
-  /** A worker has ended, or the pool may have been given room for more. */
+  /** Called when a worker has ended, or when the pool may be able to start more workers. */
   default void workersChanged() {}
 }

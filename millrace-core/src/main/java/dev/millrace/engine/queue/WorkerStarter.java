@@ -1,6 +1,6 @@
 package dev.millrace.engine.queue;
 
-/** Starts workers for queued entries on behalf of no submitter. Neither method throws. */
+/** Starts workers for queued entries outside of a submission. Neither method throws. */
 public interface WorkerStarter {
   /** Starts the workers that the queued tasks need. */
   void startMissingWorkers();

@@ -37,7 +37,7 @@ public final class EventDispatcher {
     this.listener = listener;
   }
 
-  /** Attaches the observer that the user's code gives, if it gives one. */
+  /** Attaches the observer that the user's supplier returns, unless it returns null. */
   public void attach(Object owner, Supplier<@Nullable PoolObserver> source) {
     try {
       PoolObserver observer = source.get();
@@ -61,7 +61,6 @@ public final class EventDispatcher {
     return hasFailureListener() || hasObservers() || FlightEvents.areWanted();
   }
 
-  /** Calls every observer. */
   public void dispatch(Consumer<PoolObserver> event) {
     List<Observers.Attached> current = observers.current();
     for (int i = 0; i < current.size(); i++) {
@@ -73,13 +72,13 @@ public final class EventDispatcher {
     }
   }
 
-  /** Is called once for each failure of a task. Returns whether there is a listener. */
+  /** Reports a task's failure, which must be done only once. Returns whether a listener exists. */
   public boolean taskFailed(Object task, Throwable cause, Kind kind) {
     flight.taskFailed(task, cause, kind);
     try {
       dispatch(observer -> observer.taskFailed(new TaskFailure(poolName, task, cause, kind)));
     } catch (VirtualMachineError noHeapOrStack) {
-      // The listener or the log is still to be told.
+      // Ignored, so that the listener or the log still receives the failure.
     }
     if (listener == null) {
       return false;
@@ -93,19 +92,19 @@ public final class EventDispatcher {
     return true;
   }
 
-  /** Reports what a hook, a listener or any other code of the user's but a task has thrown. */
+  /** Reports an exception from user code other than a task, such as a hook or a listener. */
   public void userCodeThrew(String source, Throwable cause) {
     if (!workers.isWorkerThread() || !callUncaughtHandler(cause)) {
       logUserCode(source, cause);
     }
   }
 
-  /** Returns whether a handler of the user's took it. The JVM's own would print without bound. */
+  /** Returns whether a user's handler ran. The JVM's default has no rate limit and is skipped. */
   public boolean callUncaughtHandler(Throwable cause) {
     Thread thread = Thread.currentThread();
     try {
       Thread.UncaughtExceptionHandler handler = thread.getUncaughtExceptionHandler();
-      if (isStock(handler) && Thread.getDefaultUncaughtExceptionHandler() == null) {
+      if (isJdkDefault(handler) && Thread.getDefaultUncaughtExceptionHandler() == null) {
         return false;
       }
       handler.uncaughtException(thread, cause);
@@ -116,13 +115,13 @@ public final class EventDispatcher {
     }
   }
 
-  private static boolean isStock(Thread.@Nullable UncaughtExceptionHandler handler) {
+  private static boolean isJdkDefault(Thread.@Nullable UncaughtExceptionHandler handler) {
     return handler == null
         || (handler.getClass() == ThreadGroup.class
-            && isStock(((ThreadGroup) handler).getParent()));
+            && isJdkDefault(((ThreadGroup) handler).getParent()));
   }
 
-  /** Interrupts a thread, which may be of a user's class and throw. */
+  /** Interrupts a thread, and logs what an overridden {@code interrupt()} throws. */
   public void interrupt(Thread thread) {
     try {
       thread.interrupt();

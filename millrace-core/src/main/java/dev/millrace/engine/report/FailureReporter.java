@@ -7,9 +7,7 @@ import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.TimeoutException;
 
-/**
- * Decides who hears of a task's failure or time-out: the listener, the thread's handler, the log.
- */
+/** Routes failures and time-outs to the listener, the uncaught-exception handler or the log. */
 public final class FailureReporter {
   /** Past this many time-outs that wait for the listener, further ones are counted in the log. */
   private static final int MAX_TIMEOUT_BACKLOG = 10_000;
@@ -52,7 +50,7 @@ public final class FailureReporter {
     }
   }
 
-  /** The deadline thread must not wait for the listener, so it leaves it a bounded backlog. */
+  /** The deadline thread must not block in the listener, so it posts reports, up to a limit. */
   private void deliverOffDeadlineThread(Object task, Throwable cause, Kind kind, boolean logs) {
     if (!helpers.deadlines.isCurrentThread()) {
       deliver(task, cause, kind, logs);
@@ -83,7 +81,7 @@ public final class FailureReporter {
         null);
   }
 
-  /** Returns the failure of a task that "timed out after" the given words. */
+  /** Creates a time-out exception. {@code after} follows "timed out after" in its message. */
   public TimeoutException newTimeout(String after) {
     return new TimeoutException(traits.label() + ": a task timed out after " + after);
   }
@@ -104,7 +102,7 @@ public final class FailureReporter {
     return log.hasUnwritten() || !unread.isEmpty();
   }
 
-  /** Writes all of that, and waits for the writes of other threads. It never throws. */
+  /** Writes everything not yet logged, and waits for other threads' writes. It never throws. */
   public void flushAtExit() {
     try {
       try {
@@ -114,7 +112,7 @@ public final class FailureReporter {
         log.awaitWrites();
       }
     } catch (Throwable noRoomOrClassLoader) {
-      // The other pools must still have their turn.
+      // Ignored, so that the exit hook still flushes the other pools.
     }
   }
 }

@@ -18,12 +18,12 @@ import jdk.jfr.Timespan;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events for JDK Flight Recorder. Until that is started, none of their classes is loaded. An
- * event for which there is no heap or stack is left out, and no error reaches the pool.
+ * The events for JDK Flight Recorder. No event class is loaded until the recorder starts. An event
+ * for which there is no heap or stack is left out, and no error reaches the pool.
  */
 @SuppressWarnings("unused") // The recorder reads the fields of the events.
 public final class FlightEvents {
-  // No static initializer, which could fail for good: the first event may be an OutOfMemoryError.
+  // No static initializer, whose failure is permanent: the first event may occur on a full heap.
   private static volatile @Nullable Boolean hasModule;
   private static volatile boolean registered;
 

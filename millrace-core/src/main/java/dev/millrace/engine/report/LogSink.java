@@ -10,31 +10,31 @@ import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes to the {@link System.Logger} named {@code dev.millrace}, or to standard error when that
- * cannot deliver. Logging is started by the first message, and not before.
+ * Writes to the {@link System.Logger} named {@code dev.millrace}, or to standard error when the
+ * logger cannot deliver. The logging system is not initialized until the first message.
  *
  * <p>It has no static initializer, so a first message that fails does not affect the next.
  */
 final class LogSink {
   private static final String NAME = "dev.millrace";
 
-  /** Set once it has taken a message. */
-  private static volatile System.@Nullable Logger started;
+  /** Null until the logger has accepted a message. */
+  private static volatile System.@Nullable Logger startedLogger;
 
-  /** Whether warnings were last found switched off. java.util.logging forgets that at exit. */
+  /** Whether warnings were disabled when last checked. java.util.logging resets that at exit. */
   private static volatile boolean muted;
 
   private LogSink() {}
 
   /** Returns whether a message has been written, so that the classes for it are initialized. */
   static boolean isStarted() {
-    return started != null;
+    return startedLogger != null;
   }
 
   /** Writes one message to one place. Throws whatever the logger throws. */
   static void write(Level level, String message, @Nullable Throwable cause) {
     try {
-      System.Logger known = started;
+      System.Logger known = startedLogger;
       System.Logger logger = known != null ? known : System.getLogger(NAME);
       if (!JvmExit.isUnderWay()) {
         muted = !logger.isLoggable(Level.WARNING);
@@ -44,7 +44,7 @@ final class LogSink {
       } else if (!muted && logger.isLoggable(level)) {
         print(level, message, cause);
       }
-      started = logger;
+      startedLogger = logger;
     } catch (LinkageError loggingIsBroken) {
       print(level, message, cause);
     }
@@ -55,7 +55,7 @@ final class LogSink {
     try {
       write(level, pool.label() + " " + rest, cause);
     } catch (Throwable fromLogger) {
-      // There is nobody left to tell, and the pool must go on.
+      // A failure of the logger cannot be reported, and must not affect the pool.
     }
   }
 

@@ -7,12 +7,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The observers of one pool. It does not refer to the pool, so that the registry can hold it and
- * tell them when that has been collected. The monitor guards changes; observers are called outside
- * it.
+ * The observers of one pool. This object has no reference to the pool, so the registry can hold it
+ * and detach the observers after the pool is collected. Its monitor guards changes, and observers
+ * are called outside the monitor.
  */
 public final class Observers {
-  /** An observer that only has something to undo at the end, and so wants no event prepared. */
+  /** An observer that needs only {@code detached()}, so no events are created for it. */
   public interface Cleanup extends PoolObserver {}
 
   record Attached(Object owner, PoolObserver observer) {}
@@ -52,7 +52,6 @@ public final class Observers {
     detachAll(removed);
   }
 
-  /** Detaches the observers of one owner. */
   public void remove(Object owner) {
     List<Attached> removed;
     synchronized (this) {

@@ -1,8 +1,6 @@
 package dev.millrace.engine.report;
 
-/**
- * How a task ends. Each task has exactly one; {@link dev.millrace.stats.PoolStats} explains them.
- */
+/** The one way in which each task ends. {@link dev.millrace.stats.PoolStats} explains them. */
 public enum Outcome {
   // The three that a worker can count come first.
   SUCCEEDED,
@@ -20,13 +18,12 @@ public enum Outcome {
     void count(Outcome outcome);
   }
 
-  /** Returns its place in an array of counts. */
   @SuppressWarnings("EnumOrdinal") // Never stored.
   public int index() {
     return ordinal();
   }
 
-  /** Returns whether an overload policy has decided it. */
+  /** Returns whether this outcome is the result of an overload policy. */
   public boolean isOverload() {
     return compareTo(REJECTED) >= 0 && compareTo(HANDED_OFF) <= 0;
   }

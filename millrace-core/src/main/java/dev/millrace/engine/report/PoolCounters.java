@@ -2,7 +2,7 @@ package dev.millrace.engine.report;
 
 import java.util.concurrent.atomic.LongAdder;
 
-/** Counts the tasks that do not end on a worker, and the incidents that are not outcomes. */
+/** Counts the tasks that do not end on a worker, and time-outs, late and missed runs. */
 public final class PoolCounters implements Outcome.Counter {
   public final LongAdder queueTimeouts = new LongAdder();
   public final LongAdder runTimeouts = new LongAdder();

@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One pool's warnings. Of each topic, the first five in ten seconds are written in full. The rest
- * are counted, and the counts are written later, so that a storm cannot fill a disk or bury another
- * topic.
+ * are counted, and the counts are written later, so that a burst of warnings cannot fill a disk or
+ * hide another topic.
  *
- * <p>Logging a warning never throws. One for which there is no heap or stack is kept, without
- * allocating, and written after a later tick; further ones are counted meanwhile.
+ * <p>Logging a warning never throws. If heap or stack is short, one warning is deferred, without
+ * allocating, until a later tick; further warnings are only counted meanwhile.
  *
  * <p>Invariant: while {@link #hasUnwritten} is true, the pool's ticks and the exit hook have been
  * requested. The monitor guards all mutable state, and is never held while writing.
@@ -57,13 +57,13 @@ public final class PoolLog {
   private final byte[] shown = new byte[TOPICS.length];
   private final long[] suppressed = new long[TOPICS.length];
 
-  /** When the first of the present counts began. */
+  /** When the oldest of the warnings counted in {@code suppressed} occurred. */
   private long suppressedSince;
 
-  /** The kept warning's {@code String} or {@code Supplier}. */
-  private @Nullable Object keptMessage;
+  /** The deferred warning's {@code String} or {@code Supplier}. */
+  private @Nullable Object deferredMessage;
 
-  private @Nullable Throwable keptCause;
+  private @Nullable Throwable deferredCause;
 
   /** The number of writes in progress, for which the exit hook waits. */
   private volatile int writing;
@@ -107,9 +107,9 @@ public final class PoolLog {
         }
       }
     } catch (VirtualMachineError noRoom) {
-      // It is kept or counted below.
+      // The warning is deferred or counted below.
     }
-    if (!keep(message, cause)) {
+    if (!defer(message, cause)) {
       suppress(topic, 1);
     }
   }
@@ -127,14 +127,14 @@ public final class PoolLog {
     return true;
   }
 
-  /** Keeps a warning for the next flush. Returns false if one is kept already. */
-  private boolean keep(Object message, @Nullable Throwable cause) {
+  /** Stores a warning for the next flush. Returns false if another is already stored. */
+  private boolean defer(Object message, @Nullable Throwable cause) {
     synchronized (this) {
-      if (keptMessage != null) {
+      if (deferredMessage != null) {
         return false;
       }
-      keptMessage = message;
-      keptCause = cause;
+      deferredMessage = message;
+      deferredCause = cause;
     }
     flushLater();
     return true;
@@ -151,7 +151,7 @@ public final class PoolLog {
     flushLater();
   }
 
-  /** Has a tick, or else the exit hook, write what the caller has just left unwritten. */
+  /** Asks a later tick, or the exit hook, to write what the caller has left unwritten. */
   public void flushLater() {
     try {
       maintenance.requestFlushAtExit();
@@ -163,12 +163,12 @@ public final class PoolLog {
   }
 
   synchronized boolean hasUnwritten() {
-    return keptMessage != null || writing > 0 || hasCounts();
+    return deferredMessage != null || writing > 0 || hasCounts();
   }
 
   /** Returns whether {@code flush(false)} has anything to write. */
   public synchronized boolean isFlushDue() {
-    return keptMessage != null || areCountsDue();
+    return deferredMessage != null || areCountsDue();
   }
 
   private synchronized boolean areCountsDue() {
@@ -184,7 +184,7 @@ public final class PoolLog {
     return false;
   }
 
-  /** Writes the kept warning, and the counts if they are ten seconds old or {@code all} is set. */
+  /** Writes the deferred warning, and the counts if they are 10 s old or {@code all} is set. */
   public void flush(boolean all) {
     if (!hasUnwritten() || !hasHeapToWrite()) {
       return;
@@ -192,13 +192,13 @@ public final class PoolLog {
     Object message;
     Throwable cause;
     synchronized (this) {
-      message = keptMessage;
-      cause = keptCause;
-      keptMessage = null;
-      keptCause = null;
+      message = deferredMessage;
+      cause = deferredCause;
+      deferredMessage = null;
+      deferredCause = null;
     }
     if (message != null && !tryWrite(" ", message, cause) && isHeapShort()) {
-      keep(message, cause);
+      defer(message, cause);
     }
     if (all || areCountsDue()) {
       for (Topic topic : TOPICS) {
@@ -207,7 +207,7 @@ public final class PoolLog {
     }
   }
 
-  /** Writes all, on a thread that may be the user's. With little stack, that is left to a tick. */
+  /** Flushes everything, perhaps on a user's thread. If the stack is short, a tick does it. */
   public void flushAtTermination() {
     if (hasUnwritten() && hasStackToWrite()) {
       flush(true);
@@ -242,7 +242,7 @@ public final class PoolLog {
     }
   }
 
-  /** The logging system breaks for good if its first use fails, so that needs ample room. */
+  /** A failed first use breaks the logging system permanently, so it needs ample heap. */
   private static boolean hasHeapToWrite() {
     return LogSink.isStarted() || !isHeapShort();
   }
@@ -265,7 +265,7 @@ public final class PoolLog {
     } catch (VirtualMachineError noRoom) {
       return false;
     } catch (Throwable fromLogger) {
-      return true; // There is nobody left to tell, and the pool must go on.
+      return true; // A failure of the logger cannot be reported, and is not retried.
     } finally {
       synchronized (this) { // Not an atomic, whose method could overflow the stack.
         writing--;

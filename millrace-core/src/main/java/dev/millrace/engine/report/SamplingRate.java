@@ -7,21 +7,21 @@ import java.util.concurrent.ThreadLocalRandom;
  * of two, at random.
  *
  * <p>A sample is weighted by the odds at which it was drawn, and those depend only on earlier
- * tasks. So weighted sums are without bias whatever the odds are, and any thread may write any
- * field: a lost update only makes the sample a little larger or smaller.
+ * tasks. So weighted sums are unbiased whatever the odds are, and any thread may write any field: a
+ * lost update only makes the sample a little larger or smaller.
  */
 public final class SamplingRate {
   /** The steady rate is at most one sample in this time. */
   private static final long NANOS_PER_SAMPLE = 500_000;
 
-  /** So many tasks in a burst are all timed. */
+  /** Up to this many tasks in a burst are all timed. */
   private static final int BURST = 1_024;
 
   /** The samples between two doublings of the odds, so that no one sample weighs much in a sum. */
-  private static final int STEP = 256;
+  private static final int SAMPLES_PER_DOUBLING = 256;
 
   /** With fewer samples than this in a tick, the odds are halved. */
-  private static final int FEW = 20;
+  private static final int MIN_SAMPLES_PER_TICK = 20;
 
   private static final int MAX_MASK = (1 << 20) - 1;
 
@@ -31,7 +31,7 @@ public final class SamplingRate {
   /** A token bucket, kept as the time at which it was empty. Each sample moves that forward. */
   private volatile long emptyAt = System.nanoTime() - BURST * NANOS_PER_SAMPLE;
 
-  private volatile int sinceTick;
+  private volatile int samplesSinceTick;
 
   /** Returns how many tasks the next one stands for, or 0 if it is not to be timed. */
   public int draw() {
@@ -42,11 +42,11 @@ public final class SamplingRate {
   /** Counts a sample that was drawn and used. */
   @SuppressWarnings("NonAtomicVolatileUpdate") // See above.
   public void recordSample(long now) {
-    sinceTick++;
+    samplesSinceTick++;
     long credit = Math.min(now - emptyAt, BURST * NANOS_PER_SAMPLE) - NANOS_PER_SAMPLE;
     if (credit < 0) {
       mask = Math.min(2 * mask + 1, MAX_MASK);
-      credit = STEP * NANOS_PER_SAMPLE;
+      credit = SAMPLES_PER_DOUBLING * NANOS_PER_SAMPLE;
     }
     emptyAt = now - credit;
   }
@@ -54,9 +54,9 @@ public final class SamplingRate {
   /** At each tick: lowers the odds when tasks have become too few for them. */
   @SuppressWarnings("NonAtomicVolatileUpdate") // See above.
   void tick() {
-    int seen = sinceTick;
-    sinceTick = 0;
-    if (mask != 0 && seen < FEW) {
+    int seen = samplesSinceTick;
+    samplesSinceTick = 0;
+    if (mask != 0 && seen < MIN_SAMPLES_PER_TICK) {
       mask = seen == 0 ? 0 : mask >> 1;
     }
   }

@@ -27,19 +27,19 @@ public final class Timings {
   private final Total waits = new Total();
   private final Total runs = new Total();
 
-  /** When the sampled task that started last had arrived. Any worker writes it. */
+  /** The arrival time of the sampled task that started most recently. Any worker writes it. */
   private volatile long lastStartedArrival = System.nanoTime();
 
   /** Set by submitters, and cleared by each tick. */
   private volatile boolean handlerCalled;
 
   /** The last tick at which handlers were queueing tasks and the pool made progress. */
-  private volatile long fedByHandlersAt = System.nanoTime();
+  private volatile long lastHandlerEnqueue = System.nanoTime();
 
   private static final class Total {
     final LongAdder count = new LongAdder();
 
-    /** Behind a queue of 10,000, a sum of nanoseconds would overflow a long in eleven days. */
+    /** With 10,000 tasks queued, a sum of nanoseconds would overflow a long in eleven days. */
     final DoubleAdder seconds = new DoubleAdder();
 
     void add(long nanos, int weight) {
@@ -94,30 +94,29 @@ public final class Timings {
     }
   }
 
-  /** Notes that a custom handler has got a task, which it may queue without an arrival time. */
+  /** Notes that a custom handler received a task, which it may queue without an arrival time. */
   public void handedToHandler() {
     if (!handlerCalled) {
       handlerCalled = true;
     }
   }
 
-  /** Estimates the wait of an unsampled head of the queue, from an instant before it arrived. */
+  /** Estimates the wait of an unsampled head of the queue, given a lower bound on its arrival. */
   public long waitOfUnsampled(long notBefore, long now) {
-    // At a high rate it arrived soon after a sampled task. But handlers put tasks into the queue
-    // without sampling any, so the estimate starts no earlier than when they last did.
-    return Math.min(now - notBefore, now - fedByHandlersAt);
+    // At a high rate, the task arrived soon after a sampled one. But rejection handlers queue tasks
+    // without sampling, so the estimate starts no earlier than the last time they did so.
+    return Math.min(now - notBefore, now - lastHandlerEnqueue);
   }
 
   public void tick(boolean progressed, long now) {
     if (handlerCalled && progressed) {
-      fedByHandlersAt = now;
+      lastHandlerEnqueue = now;
     }
     handlerCalled = false;
     arrivals.tick();
     starts.tick();
   }
 
-  /** Returns the sums so far. */
   public TaskTimes totals() {
     return new TaskTimes(waits.count.sum(), waits.duration(), runs.count.sum(), runs.duration());
   }

@@ -25,28 +25,27 @@ public final class UnreadFailures {
   /** A little under five seconds, which leaves the housekeeper time to notice. */
   private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(4_800);
 
-  /** Past this many, failures are only counted, those of one short window together. */
+  /** Past this many entries, failures are only counted, in one entry per time window. */
   private static final int MAX_DETAILED = 256;
 
   private static final long WINDOW_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
   /** Guarded by this class's monitor, which is taken before an instance's. */
-  private static final WeakIdentityMap<Entry> OF_STAGES = new WeakIdentityMap<>();
+  private static final WeakIdentityMap<Entry> STAGE_FAILURES = new WeakIdentityMap<>();
 
   private final EventDispatcher events;
   private final PoolLog log;
   private final Set<Entry> pending = new LinkedHashSet<>();
 
-  /** The latest of the entries that only count. */
-  private @Nullable Entry counter;
+  /** The latest entry that holds only a count. */
+  private @Nullable Entry overflowEntry;
 
-  /** A recorded failure. */
   public interface Notice {
     /** Notes that the failure has been read. Call it once at most. */
     void close();
   }
 
-  /** One failure with its task and cause, or a count of several without. */
+  /** Either one failure with its task and cause, or only a count of several failures. */
   private static final class Entry implements Notice {
     final long since = System.nanoTime();
 
@@ -66,7 +65,7 @@ public final class UnreadFailures {
       }
     }
 
-    /** A future or an exception that somebody keeps may outlive the entry. */
+    /** Drops the references, since a future or an exception may keep this entry reachable. */
     void clear() {
       owner = null;
       task = null;
@@ -79,7 +78,7 @@ public final class UnreadFailures {
     this.log = log;
   }
 
-  /** Records the failure of a future, which is to close the notice when that is read. */
+  /** Records the failure of a future, which must close the notice when the failure is read. */
   public Notice add(Object task, Throwable cause) {
     Notice notice = count(task, cause, false);
     log.flushLater();
@@ -87,21 +86,22 @@ public final class UnreadFailures {
   }
 
   /**
-   * Records the failure of a stage, and returns the key with which the stage is to fail. That is a
-   * copy if another unread failure has the given one, as when two tasks join one failed future.
+   * Records the failure of a stage, and returns the key with which the stage must fail. The key is
+   * a copy of {@code wrapper} if another unread failure already uses that exception, as when two
+   * tasks join one failed future.
    *
-   * @param tellsListener whether the failure listener, if there is one, has yet to hear of it
+   * @param tellsListener whether the failure listener, if there is one, has yet to be called
    */
   public CompletionException add(
       Object task, Throwable cause, CompletionException wrapper, boolean tellsListener) {
     CompletionException key;
     synchronized (UnreadFailures.class) {
-      Entry earlier = OF_STAGES.get(wrapper);
+      Entry earlier = STAGE_FAILURES.get(wrapper);
       boolean taken = earlier != null && earlier.owner != null;
       key = taken ? copyOf(wrapper) : wrapper;
       Entry entry = count(task, cause, tellsListener);
-      if (!taken || key != wrapper) { // With no key of its own, it is reported in any case.
-        OF_STAGES.put(key, entry);
+      if (!taken || key != wrapper) { // A failure without its own key is always reported.
+        STAGE_FAILURES.put(key, entry);
       }
     }
     log.flushLater();
@@ -121,17 +121,17 @@ public final class UnreadFailures {
     return copy;
   }
 
-  /** Notes that a stage has shown this exception to somebody. */
+  /** Marks the failure with this key as read, because a stage has passed it to user code. */
   public static synchronized void markRead(CompletionException key) {
-    Entry entry = OF_STAGES.get(key);
+    Entry entry = STAGE_FAILURES.get(key);
     if (entry != null) {
-      OF_STAGES.remove(key);
+      STAGE_FAILURES.remove(key);
       entry.close();
     }
   }
 
   private synchronized Entry count(Object task, Throwable cause, boolean tellsListener) {
-    Entry entry = counter;
+    Entry entry = overflowEntry;
     if (pending.size() < MAX_DETAILED) {
       entry = new Entry();
       entry.task = task;
@@ -139,7 +139,7 @@ public final class UnreadFailures {
       entry.tellsListener = tellsListener;
     } else if (entry == null || entry.owner == null || age(entry) > WINDOW_NANOS) {
       entry = new Entry();
-      counter = entry;
+      overflowEntry = entry;
     }
     entry.owner = this;
     entry.unread++;
@@ -183,7 +183,7 @@ public final class UnreadFailures {
     messages.forEach(Runnable::run);
     if (!messages.isEmpty()) {
       synchronized (UnreadFailures.class) {
-        OF_STAGES.removeIf(entry -> entry.owner == null);
+        STAGE_FAILURES.removeIf(entry -> entry.owner == null);
       }
     }
   }

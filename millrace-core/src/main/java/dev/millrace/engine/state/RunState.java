@@ -6,7 +6,7 @@ import java.util.function.IntSupplier;
 
 /**
  * A pool's run state and its number of workers, in one atomic word, so that no worker can be added
- * to a pool that has stopped and no pool can terminate under a new worker.
+ * to a pool that has stopped and no pool can terminate while a worker is being added.
  *
  * <pre>
  * RUNNING    to SHUTDOWN     shutdown()
@@ -19,8 +19,8 @@ import java.util.function.IntSupplier;
  *
  * <p>The word also counts the workers that are <em>in transition</em>: counted here and idle, but
  * perhaps not counted as idle by the queue. A new worker is in transition until the queue counts
- * it. A retiring one is until it knows whether a submitter has counted on it, in which case it
- * stays. Either lasts a few instructions, in which a full queue does not prove a full pool.
+ * it. A retiring worker is in transition until it knows whether a submitter relies on it, in which
+ * case it stays. During those few instructions, a full queue does not prove that the pool is full.
  */
 public final class RunState {
   public static final int RUNNING = 0;
@@ -78,7 +78,7 @@ public final class RunState {
     return state() == TERMINATED;
   }
 
-  /** Moves on to the given state, unless the pool is there or further already. */
+  /** Advances to the given state, unless the pool has already reached or passed it. */
   public void advanceTo(int state) {
     long seen = word;
     while (stateOf(seen) < state && !WORD.compareAndSet(this, seen, withState(seen, state))) {
@@ -93,8 +93,8 @@ public final class RunState {
   }
 
   /**
-   * Counts one more worker, if there are fewer than the limit and the pool has not stopped. An idle
-   * one is in transition until {@link #finishStarting}.
+   * Increments the worker count, if it is below the limit and the pool has not stopped. A worker
+   * that starts idle is in transition until {@link #finishStarting}.
    */
   public boolean tryAddWorker(IntSupplier currentLimit, boolean idle) {
     while (true) {
@@ -105,7 +105,7 @@ public final class RunState {
         return false;
       }
       if (workersOf(seen) < Math.min(limit, COUNT_MASK)) {
-        StackGuard.checkForSlowPath(); // The caller has to start that worker, or to uncount it.
+        StackGuard.checkForSlowPath(); // The caller must start the worker or undo the count.
         if (WORD.compareAndSet(this, seen, seen + 1 + (idle ? ONE_IN_TRANSITION : 0))) {
           return true;
         }

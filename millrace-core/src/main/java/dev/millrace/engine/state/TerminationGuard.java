@@ -6,14 +6,13 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Keeps a pool from terminating under work that is not a worker's, such as a cancellation in
- * progress or a report that has been posted.
+ * Delays termination while a thread other than a worker does work for the pool, such as a
+ * cancellation or a posted report. Each such piece of work takes a <em>hold</em>.
  *
  * <p>Invariant: whatever could be the last step before termination is followed by {@link
  * #tryTerminate}: a change of state, a worker's exit, a task's end, or the release of a hold.
  */
 public final class TerminationGuard {
-  /** The part that knows whether the pool has drained. */
   public interface Terminator {
     /** Terminates the pool if it has no queued task, no worker and no hold. */
     void terminateIfDrained();
@@ -46,7 +45,7 @@ public final class TerminationGuard {
     return holds.get() > 0;
   }
 
-  /** Records that termination waits for the calling thread, which must then not wait for it. */
+  /** Records that termination waits for this thread, so {@code close()} must not block it. */
   public void enter() {
     synchronized (entered) {
       entered.add(Thread.currentThread());
@@ -66,7 +65,7 @@ public final class TerminationGuard {
     }
   }
 
-  /** Runs something that termination has to wait for. */
+  /** Runs an action, and keeps the pool from terminating until the action returns. */
   public void runHeld(Runnable work) {
     StackGuard.checkForSection();
     hold();

@@ -1,12 +1,12 @@
 package dev.millrace.engine.state;
 
-/** What the packages below the workers need of them. */
+/** Gives the packages below {@code worker} access to the pool's threads. */
 public interface WorkerThreads {
   /** Returns the number of the pool's threads, spares included. */
   int threadCount();
 
   boolean isWorkerThread();
 
-  /** If the calling thread is one of the pool's, has it replaced after its current task. */
+  /** If the caller is a pool thread, marks it for replacement after its current task. */
   void replaceCurrentThread();
 }

@@ -16,12 +16,12 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the OpenTelemetry agent and the TTL agent would carry from one submission to its task.
+ * The context that the OpenTelemetry and TransmittableThreadLocal (TTL) agents give to a task.
  *
- * <p>They instrument the JDK's pools by class name, and so miss our overrides. We therefore give a
- * relay to a JDK pool that is shut down, and keep what it refuses: the relay as the agents have
- * wrapped it. Running that runs the task in the submitter's context. The agents see the task itself
- * only if it has to be shown to a user's queue or handler.
+ * <p>The agents instrument the JDK's pools by class name, and so miss our overrides. We therefore
+ * submit a <em>relay</em>, a lambda that runs the task, to a JDK pool that is shut down. The agents
+ * wrap the relay, and we keep the rejected wrapper, which runs the task in the submitter's context.
+ * The agents see the task itself only if it has to be shown to a user's queue or handler.
  */
 public final class AgentContext {
   /** Constant, so that without an agent the JIT compiler removes whatever it guards. */
@@ -31,15 +31,15 @@ public final class AgentContext {
 
   static {
     if (PRESENT) {
-      // Now, and not in some submission that may lack the heap or stack and break it for good.
+      // Initialize JdkPools now: a submitter short of heap or stack would break it permanently.
       Objects.requireNonNull(JdkPools.WRAPPED);
     }
   }
 
-  /** Holds the context. Cleared by whoever ends the task's future. */
+  /** The agents' wrapper, which holds the context. Cleared when the task's future completes. */
   private volatile @Nullable Runnable wrapper;
 
-  /** What the agents made of the task itself, if they were asked. Only its submitter uses it. */
+  /** The result of {@link #expose}, once it has been called. Only the submitter uses it. */
   private @Nullable Runnable exposed;
 
   /** Set by the thread that runs the task, which then must not enter the context a second time. */
@@ -50,17 +50,17 @@ public final class AgentContext {
   }
 
   /** Captures the calling thread's context for a task, as the agents would for the user's task. */
-  @SuppressWarnings("UnnecessaryMethodReference") // It is the relay, which hides the task.
+  @SuppressWarnings("UnnecessaryMethodReference") // The relay hides the task from the agents.
   static AgentContext capture(QueuedTask entry, boolean periodic) {
-    // OpenTelemetry passes over periodic tasks and TTL does not, which also suits an exempt task.
+    // Only TTL wraps periodic tasks, so a task that OpenTelemetry exempts is wrapped as periodic.
     boolean ttlOnly = periodic || JdkPools.isExempt(entry.userTask().getClass());
     return new AgentContext(JdkPools.wrap(entry.task::run, ttlOnly));
   }
 
   /**
-   * Returns what a JDK pool would queue for this submission, always the same. It has to be the
-   * agents' own wrapper: TTL lets a priority queue compare through no other, and OpenTelemetry
-   * wraps only lambdas and stores its context on other tasks.
+   * Returns what a JDK pool would queue for this submission, the same object on every call. It must
+   * be the agents' own wrapper: TTL unwraps no other when a priority queue compares tasks, and
+   * OpenTelemetry wraps only lambdas and stores its context on other tasks.
    */
   Runnable expose(Runnable task) {
     if (exposed == null) {
@@ -110,12 +110,12 @@ public final class AgentContext {
     }
   }
 
-  /** Returns whether its task has yet to run in it. */
+  /** Returns whether the task has yet to run in this context. */
   boolean isPending() {
     return !entered && wrapper != null;
   }
 
-  /** Clears the context of an entry whose future has ended, wherever the entry is still held. */
+  /** Clears the context once the entry's future is done, since the entry may stay reachable. */
   public static void release(Runnable entry) {
     AgentContext context = of(entry);
     if (context != null) {
@@ -185,7 +185,7 @@ public final class AgentContext {
 
     /**
      * OpenTelemetry exempts tasks that outlive the request which starts them, such as an event loop
-     * or Tomcat's socket processor. It cannot tell from our relay, so we ask it.
+     * or Tomcat's socket processor. The relay hides the task's class, so we ask the agent directly.
      */
     static boolean isExempt(Class<?> taskClass) {
       try {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Combines propagators: installed first to last, and restored last to first, whatever throws. */
+/** Combines propagators. Contexts are installed in order and always restored in reverse. */
 public final class Contexts {
   private Contexts() {}
 

@@ -19,8 +19,8 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A future that a pool made. It knows its place in the queue, reports its failure, notices when
- * that is read, and lets the pool see who waits for it.
+ * A future that a pool made. It records its position in the queue, reports its failure, tracks
+ * whether the failure has been read, and tells the pool when a thread waits for it.
  */
 public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<V>
     implements Locator {
@@ -47,13 +47,11 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
 
   public abstract TaskOwner owner();
 
-  /** Returns the user's task, or once that has been cleared, this future. */
+  /** Returns the user's task, or this future if the task has been cleared. */
   public Object task() {
     Object task = taskNow();
     return task == null ? this : task;
   }
-
-  // Its place in the queue
 
   @Override
   public final void storedAt(@Nullable Object container, int slot) {
@@ -85,12 +83,10 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   /** Returns the submitted future that this one is or holds, if any. */
   public abstract @Nullable SubmittedFuture<?> submitted();
 
-  /** Returns how long until a spare thread may run it for a waiter, or FOREVER for never. */
+  /** Returns the delay until a spare thread may run this task for a waiter, or FOREVER. */
   public long nanosUntilDue() {
     return 0;
   }
-
-  // Its outcome
 
   public Outcome outcome() {
     if (isCancelled()) {
@@ -99,7 +95,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     return failureNow() == null ? Outcome.SUCCEEDED : Outcome.FAILED;
   }
 
-  /** Returns the Runnable of a one-shot timer until that has run, and otherwise null. */
+  /** Returns the Runnable of a one-shot timer until the timer has run, and otherwise null. */
   public @Nullable Runnable executedTask() {
     return null;
   }
@@ -111,8 +107,8 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
 
   /**
    * Interrupts the task if its outcome asks for that, and calls {@link #onDone}. A stage or a batch
-   * may be waiting for that call, so it is repeated if the heap is full. Only {@code cancel} throws
-   * the error instead, since its caller may be the one who has to free the memory.
+   * may depend on that call, so it is retried if the heap is full. After {@code cancel} the error
+   * is thrown instead, since the caller may be the thread that has to free the memory.
    */
   @Override
   protected final void done() {
@@ -154,10 +150,10 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     runSkipped();
   }
 
-  /** Notes that its decorator has thrown, and so may never call {@code run}. */
+  /** Notes that this future's decorator has thrown, and so may never call {@code run}. */
   public void runSkipped() {}
 
-  /** Fails with something that has been reported already. */
+  /** Fails with an exception that has already been reported. */
   public final void failAsReported(Throwable failure) {
     markRead();
     super.setException(failure);
@@ -211,34 +207,32 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     return poolSetting;
   }
 
-  /** Deals with a run that has passed its limit, and returns whether it interrupted the thread. */
+  /** Handles a run that has exceeded its limit. Returns whether the thread was interrupted. */
   public boolean overran(Thread thread, TimeoutException cause) {
     if (timeOut(cause, Kind.RUN_TIMEOUT)) {
       return true;
     }
     if (!isCancelled()) {
-      return false; // It has ended, and its thread is in a callback.
+      return false; // The task has ended, and its thread is in a callback.
     }
     owner().failures().events.interrupt(thread);
     owner().failures().countTimeout(Kind.RUN_TIMEOUT);
     return true;
   }
 
-  /** Keeps the notice of its failure until that is read, which it may have been already. */
+  /** Keeps the notice until the failure is read, or closes it if that has already happened. */
   protected final void keepUntilRead(UnreadFailures.Notice unread) {
     if (!NOTICE.compareAndSet(this, null, unread)) {
       unread.close();
     }
   }
 
-  /** Notes that somebody has seen its failure, or will. */
+  /** Marks the failure as read, so that it is not logged as uncollected. */
   public final void markRead() {
     if (NOTICE.getAndSet(this, READ) instanceof UnreadFailures.Notice unread) {
       unread.close();
     }
   }
-
-  // Waiting
 
   /** Waits for the outcome without reading it, and returns whether there is one. */
   private boolean await(long nanos) throws InterruptedException {
@@ -267,7 +261,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     return read();
   }
 
-  /** Overrides the method that {@code Future} has from Java 19 on, to see the failure read. */
+  /** Overrides the method that {@code Future} has since Java 19, to mark the failure as read. */
   public final Throwable exceptionNow() {
     Throwable failure = failureNow();
     if (failure == null) {

@@ -10,18 +10,18 @@ import dev.millrace.stats.TaskFailure.Kind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The time by which a task must start. A future of ours fails then, even if every worker is stuck.
- * Any other task has no future to fail, so it runs late instead.
+ * The time by which a task must start. A {@link PoolFuture} fails at that time, even if every
+ * worker is stuck. Any other task has no future to fail, so it runs late instead.
  *
- * <p>A worker cancels this and then checks the time. If the cancellation came too late to stop the
- * deadline thread, the time is up for the worker too, so the task never starts and then expires.
+ * <p>A worker cancels this time-out and then reads the clock. If it was too late to stop the
+ * deadline thread, it too finds the deadline passed. So the time-out never fails a started task.
  */
 public final class QueueTimeout extends HelperTask {
   private final FailureReporter failures;
   private final @Nullable PoolFuture<?> future;
   private final long nanos;
 
-  /** Spares the repeated calls of {@link #cancel} a lock. A stale value does no harm. */
+  /** Lets repeated calls of {@link #cancel} skip a lock. A stale value does no harm. */
   private boolean cancelled;
 
   public QueueTimeout(
@@ -40,9 +40,9 @@ public final class QueueTimeout extends HelperTask {
     if (future == null) {
       return;
     }
-    StackGuard.checkForSection(); // Or an overflow in the admission could leave it scheduled.
+    StackGuard.checkForSection(); // A later stack overflow would leave this scheduled.
     super.schedule();
-    // A future that ends cancels the time-out of its entry. One that ended earlier had none yet.
+    // A future cancels its time-out when it completes, but it may have completed before it had one.
     if (future.isDone()) {
       cancel();
     }

@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
  * A task together with its future, context, time-out and arrival time. Users never see one.
  *
  * <p>Most tasks need none of these, and are queued unwrapped. An <em>entry</em> is either form, and
- * the static methods here take both. An entry always leads to its future, if it has one.
+ * the static methods here take both. A task's future is always reachable from its entry.
  */
 public final class QueuedTask extends Wrapper implements Runnable, Locator {
-  /** The arrival time of a task that was not timed. The clock costs as much as a small task. */
+  /** The arrival time of an untimed task. Reading the clock costs as much as a small task. */
   public static final long UNTIMED = Long.MIN_VALUE;
 
-  /** Is told when a task has been accepted, and when it stops waiting in the queue. */
+  /** Notified when a task has been accepted, and when it stops waiting in the queue. */
   public interface Listener {
     void accepted();
 
@@ -41,10 +41,10 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
   public @Nullable Listener listener;
   public long arrival = UNTIMED;
 
-  /** How many tasks it stands for in the timings; 0 if it was not sampled. */
+  /** How many tasks this sample represents in the timings; 0 if the task was not sampled. */
   public int weight;
 
-  // Its place in the queue, if it has no future to keep that.
+  // The position in the queue. Unused if there is a future, which then records the position.
   private @Nullable Object container;
   private int slot;
 
@@ -80,7 +80,7 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
     return future == null ? this : future;
   }
 
-  /** Ends an entry's wait in the queue. It is idempotent. */
+  /** Cancels an entry's queue time-out and notifies its listener. It is idempotent. */
   public static void leftQueue(Runnable entry) {
     if (entry instanceof QueuedTask queued) {
       if (queued.timeout != null) {
@@ -92,19 +92,19 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
     }
   }
 
-  /** Returns the user's own task, also if {@code submit} has put it into a future. */
+  /** Returns the user's own task, even if {@code submit} has put it into a future. */
   public Object userTask() {
     return future == null ? task : future.task();
   }
 
-  /** Returns what the user gave to {@code execute}, also if a scheduler has put it into a timer. */
+  /** Returns what the user gave to {@code execute}, even if a scheduler has put it into a timer. */
   public Object executedTask() {
     return future instanceof Delayed ? future.task() : task;
   }
 
   /**
-   * Returns whether it is the task of a {@code CompletableFuture} that is not ours. Such a task is
-   * a {@code Future}, but cancelling it does not complete the one that the user holds.
+   * Returns whether this is the task of a {@code CompletableFuture} that is not ours. Such a task
+   * is a {@code Future}, but cancelling it does not complete the one that the user holds.
    */
   public boolean completesForeignStage() {
     return userTask() instanceof CompletableFuture.AsynchronousCompletionTask;

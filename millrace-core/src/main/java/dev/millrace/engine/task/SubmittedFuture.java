@@ -10,10 +10,10 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   private final TaskOwner owner;
   private @Nullable Runnable wrapper;
 
-  /** The bulk call that it is part of, if any. The group sets and clears this field. */
+  /** The bulk call that this future belongs to, if any. The group sets and clears this field. */
   public @Nullable TaskGroup group;
 
-  /** In a scheduler, the timer that runs it. Set before that is queued, and cleared when done. */
+  /** In a scheduler, the timer that runs this future. Set before queueing; cleared when done. */
   public @Nullable PoolFuture<?> timer;
 
   /**
@@ -22,7 +22,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
    */
   boolean decorated;
 
-  /** Its submitter sets this and then reads the outcome; {@link #onDone} reads it after that. */
+  /** The submitter sets this, then reads the outcome; {@link #onDone} does the reverse. */
   public volatile boolean waitsForRoom;
 
   public SubmittedFuture(TaskOwner owner, Callable<V> task) {
@@ -62,7 +62,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     return carrier == null ? this : carrier;
   }
 
-  /** Notes that a handler may queue it as the given task, so that cancelling must search for it. */
+  /** Notes that a handler may queue this future as {@code task}, at an unknown position. */
   public final void mayBeQueuedAs(Runnable task) {
     if (!AgentContext.PRESENT) { // An agent's context is found through the entry.
       setEntry(task == this ? null : task);
@@ -76,7 +76,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     return call != null && call.hidesFutures();
   }
 
-  /** Brings its own tracing context if the user's code runs it, as a handler may on any thread. */
+  /** Enters the tracing context if user code, such as a handler, runs this future directly. */
   @Override
   public void run() {
     Runnable entry = entry();
@@ -106,19 +106,19 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     }
   }
 
-  /** Has its worker counted as idle before a caller can see the result and submit again. */
+  /** Marks the worker as idle before a caller can see the result and submit again. */
   private void releaseWorker() {
     if (!hasCallbacks()) {
       owner.completing(entry());
     }
   }
 
-  /** Returns whether {@code supply} gave it a time-out, which may pass before it is queued. */
+  /** Returns whether {@code supply} set a time-out, which may expire before the task is queued. */
   public boolean hasOwnTimeout() {
     return false;
   }
 
-  /** Returns whether completing it will run code of the user's. */
+  /** Returns whether completing this future will run user code. */
   public boolean hasCallbacks() {
     return false;
   }
@@ -147,7 +147,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     QueuedTask.leftQueue(entry);
     PoolFuture<?> carrier = carrier();
     boolean withdrawn = !staysQueued() && owner.withdraw(carrier);
-    // Cancelling a completion service's wrapper is what publishes this future there.
+    // A completion service adds this future to its result queue when its wrapper is cancelled.
     if (withdrawn && QueuedTask.taskOf(entry) instanceof Future<?> wrapper && wrapper != this) {
       wrapper.cancel(false);
     }

@@ -6,8 +6,8 @@ public interface TaskGroup {
   boolean hidesFutures();
 
   /**
-   * Waits for room for a task that the pool was too full for. Returns false if the overload policy
-   * is to deal with it, or if the call is over, in which case the task has been cancelled.
+   * Waits for room for a task that did not fit. Returns false if the overload policy must handle
+   * the task, or if the bulk call has ended, in which case the task has been cancelled.
    *
    * @param mayWaitAlone whether to wait even when no other task of this call is in flight
    */

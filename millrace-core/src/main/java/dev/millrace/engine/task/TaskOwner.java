@@ -4,17 +4,16 @@ import dev.millrace.engine.report.FailureReporter;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The pool, as its futures see it. */
+/** The operations that a future needs from its pool. */
 public interface TaskOwner {
-  /** A timed wait for a condition. */
   interface Blocker {
-    /** Blocks for that long at most, and returns whether the condition holds. */
+    /** Blocks until a condition holds or the time runs out, and returns whether it holds. */
     boolean block(long nanos) throws InterruptedException;
   }
 
   FailureReporter failures();
 
-  /** Returns whether every accepted task has to pass the hooks, even if its future has ended. */
+  /** Returns whether every accepted task must reach the hooks, even if its future is done. */
   boolean hooksSeeAll();
 
   /** Removes the entry of a future that has ended, and returns whether it was queued. */
@@ -29,7 +28,7 @@ public interface TaskOwner {
   /**
    * Waits, on any thread, for a future or a stage.
    *
-   * @param task what has to end first, if that is known
+   * @param task the task that must end before the wait can, or null if unknown
    */
   boolean await(
       @Nullable PoolFuture<?> task, long nanos, BooleanSupplier isPending, Blocker blocker)

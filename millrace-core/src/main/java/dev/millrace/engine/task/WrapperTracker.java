@@ -10,50 +10,51 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the pool's future inside a task that somebody else has wrapped round it, so that the future
- * does not hang when the wrapper is dropped, or fails without running it.
+ * Finds the pool's future inside a wrapper that other code has created, so that the future does not
+ * hang when the wrapper is dropped, or fails without running it.
  *
  * <p>A wrapper is matched on the thread that submits it. An {@link ExecutorCompletionService} asks
  * {@code newTaskFor} for a future and then executes its own task. A subclass's {@code execute} is
- * given a future and passes a decorator on. While the wrapper is in a {@link QueuedTask}, that
- * holds the match. Where the wrapper has to be bare, a weak map holds it.
+ * given a future and passes a decorator on. The match is stored in the wrapper's {@link
+ * QueuedTask}, or in a weak map if the wrapper cannot have one.
  */
 public final class WrapperTracker {
   /** The last result of {@code newTaskFor}. A JDK type, so no thread keeps our classes loaded. */
-  private static final ThreadLocal<Reference<SubmittedFuture<?>>> JUST_MADE = new ThreadLocal<>();
+  private static final ThreadLocal<Reference<SubmittedFuture<?>>> LAST_MADE = new ThreadLocal<>();
 
   /** The innermost call of a subclass's {@code execute} that this thread is in. */
-  private static final ThreadLocal<Call> CURRENT = new ThreadLocal<>();
+  private static final ThreadLocal<ExecuteCall> CURRENT = new ThreadLocal<>();
 
   private final PoolTraits traits;
 
   /** Only a subclass can decorate, so other pools never read {@link #CURRENT}. */
   private final boolean subclassed;
 
-  /** Whether {@code newTaskFor} has been called. Until then no task's class is examined. */
-  private volatile boolean anyMade;
+  /** Until this is set, no task is checked for being a completion service's wrapper. */
+  private volatile boolean newTaskForCalled;
 
-  /** The future in each wrapper: for certain if it is a plain reference, likely if a Call. */
+  /** The future in each wrapper. The match is only probable if the value is an ExecuteCall. */
   private final WeakIdentityMap<Reference<? extends PoolFuture<?>>> futures =
       new WeakIdentityMap<>();
 
   /**
-   * One call of a subclass's {@code execute} with a future. If exactly one task arrives from it,
-   * that is taken for the decorator. This is known only when the call returns, so an action on the
-   * future is deferred until then. The monitor guards {@code over} and {@code deferred}.
+   * One call of a subclass's {@code execute} with a future. If exactly one task reaches the pool
+   * during the call, that task is assumed to be the decorator. The count is final only when the
+   * call returns, so an action on the future is deferred until then. The monitor guards {@code
+   * returned} and {@code deferred}.
    */
-  private final class Call extends WeakReference<SubmittedFuture<?>> {
-    /** Written by the submitter, before the call is over. */
+  private final class ExecuteCall extends WeakReference<SubmittedFuture<?>> {
+    /** Written by the submitter, before the call returns. */
     volatile int arrivals;
 
-    boolean over;
+    boolean returned;
     @Nullable Consumer<SubmittedFuture<?>> deferred;
 
-    Call(SubmittedFuture<?> future) {
+    ExecuteCall(SubmittedFuture<?> future) {
       super(future);
     }
 
-    boolean isOf(WrapperTracker pool) {
+    boolean belongsTo(WrapperTracker pool) {
       return pool == WrapperTracker.this;
     }
 
@@ -74,26 +75,24 @@ public final class WrapperTracker {
     this.subclassed = subclassed;
   }
 
-  // Tasks that enter the pool
-
   /** Notes a future that {@code newTaskFor} is about to return, and returns it. */
   public <F extends SubmittedFuture<?>> F made(F future) {
-    if (!anyMade) {
-      anyMade = true;
+    if (!newTaskForCalled) {
+      newTaskForCalled = true;
     }
-    JUST_MADE.set(new WeakReference<>(future));
+    LAST_MADE.set(new WeakReference<>(future));
     return future;
   }
 
   /** Passes a future to a subclass's {@code execute}, and counts the tasks that reach the pool. */
   public void executeThrough(Executor subclass, Runnable future) {
-    JUST_MADE.remove(); // It was made for this call, and not for a completion service.
+    LAST_MADE.remove(); // The future is for this call, not for a completion service.
     if (!(future instanceof SubmittedFuture<?> ours)) {
       subclass.execute(future);
       return;
     }
-    Call outer = CURRENT.get();
-    Call call = new Call(ours);
+    ExecuteCall outer = CURRENT.get();
+    ExecuteCall call = new ExecuteCall(ours);
     CURRENT.set(call);
     try {
       subclass.execute(future);
@@ -101,7 +100,7 @@ public final class WrapperTracker {
       CURRENT.set(outer);
       Consumer<SubmittedFuture<?>> deferred;
       synchronized (call) {
-        call.over = true;
+        call.returned = true;
         deferred = call.deferred;
       }
       call.apply(deferred);
@@ -111,8 +110,8 @@ public final class WrapperTracker {
   /** Notes a task that has reached the pool. Returns the owner's future that it is or wraps. */
   @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
   public @Nullable SubmittedFuture<?> arrived(Runnable task, TaskOwner owner) {
-    Call current = subclassed ? CURRENT.get() : null;
-    Call call = current != null && current.isOf(this) ? current : null;
+    ExecuteCall current = subclassed ? CURRENT.get() : null;
+    ExecuteCall call = current != null && current.belongsTo(this) ? current : null;
     if (call != null) {
       call.arrivals++;
       if (!(task instanceof SubmittedFuture)) {
@@ -122,7 +121,7 @@ public final class WrapperTracker {
     if (task instanceof SubmittedFuture<?> future && future.owner() == owner) {
       return future;
     }
-    if (anyMade && task.getClass().getNestHost() == ExecutorCompletionService.class) {
+    if (newTaskForCalled && task.getClass().getNestHost() == ExecutorCompletionService.class) {
       if (futureOfService(task) instanceof SubmittedFuture<?> future && future.owner() == owner) {
         return future;
       }
@@ -140,16 +139,12 @@ public final class WrapperTracker {
     if (known != null) {
       return known;
     }
-    Reference<SubmittedFuture<?>> made = JUST_MADE.get();
-    JUST_MADE.remove();
+    Reference<SubmittedFuture<?>> made = LAST_MADE.get();
+    LAST_MADE.remove();
     return made == null ? null : made.get();
   }
 
-  // Tasks that the user's code gets, and may give back
-
-  /**
-   * Returns an entry's task for the user's code, and remembers its future in case it comes back.
-   */
+  /** Returns an entry's task for user code, and records its future in case it is resubmitted. */
   public Runnable unwrap(Runnable entry) {
     if (!(resolve(entry) instanceof QueuedTask queued)) {
       return entry;
@@ -183,7 +178,7 @@ public final class WrapperTracker {
     return AgentContext.resolve(stored);
   }
 
-  /** Captures the agents' context. A task that a handler submits again keeps its first. */
+  /** Captures the agents' context. A task that a handler resubmits keeps its original context. */
   public AgentContext captureAgentContext(QueuedTask entry, boolean periodic) {
     AgentContext first = AgentContext.of(resolve(entry.task));
     return first != null ? first : AgentContext.capture(entry, periodic);
@@ -193,13 +188,13 @@ public final class WrapperTracker {
     futures.put(wrapper, new WeakReference<>(future));
   }
 
-  /** As {@link QueuedTask#futureOf}, also for a wrapper that has been queued bare. */
+  /** As {@link QueuedTask#futureOf}, but also for a wrapper queued without a QueuedTask. */
   public @Nullable PoolFuture<?> futureOf(Runnable entry) {
     if (entry instanceof PoolFuture || entry instanceof QueuedTask) {
       return QueuedTask.futureOf(entry);
     }
     Reference<? extends PoolFuture<?>> match = futures.get(entry);
-    return match == null || match instanceof Call ? null : match.get();
+    return match == null || match instanceof ExecuteCall ? null : match.get();
   }
 
   /** Returns an entry as a {@link QueuedTask}, making one if the entry is a bare task. */
@@ -209,20 +204,18 @@ public final class WrapperTracker {
         : new QueuedTask(entry, futureOf(entry));
   }
 
-  // Likely decorators
-
-  /** Returns the future that a task is the decorator of, as far as is known by now. */
+  /** Returns the future that a task probably decorates, or null. */
   public @Nullable SubmittedFuture<?> likelyFutureIn(Object task) {
-    return futures.get(task) instanceof Call call ? call.likelyFuture() : null;
+    return futures.get(task) instanceof ExecuteCall call ? call.likelyFuture() : null;
   }
 
   /** Applies an action to the future inside a task, if it turns out to have one. */
   public void withFutureIn(Object task, Consumer<SubmittedFuture<?>> action) {
-    if (!(futures.get(task) instanceof Call call)) {
+    if (!(futures.get(task) instanceof ExecuteCall call)) {
       return;
     }
     synchronized (call) {
-      if (!call.over) {
+      if (!call.returned) {
         call.deferred = action;
         return;
       }

@@ -25,7 +25,7 @@ import dev.millrace.task.TaskFuture;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Wraps a new task if it has anything to carry, and has it placed or refused. */
+/** Wraps a new task in a {@link QueuedTask} if needed, and places it or applies the policy. */
 public final class Admission {
   private final LiveConfig config;
   private final @Nullable ContextPropagator propagator;
@@ -67,7 +67,6 @@ public final class Admission {
     this.overload = overload;
   }
 
-  /** An executor's {@code execute}. */
   public void execute(Runnable task) {
     admit(task, wrappers.arrived(Objects.requireNonNull(task, "task"), owner), false);
   }
@@ -96,7 +95,7 @@ public final class Admission {
       if (queued.listener != null) {
         queued.listener.accepted();
       }
-      // Refused tasks do not count, or in an overload the few that get in would not be timed.
+      // Refused tasks are not sampled, or in an overload the few accepted tasks would go untimed.
       if (placed && queued.weight > 0) {
         timings.arrivals.recordSample(queued.arrival);
       }
@@ -107,7 +106,7 @@ public final class Admission {
     }
   }
 
-  /** A time-out that passed before the entry was queued found nothing to remove. */
+  /** Removes an entry whose time-out fired before it was queued, and so could not remove it. */
   private void removeIfExpired(Runnable entry, SubmittedFuture<?> future) {
     if (!future.staysQueued() && future.outcome() == Outcome.FAILED && placement.takeBack(entry)) {
       completion.end(entry, Outcome.FAILED, TaskCompletion.Disposal.CANCEL, "it has timed out");
@@ -117,7 +116,7 @@ public final class Admission {
   private Runnable entryFor(Runnable task, @Nullable PoolFuture<?> future, boolean periodic) {
     PoolConfig now = config.get();
     int weight = timings.samplesArrivals ? timings.arrivals.draw() : 0;
-    // By priority, the oldest task can be anywhere, so each must know its age.
+    // In a priority queue the oldest task can be anywhere, so every task needs an arrival time.
     boolean timed = weight > 0 || (now.byPriority && Timings.ON);
     Snapshot context = propagator != null && !periodic ? Contexts.capture(propagator) : null;
     boolean foreignFuture =

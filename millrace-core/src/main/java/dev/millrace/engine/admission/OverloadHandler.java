@@ -75,7 +75,7 @@ public final class OverloadHandler {
     this.canceller = canceller;
   }
 
-  /** Returns the task's outcome, or null if it got into the pool after all. Throws to refuse it. */
+  /** Returns the task's outcome, or null if the pool accepted it after all. Throws to refuse it. */
   @Nullable Outcome decide(Runnable entry) {
     SubmittedFuture<?> future = QueuedTask.submittedOf(entry);
     TaskGroup group = future == null ? null : future.group;
@@ -89,12 +89,12 @@ public final class OverloadHandler {
       return future.outcome(); // Its group gave up on it, or its time ran out.
     }
     if (policy == null) {
-      return toHandler(entry, handler) ? Outcome.HANDED_OFF : null;
+      return callHandler(entry, handler) ? Outcome.HANDED_OFF : null;
     }
     boolean isJdkPolicy = handler != policy;
     boolean dropsAny = isJdkPolicy && config.traits.jdkPoliciesDropAnything();
     if (!state.isRunning()) {
-      // Of the JDK's policies, only one throws after shutdown.
+      // Of the JDK's policies, only AbortPolicy throws after shutdown.
       if (isJdkPolicy && kind != Kind.REJECT && (dropsAny || isDroppable(entry))) {
         return Outcome.DROPPED;
       }
@@ -110,13 +110,13 @@ public final class OverloadHandler {
     } else if (kind == Kind.BLOCK) {
       return block(entry, future, policy);
     } else if (kind == Kind.FALLBACK) {
-      toFallback(entry, policy.executor().orElseThrow());
+      sendToFallback(entry, policy.executor().orElseThrow());
       return Outcome.HANDED_OFF;
     }
     throw placement.refusalWhenFull("");
   }
 
-  /** Ends a task in the way that was decided. */
+  /** Ends a task with the outcome that {@link #decide} returned. */
   void carryOut(Runnable entry, Outcome outcome) {
     if (outcome == Outcome.DROPPED) {
       drop(entry);
@@ -131,9 +131,9 @@ public final class OverloadHandler {
   }
 
   /**
-   * Ends a task whose future ended while it waited for room. Its {@code execute} returns normally,
-   * so it must pass the hooks. A helper thread does that, since a hook may block or clear
-   * thread-locals.
+   * Ends a task whose future completed while its submitter waited for room. {@code execute} returns
+   * normally, so the hooks must see the task. They run on a helper thread, since a hook may block
+   * or clear thread-locals.
    */
   private void endUnqueued(Runnable entry, Outcome outcome) {
     // A completion service publishes the future only when its wrapper ends.
@@ -213,7 +213,7 @@ public final class OverloadHandler {
   }
 
   /** Returns false if the handler has put the task back into this pool. */
-  private boolean toHandler(Runnable entry, RejectedExecutionHandler handler) {
+  private boolean callHandler(Runnable entry, RejectedExecutionHandler handler) {
     QueuedTask.leftQueue(entry);
     Runnable task = wrappers.expose(entry);
     if (QueuedTask.futureOf(entry) instanceof SubmittedFuture<?> future) {
@@ -226,7 +226,7 @@ public final class OverloadHandler {
     }
   }
 
-  private void toFallback(Runnable entry, Executor fallback) {
+  private void sendToFallback(Runnable entry, Executor fallback) {
     QueuedTask.leftQueue(entry);
     // A pool, the JDK's or ours, captures the agents' context by itself.
     boolean needsAgentContext = AgentContext.PRESENT && !(fallback instanceof ThreadPoolExecutor);

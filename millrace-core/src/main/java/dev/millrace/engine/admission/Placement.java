@@ -19,11 +19,11 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BooleanSupplier;
 
 /**
- * Finds an entry its place: an idle worker, a new thread or the queue. If there is none, it can
- * wait for one, or say why.
+ * Gives an entry to an idle worker, a new thread or the queue. If all three fail, it can wait for
+ * room, or build the exception that refuses the task.
  *
- * <p>In a pool at full size with room in its queue, that is one compare-and-set between two reads
- * of the run state. Everything else is a slow path.
+ * <p>In a pool at full size with room in its queue, placing is one compare-and-set between two
+ * reads of the run state. Everything else is a slow path.
  */
 public final class Placement {
   private final LiveConfig config;
@@ -61,23 +61,23 @@ public final class Placement {
   public boolean tryPlace(Runnable entry) {
     long word = state.word();
     PoolConfig seen = config.get();
-    if (!onlyQueues(word, seen)) {
+    if (!canJustQueue(word, seen)) {
       return tryPlaceSlowly(entry, word, seen);
     }
     if (!queue.offer(entry)) {
       return tryGrow(entry, word, seen);
     }
-    return onlyQueues(state.word(), config.get()) || confirm(entry, false);
+    return canJustQueue(state.word(), config.get()) || recheck(entry, false);
   }
 
   /**
-   * Returns whether a task need only be queued: the pool is running, needs no worker, and its sizer
-   * does not ask to hear of the task.
+   * Returns whether a task need only be queued: the pool is running, it needs no worker, and the
+   * sizer has not asked to be notified.
    *
-   * <p>The last two share one comparison on purpose. The sizer asks after each of its samples, so
-   * the JIT compiler has seen that branch taken, and keeps its code when the limit rises.
+   * <p>The last two share one comparison. The sizer asks after each sample, so the JIT compiler has
+   * seen that branch taken, and does not deoptimize when the limit rises.
    */
-  private boolean onlyQueues(long word, PoolConfig seen) {
+  private boolean canJustQueue(long word, PoolConfig seen) {
     return RunState.stateOf(word) == RunState.RUNNING
         && RunState.workersOf(word) >= Math.max(seen.requiredWorkers(), sizer.alertBelow());
   }
@@ -101,7 +101,7 @@ public final class Placement {
       }
     }
     if (queue.offer(entry)) {
-      return confirm(entry, start == StartResult.NO_THREAD);
+      return recheck(entry, start == StartResult.NO_THREAD);
     }
     return start != StartResult.NO_THREAD && tryGrow(entry, word, seen);
   }
@@ -112,8 +112,8 @@ public final class Placement {
       return false;
     }
     StartResult start = workers.start(entry, Integer.MAX_VALUE);
-    // "Full" needs a pool at its limit both before and after the offer. If it got there only
-    // meanwhile, one of its workers may be idle by now.
+    // The pool is full only if it was at its limit both before and after the offer. If it reached
+    // the limit in between, one of its workers may be idle by now.
     if (start == StartResult.AT_LIMIT && RunState.settledOf(word) < seen.limit) {
       return tryPlace(entry);
     }
@@ -122,9 +122,9 @@ public final class Placement {
 
   /**
    * Waits until the entry is in the pool, and returns true. Returns false at shutdown, at the
-   * deadline, or when {@code giveUp} holds; whoever makes it hold must wake the submitters.
+   * deadline, or when {@code giveUp} is true; whoever makes it true must wake the submitters.
    *
-   * @throws RejectedExecutionException if nobody could ever make room
+   * @throws RejectedExecutionException if no thread could ever make room
    */
   public boolean awaitPlace(Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
     // Null unless the caller is one of the pool's own tasks, which could deadlock it.
@@ -139,7 +139,7 @@ public final class Placement {
           return true;
         }
         if (wait != null && wait.shouldMakeRoom()) {
-          if (wait.tryExtraPlace() ? confirm(entry, false) : wait.lend()) {
+          if (wait.tryExtraPlace() ? recheck(entry, false) : wait.lend()) {
             return true;
           }
           continue;
@@ -152,12 +152,12 @@ public final class Placement {
           }
           throw refusalWhenFull(deadlock + "; ");
         }
-        // The queue tests this once we are in its line, so a change either shows or wakes us.
+        // The queue tests this after registering the waiter, so a change is seen or wakes us.
         BooleanSupplier changed = () -> queue.wakeCount() != wakeCount || !config.isStill(seen);
         if (wait == null
             ? queue.offerWaiting(entry, deadline.remainingNanos(), changed)
             : wait.offerWaiting(changed)) {
-          return confirm(entry, false);
+          return recheck(entry, false);
         }
       }
     }
@@ -166,10 +166,10 @@ public final class Placement {
   /**
    * Makes sure that an entry that was just queued will run, or else takes it back.
    *
-   * <p>The offer was a full fence. So if the pool is still running, whoever shuts it down will see
-   * the entry; and if it has its workers, whichever of them retires will.
+   * <p>The offer was a full fence. So if the pool is still running, a later shutdown sees the
+   * entry; and if the pool has enough workers, any worker that retires sees the entry.
    */
-  private boolean confirm(Runnable entry, boolean startJustFailed) {
+  private boolean recheck(Runnable entry, boolean startJustFailed) {
     if (!state.isRunning() && takeBack(entry)) {
       return false;
     }
@@ -196,7 +196,7 @@ public final class Placement {
 
   boolean takeBack(Runnable entry) {
     StackGuard.checkForSection();
-    // The queue may be empty for a moment: a periodic task that has run already is put back.
+    // Hold off termination: a periodic task that has already run is removed and then requeued.
     guard.hold();
     try {
       return queue.takeBack(entry);
@@ -205,7 +205,7 @@ public final class Placement {
     }
   }
 
-  /** Explains why there is no place, after a reason that is empty or ends in a semicolon. */
+  /** Builds the exception for a full pool. The prefix is empty or ends in a semicolon. */
   RejectedExecutionException refusalWhenFull(String prefix) {
     String filled = " (" + queue.size() + " of " + queue.capacity() + ")";
     if (config.traits.isScheduler()) {
@@ -226,12 +226,12 @@ public final class Placement {
 
   /** Returns an exception that says what happened, the pool's state, and what to do. */
   RejectedExecutionException refusal(String reason, String advice) {
-    String figures = "";
+    String counts = "";
     if (!state.isRunning()) {
-      figures = " (" + registry.threadCount() + " threads, " + queue.size() + " queued, ";
-      figures += registry.completed() + " completed)";
+      counts = " (" + registry.threadCount() + " threads, " + queue.size() + " queued, ";
+      counts += registry.completed() + " completed)";
     }
     return new RejectedExecutionException(
-        config.traits.label() + " refused a task: " + reason + figures + ". " + advice);
+        config.traits.label() + " refused a task: " + reason + counts + ". " + advice);
   }
 }

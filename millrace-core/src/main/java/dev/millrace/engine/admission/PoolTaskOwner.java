@@ -11,7 +11,7 @@ import dev.millrace.engine.worker.WorkerRegistry;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the calls that a pool's futures make. */
+/** Connects a pool's futures to its queue, its workers and its nested waits. */
 public final class PoolTaskOwner implements TaskOwner {
   private final boolean hooksSeeAll;
   private final FailureReporter failures;

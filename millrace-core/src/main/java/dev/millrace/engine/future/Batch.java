@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The tasks of one call of {@code invokeAll}, {@code invokeAny} or {@code forEach}. Like a
  * completion service, it submits them and returns them in the order in which they end. Only {@link
- * #taskEnded} is called by other threads than the caller's.
+ * #taskEnded} and {@link #includes} are called by other threads.
  */
 final class Batch<T extends @Nullable Object> implements TaskGroup {
   /** What the call waits for. */
@@ -31,18 +31,18 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   private final Deadline deadline;
   private final AtomicInteger unfinished = new AtomicInteger();
 
-  // One permit follows each ended task. A blocking queue could run out of memory half way.
+  // One permit is released per ended task. A blocking queue could run out of memory mid-update.
   private final Queue<SubmittedFuture<?>> ended = new ConcurrentLinkedQueue<>();
   private final Semaphore endedPermits = new Semaphore(0);
 
   /** How many tasks have been submitted and not yet taken. */
   private int untaken;
 
-  /** Whether some task's outcome has made the rest pointless. */
+  /** Whether an outcome has decided the call's result, so that the other tasks are not needed. */
   private volatile boolean decided;
 
   /** Set before {@link #feed} reads the counts, and read after {@link #taskEnded} writes them. */
-  private volatile boolean feeding;
+  private volatile boolean waitingForRoom;
 
   Batch(Batches batches, Goal goal, Deadline deadline) {
     this.batches = batches;
@@ -50,7 +50,6 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
     this.deadline = deadline;
   }
 
-  /** Returns whether there is any point in submitting more. */
   boolean wantsMore() {
     return !decided && !deadline.isOver();
   }
@@ -114,20 +113,19 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   }
 
   private boolean waitForRoom(Runnable entry, boolean mayWaitAlone) {
-    feeding = true;
+    waitingForRoom = true;
     try {
       return batches.placement.awaitPlace(
               entry, deadline, () -> decided || (!mayWaitAlone && unfinished.get() <= 1))
           || (wantsMore() && batches.placement.tryPlace(entry));
     } finally {
-      feeding = false;
+      waitingForRoom = false;
     }
   }
 
   @Override
   public void taskEnded(SubmittedFuture<?> future) {
-    // First, since it allocates, and so that it precedes the tasks that are cancelled because of
-    // it.
+    // Add first, because it allocates, and so that this task precedes those that it gets cancelled.
     ended.add(future);
     future.group = null;
     boolean succeeded = future.outcome() == Outcome.SUCCEEDED;
@@ -136,7 +134,7 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
     }
     int left = unfinished.decrementAndGet();
     endedPermits.release();
-    if (feeding && (decided || left <= 1)) {
+    if (waitingForRoom && (decided || left <= 1)) {
       future.owner().wakeSubmitters();
     }
   }

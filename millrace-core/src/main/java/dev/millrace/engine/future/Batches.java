@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code invokeAll}, {@code invokeAny} and {@code forEach}. */
 public final class Batches {
-  /** The time-out that means none. */
   public static final long UNTIMED = Deadline.FOREVER;
 
   private static final int MAX_SUPPRESSED = 10;
@@ -115,7 +114,7 @@ public final class Batches {
         if (future instanceof SubmittedFuture<T> ours) {
           batch.submit(ours);
         } else {
-          // A subclass's own future tells nobody when it ends, so one of ours runs it.
+          // A subclass's future does not report its end, so run it inside a SubmittedFuture.
           SubmittedFuture<T> wrapper = submissions.newFuture(() -> runAndGet(future));
           futures.add(wrapper);
           batch.submit(wrapper);
@@ -167,7 +166,7 @@ public final class Batches {
     new ForEach<T>(this, action).run(Objects.requireNonNull(items, "items").iterator());
   }
 
-  /** Goes newest first, or a worker that was interrupted would go on to start the later ones. */
+  /** Cancels newest first, or an interrupted worker would go on to start the later tasks. */
   static void cancelAll(List<? extends Future<?>> futures) {
     for (int i = futures.size() - 1; i >= 0; i--) {
       if (!futures.get(i).isDone()) {
@@ -176,7 +175,7 @@ public final class Batches {
     }
   }
 
-  /** Returns the first real failure, with a few of the others suppressed. */
+  /** Returns the first failure that is not a cancellation, with a few others suppressed. */
   private static ExecutionException collectFailures(List<? extends SubmittedFuture<?>> futures)
       throws InterruptedException {
     ExecutionException first = null;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ComparableType") // It may meet bare tasks.
 public class ComparableFuture<V extends @Nullable Object> extends SubmittedFuture<V>
     implements Comparable<Object> {
-  /** Kept even when cancelled, since the queue may still have to compare it. */
+  /** Kept after cancellation, since the queue may still have to compare this future. */
   private @Nullable Comparable<?> key;
 
   protected ComparableFuture(TaskOwner owner, Callable<V> task, @Nullable Comparable<?> key) {
@@ -45,8 +45,8 @@ public class ComparableFuture<V extends @Nullable Object> extends SubmittedFutur
   }
 
   /**
-   * The task has to do the comparing. If it cannot, that must show now, while the queue is being
-   * offered one of the two. Later the queue would be reordering itself, and would lose an element.
+   * Delegates the comparison to the bare task. A mismatch must throw now, during the offer: an
+   * exception later, while the queue reorders its heap, would lose an element.
    */
   private int compareWithBare(Comparable<Object> task) {
     try {

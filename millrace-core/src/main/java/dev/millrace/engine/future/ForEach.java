@@ -16,9 +16,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One call of {@code forEach}. However it ends, no action is running by then or starts later. */
+/** One call of {@code forEach}. Once the call returns or throws, no action is running or starts. */
 final class ForEach<T extends @Nullable Object> {
-  /** This many items are in flight for each thread, so that none waits for the caller. */
+  /** This many items are in flight per thread, so that no worker has to wait for the caller. */
   private static final int ITEMS_PER_THREAD = 4;
 
   private static final int MAX_IN_FLIGHT = 4096;
@@ -80,7 +80,7 @@ final class ForEach<T extends @Nullable Object> {
     return Math.min((long) ITEMS_PER_THREAD * Math.max(batches.state.workers(), 1), MAX_IN_FLIGHT);
   }
 
-  /** A cancelled future is done at once, although its action may ignore the interrupt. */
+  /** Waits for running actions, which may outlast their cancelled futures. */
   private void awaitRunningItems() {
     stopped = true;
     boolean interrupted = false;

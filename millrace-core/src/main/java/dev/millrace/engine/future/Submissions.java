@@ -39,13 +39,12 @@ public final class Submissions {
         : new SubmittedFuture<>(owner, task, result);
   }
 
-  /** Returns the future that the pool's {@code newTaskFor}, which may be overridden, makes. */
+  /** Calls the pool's {@code newTaskFor}, which a subclass may override. */
   public <T extends @Nullable Object> RunnableFuture<T> newTaskFor(Callable<T> task) {
     Objects.requireNonNull(task, "task");
     return hooks.isSubclassed() ? hooks.newTaskFor(task) : newFuture(task);
   }
 
-  /** Passes a future to the pool's {@code execute}, and returns it. */
   public <F extends Runnable> F execute(F future) {
     if (hooks.isSubclassed()) {
       wrappers.executeThrough(hooks.pool(), future);

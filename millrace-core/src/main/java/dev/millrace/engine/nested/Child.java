@@ -4,17 +4,17 @@ import dev.millrace.engine.queue.TaskQueue;
 import dev.millrace.engine.task.QueuedTask;
 import org.jspecify.annotations.Nullable;
 
-/** Links a queued task to the running task that gave it to the pool. */
+/** Links a queued task to the running task that submitted it. */
 final class Child implements QueuedTask.Listener {
   final Parent parent;
 
   /**
-   * Cleared when the task leaves the queue, so that a parent that runs for long does not retain it.
-   * A stale value only makes a removal fail.
+   * Cleared when the task leaves the queue, so that a long-running parent does not retain it. A
+   * stale value only makes a removal fail.
    */
   @Nullable QueuedTask entry;
 
-  /** The next in the list of children that it is in. */
+  /** The next node in a parent's list of children. */
   @Nullable Child next;
 
   Child(Parent parent, QueuedTask entry) {
@@ -38,13 +38,13 @@ final class Child implements QueuedTask.Listener {
     entry = null;
   }
 
-  /** Returns whether it is still in the queue, as far as is known without a lock. */
+  /** Returns whether the task is still queued. The answer may be stale, as it takes no lock. */
   boolean isQueued() {
     QueuedTask queued = entry;
     return queued != null && queued.locator().container() != null;
   }
 
-  /** Returns whether it is queued, and is not a timer whose time has yet to come. */
+  /** Returns whether the task is queued and, if it is a timer, due. */
   boolean isDue() {
     QueuedTask queued = entry;
     return queued != null
@@ -52,7 +52,7 @@ final class Child implements QueuedTask.Listener {
         && (queued.future == null || queued.future.nanosUntilDue() <= 0);
   }
 
-  /** Removes it from the queue, and returns its entry; or null if it has left already. */
+  /** Removes the task from the queue and returns its entry, or null if it has left already. */
   @Nullable Runnable remove(TaskQueue queue) {
     QueuedTask queued = entry;
     boolean removed = queued != null && queue.remove(queued, queued.locator());

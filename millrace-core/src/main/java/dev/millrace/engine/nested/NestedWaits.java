@@ -28,8 +28,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A wait for one of the pool's futures, or for room in its queue, is <em>announced</em> here.
  * The {@link WaitDetector} <em>detects</em> all others from the states of the threads.
  *
- * <p>Invariant: if all workers are in announced waits and no other can be started, any that waits
- * for room is lending its slot, or if it cannot, as in a constructor pool, one is being refused.
+ * <p>Invariant: if all workers are in announced waits and no other can be started, each worker that
+ * waits for room is lending its slot. If they cannot lend, as in a constructor's pool, one of their
+ * submissions is being refused.
  */
 public final class NestedWaits {
   static final String TOO_DEEP = "waits are nested past the limit of " + Worker.MAX_LOANS;
@@ -37,7 +38,7 @@ public final class NestedWaits {
   /** How often a parent that cannot lend yet checks again. */
   static final long SLICE_NANOS = 10_000_000;
 
-  /** In a pool that promises order, a parent overtakes a task that is blocked for this long. */
+  /** In an ordered pool, a parent resumes anyway once its spare has been blocked for this long. */
   private static final long BLOCKED_NANOS = 1_000_000_000;
 
   // The rest of the package uses these too.
@@ -51,12 +52,12 @@ public final class NestedWaits {
   final WrapperTracker wrappers;
   final boolean lendsSlots;
 
-  /** Whether tasks must start in order, and never run at the same time. */
+  /** Whether this is an <em>ordered</em> pool: its tasks start in order and never overlap. */
   final boolean keepsOrder;
 
   /**
-   * A worker counts itself here and then calls {@link #allBlocked}. One that blocks in another way
-   * announces that and then reads this count, so one of the two sees the other.
+   * A worker increments this count and then calls {@link #allBlocked}. A worker that blocks in
+   * another way announces its wait and then reads this count, so one of the two sees the other.
    */
   final AtomicInteger waitingForRoom = new AtomicInteger();
 
@@ -127,7 +128,7 @@ public final class NestedWaits {
     return worker != null && worker.isActive();
   }
 
-  /** Returns the entry of a new task as a child of the calling task, or null if it is none. */
+  /** Returns a new task's entry as a child of the calling task, or null if it has no parent. */
   public @Nullable QueuedTask newChild(Runnable task, @Nullable PoolFuture<?> future) {
     Parent parent = lendsSlots ? currentParent() : null;
     if (parent == null) {
@@ -138,7 +139,7 @@ public final class NestedWaits {
     return entry;
   }
 
-  /** Announces that the calling task waits for room. Returns null if it is not the pool's. */
+  /** Announces a wait for room. Returns null if the caller is not a task of this pool. */
   public @Nullable RoomWait beginRoomWait(
       Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
     Parent parent = currentParent();
@@ -150,7 +151,6 @@ public final class NestedWaits {
     return wait;
   }
 
-  /** One maintenance tick. */
   public void tick(boolean progressed) {
     SpareThreads known = spares;
     if (known != null && lendsSlots) {
@@ -196,7 +196,7 @@ public final class NestedWaits {
         };
     try (wait) {
       wait.announce();
-      // At first, an idle worker is given the chance to take the task in the ordinary way.
+      // An idle worker gets one slice in which to take the task before the slot is lent.
       long slice = queue.hasIdleWorker() ? SLICE_NANOS : lend(wait);
       spinWhile(isPending, parent.spare != null);
       while (!blocker.block(Math.min(slice, deadline.remainingNanos()))) {
@@ -207,8 +207,8 @@ public final class NestedWaits {
       }
     }
     if (keepsOrder) {
-      // The task in the slot ends before the parent goes on, unless it stays blocked: if the wait
-      // has ended by a time-out, that task may need a lock of the parent's.
+      // Wait for the spare's task to end, unless it stays blocked: if this wait ended because the
+      // awaited task timed out, the spare's task may need a lock that the parent holds.
       parent.spares.recall(parent);
       while (parent.spare != null
           && !Thread.currentThread().isInterrupted()
@@ -225,11 +225,11 @@ public final class NestedWaits {
     }
   }
 
-  /** Lends the slot if that would help, and returns when the parent should check again. */
+  /** Lends the slot if that would help, and returns the nanoseconds until the next check. */
   private long lend(Wait wait) {
     long nanos = Deadline.FOREVER;
     if (lendsSlots && !Thread.currentThread().isInterrupted()) {
-      // Before hasWork(), or a timer that fell due in between would be left to the detector.
+      // Read before hasWork(), or a timer that fell due in between would wait for the detector.
       long untilDue = wait.nanosUntilWork();
       nanos = untilDue > 0 ? untilDue : nanos;
       if (wait.parent.loans >= Worker.MAX_LOANS) {
@@ -255,7 +255,7 @@ public final class NestedWaits {
         && registry.count(worker -> !worker.isSpare() && isBlocked(worker)) >= state.workers();
   }
 
-  /** A slot that is lent is blocked if its spare is, or if it was lent for want of room. */
+  /** A lent slot is blocked if its spare is blocked, or if its lender waits for room. */
   private static boolean isBlocked(Worker worker) {
     for (Parent parent = Parent.of(worker); parent != null; ) {
       Wait wait = parent.announced;
@@ -269,8 +269,8 @@ public final class NestedWaits {
   }
 
   /**
-   * Leaves a task that is nested too deep to the other workers, until all of them wait too. Then it
-   * fails the awaited task; or if that is not known, the wait, and the children stay queued.
+   * Handles a wait that is nested too deep to lend. Once all workers are waiting, it fails the
+   * awaited task. If that task is unknown, it throws instead, and the children stay queued.
    */
   private void refuseIfAllWait(Wait wait) {
     if (registry.any(worker -> !worker.isSpare() && Parent.waitOf(worker) == null)

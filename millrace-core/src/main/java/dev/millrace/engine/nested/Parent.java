@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * One run of a task that has submitted to its own pool or waited for it: its children, what it
  * waits for, and the spare thread that has its slot. Other tasks have no such object.
  *
- * <p>The children form a linked list, oldest first. Traversing and unlinking hold the monitor, and
- * never unlink the last node, so that the task's own thread can mostly append without it. A thread
- * may take the monitor of a slot's lender while it holds this one, but not the reverse.
+ * <p>The children form a linked list, oldest first. Traversal and unlinking hold the monitor and
+ * never unlink the last node, so that the task's thread can usually append without locking. Lock
+ * order: this monitor, and then the monitor of the parent that lent this task its slot.
  */
 final class Parent implements Worker.TaskScope {
   private static final int MIN_PRUNE_INTERVAL = 64;
@@ -26,25 +26,25 @@ final class Parent implements Worker.TaskScope {
   /** How often this task's slot has been lent: 0 on a worker, 1 on its spare, and so on. */
   final int loans;
 
-  /** How many running ancestors it has, on whatever threads. {@link SpareThreads} may raise it. */
+  /** The number of running ancestors, on any threads. {@link SpareThreads} may raise it. */
   int depth;
 
-  /** Its wait in one of the pool's own blocking methods. Written by its thread. */
+  /** The task's wait in one of the pool's own blocking methods. Written by the task's thread. */
   volatile @Nullable Wait announced;
 
-  /** Its wait in any other blocking method. Written by {@link WaitDetector}. */
+  /** The task's wait in any other blocking method. Written by {@link WaitDetector}. */
   volatile @Nullable ParkedWait detected;
 
   /** Written under the monitor of {@link SpareThreads}. */
   volatile SpareThreads.@Nullable Spare spare;
 
-  /** Set by its thread while it is parked until the spare returns. */
+  /** Set by the task's thread while it is parked until the spare returns the slot. */
   volatile boolean awaitsSpare;
 
-  /** Set by its thread. Whoever finds that thread parked afterwards also sees this. */
+  /** Set by the task's thread. A thread that later finds that thread parked sees the write. */
   private boolean ended;
 
-  /** Whether the {@link WaitDetector}, which alone uses this, found it parked at its last scan. */
+  /** Whether the last scan found the thread parked. Used by {@link WaitDetector} only. */
   boolean wasParked;
 
   private @Nullable Child head;
@@ -59,7 +59,7 @@ final class Parent implements Worker.TaskScope {
     this.depth = depthOf(worker);
   }
 
-  /** Returns the parent that a worker's current task is, if it is one. */
+  /** Returns the worker's current task as a parent, or null if it has not submitted or waited. */
   static @Nullable Parent of(Worker worker) {
     return (Parent) worker.scope();
   }
@@ -94,17 +94,16 @@ final class Parent implements Worker.TaskScope {
     return lent == null ? null : lent.worker;
   }
 
-  /** Returns what it is waiting for at present, if anything. */
   @Nullable Wait currentWait() {
     Wait own = announced;
     Wait wait = own != null ? own : detected;
     return wait != null && wait.isPending() && !ended ? wait : null;
   }
 
-  /** Called by its own thread, or by its spare to pass on the children of a task that has ended. */
+  /** Called by the task's thread, or by its spare to pass on the children of a finished task. */
   void add(Child child) {
-    // A spare starts a task only after it has been assigned and has then found this thread waiting.
-    // So if there is none now, none can append until this thread next waits.
+    // A spare starts a task only after it has been assigned and has found this thread waiting. So
+    // with no spare and no wait, no other thread can append until this thread next waits.
     if (spare == null && announced == null) {
       append(child);
     } else {
@@ -128,7 +127,7 @@ final class Parent implements Worker.TaskScope {
     }
   }
 
-  /** The interval grows with the list, so that pruning takes constant time for each child. */
+  /** The interval grows with the list, so that pruning takes amortized constant time. */
   private synchronized void prune() {
     firstDue(Wait.NO_CHILD);
     addsUntilPrune = MIN_PRUNE_INTERVAL;
@@ -137,7 +136,7 @@ final class Parent implements Worker.TaskScope {
     }
   }
 
-  /** Returns the oldest child that is due and passes a test. It unlinks those that have left. */
+  /** Returns the oldest due child that passes a test, and unlinks dequeued children on the way. */
   synchronized @Nullable Child firstDue(Predicate<QueuedTask> wanted) {
     Child kept = null;
     for (Child child = head; child != null; ) {
@@ -161,7 +160,7 @@ final class Parent implements Worker.TaskScope {
     return null;
   }
 
-  /** Parks its own thread while a condition holds, until the spare returns or the time is up. */
+  /** Parks the task's thread if the condition holds, until the spare returns or the time is up. */
   void awaitSpare(BooleanSupplier condition, long nanos) {
     spares.waits.spinWhile(condition, true);
     awaitsSpare = true;
@@ -171,7 +170,7 @@ final class Parent implements Worker.TaskScope {
     awaitsSpare = false;
   }
 
-  /** Ends the task, and returns once the slot is its worker's again. */
+  /** Ends the task, and returns once the worker has its slot back. */
   @Override
   public void taskEnded() {
     ended = true;
@@ -209,8 +208,8 @@ final class Parent implements Worker.TaskScope {
   }
 
   /**
-   * The lender may be waiting for them: a stage's next step is submitted by the step before. The
-   * task has ended and has no spare, so nothing appends to this list any more.
+   * Moves queued children to the lender, which may be waiting for them: each step of a stage chain
+   * submits the next. This task has ended and has no spare, so nothing appends to its list.
    */
   private synchronized void passChildrenTo(Parent lender) {
     for (Child child = head; child != null; child = head) {

@@ -8,18 +8,18 @@ import org.jspecify.annotations.Nullable;
 
 /** A wait that the {@link WaitDetector} has found. It lasts while the parent's thread is parked. */
 final class ParkedWait extends Wait {
-  /** A parent that wakes this close to the end of its last child was waiting for it. */
+  /** A parent that wakes this close to its last child's end is taken to have waited for it. */
   private static final long COINCIDENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
-  /** The same for one that had not woken during a whole stall. */
+  /** The same tolerance for a parent that stayed parked through a whole stall. */
   private static final long COINCIDENCE_AFTER_STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
   /** What lending the slot did for the parent. */
   enum Effect {
     PENDING,
-    /** It woke when its children had ended. */
+    /** The parent woke when its children had ended. */
     FREED,
-    /** It woke before that. */
+    /** The parent woke before its children had ended. */
     NEEDLESS,
     UNCLEAR
   }
@@ -31,7 +31,7 @@ final class ParkedWait extends Wait {
   private volatile long returnedAt;
 
   /** Set by the parent's thread, if its task ended while its child was still waiting. */
-  private volatile boolean outranChild;
+  private volatile boolean endedBeforeChild;
 
   /** When a scan first found the wait over, or 0. */
   private long resumedAt;
@@ -47,7 +47,7 @@ final class ParkedWait extends Wait {
     return isParked(parent.thread) && LockSupport.getBlocker(parent.thread) == blocker;
   }
 
-  /** Returns whether a thread waits for another, which one that sleeps does not. */
+  /** Returns whether a thread waits for another thread. {@code Thread.sleep} does not count. */
   static boolean isParked(Thread thread) {
     Thread.State state = thread.getState();
     return state == Thread.State.WAITING
@@ -61,10 +61,10 @@ final class ParkedWait extends Wait {
   /** Called by the parent's thread if its task ends while its slot is lent. */
   void parentEnded() {
     Worker spare = parent.worker.innermost();
-    outranChild = spare.isActive() && spare.thread.state() != Thread.State.RUNNABLE;
+    endedBeforeChild = spare.isActive() && spare.thread.state() != Thread.State.RUNNABLE;
   }
 
-  /** Returns what is known so far. Only the detector's scans call it. */
+  /** Returns the loan's effect as known so far. Only the detector's scans call it. */
   Effect effect(long now) {
     if (resumedAt == 0 && parent.currentWait() != this) {
       resumedAt = now;
@@ -77,13 +77,13 @@ final class ParkedWait extends Wait {
           : Effect.UNCLEAR;
     }
     long earlyBy = (lent ? now : returned) - resumedAt;
-    if (outranChild || ((lent || returned != 0) && earlyBy >= Maintenance.TICK_NANOS)) {
+    if (endedBeforeChild || ((lent || returned != 0) && earlyBy >= Maintenance.TICK_NANOS)) {
       return Effect.NEEDLESS;
     }
     if (lent) {
       return Effect.PENDING;
     }
-    // On busy CPUs the spare or the scan may be late, and that is no evidence either way.
+    // On busy CPUs the spare or the scan may be late, so a larger gap proves nothing.
     return returned != 0 && earlyBy < COINCIDENCE_NANOS && -earlyBy < 2 * toleranceNanos
         ? Effect.FREED
         : Effect.UNCLEAR;

@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A worker's wait for room in its own pool's queue.
  *
- * <p>If it lends its slot, the spare runs the new task itself, and the worker goes on when that has
- * ended. A tree of tasks is then run depth first, with a thread for each level. The oldest task
- * would free a place, but might need ten.
+ * <p>If the worker lends its slot, the spare runs the new task directly, and the worker resumes
+ * when that task has ended. A tree of tasks thus runs depth first, with a thread for each level.
+ * Running the oldest task instead would free one place, but that task might submit many more.
  *
- * <p>In a pool that promises order the spare has to run the oldest task. There the worker may use
- * one place beyond the capacity, so that the room which it makes is not taken by other submitters.
- * A spare may use many, since each would otherwise cost a thread.
+ * <p>In an ordered pool the spare has to run the oldest task. There the worker may use one place
+ * beyond the capacity, so that other submitters do not take the room that it makes. A spare may use
+ * many extra places, since each submission would otherwise cost a thread.
  */
 public final class RoomWait extends Wait {
   private static final int EXTRA_PLACES_OF_SPARE = 1_000_000;
@@ -30,7 +30,7 @@ public final class RoomWait extends Wait {
    */
   private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-  /** How long the worker waits for the new task to end. That may be a loop that never does. */
+  /** How long the worker waits for the new task to end, since the task may run for ever. */
   private static final long RUN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final Runnable entry;
@@ -38,7 +38,7 @@ public final class RoomWait extends Wait {
   private final BooleanSupplier giveUp;
   private final long startedAt = System.nanoTime();
 
-  /** Whether the task is one of a bulk call, which is going to wait for it in any case. */
+  /** Whether the task belongs to a bulk call, which will wait for the task in any case. */
   private final boolean inBulk;
 
   /** Set by the worker. Cleared by the spare to take a task, or by the worker to withdraw it. */
@@ -55,14 +55,14 @@ public final class RoomWait extends Wait {
     this.giveUp = giveUp;
     SubmittedFuture<?> submitted = QueuedTask.submittedOf(entry);
     this.inBulk = submitted != null && submitted.group != null;
-    // Any other queue cannot say which workers are still blocked in it, so there the worker first
-    // waits once, which gives the others time to leave.
+    // A queue that does not count idle workers cannot say which workers are still blocked in it.
+    // There the worker waits once before it refuses, which gives the others time to leave.
     this.mayRefuse = waits.queue.countsIdleWorkers();
   }
 
   /**
-   * A worker that has been given room may not have woken yet. The queue is asked about that only
-   * where a wrong answer would refuse a task.
+   * A worker that has been given room may not have woken yet. The queue is checked for this case
+   * only where a wrong answer would refuse a task.
    */
   @Override
   boolean isPending() {
@@ -86,7 +86,7 @@ public final class RoomWait extends Wait {
         && (!waits.keepsOrder || deadline.remainingNanos() == Deadline.FOREVER);
   }
 
-  /** In a pool that promises order, queues the task in one of the extra places. */
+  /** In an ordered pool, tries to queue the task beyond the capacity. */
   public boolean tryExtraPlace() {
     return waits.keepsOrder
         && waits.queue.offerBeyondCapacity(entry, parent.loans == 0 ? 1 : EXTRA_PLACES_OF_SPARE);
@@ -117,20 +117,20 @@ public final class RoomWait extends Wait {
     return taken && !waits.keepsOrder;
   }
 
-  /** It grows with the wait, or a long chain of waiting threads would keep the CPUs busy. */
+  /** The slice grows with the wait, or a long chain of polling threads would keep the CPUs busy. */
   private long sliceNanos() {
     long slice = Math.min((System.nanoTime() - startedAt) / 4, RUN_NANOS / 2);
     return Math.min(Math.max(slice, NestedWaits.SLICE_NANOS), deadline.remainingNanos());
   }
 
   private boolean mayWait(long waitedNanos) {
-    // A bulk call has more tasks to feed to the other workers.
+    // A bulk call does not wait, since it has more tasks to submit for the other workers.
     return !stuck
         && !deadline.isOver()
         && (waits.keepsOrder || (!inBulk && waitedNanos < RUN_NANOS && !giveUp.getAsBoolean()));
   }
 
-  /** If nobody could ever make room, ends the wait and returns why. Otherwise returns null. */
+  /** If no thread could ever make room, ends the wait and returns the reason; otherwise null. */
   public @Nullable String tryBreakDeadlock() {
     if (!mayRefuse || canLend()) {
       return null;
@@ -145,11 +145,11 @@ public final class RoomWait extends Wait {
         + (parent.loans < Worker.MAX_LOANS ? "" : ", " + NestedWaits.TOO_DEEP);
   }
 
-  /** Waits in the queue, but no longer than some other thread could make room. */
+  /** Blocks for room in the queue, but only while some other thread could still make room. */
   public boolean offerWaiting(BooleanSupplier poolChanged) {
     mayRefuse = waits.queue.countsIdleWorkers() || waits.allBlocked();
     if (inBulk && canLend()) {
-      // Nothing wakes it when its spare returns, after which it may lend again.
+      // Poll, since nothing wakes the worker when its spare returns and it may lend again.
       long nanos = Math.min(deadline.remainingNanos(), NestedWaits.SLICE_NANOS);
       return parent.spare != null && waits.queue.offerWaiting(entry, nanos, poolChanged);
     }

@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A task leaves the queue only for a WORKING spare, so a thread that fails to start loses none.
  * A parent's thread takes no new task while its spare is WORKING.
  *
- * <p>Invariant: one spare may be lent at each {@link Parent#depth}, and of further ones fewer than
- * the pool's maximum size. So the deepest parent can always get one, and some chain of nested waits
- * can always finish. The monitor guards all state, and is never held while a task runs.
+ * <p>Invariant: one spare may be lent at each {@link Parent#depth}, and the additional loans number
+ * fewer than the pool's maximum size. So the deepest parent can always get a spare, and some chain
+ * of nested waits can always finish. The monitor guards all state, and is not held during a task.
  */
 final class SpareThreads {
   private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -43,7 +43,7 @@ final class SpareThreads {
   @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
   private final Deque<Spare> idle = new LinkedList<>();
 
-  /** How many are lent at each depth. An array holds the count, so that updates do not allocate. */
+  /** The spares lent at each depth. An array holds the count, so that updates do not allocate. */
   private final TreeMap<Integer, int[]> lentByDepth = new TreeMap<>();
 
   private int lent;
@@ -66,7 +66,7 @@ final class SpareThreads {
       if (!wait.needsSpare()) {
         return;
       }
-      // A detected wait that would begin a chain lets the chains that are under way go first.
+      // A detected wait that would begin a new chain of loans lets the existing chains go first.
       boolean yields = wait instanceof ParkedWait && parent.loans == 0 && !line.isEmpty();
       if (!mayLend(parent) || (yields && !wait.inLine)) {
         if (!wait.inLine) {
@@ -78,7 +78,7 @@ final class SpareThreads {
       isNew = idle.isEmpty();
       spare = isNew ? new Spare() : idle.element();
       spare.depth = parent.depth;
-      // The last step that may fail for want of memory.
+      // The last step that can throw OutOfMemoryError.
       lentByDepth.computeIfAbsent(spare.depth, unused -> new int[1])[0]++;
       lent++;
       idle.poll();
@@ -122,7 +122,7 @@ final class SpareThreads {
       lent--;
       spare.lender = null;
       spare.working = false;
-      // Written before the flag is read. Parent.awaitSpare() sets the flag and then reads this.
+      // Paired with Parent.awaitSpare(), which sets awaitsSpare and then reads this field.
       lender.spare = null;
       if (lender.awaitsSpare) {
         LockSupport.unpark(lender.thread);
@@ -135,7 +135,6 @@ final class SpareThreads {
     }
   }
 
-  /** Ends the idle spares. */
   synchronized void stopIdle() {
     for (Spare spare = idle.poll(); spare != null; spare = idle.poll()) {
       spare.stopped = true;
@@ -143,7 +142,7 @@ final class SpareThreads {
     }
   }
 
-  // The line
+  // Waits that were denied a spare
 
   synchronized boolean anyInLine() {
     return !line.isEmpty();
@@ -158,14 +157,14 @@ final class SpareThreads {
     }
   }
 
-  /** Serves all but the detected waits, which the {@link WaitDetector} serves at its own pace. */
+  /** Lends to the announced waits in line. {@link WaitDetector} paces the detected waits. */
   void serveAnnounced() {
     while (serveDeepest(false)) {
       // Each round takes one wait out of the line, or uses up a spare.
     }
   }
 
-  /** Serves one detected or announced wait, and returns whether there was one that could be. */
+  /** Lends to the deepest eligible wait of the given kind, and returns whether there was one. */
   boolean serveDeepest(boolean detected) {
     Wait next =
         deepestInLine(wait -> (wait instanceof ParkedWait) == detected && mayLend(wait.parent));
@@ -175,7 +174,7 @@ final class SpareThreads {
     return next != null;
   }
 
-  /** The deepest is nearest to its end; of equals, the oldest goes first. */
+  /** Prefers the deepest wait, which is nearest to finishing, and among equals the oldest. */
   private synchronized @Nullable Wait deepestInLine(Predicate<Wait> eligible) {
     Wait deepest = null;
     for (int i = line.size() - 1; i >= 0; i--) {
@@ -191,13 +190,13 @@ final class SpareThreads {
   }
 
   /**
-   * If the deepest tasks have all been waiting for a tick, they wait for a task that is not their
-   * descendant. That may be in line, so the first in line is given their depth, and with it a
-   * spare.
+   * If the deepest tasks have all waited for a tick, they depend on a task that is not their
+   * descendant. That task may be in line, so the next parent in line is raised to their depth,
+   * which entitles it to a spare.
    */
   void promoteIfDeepestAreBlocked(long now) {
     int depth = firstUnusedDepth();
-    // Without the monitor, or the tasks that wait for it would look blocked.
+    // Scan without the monitor, or tasks that contend for the monitor would look blocked.
     Predicate<Worker> isDeepest = worker -> worker.isActive() && Parent.depthOf(worker) >= depth;
     if (anyInLine()
         && waits.registry.count(worker -> isDeepest.test(worker) && !hasWaited(worker, now)) == 0
@@ -226,7 +225,7 @@ final class SpareThreads {
     volatile @Nullable Parent lender;
     private volatile boolean stopped;
 
-    /** Boxed in advance, so that releasing it does not allocate. */
+    /** Boxed in advance, so that release() does not allocate. */
     private Integer depth = 0;
 
     private boolean working;
@@ -277,7 +276,7 @@ final class SpareThreads {
       return null;
     }
 
-    /** Waits until it is lent and returns the lender, or returns null when it should end. */
+    /** Waits for a loan and returns the lender, or returns null when this thread should end. */
     private @Nullable Parent awaitLoan() {
       boolean timedOut = false;
       while (true) {

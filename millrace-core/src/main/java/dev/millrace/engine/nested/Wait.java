@@ -8,9 +8,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that a {@link Parent} waits for. It decides which queued task a spare thread runs next
- * on that parent's behalf: the one that is awaited, if that is known, and otherwise a child. In a
- * pool that promises order it is always the head of the queue.
+ * A blocking call of a {@link Parent}. It chooses the queued task that the parent's spare runs
+ * next: the awaited task if that is known, and otherwise a child. In an ordered pool it always
+ * chooses the head of the queue.
  */
 abstract class Wait implements AutoCloseable {
   static final Predicate<QueuedTask> ANY_CHILD = entry -> true;
@@ -27,10 +27,10 @@ abstract class Wait implements AutoCloseable {
    */
   volatile boolean poolIsDeadlocked;
 
-  /** Whether it was denied a spare, and waits its turn. Written under the spares' monitor. */
+  /** Whether this wait is in line for a spare. Written under the monitor of SpareThreads. */
   volatile boolean inLine;
 
-  /** Used by the detector's scans only; 0 until one has seen it. */
+  /** When a scan first saw this wait, or 0. Used by the detector's scans only. */
   private long firstSeen;
 
   // Used by the parent's thread only.
@@ -54,7 +54,7 @@ abstract class Wait implements AutoCloseable {
   /** Returns false once the awaited event has happened, even if the thread has not woken yet. */
   abstract boolean isPending();
 
-  /** Makes it the parent's wait until it is closed. A callback may begin one inside another. */
+  /** Makes this the parent's wait until it is closed. Waits nest when a callback blocks. */
   final void announce() {
     assert Thread.currentThread() == parent.thread;
     parent.worker.unmarkIdle(true); // In a hook or a callback it may count as idle already.
@@ -79,8 +79,8 @@ abstract class Wait implements AutoCloseable {
   }
 
   /**
-   * Returns whether, for so long, no task has ended and the parent's slot has not been in use by a
-   * task that is running or in a timed wait. The parent's thread calls it repeatedly.
+   * Returns whether, for the given time, no task has ended and no spare in the parent's slot has
+   * been runnable or in a timed wait. The parent's thread polls this method.
    */
   final boolean isStuckFor(long nanos) {
     long now = System.nanoTime();
@@ -103,7 +103,7 @@ abstract class Wait implements AutoCloseable {
     PoolFuture<?> awaited = awaited();
     return (awaited != null && isQueued(awaited))
         || nextChild() != null
-        || (takesOthersTasks() && waits.queue.hasDue());
+        || (mayRunUnrelatedStages() && waits.queue.hasDue());
   }
 
   /** Removes the next task to run from the queue. Returns null if there is none. */
@@ -115,7 +115,7 @@ abstract class Wait implements AutoCloseable {
     while (entry == null) {
       Child child = nextChild();
       if (child == null) {
-        return takesOthersTasks()
+        return mayRunUnrelatedStages()
             ? waits.queue.removeOldest(queued -> completesStage(waits.wrappers.inspect(queued)))
             : null;
       }
@@ -124,7 +124,7 @@ abstract class Wait implements AutoCloseable {
     return entry;
   }
 
-  /** Removes the awaited task from the queue, whatever is ahead of it, if it is there and due. */
+  /** Removes and returns the awaited task if it is queued and due, whatever its position. */
   final @Nullable Runnable claimAwaited() {
     PoolFuture<?> awaited = awaited();
     if (awaited == null || awaited.nanosUntilDue() > 0) {
@@ -147,7 +147,7 @@ abstract class Wait implements AutoCloseable {
     return entry.completesForeignStage() || entry.isHidden();
   }
 
-  /** Returns the task that must end first, if it is known and has not. */
+  /** Returns the task that must end first, or null if it is unknown or done. */
   final @Nullable PoolFuture<?> awaited() {
     return task == null || task.isDone() ? null : task.carrier();
   }
@@ -167,11 +167,11 @@ abstract class Wait implements AutoCloseable {
     if (poolIsDeadlocked && !waits.keepsOrder) {
       return parent.firstDue(ANY_CHILD);
     }
-    // While the awaited task runs elsewhere, the parent could resume beside any other child.
+    // While the awaited task runs elsewhere, another child could overlap the resumed parent.
     return awaited() == null ? parent.firstDue(children) : null;
   }
 
-  private boolean takesOthersTasks() {
+  private boolean mayRunUnrelatedStages() {
     return poolIsDeadlocked
         && children == ANY_CHILD
         && parent.announced == this

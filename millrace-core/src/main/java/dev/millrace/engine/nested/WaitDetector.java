@@ -12,10 +12,10 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the parents that wait for their queued children in a way that the pool is not told of, as
- * on a latch or {@code allOf}, and has their slots lent.
+ * Finds parents that wait for their queued children without telling the pool, as on a latch or
+ * {@code allOf}, and lends their slots.
  *
- * <p>A parked parent may as well be in a remote call, and the pool's size may be a cap on such
+ * <p>A parked parent could also be in a remote call, and the pool's size may be meant to cap such
  * calls. So at first a slot is lent only when the pool has <em>stalled</em>: no thread is runnable
  * and no task ends. If the parent then wakes just as its children end, parents at its level are
  * <em>trusted</em> for a while, and lend without a stall. A self-sizing pool always trusts the
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class WaitDetector {
   private static final long STALL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  /** For a pool that promises order, where a wrong guess costs more. */
+  /** The stall time of an ordered pool, where a wrong guess could overlap two tasks. */
   private static final long ORDERED_STALL_NANOS = TimeUnit.SECONDS.toNanos(3);
 
   /** After a loan has freed its parent, lending goes on for this long without further proof. */
@@ -36,7 +36,7 @@ final class WaitDetector {
   private static final long MIN_PAUSE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(8);
 
-  /** How long the scans need to see that a chain which has just got a spare needs another. */
+  /** The time that scans need to see whether a chain that just got a spare needs another. */
   private static final long SETTLE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   private final NestedWaits waits;
@@ -45,18 +45,18 @@ final class WaitDetector {
   private volatile long pauseNanos = MAX_PAUSE_NANOS;
 
   // Written by the housekeeper, and reset by a scan that lends because of a stall.
-  private volatile long movedAt = System.nanoTime();
+  private volatile long progressAt = System.nanoTime();
   private volatile long stallNanos;
 
   // Used by the housekeeper only.
   private boolean wasRunnable;
   private boolean hadParent;
 
-  // Written by the scans; the trust also ends at a tick.
+  // Written by the scans. A tick also resets trustedLoans.
   private final List<ParkedWait> detected = new ArrayList<>();
   private long lentAt = System.nanoTime();
   private long servedAt = System.nanoTime();
-  private volatile boolean anyWaits;
+  private volatile boolean anyDetected;
   private volatile long trustedUntil = System.nanoTime();
 
   /** Parents with fewer {@link Parent#loans} than this lend without a stall. */
@@ -72,18 +72,18 @@ final class WaitDetector {
   void tick(boolean progressed, long now) {
     boolean anyParent = waits.registry.any(worker -> Parent.of(worker) != null);
     boolean runnable = anyParent && waits.registry.any(WaitDetector::isRunnable);
-    // One sample is no proof of work: a thread that polls is runnable now and then.
+    // One runnable sample does not prove progress: a polling thread is runnable now and then.
     if (progressed || !anyParent || !hadParent || (runnable && wasRunnable)) {
-      movedAt = now;
+      progressAt = now;
     }
-    if (!anyWaits && now - trustedUntil > 0) {
+    if (!anyDetected && now - trustedUntil > 0) {
       trustedLoans = 0;
     }
     wasRunnable = runnable;
     hadParent = anyParent;
-    stallNanos = runnable ? 0 : now - movedAt;
+    stallNanos = runnable ? 0 : now - progressAt;
     if (spares.anyInLine()
-        || anyWaits
+        || anyDetected
         || (anyParent && !waits.queue.isEmpty() && waits.registry.any(this::mayLend))) {
       scheduleScan(0);
     }
@@ -107,7 +107,6 @@ final class WaitDetector {
     return (parent.loans == 0 && waits.config.get().autoSize) || parent.loans < trustedLoans;
   }
 
-  /** Notes that a spare has returned a parent's slot. */
   void spareReturned(Parent parent) {
     ParkedWait wait = parent.detected;
     if (wait != null) {
@@ -133,10 +132,10 @@ final class WaitDetector {
     long now = System.nanoTime();
     detected.removeIf(wait -> isSettled(wait, now));
     long stall = stallNanos;
-    boolean deadlocked = stall >= STALL_NANOS && !waits.registry.any(WaitDetector::mayMoveOn);
+    boolean deadlocked = stall >= STALL_NANOS && !waits.registry.any(WaitDetector::mayProgress);
     List<Wait> lending = new ArrayList<>();
     if (waits.queue.hasDue()) {
-      // All are chosen first, or a spare that starts now would be taken for part of the stall.
+      // Collect first and lend afterwards, or a new spare would be taken for part of the stall.
       waits.registry.forEach(
           worker -> {
             Parent parent = Parent.of(worker);
@@ -149,16 +148,16 @@ final class WaitDetector {
             }
           });
     }
-    anyWaits = !detected.isEmpty();
+    anyDetected = !detected.isEmpty();
     if (stall >= STALL_NANOS && !lending.isEmpty()) {
-      movedAt = now;
+      progressAt = now;
       stallNanos = 0;
     }
     lending.forEach(spares::lend);
     spares.promoteIfDeepestAreBlocked(now);
     spares.serveAnnounced();
     lentAt = lending.isEmpty() ? lentAt : now;
-    // One at a time, or many chains would each get some of the spares, and none enough to finish.
+    // Serve one wait at a time, or the chains would split the spares and none could finish.
     if ((now - lentAt >= SETTLE_NANOS || now - servedAt >= Maintenance.TICK_NANOS)
         && spares.serveDeepest(true)) {
       lentAt = now;
@@ -167,7 +166,7 @@ final class WaitDetector {
     }
   }
 
-  private static boolean mayMoveOn(Worker worker) {
+  private static boolean mayProgress(Worker worker) {
     Thread thread = worker.thread.get();
     return thread != null
         && Parent.waitOf(worker) == null
@@ -213,7 +212,7 @@ final class WaitDetector {
         && blocker.getClass().getNestHost() == CompletableFuture.class;
   }
 
-  /** Learns from a loan whose effect is known by now, and returns whether it is. */
+  /** If a loan's effect is known, adjusts the trust, clears the wait and returns true. */
   private boolean isSettled(ParkedWait wait, long now) {
     // Not a switch, for which javac adds a class with a static initializer.
     Effect effect = wait.effect(now);

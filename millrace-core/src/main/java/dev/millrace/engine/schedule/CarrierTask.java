@@ -8,9 +8,9 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The timer that wraps a future of ours that was given to a scheduler's {@code execute}, as {@code
- * supply} and {@code invokeAll} do. A failure or cancellation of the timer is passed to that
- * future, which is the one that somebody waits for.
+ * The timer that wraps a {@link SubmittedFuture} passed to a scheduler's {@code execute}, as by
+ * {@code supply} and {@code invokeAll}. The timer's failure or cancellation is forwarded to that
+ * future, because callers wait for the future and not for the timer.
  */
 final class CarrierTask extends WrappableTask<@Nullable Object> {
   private final SubmittedFuture<?> carried;
@@ -38,7 +38,7 @@ final class CarrierTask extends WrappableTask<@Nullable Object> {
 
   @Override
   protected void reportFailure(Object task, Throwable failure) {
-    // onDone() has passed it on, and the carried future has reported it.
+    // onDone() has forwarded the failure, and the carried future has reported it.
   }
 
   @Override

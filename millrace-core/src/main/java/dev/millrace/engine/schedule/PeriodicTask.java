@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * A task that runs at a fixed rate or with a fixed delay, until it fails or is cancelled.
  *
  * <p>Each cycle has two parts: the run, and the worker's hooks. A decorator may hand the run to
- * another thread, so they end in either order. The later one queues the task again, so runs never
- * overlap.
+ * another thread, so the parts end in either order. The part that ends last requeues the task, so
+ * runs never overlap.
  */
 class PeriodicTask extends WrappableTask<@Nullable Object> {
   private static final int RUN = 1;
@@ -26,10 +26,10 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   final long periodNanos;
   private final boolean fixedRate;
 
-  /** The parts of this cycle that have ended. Whoever completes them clears it. */
+  /** A bit for each part of this cycle that has ended. The thread that ends the cycle clears it. */
   private volatile int ended;
 
-  /** Written by whoever ends a cycle, and published by its return to the queue. */
+  /** Written by the thread that ends a cycle, and published by requeueing the task. */
   private boolean hasRun;
 
   PeriodicTask(
@@ -71,7 +71,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   }
 
   private void runEnded() {
-    // If it is still queued, the user has called run() directly, and that ends no cycle.
+    // If the task is still queued, the user has called run() directly, which ends no cycle.
     if (container() == null && endsCycle(RUN)) {
       scheduler.guard.runHeld(this::startNextCycle);
     }
@@ -102,7 +102,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
     return outcome();
   }
 
-  /** Notes that a part has ended. In each cycle, it returns true to one caller. */
+  /** Records that a part has ended. Returns true to exactly one caller in each cycle. */
   private boolean endsCycle(int part) {
     int seen = ended;
     while (!ENDED.compareAndSet(this, seen, seen | part)) {
@@ -128,8 +128,8 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   }
 
   /**
-   * Called when its submitter has removed it because of a shutdown. If it has run already, it is
-   * too late to refuse it: this queues it again and returns false.
+   * Called when the submitter has taken this task back because of a shutdown. If the task has run
+   * already, it is too late to refuse it, so this requeues it and returns false.
    */
   boolean mayBeRefused() {
     if (!hasRun) {

@@ -22,7 +22,7 @@ final class RepeatingTask extends PeriodicTask {
   /** Whether this cycle has been reported as timed out. Set by the deadline thread. */
   private volatile boolean timedOut;
 
-  /** The job under its name, which is how failure reports show it. */
+  /** Gives the job a {@code toString} with its name, for failure reports. */
   private record Job(String name, Runnable body) implements Runnable {
     @Override
     public void run() {
@@ -68,7 +68,7 @@ final class RepeatingTask extends PeriodicTask {
   @Override
   long nextDeadline() {
     plannedStart = TimerQueue.after(plannedStart, periodNanos);
-    // A run is missed if the one before it outlasted its latest possible start.
+    // A run is missed if the previous run ended after this run's latest possible start.
     long past = scheduler.now() - TimerQueue.after(plannedStart, jitterNanos);
     if (past > 0) {
       skip((past - 1) / periodNanos + 1);

@@ -121,15 +121,15 @@ class ScheduledTask<V extends @Nullable Object> extends PoolFuture<V>
     return super.cancel(mayInterruptIfRunning);
   }
 
-  /** Returns what users see of it in the queue: itself, or its decorator. */
+  /** Returns the object that {@code getQueue()} shows: this timer, or its decorator. */
   final Runnable visibleTask() {
     return QueuedTask.taskOf(entry());
   }
 
-  /** Notes that the user has taken it from the queue, or is about to put it back. */
+  /** Records whether the user has taken this timer out of the queue. */
   void setHeldByUser(boolean held) {}
 
-  /** Returns whether it or its decorator is cancelled. A decorator need not pass that on. */
+  /** Returns whether this timer or its decorator is cancelled; a decorator may not delegate. */
   final boolean isAnyCancelled() {
     return isCancelled() || (visibleTask() instanceof Future<?> outer && outer.isCancelled());
   }

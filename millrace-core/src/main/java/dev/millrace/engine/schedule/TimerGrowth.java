@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Adds a thread to a builder's scheduler when a timer is due and every worker is busy.
  *
- * <p>No worker waits for the timers then, so a helper task does: one at a time, scheduled for just
- * after the first deadline, and cancelled when a worker goes back to waiting.
+ * <p>No worker waits for the timers then, so a helper task checks just after the first deadline. At
+ * most one check is scheduled, and it is cancelled when a worker goes back to waiting.
  */
 public final class TimerGrowth {
   /** How late a timer may be before it gets a new thread. Most tasks end sooner than that. */
@@ -48,7 +48,7 @@ public final class TimerGrowth {
     }
   }
 
-  /** Also makes the timer queue, which calls this object back. A null clock is the system's. */
+  /** Also creates the timer queue, which calls this object back. A null clock means system time. */
   public TimerGrowth(
       LiveConfig config,
       RunState state,
@@ -83,9 +83,7 @@ public final class TimerGrowth {
     }
   }
 
-  /**
-   * Schedules the check, or if there is no heap or stack for that, leaves it to the housekeeper.
-   */
+  /** Schedules the check. If the heap or stack is full, the housekeeper retries instead. */
   private void timersUnattended() {
     if (!mayGrow()) {
       return;

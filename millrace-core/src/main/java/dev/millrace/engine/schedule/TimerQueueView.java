@@ -26,9 +26,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A scheduler's live {@code getQueue()}. As in a {@link java.util.concurrent.DelayQueue}, it shows
- * every pending task, but {@code poll}, {@code take} and {@code drainTo} give only those that are
- * due.
+ * A scheduler's live {@code getQueue()}. Like a {@link java.util.concurrent.DelayQueue}, it shows
+ * all pending tasks, but {@code poll}, {@code take} and {@code drainTo} return only due tasks.
  */
 public final class TimerQueueView extends AbstractQueue<Runnable>
     implements BlockingQueue<Runnable> {
@@ -82,7 +81,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
 
   @Override
   public @Nullable Runnable poll() {
-    return handOver(queue.timers.poll());
+    return releaseToUser(queue.timers.poll());
   }
 
   @Override
@@ -92,7 +91,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
     if (timer == null) {
       throwIfInterrupted();
     }
-    return handOver(timer);
+    return releaseToUser(timer);
   }
 
   @Override
@@ -126,10 +125,7 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
     return QueueViews.drain(this, target, Math.min(maxElements, size()), this::moveFirst);
   }
 
-  /**
-   * Moves the first timer if it is due. It holds termination off, since the target may refuse the
-   * timer.
-   */
+  /** Moves the first timer if it is due. Termination is held off, since the target may throw. */
   private boolean moveFirst(Consumer<Runnable> target) {
     scheduler.guard.hold();
     try {
@@ -218,8 +214,8 @@ public final class TimerQueueView extends AbstractQueue<Runnable>
     return Spliterators.spliterator(this, Spliterator.NONNULL | Spliterator.CONCURRENT);
   }
 
-  /** Gives the user a timer that has left the queue, if any. */
-  private @Nullable Runnable handOver(@Nullable Timer removed) {
+  /** Marks a removed timer as held by the user and returns its task, or null for no timer. */
+  private @Nullable Runnable releaseToUser(@Nullable Timer removed) {
     if (!(removed instanceof ScheduledTask<?> timer)) {
       return null;
     }

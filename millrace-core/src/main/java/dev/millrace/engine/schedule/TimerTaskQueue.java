@@ -15,9 +15,9 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A scheduler's pending timers, as the engine's queue. */
+/** Adapts a scheduler's {@link TimerQueue} to {@link TaskQueue}. */
 public final class TimerTaskQueue implements TaskQueue {
-  /** So that cancelling need not wake blocked submitters, they check for room this often. */
+  /** Blocked submitters poll for room this often, so that cancelling need not wake them. */
   private static final long SLICE_NANOS = 2_000_000;
 
   final TimerQueue timers;
@@ -44,7 +44,7 @@ public final class TimerTaskQueue implements TaskQueue {
     return pending;
   }
 
-  /** As {@link #pending}, first to last. */
+  /** As {@link #pending}, in deadline order. */
   List<ScheduledTask<?>> inOrder(Predicate<ScheduledTask<?>> test) {
     // A periodic task may run and change its deadline meanwhile, so sort copies of the keys.
     record Key(long deadline, long sequence, ScheduledTask<?> timer) {}
@@ -55,7 +55,7 @@ public final class TimerTaskQueue implements TaskQueue {
         .toList();
   }
 
-  /** Removes those of the timers that are still pending, and gives their entries to a consumer. */
+  /** Removes the given timers that are still pending, and passes their entries to a consumer. */
   void removeAll(List<ScheduledTask<?>> unwanted, Consumer<Runnable> removed) {
     for (ScheduledTask<?> timer : unwanted) {
       Runnable entry = timer.entry();
@@ -65,9 +65,7 @@ public final class TimerTaskQueue implements TaskQueue {
     }
   }
 
-  /**
-   * Removes the first of the timers that is still pending and passes a test, and returns its entry.
-   */
+  /** Removes the first candidate that is still pending and passes the test; returns its entry. */
   private @Nullable Runnable removeFirst(
       List<ScheduledTask<?>> candidates, Predicate<Runnable> test) {
     for (ScheduledTask<?> timer : candidates) {

@@ -33,8 +33,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The life of a scheduler's timers: it makes and submits them, puts them back into the queue, and
- * cancels those that the policies of a {@code ScheduledThreadPoolExecutor} do not keep.
+ * Creates, submits and requeues a scheduler's timers, and cancels them as the shutdown policies of
+ * {@code ScheduledThreadPoolExecutor} require.
  */
 public final class Timers {
   // The three policies, which the user may set at any time.
@@ -42,7 +42,7 @@ public final class Timers {
   public volatile boolean delayedOutliveShutdown;
   public volatile boolean periodicOutliveShutdown;
 
-  // A timer reaches these through its one reference to this object, which keeps it small.
+  // Timers reach these through one reference to this object, which keeps each timer small.
   final RunState state;
   final TerminationGuard guard;
   final PoolCounters counters;
@@ -92,7 +92,7 @@ public final class Timers {
     Preload.beforeFirstUse(ScheduledTask.class, PeriodicTask.class);
   }
 
-  /** A timer that one of the pool's own tasks makes is wrapped too, as a child of that task. */
+  /** Returns whether a new timer may need a wrapper: for context, a decorator or a parent. */
   private boolean mayWrap() {
     return carriesContext
         || AgentContext.PRESENT
@@ -100,7 +100,6 @@ public final class Timers {
         || registry.isWorkerThread();
   }
 
-  /** Makes a one-shot timer. */
   public <V extends @Nullable Object> RunnableScheduledFuture<V> once(
       Callable<V> task, long delay, TimeUnit unit) {
     long delayNanos = unit.toNanos(delay);
@@ -109,7 +108,6 @@ public final class Timers {
         : new ScheduledTask<>(this, task, now(), delayNanos);
   }
 
-  /** Makes a one-shot timer with no result. */
   public RunnableScheduledFuture<?> once(Runnable task, long delay, TimeUnit unit) {
     long delayNanos = unit.toNanos(delay);
     SubmittedFuture<?> carried = wrappers.arrived(Objects.requireNonNull(task, "task"), owner);
@@ -124,7 +122,6 @@ public final class Timers {
     return carrier;
   }
 
-  /** Makes a periodic timer. */
   public RunnableScheduledFuture<?> periodic(
       Runnable task, long firstDelay, long period, TimeUnit unit, boolean fixedRate) {
     Objects.requireNonNull(task, "task");
@@ -136,7 +133,6 @@ public final class Timers {
     return new PeriodicTask(this, task, now(), delayNanos, unit.toNanos(period), fixedRate);
   }
 
-  /** Makes the timer of a repeating job. */
   public RunnableScheduledFuture<?> repeating(Repeat schedule, Runnable job) {
     return new RepeatingTask(this, schedule, Objects.requireNonNull(job, "job"), now());
   }
@@ -145,9 +141,7 @@ public final class Timers {
     return queue.timers.now();
   }
 
-  /**
-   * Submits a timer that was made here, as the object that {@code decorateTask} returned for it.
-   */
+  /** Submits a timer together with the object that {@code decorateTask} returned for it. */
   public <V extends @Nullable Object> RunnableScheduledFuture<V> admit(
       RunnableScheduledFuture<V> timer, RunnableScheduledFuture<V> decorated) {
     Objects.requireNonNull(decorated, "decorateTask returned null");
@@ -159,7 +153,7 @@ public final class Timers {
     return decorated;
   }
 
-  /** Returns the timer of this scheduler that a task is, or is the decorator of. */
+  /** Returns this scheduler's timer behind a task or a decorator, or null if there is none. */
   @Nullable ScheduledTask<?> timerOf(Runnable task) {
     return wrappers.futureOf(task) instanceof ScheduledTask<?> timer && timer.scheduler == this
         ? timer
@@ -180,8 +174,8 @@ public final class Timers {
       return;
     }
     queue.timers.requeue(timer);
-    // Paired with the outcome's swap in cancel() and with the change of state in shutdown(): either
-    // they find the timer in the queue, or we see them here.
+    // Paired with the atomic update in cancel() and the change of state in shutdown(): either they
+    // find the timer in the queue, or the reads below see their write.
     VarHandle.fullFence();
     if (mayRun(timer) && workers.needsWorker()) {
       workers.addCoreWorker(); // If the pool has stopped first, the check below sees it.
@@ -220,8 +214,8 @@ public final class Timers {
   }
 
   /**
-   * Cancels the timers that would keep an exiting JVM alive. Containers call {@code close()} from a
-   * shutdown hook on whatever has one, where they would call {@code shutdown()} on the JDK's class.
+   * Cancels the timers that would keep an exiting JVM alive. A container's shutdown hook calls
+   * {@code close()} if a bean has that method, where it would call {@code shutdown()} otherwise.
    */
   public void jvmExits() {
     periodicOutliveShutdown = false;

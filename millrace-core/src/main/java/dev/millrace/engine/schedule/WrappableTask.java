@@ -3,9 +3,7 @@ package dev.millrace.engine.schedule;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A timer that can be decorated or carry a context. The field would add eight bytes to all timers.
- */
+/** A timer with a wrapper field. It is a subclass so that plain timers save eight bytes. */
 class WrappableTask<V extends @Nullable Object> extends ScheduledTask<V> {
   private @Nullable Runnable wrapper;
 

@@ -14,7 +14,7 @@ import java.time.Duration;
 final class Advisor {
   private static final int MIN_COMPLETIONS = 10;
 
-  /** With no experiment behind it, advice goes no further than this factor. */
+  /** Without an experiment, the advised size is at most this multiple of the busy threads. */
   private static final int MAX_GUESS = 4;
 
   /** A size, with the reason for it as a code and in words. */
@@ -46,12 +46,12 @@ final class Advisor {
     if (seen.computing() >= 0.75 * seen.busy()) {
       return Work.CPU_BOUND;
     }
-    // On a crowded machine the clocks stay low, however much the threads want to compute.
+    // On an overloaded machine CPU time is low even for runnable threads, so test both.
     boolean waits = seen.cpusUsed() < 0.05 * seen.busy() && seen.computing() < 0.25 * seen.busy();
     return waits ? Work.WAIT_BOUND : Work.MIXED;
   }
 
-  /** Returns what watching alone says about a pool that has, or may have, so many threads. */
+  /** Returns advice for a pool of the given size from measurements alone, with no experiment. */
   Verdict observe(int size) {
     if (seen.completed() == 0 && seen.isBacklogged() && !seen.isCpuBusy(cpus)) {
       return new Verdict(
@@ -63,7 +63,7 @@ final class Advisor {
     if (seen.completed() < MIN_COMPLETIONS) {
       return new Verdict(size, Reason.INCONCLUSIVE, "Inconclusive: too little work has been seen.");
     }
-    // Threads that wait cost no CPU, so they come on top of one for each CPU.
+    // The size that fills the CPUs: one thread for each CPU, plus the threads that are waiting.
     int filling = cpus + (int) Math.round(Math.max(seen.busy() - seen.computing(), 0));
     if (!seen.isBacklogged()) {
       int needed = (int) Math.max(Demand.withHeadroom(seen.busy()), 1);

@@ -11,21 +11,21 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reads, from the outside, how much one pool's threads compute. Not thread-safe. */
+/** Measures the CPU use of one pool's threads through {@code ThreadMXBean}. Not thread-safe. */
 final class CpuMeter {
-  /** The time constant of a thread's recent share of a CPU. */
+  /** The time constant of the moving average of CPU use. */
   private static final double RECENT_NANOS = 100e6;
 
-  /** Among as many computing threads as a self-sizing pool allows, each gets more than this. */
+  /** A CPU-bound thread gets more than this share of a CPU at any size that self-sizing allows. */
   private static final double COMPUTING_SHARE = 0.1;
 
   /** Opened on first use, so that a pool that is never seen busy loads no management classes. */
-  private static volatile @Nullable ThreadMXBean opened;
+  private static volatile @Nullable ThreadMXBean cachedBean;
 
   /** Set in a runtime image without java.management, or if a security manager forbids it. */
   private static volatile boolean unavailable;
 
-  /** A thread's CPU time, and moving sums of that and of the time in which it was used. */
+  /** A thread's total CPU time, and exponentially decaying sums of its CPU and elapsed time. */
   private record Clock(long nanos, double recentlyUsed, double recentlyElapsed) {
     Clock advanced(long used, long elapsed) {
       double kept = Math.exp((double) -elapsed / RECENT_NANOS);
@@ -40,31 +40,31 @@ final class CpuMeter {
     }
   }
 
-  /** By thread id, so that no thread is held. */
+  /** Keyed by thread id, so that no thread is kept reachable. */
   private Map<Long, Clock> clocks = Map.of();
 
-  private final Clock unread = new Clock(0, 0, 0);
-  private Clock all = unread;
+  private final Clock zeroClock = new Clock(0, 0, 0);
+  private Clock all = zeroClock;
   private long readAt = System.nanoTime();
   private boolean noClocks;
 
-  /** Returns null if there is none, or no memory to open it yet. */
+  /** Returns null if the bean is unavailable, or the heap is too full to load it now. */
   private static @Nullable ThreadMXBean threadBean() {
-    if (opened == null && !unavailable && HeapGuard.hasRoomToStartSubsystem()) {
+    if (cachedBean == null && !unavailable && HeapGuard.hasRoomToStartSubsystem()) {
       try {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         threads.getThreadInfo(Thread.currentThread().getId());
-        opened = threads;
+        cachedBean = threads;
       } catch (LinkageError | SecurityException missing) {
         unavailable = true;
       }
     }
-    return opened;
+    return cachedBean;
   }
 
   /**
-   * Returns whether a thread has a CPU or wants one. One in native code is RUNNABLE but most likely
-   * waits for a socket, unless the CPUs are busy and it has had its share of them.
+   * Returns whether a thread is running or ready to run. A RUNNABLE thread in native code probably
+   * waits for a socket, so it counts only if the CPUs are busy and it has recently used CPU time.
    */
   boolean isComputing(@Nullable Thread thread, boolean cpusBusy) {
     ThreadMXBean threads = threadBean();
@@ -75,7 +75,7 @@ final class CpuMeter {
     ThreadInfo info = threads.getThreadInfo(thread.getId());
     return info == null
         || !info.isInNative()
-        || (cpusBusy && clocks.getOrDefault(thread.getId(), unread).share() > COMPUTING_SHARE);
+        || (cpusBusy && clocks.getOrDefault(thread.getId(), zeroClock).share() > COMPUTING_SHARE);
   }
 
   /** Returns how many CPUs the workers have lately kept busy. */
@@ -101,7 +101,7 @@ final class CpuMeter {
       if (thread != null && thread.isAlive()) {
         long nanos = threads.getThreadCpuTime(thread.getId());
         noClocks |= nanos < 0;
-        Clock before = clocks.getOrDefault(thread.getId(), unread);
+        Clock before = clocks.getOrDefault(thread.getId(), zeroClock);
         long moved = Math.max(nanos - before.nanos(), 0);
         used += moved;
         clocksNow.put(thread.getId(), before.advanced(moved, now - readAt));
@@ -114,9 +114,7 @@ final class CpuMeter {
     return used;
   }
 
-  /**
-   * Returns whether the workers were last found to have no CPU clock, as virtual threads do not.
-   */
+  /** Returns whether the last reading found no CPU clocks, as with virtual threads. */
   boolean lacksClocks() {
     return noClocks;
   }

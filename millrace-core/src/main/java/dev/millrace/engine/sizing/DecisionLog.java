@@ -16,8 +16,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool's last sizing decisions. The listener hears of them in order and one at a time; if it
- * falls behind by more than are kept, it misses the oldest. The monitor guards all fields.
+ * A pool's latest sizing decisions. The listener receives them in order and one at a time; if it
+ * falls more than {@link #KEPT} behind, it misses the oldest. The monitor guards all fields.
  */
 final class DecisionLog {
   private static final int KEPT = 64;
@@ -25,14 +25,14 @@ final class DecisionLog {
   /** If no task has ended for this long, the advice reports a stall rather than the maximum. */
   private static final double STALL_SECONDS = 3;
 
-  /** A decision. Its text is built only on request, which keeps that work out of a pool's start. */
+  /** A decision. Its text is built on demand, so that starting a pool does not pay for it. */
   record Entry(Instant time, Decision decision, int cpus, int max) {
     Advisor.Verdict verdict() {
       Preload.beforeFirstUse(Advisor.class.getNestMembers());
       return new Advisor(decision.evidence(), cpus).explain(decision, max);
     }
 
-    /** Returns whether it still explains the pool better than the latest samples would. */
+    /** Returns whether this decision still explains the size better than the latest samples do. */
     boolean stillStands(Sampler seen, PoolConfig config) {
       Preload.beforeFirstUse(DecisionLog.class.getNestMembers());
       Window recent = seen.recent();
@@ -92,7 +92,7 @@ final class DecisionLog {
     return List.copyOf(entries);
   }
 
-  /** Clears the listener, which may hold the pool. */
+  /** Clears the listener, which may keep the pool reachable. */
   synchronized void close() {
     listener = null;
   }

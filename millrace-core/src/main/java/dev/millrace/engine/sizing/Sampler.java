@@ -26,8 +26,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Samples a pool from the outside, so that measuring costs its tasks nothing, and remembers the
- * last few seconds in which it had work. It never touches a user's queue. Not thread-safe.
+ * Samples a pool from another thread, so that measuring costs its tasks nothing, and keeps the last
+ * few seconds in which the pool had work. It never calls a user's queue. Not thread-safe.
  */
 final class Sampler {
   /** A longer gap between two samples is a pause of the whole process. */
@@ -51,7 +51,7 @@ final class Sampler {
   private final WorkerRegistry registry;
   private final PoolCounters counters;
 
-  /** Whether a controller gets the samples. If not, the CPU clocks are read once in a period. */
+  /** Whether a controller gets the samples. If not, the CPU clocks are read once per period. */
   private final boolean selfSizing;
 
   private final long origin = System.nanoTime();
@@ -70,10 +70,10 @@ final class Sampler {
   private long failedBefore;
   private long refusedBefore;
 
-  /** The busy workers, smoothed over a few samples. */
+  /** A moving average of the number of busy workers. */
   private double load;
 
-  /** Whether threads are examined and their clocks read. At light load, that costs too much. */
+  /** Whether thread states and CPU clocks are read. That costs too much at light load. */
   private boolean metering;
 
   Sampler(
@@ -166,7 +166,7 @@ final class Sampler {
     return (nanoTime - origin) / 1e9;
   }
 
-  /** Returns those of the workers' tasks that have a CPU or want one, and notes their types. */
+  /** Returns the tasks that are running or ready to run, and records the tasks' types. */
   private Tasks findComputing(List<WorkerStats> busyWorkers, double[] firstSeen, boolean cpusBusy) {
     double[] computing = new double[firstSeen.length];
     int count = 0;
@@ -188,9 +188,7 @@ final class Sampler {
     return new Tasks(Arrays.copyOf(computing, count));
   }
 
-  /**
-   * Returns the CPU seconds since the clocks were last read, or 0 if it is too soon to read them.
-   */
+  /** Returns the CPU seconds used since the last reading, or 0 if no reading is due. */
   private double readClocks(boolean hasBaseline, double seconds) {
     if (sampledAt - cpusCountedAt > CPU_COUNT_NANOS) {
       cpus = Runtime.getRuntime().availableProcessors(); // A container's limit can change.
@@ -201,7 +199,7 @@ final class Sampler {
     return hasBaseline ? nanos / 1e9 : 0;
   }
 
-  /** Returns how many tasks wait; for a queue that may not be asked, 1 if some probably do. */
+  /** Returns how many tasks wait. For a user's queue it guesses 0 or 1 from the busy count. */
   private long waiting(int busy) {
     if (!queue.countsIdleWorkers()) {
       return busy >= config.get().core ? 1 : 0;

@@ -30,13 +30,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Connects a pool to the sizing {@link Controller}, or on a fixed pool only observes.
  *
- * <p>The housekeeper's ticks take the regular samples. A caller should not wait for the next of
- * those, so while the controller may want more threads, a submitter whose task has to wait requests
- * an early one. The monitor guards the sampler and the controller; a new limit is put into force
- * outside it, since that starts threads.
+ * <p>The housekeeper's ticks take the regular samples. While the controller may want more threads,
+ * a submitter whose task has to wait requests an early sample, so that the task need not wait for a
+ * tick. The monitor guards the sampler and the controller. A new limit is applied outside the
+ * monitor, since that starts threads.
  */
 public final class Sizer {
-  /** A fixed pool that is found nearly idle is left alone for this many ticks, to save CPU. */
+  /** A nearly idle fixed pool is not sampled for this many ticks, to save CPU. */
   private static final int QUIET_TICKS = 6;
 
   private final LiveConfig config;
@@ -48,12 +48,12 @@ public final class Sizer {
   private final WorkerRegistry registry;
   private final PoolCounters counters;
 
-  /** Where the limit starts while the pool sizes itself. */
+  /** The initial thread limit of a self-sizing pool. */
   private final int startThreads;
 
   private final DecisionLog decisions;
 
-  /** Takes early samples and applies new limits. It ends with {@link #planNextSample}. */
+  /** Takes early samples and applies new limits. Each run ends with {@link #planNextSample}. */
   private final SingleFlight helper;
 
   // Made on first use, so that a new pool is small.
@@ -110,7 +110,7 @@ public final class Sizer {
     return alertBelow;
   }
 
-  /** A task was queued in a pool at its limit. This does not block. */
+  /** Called when a task was queued in a pool at its limit. It does not block. */
   public void taskQueued() {
     if (alertBelow == 0) {
       return;
@@ -129,10 +129,10 @@ public final class Sizer {
       return;
     }
     if (state.isTerminated() || helper.isPending()) {
-      // If the helper is stuck in the thread factory, no other limit would help.
+      // If the helper is blocked in the thread factory, a new limit could not be applied either.
       return;
     }
-    step();
+    sampleAndDecide();
     if (isLimitStale()) {
       helper.request(0, this::applyLimit, this::planNextSample);
     } else {
@@ -141,8 +141,8 @@ public final class Sizer {
   }
 
   /**
-   * Puts settings into force with their self-sizing limit, and returns the old config. It is under
-   * the monitor, or a sample in between would judge the new mode by the old sizes.
+   * Publishes settings with their self-sizing limit, and returns the old config. It holds the
+   * monitor, or a concurrent sample could combine the new mode with the old sizes.
    */
   public synchronized PoolConfig publish(PoolConfig wanted) {
     if (wanted.autoSize != sizesItself()) {
@@ -156,10 +156,10 @@ public final class Sizer {
     return config.replace(wanted, wantedLimit);
   }
 
-  /** Settings have changed, and with them perhaps the limit at which the pool starts. */
+  /** Recomputes and applies the limit after a change of settings. */
   public void settingsChanged() {
     if (sizesItself() && !state.isTerminated()) {
-      step();
+      sampleAndDecide();
       maintenance.request();
     }
     applyLimit();
@@ -171,7 +171,6 @@ public final class Sizer {
     return !state.isTerminated() && (!atRest || isLimitStale());
   }
 
-  /** The pool has terminated. */
   public void close() {
     decisions.close();
   }
@@ -216,8 +215,8 @@ public final class Sizer {
     return sampler;
   }
 
-  /** Samples the pool and has the controller decide. */
-  private synchronized void step() {
+  /** Takes a sample and passes it to the controller. */
+  private synchronized void sampleAndDecide() {
     Sample sample = sampler().sample();
     if (!sizesItself()) {
       ticksToSkip = sample.busy() == 0 && !sampler().isMetering() ? QUIET_TICKS : 0;
@@ -227,7 +226,7 @@ public final class Sizer {
     if (controller == null) {
       controller = new Controller(bounds, new SplittableRandom());
     }
-    // If it throws, it may be half way between two states, and a new one takes over.
+    // If next() throws, the controller may be inconsistent, so the next sample creates a new one.
     Controller deciding = controller;
     controller = null;
     Decision decision = deciding.next(sample, bounds);
@@ -259,8 +258,8 @@ public final class Sizer {
   }
 
   private Bounds bounds(PoolConfig settings, int capacity, int cpus) {
-    // A pool with no evidence must not refuse a burst that its maximum would have taken: what the
-    // queue cannot hold while the limit rises, threads must.
+    // A pool with no measurements must not refuse a burst that its maximum would have taken, so the
+    // initial limit covers the part of the burst that the queue cannot hold.
     int queued = settings.growth == Growth.THREADS_FIRST ? capacity : 0;
     return new Bounds(
         settings.core, settings.max, Math.max(startThreads, settings.max - queued), cpus);
@@ -282,7 +281,7 @@ public final class Sizer {
 
   private void sampleEarly() {
     if (!state.isTerminated()) {
-      step();
+      sampleAndDecide();
       applyLimit();
     }
   }
@@ -291,10 +290,10 @@ public final class Sizer {
     return config.get().autoLimit != wantedLimit;
   }
 
-  /** Puts the controller's limit into force. It may start threads, and so run user code. */
+  /** Applies the controller's limit. It may start threads, and so run user code. */
   private void applyLimit() {
     assert !Thread.holdsLock(this);
-    // A loop, so that of two threads the slower cannot leave an older limit behind.
+    // Loop, so that the slower of two racing threads cannot leave an old limit in force.
     while (isLimitStale()) {
       PoolConfig before = config.setAutoLimit(wantedLimit);
       events.flight.resized(before, config.get(), "self-sizing");

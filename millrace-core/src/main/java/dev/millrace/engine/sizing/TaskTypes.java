@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class TaskTypes {
   private static final int MAX_TYPES = 32;
 
-  /** After this many samples, all earlier ones count half. */
+  /** When the sample count reaches this number, all counts are halved. */
   private static final int MEMORY = 1_000;
 
   private static final int MIN_SAMPLES = 10;
@@ -22,7 +22,7 @@ final class TaskTypes {
     int computing;
   }
 
-  /** By name, so that no class loader is held. */
+  /** Keyed by class name, so that no class loader is kept reachable. */
   private final Map<String, Tally> tallies = new HashMap<>();
 
   private int samples;

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The stage that {@code supply} returns, which is the root of a chain, or one derived from that.
  *
- * <p>The pool sees who waits for it, and whether its failure is read. No stage refers to an earlier
- * one, so a chain that is extended for ever keeps nothing that has finished.
+ * <p>It tells the pool when a thread waits for it, and when its failure is read. No stage refers to
+ * an earlier stage, so a chain that is extended for ever retains no finished stage.
  */
 abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T> {
   private static final VarHandle WAITING =
@@ -38,10 +38,10 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
   private volatile int waiting;
 
   /**
-   * Null until one of our methods adds a dependent. Then it is the latest derived stage that a
-   * failure of this one would spread to, or NO_STAGE. It is weak, so a finished stage keeps no
-   * later one reachable. A stale value costs a needless warning at worst, so only the change from
-   * null is ordered: it precedes the atomic push of the dependent.
+   * Null until one of our methods adds a dependent; then the latest derived stage that this stage's
+   * failure would spread to, or NO_STAGE. It is weak, so a finished stage retains no later stage. A
+   * stale value costs a needless warning at worst, so only the change from null is ordered: it
+   * precedes the atomic push of the dependent.
    */
   private @Nullable Reference<PoolStage<?>> next;
 
@@ -50,7 +50,7 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     this.task = task;
   }
 
-  /** Wraps a failure as the JDK would. It then passes that very object to every later stage. */
+  /** Wraps a failure as the JDK would, so that the JDK passes this same object to later stages. */
   static CompletionException wrap(Throwable failure) {
     try {
       return failure instanceof CompletionException same ? same : new CompletionException(failure);
@@ -63,9 +63,9 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     return getNumberOfDependents() > waiting;
   }
 
-  // Foreign dependents: plain CompletableFutures. A failure that passes into one counts as read.
+  // A foreign dependent is a plain CompletableFuture. A failure that reaches one counts as read.
 
-  /** Must precede every dependent that we add, so that it is not taken for a foreign one. */
+  /** Call this before adding a dependent, or the dependent would be taken for a foreign one. */
   final void markInUse() {
     if (next == null) {
       next = NO_STAGE;
@@ -121,9 +121,7 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
 
   // Reading
 
-  /**
-   * Marks this stage's failure, if any, as read. Returns the exception that a handler is to get.
-   */
+  /** Marks the failure, if any, as read, and returns the exception to pass to a handler. */
   @Nullable Throwable read(@Nullable Throwable failure) {
     if (failure instanceof CompletionException key) {
       UnreadFailures.markRead(key);
@@ -179,7 +177,7 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     }
   }
 
-  /** Overrides the method of Java 19 and later, to see the failure read. */
+  /** Overrides the method of Java 19 and later, to mark the failure as read. */
   @SuppressWarnings("MissingOverride") // There is none to override in Java 17.
   public @Nullable Throwable exceptionNow() {
     if (!isCompletedExceptionally() || isCancelled()) {

@@ -24,26 +24,27 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It records what the callback throws or the executor refuses, marks a failure that the callback
  * receives as read, and cancels the derived stage if the executor drops the callback's task. A
- * failure is recorded before the derived stage holds it, so no reader can come first.
+ * failure is recorded before the derived stage completes, so it cannot be read before it is
+ * recorded.
  */
 final class StageStep {
   private final Stages stages;
   private final Object callback;
 
-  // The stages that the derived one depends on. They are cleared once they are linked to it.
+  // The inputs of the derived stage. They are cleared once they are linked to that stage.
   private @Nullable PoolStage<?> source;
   private @Nullable PoolStage<?> second;
 
-  /** Null until the JDK has returned it, which may be after the callback has run. */
+  /** Null until the JDK has returned the stage, which may be after the callback has run. */
   private @Nullable PoolStage<?> derived;
 
-  /** Whether the callback receives the source's failure. Otherwise a failure skips it. */
+  /** Whether the callback receives the source's failure. Otherwise a failure skips the callback. */
   private boolean handlesFailure;
 
   private boolean isAsync;
   private volatile boolean dropped;
 
-  /** What an executor gets in place of the JDK's own task, which nobody can cancel. */
+  /** A cancellable wrapper for the JDK's completion task, which itself ignores cancellation. */
   private final class Task extends FutureTask<@Nullable Void> implements QueuedTask.Hidden {
     private Task(Runnable completion) {
       super(completion, null);
@@ -63,7 +64,7 @@ final class StageStep {
     }
   }
 
-  /** Gives the JDK a stage of ours without a call that would count as a foreign dependent. */
+  /** Passes a PoolStage to the JDK, bypassing its toCompletableFuture(), which marks it read. */
   private static final class Input<V extends @Nullable Object> extends CompletableFuture<V> {
     private final PoolStage<V> stage;
 
@@ -102,7 +103,7 @@ final class StageStep {
     return stage;
   }
 
-  /** The task may be dropped before the stage is known, so this is called after each of those. */
+  /** Called after writing {@code dropped} and after writing {@code derived}, in either order. */
   private void cancelDerivedIfDropped() {
     VarHandle.fullFence(); // Paired with the other call, so that one of the two sees both writes.
     if (dropped && derived != null) {
@@ -214,7 +215,8 @@ final class StageStep {
         if (shown == null) {
           throw wrapper;
         }
-        // The derived stage keeps the earlier failure. The JDK would add this one to the key.
+        // The derived stage keeps the earlier failure. The JDK would attach this exception to the
+        // UnreadFailures key, which readers may never see.
         if (thrown != shown) {
           shown.addSuppressed(thrown);
         }
@@ -260,7 +262,7 @@ final class StageStep {
           if (causeOf(failure) instanceof CancellationException) {
             throw PoolStage.wrap(failure);
           }
-          // A copy, since a wrapper may be the key of an earlier stage of ours.
+          // Copy the wrapper, since it may be an earlier stage's key in UnreadFailures.
           throw failed(
               failure instanceof CompletionException wrapper
                   ? UnreadFailures.copyOf(wrapper)

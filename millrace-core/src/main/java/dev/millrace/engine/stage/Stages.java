@@ -15,7 +15,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RunnableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A pool's {@code supply}, and what its stages need of the pool. */
+/** Implements {@code supply}, and gives the stages access to their pool. */
 public final class Stages {
   final TaskOwner owner;
   final Helpers helpers;
@@ -37,7 +37,7 @@ public final class Stages {
     Preload.beforeFirstUse(PoolStage.class);
   }
 
-  /** Submits a task whose stage the pool always completes, with a time limit or with 0 for none. */
+  /** Submits a task whose stage the pool always completes. A time limit of 0 means none. */
   public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task, long nanos) {
     SuppliedFuture<T> future = new SuppliedFuture<>(this, task, nanos);
     if (helpers.callbacks.isBackedUp()) {
@@ -57,7 +57,7 @@ public final class Stages {
       executor.execute(task);
       return;
     }
-    // An override of execute may wrap the task, and only a future of the pool's is found in there.
+    // An overridden execute may wrap the task, and WrapperTracker finds only the pool's futures.
     submissions.execute(
         new SubmittedFuture<Boolean>(owner, task, true) {
           @Override
@@ -82,8 +82,7 @@ public final class Stages {
 
   /**
    * Moves the completion of a stage off the deadline thread. A stage with no callbacks is moved
-   * too, since one can be attached at any moment, but it does not queue behind those that have
-   * some.
+   * too, since a callback can be added at any moment, but it does not queue behind user callbacks.
    */
   void completeLater(PoolStage<?> stage, Runnable complete) {
     (stage.hasCallbacks() ? helpers.callbacks : helpers.threadStarter).post(complete);

@@ -24,18 +24,18 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   /** The limit on waiting and running together, if there is one. */
   private final @Nullable HelperTask timeLimit;
 
-  /** Tells its own time-out whether it struck in the queue. */
+  /** Distinguishes a run time-out from a queue time-out when {@link #timeLimit} fires. */
   private volatile boolean started;
 
-  /** The failure, if it is the caller's own time-out and not one of the pool's. */
+  /** Set when {@link #timeLimit} fires, to tell its exception from the pool's time-outs. */
   private volatile @Nullable TimeoutException ownTimeout;
 
   /** The caller's stage. Completing it from outside cancels the task. */
   static final class Root<V extends @Nullable Object> extends DerivingStage<V> {
     /**
-     * The key of its task's failure in {@link UnreadFailures}. This stage holds it, so that later
-     * stages inherit it, but its own readers get {@link #shown}. Both are set under the monitor of
-     * {@link #task}, before the stage is completed.
+     * The key of the task's failure in {@link UnreadFailures}. This stage fails with the key, so
+     * that later stages inherit it, but this stage's readers get {@link #shown}. Both are set under
+     * the monitor of {@link #task}, before the stage is completed.
      */
     private @Nullable CompletionException key;
 
@@ -78,7 +78,7 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     public boolean cancel(boolean mayInterruptIfRunning) {
       SuppliedFuture<?> running = task.get();
       if (running != null) {
-        // The task first, so that it does not run on while this stage's callbacks do.
+        // Cancel the task first, so that it does not keep running during this stage's callbacks.
         running.cancel(mayInterruptIfRunning);
         running.publish(running.task()); // If it has just ended in another way, that stands.
       }
@@ -174,7 +174,7 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     }
   }
 
-  /** Gives the stage this future's outcome. It may be called again, and by two threads at once. */
+  /** Completes the stage with this future's outcome. It is idempotent and thread-safe. */
   private void publish(Object task) {
     Throwable failure = failureNow();
     if (isCancelled()) {
@@ -188,7 +188,7 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   }
 
   private void fail(Object task, Throwable failure) {
-    // Bare, a CancellationException would mark the stage as cancelled, which callers may ignore.
+    // An unwrapped CancellationException would mark the stage as cancelled, hiding the failure.
     Throwable shown =
         failure instanceof CancellationException
             ? new CompletionException("The task threw CancellationException", failure)

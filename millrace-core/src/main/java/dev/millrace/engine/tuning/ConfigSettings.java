@@ -29,9 +29,7 @@ import java.util.List;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.TimeUnit;
 
-/**
- * Translates between a {@link PoolConfig} and {@link PoolSettings}, for builders and live pools.
- */
+/** Converts between {@link PoolConfig} and {@link PoolSettings}, for builders and live pools. */
 public final class ConfigSettings {
   private ConfigSettings() {}
 
@@ -46,8 +44,8 @@ public final class ConfigSettings {
   }
 
   /**
-   * Checks that a document's settings fit a builder's config. Returns the config with those of them
-   * that cannot change once the pool is built; the others are applied to the live pool.
+   * Checks that a document's settings fit a builder's config. Returns the config with the settings
+   * that cannot change once the pool is built; the others are applied later, to the live pool.
    */
   public static PoolConfig withFixedSettings(PoolConfig config, SettingsDocument document) {
     PoolConfig tuned = withSettings(config, givenBy(document, config));
@@ -61,9 +59,7 @@ public final class ConfigSettings {
         });
   }
 
-  /**
-   * Returns what a document gives a pool. Of the defaults, it skips what the pool does not have.
-   */
+  /** Returns a document's settings for a pool, without the defaults that it does not support. */
   static PoolSettings givenBy(SettingsDocument document, PoolConfig config) {
     String name = config.traits.name();
     return document.poolNames().contains(name)
@@ -71,10 +67,10 @@ public final class ConfigSettings {
         : PoolSettings.empty();
   }
 
-  /** Returns every setting that such a pool has, with its value. */
+  /** Returns the value of every setting that the pool supports. */
   public static PoolSettings read(PoolConfig config) {
     Overload policy = ConfigRules.policyOf(config.handler);
-    // Each step copies the values, so the many passive ones are added last.
+    // Each with() copies the values, so the many passive settings are merged in last.
     PoolSettings settings =
         PoolSettings.empty()
             .with(CORE_THREADS, config.core)
@@ -96,7 +92,6 @@ public final class ConfigSettings {
     return passive.with(settings).without(unsupported(config));
   }
 
-  /** Returns the settings that such a pool does not have. */
   private static List<Setting<?>> unsupported(PoolConfig config) {
     List<Setting<?>> unsupported = new ArrayList<>();
     if (config.traits.queueKind() != QueueKind.WORK_QUEUE) {
@@ -111,14 +106,14 @@ public final class ConfigSettings {
     return unsupported;
   }
 
-  /** Returns all of a pool's settings: those that are given, over the base. */
+  /** Returns the base overridden by the given settings. Throws if any of those is unsupported. */
   static PoolSettings resolve(PoolSettings base, PoolSettings given, PoolConfig config) {
     for (Setting<?> setting : unsupported(config)) {
       if (given.keys().contains(setting)) {
         throw refusal(config, given, setting, whyUnsupported(setting, config));
       }
     }
-    // As with the builder's threads(core, max), whoever gives both sizes expects to get them.
+    // As with the builder's threads(core, max), giving both sizes turns default self-sizing off.
     boolean fixed = config.sizesByDefault && hasBothSizes(given);
     return (fixed ? base.with(AUTO_SIZE, false) : base).with(given);
   }
@@ -137,9 +132,9 @@ public final class ConfigSettings {
   }
 
   /**
-   * Returns the config that has a whole set of settings, or throws if they do not fit together.
+   * Builds a config from a complete set of settings, or throws if they conflict.
    *
-   * @param handler the one that the code gave, which is kept if the settings describe it
+   * @param handler the handler that the code set, which is kept if the settings name its policy
    */
   static PoolConfig toConfig(
       PoolSettings all, PoolConfig config, RejectedExecutionHandler handler) {

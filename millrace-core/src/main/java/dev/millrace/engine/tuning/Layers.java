@@ -11,8 +11,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which source has given which of a pool's settings. For each key the last override counts, and
- * when that is withdrawn, the one before it counts again. It is immutable.
+ * An immutable record of which source set each of a pool's settings. The latest override of a key
+ * wins, and withdrawing that override restores the previous value.
  *
  * @param code what the builder and the setters gave
  * @param overrides what others have given over that, oldest first
@@ -20,16 +20,14 @@ import org.jspecify.annotations.Nullable;
  */
 record Layers(
     PoolSettings code, List<Layers.Value> overrides, Map<Object, PoolSettings> lastGiven) {
-  /**
-   * One value from one source. A null source is an operator, whose overruled values are dropped.
-   */
+  /** One override. A null source is an operator, whose value is dropped once overridden. */
   record Value(@Nullable Object source, Setting<?> key, PoolSettings value) {}
 
   static Layers of(PoolSettings code) {
     return new Layers(code, List.of(), Map.of());
   }
 
-  /** Returns the overrides that count. */
+  /** Returns the winning override of each key. */
   PoolSettings given() {
     return overrides.stream().map(Value::value).reduce(PoolSettings.empty(), PoolSettings::with);
   }
@@ -39,8 +37,8 @@ record Layers(
   }
 
   /**
-   * Returns these layers with what the code has changed since they were put into force: a value in
-   * force that no override accounts for is the code's, and ends the overrides of its key.
+   * Returns these layers updated with the setters' changes. A value in force that no override
+   * explains came from the code, and removes the overrides of its key.
    */
   Layers reconciledWith(PoolSettings inForce) {
     PoolSettings given = given();
@@ -57,7 +55,7 @@ record Layers(
         code, overrides.stream().filter(each -> !keys.contains(each.key())).toList(), lastGiven);
   }
 
-  /** Returns these layers with what a source gives now. Only the keys that it changed move up. */
+  /** Updates a source's settings. Only the keys that changed become the latest overrides. */
   Layers withSource(Object source, PoolSettings now) {
     Map<Object, PoolSettings> sources = new HashMap<>(lastGiven);
     sources.put(source, now);
@@ -82,7 +80,7 @@ record Layers(
     return changed;
   }
 
-  /** Returns these layers without a source, whose values have become the code's. */
+  /** Removes a source, and keeps its values as if the code had set them. */
   Layers withSourceClosed(Object source) {
     PoolSettings kept = code;
     List<Value> remaining = new ArrayList<>();

@@ -31,11 +31,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The one path by which a live pool's settings change.
  *
- * <p>A {@link Change} has three steps. It is <em>planned</em>, which may refuse it and changes
- * nothing; <em>committed</em>, which only writes fields and cannot fail; and <em>propagated</em>,
- * which starts and wakes threads and tells the log and the observers. The first two are under
- * {@link #LOCK}, which all pools share, so that one change can span many. The third runs the user's
- * code, and is not.
+ * <p>A {@link Change} has three steps. <em>Planning</em> validates it and writes nothing.
+ * <em>Committing</em> only writes fields and cannot fail. <em>Propagating</em> starts and wakes
+ * threads and notifies the log and the observers. The first two steps hold {@link #LOCK}, which all
+ * pools share, so that one change can span many pools. The third runs user code, without the lock.
  */
 public final class Tuning {
   /** Guards every field of every pool's tuning. Tasks never touch it. */
@@ -52,7 +51,7 @@ public final class Tuning {
   /** The source whose builder made the pool, if any. */
   private final @Nullable Object builtBy;
 
-  /** The handler that the code gave, which counts again when an override is withdrawn. */
+  /** The handler that the code set, which is restored when an override is withdrawn. */
   private RejectedExecutionHandler codeHandler;
 
   /** Null until the first retune, so that most pools never load the settings' classes. */
@@ -77,7 +76,7 @@ public final class Tuning {
     this.builtBy = options.source;
     this.codeHandler = options.config.handler;
     if (builtBy != null) {
-      // That source has already put in the settings that cannot change live.
+      // That source has already applied the settings that cannot change on a live pool.
       PoolSettings code = ConfigSettings.read(options.config);
       PoolSettings built = ConfigSettings.read(config.get());
       layers = Layers.of(code).withSource(builtBy, built.only(Layers.differing(code, built)));
@@ -97,7 +96,7 @@ public final class Tuning {
     return builtBy == source;
   }
 
-  /** For the pool's setters: changes the config, wholly or not at all. */
+  /** Applies a setter's change to the config atomically. */
   public void set(Consumer<PoolConfig.Builder> edit) {
     StackGuard.checkForPoolChange();
     Change change;
@@ -141,21 +140,21 @@ public final class Tuning {
     return change.propagate();
   }
 
-  /** Under the lock: plans to replace what a source gives, or returns null if that is unchanged. */
+  /** Plans a source's new settings, or returns null if they are unchanged. Requires the lock. */
   public @Nullable Change planFor(Object source, String name, SettingsDocument document) {
     PoolSettings given = ConfigSettings.givenBy(document, config.get());
     Layers now = currentLayers();
     return given.equals(now.givenBy(source)) ? null : plan(name, now.withSource(source, given));
   }
 
-  /** Under the lock: keeps what a source gave as if the code had, and forgets the source. */
+  /** Forgets a source, and keeps its values as if the code had set them. Requires the lock. */
   public void sourceClosed(Object source) {
     if (layers != null) {
       layers = layers.withSourceClosed(source);
     }
   }
 
-  /** Reports settings that were refused with no caller to throw to. */
+  /** Logs invalid settings when there is no caller to throw to. */
   public void logRefusal(String source, SettingsException refusal) {
     log.warn(
         Topic.SETTINGS,
@@ -198,12 +197,10 @@ public final class Tuning {
     private final PoolConfig before;
     private final @Nullable Layers nextLayers;
 
-    /**
-     * Null for a setter. Code may call those too often to log each call or take a sizing sample.
-     */
+    /** Null for a setter, which may be called too often to log or take a sizing sample. */
     private final @Nullable String source;
 
-    /** What {@link #commit} found in force. Self-sizing may have moved its limit since the plan. */
+    /** The config that {@link #commit} replaced. Its limit may have changed since planning. */
     private PoolConfig replaced;
 
     private Change(
@@ -218,10 +215,10 @@ public final class Tuning {
       this.nextLayers = nextLayers;
     }
 
-    /** Under the lock: puts it into force. */
+    /** Publishes the change. Requires the lock. */
     public void commit() {
-      // Room is added first and taken last, so that no task is refused which both the old and the
-      // new settings would take.
+      // Capacity is raised first and lowered last, so that the pool refuses no task that both the
+      // old and the new settings would accept.
       if (wanted.queueCapacity > before.queueCapacity) {
         queue.setCapacity(wanted.queueCapacity);
       }
@@ -232,7 +229,7 @@ public final class Tuning {
       layers = nextLayers;
     }
 
-    /** After the lock: starts and wakes threads, reports what changed, and returns that. */
+    /** Starts and wakes threads, and reports and returns the changes. Call it without the lock. */
     public List<SettingsChange> propagate() {
       String by = source == null ? "code" : source;
       events.flight.resized(replaced, config.get(), by);

@@ -1,7 +1,7 @@
 /**
  * Changes of a live pool's settings, by its setters, by an operator or from a file.
  *
- * <p>A change is whole or refused, and loses no task. This is the only package that replaces a
- * pool's settings. It calls {@code sizing} and what lies below that.
+ * <p>A change is applied atomically or refused, and loses no task. Every change of settings starts
+ * in this package, which calls {@code sizing} and the packages below it.
  */
 package dev.millrace.engine.tuning;

@@ -6,7 +6,7 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the entry that a worker runs. That worker writes it, and other threads may see it late.
+ * Holds a worker's running entry. Only that worker writes it; other threads may read a stale value.
  *
  * <p>It is reallocated at least every 4,096 tasks, so that it stays in the young generation.
  * Storing a new task in an old object, such as the worker, costs a full fence in G1's write

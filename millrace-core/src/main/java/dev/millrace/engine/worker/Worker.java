@@ -18,28 +18,28 @@ import org.jspecify.annotations.Nullable;
  * counts it as room for one task, and a submitter may count on it.
  */
 public final class Worker implements Runnable {
-  /** How deep spares may nest in one slot. It keeps a runaway recursion from using up threads. */
+  /** How often one slot may be lent onward, so that runaway recursion cannot use up threads. */
   public static final int MAX_LOANS = 1_000;
 
-  /** After shutdown, a user may empty the queue without our knowing; this is how soon we notice. */
+  /** How often idle workers check, after shutdown, whether the user has emptied the queue. */
   private static final long SHUTDOWN_WAIT_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /** The least wait of a worker that timed out but had to stay, however short the keep-alive. */
   private static final long MIN_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-  /** How many tasks it runs on the fast path before it passes through the general one. */
+  /** How many tasks a worker runs on the fast path before it goes through {@link #take}. */
   private static final int BATCH = 256;
 
   private static final int BATCHES_PER_REALLOCATION = 16;
 
-  /** In place of a generation: a task has thrown, and may have left thread-locals half set. */
+  /** A generation that means that a task threw, and may have left thread-locals half set. */
   private static final int FAILED = -1;
 
   private static final ThreadLocal<Worker> CURRENT = new ThreadLocal<>();
 
-  /** What drives a spare thread, which has no slot of its own and does not take from the queue. */
+  /** The source of tasks for a spare thread, which borrows a slot and never waits in the queue. */
   public interface Spare {
-    /** Returns its next task, or null when it should end. */
+    /** Returns the spare's next task, or null when its thread should end. */
     @Nullable Runnable take();
 
     void threadEnded();
@@ -58,18 +58,18 @@ public final class Worker implements Runnable {
   public final @Nullable Spare spare;
   private final WorkerPool pool;
   private final WorkerQueue queue;
-  private final long madeAt = System.nanoTime();
+  private final long createdAt = System.nanoTime();
 
   /** The config's generation when this worker was made, or FAILED. Written by this worker. */
   private int generation;
 
-  /** Null unless it is registered. */
+  /** Null unless this worker is in the registry. */
   private @Nullable WorkerStats stats;
 
-  /** Holds what it is running, or is about to. Written by this worker. */
+  /** Holds the entry that this worker is running or is about to run. Written by this worker. */
   private volatile CurrentTask current;
 
-  /** Written by this worker; other threads may see it late. */
+  /** Written by this worker; other threads may read a stale value. */
   private boolean markedIdle;
 
   /** Creates a worker or a spare. The caller has marked a worker with no entry as idle. */
@@ -88,7 +88,7 @@ public final class Worker implements Runnable {
     return worker != null && worker.pool.registry == registry ? worker : null;
   }
 
-  /** Gives it a thread. If this throws, it is registered only if it was before. */
+  /** Registers this worker and starts the thread. A failure undoes a new registration. */
   void start(Thread fresh) {
     if (stats == null) {
       stats = pool.registry.add(this);
@@ -112,7 +112,7 @@ public final class Worker implements Runnable {
     boolean crashed = true;
     try {
       while (!tryWork()) {
-        // It ran out of memory between two tasks.
+        // The heap was full between two tasks.
       }
       crashed = false;
     } catch (Throwable failure) {
@@ -125,18 +125,18 @@ public final class Worker implements Runnable {
   }
 
   /**
-   * Works until it should end. Returns false after a pause if the heap was full; it is then still
-   * marked idle, or holds an entry that it has not started, and can simply be called again.
+   * Runs tasks until this worker should end. If the heap was full, pauses and returns false. The
+   * worker is then still marked idle or holds an unstarted entry, so the call can be repeated.
    */
   private boolean tryWork() {
     try {
       CURRENT.set(this);
       pool.maintenance.request();
       if (isActive()) {
-        queue.bypassedSince(madeAt);
+        queue.bypassedSince(createdAt);
         runBatch();
       }
-      for (int batches = 1; spare == null ? take() : hold(spare.take()) != null; batches++) {
+      for (int batches = 1; spare == null ? take() : setCurrent(spare.take()) != null; batches++) {
         runBatch();
         if (batches % BATCHES_PER_REALLOCATION == 0) {
           current = new CurrentTask(null);
@@ -150,17 +150,17 @@ public final class Worker implements Runnable {
   }
 
   /**
-   * The fast path: runs the current entry, and then others for as long as they can be had at once
-   * and nothing has changed.
+   * The fast path: runs the current entry, and then further entries while the queue has one ready
+   * and this worker has no reason to end.
    */
   private void runBatch() {
     // The only variable for entries: any other would keep one alive through the next task.
     Runnable next = entry();
     // A spare runs one task at a time.
     for (int left = isSpare() ? -1 : BATCH; next != null; left--) {
-      // Either number is negative if it is time to stop, so one branch tests both. The JIT compiler
-      // has then seen it taken, and keeps
-      // this code when a lower limit first makes a worker surplus.
+      // A negative value of either number ends the batch. One branch tests both, so the JIT
+      // compiler has seen it taken and does not deoptimize when a lower limit first makes a worker
+      // surplus.
       next = (run(next) | left) < 0 ? null : takeNow();
     }
   }
@@ -169,7 +169,7 @@ public final class Worker implements Runnable {
   private int run(Runnable entry) {
     WorkerPool pool = this.pool; // The compiler would read it again after each volatile access.
     // Clear, then check: shutdownNow sets the state and then interrupts, so its interrupt is either
-    // still to come or restored here. Any other was meant for an earlier task.
+    // still to come or restored here. Any other interrupt was meant for an earlier task.
     Thread.interrupted();
     if (pool.state.isStopped()) {
       Thread.currentThread().interrupt();
@@ -177,14 +177,14 @@ public final class Worker implements Runnable {
     Outcome outcome = pool.runner.runOnWorker(entry);
     CurrentTask held = current;
     held.setEntry(null);
-    // Read before the count: a volatile read just after a volatile write has to wait for it.
+    // Read before counting the task: a volatile read just after a volatile write would stall.
     int headroom = headroom(pool.state.word(), pool.config.get());
     TaskScope scope = held.scope();
     TaskCompletion.record(entry, outcome, Objects.requireNonNull(stats));
-    return scope == null ? headroom : close(scope);
+    return scope == null ? headroom : endScope(scope);
   }
 
-  private int close(TaskScope scope) {
+  private int endScope(TaskScope scope) {
     try {
       scope.taskEnded();
     } finally {
@@ -202,10 +202,10 @@ public final class Worker implements Runnable {
 
   private @Nullable Runnable takeNow() {
     markIdle();
-    return hold(queue.takeNow());
+    return setCurrent(queue.takeNow());
   }
 
-  private @Nullable Runnable hold(@Nullable Runnable next) {
+  private @Nullable Runnable setCurrent(@Nullable Runnable next) {
     if (next != null) {
       markedIdle = false;
       current.setEntry(next);
@@ -239,7 +239,7 @@ public final class Worker implements Runnable {
               Math.max(config.keepAliveNanos - (now - idleSince), timedOut ? MIN_RETRY_NANOS : 0);
         }
         nanos = pool.state.isRunning() ? nanos : Math.min(nanos, SHUTDOWN_WAIT_NANOS);
-        next = hold(await(nanos, word, config));
+        next = setCurrent(await(nanos, word, config));
         timedOut = !Thread.interrupted();
       }
       if (next != null) {
@@ -253,7 +253,7 @@ public final class Worker implements Runnable {
     return !pool.state.isRunning() && queue.isEmpty();
   }
 
-  /** Blocks in the queue. If the state or the config changes, returns null, interrupted. */
+  /** Blocks in the queue. If the state or config changes, returns null with the interrupt set. */
   private @Nullable Runnable await(long nanos, long word, PoolConfig config) {
     Runnable next = null;
     thread.beginWait();
@@ -274,7 +274,7 @@ public final class Worker implements Runnable {
     return next;
   }
 
-  /** Has the queue count this worker as idle, unless it does already. */
+  /** Makes the queue count this worker as idle. It is idempotent. */
   public void markIdle() {
     if (!markedIdle && !isSpare()) {
       markedIdle = true;
@@ -282,7 +282,7 @@ public final class Worker implements Runnable {
     }
   }
 
-  /** Stops counting as idle. Unless forced, that fails if a submitter has counted on it. */
+  /** Clears the idle mark. Unless forced, fails if a submitter has counted on this worker. */
   public boolean unmarkIdle(boolean force) {
     if (markedIdle && force) {
       queue.unmarkIdle();
@@ -315,7 +315,7 @@ public final class Worker implements Runnable {
     return markedIdle;
   }
 
-  /** Has this worker's thread replaced after its present task. */
+  /** Marks this worker's thread for replacement after the current task. */
   void markFailed() {
     assert thread.get() == Thread.currentThread();
     generation = FAILED;
@@ -325,7 +325,7 @@ public final class Worker implements Runnable {
     return generation == FAILED;
   }
 
-  /** Returns whether its thread is to be replaced. */
+  /** Returns whether this worker's thread is to be replaced. */
   public boolean isOutdated() {
     return generation != pool.config.get().generation;
   }
@@ -334,7 +334,7 @@ public final class Worker implements Runnable {
     return spare != null;
   }
 
-  /** Shows a spare to those who iterate over the registry, or hides it while it is idle. */
+  /** Includes a lent spare in iteration over the registry, or excludes an idle spare. */
   public void setListed(boolean listed) {
     Objects.requireNonNull(stats).worker = listed ? this : null;
   }
@@ -349,7 +349,7 @@ public final class Worker implements Runnable {
     current.setScope(scope);
   }
 
-  /** Returns the thread that is using this worker's slot: itself, or the last of its spares. */
+  /** Returns the innermost spare that has borrowed this worker's slot, or else this worker. */
   public Worker innermost() {
     Worker last = this;
     // Bounded, since spares may be lent again in another order while we follow the links.

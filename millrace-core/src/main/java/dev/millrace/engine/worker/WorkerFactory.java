@@ -19,7 +19,7 @@ public final class WorkerFactory {
   private final @Nullable Runnable whenUnreachable;
   private volatile ThreadFactory threadFactory;
 
-  /** {@code whenUnreachable}, if given, is run when the pool is collected while it has a thread. */
+  /** {@code whenUnreachable}, if given, runs if the pool is collected while it has a thread. */
   public WorkerFactory(
       ThreadFactory threadFactory,
       PoolHooks hooks,
@@ -41,7 +41,7 @@ public final class WorkerFactory {
     this.threadFactory = Objects.requireNonNull(threadFactory, "threadFactory");
   }
 
-  /** Returns whether a new thread is sure to inherit nothing from the one that starts it. */
+  /** Returns whether a new thread is sure to inherit nothing from the thread that creates it. */
   public boolean makesCleanThreads() {
     return threadFactory instanceof CleanThreadFactory && !hooks.isSubclassed();
   }

@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Starts and retires a pool's workers.
  *
- * <p>Invariant: no task is queued while the pool {@link #needsWorker needs a worker}, or some
- * thread is about to start one. A submitter queues and then counts the workers; a worker uncounts
- * itself and then checks the queue; a new config is published and then the queue is checked. If a
+ * <p>Invariant: if a task is queued while the pool {@link #needsWorker needs a worker}, some thread
+ * is about to start a worker. A submitter queues and then reads the worker count; a worker lowers
+ * the count and then checks the queue; a new config is published before the queue is checked. If a
  * thread cannot be started, the next maintenance tick tries again.
  */
 public final class WorkerPool implements WorkerStarter {
@@ -45,10 +45,10 @@ public final class WorkerPool implements WorkerStarter {
   private final WorkerFactory factory;
   private final TaskCompletion completion;
 
-  /** Made in advance: a failed allocation would leave a worker counted as starting for ever. */
+  /** Preallocated: a failed allocation would leave a worker counted as starting for ever. */
   private final Runnable finishStarting;
 
-  /** How many workers there were at the last renewal, and so may be started in their place. */
+  /** The worker count at the last {@link #renewThreads}, which limits the replacements. */
   private volatile int renewedWorkers;
 
   public WorkerPool(
@@ -87,14 +87,14 @@ public final class WorkerPool implements WorkerStarter {
 
   // Starting
 
-  /** Returns whether a task that waits in the queue calls for another worker. */
+  /** Returns whether a queued task would require another worker. */
   public boolean needsWorker() {
     return state.workers() < config.get().requiredWorkers();
   }
 
   /**
-   * Starts a worker if there are fewer than {@code limit}. If the factory or the thread throws, so
-   * does this, with everything rolled back.
+   * Starts a worker if there are fewer than {@code limit}. If the factory or {@code Thread.start}
+   * throws, this rolls back and rethrows.
    */
   public StartResult start(@Nullable Runnable firstEntry, int limit) {
     boolean idle = firstEntry == null;
@@ -179,7 +179,7 @@ public final class WorkerPool implements WorkerStarter {
       // The backlog is read again each time, since other threads may be starting workers too.
       long backlog = queue.backlog() + stuck;
       left = Math.min(left, backlog);
-      // Had the stuck ones not counted as idle, the queue would have overflowed into new threads.
+      // Had the stuck workers not counted as idle, a full queue would have caused new threads.
       boolean overflows = started < stuck && backlog > queue.capacity();
       int limit = overflows ? Integer.MAX_VALUE : config.get().requiredWorkers();
       if (left <= 0 || start(null, limit) != StartResult.STARTED) {
@@ -188,7 +188,7 @@ public final class WorkerPool implements WorkerStarter {
     }
   }
 
-  /** If a worker's thread died at its start, gives its first task another, or else ends it. */
+  /** If a worker's thread died before its loop, retries with a new thread or removes the worker. */
   public void restartIfDead(Worker worker) {
     if (worker.thread.diedAtStart()) {
       guard.runHeld(() -> restart(worker));
@@ -210,7 +210,7 @@ public final class WorkerPool implements WorkerStarter {
 
   // Changes of the config
 
-  /** Wakes and starts workers as the settings that have replaced the given ones require. */
+  /** Wakes and starts workers after a change of settings. */
   public void settingsChanged(PoolConfig before) {
     registry.wakeIdle(Integer.MAX_VALUE);
     startMissingWorkers(0, config.get().eagerLimit - before.eagerLimit);
@@ -234,12 +234,12 @@ public final class WorkerPool implements WorkerStarter {
     }
   }
 
-  /** Has every worker end after its current task, and start another in its place. */
+  /** Makes every worker end after its current task and start a replacement. */
   public void renewThreads() {
     StackGuard.checkForPoolChange();
     renewedWorkers = Math.max(state.workers(), 1);
     config.nextGeneration();
-    // One that started between the two lines above is of the old generation too.
+    // A worker that started between the two lines above is of the old generation too.
     renewedWorkers = Math.max(state.workers(), renewedWorkers);
     registry.wakeIdle(Integer.MAX_VALUE);
   }
@@ -270,7 +270,7 @@ public final class WorkerPool implements WorkerStarter {
     return left;
   }
 
-  /** Called last by every worker and spare, retired or not. Uncounting it allocates nothing. */
+  /** The last call of every worker and spare. It lowers the worker count without allocating. */
   void exit(Worker worker, boolean crashed) {
     worker.unmarkIdle(true);
     boolean stillCounted = worker.unregister();
@@ -292,10 +292,10 @@ public final class WorkerPool implements WorkerStarter {
     }
   }
 
-  /** Replaces a worker that has ended, if anything depends on that. It is idempotent. */
+  /** Replaces a worker that has ended, if a task or a submitter needs that. It is idempotent. */
   private void afterExit(Worker worker, boolean crashed) {
     if (worker.isOutdated() && !crashed) {
-      // A submitter may have counted on it, or be waiting inside the user's queue.
+      // A submitter may have counted on this worker, or be blocked inside the user's queue.
       tryStartWorker(worker.hasFailed() ? Integer.MAX_VALUE : renewedWorkers);
     }
     queue.workersChanged();
@@ -305,8 +305,8 @@ public final class WorkerPool implements WorkerStarter {
     } else if (queue.hasDue() || !registry.any(other -> other.thread.isWaiting())) {
       startMissingWorkers(); // But not for tasks that are due later, or it would never retire.
     }
-    // A blocked submitter may now be able to start a thread, or if it is a worker, be the last one
-    // who can make room. Otherwise they are not woken, since they would lose their order.
+    // A blocked submitter may now be able to start a thread, or be the last worker that can make
+    // room. In other cases submitters are not woken, since they would lose their order.
     if (state.workers() < config.get().limit || registry.any(this::waitsForRoom)) {
       queue.wakeSubmitters();
     }

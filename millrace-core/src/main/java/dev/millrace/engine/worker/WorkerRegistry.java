@@ -16,7 +16,7 @@ public final class WorkerRegistry implements WorkerThreads {
   /** The head of a list that only grows. */
   private volatile @Nullable WorkerStats newest;
 
-  /** An intrusive stack, so that a worker can leave when the heap is full. */
+  /** Stats for reuse. The stack is intrusive, so that removing a worker allocates nothing. */
   private @Nullable WorkerStats unused;
 
   private volatile int size;
@@ -71,7 +71,7 @@ public final class WorkerRegistry implements WorkerThreads {
     return state.state() >= RunState.TIDYING ? 0 : size; // Only idle spares are left, and ending.
   }
 
-  /** Returns the largest size, having recorded one that the caller saw, so that it never falls. */
+  /** Records a size that the caller has observed, and returns the largest size so far. */
   public synchronized int largestSize(int seen) {
     largestSize = Math.max(largestSize, seen);
     return largestSize;
@@ -91,7 +91,7 @@ public final class WorkerRegistry implements WorkerThreads {
     return total(Outcome.SUCCEEDED) + total(Outcome.FAILED) + total(Outcome.CANCELLED);
   }
 
-  /** At a tick, notes each running task, and returns how many workers are stuck in a hook. */
+  /** Timestamps newly seen tasks, and returns how many workers are stuck in a hook. */
   public int tick(long now) {
     int stuck = 0;
     for (WorkerStats stats = newest; stats != null; stats = stats.older) {
@@ -110,7 +110,7 @@ public final class WorkerRegistry implements WorkerThreads {
     return all;
   }
 
-  /** Tests the workers and the spares that are lent, until one passes. */
+  /** Returns whether any worker or lent spare passes the test. */
   public boolean any(Predicate<Worker> test) {
     for (WorkerStats stats = newest; stats != null; stats = stats.older) {
       Worker worker = stats.worker;

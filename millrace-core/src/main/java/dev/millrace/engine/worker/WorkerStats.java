@@ -6,8 +6,8 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The counts of one worker, which it alone writes. The object outlives its worker and is reused, so
- * totals never have to be moved and can never be seen to fall.
+ * The task counts of one worker, which is their only writer. The object is reused by later workers,
+ * so counts never have to be moved and a total is never seen to fall.
  */
 public final class WorkerStats implements Outcome.Counter {
   private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(long[].class);
@@ -17,13 +17,13 @@ public final class WorkerStats implements Outcome.Counter {
 
   private final long[] cells = new long[2 * PADDING + Outcome.CANCELLED.index() + 1];
 
-  /** The next in the registry's list of all. */
+  /** The next node in the registry's list of all stats. */
   final @Nullable WorkerStats older;
 
-  /** The next in its stack of unused ones. */
+  /** The next node in the registry's stack of unused stats. */
   @Nullable WorkerStats nextUnused;
 
-  /** Null while it is unused, or its worker is an idle spare. */
+  /** Null while this object is unused, or its worker is an idle spare. */
   volatile @Nullable Worker worker;
 
   /** The task that was last seen running. If two samplers race, either wins. */
@@ -32,7 +32,7 @@ public final class WorkerStats implements Outcome.Counter {
   /** The task that the last tick found in a hook, or -1. Used by the housekeeper only. */
   private long inHook = -1;
 
-  /** When a task was first seen. A task is known by the number of those that ended before it. */
+  /** When a task was first seen. A task's number is the count of tasks that ended before it. */
   private record FirstSeen(long task, long nanoTime) {}
 
   WorkerStats(@Nullable WorkerStats older) {
@@ -53,14 +53,14 @@ public final class WorkerStats implements Outcome.Counter {
     return (long) CELL.getVolatile(cells, PADDING + outcome.index());
   }
 
-  /** Returns how many tasks have ended here, which is also the number of the one that runs. */
+  /** Returns how many tasks have ended here, which is also the running task's number. */
   public long completed() {
     return total(Outcome.SUCCEEDED) + total(Outcome.FAILED) + total(Outcome.CANCELLED);
   }
 
   /**
-   * Returns when the running task was first seen, which is now if nobody has seen it yet. That is
-   * how a task gets an age without a clock being read for it.
+   * Returns when the running task was first seen, recording {@code now} the first time. This gives
+   * tasks an age without the worker reading the clock.
    */
   public long noteRunning(long now) {
     long task = completed();
@@ -83,8 +83,8 @@ public final class WorkerStats implements Outcome.Counter {
   }
 
   /**
-   * Returns whether, at this tick and the last, the worker was marked idle because its future is
-   * complete, while a hook or a callback of that same task still had its thread.
+   * Returns whether, at this tick and the last, the worker was marked idle because its task's
+   * future is complete, but was still running a hook or a callback of that task.
    */
   boolean isStuckInHook() {
     long before = inHook;

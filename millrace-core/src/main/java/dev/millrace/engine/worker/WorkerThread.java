@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * WAITING   to BUSY           it has left the queue
  * </pre>
  *
- * <p>A wake-up interrupts only a WAITING thread, and that cannot become BUSY until it has been
- * delivered, so none reaches a task. While tasks keep coming, the phase does not change at all.
+ * <p>A wake-up interrupts only a WAITING thread, which cannot become BUSY until the interrupt is
+ * delivered, so no wake-up reaches a task. While tasks keep coming, the phase does not change.
  */
 public final class WorkerThread {
   private static final int NEW = 0;
@@ -30,14 +30,13 @@ public final class WorkerThread {
   private final EventDispatcher events;
   private volatile int phase = NEW;
 
-  /** Written by whoever starts it, before the start. */
+  /** Written by the starting thread, before {@code Thread.start}. */
   private volatile @Nullable Thread thread;
 
   WorkerThread(EventDispatcher events) {
     this.events = events;
   }
 
-  /** Returns the thread, once there is one. */
   public @Nullable Thread get() {
     return thread;
   }
@@ -48,8 +47,8 @@ public final class WorkerThread {
   }
 
   /**
-   * Starts a thread from the factory, as the first or in place of one that died at its start. If
-   * this throws, that thread will never run a task, and nothing has changed.
+   * Starts the worker's first thread, or replaces a thread that died at its start. If this throws,
+   * the new thread will never run a task, and nothing has changed.
    */
   void start(Thread fresh) {
     if (fresh.getState() != Thread.State.NEW) {
@@ -70,28 +69,26 @@ public final class WorkerThread {
     }
   }
 
-  /** Returns false if the caller must not work: a factory started it, or its start() threw. */
+  /** Returns false if the caller must not run tasks: its factory started it, or start() threw. */
   synchronized boolean enter() {
     return thread == Thread.currentThread() && PHASE.compareAndSet(this, NEW, BUSY);
   }
 
-  /**
-   * Returns whether it ended before it entered, in code that a factory wrapped around the worker.
-   */
+  /** Returns whether the thread died before {@link #enter}, in a wrapper of the factory's. */
   public boolean diedAtStart() {
-    // The phase is read again, or a thread that did its work and ended in between would count.
+    // Read the phase again, or a thread that entered and ended between the reads would match.
     return phase == NEW && state() == Thread.State.TERMINATED && phase == NEW;
   }
 
   /**
-   * A volatile write, paired with {@link #wakeIfWaiting}: whoever changes what the worker has based
-   * its wait on either sees it WAITING, or is seen by its next read.
+   * A volatile write, paired with {@link #wakeIfWaiting}: a thread that changes the run state or
+   * the config either sees WAITING, or the worker's next read sees the change.
    */
   void beginWait() {
     phase = WAITING;
   }
 
-  /** Returns once no wake-up is on its way. */
+  /** Moves to BUSY, after any wake-up in progress has delivered its interrupt. */
   void endWait() {
     while (!PHASE.compareAndSet(this, WAITING, BUSY)) {
       Thread.yield();

@@ -71,13 +71,17 @@ public final class Admission {
     admit(task, wrappers.arrived(Objects.requireNonNull(task, "task"), owner), false);
   }
 
-  /** Accepts a task that completes the given future, if any, or applies the overload policy. */
-  public void admit(Runnable task, @Nullable PoolFuture<?> future, boolean periodic) {
+  /**
+   * Accepts a task that completes the given future, if any, or applies the overload policy.
+   *
+   * @param detached whether the task takes no context from its submitter and is not its child
+   */
+  public void admit(Runnable task, @Nullable PoolFuture<?> future, boolean detached) {
     Runnable entry = task;
     boolean placed;
     Outcome outcome;
     try {
-      entry = entryFor(task, future, periodic);
+      entry = entryFor(task, future, detached);
       placed = placement.tryPlace(entry);
       outcome = placed ? null : overload.decide(entry);
     } catch (Throwable refusal) {
@@ -113,15 +117,15 @@ public final class Admission {
     }
   }
 
-  private Runnable entryFor(Runnable task, @Nullable PoolFuture<?> future, boolean periodic) {
+  private Runnable entryFor(Runnable task, @Nullable PoolFuture<?> future, boolean detached) {
     PoolConfig now = config.get();
     int weight = timings.samplesArrivals ? timings.arrivals.draw() : 0;
     // In a priority queue the oldest task can be anywhere, so every task needs an arrival time.
     boolean timed = weight > 0 || (now.byPriority && Timings.ON);
-    Snapshot context = propagator != null && !periodic ? Contexts.capture(propagator) : null;
+    Snapshot context = propagator != null && !detached ? Contexts.capture(propagator) : null;
     boolean foreignFuture =
         future == null && task instanceof TaskFuture && queue instanceof ChannelTaskQueue;
-    QueuedTask entry = periodic ? null : nestedWaits.newChild(task, future);
+    QueuedTask entry = detached ? null : nestedWaits.newChild(task, future);
     if (entry == null) {
       boolean carriesAny =
           timed
@@ -141,14 +145,14 @@ public final class Admission {
       entry.arrival = System.nanoTime();
     }
     if (AgentContext.PRESENT) {
-      entry.agentContext = wrappers.captureAgentContext(entry, periodic);
+      entry.agentContext = wrappers.captureAgentContext(entry, detached);
     }
     if (now.queueTimeoutNanos != 0) {
       entry.timeout = new QueueTimeout(deadlines, owner.failures(), future, now.queueTimeoutNanos);
     }
     if (future != null) {
       future.setEntry(entry);
-    } else if (foreignFuture && !owner.hooksSeeAll()) {
+    } else if (foreignFuture && !owner.hasExecuteHooks()) {
       removal.withdrawWhenCancelled(entry);
     }
     if (entry.timeout != null) {

@@ -82,7 +82,7 @@ public final class OverloadHandler {
     RejectedExecutionHandler handler = config.get().handler;
     Overload policy = ConfigRules.policyOf(handler);
     Kind kind = policy == null ? null : policy.kind();
-    if (group != null && group.feed(entry, kind == Kind.REJECT || kind == Kind.BLOCK)) {
+    if (group != null && group.awaitRoom(entry, kind == Kind.REJECT || kind == Kind.BLOCK)) {
       return null;
     }
     if (future != null && future.isDone()) {
@@ -139,7 +139,7 @@ public final class OverloadHandler {
     // A completion service publishes the future only when its wrapper ends.
     completion.end(entry, outcome, TaskCompletion.Disposal.CANCEL, "its future has ended");
     PoolFuture<?> future = Objects.requireNonNull(QueuedTask.futureOf(entry));
-    if (future.owner().hooksSeeAll() && !state.isTerminated()) {
+    if (future.owner().hasExecuteHooks() && !state.isTerminated()) {
       callbacks.post(() -> runner.runOnWorker(entry));
     }
   }

@@ -153,7 +153,7 @@ public final class Placement {
           throw refusalWhenFull(deadlock + "; ");
         }
         // The queue tests this after registering the waiter, so a change is seen or wakes us.
-        BooleanSupplier changed = () -> queue.wakeCount() != wakeCount || !config.isStill(seen);
+        BooleanSupplier changed = () -> queue.wakeCount() != wakeCount || !config.isCurrent(seen);
         if (wait == null
             ? queue.offerWaiting(entry, deadline.remainingNanos(), changed)
             : wait.offerWaiting(changed)) {

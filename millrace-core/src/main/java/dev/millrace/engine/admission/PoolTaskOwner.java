@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Connects a pool's futures to its queue, its workers and its nested waits. */
 public final class PoolTaskOwner implements TaskOwner {
-  private final boolean hooksSeeAll;
+  private final boolean hasExecuteHooks;
   private final FailureReporter failures;
   private final SubmitterQueue queue;
   private final TaskRemoval removal;
@@ -21,13 +21,13 @@ public final class PoolTaskOwner implements TaskOwner {
   private final NestedWaits nestedWaits;
 
   public PoolTaskOwner(
-      boolean hooksSeeAll,
+      boolean hasExecuteHooks,
       FailureReporter failures,
       SubmitterQueue queue,
       TaskRemoval removal,
       WorkerRegistry registry,
       NestedWaits nestedWaits) {
-    this.hooksSeeAll = hooksSeeAll;
+    this.hasExecuteHooks = hasExecuteHooks;
     this.failures = failures;
     this.queue = queue;
     this.removal = removal;
@@ -41,8 +41,8 @@ public final class PoolTaskOwner implements TaskOwner {
   }
 
   @Override
-  public boolean hooksSeeAll() {
-    return hooksSeeAll;
+  public boolean hasExecuteHooks() {
+    return hasExecuteHooks;
   }
 
   @Override

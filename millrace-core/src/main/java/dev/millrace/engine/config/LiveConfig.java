@@ -15,7 +15,7 @@ public final class LiveConfig {
   }
 
   /** Returns whether nothing has changed since the caller read a config. */
-  public boolean isStill(PoolConfig seen) {
+  public boolean isCurrent(PoolConfig seen) {
     return current == seen;
   }
 

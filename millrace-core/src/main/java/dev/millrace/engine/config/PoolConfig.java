@@ -39,7 +39,7 @@ public final class PoolConfig {
   public final boolean hasOwnFactory;
 
   /** Settings that the engine only stores, such as alarm rules. Null for the defaults. */
-  public final @Nullable PoolSettings passive;
+  public final @Nullable PoolSettings otherSettings;
 
   // The pool sets the next two itself. They are here so that a worker needs one volatile read.
 
@@ -74,7 +74,7 @@ public final class PoolConfig {
     public long runTimeoutNanos;
     public @Nullable Boolean daemon;
     public boolean hasOwnFactory;
-    public @Nullable PoolSettings passive;
+    public @Nullable PoolSettings otherSettings;
     public int autoLimit;
     public int generation;
 
@@ -119,7 +119,7 @@ public final class PoolConfig {
     runTimeoutNanos = values.runTimeoutNanos;
     daemon = values.daemon;
     hasOwnFactory = values.hasOwnFactory;
-    passive = values.passive;
+    otherSettings = values.otherSettings;
     autoLimit = values.autoLimit;
     generation = values.generation;
     limit = autoLimit == 0 ? max : Math.min(Math.max(autoLimit, core), max);

@@ -39,7 +39,7 @@ public record PoolTraits(String name, QueueKind queueKind, boolean fromBuilder, 
   }
 
   /** Returns whether {@code invokeAll} and {@code invokeAny} wait for room in a full pool. */
-  public boolean feedsBatches() {
+  public boolean bulkCallsWaitForRoom() {
     return fromBuilder;
   }
 

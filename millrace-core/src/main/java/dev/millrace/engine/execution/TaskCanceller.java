@@ -26,9 +26,6 @@ public final class TaskCanceller {
   }
 
   public void dispose(Runnable entry, Disposal disposal, String reason) {
-    if (disposal == Disposal.KEEP) {
-      return;
-    }
     QueuedTask queued;
     try {
       queued = wrappers.inspect(entry);

@@ -74,7 +74,9 @@ public final class TaskCompletion {
     if (outcome.isOverload()) {
       events.flight.overloaded(outcome);
     }
-    canceller.dispose(entry, disposal, reason);
+    if (disposal != Disposal.KEEP) {
+      canceller.dispose(entry, disposal, reason);
+    }
     guard.tryTerminate();
   }
 

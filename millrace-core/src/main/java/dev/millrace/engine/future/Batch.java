@@ -41,7 +41,9 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   /** Whether an outcome has decided the call's result, so that the other tasks are not needed. */
   private volatile boolean decided;
 
-  /** Set before {@link #feed} reads the counts, and read after {@link #taskEnded} writes them. */
+  /**
+   * Set before {@link #awaitRoom} reads the counts, and read after {@link #taskEnded} writes them.
+   */
   private volatile boolean waitingForRoom;
 
   Batch(Batches batches, Goal goal, Deadline deadline) {
@@ -100,8 +102,8 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   }
 
   @Override
-  public boolean feed(Runnable entry, boolean mayWaitAlone) {
-    if (!batches.traits.feedsBatches() && goal != Goal.UNTIL_FAILURE) {
+  public boolean awaitRoom(Runnable entry, boolean mayWaitAlone) {
+    if (!batches.traits.bulkCallsWaitForRoom() && goal != Goal.UNTIL_FAILURE) {
       return false;
     }
     // A worker that may lend its slot to a spare thread needs no other task to make room.

@@ -25,6 +25,6 @@ public enum Outcome {
 
   /** Returns whether this outcome is the result of an overload policy. */
   public boolean isOverload() {
-    return compareTo(REJECTED) >= 0 && compareTo(HANDED_OFF) <= 0;
+    return this == REJECTED || this == RAN_IN_CALLER || this == DROPPED || this == HANDED_OFF;
   }
 }

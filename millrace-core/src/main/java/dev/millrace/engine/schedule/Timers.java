@@ -87,7 +87,7 @@ public final class Timers {
     this.workers = workers;
     this.admission = admission;
     this.carriesContext = !options.propagators.isEmpty();
-    this.removeOnCancel = traits.dropsTimersEarly() && !owner.hooksSeeAll();
+    this.removeOnCancel = traits.dropsTimersEarly() && !owner.hasExecuteHooks();
     this.delayedOutliveShutdown = !traits.dropsTimersEarly();
     Preload.beforeFirstUse(ScheduledTask.class, PeriodicTask.class);
   }
@@ -97,7 +97,7 @@ public final class Timers {
     return carriesContext
         || AgentContext.PRESENT
         || hooks.isSubclassed()
-        || registry.isWorkerThread();
+        || (traits.lendsSlots() && registry.isWorkerThread());
   }
 
   public <V extends @Nullable Object> RunnableScheduledFuture<V> once(
@@ -149,7 +149,7 @@ public final class Timers {
     if (decorated != timer && ours.isPeriodic()) {
       wrappers.link(decorated, ours); // In case the user puts it back into the queue.
     }
-    admission.admit(decorated, ours, ours.isPeriodic());
+    admission.admit(decorated, ours, ours.isPeriodic() || !(ours instanceof WrappableTask));
     return decorated;
   }
 
@@ -195,7 +195,7 @@ public final class Timers {
   }
 
   private boolean isDueForHooks(ScheduledTask<?> timer) {
-    return owner.hooksSeeAll() && timer.deadline() <= now();
+    return owner.hasExecuteHooks() && timer.deadline() <= now();
   }
 
   /** Removes the timers that do not outlive the shutdown. The caller holds termination off. */

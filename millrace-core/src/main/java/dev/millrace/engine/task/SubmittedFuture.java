@@ -139,7 +139,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
 
   /** Returns whether its entry must still pass through a worker if this future ends first. */
   public final boolean staysQueued() {
-    return decorated || owner.hooksSeeAll();
+    return decorated || owner.hasExecuteHooks();
   }
 
   private void leaveQueue() {

@@ -11,7 +11,7 @@ public interface TaskGroup {
    *
    * @param mayWaitAlone whether to wait even when no other task of this call is in flight
    */
-  boolean feed(Runnable entry, boolean mayWaitAlone);
+  boolean awaitRoom(Runnable entry, boolean mayWaitAlone);
 
   /** Records a task's end and clears its group. It changes nothing if it runs out of memory. */
   void taskEnded(SubmittedFuture<?> future);

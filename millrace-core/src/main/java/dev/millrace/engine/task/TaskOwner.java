@@ -14,7 +14,7 @@ public interface TaskOwner {
   FailureReporter failures();
 
   /** Returns whether every accepted task must reach the hooks, even if its future is done. */
-  boolean hooksSeeAll();
+  boolean hasExecuteHooks();
 
   /** Removes the entry of a future that has ended, and returns whether it was queued. */
   boolean withdraw(PoolFuture<?> future);

@@ -70,7 +70,7 @@ public final class ConfigSettings {
   /** Returns the value of every setting that the pool supports. */
   public static PoolSettings read(PoolConfig config) {
     Overload policy = ConfigRules.policyOf(config.handler);
-    // Each with() copies the values, so the many passive settings are merged in last.
+    // Each with() copies the values, so the many otherSettings settings are merged in last.
     PoolSettings settings =
         PoolSettings.empty()
             .with(CORE_THREADS, config.core)
@@ -88,8 +88,9 @@ public final class ConfigSettings {
     if (policy != null && policy.kind() == Overload.Kind.BLOCK) {
       settings = settings.with(BLOCK_TIMEOUT, timeoutOf(policy));
     }
-    PoolSettings passive = config.passive == null ? PoolSettings.defaults() : config.passive;
-    return passive.with(settings).without(unsupported(config));
+    PoolSettings otherSettings =
+        config.otherSettings == null ? PoolSettings.defaults() : config.otherSettings;
+    return otherSettings.with(settings).without(unsupported(config));
   }
 
   private static List<Setting<?>> unsupported(PoolConfig config) {
@@ -149,7 +150,7 @@ public final class ConfigSettings {
     next.growth = all.get(GROWTH).orElse(config.growth);
     next.queueTimeoutNanos = all.get(QUEUE_TIMEOUT).orElse(Duration.ZERO).toNanos();
     next.runTimeoutNanos = all.get(RUN_TIMEOUT).orElseThrow().toNanos();
-    next.passive = all;
+    next.otherSettings = all;
     next.handler = handlerOf(all, config, handler);
     ConfigRules.Violation bad = ConfigRules.violationOf(next);
     if (bad != null) {

@@ -259,7 +259,7 @@ public final class Worker implements Runnable {
     thread.beginWait();
     try {
       if (pool.state.state() == RunState.stateOf(word)
-          && pool.config.isStill(config)
+          && pool.config.isCurrent(config)
           && !isDrained()) {
         next = queue.takeWaiting(nanos);
       } else {

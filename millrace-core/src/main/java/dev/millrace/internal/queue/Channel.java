@@ -248,8 +248,12 @@ public final class Channel {
     }
   }
 
+  private boolean hasElementOrInterrupt() {
+    return hasElement() || Thread.currentThread().isInterrupted();
+  }
+
   private @Nullable Object search(long nanos, boolean maySpin) {
-    if (maySpin && nanos > 0 && spinner.spinUntil(this::hasElement)) {
+    if (maySpin && nanos > 0 && spinner.spinUntil(this::hasElementOrInterrupt)) {
       Object element = takeNow();
       if (element != null) {
         return element;

@@ -56,7 +56,7 @@ public final class FakeOwner implements TaskOwner {
   }
 
   @Override
-  public boolean hooksSeeAll() {
+  public boolean hasExecuteHooks() {
     return false;
   }
 

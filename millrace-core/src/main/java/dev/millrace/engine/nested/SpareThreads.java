@@ -259,19 +259,23 @@ final class SpareThreads {
         if (entry != null) {
           return entry;
         }
+        boolean othersWait;
         synchronized (SpareThreads.this) {
           Wait latest = parent.currentWait();
           if (reuse && latest != null && latest != wait) {
             continue; // The parent has begun another wait, and counts on the spare that it has.
           }
           release(this, reuse);
+          othersWait = !line.isEmpty();
         }
         Wait unfinished = reuse ? null : parent.currentWait();
         if (unfinished != null && unfinished.hasWork()) {
           lend(unfinished); // This thread is being replaced, so another takes over.
         }
         slotReturned(parent);
-        serveAnnounced();
+        if (othersWait) {
+          serveAnnounced();
+        }
       }
       return null;
     }

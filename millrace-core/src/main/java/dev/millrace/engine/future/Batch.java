@@ -8,9 +8,8 @@ import dev.millrace.internal.support.Deadline;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,9 +30,13 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   private final Deadline deadline;
   private final AtomicInteger unfinished = new AtomicInteger();
 
-  // One permit is released per ended task. A blocking queue could run out of memory mid-update.
+  private final Thread caller = Thread.currentThread();
+
+  /** The tasks that have ended and have not been taken. {@code invokeAll} only counts them. */
   private final Queue<SubmittedFuture<?>> ended = new ConcurrentLinkedQueue<>();
-  private final Semaphore endedPermits = new Semaphore(0);
+
+  /** Set before {@link #park} checks for an end, and read after {@link #taskEnded} records one. */
+  private volatile boolean parked;
 
   /** How many tasks have been submitted and not yet taken. */
   private int untaken;
@@ -66,29 +69,41 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   /** Waits for a task to end. Returns null if all have been taken, or the time has run out. */
   @SuppressWarnings("unchecked") // Only what was submitted here ends here.
   @Nullable SubmittedFuture<T> take() throws InterruptedException {
-    if (!tryAcquire(0) && (untaken == 0 || !awaitPermit())) {
-      return null;
-    }
-    untaken--;
+    awaitWhilePending();
+    SubmittedFuture<T> future = (SubmittedFuture<T>) ended.poll();
+    untaken -= future == null ? 0 : 1;
     assert untaken >= 0 : "A task ended twice";
-    return (SubmittedFuture<T>) ended.remove();
+    return future;
   }
 
-  private boolean awaitPermit() throws InterruptedException {
-    return batches.nestedWaits.await(
-        null,
-        this::includes,
-        deadline.remainingNanos(),
-        () -> endedPermits.availablePermits() == 0,
-        this::tryAcquire);
-  }
-
-  private boolean tryAcquire(long nanos) throws InterruptedException {
-    if (nanos != Deadline.FOREVER) {
-      return endedPermits.tryAcquire(nanos, TimeUnit.NANOSECONDS);
+  /** Waits, until the deadline at most, for a task to take; in {@code invokeAll}, for all tasks. */
+  void awaitWhilePending() throws InterruptedException {
+    while (true) {
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+      if (untaken == 0 || !isPending() || deadline.remainingNanos() <= 0) {
+        return;
+      }
+      batches.nestedWaits.await(
+          null, this::includes, deadline.remainingNanos(), this::isPending, this::park);
     }
-    endedPermits.acquire(); // A thread dump should show an untimed wait as one.
-    return true;
+  }
+
+  private boolean isPending() {
+    return goal == Goal.ALL ? unfinished.get() > 0 : ended.isEmpty();
+  }
+
+  private boolean park(long nanos) throws InterruptedException {
+    parked = true;
+    if (isPending()) {
+      new Deadline(nanos).park(this);
+    }
+    parked = false;
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    return !isPending();
   }
 
   private boolean includes(QueuedTask child) {
@@ -128,14 +143,18 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   @Override
   public void taskEnded(SubmittedFuture<?> future) {
     // Add first, because it allocates, and so that this task precedes those that it gets cancelled.
-    ended.add(future);
+    if (goal != Goal.ALL) {
+      ended.add(future);
+    }
     future.group = null;
     boolean succeeded = future.outcome() == Outcome.SUCCEEDED;
     if (goal == (succeeded ? Goal.FIRST_SUCCESS : Goal.UNTIL_FAILURE)) {
       decided = true;
     }
     int left = unfinished.decrementAndGet();
-    endedPermits.release();
+    if (parked && (goal != Goal.ALL || left == 0)) {
+      LockSupport.unpark(caller);
+    }
     if (waitingForRoom && (decided || left <= 1)) {
       future.owner().wakeSubmitters();
     }

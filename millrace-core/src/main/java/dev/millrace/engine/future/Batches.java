@@ -70,8 +70,8 @@ public final class Batches {
           submissions.execute(futures.get(i));
         }
       }
-      while (!futures.isEmpty() && batch.take() != null) {
-        // Their outcomes are the caller's to read.
+      if (!futures.isEmpty()) {
+        batch.awaitWhilePending();
       }
       for (Future<T> future : futures) {
         awaitForeign(future, deadline);

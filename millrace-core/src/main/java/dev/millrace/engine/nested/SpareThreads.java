@@ -58,7 +58,7 @@ final class SpareThreads {
 
   /** Lends the waiting parent's slot to a spare, or puts the wait in line for one. */
   void lend(Wait wait) {
-    StackGuard.checkForSlowPath(); // A spare that is assigned must also be woken or started.
+    StackGuard.checkForSection(); // A spare that is assigned must also be woken.
     Parent parent = wait.parent;
     Spare spare;
     boolean isNew;
@@ -76,6 +76,9 @@ final class SpareThreads {
         return;
       }
       isNew = idle.isEmpty();
+      if (isNew) {
+        StackGuard.checkForSlowPath(); // Starting its thread takes far more.
+      }
       spare = isNew ? new Spare() : idle.element();
       spare.depth = parent.depth;
       // The last step that can throw OutOfMemoryError.

@@ -7,7 +7,9 @@ import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,6 +35,12 @@ final class TestServer implements AutoCloseable {
   private static final AtomicInteger SERVERS = new AtomicInteger();
 
   static {
+    // Servers that start side by side would race to make the folder, and Tomcat fails the loser.
+    try {
+      Files.createDirectories(HOME);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     // Tomcat fixes these once in a JVM, and would take the first test's temporary folder.
     System.setProperty("catalina.home", HOME.toString());
     ConfigFileLoader.setSource(new CatalinaBaseConfigurationSource(HOME.toFile(), null));

@@ -147,6 +147,27 @@ public final class ExecutorBuilder {
   }
 
   /**
+   * Refuses work that would wait too long. When the wait that a new task can expect stays above
+   * this, the pool is full for that task, and the {@link #whenFull} policy applies. A short burst
+   * passes, and no accepted task is dropped. It is off by default.
+   */
+  public ExecutorBuilder maxQueueDelay(Duration delay) {
+    options.change(
+        next -> next.maxQueueDelayNanos = ConfigRules.positiveNanos("maxQueueDelay", delay));
+    return this;
+  }
+
+  /**
+   * Sets the limits of a {@link Lane}, as in {@code lane("db", lane -> lane.maxConcurrency(10))}.
+   *
+   * @param name one short line with no dot, comma or equals sign
+   */
+  public ExecutorBuilder lane(String name, Consumer<LaneOptions> limits) {
+    options.change(LaneOptions.changeOf(name, limits));
+    return this;
+  }
+
+  /**
    * Sets whatever the given settings have a value for, as the other methods would.
    *
    * @throws dev.millrace.settings.SettingsException if they do not fit; then none is set

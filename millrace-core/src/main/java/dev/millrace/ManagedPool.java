@@ -6,6 +6,8 @@ import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.tuning.ChangeText;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsException;
+import dev.millrace.stats.KindStats;
+import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.RunningTask;
@@ -90,6 +92,20 @@ public sealed interface ManagedPool extends ExecutorService
    */
   default PoolStats stats() {
     return engine().snapshots.stats();
+  }
+
+  /**
+   * Returns the figures of each kind of task, with the kind that has most tasks queued or running
+   * first. It looks at every queued task, so call it once a second and not for each task. There are
+   * at most 128 kinds besides the lanes; the rest count as one, named {@code (other)}.
+   */
+  default List<KindStats> kinds() {
+    return List.of();
+  }
+
+  /** Returns the figures of each lane that has been used, oldest first. A scheduler has none. */
+  default List<LaneStats> lanes() {
+    return List.of();
   }
 
   /** Returns how long its tasks have waited and run. */

@@ -1,6 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
+import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.future.Batches;
@@ -20,6 +21,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,6 +135,43 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    */
   public void renewThreads() {
     engine.renewThreads();
+  }
+
+  // Lanes
+
+  /**
+   * Returns the lane of this name, which is made on first use.
+   *
+   * @param name one short line with no dot, comma or equals sign
+   * @throws IllegalArgumentException if the name is not valid
+   * @throws IllegalStateException if it would be the pool's 257th lane
+   */
+  public Lane lane(String name) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** As {@link #lane(String)}, and sets the given limits. The lane's other limits stay. */
+  public Lane lane(String name, Consumer<LaneOptions> limits) {
+    Consumer<PoolConfig.Builder> change = LaneOptions.changeOf(name, limits);
+    Lane lane = lane(name);
+    engine.tuning.set(change);
+    return lane;
+  }
+
+  /** Returns an executor that runs the tasks of each key one at a time, in order. */
+  public <K> KeyedExecutor<K> keyed(String name) {
+    return keyed(name, 1);
+  }
+
+  /**
+   * Returns an executor that runs up to {@code perKey} tasks of each key at once. Its tasks are in
+   * the {@linkplain #lane(String) lane} of the same name, whose limits apply to all keys together.
+   *
+   * @throws IllegalArgumentException if {@code perKey} is less than 1, or differs from that of an
+   *     earlier call with this name
+   */
+  public <K> KeyedExecutor<K> keyed(String name, int perKey) {
+    throw new UnsupportedOperationException();
   }
 
   // Single tasks

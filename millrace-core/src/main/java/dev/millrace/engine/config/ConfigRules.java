@@ -59,6 +59,10 @@ public final class ConfigRules {
     if (values.hasOwnFactory && values.daemon != null) {
       return new Violation("daemon", values.daemon, "the pool's threadFactory decides that");
     }
+    if (values.lanes.size() > LaneConfig.MAX_LANES) {
+      return new Violation(
+          "lanes", values.lanes.size(), "a pool has at most " + LaneConfig.MAX_LANES + " lanes");
+    }
     Overload policy = policyOf(values.handler);
     String conflict = policy == null ? null : conflictOf(policy.kind(), values);
     return conflict == null ? null : new Violation("whenFull", Text.oneLine(policy), conflict);

@@ -4,6 +4,9 @@ import dev.millrace.internal.queue.Channel;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +37,10 @@ public final class PoolConfig {
   // Zero for none.
   public final long queueTimeoutNanos;
   public final long runTimeoutNanos;
+  public final long maxQueueDelayNanos;
+
+  /** The limits of the lanes that have been given any, by name. It is immutable. */
+  public final Map<String, LaneConfig> lanes;
 
   public final @Nullable Boolean daemon;
   public final boolean hasOwnFactory;
@@ -72,6 +79,8 @@ public final class PoolConfig {
     public RejectedExecutionHandler handler = Overload.reject();
     public long queueTimeoutNanos;
     public long runTimeoutNanos;
+    public long maxQueueDelayNanos;
+    public Map<String, LaneConfig> lanes = Map.of();
     public @Nullable Boolean daemon;
     public boolean hasOwnFactory;
     public @Nullable PoolSettings otherSettings;
@@ -80,6 +89,12 @@ public final class PoolConfig {
 
     public Builder(PoolTraits traits) {
       this.traits = traits;
+    }
+
+    public void setLane(String name, LaneConfig limits) {
+      Map<String, LaneConfig> changed = new LinkedHashMap<>(lanes);
+      changed.put(name, limits);
+      lanes = Collections.unmodifiableMap(changed);
     }
 
     /** Returns the config, or throws an {@link IllegalArgumentException} that names a bad value. */
@@ -117,6 +132,8 @@ public final class PoolConfig {
     handler = values.handler;
     queueTimeoutNanos = values.queueTimeoutNanos;
     runTimeoutNanos = values.runTimeoutNanos;
+    maxQueueDelayNanos = values.maxQueueDelayNanos;
+    lanes = values.lanes;
     daemon = values.daemon;
     hasOwnFactory = values.hasOwnFactory;
     otherSettings = values.otherSettings;

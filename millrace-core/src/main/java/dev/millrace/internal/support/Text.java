@@ -8,6 +8,10 @@ import org.jspecify.annotations.Nullable;
 public final class Text {
   private static final int MAX_LENGTH = 200;
 
+  /** What {@link #isLaneName} accepts, to follow "must be". */
+  public static final String A_LANE_NAME =
+      "one short line with no dot, comma or equals sign, and no space at either end";
+
   private Text() {}
 
   /** Returns a short, single-line form of anything, even if its {@code toString} throws. */
@@ -28,6 +32,13 @@ public final class Text {
   /** Returns whether it will do as a pool's name: one short line that is not blank. */
   public static boolean isName(String text) {
     return !text.isBlank() && oneLine(text).equals(text);
+  }
+
+  /** Returns whether it will do as a lane's name, which is part of the keys of its settings. */
+  public static boolean isLaneName(String text) {
+    return isName(text)
+        && text.strip().equals(text)
+        && text.chars().noneMatch(c -> c == '.' || c == ',' || c == '=');
   }
 
   /** Returns a constant as settings spell it: {@code THREADS_FIRST} is {@code threads-first}. */

@@ -1,0 +1,37 @@
+package dev.millrace.stats;
+
+import java.util.List;
+
+/**
+ * A snapshot of one kind of task. A task's kind is its lane, or the name that it {@linkplain
+ * dev.millrace.task.Named gives itself}, or else its class. A wrapper that hides the class, such as
+ * the task of a {@code CompletableFuture}, is told apart by the place that submitted it.
+ *
+ * @param name the kind's name, such as {@code Orders.bill}; unique within a pool
+ * @param isLane whether the kind is a lane
+ * @param queued its tasks that wait
+ * @param running its tasks that have a thread
+ * @param completed its tasks that have ended on a worker. It never falls, and is exact or an
+ *     estimate as {@link TaskTimes} describes.
+ * @param failed those of them that failed
+ * @param times how long its tasks have waited and run
+ * @param heldBack whether the pool is keeping its tasks waiting, so that other kinds find a thread.
+ *     A lane never is: its limits are its own.
+ * @param submitter a recent stack of a thread that submitted one, innermost call first; empty if
+ *     none has been sampled
+ */
+public record KindStats(
+    String name,
+    boolean isLane,
+    int queued,
+    int running,
+    long completed,
+    long failed,
+    TaskTimes times,
+    boolean heldBack,
+    List<StackTraceElement> submitter) {
+  /** Copies the list. */
+  public KindStats {
+    submitter = List.copyOf(submitter);
+  }
+}

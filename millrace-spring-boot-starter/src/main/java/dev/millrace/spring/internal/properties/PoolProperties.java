@@ -72,6 +72,9 @@ public record PoolProperties(Map<String, Pool> pools, Pool defaults) {
    * @param stuckTask A task has run for too long.
    * @param stalled Tasks wait and none ends.
    * @param settingsChanged The pool was retuned.
+   * @param heldBack The pool is holding back a kind of task.
+   * @param slowRun Any one task runs for too long. It is off until it has a threshold.
+   * @param slowWait Any one task waits for too long. It is off until it has a threshold.
    */
   public record Alarms(
       Alarm queueFull,
@@ -80,7 +83,10 @@ public record PoolProperties(Map<String, Pool> pools, Pool defaults) {
       Alarm failures,
       Alarm stuckTask,
       Alarm stalled,
-      Alarm settingsChanged) {}
+      Alarm settingsChanged,
+      Alarm heldBack,
+      Alarm slowRun,
+      Alarm slowWait) {}
 
   /**
    * One alarm.

@@ -23,7 +23,16 @@ public enum AlarmKind {
   STALLED,
 
   /** The changes of settings within the last minute. */
-  SETTINGS_CHANGED;
+  SETTINGS_CHANGED,
+
+  /** The queued tasks of the kinds that a self-sizing pool is holding back. */
+  HELD_BACK,
+
+  /** The seconds of the longest run within the last minute. A threshold of zero turns it off. */
+  SLOW_RUN,
+
+  /** The seconds of the longest wait within the last minute. A threshold of zero turns it off. */
+  SLOW_WAIT;
 
   /** Returns its name in keys, such as {@code queue-full}. */
   public String key() {

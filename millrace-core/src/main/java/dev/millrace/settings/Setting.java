@@ -115,6 +115,9 @@ public final class Setting<T> {
     alarm(AlarmKind.STUCK_TASK, time, "1m", "0s", "age of a running task");
     alarm(AlarmKind.STALLED, time, "10s", "0s", "time in which tasks wait and none ends");
     alarm(AlarmKind.SETTINGS_CHANGED, count, "1", "0s", "number of changes a minute");
+    alarm(AlarmKind.HELD_BACK, count, "1", "30s", "number of tasks held back");
+    alarm(AlarmKind.SLOW_RUN, Format.TIME_LIMIT, "none", "0s", "run time of any one task");
+    alarm(AlarmKind.SLOW_WAIT, Format.TIME_LIMIT, "none", "0s", "wait of any one task");
   }
 
   private static final List<Setting<?>> IN_ORDER = List.copyOf(ALL.values());

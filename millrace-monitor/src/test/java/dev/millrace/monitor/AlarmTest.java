@@ -18,10 +18,8 @@ import dev.millrace.MillraceScheduler;
 import dev.millrace.Tuner;
 import dev.millrace.monitor.internal.alarm.Health;
 import dev.millrace.monitor.internal.alarm.PoolAlarms;
-import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.SettingsDocument;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
@@ -38,13 +36,6 @@ class AlarmTest extends Fixture {
   @BeforeEach
   void startMonitor() {
     start(Monitor.builder());
-  }
-
-  private List<String> notices(ManagedPool pool, AlarmKind kind) {
-    return monitored(pool).alarms.noticesOldestFirst().stream()
-        .filter(notice -> notice.kind() == kind)
-        .map(notice -> notice.state() + " " + notice.message())
-        .toList();
   }
 
   private MillraceExecutor nearlyFullPool(String... more) throws InterruptedException {

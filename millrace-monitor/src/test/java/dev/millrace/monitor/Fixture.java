@@ -7,6 +7,7 @@ import dev.millrace.ExecutorBuilder;
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.monitor.internal.sampling.MonitoredPool;
+import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.PoolSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
@@ -116,6 +118,13 @@ abstract class Fixture {
     return monitor.sampler().find(pool.id());
   }
 
+  List<String> notices(ManagedPool pool, AlarmKind kind) {
+    return monitored(pool).alarms.noticesOldestFirst().stream()
+        .filter(notice -> notice.kind() == kind)
+        .map(notice -> notice.state() + " " + notice.message())
+        .toList();
+  }
+
   void waitAtGate() {
     try {
       gate.await();
@@ -125,7 +134,7 @@ abstract class Fixture {
   }
 
   /** Keeps so many more of the pool's threads at the gate. */
-  void occupy(ManagedPool pool, int threads) throws InterruptedException {
+  void occupy(Executor pool, int threads) throws InterruptedException {
     CountDownLatch started = new CountDownLatch(threads);
     for (int i = 0; i < threads; i++) {
       pool.execute(
@@ -137,7 +146,7 @@ abstract class Fixture {
     started.await();
   }
 
-  static void enqueue(ManagedPool pool, int tasks) {
+  static void enqueue(Executor pool, int tasks) {
     for (int i = 0; i < tasks; i++) {
       pool.execute(() -> {});
     }
@@ -175,6 +184,14 @@ abstract class Fixture {
     @Override
     public synchronized String toString() {
       return "unlocked";
+    }
+  }
+
+  /** A task of the given kind. */
+  record Job(String kindName, Runnable work) implements Runnable, dev.millrace.task.Named {
+    @Override
+    public void run() {
+      work.run();
     }
   }
 

@@ -1,19 +1,27 @@
 package dev.millrace.monitor.internal.alarm;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.millrace.ManagedPool;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.settings.AlarmKind;
+import dev.millrace.settings.AlarmRule;
+import dev.millrace.stats.KindStats;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.RunningTask;
 import dev.millrace.stats.SettingsChange;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Measures, for one pool, the value that each kind of alarm compares with its threshold. */
 final class AlarmGauges {
   /** Once a task has been queued this long, a worker that looks idle is only between two tasks. */
   private static final Duration BACKLOG = Duration.ofMillis(100);
+
+  final SlowestTask slowestRun = new SlowestTask("ran for", "has been running for");
+  final SlowestTask slowestWait = new SlowestTask("waited for", "has been waiting for");
 
   private final Describer describer;
 
@@ -46,24 +54,32 @@ final class AlarmGauges {
    */
   Measurement measure(
       AlarmKind kind,
+      AlarmRule rule,
       ManagedPool pool,
       PoolSnapshot snapshot,
       PoolSnapshot.Counts interval,
       boolean noticeDeferred,
       long now) {
     return switch (kind) {
-      case QUEUE_FULL -> queueFull(snapshot);
+      case QUEUE_FULL -> queueFull(pool, snapshot);
       case THREADS_BUSY -> threadsBusy(snapshot);
       case REJECTIONS ->
           counted(rejections.advance(now, interval.rejected()), "refused or dropped");
       case FAILURES -> counted(failures.advance(now, interval.failed()), "failed");
-      case STUCK_TASK -> stuckTask(pool);
+      case STUCK_TASK -> stuckTask(oldestRunning(pool));
       case STALLED -> stalled(snapshot, interval.completed() > 0, now);
       case SETTINGS_CHANGED -> changedSettings(noticeDeferred, now);
+      case HELD_BACK -> heldBack(snapshot.heldBack());
+      case SLOW_RUN -> {
+        RunningTask oldest = rule.enabled() ? oldestRunning(pool) : null;
+        Duration age = oldest == null ? Duration.ZERO : oldest.age();
+        yield slowestRun.measure(rule, age, noticeDeferred, now);
+      }
+      case SLOW_WAIT -> slowestWait.measure(rule, snapshot.oldestQueued(), noticeDeferred, now);
     };
   }
 
-  private static Measurement queueFull(PoolSnapshot snapshot) {
+  private static Measurement queueFull(ManagedPool pool, PoolSnapshot snapshot) {
     if (!snapshot.queueCanFill()) {
       return Measurement.ZERO;
     }
@@ -73,12 +89,25 @@ final class AlarmGauges {
         (double) queued / capacity,
         () ->
             "The queue is %s%% full (%s of %s)."
-                .formatted(100 * queued / capacity, Text.number(queued), Text.number(capacity)));
+                .formatted(100 * queued / capacity, Text.number(queued), Text.number(capacity)),
+        () -> Kinds.queued(pool).stream().findFirst().map(Kinds::describe).orElse(""),
+        false);
+  }
+
+  private static Measurement heldBack(List<KindStats> kinds) {
+    return new Measurement(
+        kinds.stream().mapToInt(KindStats::queued).sum(),
+        () -> "The pool is holding back " + Kinds.names(kinds) + ", so that others find a thread.",
+        () -> kinds.stream().limit(Kinds.MAX_LISTED).map(Kinds::describe).collect(joining()),
+        false);
   }
 
   private static Measurement threadsBusy(PoolSnapshot snapshot) {
     PoolStats stats = snapshot.stats();
-    boolean backlog = stats.activeThreads() > 0 && snapshot.oldestQueued().compareTo(BACKLOG) >= 0;
+    boolean backlog =
+        stats.activeThreads() > 0
+            && !snapshot.limitsMayDelayTasks()
+            && snapshot.oldestQueued().compareTo(BACKLOG) >= 0;
     int busy = backlog ? stats.threads() : stats.activeThreads();
     int reachable = snapshot.reachableThreads();
     return new Measurement(
@@ -98,14 +127,17 @@ final class AlarmGauges {
         tasks, () -> Text.count(tasks, "task") + " " + verb + " in the last minute.");
   }
 
-  private Measurement stuckTask(ManagedPool pool) {
-    List<RunningTask> running = pool.runningTasks(false);
-    if (running.isEmpty()) {
+  private static @Nullable RunningTask oldestRunning(ManagedPool pool) {
+    List<RunningTask> oldestFirst = pool.runningTasks(false);
+    return oldestFirst.isEmpty() ? null : oldestFirst.get(0);
+  }
+
+  private Measurement stuckTask(@Nullable RunningTask oldest) {
+    if (oldest == null) {
       return Measurement.ZERO;
     }
-    RunningTask oldest = running.get(0);
     return new Measurement(
-        seconds(oldest.age()),
+        Measurement.seconds(oldest.age()),
         () ->
             "A task has been running for %s on %s."
                 .formatted(Text.duration(oldest.age()), Text.line(oldest.thread())),
@@ -123,7 +155,7 @@ final class AlarmGauges {
     }
     Duration stall = Duration.ofNanos(now - stalledSince);
     return new Measurement(
-        seconds(stall),
+        Measurement.seconds(stall),
         () -> "Tasks are waiting, and none has ended for " + Text.duration(stall) + ".");
   }
 
@@ -137,9 +169,5 @@ final class AlarmGauges {
     changesSinceReading.clear();
     return new Measurement(
         changes.advance(now, count), changesToReport::describe, () -> "", count > 0);
-  }
-
-  private static double seconds(Duration duration) {
-    return duration.getSeconds() + duration.getNano() / 1e9;
   }
 }

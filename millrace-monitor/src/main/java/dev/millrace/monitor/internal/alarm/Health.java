@@ -7,7 +7,7 @@ public enum Health {
   /** Work is being refused, or does not move. */
   CRITICAL,
 
-  /** Work fails, or the pool is running out of room. */
+  /** Work fails or is slow, or the pool is running out of room. */
   WARNING,
 
   HEALTHY;
@@ -16,7 +16,7 @@ public enum Health {
   public static Health given(AlarmKind kind) {
     return switch (kind) {
       case STALLED, STUCK_TASK, REJECTIONS -> CRITICAL;
-      case QUEUE_FULL, THREADS_BUSY, FAILURES -> WARNING;
+      case QUEUE_FULL, THREADS_BUSY, FAILURES, HELD_BACK, SLOW_RUN, SLOW_WAIT -> WARNING;
       case SETTINGS_CHANGED -> HEALTHY;
     };
   }

@@ -1,5 +1,8 @@
 package dev.millrace.monitor.internal.alarm;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.time.Duration;
 import java.util.function.Supplier;
 
 /**
@@ -15,6 +18,11 @@ record Measurement(double value, Supplier<String> text, Supplier<String> detail,
 
   Measurement(double value, Supplier<String> text) {
     this(value, text, () -> "", false);
+  }
+
+  /** Converts a time as {@code AlarmRule} does its threshold, so that equal times are equal. */
+  static double seconds(Duration time) {
+    return NANOSECONDS.convert(time) / 1e9;
   }
 
   /** A value of zero never raises an alarm, even if the threshold is zero. */

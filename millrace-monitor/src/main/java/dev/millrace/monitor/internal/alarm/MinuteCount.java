@@ -6,7 +6,7 @@ import java.util.Deque;
 
 /** Counts events in a sliding window of one minute. Not thread-safe. */
 final class MinuteCount {
-  private static final long MINUTE_NANOS = Duration.ofMinutes(1).toNanos();
+  static final long MINUTE_NANOS = Duration.ofMinutes(1).toNanos();
 
   private record Batch(long nanoTime, long events) {}
 

@@ -7,6 +7,7 @@ import dev.millrace.monitor.internal.alarm.Notice.State;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.settings.AlarmKind;
+import dev.millrace.settings.AlarmRule;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.SettingsChange;
 import java.time.Instant;
@@ -46,6 +47,16 @@ public final class PoolAlarms {
     gauges.settingsChanged(changes);
   }
 
+  /** Records a task's wait for the next {@link #update}. May be called by any thread. */
+  public void taskWaited(long nanos) {
+    gauges.slowestWait.record(nanos);
+  }
+
+  /** Records a task's run for the next {@link #update}. May be called by any thread. */
+  public void taskRan(long nanos) {
+    gauges.slowestRun.record(nanos);
+  }
+
   /**
    * Sends the notices that are due, and returns the reasons for the pool's health, worst first.
    *
@@ -60,9 +71,10 @@ public final class PoolAlarms {
     List<Health.Reason> reasons = new ArrayList<>();
     for (AlarmKind kind : AlarmKind.values()) {
       AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
+      AlarmRule rule = ruleOf(kind, settings);
       Measurement measurement =
-          gauges.measure(kind, pool, snapshot, interval, state.isNoticeDeferred(), now);
-      State due = state.update(settings.alarm(kind), measurement, now);
+          gauges.measure(kind, rule, pool, snapshot, interval, state.isNoticeDeferred(), now);
+      State due = state.update(rule, measurement, now);
       if (due == State.RAISED) {
         send(kind, due, measurement.text().get() + measurement.detail().get());
       } else if (due == State.CLEARED) {
@@ -78,6 +90,15 @@ public final class PoolAlarms {
     }
     reasons.sort(comparing(Health.Reason::health));
     return List.copyOf(reasons);
+  }
+
+  /** Returns the rule, turned off if it is that of a slow-task alarm without a threshold. */
+  private static AlarmRule ruleOf(AlarmKind kind, PoolSettings settings) {
+    AlarmRule rule = settings.alarm(kind);
+    boolean optional = kind == AlarmKind.SLOW_RUN || kind == AlarmKind.SLOW_WAIT;
+    return optional && rule.threshold() == 0
+        ? new AlarmRule(false, 0, rule.duration(), rule.quietPeriod())
+        : rule;
   }
 
   /** Clears the alarms of a pool that has ended. */

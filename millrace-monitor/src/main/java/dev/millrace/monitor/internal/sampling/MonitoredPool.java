@@ -68,11 +68,13 @@ public final class MonitoredPool implements PoolObserver {
   @Override
   public void taskWaited(long nanos, int weight) {
     waits.record(nanos, weight);
+    alarms.taskWaited(nanos);
   }
 
   @Override
   public void taskRan(long nanos, int weight) {
     runs.record(nanos, weight);
+    alarms.taskRan(nanos);
   }
 
   @Override

@@ -36,6 +36,15 @@ public final class Text {
     return duration.toHours() < 2 ? duration.toMinutes() + " min" : duration.toHours() + " h";
   }
 
+  /** As {@link #duration}, with tenths below ten seconds, as in {@code 1.5 s}. */
+  public static String preciseDuration(Duration duration) {
+    long seconds = duration.toSeconds();
+    int tenths = duration.toMillisPart() / 100;
+    return seconds >= 1 && seconds < 10 && tenths > 0
+        ? seconds + "." + tenths + " s"
+        : duration(duration);
+  }
+
   /** Returns a frame without its class loader and module, which only make it long. */
   public static String frame(StackTraceElement frame) {
     return line(

@@ -1,0 +1,49 @@
+package dev.millrace.monitor.internal.alarm;
+
+import static java.util.Comparator.comparingInt;
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.monitor.internal.support.Text;
+import dev.millrace.stats.KindStats;
+import java.util.List;
+
+/** Finds and describes the kinds of task that a notice names. */
+final class Kinds {
+  static final int MAX_LISTED = 3;
+
+  private Kinds() {}
+
+  /** Returns the kinds that have tasks queued, those with most first. It scans the queue. */
+  static List<KindStats> queued(ManagedPool pool) {
+    return pool.kinds().stream()
+        .filter(kind -> kind.queued() > 0)
+        .sorted(comparingInt(KindStats::queued).reversed())
+        .toList();
+  }
+
+  /** Returns the first few names, and how many more there are. */
+  static String names(List<KindStats> kinds) {
+    String first =
+        kinds.stream().limit(MAX_LISTED).map(kind -> quoted(kind.name())).collect(joining(", "));
+    int more = kinds.size() - MAX_LISTED;
+    return more > 0 ? first + " and " + more + " more" : first;
+  }
+
+  /** Returns a sentence to append: the kind's threads and queue, and where it is submitted. */
+  static String describe(KindStats kind) {
+    return " The %s %s has %s and %s queued%s."
+        .formatted(
+            kind.isLane() ? "lane" : "kind",
+            quoted(kind.name()),
+            Text.count(kind.running(), "thread"),
+            Text.count(kind.queued(), "task"),
+            kind.submitter().isEmpty()
+                ? ""
+                : ", and is submitted at " + Text.frame(kind.submitter().get(0)));
+  }
+
+  static String quoted(String name) {
+    return '"' + Text.line(name) + '"';
+  }
+}

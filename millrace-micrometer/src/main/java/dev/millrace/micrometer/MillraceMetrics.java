@@ -21,6 +21,10 @@ import java.util.function.Predicate;
  * under {@code millrace.*} the outcomes, histograms of wait and run time, the ages of the oldest
  * tasks and the sizing limit. Each has the pool's name in the tag {@code name}.
  *
+ * <p>The 32 busiest lanes and the 10 busiest kinds of task have meters too, with the tag {@code
+ * lane} or {@code kind}, and the rest are added up as {@code (other)}. These are registered when
+ * the gauge {@code millrace.lanes} or {@code millrace.kinds} is read, as it is by a scrape.
+ *
  * <p>Live pools that have the same name and tags share one set of meters, which adds them up. The
  * set leaves the registry when the last of them terminates or is collected; meters never keep a
  * pool alive. A pool that several binders publish under the same name and tags is counted once.

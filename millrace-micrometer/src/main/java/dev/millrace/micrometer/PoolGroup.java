@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,10 +76,17 @@ final class PoolGroup {
   }
 
   private DoubleStream each(ToDoubleFunction<ManagedPool> figure) {
-    return members.values().stream()
-        .map(PoolGroup::poolIfAlive)
-        .filter(Objects::nonNull)
-        .mapToDouble(figure);
+    return alive().mapToDouble(figure);
+  }
+
+  /** Returns the members that have not been collected. */
+  Stream<ManagedPool> alive() {
+    return members.values().stream().map(PoolGroup::poolIfAlive).filter(Objects::nonNull);
+  }
+
+  /** Returns the member, unless it has been collected or is the only one. */
+  @Nullable ManagedPool oneOfSeveral(long poolId) {
+    return members.size() > 1 ? Objects.requireNonNull(members.get(poolId)).pool().get() : null;
   }
 
   private static @Nullable ManagedPool poolIfAlive(Member member) {

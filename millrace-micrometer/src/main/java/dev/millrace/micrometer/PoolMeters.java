@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.stats.RunningTask;
+import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -19,10 +20,11 @@ import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Defines every meter of a group of pools. */
+/** Defines the meters of a group of pools. */
 final class PoolMeters {
   final Timing waits;
   final Timing runs;
+  final BreakdownMeters breakdowns;
 
   private final MeterSet meters;
   private final Tags tags;
@@ -39,7 +41,7 @@ final class PoolMeters {
     }
   }
 
-  private PoolMeters(MeterSet meters, Tags tags, Set<String> taken, PoolGroup pools) {
+  private PoolMeters(MeterSet meters, Clock clock, Tags tags, Set<String> taken, PoolGroup pools) {
     this.meters = meters;
     this.tags = tags;
     this.taken = taken;
@@ -48,6 +50,7 @@ final class PoolMeters {
     addOwnMeters();
     waits = timing("executor.idle", "millrace.wait.histogram", "waited for a thread");
     runs = timing("executor", "millrace.run.histogram", "ran");
+    breakdowns = BreakdownMeters.register(meters, clock, tags, pools);
   }
 
   /** Registers all of the meters, or none if the registry throws. */
@@ -55,7 +58,7 @@ final class PoolMeters {
       MeterRegistry registry, Tags tags, Set<String> taken, PoolGroup pools) {
     MeterSet meters = new MeterSet(registry);
     try {
-      return new PoolMeters(meters, tags, taken, pools);
+      return new PoolMeters(meters, registry.config().clock(), tags, taken, pools);
     } catch (RuntimeException refused) {
       meters.removeAll();
       throw refused;

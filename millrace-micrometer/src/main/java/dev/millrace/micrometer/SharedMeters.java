@@ -59,6 +59,7 @@ final class SharedMeters {
 
   private Binding addBinding(ManagedPool pool) {
     pools.add(pool);
+    meters.breakdowns.addPool(pool.id());
     Binding binding = new Binding(pool.id());
     List<Binding> ofPool = bindings.computeIfAbsent(pool.id(), id -> new ArrayList<>());
     ofPool.add(binding);
@@ -78,6 +79,7 @@ final class SharedMeters {
       }
       bindings.remove(binding.poolId);
       pools.remove(binding.poolId);
+      meters.breakdowns.removePool(binding.poolId);
       if (bindings.isEmpty()) {
         REGISTERED.remove(key);
         meters.remove();
@@ -116,7 +118,9 @@ final class SharedMeters {
     @Override
     public void detached() {
       try {
-        pools.refresh(poolId); // Outside the lock, since it calls the user's queue.
+        // Outside the lock, since these call the user's queue.
+        pools.refresh(poolId);
+        meters.breakdowns.countLastTasks(poolId);
       } finally {
         removeBinding(this);
       }

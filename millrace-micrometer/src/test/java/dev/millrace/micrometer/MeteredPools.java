@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
 import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MockClock;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,8 +26,10 @@ import org.junit.jupiter.api.AfterEach;
 abstract class MeteredPools {
   static final Runnable NOTHING = () -> {};
 
+  final MockClock clock = new MockClock();
   final PrometheusMeterRegistry registry =
-      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT).throwExceptionOnRegistrationFailure();
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT, new PrometheusRegistry(), clock)
+          .throwExceptionOnRegistrationFailure();
 
   /** What the tasks of {@link #occupy} wait for. */
   final CompletableFuture<Void> gate = new CompletableFuture<>();

@@ -23,6 +23,28 @@ tests:
               summary: 'Pool sick is stalled: tasks wait, and none has ended for a minute'
               description: Look at the stacks of its running tasks. The pool logs them when it stalls.
 
+  - name: tasks in a lane are stalled only if the pool has no thread to spare
+    interval: 15s
+    input_series:
+      - {series: 'millrace_queued_age_seconds{name="sick"}', values: 0+15x8}
+      - {series: 'executor_completed_tasks_total{name="sick"}', values: 9+0x8}
+      - {series: 'millrace_lane_queued_tasks{name="sick",lane="mail"}', values: 5+0x8}
+      - {series: 'executor_active_threads{name="sick"}', values: 8+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="sick"}', values: 8+0x8}
+      - {series: 'millrace_queued_age_seconds{name="throttled"}', values: 0+15x8}
+      - {series: 'executor_completed_tasks_total{name="throttled"}', values: 9+0x8}
+      - {series: 'millrace_lane_queued_tasks{name="throttled",lane="mail"}', values: 5+0x8}
+      - {series: 'executor_active_threads{name="throttled"}', values: 1+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="throttled"}', values: 8+0x8}
+    alert_rule_test:
+      - alertname: MillracePoolStalled
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: critical}
+            exp_annotations:
+              summary: 'Pool sick is stalled: tasks wait, and none has ended for a minute'
+              description: Look at the stacks of its running tasks. The pool logs them when it stalls.
+
   - name: rejections and drops are added up, and the alert clears
     interval: 15s
     input_series:
@@ -129,5 +151,24 @@ tests:
         exp_alerts:
           - exp_labels: {name: sick, severity: warning}
             exp_annotations:
-              summary: 1% of the tasks of pool sick wait over 3.5s for a thread
-              description: If their run time has risen too, start there. If not, the pool is too small for its load.
+              summary: 1% of the tasks of pool sick wait over 3.5s to start
+              description: If their run time has risen too, start there. If not, the pool or one of its lanes is too small for its load.
+
+  - name: a kind is held back if that lasts, and a long queue alone is not that
+    interval: 15s
+    input_series:
+      - {series: 'millrace_kind_held_back{name="sick",kind="Orders.bill"}', values: 1+0x8}
+      - {series: 'millrace_kind_queued_tasks{name="sick",kind="Orders.bill"}', values: 700+0x8}
+      - {series: 'millrace_kind_held_back{name="sick",kind="Orders.list"}', values: 0+0x8}
+      - {series: 'millrace_kind_queued_tasks{name="sick",kind="Orders.list"}', values: 900+0x8}
+      - {series: 'millrace_kind_held_back{name="bursty",kind="Orders.bill"}', values: 1+0x5 0 1 1}
+      - {series: 'millrace_kind_queued_tasks{name="bursty",kind="Orders.bill"}', values: 5+0x8}
+    alert_rule_test:
+      - {alertname: MillraceKindHeldBack, eval_time: 45s}
+      - alertname: MillraceKindHeldBack
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {name: sick, kind: Orders.bill, severity: warning}
+            exp_annotations:
+              summary: Pool sick is holding back 700 tasks of Orders.bill
+              description: They have taken most of its threads. If their run time has risen, look at what they call.

@@ -4,7 +4,11 @@ groups:
   - name: millrace
     rules:
       - alert: MillracePoolStalled
-        expr: millrace_queued_age_seconds > 10 and increase(executor_completed_tasks_total[1m]) == 0
+        # A lane's tasks that wait while the pool has threads to spare wait for the lane's limits.
+        expr: >-
+          millrace_queued_age_seconds > 10 and increase(executor_completed_tasks_total[1m]) == 0
+          unless (sum without (lane) (millrace_lane_queued_tasks) > 0
+          and executor_active_threads < millrace_sizing_limit_threads)
         labels:
           severity: critical
         annotations:
@@ -67,5 +71,14 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: '1% of the tasks of pool {{ $labels.name }} wait over {{ $value | humanizeDuration }} for a thread'
-          description: If their run time has risen too, start there. If not, the pool is too small for its load.
+          summary: '1% of the tasks of pool {{ $labels.name }} wait over {{ $value | humanizeDuration }} to start'
+          description: If their run time has risen too, start there. If not, the pool or one of its lanes is too small for its load.
+
+      - alert: MillraceKindHeldBack
+        expr: millrace_kind_queued_tasks > 0 and millrace_kind_held_back > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'Pool {{ $labels.name }} is holding back {{ $value }} tasks of {{ $labels.kind }}'
+          description: They have taken most of its threads. If their run time has risen, look at what they call.

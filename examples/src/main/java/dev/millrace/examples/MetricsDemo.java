@@ -14,12 +14,14 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Serves Prometheus the meters of three pools: a healthy one, an overloaded one and a stalled one.
- * Between them they fill every panel of the dashboard, and meet the condition of every alert.
+ * Serves Prometheus the meters of four pools: a healthy one, an overloaded one, a stalled one, and
+ * one with a sick database and a full lane. Between them they fill every panel of the dashboard,
+ * and meet the condition of every alert.
  */
 public final class MetricsDemo {
   private static final Duration LIFETIME = Duration.ofMinutes(15);
@@ -73,9 +75,17 @@ public final class MetricsDemo {
                 .whenFull(Overload.discard())
                 .build();
         MillraceExecutor ledger = MillraceExecutor.builder("ledger").threads(1).build();
+        MillraceExecutor shop =
+            MillraceExecutor.builder("shop")
+                .autoSize(1, 32)
+                .queueCapacity(500)
+                .lane("partner", lane -> lane.maxRate(20).queueCapacity(20))
+                .whenFull(Overload.discard())
+                .build();
         MillraceScheduler traffic = MillraceScheduler.builder("traffic").build()) {
       traffic.scheduleAtFixedRate(() -> orders.submit(() -> work(10)), 0, 10, MILLISECONDS);
       traffic.scheduleAtFixedRate(() -> mail.submit(() -> work(80)), 0, 10, MILLISECONDS);
+      traffic.scheduleAtFixedRate(() -> visit(shop), 0, 20, MILLISECONDS);
       for (int i = 0; i < 3; i++) {
         ledger.submit(() -> ledgerLock.await(LIFETIME.toMillis(), MILLISECONDS));
       }
@@ -84,6 +94,27 @@ public final class MetricsDemo {
       } finally {
         ledgerLock.countDown();
       }
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // As above.
+  private static void visit(MillraceExecutor shop) {
+    shop.submit(new RenderPage());
+    shop.submit(new QueryStock());
+    shop.lane("partner").submit(() -> work(40));
+  }
+
+  private record RenderPage() implements Callable<Integer> {
+    @Override
+    public Integer call() throws InterruptedException {
+      return work(4);
+    }
+  }
+
+  private record QueryStock() implements Callable<Integer> {
+    @Override
+    public Integer call() throws InterruptedException {
+      return work(4_000);
     }
   }
 

@@ -100,12 +100,12 @@ public sealed interface ManagedPool extends ExecutorService
    * at most 128 kinds besides the lanes; the rest count as one, named {@code (other)}.
    */
   default List<KindStats> kinds() {
-    return List.of();
+    return engine().snapshots.kinds();
   }
 
   /** Returns the figures of each lane that has been used, oldest first. A scheduler has none. */
   default List<LaneStats> lanes() {
-    return List.of();
+    return engine().snapshots.lanes();
   }
 
   /** Returns how long its tasks have waited and run. */

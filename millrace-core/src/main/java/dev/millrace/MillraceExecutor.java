@@ -8,9 +8,11 @@ import dev.millrace.engine.future.Batches;
 import java.lang.ref.Reference;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -42,6 +44,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   // overridden, and none calls super. A method that submits tasks keeps this object reachable until
   // it returns, since Pools.single shuts down when it is collected.
   final Engine engine;
+  private final Map<String, PoolLane> lanes = new ConcurrentHashMap<>();
 
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
   public MillraceExecutor(
@@ -147,7 +150,16 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    * @throws IllegalStateException if it would be the pool's 257th lane
    */
   public Lane lane(String name) {
-    throw new UnsupportedOperationException();
+    return laneNamed(name);
+  }
+
+  private PoolLane laneNamed(String name) {
+    PoolLane known = lanes.get(Objects.requireNonNull(name, "name"));
+    if (known != null) {
+      return known;
+    }
+    PoolLane made = new PoolLane(this, name);
+    return Objects.requireNonNullElse(lanes.putIfAbsent(name, made), made);
   }
 
   /** As {@link #lane(String)}, and sets the given limits. The lane's other limits stay. */
@@ -171,7 +183,10 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    *     earlier call with this name
    */
   public <K> KeyedExecutor<K> keyed(String name, int perKey) {
-    throw new UnsupportedOperationException();
+    if (perKey < 1) {
+      throw new IllegalArgumentException("perKey must be 1 or more, but was " + perKey);
+    }
+    return laneNamed(name).keyed(perKey);
   }
 
   // Single tasks
@@ -187,12 +202,12 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public Future<?> submit(Runnable task) {
-    return this.<@Nullable Object>submitRunnable(task, null);
+    return this.<@Nullable Object>submitFuture(this.<@Nullable Object>newFuture(task, null));
   }
 
   @Override
   public <T extends @Nullable Object> Future<T> submit(Runnable task, T result) {
-    return submitRunnable(task, result);
+    return submitFuture(newFuture(task, result));
   }
 
   @Override
@@ -200,12 +215,11 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
     return submitFuture(submitting().submissions.newTaskFor(task));
   }
 
-  private <T extends @Nullable Object> Future<T> submitRunnable(Runnable task, T result) {
+  final <T extends @Nullable Object> RunnableFuture<T> newFuture(Runnable task, T result) {
     Objects.requireNonNull(task, "task");
-    return submitFuture(
-        submitting().hooks.isSubclassed()
-            ? newTaskFor(task, result)
-            : engine.submissions.newFuture(task, result));
+    return submitting().hooks.isSubclassed()
+        ? newTaskFor(task, result)
+        : engine.submissions.newFuture(task, result);
   }
 
   private <T extends @Nullable Object> Future<T> submitFuture(RunnableFuture<T> future) {

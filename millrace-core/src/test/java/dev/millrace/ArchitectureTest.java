@@ -55,6 +55,8 @@ class ArchitectureTest {
           "engine.config",
           "engine.report",
           "engine.task",
+          "engine.kind",
+          "engine.lane",
           "engine.execution",
           "engine.queue",
           "engine.worker",

@@ -19,10 +19,13 @@ import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.PoolReaper;
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.kind.Kinds;
+import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.queue.ChannelTaskQueue;
 import dev.millrace.engine.queue.DirectAccess;
 import dev.millrace.engine.queue.ForeignTaskQueue;
+import dev.millrace.engine.queue.PoolQueue;
 import dev.millrace.engine.queue.TaskQueue;
 import dev.millrace.engine.queue.TaskRemoval;
 import dev.millrace.engine.queue.WorkerStarter;
@@ -35,6 +38,7 @@ import dev.millrace.engine.schedule.TimerGrowth;
 import dev.millrace.engine.schedule.TimerQueueView;
 import dev.millrace.engine.schedule.TimerTaskQueue;
 import dev.millrace.engine.schedule.Timers;
+import dev.millrace.engine.sizing.KindLanes;
 import dev.millrace.engine.sizing.Sizer;
 import dev.millrace.engine.stage.Stages;
 import dev.millrace.engine.state.RunState;
@@ -46,10 +50,12 @@ import dev.millrace.engine.tuning.Tuning;
 import dev.millrace.engine.worker.WorkerFactory;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.ContextPropagator;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,16 +100,20 @@ public final class Engine {
   final TaskCanceller canceller;
   final TaskCompletion completion;
   final TaskQueue queue;
+  final Kinds kinds = new Kinds();
   final WorkerRegistry registry = new WorkerRegistry(state);
   final NestedWaits nestedWaits;
   final Termination termination = new Termination(this);
 
   private final TaskOwner owner;
-  private final Placement placement;
+  final Placement placement;
 
   // Created on first use. If two threads race, each may safely use its own instance.
   private volatile @Nullable Batches batches;
   private volatile @Nullable Stages stages;
+
+  /** Created on first use, under this object's monitor. */
+  private volatile @Nullable LaneParts lanes;
 
   public Engine(PoolOptions options, PoolHooks hooks) {
     Warmup.once();
@@ -126,7 +136,8 @@ public final class Engine {
     canceller = new TaskCanceller(wrappers, events, log);
     completion = new TaskCompletion(counters, events, canceller, guard, helpers.callbacks);
     TaskRunner runner =
-        new TaskRunner(config, hooks, wrappers, timings, failures, helpers.deadlines, registry);
+        new TaskRunner(
+            config, hooks, wrappers, timings, kinds, failures, helpers.deadlines, registry);
 
     DirectAccess directAccess = new DirectAccess(traits, completion, upcalls);
     BlockingQueue<Runnable> view =
@@ -139,9 +150,9 @@ public final class Engine {
               config, state, maintenance, helpers.threadStarter, registry, upcalls, options.clock);
       queue = new TimerTaskQueue(growth, initial.queueCapacity);
     } else if (traits.queueKind() == PoolTraits.QueueKind.WORK_QUEUE) {
-      queue = new ChannelTaskQueue(view, timings);
+      queue = new PoolQueue(new ChannelTaskQueue(view, timings));
     } else {
-      queue = new ForeignTaskQueue(view, state, wrappers, timings);
+      queue = new PoolQueue(new ForeignTaskQueue(view, state, wrappers, timings, kinds));
     }
     removal = new TaskRemoval(queue, wrappers, completion, guard);
 
@@ -163,6 +174,10 @@ public final class Engine {
             runner,
             completion,
             events);
+    KindLanes kindLanes =
+        traits.queueKind() == PoolTraits.QueueKind.WORK_QUEUE && !initial.byPriority
+            ? new KindLanes((PoolQueue) queue, kinds, wrappers, upcalls)
+            : null;
     sizer =
         new Sizer(
             options,
@@ -174,7 +189,9 @@ public final class Engine {
             registry,
             workers,
             counters,
-            events);
+            events,
+            kinds,
+            kindLanes);
     nestedWaits =
         new NestedWaits(
             config,
@@ -209,10 +226,12 @@ public final class Engine {
     ContextPropagator propagator = Contexts.combine(options.propagators);
     admission =
         new Admission(
+            hooks,
             config,
             propagator,
             helpers.deadlines,
             timings,
+            kinds,
             wrappers,
             owner,
             completion,
@@ -274,10 +293,35 @@ public final class Engine {
   public Batches batches() {
     Batches made = batches;
     if (made == null) {
-      made = new Batches(traits, state, nestedWaits, placement, submissions);
+      made = batches(submissions);
       batches = made;
     }
     return made;
+  }
+
+  /** Returns the bulk calls of the pool or of one of its lanes. */
+  public Batches batches(Submissions target) {
+    return new Batches(traits, state, nestedWaits, placement, target);
+  }
+
+  /** Returns the parts for lanes. A scheduler has none, and must not call this. */
+  public LaneParts lanes() {
+    LaneParts made = lanes;
+    if (made != null) {
+      return made;
+    }
+    LaneParts.preload();
+    StackGuard.checkForSlowPath();
+    synchronized (this) {
+      made = lanes == null ? new LaneParts(this, (PoolQueue) queue) : lanes;
+      lanes = made;
+      return made;
+    }
+  }
+
+  /** Returns the lanes, or null if the pool has never had one. */
+  @Nullable LaneRegistry laneRegistry() {
+    return queue instanceof PoolQueue pool ? pool.registry() : null;
   }
 
   public Stages stages() {
@@ -294,7 +338,8 @@ public final class Engine {
       implements TerminationGuard.Terminator,
           Maintenance.Ticker,
           Helpers.ErrorHandler,
-          WorkerStarter {
+          WorkerStarter,
+          Supplier<LaneRegistry> {
     /** Created at the first tick, and written only by the housekeeper. */
     private @Nullable MaintenanceTick ticks;
 
@@ -325,6 +370,11 @@ public final class Engine {
     @Override
     public void helperFailed(Throwable failure) {
       events.userCodeThrew("A notification", failure);
+    }
+
+    @Override
+    public LaneRegistry get() {
+      return lanes().registry;
     }
 
     @Override

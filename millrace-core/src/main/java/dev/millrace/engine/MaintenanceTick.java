@@ -2,6 +2,8 @@ package dev.millrace.engine;
 
 import dev.millrace.engine.helper.JvmExit;
 import dev.millrace.engine.helper.SingleFlight;
+import dev.millrace.engine.lane.LaneRegistry;
+import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.worker.Worker;
 import dev.millrace.internal.support.HeapGuard;
 
@@ -19,6 +21,7 @@ final class MaintenanceTick {
   private final Engine engine;
   private final StallCheck stallCheck;
   private final SingleFlight workerStarts;
+  private final SingleFlight laneSignals;
   private final SingleFlight reports;
   private final SingleFlight stepFailures;
   private long completedBefore;
@@ -33,6 +36,7 @@ final class MaintenanceTick {
     this.engine = engine;
     this.stallCheck = new StallCheck(engine);
     this.workerStarts = new SingleFlight(engine.helpers.threadStarter);
+    this.laneSignals = new SingleFlight(engine.helpers.threadStarter);
     this.reports = new SingleFlight(engine.helpers.reports);
     this.stepFailures = new SingleFlight(engine.helpers.reports);
   }
@@ -42,6 +46,7 @@ final class MaintenanceTick {
     progressed = completed != completedBefore;
     completedBefore = completed;
     step("Checking the workers", this::checkWorkers);
+    step("Checking the lanes and kinds", this::checkLanes);
     step("Sizing the pool", engine.sizer::tick);
     step("Looking for nested waits", () -> engine.nestedWaits.tick(progressed));
     step("Checking for stalls and failures", this::checkReports);
@@ -93,6 +98,24 @@ final class MaintenanceTick {
     }
   }
 
+  /** A signal or a rate limit's timer can be lost to a full heap or stack. This makes up for it. */
+  private void checkLanes() {
+    engine.kinds.tick();
+    LaneRegistry lanes = engine.laneRegistry();
+    if (lanes != null) {
+      lanes.tick();
+      if (lanes.lanes.runnable() > 0
+          && (engine.workers.needsWorker()
+              || engine.registry.any(worker -> worker.thread.isWaiting()))) {
+        laneSignals.request(
+            () -> {
+              engine.registry.wakeIdle(1);
+              lanes.lanes.signalIfRunnable();
+            });
+      }
+    }
+  }
+
   private void checkReports() {
     boolean knownEmpty = engine.queue.countsIdleWorkers() && engine.queue.isEmpty();
     boolean stalled =
@@ -130,7 +153,9 @@ final class MaintenanceTick {
   }
 
   boolean isPoolBusy() {
+    Lanes lanes = engine.queue.lanes();
     return engine.helpers.tick()
+        || (lanes != null && lanes.queued() > 0)
         || engine.sizer.needsTicks()
         || engine.maintenance.needsRetry()
         || engine.registry.any(worker -> !worker.thread.isWaiting());

@@ -2,6 +2,7 @@ package dev.millrace.engine;
 
 import dev.millrace.engine.execution.TaskCompletion.Disposal;
 import dev.millrace.engine.helper.JvmExit;
+import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.engine.state.RunState;
@@ -51,6 +52,7 @@ public final class Shutdown {
       engine.guard.enter();
       engine.state.advanceTo(RunState.SHUTDOWN);
       engine.queue.wakeSubmitters();
+      shutDownLanes();
       if (engine.timers != null) {
         engine.timers.shutdown();
       }
@@ -64,6 +66,13 @@ public final class Shutdown {
       engine.guard.leave();
       engine.guard.release();
       ensureTicksForRetry();
+    }
+  }
+
+  private void shutDownLanes() {
+    LaneRegistry lanes = engine.laneRegistry();
+    if (lanes != null) {
+      lanes.shutDownAll();
     }
   }
 
@@ -87,6 +96,7 @@ public final class Shutdown {
           engine.queue.drainTo(queued);
           engine.completion.endAll(queued, Outcome.RETURNED, disposal, reason);
           queued.replaceAll(engine.wrappers::unwrap);
+          shutDownLanes();
         });
     return queued;
   }

@@ -1,11 +1,15 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.lane.LaneRegistry;
+import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
 import dev.millrace.engine.worker.WorkerStats;
+import dev.millrace.stats.KindStats;
+import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.RunningTask;
 import java.time.Duration;
@@ -47,11 +51,14 @@ public final class Snapshots {
   public long taskCount() {
     // Read completed, active and then queued, so that a task that moves on is never counted twice.
     long started = completedTasks() + activeThreads();
+    Lanes lanes = engine.queue.lanes();
+    started += lanes == null ? 0 : lanes.queued();
     if (!engine.queue.countsIdleWorkers()) {
-      return started + engine.queue.backlog();
+      return started + engine.queue.plainBacklog();
     }
     long idle = engine.registry.count(Worker::isMarkedIdle);
-    return started + (engine.queue.isEmpty() ? 0 : Math.max(engine.queue.backlog() + idle, 0));
+    return started
+        + (engine.queue.hasPlainTask() ? Math.max(engine.queue.plainBacklog() + idle, 0) : 0);
   }
 
   List<Runnable> runningTasks() {
@@ -116,6 +123,17 @@ public final class Snapshots {
         counters.runTimeouts.sum(),
         counters.ranLate.sum(),
         counters.missedRuns.sum());
+  }
+
+  public List<KindStats> kinds() {
+    return KindSnapshots.of(engine);
+  }
+
+  public List<LaneStats> lanes() {
+    LaneRegistry lanes = engine.laneRegistry();
+    return lanes == null
+        ? List.of()
+        : lanes.all().stream().filter(lane -> lane.name != null).map(lanes::stats).toList();
   }
 
   private long total(Outcome outcome) {

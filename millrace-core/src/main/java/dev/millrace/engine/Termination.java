@@ -1,5 +1,6 @@
 package dev.millrace.engine;
 
+import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
@@ -72,6 +73,10 @@ final class Termination {
       engine.hooks.holdWeakly(); // A retained future must not keep the pool reachable.
       terminated.countDown();
       engine.nestedWaits.stopIdleSpares();
+      LaneRegistry lanes = engine.laneRegistry();
+      if (lanes != null) {
+        lanes.close();
+      }
       engine.helpers.close();
       engine.sizer.close();
       engine.maintenance.stopIfIdle(true);

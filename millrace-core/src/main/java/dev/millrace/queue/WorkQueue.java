@@ -129,7 +129,8 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     if (nanos <= 0) {
       return poll();
     }
-    Object element = channel.poll(nanos);
+    Object element = channel.hasBacklog() ? null : removeFromAnnex();
+    element = element != null ? element : channel.poll(nanos);
     if (element == null) {
       throwIfInterrupted();
       return null;
@@ -143,18 +144,25 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     if (element == null) {
       element = channel.takeFromProducer(any -> {});
     }
+    element = element != null ? element : removeFromAnnex();
     return element == null ? null : reportTaken(element);
   }
 
   @Override
   public @Nullable E peek() {
     Object element = channel.hasBacklog() ? channel.peek() : null;
+    element = element != null ? element : firstInAnnex();
     return element == null ? null : unwrap(element);
   }
 
   @Override
   public int size() {
-    return (int) Math.min(Math.max(channel.backlog(), 0), Integer.MAX_VALUE);
+    long backlog = channel.backlog();
+    Channel.Annex annex = channel.annex();
+    long inAnnex = annex == null ? 0 : annex.size();
+    long onTheirWay = annex == null || backlog >= 0 ? 0 : Math.min(annex.runnable(), -backlog);
+    long size = Math.max(backlog, 0) + Math.max(inAnnex - onTheirWay, 0);
+    return (int) Math.min(size, Integer.MAX_VALUE);
   }
 
   @Override
@@ -194,7 +202,23 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     if (moved != null) {
       observer.taken(moved);
     }
-    return moved != null;
+    return moved != null || moveFromAnnex(unwrapping);
+  }
+
+  /** A lane cannot keep a place meanwhile, so an element that the target refuses is discarded. */
+  private boolean moveFromAnnex(Consumer<Object> target) {
+    Object element = removeFromAnnex();
+    if (element == null) {
+      return false;
+    }
+    try {
+      target.accept(element);
+    } catch (RuntimeException | Error refusal) {
+      observer.discarded(List.of(element));
+      throw refusal;
+    }
+    observer.taken(element);
+    return true;
   }
 
   /** Removes what is queued now. The elements of waiting producers are not yet in the queue. */
@@ -207,6 +231,11 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
         removed.add(element);
       }
     }
+    for (Position position : inAnnex(Integer.MAX_VALUE)) {
+      if (removeAt(position)) {
+        removed.add(position.element());
+      }
+    }
     observer.discarded(removed);
   }
 
@@ -214,6 +243,14 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   public boolean remove(@Nullable Object element) {
     Object removed =
         element == null ? null : channel.removeFirstMatch(stored -> element.equals(unwrap(stored)));
+    if (element != null && removed == null) {
+      for (Position position : inAnnex(Integer.MAX_VALUE)) {
+        if (element.equals(unwrap(position.element())) && removeAt(position)) {
+          removed = position.element();
+          break;
+        }
+      }
+    }
     if (removed != null) {
       observer.taken(removed);
     }
@@ -225,9 +262,9 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     Objects.requireNonNull(filter, "filter");
     List<Object> removed = beginDiscard();
     try {
-      for (Iterator<Position> all = channel.positions(); all.hasNext(); ) {
+      for (Iterator<Position> all = positions(); all.hasNext(); ) {
         Position position = all.next();
-        if (filter.test(unwrap(position.element())) && channel.remove(position)) {
+        if (filter.test(unwrap(position.element())) && removeAt(position)) {
           removed.add(position.element());
         }
       }
@@ -257,12 +294,11 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
 
   @Override
   public Iterator<E> iterator() {
-    return QueueViews.iterator(
-        channel.positions(), position -> unwrap(position.element()), this::discard);
+    return QueueViews.iterator(positions(), position -> unwrap(position.element()), this::discard);
   }
 
   private void discard(Position position) {
-    if (channel.remove(position)) {
+    if (removeAt(position)) {
       observer.discarded(List.of(position.element()));
     }
   }
@@ -271,6 +307,46 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   public Spliterator<E> spliterator() {
     return Spliterators.spliterator(
         this, Spliterator.ORDERED | Spliterator.NONNULL | Spliterator.CONCURRENT);
+  }
+
+  // The annex holds the tasks in the lanes of a pool. They come after the other elements.
+
+  private List<Position> inAnnex(int atMost) {
+    Channel.Annex annex = channel.annex();
+    return annex == null
+        ? List.of()
+        : annex.elements(atMost).stream().map(element -> new Position(element, annex, 0)).toList();
+  }
+
+  private Iterator<Position> positions() {
+    if (channel.annex() == null) {
+      return channel.positions();
+    }
+    List<Position> all = new ArrayList<>();
+    channel.positions().forEachRemaining(all::add);
+    all.addAll(inAnnex(Integer.MAX_VALUE));
+    return all.iterator();
+  }
+
+  private boolean removeAt(Position position) {
+    return position.container() instanceof Channel.Annex annex
+        ? annex.remove(position.element())
+        : channel.remove(position);
+  }
+
+  private @Nullable Object firstInAnnex() {
+    Channel.Annex annex = channel.annex();
+    List<?> first = annex == null ? null : annex.elements(1);
+    return first == null || first.isEmpty() ? null : first.get(0);
+  }
+
+  private @Nullable Object removeFromAnnex() {
+    Channel.Annex annex = channel.annex();
+    Object first = firstInAnnex();
+    while (annex != null && first != null && !annex.remove(first)) {
+      first = firstInAnnex();
+    }
+    return first;
   }
 
   private boolean reportIfAdded(E element, boolean added) {

@@ -16,7 +16,7 @@ import java.util.List;
  * @param failed those of them that failed
  * @param times how long its tasks have waited and run
  * @param heldBack whether the pool is keeping its tasks waiting, so that other kinds find a thread.
- *     A lane never is: its limits are its own.
+ *     A lane's own limits do not count.
  * @param submitter a recent stack of a thread that submitted one, innermost call first; empty if
  *     none has been sampled
  */

@@ -2,13 +2,17 @@ package dev.millrace.engine.admission;
 
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.kind.Kinds;
+import dev.millrace.engine.lane.LaneQueue;
+import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.nested.NestedWaits;
-import dev.millrace.engine.queue.ChannelTaskQueue;
 import dev.millrace.engine.queue.SubmitterQueue;
 import dev.millrace.engine.queue.TaskRemoval;
 import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.Contexts;
@@ -31,6 +35,7 @@ public final class Admission {
   private final @Nullable ContextPropagator propagator;
   private final HelperExecutor deadlines;
   private final Timings timings;
+  private final Kinds kinds;
   private final WrapperTracker wrappers;
   private final TaskOwner owner;
   private final TaskCompletion completion;
@@ -40,11 +45,30 @@ public final class Admission {
   private final Placement placement;
   private final OverloadHandler overload;
 
+  private final PoolHooks hooks;
+
+  /**
+   * The lane for which a subclass's {@code execute} is being called; null if there is no subclass.
+   */
+  private final @Nullable ThreadLocal<@Nullable Route> routes;
+
+  private static final class Route {
+    final LaneQueue lane;
+    final @Nullable Object key;
+
+    Route(LaneQueue lane, @Nullable Object key) {
+      this.lane = lane;
+      this.key = key;
+    }
+  }
+
   public Admission(
+      PoolHooks hooks,
       LiveConfig config,
       @Nullable ContextPropagator propagator,
       HelperExecutor deadlines,
       Timings timings,
+      Kinds kinds,
       WrapperTracker wrappers,
       TaskOwner owner,
       TaskCompletion completion,
@@ -53,10 +77,13 @@ public final class Admission {
       NestedWaits nestedWaits,
       Placement placement,
       OverloadHandler overload) {
+    this.hooks = hooks;
+    this.routes = hooks.isSubclassed() ? new ThreadLocal<>() : null;
     this.config = config;
     this.propagator = propagator;
     this.deadlines = deadlines;
     this.timings = timings;
+    this.kinds = kinds;
     this.wrappers = wrappers;
     this.owner = owner;
     this.completion = completion;
@@ -68,7 +95,30 @@ public final class Admission {
   }
 
   public void execute(Runnable task) {
-    admit(task, wrappers.arrived(Objects.requireNonNull(task, "task"), owner), false);
+    PoolFuture<?> future = wrappers.arrived(Objects.requireNonNull(task, "task"), owner);
+    Route route = routes == null ? null : routes.get();
+    if (routes == null || route == null) {
+      admit(task, future, false, null, null);
+    } else {
+      routes.remove(); // It is for the first task that the subclass passes on.
+      admit(task, future, false, route.lane, route.key);
+    }
+  }
+
+  /** Gives a task to a lane. It passes through a subclass's {@code execute}, as any other does. */
+  public void executeIn(LaneQueue lane, @Nullable Object key, Runnable task) {
+    Objects.requireNonNull(task, "task");
+    if (routes == null) {
+      admit(task, wrappers.arrived(task, owner), false, lane, key);
+      return;
+    }
+    Route outer = routes.get();
+    routes.set(new Route(lane, key));
+    try {
+      wrappers.executeThrough(hooks.pool(), task);
+    } finally {
+      routes.set(outer);
+    }
   }
 
   /**
@@ -77,11 +127,20 @@ public final class Admission {
    * @param detached whether the task takes no context from its submitter and is not its child
    */
   public void admit(Runnable task, @Nullable PoolFuture<?> future, boolean detached) {
+    admit(task, future, detached, null, null);
+  }
+
+  private void admit(
+      Runnable task,
+      @Nullable PoolFuture<?> future,
+      boolean detached,
+      @Nullable LaneQueue lane,
+      @Nullable Object key) {
     Runnable entry = task;
     boolean placed;
     Outcome outcome;
     try {
-      entry = entryFor(task, future, detached);
+      entry = entryFor(task, future, detached, lane, key);
       placed = placement.tryPlace(entry);
       outcome = placed ? null : overload.decide(entry);
     } catch (Throwable refusal) {
@@ -117,18 +176,29 @@ public final class Admission {
     }
   }
 
-  private Runnable entryFor(Runnable task, @Nullable PoolFuture<?> future, boolean detached) {
+  private Runnable entryFor(
+      Runnable task,
+      @Nullable PoolFuture<?> future,
+      boolean detached,
+      @Nullable LaneQueue lane,
+      @Nullable Object key) {
     PoolConfig now = config.get();
-    int weight = timings.samplesArrivals ? timings.arrivals.draw() : 0;
+    boolean carriesSample = timings.samplesArrivals || (lane != null && Timings.ON);
+    int weight = carriesSample ? timings.arrivals.draw() : 0;
+    if (!carriesSample && timings.samplesStarts && timings.submitters.draw() > 0) {
+      noteSubmitter(future == null ? task : future.task());
+    }
+    boolean classified = weight > 0 || kinds.classifiesAll;
     // In a priority queue the oldest task can be anywhere, so every task needs an arrival time.
-    boolean timed = weight > 0 || (now.byPriority && Timings.ON);
+    boolean timed = classified || (now.byPriority && Timings.ON);
     Snapshot context = propagator != null && !detached ? Contexts.capture(propagator) : null;
     boolean foreignFuture =
-        future == null && task instanceof TaskFuture && queue instanceof ChannelTaskQueue;
+        future == null && task instanceof TaskFuture && (lane != null || queue.countsIdleWorkers());
     QueuedTask entry = detached ? null : nestedWaits.newChild(task, future);
     if (entry == null) {
       boolean carriesAny =
           timed
+              || lane != null
               || context != null
               || AgentContext.PRESENT
               || now.queueTimeoutNanos != 0
@@ -143,6 +213,11 @@ public final class Admission {
     entry.weight = weight;
     if (timed) {
       entry.arrival = System.nanoTime();
+    }
+    LaneQueue target = classified ? classify(entry, lane) : lane;
+    if (target != null) {
+      entry.kind = target.kind;
+      entry.lane = new LaneTask(target, key, entry);
     }
     if (AgentContext.PRESENT) {
       entry.agentContext = wrappers.captureAgentContext(entry, detached);
@@ -159,5 +234,22 @@ public final class Admission {
       entry.timeout.schedule();
     }
     return entry;
+  }
+
+  /** Finds the task's kind, and returns its lane: the given one, or that of an isolated kind. */
+  private @Nullable LaneQueue classify(QueuedTask entry, @Nullable LaneQueue lane) {
+    if (lane != null) {
+      lane.kind.submitted(entry.arrival);
+      return lane;
+    }
+    TaskKind kind = kinds.submitted(entry.userTask(), entry.arrival);
+    entry.kind = kind;
+    return kind.isolated ? (LaneQueue) kind.lane : null;
+  }
+
+  private void noteSubmitter(Object task) {
+    long now = System.nanoTime();
+    timings.submitters.recordSample(now);
+    kinds.submittedBare(task, now);
   }
 }

@@ -7,6 +7,7 @@ import dev.millrace.engine.execution.TaskCanceller;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.execution.TaskRunner;
 import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.queue.TaskQueue;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.Timings;
@@ -31,6 +32,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Applies the overload policy to a task that the pool has no place for. */
@@ -93,40 +95,70 @@ public final class OverloadHandler {
     }
     boolean isJdkPolicy = handler != policy;
     boolean dropsAny = isJdkPolicy && config.traits.jdkPoliciesDropAnything();
-    if (!state.isRunning()) {
+    LaneTask inLane = LaneTask.of(entry);
+    if (isShutDown(entry)) {
       // Of the JDK's policies, only AbortPolicy throws after shutdown.
       if (isJdkPolicy && kind != Kind.REJECT && (dropsAny || isDroppable(entry))) {
         return Outcome.DROPPED;
       }
-      throw placement.refusal("it is shut down", "Submit tasks before shutdown.");
+      String subject =
+          inLane != null && state.isRunning() ? "lane \"" + inLane.lane.name + "\"" : "it";
+      throw placement.refusal(subject + " is shut down", "Submit tasks before shutdown.");
     }
     // Not a switch, for which javac adds a class that could fail to initialize on a full stack.
     if (kind == Kind.CALLER_RUNS) {
-      return Outcome.RAN_IN_CALLER;
+      // A lane's limits hold for the caller too. With no permit to be had, it waits for room.
+      return inLane == null || placement.lanes().registry.lanes.tryStartInCaller(inLane)
+          ? Outcome.RAN_IN_CALLER
+          : block(entry, future, handler, Deadline.FOREVER);
     } else if (kind == Kind.DISCARD) {
       return discard(entry, dropsAny);
     } else if (kind == Kind.DISCARD_OLDEST) {
       return displaceOldest(entry, dropsAny);
     } else if (kind == Kind.BLOCK) {
-      return block(entry, future, policy);
+      return block(
+          entry,
+          future,
+          handler,
+          policy.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(Deadline.FOREVER));
     } else if (kind == Kind.FALLBACK) {
+      if (inLane != null && inLane.isOrdered()) {
+        throw placement.refusalWhenFull(
+            entry, "the fallback would run it out of its key's order; ");
+      }
       sendToFallback(entry, policy.executor().orElseThrow());
       return Outcome.HANDED_OFF;
     }
-    throw placement.refusalWhenFull("");
+    throw placement.refusalWhenFull(entry, "");
+  }
+
+  private boolean isShutDown(Runnable entry) {
+    LaneTask inLane = LaneTask.of(entry);
+    return !state.isRunning() || (inLane != null && inLane.lane.isShutDown());
   }
 
   /** Ends a task with the outcome that {@link #decide} returned. */
   void carryOut(Runnable entry, Outcome outcome) {
     if (outcome == Outcome.DROPPED) {
       drop(entry);
+    } else if (outcome == Outcome.RAN_IN_CALLER) {
+      runInCaller(entry);
     } else if (outcome.isOverload()) {
       completion.end(entry, outcome);
-      if (outcome == Outcome.RAN_IN_CALLER) {
-        runner.runInCaller(entry);
-      }
     } else {
       guard.runHeld(() -> endUnqueued(entry, outcome));
+    }
+  }
+
+  private void runInCaller(Runnable entry) {
+    LaneTask inLane = LaneTask.of(entry);
+    try {
+      completion.end(entry, Outcome.RAN_IN_CALLER);
+      runner.runInCaller(entry);
+    } finally {
+      if (inLane != null) {
+        placement.lanes().registry.lanes.releaseInCaller(inLane);
+      }
     }
   }
 
@@ -152,27 +184,33 @@ public final class OverloadHandler {
     if (dropsAny || isDroppable(entry)) {
       return Outcome.DROPPED;
     }
-    throw placement.refusalWhenFull("dropping it would leave its CompletableFuture incomplete; ");
+    throw placement.refusalWhenFull(
+        entry, "dropping it would leave its CompletableFuture incomplete; ");
   }
 
   private @Nullable Outcome displaceOldest(Runnable entry, boolean dropsAny) {
-    while (state.isRunning()) {
-      boolean madeRoom = dropOldest(dropsAny);
+    while (!isShutDown(entry)) {
+      boolean madeRoom = dropOldest(LaneTask.of(entry), dropsAny);
       if (placement.tryPlace(entry)) {
         return null;
       }
-      if (!madeRoom && state.isRunning()) {
+      if (!madeRoom && !isShutDown(entry)) {
         return discard(entry, dropsAny);
       }
     }
     return decide(entry);
   }
 
-  private boolean dropOldest(boolean dropsAny) {
+  /** A task of a lane displaces only one of its own key, and a plain task only a plain one. */
+  private boolean dropOldest(@Nullable LaneTask refused, boolean dropsAny) {
+    Predicate<Runnable> test = dropsAny ? null : this::isDroppable;
     boolean[] dropped = {false};
     guard.runHeld(
         () -> {
-          Runnable oldest = queue.removeOldest(dropsAny ? null : this::isDroppable);
+          Runnable oldest =
+              refused == null
+                  ? queue.removeOldest(test)
+                  : placement.lanes().removeOldest(refused, test);
           if (oldest != null) {
             dropped[0] = true;
             drop(oldest);
@@ -186,8 +224,10 @@ public final class OverloadHandler {
   }
 
   private @Nullable Outcome block(
-      Runnable entry, @Nullable SubmittedFuture<?> future, Overload policy) {
-    long nanos = policy.timeout().map(TimeUnit.NANOSECONDS::convert).orElse(Deadline.FOREVER);
+      Runnable entry,
+      @Nullable SubmittedFuture<?> future,
+      RejectedExecutionHandler policy,
+      long nanos) {
     Deadline deadline = new Deadline(nanos);
     if (future != null) {
       future.waitsForRoom = true;
@@ -204,10 +244,11 @@ public final class OverloadHandler {
       return null;
     }
     if (Thread.currentThread().isInterrupted()) {
-      throw placement.refusalWhenFull("the wait for room was interrupted; ");
+      throw placement.refusalWhenFull(entry, "the wait for room was interrupted; ");
     }
     if (deadline.isOver()) {
-      throw placement.refusalWhenFull("there was no room within " + Text.duration(nanos) + "; ");
+      throw placement.refusalWhenFull(
+          entry, "there was no room within " + Text.duration(nanos) + "; ");
     }
     return decide(entry);
   }

@@ -3,20 +3,30 @@ package dev.millrace.engine.admission;
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.lane.LaneRegistry;
+import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.lane.Lanes;
+import dev.millrace.engine.lane.QueueDelay;
+import dev.millrace.engine.lane.Room;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.nested.RoomWait;
 import dev.millrace.engine.queue.SubmitterQueue;
 import dev.millrace.engine.sizing.Sizer;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.worker.LaneWorkers;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerPool.StartResult;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Growth;
+import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives an entry to an idle worker, a new thread or the queue. If all three fail, it can wait for
@@ -26,6 +36,8 @@ import java.util.function.BooleanSupplier;
  * reads of the run state. Everything else is a slow path.
  */
 public final class Placement {
+  private static final long MAX_DELAY_SLICE_NANOS = 20_000_000;
+
   private final LiveConfig config;
   private final RunState state;
   private final TerminationGuard guard;
@@ -35,6 +47,12 @@ public final class Placement {
   private final Sizer sizer;
   private final NestedWaits nestedWaits;
   private final WorkerRegistry registry;
+
+  /** Set once, before the first task of a lane is made. */
+  private volatile @Nullable LanePlacement lanes;
+
+  /** Made when a task first arrives under a {@code maxQueueDelay}. In a race, either will do. */
+  private volatile @Nullable QueueDelay delay;
 
   public Placement(
       LiveConfig config,
@@ -57,14 +75,26 @@ public final class Placement {
     this.registry = registry;
   }
 
+  public void attach(LaneRegistry laneRegistry, LaneWorkers laneWorkers) {
+    lanes = new LanePlacement(laneRegistry, state, queue, workers, laneWorkers, nestedWaits, this);
+  }
+
+  LanePlacement lanes() {
+    return Objects.requireNonNull(lanes);
+  }
+
   /** Returns false if the pool is full or shut down. If it throws, the task will never run. */
   public boolean tryPlace(Runnable entry) {
+    LaneTask inLane = LaneTask.of(entry);
+    if (inLane != null) {
+      return lanes().tryPlace(inLane);
+    }
     long word = state.word();
     PoolConfig seen = config.get();
     if (!canJustQueue(word, seen)) {
       return tryPlaceSlowly(entry, word, seen);
     }
-    if (!queue.offer(entry)) {
+    if (isTooSlow(seen) || !queue.offer(entry)) {
       return tryGrow(entry, word, seen);
     }
     return canJustQueue(state.word(), config.get()) || recheck(entry, false);
@@ -80,6 +110,25 @@ public final class Placement {
   private boolean canJustQueue(long word, PoolConfig seen) {
     return RunState.stateOf(word) == RunState.RUNNING
         && RunState.workersOf(word) >= Math.max(seen.requiredWorkers(), sizer.alertBelow());
+  }
+
+  /** Returns whether a new task can expect to wait longer than {@code maxQueueDelay}. */
+  private boolean isTooSlow(PoolConfig seen) {
+    return seen.maxQueueDelayNanos != 0 && !admits(seen.maxQueueDelayNanos);
+  }
+
+  private boolean admits(long limitNanos) {
+    QueueDelay known = delay;
+    if (known == null) {
+      known = new QueueDelay(this::plainTasksRun);
+      delay = known;
+    }
+    return known.admits(queue.plainBacklog(), limitNanos);
+  }
+
+  private long plainTasksRun() {
+    Lanes all = queue.lanes();
+    return registry.completed() - (all == null ? 0 : all.ranOnWorkers());
   }
 
   private boolean tryPlaceSlowly(Runnable entry, long word, PoolConfig seen) {
@@ -100,7 +149,7 @@ public final class Placement {
         return true;
       }
     }
-    if (queue.offer(entry)) {
+    if (!isTooSlow(seen) && queue.offer(entry)) {
       return recheck(entry, start == StartResult.NO_THREAD);
     }
     return start != StartResult.NO_THREAD && tryGrow(entry, word, seen);
@@ -127,6 +176,10 @@ public final class Placement {
    * @throws RejectedExecutionException if no thread could ever make room
    */
   public boolean awaitPlace(Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
+    LaneTask inLane = LaneTask.of(entry);
+    if (inLane != null) {
+      return lanes().awaitPlace(inLane, deadline, giveUp);
+    }
     // Null unless the caller is one of the pool's own tasks, which could deadlock it.
     try (RoomWait wait = nestedWaits.beginRoomWait(entry, deadline, giveUp)) {
       while (true) {
@@ -137,6 +190,12 @@ public final class Placement {
         }
         if (tryPlace(entry)) {
           return true;
+        }
+        if (wait == null && isTooSlow(seen)) {
+          // No event marks the end of that. The pool's own tasks go on, or it might never end.
+          long slice = Math.min(seen.maxQueueDelayNanos / 8, MAX_DELAY_SLICE_NANOS);
+          LockSupport.parkNanos(this, Math.min(slice, deadline.remainingNanos()));
+          continue;
         }
         if (wait != null && wait.shouldMakeRoom()) {
           if (wait.tryExtraPlace() ? recheck(entry, false) : wait.lend()) {
@@ -150,7 +209,7 @@ public final class Placement {
           if (tryPlace(entry)) {
             return true;
           }
-          throw refusalWhenFull(deadlock + "; ");
+          throw refusalWhenFull(entry, deadlock + "; ");
         }
         // The queue tests this after registering the waiter, so a change is seen or wakes us.
         BooleanSupplier changed = () -> queue.wakeCount() != wakeCount || !config.isCurrent(seen);
@@ -175,7 +234,15 @@ public final class Placement {
     }
     if (startJustFailed) {
       maintenance.requestRetry(); // The retry that the failure asked for may have found no task.
-    } else if (workers.needsWorker()) {
+    } else {
+      ensureWorkers(entry);
+    }
+    return true;
+  }
+
+  /** Starts the workers that the backlog needs. If there can be none, takes the entry back. */
+  void ensureWorkers(Runnable entry) {
+    if (workers.needsWorker()) {
       try {
         if (config.traits.isScheduler()) {
           workers.start(null, config.get().requiredWorkers()); // Each timer brings one thread.
@@ -191,7 +258,6 @@ public final class Placement {
     } else {
       sizer.taskQueued();
     }
-    return true;
   }
 
   boolean takeBack(Runnable entry) {
@@ -206,7 +272,27 @@ public final class Placement {
   }
 
   /** Builds the exception for a full pool. The prefix is empty or ends in a semicolon. */
-  RejectedExecutionException refusalWhenFull(String prefix) {
+  RejectedExecutionException refusalWhenFull(Runnable entry, String prefix) {
+    LaneTask inLane = LaneTask.of(entry);
+    if (inLane != null) {
+      String reason = Room.explain(inLane, queue.size(), queue.capacity());
+      return new RejectedExecutionException(
+          config.traits.label() + " refused a task: " + prefix + reason);
+    }
+    long limit = config.get().maxQueueDelayNanos;
+    QueueDelay known = delay;
+    if (limit != 0 && known != null && known.isAbove() && queue.size() < queue.capacity()) {
+      return refusal(
+          prefix
+              + "it is further behind than maxQueueDelay, "
+              + Text.duration(limit)
+              + " ("
+              + state.workers()
+              + " threads, "
+              + queue.size()
+              + " queued)",
+          "Raise maxQueueDelay or the thread count, or choose another whenFull policy.");
+    }
     String filled = " (" + queue.size() + " of " + queue.capacity() + ")";
     if (config.traits.isScheduler()) {
       return refusal(

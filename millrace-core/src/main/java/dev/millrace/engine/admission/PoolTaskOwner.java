@@ -59,7 +59,7 @@ public final class PoolTaskOwner implements TaskOwner {
   public void completing(Runnable entry) {
     Worker worker = registry.currentWorker();
     if (worker != null && worker.entry() == entry) {
-      worker.markIdle();
+      worker.markFinishing();
     }
   }
 

@@ -57,6 +57,9 @@ public final class TaskCompletion {
   public static void record(Runnable entry, Outcome outcome, Outcome.Counter counter) {
     QueuedTask.leftQueue(entry);
     counter.count(outcome);
+    if (entry instanceof QueuedTask queued && queued.lane != null) {
+      queued.lane.ended(outcome);
+    }
   }
 
   /** Ends a task and leaves its futures alone. */

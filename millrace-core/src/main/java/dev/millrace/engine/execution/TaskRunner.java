@@ -3,8 +3,10 @@ package dev.millrace.engine.execution;
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.kind.Kinds;
 import dev.millrace.engine.report.FailureReporter;
 import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.WorkerThreads;
 import dev.millrace.engine.task.AgentContext;
@@ -13,7 +15,7 @@ import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.policy.ContextPropagator.Scope;
-import dev.millrace.stats.TaskFailure.Kind;
+import dev.millrace.stats.TaskFailure;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -30,6 +32,7 @@ public final class TaskRunner {
   private final PoolHooks hooks;
   private final WrapperTracker wrappers;
   private final Timings timings;
+  private final Kinds kinds;
   private final FailureReporter failures;
   private final HelperExecutor deadlines;
   private final WorkerThreads workers;
@@ -39,6 +42,7 @@ public final class TaskRunner {
       PoolHooks hooks,
       WrapperTracker wrappers,
       Timings timings,
+      Kinds kinds,
       FailureReporter failures,
       HelperExecutor deadlines,
       WorkerThreads workers) {
@@ -46,6 +50,7 @@ public final class TaskRunner {
     this.hooks = hooks;
     this.wrappers = wrappers;
     this.timings = timings;
+    this.kinds = kinds;
     this.failures = failures;
     this.deadlines = deadlines;
     this.workers = workers;
@@ -85,32 +90,45 @@ public final class TaskRunner {
   private Outcome run(Runnable entry, @Nullable PoolFuture<?> future) {
     Runnable executed = future == null ? null : future.executedTask();
     int weight =
-        timings.samplesStarts
-            ? timings.starts.draw()
-            : entry instanceof QueuedTask queued ? queued.weight : 0;
-    long start = weight == 0 ? 0 : startTiming(entry, future, weight);
+        entry instanceof QueuedTask queued && carriesSample(queued)
+            ? queued.weight
+            : timings.samplesStarts ? timings.starts.draw() : 0;
+    TaskKind kind = weight == 0 ? null : kinds.ofEntry(entry, true);
+    long start = kind == null ? 0 : startTiming(entry, future, kind, weight);
     Outcome outcome =
         entry instanceof QueuedTask queued
             ? runInContext(queued)
             : runWithHooks(entry, future, null);
-    if (weight > 0) {
-      timings.ran(System.nanoTime() - start, weight);
+    long nanos = kind == null ? 0 : System.nanoTime() - start;
+    if (kind != null) {
+      timings.ran(nanos, weight);
     }
-    if (future == null) {
-      return outcome;
+    if (future != null) {
+      outcome = future.afterRun();
+      if (outcome == Outcome.SUCCEEDED && executed != null) {
+        outcome = outcomeOfReturned(executed);
+      }
     }
-    outcome = future.afterRun();
-    return outcome == Outcome.SUCCEEDED && executed != null ? outcomeOfReturned(executed) : outcome;
+    if (kind != null) {
+      kind.ran(nanos, weight, outcome);
+    }
+    return outcome;
+  }
+
+  /** Returns whether a task's sample, if any, was drawn when it arrived. */
+  private boolean carriesSample(QueuedTask queued) {
+    return timings.samplesArrivals || queued.lane != null;
   }
 
   /** Records a sampled task's wait, and returns when its run begins. */
-  private long startTiming(Runnable entry, @Nullable PoolFuture<?> future, int weight) {
-    if (timings.samplesArrivals) {
-      timings.started(((QueuedTask) entry).arrival, weight);
+  private long startTiming(
+      Runnable entry, @Nullable PoolFuture<?> future, TaskKind kind, int weight) {
+    if (entry instanceof QueuedTask queued && carriesSample(queued)) {
+      timings.started(kind, queued.arrival, weight);
       return System.nanoTime();
     }
     if (config.traits.isScheduler() && future instanceof Delayed timer) {
-      timings.waited(-timer.getDelay(TimeUnit.NANOSECONDS), weight);
+      timings.waited(kind, -timer.getDelay(TimeUnit.NANOSECONDS), weight);
     }
     long now = System.nanoTime();
     timings.starts.recordSample(now);
@@ -217,7 +235,7 @@ public final class TaskRunner {
           Thread.currentThread().interrupt();
         }
       } else if (thrown != null && future == null) {
-        failures.events.taskFailed(task, thrown, Kind.THREW);
+        failures.events.taskFailed(task, thrown, TaskFailure.Kind.THREW);
       }
     }
   }
@@ -273,7 +291,7 @@ public final class TaskRunner {
       }
     } catch (ExecutionException failed) {
       Throwable cause = failed.getCause();
-      failures.events.taskFailed(future, cause == null ? failed : cause, Kind.THREW);
+      failures.events.taskFailed(future, cause == null ? failed : cause, TaskFailure.Kind.THREW);
       return Outcome.FAILED;
     } catch (Throwable fromOverride) {
       failures.events.userCodeThrew("A future's get()", fromOverride);

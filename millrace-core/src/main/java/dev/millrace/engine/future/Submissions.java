@@ -20,11 +20,29 @@ public final class Submissions {
   private final WrapperTracker wrappers;
   private final TaskOwner owner;
 
+  /** Where the futures go; null for the pool itself. */
+  private final @Nullable Executor lane;
+
   public Submissions(PoolTraits traits, PoolHooks hooks, WrapperTracker wrappers, TaskOwner owner) {
-    this.mayBeSorted = traits.queueKind() == PoolTraits.QueueKind.FOREIGN;
+    this(traits.queueKind() == PoolTraits.QueueKind.FOREIGN, hooks, wrappers, owner, null);
+  }
+
+  private Submissions(
+      boolean mayBeSorted,
+      PoolHooks hooks,
+      WrapperTracker wrappers,
+      TaskOwner owner,
+      @Nullable Executor lane) {
+    this.mayBeSorted = mayBeSorted;
+    this.lane = lane;
     this.hooks = hooks;
     this.wrappers = wrappers;
     this.owner = owner;
+  }
+
+  /** Returns submissions that go to one of the pool's lanes. */
+  public Submissions to(Executor target) {
+    return new Submissions(mayBeSorted, hooks, wrappers, owner, target);
   }
 
   public <T extends @Nullable Object> SubmittedFuture<T> newFuture(Callable<T> task) {
@@ -46,7 +64,9 @@ public final class Submissions {
   }
 
   public <F extends Runnable> F execute(F future) {
-    if (hooks.isSubclassed()) {
+    if (lane != null) {
+      lane.execute(future);
+    } else if (hooks.isSubclassed()) {
       wrappers.executeThrough(hooks.pool(), future);
     } else {
       hooks.pool().execute(future);

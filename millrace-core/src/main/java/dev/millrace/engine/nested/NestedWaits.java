@@ -4,6 +4,8 @@ import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.queue.TaskQueue;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.PoolFuture;
@@ -16,6 +18,7 @@ import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Spinner;
+import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
@@ -111,6 +114,7 @@ public final class NestedWaits {
         Parent.class,
         Wait.class,
         RoomWait.class,
+        LaneWait.class,
         ParkedWait.class,
         ParkedWait.Effect.class,
         SpareThreads.class,
@@ -147,6 +151,18 @@ public final class NestedWaits {
       return null;
     }
     RoomWait wait = new RoomWait(parent, entry, deadline, giveUp);
+    wait.announce();
+    return wait;
+  }
+
+  /** Announces a wait for room in a lane. Returns null if the caller is not a task of this pool. */
+  public @Nullable LaneWait beginLaneWait(LaneTask task, Deadline deadline) {
+    Parent parent = currentParent();
+    if (parent == null) {
+      return null;
+    }
+    boolean timed = deadline.remainingNanos() != Deadline.FOREVER;
+    LaneWait wait = new LaneWait(parent, task, Objects.requireNonNull(queue.lanes()), timed);
     wait.announce();
     return wait;
   }
@@ -188,7 +204,8 @@ public final class NestedWaits {
     }
     Deadline deadline = new Deadline(nanos);
     Wait wait =
-        new Wait(parent, task, children == null ? Wait.ANY_CHILD : children) {
+        new Wait(
+            parent, task, children == null ? Wait.ANY_CHILD : children, nanos != Deadline.FOREVER) {
           @Override
           boolean isPending() {
             return isPending.getAsBoolean();
@@ -197,7 +214,7 @@ public final class NestedWaits {
     try (wait) {
       wait.announce();
       // An idle worker gets one slice in which to take the task before the slot is lent.
-      long slice = queue.hasIdleWorker() ? SLICE_NANOS : lend(wait);
+      long slice = mayLeaveToIdleWorker(parent) ? SLICE_NANOS : lend(wait);
       spinWhile(isPending, parent.spare != null);
       while (!blocker.block(Math.min(slice, deadline.remainingNanos()))) {
         if (deadline.remainingNanos() <= 0) {
@@ -205,6 +222,10 @@ public final class NestedWaits {
         }
         slice = lend(wait);
       }
+    }
+    LaneTask permit = parent.worker.permit();
+    if (permit != null && permit.isOrdered()) {
+      parent.awaitBorrower();
     }
     if (keepsOrder) {
       // Wait for the spare's task to end, unless it stays blocked: if this wait ended because the
@@ -217,6 +238,13 @@ public final class NestedWaits {
       }
     }
     return true;
+  }
+
+  /** No idle worker takes a task that needs the parent's own permit. */
+  private boolean mayLeaveToIdleWorker(Parent parent) {
+    Lanes lanes = queue.lanes();
+    return queue.hasIdleWorker()
+        && (lanes == null || parent.worker.permit() == null || lanes.runnable() > 0);
   }
 
   void spinWhile(BooleanSupplier isPending, boolean forSpare) {
@@ -281,7 +309,7 @@ public final class NestedWaits {
         new RejectedExecutionException(
             config.traits.label() + " refused a task: " + TOO_DEEP + ".");
     PoolFuture<?> awaited = wait.awaited();
-    Runnable entry = wait.claimAwaited();
+    Runnable entry = wait.removeAwaited();
     if (awaited == null && wait.isPending()) {
       throw refusal;
     }

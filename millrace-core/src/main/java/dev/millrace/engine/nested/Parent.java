@@ -1,5 +1,7 @@
 package dev.millrace.engine.nested;
 
+import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.lane.PermitLending;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
 import java.lang.invoke.VarHandle;
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Parent implements Worker.TaskScope {
   private static final int MIN_PRUNE_INTERVAL = 64;
+
+  /** A task resumes beside the borrower of its permit after this long. */
+  private static final long BORROWER_NANOS = 1_000_000_000;
 
   final SpareThreads spares;
   final Worker worker;
@@ -46,6 +51,9 @@ final class Parent implements Worker.TaskScope {
 
   /** Whether the last scan found the thread parked. Used by {@link WaitDetector} only. */
   boolean wasParked;
+
+  /** For how long it has been in an untimed wait with a permit. Written by the housekeeper. */
+  volatile long waitedNanos;
 
   private @Nullable Child head;
   private @Nullable Child tail;
@@ -86,6 +94,13 @@ final class Parent implements Worker.TaskScope {
 
   private static @Nullable Parent lenderOf(Worker worker) {
     return worker.spare instanceof SpareThreads.Spare spare ? spare.lender : null;
+  }
+
+  /** Returns the task that lent this one its slot, or else the one that submitted it. */
+  @Nullable Parent ancestor() {
+    Parent lender = lenderOf(worker);
+    Child child = lender == null ? Child.of(worker.entry()) : null;
+    return child != null ? child.parent : lender;
   }
 
   @Override
@@ -168,6 +183,26 @@ final class Parent implements Worker.TaskScope {
       LockSupport.parkNanos(this, nanos);
     }
     awaitsSpare = false;
+  }
+
+  /**
+   * After a wait, lets a task that runs on this task's permit end. For an ordered key the time
+   * limit counts only while that task is blocked, since it may need a lock that this task holds.
+   */
+  void awaitBorrower() {
+    LaneTask permit = worker.permit();
+    long since = System.nanoTime();
+    while (permit != null && !thread.isInterrupted()) {
+      Thread borrower = PermitLending.borrowerOf(permit);
+      if (borrower == null || System.nanoTime() - since >= BORROWER_NANOS) {
+        return;
+      }
+      Thread.State state = borrower.getState();
+      if (permit.isOrdered() && state != Thread.State.WAITING && state != Thread.State.BLOCKED) {
+        since = System.nanoTime();
+      }
+      awaitSpare(() -> PermitLending.borrowerOf(permit) != null, NestedWaits.SLICE_NANOS);
+    }
   }
 
   /** Ends the task, and returns once the worker has its slot back. */

@@ -1,9 +1,12 @@
 package dev.millrace.engine.nested;
 
 import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A wait that the {@link WaitDetector} has found. It lasts while the parent's thread is parked. */
@@ -26,6 +29,7 @@ final class ParkedWait extends Wait {
 
   private final @Nullable Object blocker;
   private final long toleranceNanos;
+  private final boolean lendsPermit;
 
   /** When the spare returned the slot, or 0. */
   private volatile long returnedAt;
@@ -36,8 +40,15 @@ final class ParkedWait extends Wait {
   /** When a scan first found the wait over, or 0. */
   private long resumedAt;
 
-  ParkedWait(Parent parent, boolean afterStall) {
-    super(parent, null, parent.spares.waits.keepsOrder ? Wait::completesStage : ANY_CHILD);
+  /**
+   * Creates a wait for the children that pass a test.
+   *
+   * @param lendsPermit whether it has lasted so long that the parent's lane may be deadlocked
+   */
+  ParkedWait(
+      Parent parent, Predicate<QueuedTask> children, boolean afterStall, boolean lendsPermit) {
+    super(parent, null, children, false);
+    this.lendsPermit = lendsPermit;
     this.blocker = LockSupport.getBlocker(parent.thread);
     this.toleranceNanos = afterStall ? COINCIDENCE_AFTER_STALL_NANOS : COINCIDENCE_NANOS;
   }
@@ -45,6 +56,17 @@ final class ParkedWait extends Wait {
   @Override
   boolean isPending() {
     return isParked(parent.thread) && LockSupport.getBlocker(parent.thread) == blocker;
+  }
+
+  @Override
+  boolean needs(QueuedTask child) {
+    LaneTask permit = parent.worker.permit();
+    return permit == null || !permit.isOrdered() || completesStage(child);
+  }
+
+  @Override
+  boolean lendsPermit(LaneTask permit) {
+    return lendsPermit;
   }
 
   /** Returns whether a thread waits for another thread. {@code Thread.sleep} does not count. */

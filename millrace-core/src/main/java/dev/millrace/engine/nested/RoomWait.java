@@ -49,7 +49,7 @@ public final class RoomWait extends Wait {
   private boolean mayRefuse;
 
   RoomWait(Parent parent, Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
-    super(parent, null, NO_CHILD);
+    super(parent, null, NO_CHILD, deadline.remainingNanos() != Deadline.FOREVER);
     this.entry = entry;
     this.deadline = deadline;
     this.giveUp = giveUp;

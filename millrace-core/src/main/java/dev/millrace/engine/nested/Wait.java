@@ -1,8 +1,14 @@
 package dev.millrace.engine.nested;
 
+import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.lane.Lanes;
+import dev.millrace.engine.lane.PermitLending;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Delayed;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +26,7 @@ abstract class Wait implements AutoCloseable {
   final NestedWaits waits;
   private final @Nullable PoolFuture<?> task;
   private final Predicate<QueuedTask> children;
+  private final boolean timed;
 
   /**
    * Set by the detector when every thread waits. Any child may then run, since the awaited task may
@@ -43,12 +50,14 @@ abstract class Wait implements AutoCloseable {
    *
    * @param task the task that must end first, if one is known
    * @param children the children that may have to end after that
+   * @param timed whether it has a time limit
    */
-  Wait(Parent parent, @Nullable PoolFuture<?> task, Predicate<QueuedTask> children) {
+  Wait(Parent parent, @Nullable PoolFuture<?> task, Predicate<QueuedTask> children, boolean timed) {
     this.parent = parent;
     this.waits = parent.spares.waits;
     this.task = task;
     this.children = children;
+    this.timed = timed;
   }
 
   /** Returns false once the awaited event has happened, even if the thread has not woken yet. */
@@ -63,7 +72,7 @@ abstract class Wait implements AutoCloseable {
   }
 
   @Override
-  public final void close() {
+  public void close() {
     parent.announced = enclosing;
     parent.spares.leaveLine(this);
   }
@@ -108,24 +117,30 @@ abstract class Wait implements AutoCloseable {
 
   /** Removes the next task to run from the queue. Returns null if there is none. */
   @Nullable Runnable claim() {
-    if (waits.keepsOrder) {
-      return hasWork() ? waits.queue.removeOldest(null) : null;
+    LaneTask inLane = laneTaskOf(awaited());
+    if (waits.keepsOrder && inLane == null) {
+      Child child = nextChild();
+      inLane = child == null ? null : LaneTask.of(child.entry);
+      if (inLane == null) {
+        return hasWork() ? waits.queue.removeOldest(null) : null;
+      }
     }
-    Runnable entry = claimAwaited();
-    while (entry == null) {
+    Runnable entry = inLane != null ? startInLane(inLane) : removeAwaited();
+    while (entry == null && !waits.keepsOrder) {
       Child child = nextChild();
       if (child == null) {
         return mayRunUnrelatedStages()
             ? waits.queue.removeOldest(queued -> completesStage(waits.wrappers.inspect(queued)))
             : null;
       }
-      entry = child.remove(waits.queue);
+      inLane = LaneTask.of(child.entry);
+      entry = inLane != null ? startInLane(inLane) : child.remove(waits.queue);
     }
     return entry;
   }
 
   /** Removes and returns the awaited task if it is queued and due, whatever its position. */
-  final @Nullable Runnable claimAwaited() {
+  final @Nullable Runnable removeAwaited() {
     PoolFuture<?> awaited = awaited();
     if (awaited == null || awaited.nanosUntilDue() > 0) {
       return null;
@@ -134,9 +149,13 @@ abstract class Wait implements AutoCloseable {
     return waits.queue.remove(entry, awaited) ? entry : null;
   }
 
-  /** Returns how long until the awaited task is due, if it is a queued timer. */
+  /** Returns how long until it may have work that it lacks now: a timer, or a task of a lane. */
   final long nanosUntilWork() {
     PoolFuture<?> awaited = awaited();
+    Lanes lanes = waits.queue.lanes();
+    if (lanes != null && lanes.queued() > 0 && (awaited == null || laneTaskOf(awaited) != null)) {
+      return NestedWaits.SLICE_NANOS; // Nothing tells a waiter when a lane has a permit again.
+    }
     return awaited instanceof Delayed && awaited.container() != null
         ? awaited.nanosUntilDue()
         : Long.MAX_VALUE;
@@ -153,6 +172,10 @@ abstract class Wait implements AutoCloseable {
   }
 
   private boolean isQueued(PoolFuture<?> awaited) {
+    LaneTask inLane = laneTaskOf(awaited);
+    if (inLane != null) {
+      return mayStartInLane(inLane);
+    }
     Runnable entry = awaited.entry();
     Child child = Child.of(entry);
     if (child != null) {
@@ -165,10 +188,12 @@ abstract class Wait implements AutoCloseable {
 
   private @Nullable Child nextChild() {
     if (poolIsDeadlocked && !waits.keepsOrder) {
-      return parent.firstDue(ANY_CHILD);
+      return parent.firstDue(this::mayStart);
     }
     // While the awaited task runs elsewhere, another child could overlap the resumed parent.
-    return awaited() == null ? parent.firstDue(children) : null;
+    return awaited() == null
+        ? parent.firstDue(child -> children.test(child) && mayStart(child))
+        : null;
   }
 
   private boolean mayRunUnrelatedStages() {
@@ -176,5 +201,61 @@ abstract class Wait implements AutoCloseable {
         && children == ANY_CHILD
         && parent.announced == this
         && awaited() == null;
+  }
+
+  // Tasks in lanes
+
+  private static @Nullable LaneTask laneTaskOf(@Nullable PoolFuture<?> future) {
+    return future != null && future.container() instanceof LaneTask inLane ? inLane : null;
+  }
+
+  private boolean mayStart(QueuedTask child) {
+    return !(child.lane instanceof LaneTask inLane) || mayStartInLane(inLane);
+  }
+
+  final boolean mayStartInLane(LaneTask wanted) {
+    return PermitLending.mayStart(wanted, () -> lendersFor(wanted));
+  }
+
+  /** Called by the spare: takes a permit for the wanted task or an earlier one, if it can. */
+  final @Nullable Runnable startInLane(LaneTask wanted) {
+    Worker spare = Objects.requireNonNull(waits.registry.currentWorker());
+    return PermitLending.start(wanted, () -> lendersFor(wanted), spare);
+  }
+
+  /**
+   * Returns the permits of the parent and its ancestors, as far as each waits for the one below.
+   */
+  private List<LaneTask> lendersFor(LaneTask wanted) {
+    List<LaneTask> permits = new ArrayList<>();
+    Runnable below = wanted.entry;
+    Wait wait = isPending() ? this : null;
+    for (int i = 0; i < Worker.MAX_LOANS && wait != null; i++) {
+      if (!(below instanceof QueuedTask needed && wait.needs(needed))) {
+        break;
+      }
+      LaneTask permit = wait.parent.worker.permit();
+      if (permit != null && wait.lendsPermit(permit)) {
+        permits.add(permit);
+      }
+      below = wait.parent.worker.entry();
+      Parent above = wait.parent.ancestor();
+      wait = above == null ? null : above.currentWait();
+    }
+    return permits;
+  }
+
+  /** Returns whether this wait probably cannot end before the given task has. */
+  boolean needs(QueuedTask child) {
+    PoolFuture<?> awaited = awaited();
+    if (awaited != null) {
+      return child.future == awaited;
+    }
+    return children == ANY_CHILD ? completesStage(child) : children.test(child);
+  }
+
+  /** A timed wait may end while the borrower runs, which the tasks of an ordered key must not. */
+  boolean lendsPermit(LaneTask permit) {
+    return !timed || !permit.isOrdered();
   }
 }

@@ -2,13 +2,16 @@ package dev.millrace.engine.nested;
 
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.SingleFlight;
+import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.nested.ParkedWait.Effect;
+import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,6 +74,9 @@ final class WaitDetector {
   /** One tick of the housekeeper, which must not block or run the user's code. */
   void tick(boolean progressed, long now) {
     boolean anyParent = waits.registry.any(worker -> Parent.of(worker) != null);
+    if (anyParent && waits.queue.lanes() != null) {
+      waits.registry.forEach(WaitDetector::timeWaitWithPermit);
+    }
     boolean runnable = anyParent && waits.registry.any(WaitDetector::isRunnable);
     // One runnable sample does not prove progress: a polling thread is runnable now and then.
     if (progressed || !anyParent || !hadParent || (runnable && wasRunnable)) {
@@ -89,6 +95,29 @@ final class WaitDetector {
     }
   }
 
+  private static void timeWaitWithPermit(Worker worker) {
+    Parent parent = Parent.of(worker);
+    if (parent != null) {
+      boolean waiting = worker.permit() != null && parent.thread.getState() == Thread.State.WAITING;
+      parent.waitedNanos = waiting ? parent.waitedNanos + Maintenance.TICK_NANOS : 0;
+    }
+  }
+
+  /**
+   * A lane can deadlock while the rest of the pool flows. Its limit is a cap on calls, so a parent
+   * lends its permit only after a long wait with no time limit, or while such loans free their
+   * parents.
+   */
+  private boolean mayLendPermit(Parent parent) {
+    LaneTask permit = parent.worker.permit();
+    if (permit == null || parent.thread.getState() != Thread.State.WAITING) {
+      return false;
+    }
+    return permit.isOrdered()
+        ? parent.waitedNanos >= ORDERED_STALL_NANOS && isJoining(parent.thread)
+        : parent.waitedNanos >= STALL_NANOS || parent.loans < trustedLoans;
+  }
+
   private static boolean isRunnable(Worker worker) {
     return worker.thread.state() == Thread.State.RUNNABLE && Parent.waitOf(worker) == null;
   }
@@ -100,6 +129,7 @@ final class WaitDetector {
         && parent.loans < Worker.MAX_LOANS
         && (parent.announced != null
             || stallNanos >= STALL_NANOS
+            || mayLendPermit(parent)
             || (isTrusted(parent) && ParkedWait.isParked(parent.thread)));
   }
 
@@ -134,7 +164,7 @@ final class WaitDetector {
     long stall = stallNanos;
     boolean deadlocked = stall >= STALL_NANOS && !waits.registry.any(WaitDetector::mayProgress);
     List<Wait> lending = new ArrayList<>();
-    if (waits.queue.hasDue()) {
+    if (waits.queue.hasDue() || (waits.queue.lanes() != null && !waits.queue.isEmpty())) {
       // Collect first and lend afterwards, or a new spare would be taken for part of the stall.
       waits.registry.forEach(
           worker -> {
@@ -188,10 +218,18 @@ final class WaitDetector {
     boolean waitsLong =
         stall >= (keepsOrder ? ORDERED_STALL_NANOS : STALL_NANOS)
             || (wasParked && isTrusted(parent));
-    if (!parent.wasParked || !waitsLong || (keepsOrder && !isJoining(parent.thread))) {
+    boolean lendsPermit = wasParked && mayLendPermit(parent);
+    if (!parent.wasParked
+        || !(waitsLong || lendsPermit)
+        || (keepsOrder && !isJoining(parent.thread))) {
       return null;
     }
-    ParkedWait wait = new ParkedWait(parent, stall >= STALL_NANOS);
+    Predicate<QueuedTask> children =
+        !waitsLong
+            ? child -> child.lane != null
+            : keepsOrder ? Wait::completesStage : Wait.ANY_CHILD;
+    boolean afterStall = Math.max(stall, parent.waitedNanos) >= STALL_NANOS;
+    ParkedWait wait = new ParkedWait(parent, children, afterStall, lendsPermit);
     if (!wait.isPending() || !wait.hasWork()) {
       return null;
     }

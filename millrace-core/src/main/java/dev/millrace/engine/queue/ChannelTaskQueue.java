@@ -23,11 +23,24 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link WorkQueue}, used through the channel inside it. */
-public final class ChannelTaskQueue implements TaskQueue {
+public final class ChannelTaskQueue implements PlainQueue {
   private final BlockingQueue<Runnable> view;
   private final Channel channel;
   private final Timings timings;
   private final AtomicLong wakeCount = new AtomicLong();
+
+  private final LaneWork laneWork = new LaneWork();
+
+  /** Tells a waiting worker whether a task of this pool's lanes is runnable. */
+  private static final class LaneWork implements BooleanSupplier {
+    volatile Channel.@Nullable Annex lanes;
+
+    @Override
+    public boolean getAsBoolean() {
+      Channel.Annex annex = lanes;
+      return annex != null && annex.runnable() > 0;
+    }
+  }
 
   public ChannelTaskQueue(BlockingQueue<Runnable> workQueue, Timings timings) {
     this.view = workQueue;
@@ -123,7 +136,38 @@ public final class ChannelTaskQueue implements TaskQueue {
 
   @Override
   public @Nullable Runnable takeWaiting(long nanos) {
-    return (Runnable) channel.takeWaiting(nanos);
+    return (Runnable) channel.takeWaiting(nanos, laneWork);
+  }
+
+  @Override
+  public void attach(Channel.Annex lanes) {
+    channel.attach(lanes);
+    laneWork.lanes = lanes;
+  }
+
+  @Override
+  public boolean tryWakeWorker() {
+    channel.wakeOne();
+    return true;
+  }
+
+  @Override
+  public void roomFreed() {
+    channel.admitBlocked();
+  }
+
+  @Override
+  public void forEachPlain(Consumer<Runnable> action) {
+    positions().forEachRemaining(position -> action.accept((Runnable) position.element()));
+  }
+
+  public Iterator<Position> positions() {
+    return channel.positions();
+  }
+
+  /** Removes the entry that a traversal found, if it is still there. */
+  public boolean remove(Position position) {
+    return channel.remove(position);
   }
 
   @Override

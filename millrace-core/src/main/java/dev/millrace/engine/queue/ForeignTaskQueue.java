@@ -1,16 +1,19 @@
 package dev.millrace.engine.queue;
 
+import dev.millrace.engine.kind.Kinds;
 import dev.millrace.engine.queue.WaitTimer.Mark;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.WrapperTracker;
+import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.support.Deadline;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -21,20 +24,27 @@ import org.jspecify.annotations.Nullable;
  * wrappers. Workers use only its {@code take} and timed {@code poll}, which are the methods that
  * special-purpose queues override.
  */
-public final class ForeignTaskQueue implements TaskQueue {
+public final class ForeignTaskQueue implements PlainQueue {
   /** We cannot wake a submitter blocked in this queue, so it polls the pool's state this often. */
   private static final long RECHECK_NANOS = 20_000_000;
 
   private final BlockingQueue<Runnable> queue;
   private final WrapperTracker wrappers;
   private final Timings timings;
+  private final Kinds kinds;
   private final WaitTimer waits;
+  private volatile Channel.@Nullable Annex lanes;
 
   public ForeignTaskQueue(
-      BlockingQueue<Runnable> queue, RunState state, WrapperTracker wrappers, Timings timings) {
+      BlockingQueue<Runnable> queue,
+      RunState state,
+      WrapperTracker wrappers,
+      Timings timings,
+      Kinds kinds) {
     this.queue = queue;
     this.wrappers = wrappers;
     this.timings = timings;
+    this.kinds = kinds;
     this.waits = new WaitTimer(queue, state, timings);
   }
 
@@ -44,7 +54,22 @@ public final class ForeignTaskQueue implements TaskQueue {
   }
 
   @Override
+  public void attach(Channel.Annex annex) {
+    lanes = annex;
+  }
+
+  /** Returns whether the lanes' tasks take up the room that the queue itself has left. */
+  private boolean isFilledByLanes() {
+    Channel.Annex annex = lanes;
+    int inLanes = annex == null ? 0 : annex.size();
+    return inLanes > 0 && inLanes >= queue.remainingCapacity() && !queue.isEmpty();
+  }
+
+  @Override
   public boolean offer(Runnable entry) {
+    if (isFilledByLanes()) {
+      return false;
+    }
     Mark mark = waits.beforeOffer();
     boolean added = false;
     try {
@@ -57,6 +82,10 @@ public final class ForeignTaskQueue implements TaskQueue {
 
   @Override
   public boolean offerWaiting(Runnable entry, long nanos, BooleanSupplier giveUp) {
+    if (isFilledByLanes()) {
+      LockSupport.parkNanos(this, Math.min(nanos, RECHECK_NANOS));
+      return false;
+    }
     Mark mark = waits.beforeOffer();
     boolean added = false;
     try {
@@ -90,14 +119,28 @@ public final class ForeignTaskQueue implements TaskQueue {
   }
 
   @Override
-  public void taken() {
-    waits.started();
+  public void taken(Runnable entry) {
+    Mark mark = waits.removed();
+    if (mark != null) {
+      waited(entry, mark.arrival, mark.weight);
+    }
   }
 
   @Override
-  public void bypassedSince(long nanoTime) {
+  public void bypassedSince(Runnable entry, long nanoTime) {
     if (Timings.ON) {
-      timings.waited(System.nanoTime() - nanoTime, 1);
+      waited(entry, nanoTime, 1);
+    }
+  }
+
+  private void waited(Runnable entry, long since, int weight) {
+    timings.waited(kinds.ofEntry(entry, true), System.nanoTime() - since, weight);
+  }
+
+  @Override
+  public void forEachPlain(Consumer<Runnable> action) {
+    for (Object task : queue.toArray()) {
+      action.accept((Runnable) task);
     }
   }
 

@@ -1,5 +1,8 @@
 package dev.millrace.engine.queue;
 
+import dev.millrace.engine.lane.Lanes;
+import org.jspecify.annotations.Nullable;
+
 /** A read-only view of the queue. The defaults suit a queue that does not count idle workers. */
 public interface QueueState {
   /** Returns the size that users see. */
@@ -16,6 +19,21 @@ public interface QueueState {
   /** Returns the number of entries, minus the idle workers if this queue counts them. */
   default long backlog() {
     return size();
+  }
+
+  /** As {@link #backlog}, without the lanes. */
+  default long plainBacklog() {
+    return backlog();
+  }
+
+  /** Returns whether an entry that is in no lane is stored. */
+  default boolean hasPlainTask() {
+    return !isEmpty();
+  }
+
+  /** Returns the pool's lanes, or null if it has never had one. */
+  default @Nullable Lanes lanes() {
+    return null;
   }
 
   default boolean countsIdleWorkers() {

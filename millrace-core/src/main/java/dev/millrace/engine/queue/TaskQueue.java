@@ -19,7 +19,9 @@ public interface TaskQueue extends SubmitterQueue, WorkerQueue {
   /** Removes an entry whose task equals the given one, and returns it. */
   @Nullable Runnable removeTask(Runnable task);
 
-  /** Removes the first entry that passes the optional test, unless idle workers will take all. */
+  /**
+   * Removes the first plain entry that passes the optional test, unless idle workers will take all.
+   */
   @Nullable Runnable removeOldest(@Nullable Predicate<Runnable> test);
 
   /** Removes the entries whose tasks are cancelled futures, and gives each to the consumer. */
@@ -27,6 +29,12 @@ public interface TaskQueue extends SubmitterQueue, WorkerQueue {
 
   /** Removes all entries, due or not, first to last. */
   void drainTo(List<Runnable> target);
+
+  /** Gives each entry that is in no lane to an action. The traversal is weakly consistent. */
+  void forEachPlain(Consumer<Runnable> action);
+
+  /** Follows a change of the pool's settings. */
+  default void settingsChanged() {}
 
   /** Sets the capacity without running user code. A user's queue does not support this. */
   void setCapacity(int capacity);

@@ -143,14 +143,6 @@ final class WaitTimer {
     updateFirstPosition();
   }
 
-  /** Counts a task that a worker has taken, and records its wait if it was sampled. */
-  void started() {
-    Mark mark = removed();
-    if (mark != null) {
-      timings.waited(System.nanoTime() - mark.arrival, mark.weight);
-    }
-  }
-
   /** Counts a task that has left, and returns its mark if it had one. */
   @Nullable Mark removed() {
     long position = leftCount.getAndIncrement();

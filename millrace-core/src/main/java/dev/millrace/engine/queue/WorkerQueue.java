@@ -27,14 +27,17 @@ public interface WorkerQueue extends QueueState {
     return null;
   }
 
-  /** Takes an entry, or returns null at a time-out or at an interrupt, which stays set. */
+  /**
+   * Takes an entry. Returns null at a time-out, at an interrupt (which stays set), or to send the
+   * worker to the lanes.
+   */
   @Nullable Runnable takeWaiting(long nanos);
 
   /** Called for each entry from {@link #takeWaiting}, once no wake-up can interrupt the worker. */
-  default void taken() {}
+  default void taken(Runnable entry) {}
 
   /** Records the wait of a task that was given directly to a new thread at {@code nanoTime}. */
-  default void bypassedSince(long nanoTime) {}
+  default void bypassedSince(Runnable entry, long nanoTime) {}
 
   /** Called when a worker has ended, or when the pool may be able to start more workers. */
   default void workersChanged() {}

@@ -20,6 +20,10 @@ public final class Timings {
 
   public final SamplingRate arrivals = new SamplingRate();
   public final SamplingRate starts = new SamplingRate();
+
+  /** Picks the tasks whose submitter is noted, where the queue cannot hold a wrapper. */
+  public final SamplingRate submitters = new SamplingRate();
+
   public final boolean samplesArrivals;
   public final boolean samplesStarts;
 
@@ -48,9 +52,12 @@ public final class Timings {
     }
 
     Duration duration() {
-      double sum = seconds.sum();
-      return Duration.ofSeconds((long) sum, (long) (sum % 1 * 1e9));
+      return Timings.duration(seconds.sum());
     }
+  }
+
+  static Duration duration(double seconds) {
+    return Duration.ofSeconds((long) seconds, (long) (seconds % 1 * 1e9));
   }
 
   public Timings(PoolTraits traits, EventDispatcher events) {
@@ -60,9 +67,9 @@ public final class Timings {
   }
 
   /** Records the wait of a task that carries the time of its arrival. */
-  public void started(long arrival, int weight) {
+  public void started(TaskKind kind, long arrival, int weight) {
     lastStartedArrival = arrival;
-    waited(System.nanoTime() - arrival, weight);
+    waited(kind, System.nanoTime() - arrival, weight);
   }
 
   public long lastStartedArrival() {
@@ -70,9 +77,10 @@ public final class Timings {
   }
 
   /** Records a wait. The task must still run, so with a full heap the sample is left out. */
-  public void waited(long nanos, int weight) {
+  public void waited(TaskKind kind, long nanos, int weight) {
     long wait = Math.max(nanos, 0);
     try {
+      kind.waited(wait, weight);
       waits.add(wait, weight);
       if (events.hasObservers()) {
         events.dispatch(observer -> observer.taskWaited(wait, weight));
@@ -115,6 +123,7 @@ public final class Timings {
     handlerCalled = false;
     arrivals.tick();
     starts.tick();
+    submitters.tick();
   }
 
   public TaskTimes totals() {

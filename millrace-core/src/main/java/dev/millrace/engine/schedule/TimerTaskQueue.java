@@ -148,6 +148,11 @@ public final class TimerTaskQueue implements TaskQueue {
   }
 
   @Override
+  public void forEachPlain(Consumer<Runnable> action) {
+    pending(any -> true).forEach(timer -> action.accept(timer.entry()));
+  }
+
+  @Override
   public void drainTo(List<Runnable> target) {
     removeAll(inOrder(any -> true), target::add);
   }

@@ -3,6 +3,7 @@ package dev.millrace.engine.sizing;
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.queue.QueueState;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
@@ -101,7 +102,10 @@ final class Sampler {
     var unused = Long.valueOf(0); // The JDK fills its cache of boxes on first use.
   }
 
-  Sample sample() {
+  /**
+   * Takes a sample. {@code heldByLimit} tasks wait for the limit without showing in the backlog.
+   */
+  Sample sample(int heldByLimit) {
     long now = System.nanoTime();
     // An idle pool is not sampled, so after a gap it is not known when its work began.
     boolean gap = now - sampledAt > (wasIdle ? 2 * Maintenance.TICK_NANOS : PAUSE_NANOS);
@@ -128,7 +132,7 @@ final class Sampler {
 
     int needed = Math.max(state.workers(), selfSizing ? config.get().limit : 1);
     long refused = busy == 0 && !selfSizing ? 0 : refusedSinceLast();
-    long waiting = refused + (busy >= needed ? waiting(busy) : 0);
+    long waiting = refused + heldByLimit + (busy >= needed ? waiting(busy) : 0);
 
     boolean wasMetering = metering && !gap;
     load += (busy - load) / 4;
@@ -210,11 +214,14 @@ final class Sampler {
 
   private long refusedSinceLast() {
     long before = refusedBefore;
-    refusedBefore =
+    long refused =
         counters.total(Outcome.REJECTED)
             + counters.total(Outcome.RAN_IN_CALLER)
             + counters.total(Outcome.DROPPED)
             + counters.total(Outcome.HANDED_OFF);
+    // More threads would not help what a lane has refused. Read last, so that this errs low.
+    Lanes lanes = queue.lanes();
+    refusedBefore = Math.max(before, refused - (lanes == null ? 0 : lanes.overloads()));
     return state.isRunning() ? refusedBefore - before : 0;
   }
 

@@ -6,6 +6,8 @@ import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.SingleFlight;
+import dev.millrace.engine.kind.Kinds;
+import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.queue.QueueState;
 import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.PoolCounters;
@@ -47,6 +49,10 @@ public final class Sizer {
   private final EventDispatcher events;
   private final WorkerRegistry registry;
   private final PoolCounters counters;
+  private final Kinds kinds;
+
+  /** Null in a pool that never isolates a kind, such as one that runs its tasks by priority. */
+  private final @Nullable KindLanes kindLanes;
 
   /** The initial thread limit of a self-sizing pool. */
   private final int startThreads;
@@ -59,6 +65,7 @@ public final class Sizer {
   // Made on first use, so that a new pool is small.
   private @Nullable Sampler sampler;
   private @Nullable Controller controller;
+  private @Nullable KindIsolation isolation;
 
   // Written under the monitor.
   private volatile int wantedLimit;
@@ -86,7 +93,11 @@ public final class Sizer {
       WorkerRegistry registry,
       WorkerPool workers,
       PoolCounters counters,
-      EventDispatcher events) {
+      EventDispatcher events,
+      Kinds kinds,
+      @Nullable KindLanes kindLanes) {
+    this.kinds = kinds;
+    this.kindLanes = kindLanes;
     this.config = config;
     this.state = state;
     this.maintenance = maintenance;
@@ -133,7 +144,7 @@ public final class Sizer {
       return;
     }
     sampleAndDecide();
-    if (isLimitStale()) {
+    if (isLimitStale() || isIsolating()) {
       helper.request(0, this::applyLimit, this::planNextSample);
     } else {
       planNextSample();
@@ -158,7 +169,7 @@ public final class Sizer {
 
   /** Recomputes and applies the limit after a change of settings. */
   public void settingsChanged() {
-    if (sizesItself() && !state.isTerminated()) {
+    if ((sizesItself() || isIsolating()) && !state.isTerminated()) {
       sampleAndDecide();
       maintenance.request();
     }
@@ -168,7 +179,7 @@ public final class Sizer {
 
   /** Returns whether the housekeeper must go on ticking although the pool is idle. */
   public boolean needsTicks() {
-    return !state.isTerminated() && (!atRest || isLimitStale());
+    return !state.isTerminated() && (!atRest || isLimitStale() || isIsolating());
   }
 
   public void close() {
@@ -217,8 +228,11 @@ public final class Sizer {
 
   /** Takes a sample and passes it to the controller. */
   private synchronized void sampleAndDecide() {
-    Sample sample = sampler().sample();
+    Sample sample = sampler().sample(heldByLimit());
     if (!sizesItself()) {
+      if (isolation != null) {
+        isolation.stop();
+      }
       ticksToSkip = sample.busy() == 0 && !sampler().isMetering() ? QUIET_TICKS : 0;
       return;
     }
@@ -231,11 +245,31 @@ public final class Sizer {
     controller = null;
     Decision decision = deciding.next(sample, bounds);
     controller = deciding;
-    wantedLimit = controller.limit();
-    atRest = controller.isAtRest();
+    int reserve = isolateKinds(sample, deciding.limit(), bounds.max());
+    wantedLimit = (int) Math.min((long) deciding.limit() + reserve, bounds.max());
+    atRest = deciding.isAtRest();
     if (decision != null) {
       decisions.add(new Entry(Instant.now(), decision, bounds.cpus(), bounds.max()));
     }
+  }
+
+  /** Returns how many threads the pool may have beyond the controller's limit. */
+  private int isolateKinds(Sample sample, int limit, int max) {
+    if (kindLanes == null) {
+      return 0;
+    }
+    isolation = isolation != null ? isolation : new KindIsolation(kinds, registry, kindLanes);
+    isolation.next(sample, limit, max);
+    return isolation.reserve();
+  }
+
+  /** Returns whether kinds are being limited, or watched for that. */
+  private boolean isIsolating() {
+    return kinds.classifiesAll;
+  }
+
+  private int heldByLimit() {
+    return isolation == null ? 0 : isolation.heldByLimit();
   }
 
   /** Arranges the early sample that the controller wants, if any. */
@@ -254,7 +288,7 @@ public final class Sizer {
   }
 
   private boolean waitsForLimit() {
-    return queue.backlog() > 0 && !workers.needsWorker();
+    return (queue.backlog() > 0 && !workers.needsWorker()) || heldByLimit() > 0;
   }
 
   private Bounds bounds(PoolConfig settings, int capacity, int cpus) {
@@ -298,6 +332,10 @@ public final class Sizer {
       PoolConfig before = config.setAutoLimit(wantedLimit);
       events.flight.resized(before, config.get(), "self-sizing");
       workers.limitChanged(before);
+    }
+    Lanes lanes = queue.lanes();
+    if (lanes != null) {
+      lanes.signalIfRunnable(); // A lane's share of the threads may have risen.
     }
   }
 }

@@ -39,6 +39,12 @@ public final class Stages {
 
   /** Submits a task whose stage the pool always completes. A time limit of 0 means none. */
   public <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task, long nanos) {
+    return supply(task, nanos, submissions);
+  }
+
+  /** As {@link #supply(Callable, long)}, to the pool or to one of its lanes. */
+  public <T extends @Nullable Object> CompletableFuture<T> supply(
+      Callable<T> task, long nanos, Submissions target) {
     SuppliedFuture<T> future = new SuppliedFuture<>(this, task, nanos);
     if (helpers.callbacks.isBackedUp()) {
       completion.end(future, Outcome.REJECTED);
@@ -47,7 +53,7 @@ public final class Stages {
               + " refused a task: the callbacks of over 10,000 stages that timed out are waiting"
               + " for a thread. Find out what earlier callbacks are blocked on.");
     }
-    future.submit();
+    future.submit(target);
     return future.stage;
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.engine.stage;
 
 import dev.millrace.engine.future.ComparableFuture;
+import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.report.UnreadFailures;
 import dev.millrace.internal.support.StackGuard;
@@ -95,13 +96,13 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
             : HelperTask.of(stages.helpers.deadlines, timeoutNanos, () -> expire(timeoutNanos));
   }
 
-  void submit() {
+  void submit(Submissions target) {
     if (timeLimit != null) {
       StackGuard.checkForSection(); // Or an overflow below could leave it scheduled.
       timeLimit.schedule();
     }
     try {
-      stage.stages.submissions.execute(this);
+      target.execute(this);
     } catch (Throwable refusal) {
       if (timeLimit != null) {
         timeLimit.cancel();

@@ -1,5 +1,7 @@
 package dev.millrace.engine.task;
 
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.TaskKind;
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.queue.Wrapper;
 import dev.millrace.policy.ContextPropagator.Snapshot;
@@ -26,6 +28,12 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
     void leftQueue();
   }
 
+  /** A task's place in a lane. */
+  public interface InLane {
+    /** Counts the task's outcome for its lane. */
+    void ended(Outcome outcome);
+  }
+
   /** A task whose future the user never gets, so the pool must cancel it if it will not run. */
   public interface Hidden extends Future<@Nullable Void> {}
 
@@ -39,6 +47,11 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
   public @Nullable AgentContext agentContext;
   public @Nullable QueueTimeout timeout;
   public @Nullable Listener listener;
+  public @Nullable InLane lane;
+
+  /** Null unless the task was classified when it was submitted. */
+  public @Nullable TaskKind kind;
+
   public long arrival = UNTIMED;
 
   /** How many tasks this sample represents in the timings; 0 if the task was not sampled. */

@@ -1,5 +1,6 @@
 package dev.millrace.engine.worker;
 
+import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -24,8 +25,12 @@ final class CurrentTask {
   /** Null until the task submits to its pool or waits for it. */
   private volatile Worker.@Nullable TaskScope scope;
 
-  CurrentTask(@Nullable Runnable entry) {
+  /** The lane's task whose permit the worker holds. Written under the lanes' lock. */
+  @Nullable LaneTask permit;
+
+  CurrentTask(@Nullable Runnable entry, @Nullable LaneTask permit) {
     this.entry = entry;
+    this.permit = permit;
   }
 
   void setEntry(@Nullable Runnable next) {

@@ -2,6 +2,9 @@ package dev.millrace.engine.worker;
 
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.execution.TaskCompletion;
+import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.lane.Lanes;
+import dev.millrace.engine.lane.PermitHolder;
 import dev.millrace.engine.queue.WorkerQueue;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
@@ -17,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <p>From the end of one task until it has the next, a worker is <em>marked idle</em>: the queue
  * counts it as room for one task, and a submitter may count on it.
  */
-public final class Worker implements Runnable {
+public final class Worker implements Runnable, PermitHolder {
   /** How often one slot may be lent onward, so that runaway recursion cannot use up threads. */
   public static final int MAX_LOANS = 1_000;
 
@@ -77,7 +80,7 @@ public final class Worker implements Runnable {
     this.pool = pool;
     this.queue = pool.queue;
     this.thread = new WorkerThread(pool.events);
-    this.current = new CurrentTask(firstEntry);
+    this.current = new CurrentTask(firstEntry, null);
     this.markedIdle = firstEntry == null && spare == null;
     this.spare = spare;
     this.generation = pool.config.get().generation;
@@ -133,13 +136,13 @@ public final class Worker implements Runnable {
       CURRENT.set(this);
       pool.maintenance.request();
       if (isActive()) {
-        queue.bypassedSince(createdAt);
+        queue.bypassedSince(Objects.requireNonNull(entry()), createdAt);
         runBatch();
       }
-      for (int batches = 1; spare == null ? take() : setCurrent(spare.take()) != null; batches++) {
+      for (int batches = 1; spare == null ? take() : takeAsSpare(spare); batches++) {
         runBatch();
         if (batches % BATCHES_PER_REALLOCATION == 0) {
-          current = new CurrentTask(null);
+          current = new CurrentTask(null, permit());
         }
       }
       return true;
@@ -171,7 +174,8 @@ public final class Worker implements Runnable {
     // Clear, then check: shutdownNow sets the state and then interrupts, so its interrupt is either
     // still to come or restored here. Any other interrupt was meant for an earlier task.
     Thread.interrupted();
-    if (pool.state.isStopped()) {
+    LaneTask permit = current.permit;
+    if (pool.state.isStopped() || (permit != null && permit.lane.isStopped())) {
       Thread.currentThread().interrupt();
     }
     Outcome outcome = pool.runner.runOnWorker(entry);
@@ -186,6 +190,7 @@ public final class Worker implements Runnable {
 
   private int endScope(TaskScope scope) {
     try {
+      returnPermit(); // The scope may block.
       scope.taskEnded();
     } finally {
       current.setScope(null);
@@ -201,8 +206,81 @@ public final class Worker implements Runnable {
   }
 
   private @Nullable Runnable takeNow() {
+    Lanes lanes = queue.lanes();
+    if (lanes != null) {
+      return takeInTurn(lanes);
+    }
     markIdle();
     return setCurrent(queue.takeNow());
+  }
+
+  /** Takes a lane's task or a plain one, by turns. If there is neither, this worker is idle. */
+  private @Nullable Runnable takeInTurn(Lanes lanes) {
+    boolean plainWaits = queue.hasPlainTask();
+    if (tryTakeFromLanes(lanes, plainWaits)) {
+      return entry();
+    }
+    markIdle();
+    Runnable next = setCurrent(queue.takeNow());
+    if (plainWaits && !queue.countsIdleWorkers()) {
+      next = setCurrent(queue.takeWaiting(0));
+      if (next != null) {
+        queue.taken(next);
+      }
+    }
+    if (next != null) {
+      lanes.signalIfRunnable();
+      return next;
+    }
+    return tryTakeFromLanes(lanes, false) ? entry() : null;
+  }
+
+  private boolean tryTakeFromLanes(Lanes lanes, boolean plainWaits) {
+    boolean wasIdle = markedIdle;
+    if ((permit() == null && lanes.runnable() == 0) || !lanes.next(this, plainWaits)) {
+      return false;
+    }
+    if (lanes.runnable() > 0 || (wasIdle && queue.hasPlainTask())) {
+      lanes.signal();
+    }
+    return true;
+  }
+
+  private boolean takeAsSpare(Spare source) {
+    returnPermit();
+    return setCurrent(source.take()) != null;
+  }
+
+  /** Returns the permit of its last task, if that was in a lane. It is idempotent. */
+  void returnPermit() {
+    Lanes lanes = queue.lanes();
+    if (lanes != null) {
+      lanes.release(this);
+    }
+  }
+
+  @Override
+  public @Nullable LaneTask permit() {
+    return current.permit;
+  }
+
+  /** The lanes count free threads under their lock, so this worker becomes busy under it too. */
+  @Override
+  public void setPermit(@Nullable LaneTask task) {
+    current.permit = task;
+    if (task != null) {
+      unmarkIdle(true);
+      current.setEntry(task.entry);
+    }
+  }
+
+  /** Notes that the current task is about to publish its result, and so counts as room. */
+  public void markFinishing() {
+    LaneTask permit = permit();
+    if (permit != null) {
+      permit.markFinishing();
+    }
+    markIdle();
   }
 
   private @Nullable Runnable setCurrent(@Nullable Runnable next) {
@@ -221,9 +299,11 @@ public final class Worker implements Runnable {
     while (true) {
       long word = pool.state.word();
       PoolConfig config = pool.config.get();
-      if (headroom(word, config) < 0
-          && (RunState.stateOf(word) >= RunState.STOP || pool.tryRetireSurplus(this))) {
-        return false;
+      if (headroom(word, config) < 0) {
+        returnPermit(); // While this worker still keeps the pool from terminating.
+        if (RunState.stateOf(word) >= RunState.STOP || pool.tryRetireSurplus(this)) {
+          return false;
+        }
       }
       Runnable next = takeNow();
       if (next == null) {
@@ -239,14 +319,24 @@ public final class Worker implements Runnable {
               Math.max(config.keepAliveNanos - (now - idleSince), timedOut ? MIN_RETRY_NANOS : 0);
         }
         nanos = pool.state.isRunning() ? nanos : Math.min(nanos, SHUTDOWN_WAIT_NANOS);
+        Deadline keepAlive = new Deadline(nanos);
         next = setCurrent(await(nanos, word, config));
-        timedOut = !Thread.interrupted();
+        Lanes lanes = queue.lanes();
+        timedOut = !Thread.interrupted() && (lanes == null || keepAlive.remainingNanos() <= 0);
+        if (next != null && lanes != null) {
+          lanes.signalIfRunnable(); // The signal may have been meant for this worker.
+        }
       }
       if (next != null) {
         pool.maintenance.request(); // The ticks may have stopped while we waited.
         return true;
       }
     }
+  }
+
+  private boolean hasLaneWork() {
+    Lanes lanes = queue.lanes();
+    return lanes != null && lanes.runnable() > 0;
   }
 
   private boolean isDrained() {
@@ -260,6 +350,7 @@ public final class Worker implements Runnable {
     try {
       if (pool.state.state() == RunState.stateOf(word)
           && pool.config.isCurrent(config)
+          && !hasLaneWork()
           && !isDrained()) {
         next = queue.takeWaiting(nanos);
       } else {
@@ -269,7 +360,7 @@ public final class Worker implements Runnable {
       thread.endWait();
     }
     if (next != null) {
-      queue.taken();
+      queue.taken(next);
     }
     return next;
   }

@@ -6,6 +6,7 @@ import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.execution.TaskRunner;
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.queue.TaskQueue;
 import dev.millrace.engine.queue.WorkerStarter;
 import dev.millrace.engine.report.EventDispatcher;
@@ -78,7 +79,7 @@ public final class WorkerPool implements WorkerStarter {
   /** Initializes what a worker needs, and links the call sites that it passes for each task. */
   public static void preload(Runnable anyTask) {
     Preload.initialize(Worker.class, WorkerThread.class, StartResult.class);
-    CurrentTask current = new CurrentTask(null);
+    CurrentTask current = new CurrentTask(null, null);
     current.setEntry(anyTask);
     current.entry();
     current.setScope(null);
@@ -212,6 +213,7 @@ public final class WorkerPool implements WorkerStarter {
 
   /** Wakes and starts workers after a change of settings. */
   public void settingsChanged(PoolConfig before) {
+    queue.settingsChanged();
     registry.wakeIdle(Integer.MAX_VALUE);
     startMissingWorkers(0, config.get().eagerLimit - before.eagerLimit);
     queue.wakeSubmitters();
@@ -272,6 +274,7 @@ public final class WorkerPool implements WorkerStarter {
 
   /** The last call of every worker and spare. It lowers the worker count without allocating. */
   void exit(Worker worker, boolean crashed) {
+    worker.returnPermit();
     worker.unmarkIdle(true);
     boolean stillCounted = worker.unregister();
     Thread.interrupted(); // It was not meant for terminated().
@@ -304,6 +307,10 @@ public final class WorkerPool implements WorkerStarter {
       maintenance.requestRetry(); // What broke it may break the next, so that waits for a tick.
     } else if (queue.hasDue() || !registry.any(other -> other.thread.isWaiting())) {
       startMissingWorkers(); // But not for tasks that are due later, or it would never retire.
+    }
+    Lanes lanes = queue.lanes();
+    if (lanes != null && !crashed) {
+      lanes.signalIfRunnable(); // The signal may have been meant for this worker.
     }
     // A blocked submitter may now be able to start a thread, or be the last worker that can make
     // room. In other cases submitters are not woken, since they would lose their order.

@@ -135,12 +135,16 @@ public final class WorkerRegistry implements WorkerThreads {
     return count[0];
   }
 
-  /** Wakes up to this many idle workers to re-read the pool's state. It allocates nothing. */
-  public void wakeIdle(int atMost) {
+  /**
+   * Wakes up to this many idle workers to re-read the pool's state, and returns how many. It
+   * allocates nothing.
+   */
+  public int wakeIdle(int atMost) {
     int left = atMost;
     for (WorkerStats stats = newest; stats != null && left > 0; stats = stats.older) {
       Worker worker = stats.worker;
       left -= worker != null && worker.thread.wakeIfWaiting() ? 1 : 0;
     }
+    return atMost - left;
   }
 }

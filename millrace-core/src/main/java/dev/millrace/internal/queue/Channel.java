@@ -7,6 +7,7 @@ import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.Spinner;
 import dev.millrace.internal.support.StackGuard;
 import java.util.Iterator;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -69,6 +70,25 @@ public final class Channel {
 
   private volatile int capacity;
 
+  /** Set once. */
+  private volatile @Nullable Annex annex;
+
+  /**
+   * Elements that a pool keeps elsewhere, but that count against this channel's capacity and that
+   * users see in its queue. The sizes take no lock.
+   */
+  public interface Annex {
+    int size();
+
+    /** Returns how many of them could go to a ready consumer now. */
+    int runnable();
+
+    List<?> elements(int atMost);
+
+    /** Removes one of {@link #elements}, if it is still there. */
+    boolean remove(Object element);
+  }
+
   private Channel(Store store, PaddedLong released, int capacity) {
     this.released = released;
     this.store = store;
@@ -103,12 +123,18 @@ public final class Channel {
 
   /** Adds the element if there is room or a ready consumer for it. */
   public boolean offer(Object element, @Nullable Locator locator) {
-    return offerWithin(capacity, element, locator);
+    return offerWithin(bound(), element, locator);
+  }
+
+  /** Returns the part of the capacity that the annex leaves. */
+  private int bound() {
+    Annex other = annex;
+    return other == null ? capacity : Math.max(capacity - other.size(), 0);
   }
 
   /** As {@link #offer}, with the capacity raised by {@code extra}. */
   public boolean offerBeyondCapacity(Object element, @Nullable Locator locator, int extra) {
-    return offerWithin(Math.min(capacity, Integer.MAX_VALUE - extra) + extra, element, locator);
+    return offerWithin(Math.min(bound(), Integer.MAX_VALUE - extra) + extra, element, locator);
   }
 
   /** Adds the element only if a ready consumer is left for it. */
@@ -199,7 +225,7 @@ public final class Channel {
     synchronized (blocked) {
       Producer first = blocked.first();
       if (first == null
-          || !store.append(first.prepared, released.getVolatile() + capacity, first.locator)) {
+          || !store.append(first.prepared, released.getVolatile() + bound(), first.locator)) {
         return false;
       }
       blocked.endWait(first, true);
@@ -237,9 +263,17 @@ public final class Channel {
 
   /** As {@link #takeNow}, but waits until a time-out or an interrupt, which stays set. */
   public @Nullable Object takeWaiting(long nanos) {
+    return takeWaiting(nanos, null);
+  }
+
+  /**
+   * As {@link #takeWaiting(long)}, but also returns null once the consumer has other work. Whoever
+   * gives it such work must then call {@link #wakeOne}.
+   */
+  public @Nullable Object takeWaiting(long nanos, @Nullable BooleanSupplier otherWork) {
     boolean maySpin = idle.startSearching() <= MAX_SPINNERS;
     try {
-      return search(nanos, maySpin);
+      return search(nanos, maySpin, otherWork);
     } finally {
       // Producers woke nobody while we searched. Our task may block, so wake a successor.
       if (idle.stopSearching() && hasElement()) {
@@ -248,12 +282,21 @@ public final class Channel {
     }
   }
 
-  private boolean hasElementOrInterrupt() {
-    return hasElement() || Thread.currentThread().isInterrupted();
+  /** Wakes a consumer for other work, unless one is searching and so will notice it. */
+  public void wakeOne() {
+    idle.wakeOneIfNeeded();
   }
 
-  private @Nullable Object search(long nanos, boolean maySpin) {
-    if (maySpin && nanos > 0 && spinner.spinUntil(this::hasElementOrInterrupt)) {
+  private static boolean has(@Nullable BooleanSupplier otherWork) {
+    return otherWork != null && otherWork.getAsBoolean();
+  }
+
+  private @Nullable Object search(
+      long nanos, boolean maySpin, @Nullable BooleanSupplier otherWork) {
+    if (maySpin
+        && nanos > 0
+        && spinner.spinUntil(
+            () -> hasElement() || has(otherWork) || Thread.currentThread().isInterrupted())) {
       Object element = takeNow();
       if (element != null) {
         return element;
@@ -262,13 +305,13 @@ public final class Channel {
     Deadline deadline = new Deadline(nanos);
     while (true) {
       Object element = takeNow();
-      if (element != null || deadline.isOver()) {
+      if (element != null || has(otherWork) || deadline.isOver()) {
         return element;
       }
       Waiter waiter = idle.prepareToPark();
       try {
         // A producer that saw us searching has woken nobody, so check once more.
-        if (!hasElement()) {
+        if (!hasElement() && !has(otherWork)) {
           while (!waiter.woken && !deadline.isOver()) {
             deadline.park(this);
           }
@@ -474,6 +517,19 @@ public final class Channel {
   /** Returns the bound on the backlog. */
   public int capacity() {
     return capacity;
+  }
+
+  /** Returns the annex, if there is one. */
+  public @Nullable Annex annex() {
+    return annex;
+  }
+
+  /** Gives this channel its annex. Only one pool on a queue can. */
+  public synchronized void attach(Annex lanes) {
+    if (annex != null) {
+      throw new IllegalStateException("Another pool on the same WorkQueue already has lanes");
+    }
+    annex = lanes;
   }
 
   /** Changes the bound. Elements already stored stay. */

@@ -41,7 +41,8 @@ public record Sample(
     return waiting > 0;
   }
 
-  boolean hasTinyTasks() {
+  /** Returns whether the tasks that have ended were too short to have blocked. */
+  public boolean hasTinyTasks() {
     return (double) completed * TINY_TASK_SECONDS > seconds * Math.max(busy(), 1);
   }
 

@@ -9,12 +9,18 @@ package dev.millrace.internal.support;
  */
 public final class StackGuard {
   // In frames of descend(), which take about 100 bytes when compiled and 240 when interpreted.
+  private static final int STEPS = 5;
   private static final int SECTION = 20;
   private static final int SLOW_PATH = 128;
   private static final int POOL_CHANGE = 176;
   private static final int SUBSYSTEM = 500;
 
   private StackGuard() {}
+
+  /** For a sequence of small methods that call little else, on a path that every task takes. */
+  public static void checkForSteps() {
+    check(STEPS);
+  }
 
   /** For a few nested calls that load no class and link no call site. */
   public static void checkForSection() {

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolOptions;
+import dev.millrace.engine.queue.ChannelTaskQueue;
+import dev.millrace.engine.queue.QueueState;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.queue.WorkQueue;
 import org.junit.jupiter.api.Test;
 
 class SamplerTest {
@@ -17,13 +20,13 @@ class SamplerTest {
     RunState state = new RunState();
     PoolCounters counters = new PoolCounters();
     LiveConfig config = new LiveConfig(PoolOptions.forExecutor("orders").config);
-    // The queue is not asked while the pool is below its limit.
-    Sampler sampler = new Sampler(config, state, null, new WorkerRegistry(state), counters);
+    QueueState queue = new ChannelTaskQueue(new WorkQueue<>(1), null);
+    Sampler sampler = new Sampler(config, state, queue, new WorkerRegistry(state), counters);
     counters.count(Outcome.REJECTED);
     counters.count(Outcome.RAN_IN_CALLER);
 
-    assertThat(sampler.sample().waiting()).isEqualTo(2);
-    assertThat(sampler.sample().waiting()).isZero();
+    assertThat(sampler.sample(0).waiting()).isEqualTo(2);
+    assertThat(sampler.sample(0).waiting()).isZero();
   }
 
   /** It would run before the checks of stack and heap, and a failure would be permanent. */

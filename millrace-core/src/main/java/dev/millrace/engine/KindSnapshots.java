@@ -1,0 +1,60 @@
+package dev.millrace.engine;
+
+import dev.millrace.engine.lane.LaneQueue;
+import dev.millrace.engine.lane.LaneRegistry;
+import dev.millrace.engine.report.TaskKind;
+import dev.millrace.stats.KindStats;
+import dev.millrace.stats.LaneStats;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Computes {@code kinds()}: sampled figures, and counts from a scan of the queue and the workers.
+ */
+final class KindSnapshots {
+  private KindSnapshots() {}
+
+  static List<KindStats> of(Engine engine) {
+    Map<TaskKind, Integer> queued = new HashMap<>();
+    Map<TaskKind, Integer> running = new HashMap<>();
+    engine.queue.forEachPlain(entry -> queued.merge(kindOf(engine, entry), 1, Integer::sum));
+    engine.registry.forEach(
+        worker -> {
+          Runnable entry = worker.entry();
+          if (entry != null) {
+            running.merge(kindOf(engine, entry), 1, Integer::sum);
+          }
+        });
+    List<KindStats> all = new ArrayList<>();
+    LaneRegistry lanes = engine.laneRegistry();
+    if (lanes != null) {
+      for (LaneQueue lane : lanes.all()) {
+        LaneStats stats = lanes.stats(lane);
+        if (lane.name == null) {
+          queued.merge(lane.kind, stats.queued(), Integer::sum);
+        } else {
+          all.add(lane.kind.stats(true, stats.queued(), stats.running()));
+        }
+      }
+    }
+    for (TaskKind kind : engine.kinds.all()) {
+      int waits = queued.getOrDefault(kind, 0);
+      int runs = running.getOrDefault(kind, 0);
+      if (waits + runs > 0 || kind.hasFigures()) {
+        all.add(kind.stats(false, waits, runs));
+      }
+    }
+    all.sort(
+        Comparator.<KindStats>comparingLong(kind -> (long) kind.queued() + kind.running())
+            .thenComparingLong(KindStats::completed)
+            .reversed());
+    return List.copyOf(all);
+  }
+
+  private static TaskKind kindOf(Engine engine, Runnable entry) {
+    return engine.kinds.ofEntry(engine.wrappers.resolve(entry), true);
+  }
+}

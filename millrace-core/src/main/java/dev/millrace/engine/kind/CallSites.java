@@ -1,0 +1,98 @@
+package dev.millrace.engine.kind;
+
+import java.lang.StackWalker.StackFrame;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the place that submits a wrapper: a task whose class says nothing about its work. Walking
+ * the stack takes microseconds, so it gets at most 1% of the machine's CPU time. Any thread may
+ * write the budget, since a lost update allows only one walk too many.
+ */
+final class CallSites {
+  private static final String ROOT_PACKAGE = "dev.millrace.";
+  private static final int MAX_FRAMES = 64;
+
+  /** The budget that may be saved up, as elapsed time. It covers the slow first walks. */
+  private static final long BURST_NANOS = 10_000_000_000L;
+
+  /** A walk that takes longer was preempted, or has loaded classes. */
+  private static final long MAX_CHARGE_NANOS = 100_000;
+
+  private final StackWalker walker =
+      StackWalker.getInstance(Set.of(StackWalker.Option.RETAIN_CLASS_REFERENCE), 16);
+
+  /** The elapsed time that pays for one nanosecond of walking. */
+  private final double price = 100.0 / Runtime.getRuntime().availableProcessors();
+
+  /** A token bucket, kept as the time at which it was empty. */
+  private volatile long emptyAt = System.nanoTime() - BURST_NANOS;
+
+  /** Returns whether a class is one of the library's own. */
+  static boolean isOurs(String className) {
+    return className.startsWith(ROOT_PACKAGE)
+        && (className.startsWith("engine.", ROOT_PACKAGE.length())
+            || className.indexOf('.', ROOT_PACKAGE.length()) < 0);
+  }
+
+  /** Returns whether a class of task only runs or completes something else. */
+  static boolean isWrapper(Class<?> type) {
+    if (isJdks(type) || isOurs(type.getName()) || Future.class.isAssignableFrom(type)) {
+      return true;
+    }
+    try {
+      for (Class<?> each = type; each != null && !isJdks(each); each = each.getSuperclass()) {
+        for (Field field : each.getDeclaredFields()) {
+          if (!Modifier.isStatic(field.getModifiers()) && isTask(field.getType())) {
+            return true;
+          }
+        }
+      }
+    } catch (LinkageError | SecurityException unknown) {
+      // It counts as a kind of its own.
+    }
+    return false;
+  }
+
+  private static boolean isJdks(Class<?> type) {
+    return type.getName().startsWith("java.") || type.getName().startsWith("jdk.");
+  }
+
+  private static boolean isTask(Class<?> type) {
+    return type == Runnable.class || type == Callable.class || type == Supplier.class;
+  }
+
+  /** Returns the frame that has chosen the task; null if none has, or the budget is used up. */
+  @Nullable StackFrame find(long now) {
+    long credit = Math.min(now - emptyAt, BURST_NANOS);
+    if (credit < 0) {
+      return null;
+    }
+    StackFrame site =
+        walker
+            .walk(frames -> frames.limit(MAX_FRAMES).filter(CallSites::isSite).findFirst())
+            .orElse(null);
+    long cost = Math.min(System.nanoTime() - now, MAX_CHARGE_NANOS);
+    emptyAt = now - credit + (long) ((double) cost * price);
+    return site;
+  }
+
+  /** An executor, or a method that was itself given a task, only passes the task on. */
+  private static boolean isSite(StackFrame frame) {
+    Class<?> type = frame.getDeclaringClass();
+    if (isJdks(type) || isOurs(type.getName()) || Executor.class.isAssignableFrom(type)) {
+      return false;
+    }
+    String descriptor = frame.getDescriptor();
+    String parameters = descriptor.substring(0, descriptor.indexOf(')'));
+    return !parameters.contains("Ljava/lang/Runnable;")
+        && !parameters.contains("Ljava/util/concurrent/Callable;")
+        && !parameters.contains("Ljava/util/function/Supplier;");
+  }
+}

@@ -1,0 +1,183 @@
+package dev.millrace.engine.kind;
+
+import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.task.PoolFuture;
+import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.support.WeakIdentityMap;
+import dev.millrace.task.Named;
+import java.lang.StackWalker.StackFrame;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool's kinds of task, apart from its lanes. They are found by a name that the task gives, by
+ * its class, or for a wrapper by the place that submitted it. Look-ups take no lock, and the
+ * monitor guards additions. If memory or stack is short, a task counts as {@code (other)}.
+ */
+public final class Kinds {
+  private static final int MAX_KINDS = 128;
+
+  /** When there are too many kinds, one that has not been seen for this long makes room. */
+  private static final long UNUSED_NANOS = 60_000_000_000L;
+
+  private static final long EVICTION_PAUSE_NANOS = 100_000_000;
+
+  /** Whether every task is classified, and not only the sampled ones. Written by the sizer. */
+  public volatile boolean classifiesAll;
+
+  private final KindNames names = new KindNames();
+  private final TaskKind other = new TaskKind(names.fixed("(other)"), false);
+
+  /**
+   * Keyed by text, so that no class is kept loaded. A prefix tells the three sorts of key apart.
+   */
+  private final Map<String, TaskKind> kinds = new ConcurrentHashMap<>();
+
+  /** The kinds of the wrappers that wait with no {@link QueuedTask} to carry their kind. */
+  private final WeakIdentityMap<TaskKind> wrappers = new WeakIdentityMap<>();
+
+  /** Made for the first wrapper. If two threads race, either instance will do. */
+  private volatile @Nullable CallSites sites;
+
+  private volatile long evictionAt = System.nanoTime();
+
+  public TaskKind forLane(String name) {
+    TaskKind kind = new TaskKind(names.fixed(name), false);
+    kind.name(); // So that no class takes the lane's name later.
+    return kind;
+  }
+
+  /** Returns the kind of a task that the calling thread is submitting, and notes the submission. */
+  public TaskKind submitted(Object task, long now) {
+    TaskKind kind = of(task, true);
+    try {
+      kind = kind.isWrapper ? atCallSite(kind, now) : kind;
+      kind.submitted(now);
+    } catch (VirtualMachineError noRoom) {
+      // The kind of its class will do.
+    }
+    return kind;
+  }
+
+  /** As {@link #submitted}, for a task that will be queued bare. */
+  public void submittedBare(Object task, long now) {
+    TaskKind kind = submitted(task, now);
+    if (kind != kinds.get(task.getClass().getName()) && !(task instanceof Named)) {
+      wrappers.put(task, kind);
+    }
+  }
+
+  /**
+   * Returns the kind of an entry that has been submitted.
+   *
+   * @param mayAsk whether a {@link Named} task may be asked, which runs the user's code
+   */
+  public TaskKind ofEntry(Runnable entry, boolean mayAsk) {
+    if (entry instanceof QueuedTask queued && queued.kind != null) {
+      return queued.kind;
+    }
+    PoolFuture<?> future = QueuedTask.futureOf(entry);
+    Object task = future == null ? QueuedTask.taskOf(entry) : future.task();
+    TaskKind kind = of(task, mayAsk);
+    try {
+      TaskKind site = kind.isWrapper ? wrappers.get(task) : null;
+      return site != null ? site : kind;
+    } catch (VirtualMachineError noRoom) {
+      return kind;
+    }
+  }
+
+  private TaskKind of(Object task, boolean mayAsk) {
+    try {
+      String given = mayAsk && task instanceof Named named ? nameOf(named) : null;
+      String key = given != null ? "/" + given : task.getClass().getName();
+      TaskKind kind = kinds.get(key);
+      if (kind != null || !hasRoom()) {
+        return kind != null ? kind : other;
+      }
+      return given != null
+          ? add(key, new TaskKind(names.fixed(given), false))
+          : add(key, new TaskKind(names.ofClass(key), CallSites.isWrapper(task.getClass())));
+    } catch (VirtualMachineError noRoom) {
+      return other;
+    }
+  }
+
+  /** A task whose name cannot be had is known by its class, and must still run. */
+  private static @Nullable String nameOf(Named task) {
+    try {
+      String name = task.kindName();
+      return name == null || name.isBlank() ? null : name;
+    } catch (RuntimeException | LinkageError | AssertionError fromTask) {
+      return null;
+    }
+  }
+
+  private TaskKind atCallSite(TaskKind ofClass, long now) {
+    CallSites finder = sites;
+    if (finder == null) {
+      // The first walk initializes classes of the JDK's, which a failure would leave broken.
+      if (!StackGuard.hasRoomToStartSubsystem() || !HeapGuard.hasRoomToStartSubsystem()) {
+        return ofClass;
+      }
+      finder = new CallSites();
+      sites = finder;
+    }
+    StackFrame site = finder.find(now);
+    if (site == null) {
+      return ofClass;
+    }
+    String type = site.getClassName();
+    String key = ";" + type + "." + site.getMethodName() + "@" + site.getByteCodeIndex();
+    TaskKind kind = kinds.get(key);
+    if (kind != null || !hasRoom()) {
+      return kind != null ? kind : ofClass;
+    }
+    return add(
+        key, new TaskKind(names.ofSite(type, site.getMethodName(), site.getLineNumber()), false));
+  }
+
+  private boolean hasRoom() {
+    return kinds.size() < MAX_KINDS || (System.nanoTime() - evictionAt >= 0 && evictUnused());
+  }
+
+  private synchronized boolean evictUnused() {
+    long now = System.nanoTime();
+    for (Map.Entry<String, TaskKind> each : kinds.entrySet()) {
+      TaskKind kind = each.getValue();
+      if (now - kind.seenAt() > UNUSED_NANOS && kind.lane == null && !kind.isWrapper) {
+        names.release(kind.name());
+        kinds.remove(each.getKey());
+        return true;
+      }
+    }
+    evictionAt = now + EVICTION_PAUSE_NANOS;
+    return false;
+  }
+
+  private synchronized TaskKind add(String key, TaskKind kind) {
+    if (kinds.size() < MAX_KINDS) {
+      kinds.putIfAbsent(key, kind);
+    }
+    return kinds.getOrDefault(key, other);
+  }
+
+  public List<TaskKind> all() {
+    List<TaskKind> all = new ArrayList<>(kinds.values());
+    all.add(other);
+    return all;
+  }
+
+  /** Reads the stacks that submitters have captured. It runs none of the user's code. */
+  public void tick() {
+    for (TaskKind kind : kinds.values()) {
+      kind.resolve();
+    }
+    other.resolve();
+  }
+}

@@ -1,0 +1,18 @@
+package dev.millrace.engine.lane;
+
+import java.util.List;
+
+/** What the lanes need from their pool. */
+public interface LaneHost {
+  /** Gets a worker for a task that has become runnable. It may start a thread, and never throws. */
+  void signalWorker();
+
+  /** Admits the submitters of plain tasks that wait for the room which a lane has just freed. */
+  void roomFreed();
+
+  /** Returns how many more tasks the pool could run at its maximum size. It takes no lock. */
+  int freeThreads();
+
+  /** Returns the lanes' tasks that workers and spares hold permits for. It takes no lock. */
+  List<LaneTask> runningTasks();
+}

@@ -1,0 +1,230 @@
+package dev.millrace.engine.lane;
+
+import dev.millrace.engine.config.LaneConfig;
+import dev.millrace.engine.helper.HelperTask;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.internal.support.IntrusiveList;
+import dev.millrace.stats.LaneStats;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One lane: its limits, its keys and its counts. Keys that have an eligible task take turns.
+ *
+ * <p>The lanes' lock guards it. The methods that change a queue need no memory and make only
+ * shallow calls, so an error cannot leave the counts half changed.
+ */
+public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
+  public final TaskKind kind;
+
+  /** The name that the user gave it, or null if it holds a kind that the pool has isolated. */
+  public final @Nullable String name;
+
+  final Lanes lanes;
+  final KeyQueue unkeyed = new KeyQueue(null, 0, Integer.MAX_VALUE);
+  final KeyTable keys = new KeyTable();
+  final RateLimit rate = new RateLimit();
+  final long[] outcomes = new long[Outcome.values().length];
+  final CountDownLatch terminated = new CountDownLatch(1);
+
+  /** Has every key with an eligible task, and some that had one. The first is next. */
+  final IntrusiveList<KeyQueue> turns = new IntrusiveList<>();
+
+  /** The limit of each key. It is set once, before the first task with a key is offered. */
+  int perKey;
+
+  LaneConfig limits = LaneConfig.NONE;
+  long maxDelayNanos;
+
+  /** A further limit on concurrency, which a self-sizing pool sets while it is short of threads. */
+  int threadShare = Integer.MAX_VALUE;
+
+  /** Whether it must leave room in the pool's queue for others. */
+  boolean sharesRoom = true;
+
+  // Sums over the keys.
+  int size;
+  int queued;
+  int running;
+  int eligible;
+  int eligibleKeys;
+  long departures;
+
+  /** How many of its tasks could start now, as the pool's total has it. */
+  int runnable;
+
+  /** Whether it is in the pool's list of turns. */
+  boolean listed;
+
+  /** Read without the lock. STOP also asks its running tasks to end. */
+  volatile int runState = RunState.RUNNING;
+
+  /** The calls of {@code shutdownNow} that have yet to cancel what they have removed. */
+  int stopping;
+
+  @Nullable QueueDelay delay;
+
+  /** Ends the pause of its rate limit. */
+  @Nullable HelperTask timer;
+
+  LaneQueue(Lanes lanes, TaskKind kind, @Nullable String name) {
+    this.lanes = lanes;
+    this.kind = kind;
+    this.name = name;
+  }
+
+  public boolean isShutDown() {
+    return runState != RunState.RUNNING;
+  }
+
+  public boolean isStopped() {
+    return runState == RunState.STOP;
+  }
+
+  /** Returns how many of its tasks could start now, were it not for its share of the threads. */
+  int allowedByOwnLimits() {
+    int permits = Math.min(eligible, limits.maxConcurrency() - running);
+    return permits <= 0 ? 0 : Math.min(permits, rate.allowance());
+  }
+
+  /** Adds a task behind the others of its key. The caller then updates the key. */
+  void append(LaneTask task, boolean blocked) {
+    KeyQueue queue = task.queue;
+    queue.tasks.addLast(task);
+    queue.size++;
+    size++;
+    if (blocked) {
+      task.state = LaneTask.BLOCKED;
+      task.thread = Thread.currentThread();
+      queue.firstBlocked = queue.firstBlocked == null ? task : queue.firstBlocked;
+    } else {
+      task.state = LaneTask.QUEUED;
+      queue.queued++;
+      queued++;
+    }
+  }
+
+  /** Gives room to the first BLOCKED task of its key. */
+  void accept(LaneTask task) {
+    KeyQueue queue = task.queue;
+    queue.firstBlocked = task.next();
+    task.state = LaneTask.QUEUED;
+    task.thread = null;
+    queue.queued++;
+    queued++;
+    wakeFirstBlocked(queue);
+  }
+
+  /** Takes a waiting task out of its key's list. The caller then updates the key. */
+  void unlink(LaneTask task) {
+    KeyQueue queue = task.queue;
+    if (task.state == LaneTask.QUEUED) {
+      queue.queued--;
+      queued--;
+    } else {
+      queue.firstBlocked = queue.firstBlocked == task ? task.next() : queue.firstBlocked;
+      LockSupport.unpark(task.thread);
+      task.thread = null;
+    }
+    task.state = LaneTask.OUTSIDE;
+    queue.tasks.remove(task);
+    queue.size--;
+    size--;
+    queue.departures++;
+    departures++;
+    wakeFirstBlocked(queue);
+  }
+
+  private static void wakeFirstBlocked(KeyQueue queue) {
+    if (queue.firstBlocked != null) {
+      LockSupport.unpark(queue.firstBlocked.thread);
+    }
+  }
+
+  /** Gives the calling thread a permit for a task that is in no list. */
+  void acquire(LaneTask task) {
+    task.state = LaneTask.RUNNING;
+    task.thread = Thread.currentThread();
+    task.queue.running++;
+    running++;
+    if (rate.isLimited()) {
+      rate.started(System.nanoTime());
+    }
+  }
+
+  void release(LaneTask task) {
+    task.state = LaneTask.OUTSIDE;
+    task.thread = null;
+    task.queue.running--;
+    running--;
+    if (task.outcome != null) {
+      outcomes[task.outcome.index()]++;
+    }
+  }
+
+  /** Brings the sums and the turns into line with a key's counts, and forgets an idle key. */
+  void update(KeyQueue queue) {
+    int now = Math.min(queue.size, Math.max(queue.limit - queue.running, 0));
+    eligibleKeys += Integer.signum(now) - Integer.signum(queue.eligible);
+    eligible += now - queue.eligible;
+    queue.eligible = now;
+    // A key that waits only for its own running task stays listed, which saves two list operations.
+    if (now > 0 && !queue.listed) {
+      turns.addLast(queue);
+      queue.listed = true;
+    } else if (queue.size == 0 && queue.listed) {
+      turns.remove(queue);
+      queue.listed = false;
+    }
+    if (queue.size == 0 && queue.running == 0 && queue != unkeyed) {
+      keys.remove(queue);
+    }
+  }
+
+  /** Returns the first task of the key whose turn it is. Some task must be eligible. */
+  @SuppressWarnings("NullAway") // Hence there is such a key, and it has a task.
+  LaneTask nextInTurn() {
+    KeyQueue queue = turns.first();
+    for (; queue.eligible == 0; queue = turns.first()) {
+      turns.remove(queue);
+      queue.listed = false;
+    }
+    if (queue.size > 1 && queue.next() != null) {
+      turns.remove(queue);
+      turns.addLast(queue);
+    }
+    return queue.tasks.first();
+  }
+
+  /** Returns whether any of its keys' queues passes the test. */
+  boolean anyQueue(Predicate<KeyQueue> test) {
+    return size > 0 && (test.test(unkeyed) || keys.any(test));
+  }
+
+  void terminateIfDrained() {
+    if (isShutDown() && size + running + stopping == 0) {
+      terminated.countDown();
+    }
+  }
+
+  LaneStats stats(String label) {
+    return new LaneStats(
+        label,
+        running,
+        queued,
+        keys.size(),
+        outcomes[Outcome.SUCCEEDED.index()],
+        outcomes[Outcome.FAILED.index()],
+        outcomes[Outcome.CANCELLED.index()],
+        outcomes[Outcome.REJECTED.index()],
+        outcomes[Outcome.RAN_IN_CALLER.index()],
+        outcomes[Outcome.DROPPED.index()],
+        outcomes[Outcome.HANDED_OFF.index()],
+        outcomes[Outcome.RETURNED.index()],
+        outcomes[Outcome.REMOVED.index()]);
+  }
+}

@@ -1,0 +1,106 @@
+package dev.millrace.engine.lane;
+
+import dev.millrace.engine.state.RunState;
+import dev.millrace.internal.support.StackGuard;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** Shuts one lane down. It terminates once it has no task waiting and none running. */
+public final class LaneShutdown {
+  private LaneShutdown() {}
+
+  public static void shutdown(LaneQueue lane) {
+    StackGuard.checkForSection();
+    synchronized (lane.lanes) {
+      lane.runState = Math.max(lane.runState, RunState.SHUTDOWN);
+      wakeSubmitters(lane);
+      lane.terminateIfDrained();
+    }
+  }
+
+  /**
+   * Removes the waiting tasks and interrupts the running ones.
+   *
+   * @param removed receives their entries
+   * @param end ends those entries, before the lane can terminate
+   */
+  public static void shutdownNow(
+      LaneQueue lane, List<Runnable> removed, Consumer<Thread> interrupt, Runnable end) {
+    Lanes lanes = lane.lanes;
+    Map<LaneTask, Thread> running = new HashMap<>();
+    synchronized (lanes) {
+      for (LaneTask task : lanes.host.runningTasks()) {
+        if (task.lane == lane && task.thread != null && !task.interrupting) {
+          running.put(task, task.thread);
+        }
+      }
+      drainTo(lane, removed);
+      lane.stopping++;
+      lane.runState = RunState.STOP;
+      running.keySet().forEach(task -> task.interrupting = true);
+      wakeSubmitters(lane);
+    }
+    try {
+      try {
+        running.values().forEach(interrupt);
+      } finally {
+        running.keySet().forEach(task -> task.interrupting = false);
+      }
+      lanes.host.roomFreed();
+      end.run();
+    } finally {
+      synchronized (lanes) {
+        lane.stopping--;
+        lane.terminateIfDrained();
+      }
+    }
+  }
+
+  public static boolean awaitTermination(LaneQueue lane, long nanos) throws InterruptedException {
+    return isTerminated(lane) || lane.terminated.await(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  public static boolean isTerminated(LaneQueue lane) {
+    return lane.terminated.getCount() == 0;
+  }
+
+  /** Returns whether the calling thread is running one of the lane's tasks. */
+  public static boolean isCallerIn(LaneQueue lane) {
+    synchronized (lane.lanes) {
+      return lane.lanes.host.runningTasks().stream()
+          .anyMatch(task -> task.lane == lane && task.thread == Thread.currentThread());
+    }
+  }
+
+  /** Under the lock: removes the lane's QUEUED tasks, and adds their entries to the target. */
+  static void drainTo(LaneQueue lane, List<Runnable> target) {
+    List<LaneTask> tasks = new ArrayList<>();
+    lane.anyQueue(queue -> LaneRegistry.addQueued(queue, tasks, Integer.MAX_VALUE));
+    try {
+      for (LaneTask task : tasks) {
+        target.add(task.entry);
+        lane.lanes.discard(task);
+      }
+    } finally {
+      lane.lanes.publish();
+    }
+  }
+
+  /** Under the lock: wakes the submitters of the lane's BLOCKED tasks. */
+  static void wakeSubmitters(LaneQueue lane) {
+    if (lane.size > lane.queued) {
+      lane.anyQueue(
+          queue -> {
+            for (LaneTask task = queue.firstBlocked; task != null; task = task.next()) {
+              LockSupport.unpark(task.thread);
+            }
+            return false;
+          });
+    }
+  }
+}

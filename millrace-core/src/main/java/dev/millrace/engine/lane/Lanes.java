@@ -1,0 +1,434 @@
+package dev.millrace.engine.lane;
+
+import dev.millrace.engine.helper.HelperExecutor;
+import dev.millrace.engine.helper.HelperTask;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.state.RunState;
+import dev.millrace.internal.support.IntrusiveList;
+import dev.millrace.internal.support.StackGuard;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves a pool's tasks into its lanes and out again. Lanes that have a runnable task take turns,
+ * with each other and with the plain tasks.
+ *
+ * <p>A task is <em>runnable</em> if the limits of its key and its lane would let it start now.
+ * Invariant: while one is, every worker is busy, or one has been signalled, or some thread is about
+ * to signal one. A worker asks the lanes between any two tasks, reads {@link #runnable()} before it
+ * waits, and signals another if it leaves a runnable task behind.
+ *
+ * <p>This object's monitor is the lanes' lock. It guards every class in this package.
+ */
+public final class Lanes {
+  final LaneHost host;
+  final RunState state;
+  private final HelperExecutor timers;
+
+  /** Has every lane with a runnable task, and some that had one. The first is next. */
+  private final IntrusiveList<LaneQueue> turns = new IntrusiveList<>();
+
+  // Sums over the lanes.
+  int size;
+  int queued;
+  int runnable;
+  private int runnableLanes;
+
+  /** How many tasks have ended on a worker, and how many by an overload policy. */
+  long ranOnWorkers;
+
+  long overloads;
+
+  private int turnsSincePlain;
+
+  // Copies for readers without the lock. The write of sharedRunnable is paired with the read by a
+  // worker that is about to wait or has retired: either it sees the task, or the signal sees it.
+  private volatile int sharedRunnable;
+  private volatile int sharedQueued;
+
+  public Lanes(RunState state, HelperExecutor timers, LaneHost host) {
+    this.state = state;
+    this.timers = timers;
+    this.host = host;
+  }
+
+  /** Returns how many tasks could start now. */
+  public int runnable() {
+    return sharedRunnable;
+  }
+
+  /** Returns how many accepted tasks wait, runnable or not. */
+  public int queued() {
+    return sharedQueued;
+  }
+
+  /** A task enters under the lock and only in a running pool, so after shutdown this is final. */
+  public synchronized boolean isEmpty() {
+    return size == 0;
+  }
+
+  // Submitters
+
+  /**
+   * Adds a task if its lane is running and has room. The caller must then signal a worker.
+   *
+   * @param capacity the pool's bound
+   * @param plain how many plain tasks wait
+   */
+  public boolean offer(LaneTask task, int capacity, int plain) {
+    return enter(task, capacity, plain, false);
+  }
+
+  /** As {@link #offer}, but with no room the task enters as BLOCKED. */
+  public boolean offerBlocking(LaneTask task, int capacity, int plain) {
+    return enter(task, capacity, plain, true);
+  }
+
+  /** Finds or makes the queue of the task's key, without calling the key under the lock. */
+  private boolean enter(LaneTask task, int capacity, int plain, boolean blocks) {
+    LaneQueue lane = task.lane;
+    Object key = task.key;
+    int hash = key == null ? 0 : KeyTable.hashOf(key);
+    KeyQueue queue = key == null ? lane.unkeyed : lane.keys.guess(key, hash);
+    StackGuard.checkForSteps();
+    boolean entered;
+    for (long compared = 0; ; ) {
+      List<KeyQueue> candidates;
+      synchronized (this) {
+        KeyQueue found = queue == null || queue.removed ? null : queue;
+        candidates = found == null ? lane.keys.candidates(hash, compared) : null;
+        if (candidates == null) {
+          task.queue = found == null ? new KeyQueue(key, hash, lane.perKey) : found;
+          entered = tryAppend(task, found == null, capacity, plain, blocks);
+          break;
+        }
+        compared = lane.keys.lastSerial();
+      }
+      queue = firstWithKey(candidates, key);
+    }
+    resumeLater(lane);
+    return entered;
+  }
+
+  private static @Nullable KeyQueue firstWithKey(List<KeyQueue> candidates, @Nullable Object key) {
+    for (KeyQueue candidate : candidates) {
+      if (Objects.equals(key, candidate.key)) {
+        return candidate;
+      }
+    }
+    return null;
+  }
+
+  private boolean tryAppend(
+      LaneTask task, boolean isNewKey, int capacity, int plain, boolean blocks) {
+    LaneQueue lane = task.lane;
+    if (lane.isShutDown() || !state.isRunning()) {
+      return false;
+    }
+    LaneTask ahead = task.queue.firstBlocked;
+    task.shortage = ahead != null ? ahead.shortage : Room.check(task, capacity, plain);
+    if (task.shortage != null && !blocks) {
+      return false;
+    }
+    if (isNewKey) {
+      lane.keys.add(task.queue);
+    }
+    append(task, task.shortage != null);
+    publish();
+    return true;
+  }
+
+  void append(LaneTask task, boolean blocked) {
+    task.entry.locator().storedAt(task, 0);
+    task.lane.append(task, blocked);
+    size++;
+    queued += blocked ? 0 : 1;
+    update(task);
+  }
+
+  /** Returns whether a task is still BLOCKED. It is accepted if it is first and there is room. */
+  public synchronized boolean staysBlocked(LaneTask task, int capacity, int plain) {
+    if (task == task.queue.firstBlocked && state.isRunning() && !task.lane.isShutDown()) {
+      Room.Shortage shortage = Room.check(task, capacity, plain);
+      if (shortage == null) {
+        task.lane.accept(task);
+        queued++;
+        publish();
+      } else {
+        task.shortage = shortage;
+      }
+    }
+    return isBlocked(task);
+  }
+
+  public synchronized boolean isBlocked(LaneTask task) {
+    return task.state == LaneTask.BLOCKED;
+  }
+
+  /** Returns whether a BLOCKED task is the next of its key to get room. */
+  public synchronized boolean isFirstBlocked(LaneTask task) {
+    return task == task.queue.firstBlocked;
+  }
+
+  /** Gives the submitter a permit for a task that was just refused, if it may start out of turn. */
+  public boolean tryStartInCaller(LaneTask task) {
+    StackGuard.checkForSlowPath(); // The permit must be returned.
+    LaneQueue lane = task.lane;
+    KeyQueue queue = task.queue;
+    synchronized (this) {
+      // A queue that is new or removed is not in the table, where the key may have another by now.
+      boolean isCurrent = task.key == null || (queue.serial != 0 && !queue.removed);
+      boolean isNew = !isCurrent && lane.keys.candidates(queue.hash, 0) == null;
+      if (isNew) {
+        queue = new KeyQueue(task.key, queue.hash, lane.perKey);
+      }
+      boolean keyAllows =
+          task.key == null
+              || ((isCurrent || isNew) && queue.size == 0 && queue.running < queue.limit);
+      if (!keyAllows
+          || lane.running >= lane.limits.maxConcurrency()
+          || lane.rate.allowance() == 0) {
+        return false;
+      }
+      if (isNew) {
+        lane.keys.add(queue);
+      }
+      task.queue = queue;
+      lane.acquire(task);
+      update(task);
+      publish();
+    }
+    resumeLater(lane);
+    return true;
+  }
+
+  // Workers
+
+  /**
+   * Returns a worker's permit if it has one, and gives it the next task if it is a lane's turn.
+   *
+   * @param plainWaits whether the worker has a plain task to take otherwise
+   * @return whether the worker has a task. If a task is still runnable, it must signal another.
+   */
+  public boolean next(PermitHolder worker, boolean plainWaits) {
+    LaneTask ended = worker.permit();
+    LaneTask next = null;
+    synchronized (this) {
+      if (ended != null) {
+        worker.setPermit(null);
+        endRun(ended);
+        ranOnWorkers++;
+      }
+      if (plainWaits && turnsSincePlain >= runnableLanes) {
+        turnsSincePlain = 0;
+      } else if (runnable > 0 && !state.isStopped()) {
+        turnsSincePlain += plainWaits ? 1 : 0;
+        next = nextInTurn().nextInTurn();
+        start(next, worker);
+      }
+      publish();
+    }
+    if (ended != null) {
+      awaitInterrupt(ended);
+    }
+    if (next != null) {
+      afterStart(next);
+    }
+    return next != null;
+  }
+
+  @SuppressWarnings("NullAway") // Some lane has a runnable task.
+  private LaneQueue nextInTurn() {
+    LaneQueue lane = turns.first();
+    for (; lane.runnable == 0; lane = turns.first()) {
+      turns.remove(lane);
+      lane.listed = false;
+    }
+    if (lane.next() != null) {
+      turns.remove(lane);
+      turns.addLast(lane);
+    }
+    return lane;
+  }
+
+  void start(LaneTask task, PermitHolder worker) {
+    worker.setPermit(task);
+    unlink(task);
+    task.lane.acquire(task);
+    update(task);
+  }
+
+  /** The steps of a start that need no lock. */
+  void afterStart(LaneTask task) {
+    host.roomFreed();
+    resumeLater(task.lane);
+  }
+
+  /** Returns the permit of a worker that will not ask for the next task now, if it has one. */
+  public void release(PermitHolder worker) {
+    LaneTask ended = worker.permit();
+    if (ended != null) {
+      synchronized (this) {
+        worker.setPermit(null);
+        endRun(ended);
+        ranOnWorkers++;
+        publish();
+      }
+      awaitInterrupt(ended);
+      signalIfRunnable();
+    }
+  }
+
+  /** Returns the permit from {@link #tryStartInCaller}. */
+  public void releaseInCaller(LaneTask task) {
+    synchronized (this) {
+      endRun(task);
+      overloads++;
+      publish();
+    }
+    signalIfRunnable();
+  }
+
+  private void endRun(LaneTask task) {
+    task.lane.release(task);
+    update(task);
+    task.lane.terminateIfDrained();
+  }
+
+  /** The worker clears its interrupt status before its next task, so that must come after this. */
+  private static void awaitInterrupt(LaneTask task) {
+    while (task.interrupting) {
+      Thread.yield();
+    }
+  }
+
+  /** Gets a worker for a runnable task, if there is one. It may start a thread. */
+  public void signalIfRunnable() {
+    if (sharedRunnable > 0) {
+      host.signalWorker();
+    }
+  }
+
+  /** As {@link #signalIfRunnable}, also for a plain task that had counted on the calling worker. */
+  public void signal() {
+    host.signalWorker();
+  }
+
+  // Removal
+
+  /** Removes a task if it is waiting. The caller must then end it. */
+  public boolean remove(LaneTask task) {
+    return remove(task, false);
+  }
+
+  /** Removes a task if it is still BLOCKED. */
+  public boolean removeBlocked(LaneTask task) {
+    return remove(task, true);
+  }
+
+  private boolean remove(LaneTask task, boolean onlyBlocked) {
+    StackGuard.checkForSection();
+    synchronized (this) {
+      if (onlyBlocked ? task.state != LaneTask.BLOCKED : !task.isWaiting()) {
+        return false;
+      }
+      discard(task);
+      publish();
+    }
+    host.roomFreed();
+    return true;
+  }
+
+  void discard(LaneTask task) {
+    unlink(task);
+    update(task);
+    task.lane.terminateIfDrained();
+  }
+
+  private void unlink(LaneTask task) {
+    queued -= task.state == LaneTask.QUEUED ? 1 : 0;
+    size--;
+    task.lane.unlink(task);
+  }
+
+  /** Counts a task that has ended without a permit. */
+  synchronized void count(LaneQueue lane, Outcome outcome) {
+    lane.outcomes[outcome.index()]++;
+    overloads += outcome.isOverload() ? 1 : 0;
+  }
+
+  /** Returns how many of the lanes' tasks have ended on a worker. */
+  public synchronized long ranOnWorkers() {
+    return ranOnWorkers;
+  }
+
+  /** Returns how many of the lanes' tasks an overload policy has dealt with. */
+  public synchronized long overloads() {
+    return overloads;
+  }
+
+  // The sums
+
+  private void update(LaneTask changed) {
+    changed.lane.update(changed.queue);
+    update(changed.lane);
+  }
+
+  /** Brings the sums and the turns into line with a lane's counts and limits. */
+  void update(LaneQueue lane) {
+    int now = Math.min(lane.allowedByOwnLimits(), Math.max(lane.threadShare - lane.running, 0));
+    runnableLanes += Integer.signum(now) - Integer.signum(lane.runnable);
+    runnable += now - lane.runnable;
+    lane.runnable = now;
+    if (now > 0 && !lane.listed) {
+      turns.addLast(lane);
+      lane.listed = true;
+    }
+  }
+
+  /** Ends every change, before the lock is released. */
+  void publish() {
+    if (sharedQueued != queued) {
+      sharedQueued = queued;
+    }
+    if (sharedRunnable != runnable) {
+      sharedRunnable = runnable;
+    }
+  }
+
+  // Rate limits
+
+  /** Sets a timer if a lane's tasks wait for its rate. If that fails, a tick resumes the lane. */
+  void resumeLater(LaneQueue lane) {
+    if (!lane.rate.isLimited()) {
+      return;
+    }
+    try {
+      HelperTask timer;
+      synchronized (this) {
+        long pause = lane.rate.pauseNanos(System.nanoTime());
+        if (pause < 0 || lane.size == 0 || lane.timer != null) {
+          return;
+        }
+        timer = HelperTask.of(timers, pause, () -> resume(lane));
+        lane.timer = timer;
+      }
+      timer.schedule();
+    } catch (VirtualMachineError noRoom) {
+      synchronized (this) {
+        lane.timer = null;
+      }
+    }
+  }
+
+  private void resume(LaneQueue lane) {
+    synchronized (this) {
+      lane.timer = null;
+      update(lane);
+      publish();
+    }
+    signalIfRunnable();
+    resumeLater(lane);
+  }
+}

@@ -1,0 +1,55 @@
+package dev.millrace.engine.lane;
+
+/**
+ * Spaces a lane's starts evenly, by the generic cell rate algorithm (GCRA). The lanes' lock guards
+ * it.
+ *
+ * <p>A timer wakes late, so a start may be made up for {@link #CATCH_UP_NANOS}. To keep that from
+ * putting one start too many into some second, a second's starts are spread over a little more than
+ * a second.
+ */
+final class RateLimit {
+  private static final long CATCH_UP_NANOS = 5_000_000;
+
+  /** The second half of the margin is for the delay between a start and the task's first line. */
+  private static final double PERIOD_NANOS = 1e9 + 2 * CATCH_UP_NANOS;
+
+  /** Zero for no limit. */
+  private long intervalNanos;
+
+  private long nextStart;
+
+  /** Whether {@code nextStart} was in the future when the clock was last read. */
+  private boolean paused;
+
+  /** Sets the starts a second, or 0 for no limit. The new interval counts from the last start. */
+  void setRate(double rate, long now) {
+    long interval = rate == 0 ? 0 : (long) Math.ceil(PERIOD_NANOS / rate);
+    nextStart = intervalNanos == 0 ? now : nextStart - intervalNanos + interval;
+    intervalNanos = interval;
+    paused = interval != 0 && nextStart - now > 0;
+  }
+
+  boolean isLimited() {
+    return intervalNanos != 0;
+  }
+
+  /** Returns how many tasks may start before this is asked again. */
+  int allowance() {
+    if (intervalNanos == 0) {
+      return Integer.MAX_VALUE;
+    }
+    paused = paused && nextStart - System.nanoTime() > 0;
+    return paused ? 0 : 1;
+  }
+
+  void started(long now) {
+    nextStart = now + Math.max(nextStart - now, -CATCH_UP_NANOS) + intervalNanos;
+    paused = nextStart - now > 0;
+  }
+
+  /** Returns the time until the next start, or a negative number if the lane is not paused. */
+  long pauseNanos(long now) {
+    return paused ? Math.max(nextStart - now, 0) : -1;
+  }
+}

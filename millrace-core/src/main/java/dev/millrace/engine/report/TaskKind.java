@@ -1,0 +1,113 @@
+package dev.millrace.engine.report;
+
+import dev.millrace.stats.KindStats;
+import dev.millrace.stats.TaskTimes;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The figures of one kind of task, from the tasks that are sampled, and where they are submitted.
+ * The monitor guards the figures, whose updates need no memory.
+ */
+public final class TaskKind {
+  /** Gives a kind its name, and trims a stack to the frames that are the submitter's. */
+  public interface Describer {
+    String name(List<StackTraceElement> submitter);
+
+    List<StackTraceElement> submitter(Throwable captured);
+  }
+
+  private static final long STACK_REFRESH_NANOS = 10_000_000_000L;
+
+  /** Whether its class hides the real task, so that only unidentified tasks belong to it. */
+  public final boolean isWrapper;
+
+  /** The lane that it is, or that it was given when the pool first isolated it. */
+  public volatile @Nullable Object lane;
+
+  /** Whether its new tasks are sent to that lane. Written by the thread that samples the pool. */
+  public volatile boolean isolated;
+
+  /** Whether the pool keeps its tasks waiting. Written by the thread that samples the pool. */
+  public volatile boolean heldBack;
+
+  private final Describer describer;
+  private volatile long seenAt = System.nanoTime() - Long.MAX_VALUE / 2;
+  private volatile long capturedAt = System.nanoTime() - STACK_REFRESH_NANOS;
+
+  /** A stack that is yet to be read. That is slow, so it is left to another thread. */
+  private volatile @Nullable Throwable captured;
+
+  private List<StackTraceElement> submitter = List.of();
+  private @Nullable String name;
+  private long waits;
+  private long runs;
+  private long failures;
+  private double waitSeconds;
+  private double runSeconds;
+
+  public TaskKind(Describer describer, boolean isWrapper) {
+    this.describer = describer;
+    this.isWrapper = isWrapper;
+  }
+
+  /** Notes that the calling thread is submitting a task of this kind. */
+  public void submitted(long now) {
+    seenAt = now;
+    if (now - capturedAt >= STACK_REFRESH_NANOS) {
+      capturedAt = now;
+      captured = new Throwable();
+    }
+  }
+
+  /** Returns the {@code nanoTime} of the last submission that was sampled. */
+  public long seenAt() {
+    return seenAt;
+  }
+
+  /** Reads a captured stack, which until then keeps the classes of its frames loaded. */
+  public void resolve() {
+    Throwable stack = captured;
+    if (stack != null) {
+      List<StackTraceElement> frames = describer.submitter(stack);
+      synchronized (this) {
+        submitter = frames;
+        name = name == null ? describer.name(frames) : name;
+      }
+      captured = null;
+    }
+  }
+
+  public String name() {
+    resolve();
+    synchronized (this) {
+      name = name == null ? describer.name(submitter) : name;
+      return name;
+    }
+  }
+
+  public synchronized void waited(long nanos, int weight) {
+    waits += weight;
+    waitSeconds += nanos / 1e9 * weight;
+  }
+
+  public synchronized void ran(long nanos, int weight, Outcome outcome) {
+    runs += weight;
+    failures += outcome == Outcome.FAILED ? weight : 0;
+    runSeconds += nanos / 1e9 * weight;
+  }
+
+  public KindStats stats(boolean isLane, int queued, int running) {
+    String known = name();
+    synchronized (this) {
+      TaskTimes times =
+          new TaskTimes(waits, Timings.duration(waitSeconds), runs, Timings.duration(runSeconds));
+      return new KindStats(
+          known, isLane, queued, running, runs, failures, times, heldBack, submitter);
+    }
+  }
+
+  public synchronized boolean hasFigures() {
+    return waits + runs > 0;
+  }
+}

@@ -11,6 +11,7 @@ import dev.millrace.stats.KindStats;
 import dev.millrace.task.Named;
 import dev.millrace.testing.Gate;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -174,7 +175,7 @@ class KindsTest extends LaneFixture {
 
     assertThat(pool.getQueue()).hasSize(queued - 2);
     assertThat(pool.shutdownNow())
-        .map(futures::indexOf)
+        .map(task -> Arrays.asList(futures.toArray()).indexOf(task))
         .isSorted()
         .endsWith(38, 40, 41, 42, 43, 44, 45, 46, 47, 48);
   }

@@ -17,12 +17,22 @@ public interface PoolObserver {
    */
   default void taskWaited(long nanos, int weight) {}
 
+  /** As {@link #taskWaited(long, int)}, which it calls, with the task's {@link KindStats#name}. */
+  default void taskWaited(long nanos, int weight, String kind) {
+    taskWaited(nanos, weight);
+  }
+
   /**
    * A sampled task has ended, after running for {@code nanos}.
    *
    * @param weight how many tasks it stands for
    */
   default void taskRan(long nanos, int weight) {}
+
+  /** As {@link #taskRan(long, int)}, which it calls, with the task's {@link KindStats#name}. */
+  default void taskRan(long nanos, int weight, String kind) {
+    taskRan(nanos, weight);
+  }
 
   /** A task has failed. This is called for every failure, and does not keep it out of the log. */
   default void taskFailed(TaskFailure failure) {}

@@ -101,7 +101,7 @@ public final class TaskRunner {
             : runWithHooks(entry, future, null);
     long nanos = kind == null ? 0 : System.nanoTime() - start;
     if (kind != null) {
-      timings.ran(nanos, weight);
+      timings.ran(kind, nanos, weight);
     }
     if (future != null) {
       outcome = future.afterRun();

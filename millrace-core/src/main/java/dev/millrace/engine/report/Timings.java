@@ -83,7 +83,7 @@ public final class Timings {
       kind.waited(wait, weight);
       waits.add(wait, weight);
       if (events.hasObservers()) {
-        events.dispatch(observer -> observer.taskWaited(wait, weight));
+        events.dispatch(observer -> observer.taskWaited(wait, weight, kind.name()));
       }
     } catch (Error failure) {
       HeapGuard.throwUnlessOutOfMemory(failure);
@@ -91,11 +91,11 @@ public final class Timings {
   }
 
   /** Records a run, unless the heap is full. */
-  public void ran(long nanos, int weight) {
+  public void ran(TaskKind kind, long nanos, int weight) {
     try {
       runs.add(nanos, weight);
       if (events.hasObservers()) {
-        events.dispatch(observer -> observer.taskRan(nanos, weight));
+        events.dispatch(observer -> observer.taskRan(nanos, weight, kind.name()));
       }
     } catch (Error failure) {
       HeapGuard.throwUnlessOutOfMemory(failure);

@@ -60,8 +60,13 @@ class AlarmTest extends Fixture {
       advance(10);
 
       assertThat(notices(pool, QUEUE_FULL))
-          .containsExactly(
-              "RAISED The queue is 80% full (8 of 10).", "CLEARED It was up for 11 s.");
+          .hasSize(2)
+          .endsWith("CLEARED It was up for 11 s.")
+          .first()
+          .asString()
+          .startsWith(
+              "RAISED The queue is 80% full (8 of 10). The kind \"Fixture.enqueue\" has 0 threads and"
+                  + " 8 tasks queued, and is submitted at dev.millrace.monitor.Fixture.enqueue(");
     }
 
     @Test

@@ -11,7 +11,9 @@ import dev.millrace.KeyedExecutor;
 import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.monitor.internal.alarm.Health;
+import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -32,20 +34,25 @@ class LaneAndKindAlarmTest extends Fixture {
     assertThat(notices(pool, THREADS_BUSY)).isEmpty();
   }
 
+  private static void submitUntilHeldBack(MillraceExecutor pool, Runnable submitSickTask) {
+    eventually()
+        .pollInterval(Duration.ofMillis(10))
+        .until(
+            () -> {
+              pool.execute(new Job("healthy", () -> {}));
+              submitSickTask.run();
+              return pool.kinds().stream().anyMatch(kind -> kind.heldBack() && kind.queued() > 5);
+            });
+  }
+
   private void bill(MillraceExecutor pool) {
-    pool.execute(new Job("Orders.bill", this::waitAtGate));
+    var unused = CompletableFuture.runAsync(this::waitAtGate, pool);
   }
 
   @Test
   void kindThatIsHeldBackIsNamedWithItsThreadsQueueAndSubmitter() throws Exception {
     MillraceExecutor pool = manage(MillraceExecutor.builder("orders").autoSize(18, 20).build());
-    eventually()
-        .until(
-            () -> {
-              pool.execute(new Job("Orders.list", () -> {}));
-              bill(pool);
-              return pool.kinds().stream().anyMatch(kind -> kind.heldBack() && kind.queued() > 5);
-            });
+    submitUntilHeldBack(pool, () -> bill(pool));
     advance(1);
     advance(29);
     assertThat(notices(pool, HELD_BACK)).isEmpty();
@@ -54,16 +61,26 @@ class LaneAndKindAlarmTest extends Fixture {
     assertThat(notices(pool, HELD_BACK))
         .singleElement()
         .asString()
-        .matches(
-            "RAISED The pool is holding back \"Orders.bill\", so that others find a thread\\."
-                + " The kind \"Orders.bill\" has \\d+ threads and \\d+ tasks queued, and is"
-                + " submitted at .*LaneAndKindAlarmTest.bill\\(LaneAndKindAlarmTest.java:\\d+\\)\\.");
+        .startsWith("RAISED The pool is holding back \"LaneAndKindAlarmTest.bill\", so that others")
+        .containsPattern(
+            "The kind \"LaneAndKindAlarmTest.bill\" has \\d+ threads and \\d+ tasks queued")
+        .contains("submitted at dev.millrace.monitor.LaneAndKindAlarmTest.bill(");
 
     gate.countDown();
     awaitRest(pool);
     advance(1);
     advance(10);
     assertThat(notices(pool, HELD_BACK)).last().asString().startsWith("CLEARED");
+  }
+
+  @Test
+  void laneThatTakesThePoolsThreadsIsHeldBackToo() throws Exception {
+    MillraceExecutor pool = manage(MillraceExecutor.builder("orders").autoSize(18, 20).build());
+    submitUntilHeldBack(pool, () -> pool.lane("db").execute(this::waitAtGate));
+    advance(1);
+    advance(30);
+
+    assertThat(notices(pool, HELD_BACK)).singleElement().asString().contains("The lane \"db\" has");
   }
 
   @Test
@@ -121,6 +138,24 @@ class LaneAndKindAlarmTest extends Fixture {
 
     assertThat(notices(fixed, STALLED)).hasSize(1);
     assertThat(notices(queueFirst, STALLED)).hasSize(1);
+  }
+
+  @Test
+  void fullQueueThatCannotListItsTasksIsStillReported() throws Exception {
+    ArrayBlockingQueue<Runnable> queue =
+        new ArrayBlockingQueue<>(2) {
+          @Override
+          public Object[] toArray() {
+            throw new UnsupportedOperationException();
+          }
+        };
+    MillraceExecutor pool = manage(new MillraceExecutor(1, 1, 1, HOURS, queue));
+    occupy(pool, 1);
+    enqueue(pool, 2);
+    advance(1);
+    advance(10);
+
+    assertThat(notices(pool, QUEUE_FULL)).singleElement().asString().contains("100% full");
   }
 
   @Test

@@ -40,7 +40,7 @@ class SlowTaskAlarmTest extends Fixture {
   }
 
   private void reportRun(ManagedPool pool, long millis) {
-    monitored(pool).taskRan(MILLISECONDS.toNanos(millis), 1);
+    monitored(pool).taskRan(MILLISECONDS.toNanos(millis), 1, "job");
   }
 
   @Test
@@ -53,11 +53,11 @@ class SlowTaskAlarmTest extends Fixture {
     assertThat(notices(pool, SLOW_RUN))
         .singleElement()
         .asString()
-        .matches("RAISED A task ran for .*s\\.");
+        .matches("RAISED A task of the kind \"export\" ran for .*s\\.");
     assertThat(notices(pool, SLOW_WAIT))
         .singleElement()
         .asString()
-        .matches("RAISED A task waited for .*s\\.");
+        .matches("RAISED A task of the kind \"mail\" waited for .*s\\.");
     assertThat(monitored(pool).status(pool).health()).isEqualTo(Health.WARNING);
   }
 
@@ -109,19 +109,19 @@ class SlowTaskAlarmTest extends Fixture {
         .hasSize(2)
         .first()
         .asString()
-        .startsWith("RAISED A task has been running for");
+        .matches("RAISED A task has been running for .*s\\. It is lambda in .*Fixture\\.");
     assertThat(notices(pool, SLOW_WAIT))
         .hasSize(2)
         .first()
         .asString()
-        .startsWith("RAISED A task has been waiting for");
+        .matches("RAISED A task has been waiting for .*s\\. The kind \"Fixture.enqueue\" has 0 .*");
   }
 
   @Test
   void batchPoolWithoutAThresholdIsHealthy() throws Exception {
     MillraceExecutor pool = pool("batch");
-    monitored(pool).taskRan(HOURS.toNanos(1), 1);
-    monitored(pool).taskWaited(HOURS.toNanos(9), 1);
+    monitored(pool).taskRan(HOURS.toNanos(1), 1, "job");
+    monitored(pool).taskWaited(HOURS.toNanos(9), 1, "job");
     advance(1);
 
     assertThat(monitored(pool).alarms.noticesOldestFirst()).isEmpty();
@@ -131,7 +131,7 @@ class SlowTaskAlarmTest extends Fixture {
   @Test
   void thresholdIsExactAndTheAlarmClearsAMinuteAfterTheLastSlowTask() throws Exception {
     MillraceExecutor pool = pool("orders", "alarms.slow-run.threshold=1100ms");
-    monitored(pool).taskRan(MILLISECONDS.toNanos(1_100) - 1, 1);
+    monitored(pool).taskRan(MILLISECONDS.toNanos(1_100) - 1, 1, "job");
     advance(1);
     assertThat(notices(pool, SLOW_RUN)).isEmpty();
 
@@ -140,7 +140,8 @@ class SlowTaskAlarmTest extends Fixture {
     reportRun(pool, 5_000);
     advance(30);
     advance(59);
-    assertThat(notices(pool, SLOW_RUN)).containsExactly("RAISED A task ran for 1.1 s.");
+    assertThat(notices(pool, SLOW_RUN))
+        .containsExactly("RAISED A task of the kind \"job\" ran for 1.1 s.");
 
     advance(1);
     assertThat(notices(pool, SLOW_RUN)).endsWith("CLEARED It was up for 90 s.");
@@ -160,7 +161,7 @@ class SlowTaskAlarmTest extends Fixture {
     advance(1);
     advance(1);
     assertThat(notices(pool, SLOW_RUN))
-        .endsWith("RAISED A task ran for 9 s.", "CLEARED It was up for 4 min.");
+        .endsWith("RAISED A task of the kind \"job\" ran for 9 s.", "CLEARED It was up for 4 min.");
   }
 
   @Test

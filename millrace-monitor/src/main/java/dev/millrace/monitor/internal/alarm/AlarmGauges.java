@@ -70,12 +70,10 @@ final class AlarmGauges {
       case STALLED -> stalled(snapshot, interval.completed() > 0, now);
       case SETTINGS_CHANGED -> changedSettings(noticeDeferred, now);
       case HELD_BACK -> heldBack(snapshot.heldBack());
-      case SLOW_RUN -> {
-        RunningTask oldest = rule.enabled() ? oldestRunning(pool) : null;
-        Duration age = oldest == null ? Duration.ZERO : oldest.age();
-        yield slowestRun.measure(rule, age, noticeDeferred, now);
-      }
-      case SLOW_WAIT -> slowestWait.measure(rule, snapshot.oldestQueued(), noticeDeferred, now);
+      case SLOW_RUN -> slowRun(rule, pool, noticeDeferred, now);
+      case SLOW_WAIT ->
+          slowestWait.measure(
+              rule, snapshot.oldestQueued(), () -> Kinds.mostQueued(pool), noticeDeferred, now);
     };
   }
 
@@ -90,7 +88,7 @@ final class AlarmGauges {
         () ->
             "The queue is %s%% full (%s of %s)."
                 .formatted(100 * queued / capacity, Text.number(queued), Text.number(capacity)),
-        () -> Kinds.queued(pool).stream().findFirst().map(Kinds::describe).orElse(""),
+        () -> Kinds.mostQueued(pool),
         false);
   }
 
@@ -141,8 +139,19 @@ final class AlarmGauges {
         () ->
             "A task has been running for %s on %s."
                 .formatted(Text.duration(oldest.age()), Text.line(oldest.thread())),
-        () -> " It is " + describer.name(oldest.task()) + ".",
+        () -> identify(oldest),
         false);
+  }
+
+  private Measurement slowRun(AlarmRule rule, ManagedPool pool, boolean noticeDeferred, long now) {
+    RunningTask oldest = rule.enabled() ? oldestRunning(pool) : null;
+    return oldest == null
+        ? slowestRun.measure(rule, Duration.ZERO, () -> "", noticeDeferred, now)
+        : slowestRun.measure(rule, oldest.age(), () -> identify(oldest), noticeDeferred, now);
+  }
+
+  private String identify(RunningTask task) {
+    return " It is " + describer.name(task.task()) + ".";
   }
 
   private Measurement stalled(PoolSnapshot snapshot, boolean anyEnded, long now) {

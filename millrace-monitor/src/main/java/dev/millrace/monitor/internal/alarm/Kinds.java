@@ -7,10 +7,21 @@ import dev.millrace.ManagedPool;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.stats.KindStats;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Finds and describes the kinds of task that a notice names. */
 final class Kinds {
   static final int MAX_LISTED = 3;
+
+  private static final int MAX_FRAMES = 2;
+
+  /**
+   * Frames that only pass a task on: the JDK's, those of common executors, and generated proxies.
+   */
+  private static final Pattern PLUMBING =
+      Pattern.compile(
+          "^(java|jdk|org\\.springframework|com\\.google\\.common|io\\.micrometer"
+              + "|dev\\.millrace\\.spring\\.internal)\\.|\\$\\$");
 
   private Kinds() {}
 
@@ -20,6 +31,15 @@ final class Kinds {
         .filter(kind -> kind.queued() > 0)
         .sorted(comparingInt(KindStats::queued).reversed())
         .toList();
+  }
+
+  /** Describes the kind that has most tasks queued, if any has. It scans the queue. */
+  static String mostQueued(ManagedPool pool) {
+    try {
+      return queued(pool).stream().findFirst().map(Kinds::describe).orElse("");
+    } catch (RuntimeException fromQueue) {
+      return ""; // Some queues cannot list their tasks, and the notice must still be sent.
+    }
   }
 
   /** Returns the first few names, and how many more there are. */
@@ -32,15 +52,19 @@ final class Kinds {
 
   /** Returns a sentence to append: the kind's threads and queue, and where it is submitted. */
   static String describe(KindStats kind) {
+    String site =
+        kind.submitter().stream()
+            .filter(frame -> !PLUMBING.matcher(frame.getClassName()).find())
+            .limit(MAX_FRAMES)
+            .map(Text::frame)
+            .collect(joining(", called from "));
     return " The %s %s has %s and %s queued%s."
         .formatted(
             kind.isLane() ? "lane" : "kind",
             quoted(kind.name()),
             Text.count(kind.running(), "thread"),
             Text.count(kind.queued(), "task"),
-            kind.submitter().isEmpty()
-                ? ""
-                : ", and is submitted at " + Text.frame(kind.submitter().get(0)));
+            site.isEmpty() ? "" : ", and is submitted at " + site);
   }
 
   static String quoted(String name) {

@@ -48,13 +48,13 @@ public final class PoolAlarms {
   }
 
   /** Records a task's wait for the next {@link #update}. May be called by any thread. */
-  public void taskWaited(long nanos) {
-    gauges.slowestWait.record(nanos);
+  public void taskWaited(long nanos, String kind) {
+    gauges.slowestWait.record(nanos, kind);
   }
 
   /** Records a task's run for the next {@link #update}. May be called by any thread. */
-  public void taskRan(long nanos) {
-    gauges.slowestRun.record(nanos);
+  public void taskRan(long nanos, String kind) {
+    gauges.slowestRun.record(nanos, kind);
   }
 
   /**

@@ -19,7 +19,8 @@ import java.util.concurrent.ThreadPoolExecutor;
  * @param reachableThreads the most threads that the pool can have with its settings
  * @param oldestQueued how long the oldest queued task has waited, or zero
  * @param queuedInLanes the queued tasks that are in a lane
- * @param heldBack the kinds that are held back and have tasks queued, those with most first
+ * @param heldBack the kinds, lanes among them, that are held back and have tasks queued, those with
+ *     most first
  * @param canAddThread whether the pool would start a thread for a task that finds none idle
  */
 public record PoolSnapshot(
@@ -42,8 +43,7 @@ public record PoolSnapshot(
     // one.
     int queuedInLanes = pool.lanes().stream().mapToInt(LaneStats::queued).sum();
     // kinds() scans the queue, so it is called only if a kind can be held back.
-    boolean mayHoldBack =
-        stats.queued() > queuedInLanes && settings.get(Setting.AUTO_SIZE).orElse(false);
+    boolean mayHoldBack = stats.queued() > 0 && settings.get(Setting.AUTO_SIZE).orElse(false);
     boolean queueFirst =
         settings.get(Setting.GROWTH).orElse(Growth.QUEUE_FIRST) == Growth.QUEUE_FIRST;
     int threadsOnDemand =

@@ -3,6 +3,7 @@ package dev.millrace.monitor.internal.alarm;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.settings.AlarmRule;
 import java.time.Duration;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * suppress it.
  */
 final class SlowestTask {
-  private record Sample(long nanos, boolean ended) {
-    static final Sample NONE = new Sample(0, true);
+  /** The kind is null for a task that a reading found still running, or waiting. */
+  private record Sample(long nanos, @Nullable String kind) {
+    static final Sample NONE = new Sample(0, null);
 
     Sample orLonger(Sample other) {
       return other.nanos > nanos ? other : this;
@@ -46,10 +48,10 @@ final class SlowestTask {
   /**
    * Called by workers. Unless the task is the slowest since the last reading, it writes nothing.
    */
-  void record(long nanos) {
+  void record(long nanos, String kind) {
     if (nanos > sinceReading.nanos()) {
       synchronized (this) {
-        sinceReading = sinceReading.orLonger(new Sample(nanos, true));
+        sinceReading = sinceReading.orLonger(new Sample(nanos, kind));
       }
     }
   }
@@ -64,10 +66,16 @@ final class SlowestTask {
    * Must be called at each reading.
    *
    * @param ongoing the age of the oldest task that is still running, or waiting
+   * @param ongoingDetail what a notice adds if that task is the slowest
    * @param noticeDeferred whether the episode has yet to be sent in a notice
    */
-  Measurement measure(AlarmRule rule, Duration ongoing, boolean noticeDeferred, long now) {
-    Sample latest = endInterval().orLonger(new Sample(ongoing.toNanos(), false));
+  Measurement measure(
+      AlarmRule rule,
+      Duration ongoing,
+      Supplier<String> ongoingDetail,
+      boolean noticeDeferred,
+      long now) {
+    Sample latest = endInterval().orLonger(new Sample(ongoing.toNanos(), null));
     boolean slow = rule.enabled() && latest.seconds() >= rule.threshold();
     boolean over = !slow && now - lastSlowAt >= MinuteCount.MINUTE_NANOS;
     if (!rule.enabled() || (over && !noticeDeferred)) {
@@ -79,15 +87,19 @@ final class SlowestTask {
       worstOfEpisode = worstOfEpisode == null ? latest : worstOfEpisode.orLonger(latest);
     }
     Sample worst = worstOfEpisode;
-    return worst == null
-        ? Measurement.ZERO
-        : new Measurement(worst.seconds(), () -> describe(worst), () -> "", begins);
+    if (worst == null) {
+      return Measurement.ZERO;
+    }
+    Supplier<String> detail =
+        worst.kind() == null && worst.equals(latest) ? ongoingDetail : () -> "";
+    return new Measurement(worst.seconds(), () -> describe(worst), detail, begins);
   }
 
   private String describe(Sample task) {
-    return "A task %s %s."
-        .formatted(
-            task.ended() ? endedVerb : ongoingVerb,
-            Text.preciseDuration(Duration.ofNanos(task.nanos())));
+    String time = Text.preciseDuration(Duration.ofNanos(task.nanos()));
+    String kind = task.kind();
+    return kind == null
+        ? "A task %s %s.".formatted(ongoingVerb, time)
+        : "A task of the kind %s %s %s.".formatted(Kinds.quoted(kind), endedVerb, time);
   }
 }

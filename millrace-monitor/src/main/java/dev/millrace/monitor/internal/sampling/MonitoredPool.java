@@ -66,15 +66,15 @@ public final class MonitoredPool implements PoolObserver {
   }
 
   @Override
-  public void taskWaited(long nanos, int weight) {
+  public void taskWaited(long nanos, int weight, String kind) {
     waits.record(nanos, weight);
-    alarms.taskWaited(nanos);
+    alarms.taskWaited(nanos, kind);
   }
 
   @Override
-  public void taskRan(long nanos, int weight) {
+  public void taskRan(long nanos, int weight, String kind) {
     runs.record(nanos, weight);
-    alarms.taskRan(nanos);
+    alarms.taskRan(nanos, kind);
   }
 
   @Override

@@ -161,6 +161,8 @@ tests:
       - {series: 'millrace_kind_queued_tasks{name="sick",kind="Orders.bill"}', values: 700+0x8}
       - {series: 'millrace_kind_held_back{name="sick",kind="Orders.list"}', values: 0+0x8}
       - {series: 'millrace_kind_queued_tasks{name="sick",kind="Orders.list"}', values: 900+0x8}
+      - {series: 'millrace_lane_held_back{name="sick",lane="db"}', values: 1+0x8}
+      - {series: 'millrace_lane_queued_tasks{name="sick",lane="db"}', values: 30+0x8}
       - {series: 'millrace_kind_held_back{name="bursty",kind="Orders.bill"}', values: 1+0x5 0 1 1}
       - {series: 'millrace_kind_queued_tasks{name="bursty",kind="Orders.bill"}', values: 5+0x8}
     alert_rule_test:
@@ -171,4 +173,8 @@ tests:
           - exp_labels: {name: sick, kind: Orders.bill, severity: warning}
             exp_annotations:
               summary: Pool sick is holding back 700 tasks of Orders.bill
+              description: They have taken most of its threads. If their run time has risen, look at what they call.
+          - exp_labels: {name: sick, lane: db, severity: warning}
+            exp_annotations:
+              summary: Pool sick is holding back 30 tasks of db
               description: They have taken most of its threads. If their run time has risen, look at what they call.

@@ -75,10 +75,12 @@ groups:
           description: If their run time has risen too, start there. If not, the pool or one of its lanes is too small for its load.
 
       - alert: MillraceKindHeldBack
-        expr: millrace_kind_queued_tasks > 0 and millrace_kind_held_back > 0
+        expr: >-
+          (millrace_kind_queued_tasks > 0 and millrace_kind_held_back > 0)
+          or (millrace_lane_queued_tasks > 0 and millrace_lane_held_back > 0)
         for: 1m
         labels:
           severity: warning
         annotations:
-          summary: 'Pool {{ $labels.name }} is holding back {{ $value }} tasks of {{ $labels.kind }}'
+          summary: 'Pool {{ $labels.name }} is holding back {{ $value }} tasks of {{ or $labels.kind $labels.lane }}'
           description: They have taken most of its threads. If their run time has risen, look at what they call.

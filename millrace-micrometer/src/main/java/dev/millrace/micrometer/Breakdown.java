@@ -110,16 +110,17 @@ final class Breakdown {
     if (ofPool == null) {
       return; // It has ended since it was read, and its last counts are in.
     }
+    // A pool forgets a kind that has fallen out of use. If that comes back, it counts from zero.
+    ofPool.keySet().retainAll(reading.keySet());
     reading.forEach(
         (name, figures) -> {
           Map<Figure, Double> seen = figuresOf(ofPool, name);
           Map<Figure, Double> change = figuresOf(changes, name);
           figures.forEach(
               (figure, value) -> {
-                // Growth is negative if another thread has applied a newer reading.
                 change.merge(figure, Math.max(value - figure.in(seen), 0), Double::sum);
                 if (figure.isCumulative()) {
-                  seen.merge(figure, value, Math::max);
+                  seen.put(figure, value);
                 }
               });
         });

@@ -7,7 +7,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.millrace.ManagedPool;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
-import dev.millrace.stats.TaskTimes;
 import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
@@ -59,16 +58,16 @@ final class BreakdownMeters {
       Map<String, Map<Figure, Double>> lanes, Map<String, Map<Figure, Double>> kinds) {
     static Reading of(ManagedPool pool) {
       Reading reading = new Reading(new HashMap<>(), new HashMap<>());
-      Map<String, TaskTimes> laneTimes = new HashMap<>();
+      Map<String, KindStats> kindsOfLanes = new HashMap<>();
       for (KindStats kind : pool.kinds()) {
         if (kind.isLane()) {
-          laneTimes.put(kind.name(), kind.times());
+          kindsOfLanes.put(kind.name(), kind);
         } else {
           reading.kinds.put(kind.name(), Figure.of(kind));
         }
       }
       for (LaneStats lane : pool.lanes()) {
-        reading.lanes.put(lane.lane(), Figure.of(lane, laneTimes.get(lane.lane())));
+        reading.lanes.put(lane.lane(), Figure.of(lane, kindsOfLanes.get(lane.lane())));
       }
       return reading;
     }
@@ -101,13 +100,13 @@ final class BreakdownMeters {
 
   private static void defineKind(Row kind) {
     defineShared(kind);
-    kind.gauge("held.back", null, "Pools that are holding the kind back", Figure.HELD_BACK);
     kind.counter("failed", TASKS, Tags.empty(), "Tasks that failed on a worker", Figure.FAILED);
   }
 
   private static void defineShared(Row row) {
     row.gauge("active", THREADS, "Threads with a task", Figure.RUNNING);
     row.gauge("queued", TASKS, "Tasks in the queue", Figure.QUEUED);
+    row.gauge("held.back", null, "Pools that are holding it back", Figure.HELD_BACK);
     row.timer("wait", "How long tasks waited", Figure.WAITS, Figure.WAIT_SECONDS);
     row.timer("run", "How long tasks ran", Figure.RUNS, Figure.RUN_SECONDS);
   }

@@ -2,7 +2,6 @@ package dev.millrace.micrometer;
 
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
-import dev.millrace.stats.TaskTimes;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.EnumSet;
@@ -39,19 +38,21 @@ enum Figure {
   }
 
   static Map<Figure, Double> of(KindStats kind) {
-    Map<Figure, Double> figures = of(kind.times());
+    Map<Figure, Double> figures = new EnumMap<>(Figure.class);
     RUNNING.set(figures, kind.running());
     QUEUED.set(figures, kind.queued());
     HELD_BACK.set(figures, kind.heldBack() ? 1 : 0);
     FAILED.set(figures, kind.failed());
+    WAITS.set(figures, kind.times().waitCount());
+    RUNS.set(figures, kind.times().runCount());
+    figures.put(WAIT_SECONDS, seconds(kind.times().waitTotal()));
+    figures.put(RUN_SECONDS, seconds(kind.times().runTotal()));
     return figures;
   }
 
-  /**
-   * Returns a lane's figures. Its times are those of its kind, which a new lane may not have yet.
-   */
-  static Map<Figure, Double> of(LaneStats lane, @Nullable TaskTimes times) {
-    Map<Figure, Double> figures = of(times);
+  /** Returns a lane's exact figures, over those of its kind, which a new lane may not have yet. */
+  static Map<Figure, Double> of(LaneStats lane, @Nullable KindStats kind) {
+    Map<Figure, Double> figures = kind == null ? new EnumMap<>(Figure.class) : of(kind);
     RUNNING.set(figures, lane.running());
     QUEUED.set(figures, lane.queued());
     KEYS.set(figures, lane.keys());
@@ -64,17 +65,6 @@ enum Figure {
     HANDED_OFF.set(figures, lane.handedOff());
     RETURNED.set(figures, lane.returned());
     REMOVED.set(figures, lane.removed());
-    return figures;
-  }
-
-  private static Map<Figure, Double> of(@Nullable TaskTimes times) {
-    Map<Figure, Double> figures = new EnumMap<>(Figure.class);
-    if (times != null) {
-      WAITS.set(figures, times.waitCount());
-      RUNS.set(figures, times.runCount());
-      figures.put(WAIT_SECONDS, seconds(times.waitTotal()));
-      figures.put(RUN_SECONDS, seconds(times.runTotal()));
-    }
     return figures;
   }
 

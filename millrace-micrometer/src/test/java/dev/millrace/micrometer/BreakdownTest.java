@@ -135,6 +135,24 @@ class BreakdownTest {
   }
 
   @Test
+  void kindThatItsPoolForgetsAndFindsAgainGoesOnCounting() {
+    add("a", RUN_SECONDS, 100);
+    scrape();
+    pool.clear();
+    scrape();
+    add("a", RUN_SECONDS, 30);
+    scrape();
+    assertThat(breakdown.get("a", RUN_SECONDS)).isEqualTo(130);
+
+    pool.clear();
+    add("a", RUN_SECONDS, 0);
+    scrape();
+    add("a", RUN_SECONDS, 5);
+    scrape();
+    assertThat(breakdown.get("a", RUN_SECONDS)).isEqualTo(135);
+  }
+
+  @Test
   void readingThatArrivesAfterItsPoolHasEndedIsNotCountedAgain() {
     add("a", RUN_SECONDS, 3);
     add("a", QUEUED, 7);

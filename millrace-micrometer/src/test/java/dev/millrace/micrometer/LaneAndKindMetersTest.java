@@ -163,7 +163,7 @@ class LaneAndKindMetersTest extends MeteredPools {
 
     Map<String, Double> series = scrapeLater();
 
-    assertThat(series.keySet()).filteredOn(key -> key.startsWith("millrace_lane_")).hasSize(528);
+    assertThat(series.keySet()).filteredOn(key -> key.startsWith("millrace_lane_")).hasSize(561);
     assertThat(series.keySet()).filteredOn(key -> key.startsWith("millrace_kind_")).hasSize(88);
     assertThat(series)
         .containsEntry(laneOutcome("(other)", "succeeded"), 168.0)

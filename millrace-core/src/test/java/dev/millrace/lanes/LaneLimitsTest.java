@@ -164,7 +164,7 @@ class LaneLimitsTest extends LaneFixture {
   void lanesAndPlainTasksTakeTurns() {
     MillraceExecutor pool = fixed(1);
     Gate gate = occupy(pool, 1);
-    StringBuffer order = new StringBuffer();
+    StringBuilder order = new StringBuilder();
     for (String name : List.of("p", "a", "b")) {
       Executor executor = name.equals("p") ? pool : pool.lane(name);
       for (int i = 0; i < 20; i++) {

@@ -33,7 +33,7 @@ public final class TaskKind {
 
   private final Describer describer;
   private volatile long seenAt = System.nanoTime() - Long.MAX_VALUE / 2;
-  private volatile long capturedAt = System.nanoTime() - STACK_REFRESH_NANOS;
+  private volatile long capturedAt = System.nanoTime() - Long.MAX_VALUE / 2;
 
   /** A stack that is yet to be read. That is slow, so it is left to another thread. */
   private volatile @Nullable Throwable captured;

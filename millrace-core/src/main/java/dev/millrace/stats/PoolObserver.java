@@ -1,6 +1,7 @@
 package dev.millrace.stats;
 
 import java.util.List;
+import java.util.function.Supplier;
 
 /**
  * Receives one pool's events, for monitoring. It is called by several threads at a time, workers
@@ -17,8 +18,12 @@ public interface PoolObserver {
    */
   default void taskWaited(long nanos, int weight) {}
 
-  /** As {@link #taskWaited(long, int)}, which it calls, with the task's {@link KindStats#name}. */
-  default void taskWaited(long nanos, int weight, String kind) {
+  /**
+   * As {@link #taskWaited(long, int)}, which it calls by default.
+   *
+   * @param kind gives the task's {@link KindStats#name}. It can be slow, and may hold the pool.
+   */
+  default void taskWaited(long nanos, int weight, Supplier<String> kind) {
     taskWaited(nanos, weight);
   }
 
@@ -29,8 +34,12 @@ public interface PoolObserver {
    */
   default void taskRan(long nanos, int weight) {}
 
-  /** As {@link #taskRan(long, int)}, which it calls, with the task's {@link KindStats#name}. */
-  default void taskRan(long nanos, int weight, String kind) {
+  /**
+   * As {@link #taskRan(long, int)}, which it calls by default.
+   *
+   * @param kind gives the task's {@link KindStats#name}. It can be slow, and may hold the pool.
+   */
+  default void taskRan(long nanos, int weight, Supplier<String> kind) {
     taskRan(nanos, weight);
   }
 

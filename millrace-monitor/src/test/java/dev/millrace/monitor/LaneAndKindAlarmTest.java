@@ -146,7 +146,10 @@ class LaneAndKindAlarmTest extends Fixture {
         new ArrayBlockingQueue<>(2) {
           @Override
           public Object[] toArray() {
-            throw new UnsupportedOperationException();
+            if (gate.getCount() > 0) {
+              throw new UnsupportedOperationException();
+            }
+            return super.toArray();
           }
         };
     MillraceExecutor pool = manage(new MillraceExecutor(1, 1, 1, HOURS, queue));

@@ -40,7 +40,7 @@ class SlowTaskAlarmTest extends Fixture {
   }
 
   private void reportRun(ManagedPool pool, long millis) {
-    monitored(pool).taskRan(MILLISECONDS.toNanos(millis), 1, "job");
+    monitored(pool).taskRan(MILLISECONDS.toNanos(millis), 1, () -> "job");
   }
 
   @Test
@@ -118,10 +118,22 @@ class SlowTaskAlarmTest extends Fixture {
   }
 
   @Test
+  void slowTaskThatHasEndedIsPreferredForItsKind() throws Exception {
+    MillraceExecutor pool = pool("orders", "alarms.slow-run.threshold=100ms");
+    occupy(pool, 1);
+    awaitRunning(pool, SLOW);
+    reportRun(pool, 150);
+    advance(1);
+
+    assertThat(notices(pool, SLOW_RUN))
+        .containsExactly("RAISED A task of the kind \"job\" ran for 150 ms.");
+  }
+
+  @Test
   void batchPoolWithoutAThresholdIsHealthy() throws Exception {
     MillraceExecutor pool = pool("batch");
-    monitored(pool).taskRan(HOURS.toNanos(1), 1, "job");
-    monitored(pool).taskWaited(HOURS.toNanos(9), 1, "job");
+    monitored(pool).taskRan(HOURS.toNanos(1), 1, () -> "job");
+    monitored(pool).taskWaited(HOURS.toNanos(9), 1, () -> "job");
     advance(1);
 
     assertThat(monitored(pool).alarms.noticesOldestFirst()).isEmpty();
@@ -131,7 +143,7 @@ class SlowTaskAlarmTest extends Fixture {
   @Test
   void thresholdIsExactAndTheAlarmClearsAMinuteAfterTheLastSlowTask() throws Exception {
     MillraceExecutor pool = pool("orders", "alarms.slow-run.threshold=1100ms");
-    monitored(pool).taskRan(MILLISECONDS.toNanos(1_100) - 1, 1, "job");
+    monitored(pool).taskRan(MILLISECONDS.toNanos(1_100) - 1, 1, () -> "job");
     advance(1);
     assertThat(notices(pool, SLOW_RUN)).isEmpty();
 

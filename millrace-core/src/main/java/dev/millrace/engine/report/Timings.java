@@ -83,7 +83,7 @@ public final class Timings {
       kind.waited(wait, weight);
       waits.add(wait, weight);
       if (events.hasObservers()) {
-        events.dispatch(observer -> observer.taskWaited(wait, weight, kind.name()));
+        events.dispatch(observer -> observer.taskWaited(wait, weight, kind::name));
       }
     } catch (Error failure) {
       HeapGuard.throwUnlessOutOfMemory(failure);
@@ -95,7 +95,7 @@ public final class Timings {
     try {
       runs.add(nanos, weight);
       if (events.hasObservers()) {
-        events.dispatch(observer -> observer.taskRan(nanos, weight, kind.name()));
+        events.dispatch(observer -> observer.taskRan(nanos, weight, kind::name));
       }
     } catch (Error failure) {
       HeapGuard.throwUnlessOutOfMemory(failure);

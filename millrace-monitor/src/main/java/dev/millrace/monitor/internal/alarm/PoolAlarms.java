@@ -18,6 +18,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** One pool's alarms and their notices. Only the monitor's thread changes them. */
 public final class PoolAlarms {
@@ -48,12 +49,12 @@ public final class PoolAlarms {
   }
 
   /** Records a task's wait for the next {@link #update}. May be called by any thread. */
-  public void taskWaited(long nanos, String kind) {
+  public void taskWaited(long nanos, Supplier<String> kind) {
     gauges.slowestWait.record(nanos, kind);
   }
 
   /** Records a task's run for the next {@link #update}. May be called by any thread. */
-  public void taskRan(long nanos, String kind) {
+  public void taskRan(long nanos, Supplier<String> kind) {
     gauges.slowestRun.record(nanos, kind);
   }
 

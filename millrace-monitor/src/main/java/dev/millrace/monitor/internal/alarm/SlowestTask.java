@@ -18,11 +18,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class SlowestTask {
   /** The kind is null for a task that a reading found still running, or waiting. */
-  private record Sample(long nanos, @Nullable String kind) {
+  private record Sample(long nanos, @Nullable Supplier<String> kind) {
     static final Sample NONE = new Sample(0, null);
 
     Sample orLonger(Sample other) {
       return other.nanos > nanos ? other : this;
+    }
+
+    /** Returns a copy that can be kept, since the pool's supplier may hold the pool. */
+    Sample withKindResolved() {
+      if (kind == null) {
+        return this;
+      }
+      String name = kind.get();
+      return new Sample(nanos, () -> name);
     }
 
     double seconds() {
@@ -48,7 +57,7 @@ final class SlowestTask {
   /**
    * Called by workers. Unless the task is the slowest since the last reading, it writes nothing.
    */
-  void record(long nanos, String kind) {
+  void record(long nanos, Supplier<String> kind) {
     if (nanos > sinceReading.nanos()) {
       synchronized (this) {
         sinceReading = sinceReading.orLonger(new Sample(nanos, kind));
@@ -75,7 +84,10 @@ final class SlowestTask {
       Supplier<String> ongoingDetail,
       boolean noticeDeferred,
       long now) {
-    Sample latest = endInterval().orLonger(new Sample(ongoing.toNanos(), null));
+    // A slow task that has ended comes first, since its kind is known.
+    Sample ended = endInterval();
+    Sample latest =
+        ended.seconds() >= rule.threshold() ? ended : new Sample(ongoing.toNanos(), null);
     boolean slow = rule.enabled() && latest.seconds() >= rule.threshold();
     boolean over = !slow && now - lastSlowAt >= MinuteCount.MINUTE_NANOS;
     if (!rule.enabled() || (over && !noticeDeferred)) {
@@ -84,6 +96,7 @@ final class SlowestTask {
     boolean begins = slow && worstOfEpisode == null;
     if (slow) {
       lastSlowAt = now;
+      latest = latest.withKindResolved();
       worstOfEpisode = worstOfEpisode == null ? latest : worstOfEpisode.orLonger(latest);
     }
     Sample worst = worstOfEpisode;
@@ -97,9 +110,9 @@ final class SlowestTask {
 
   private String describe(Sample task) {
     String time = Text.preciseDuration(Duration.ofNanos(task.nanos()));
-    String kind = task.kind();
+    Supplier<String> kind = task.kind();
     return kind == null
         ? "A task %s %s.".formatted(ongoingVerb, time)
-        : "A task of the kind %s %s %s.".formatted(Kinds.quoted(kind), endedVerb, time);
+        : "A task of the kind %s %s %s.".formatted(Kinds.quoted(kind.get()), endedVerb, time);
   }
 }

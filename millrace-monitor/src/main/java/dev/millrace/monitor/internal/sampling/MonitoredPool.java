@@ -11,6 +11,7 @@ import dev.millrace.stats.TaskFailure;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,13 +67,13 @@ public final class MonitoredPool implements PoolObserver {
   }
 
   @Override
-  public void taskWaited(long nanos, int weight, String kind) {
+  public void taskWaited(long nanos, int weight, Supplier<String> kind) {
     waits.record(nanos, weight);
     alarms.taskWaited(nanos, kind);
   }
 
   @Override
-  public void taskRan(long nanos, int weight, String kind) {
+  public void taskRan(long nanos, int weight, Supplier<String> kind) {
     runs.record(nanos, weight);
     alarms.taskRan(nanos, kind);
   }

@@ -319,10 +319,10 @@ public final class Worker implements Runnable, PermitHolder {
               Math.max(config.keepAliveNanos - (now - idleSince), timedOut ? MIN_RETRY_NANOS : 0);
         }
         nanos = pool.state.isRunning() ? nanos : Math.min(nanos, SHUTDOWN_WAIT_NANOS);
-        Deadline keepAlive = new Deadline(nanos);
+        long waitingSince = nanos == Deadline.FOREVER ? 0 : System.nanoTime();
         next = setCurrent(await(nanos, word, config));
         Lanes lanes = queue.lanes();
-        timedOut = !Thread.interrupted() && (lanes == null || keepAlive.remainingNanos() <= 0);
+        timedOut = !Thread.interrupted() && (lanes == null || hasPassed(nanos, waitingSince));
         if (next != null && lanes != null) {
           lanes.signalIfRunnable(); // The signal may have been meant for this worker.
         }
@@ -332,6 +332,11 @@ public final class Worker implements Runnable, PermitHolder {
         return true;
       }
     }
+  }
+
+  /** Tells a time-out from a wait that ended for a lane's task, which another worker then took. */
+  private static boolean hasPassed(long nanos, long since) {
+    return nanos != Deadline.FOREVER && System.nanoTime() - since >= nanos;
   }
 
   private boolean hasLaneWork() {

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.KeyedExecutor;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.stats.KindStats;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.PoolRegistry;
 import dev.millrace.Pools;
@@ -66,6 +68,37 @@ class CoreSamplesTest {
     pool.shutdown();
 
     assertThat(sent).containsExactly("invoice 7");
+  }
+
+  private static String quote(int order) {
+    return "quote " + order;
+  }
+
+  @Test
+  void lanes() {
+    int order = 7;
+    long customerId = 42;
+    // doc:start
+    MillraceExecutor pool =
+        MillraceExecutor.builder("orders")
+            .maxQueueDelay(Duration.ofMillis(100))
+            .lane("partner", lane -> lane.maxConcurrency(10).maxRate(500).queueCapacity(200))
+            .build();
+
+    CompletableFuture<String> quote = pool.lane("partner").supply(() -> quote(order));
+
+    KeyedExecutor<Long> customers = pool.keyed("customers"); // One at a time for each key.
+    customers.execute(customerId, () -> bill(order));
+    // doc:end
+    pool.close();
+    // doc:start
+    KindStats top = pool.kinds().get(0);
+    log.info(top.name() + " has " + top.queued() + " tasks queued, from " + top.submitter());
+    // doc:end
+
+    assertThat(quote).isCompletedWithValue("quote 7");
+    assertThat(pool.lane("customers").stats().succeeded()).isOne();
+    assertThat(top.isLane()).isTrue();
   }
 
   @Test

@@ -3,6 +3,8 @@ package dev.millrace;
 import dev.millrace.engine.report.Observers;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.SettingsException;
+import dev.millrace.stats.KindStats;
+import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolMXBean;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.PoolStats;
@@ -13,6 +15,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.InstanceNotFoundException;
@@ -152,6 +155,11 @@ final class PoolBean implements PoolMXBean {
   }
 
   @Override
+  public List<LaneStats> getLanes() {
+    return pool().lanes();
+  }
+
+  @Override
   public Map<String, String> getSettings() {
     return pool().settings().asMap();
   }
@@ -172,6 +180,30 @@ final class PoolBean implements PoolMXBean {
     text.append(" for ").append(running.age().toMillis()).append(" ms");
     running.stack().forEach(frame -> text.append("\n    at ").append(frame));
     return text.toString();
+  }
+
+  private static String describe(KindStats kind) {
+    TaskTimes times = kind.times();
+    StringBuilder text = new StringBuilder(kind.isLane() ? "Lane " : "Kind ");
+    text.append(
+        String.format(
+            Locale.ROOT,
+            "\"%s\"%s: %d queued, %d running, %d completed, %d failed, mean wait %.1f ms, mean run %.1f ms",
+            Text.oneLine(kind.name()),
+            kind.heldBack() ? " (held back)" : "",
+            kind.queued(),
+            kind.running(),
+            kind.completed(),
+            kind.failed(),
+            meanMillis(times.waitTotal(), times.waitCount()),
+            meanMillis(times.runTotal(), times.runCount())));
+    kind.submitter().forEach(frame -> text.append("\n    at ").append(frame));
+    return text.toString();
+  }
+
+  @Override
+  public List<String> dumpKinds() {
+    return pool().kinds().stream().map(PoolBean::describe).toList();
   }
 
   @Override

@@ -3,24 +3,22 @@ package dev.millrace.settings;
 import static dev.millrace.settings.PoolSettingsReader.unknownKey;
 
 import dev.millrace.internal.support.Text;
-import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
-/** Routes each key of a {@link SettingsDocument} to the defaults or to a pool. */
+/** Routes each key of a {@link SettingsDocument} to the defaults, a pool or a pool's lane. */
 final class DocumentReader {
-  private static final List<String> SECTIONS = List.of("pools", "defaults", "version");
-
-  /** A setting's key is one word between dots, or three for an alarm's. */
-  private static final int MAX_KEY_WORDS = 3;
-
-  /** Below this {@link Split#distance}, a word is taken for a misspelt key. */
-  private static final double TYPO_DISTANCE = 0.25;
+  private static final List<String> SECTIONS = List.of("pools", "defaults", "version", "lanes");
 
   final PoolSettingsReader defaults = new PoolSettingsReader();
   final Map<String, PoolSettingsReader> pools = new LinkedHashMap<>();
+
+  /** The pools that are named under {@code millrace.pools}. */
+  final Set<String> declared = new HashSet<>();
 
   void add(String key, String text) {
     String[] path = key.strip().split("\\.", 3);
@@ -36,8 +34,10 @@ final class DocumentReader {
       return; // A heading with nothing under it.
     } else if (section.equals("pools")) {
       addToPool(key, rest, text);
-    } else if (!(text.isBlank() && isHeading(rest))) {
-      defaults.add("millrace.defaults.", rest, key, text);
+    } else if (section.equals("lanes")) {
+      addToLane(key, LanePath.of(rest), text);
+    } else if (!(text.isBlank() && Spelling.isHeading(rest, Setting.keys()))) {
+      addToDefaults(key, rest, text);
     }
   }
 
@@ -49,39 +49,80 @@ final class DocumentReader {
     }
   }
 
-  private void addToPool(String key, String nameAndSetting, String text) {
-    List<Split> splits = splits(nameAndSetting);
-    for (Split split : splits) {
-      Setting<?> setting = Setting.find(split.setting());
-      if (setting != null) {
-        poolReader(key, split.pool()).add(setting, key, text);
-        return;
-      }
-      if (text.isBlank() && isHeading(split.setting())) {
-        poolReader(key, split.pool());
-        return;
-      }
-    }
-    if (text.isBlank() && splits.stream().noneMatch(Split::isLikeASetting)) {
-      poolReader(key, nameAndSetting);
+  private void addToDefaults(String key, String rest, String text) {
+    Setting<?> setting = Setting.find(rest);
+    if (setting != null) {
+      defaults.add(setting, key, text);
       return;
     }
-    Split likeliest =
+    LanePath path = LanePath.of(rest);
+    throw path.isUnderLanes() || path.isLaneOnlyKey()
+        ? unknownLaneKey(key, text, "", path.nearestLaneAndWord())
+        : unknownKey(key, text, "millrace.defaults." + Setting.nearestKey(rest));
+  }
+
+  private void addToPool(String key, String nameAndSetting, String text) {
+    String bareName = text.isBlank() ? BareNames.poolNamedBy(nameAndSetting) : null;
+    if (bareName != null) {
+      declare(key, bareName);
+      return;
+    }
+    checkNotMeantForALane(key, nameAndSetting, text);
+    List<KeySplit> splits = KeySplit.allOf(nameAndSetting);
+    for (KeySplit split : splits) {
+      Setting<?> setting = Setting.find(split.setting());
+      if (setting != null) {
+        declare(key, split.pool()).add(setting, key, text);
+        return;
+      }
+    }
+    KeySplit likeliest =
         splits.stream()
-            .min(Comparator.comparingDouble(Split::distance))
-            .orElse(new Split("NAME", nameAndSetting));
+            .min(Comparator.comparingDouble(KeySplit::distance))
+            .orElse(new KeySplit("NAME", nameAndSetting));
     String nearest = likeliest.pool() + "." + Setting.nearestKey(likeliest.setting());
     throw unknownKey(key, text, "millrace.pools." + nearest);
   }
 
-  /** Returns whether it is a parent of keys, like {@code alarms}, which YAML may leave empty. */
-  private static boolean isHeading(String key) {
-    return anyKeyStartsWith(Spelling.normalize(key) + ".");
+  /**
+   * Refuses a lane's key that is nested under its pool. {@code P.lanes.L.queue-capacity} has to
+   * pass, since format 1 reads it as a key of the pool {@code P.lanes.L}.
+   */
+  private static void checkNotMeantForALane(String key, String nameAndSetting, String text) {
+    LanePath path = LanePath.of(nameAndSetting);
+    boolean nested = path.isUnderLanes() && !path.grandparent().isEmpty() && path.isLikeAKey();
+    Setting<?> ofPool = Setting.find(path.word());
+    if (nested && (ofPool == null || ofPool.equals(Setting.MAX_QUEUE_DELAY))) {
+      throw unknownLaneKey(key, text, path.grandparent(), path.nearestLaneAndWord());
+    }
+    if (path.isLaneOnlyKey()) {
+      throw path.parent().isEmpty()
+          ? unknownLaneKey(key, text, path.lane(), "LANE." + path.nearestWord())
+          : unknownLaneKey(key, text, path.parent(), path.nearestLaneAndWord());
+    }
   }
 
-  private static boolean anyKeyStartsWith(String prefix) {
-    return Setting.all().stream()
-        .anyMatch(each -> Spelling.normalize(each.key()).startsWith(prefix));
+  private void addToLane(String key, LanePath path, String text) {
+    Setting<?> setting = path.parent().isEmpty() ? null : path.setting(key);
+    if (setting != null) {
+      poolReader(key, path.parent()).add(setting, key, text);
+      return;
+    }
+    // A pool or a lane with nothing under it passes, but not a typo or a line that was cut off.
+    if (!text.isBlank() || (!path.parent().isEmpty() && path.isLikeAKey())) {
+      throw unknownLaneKey(key, text, path.parent(), path.nearestLaneAndWord());
+    }
+  }
+
+  private static SettingsException unknownLaneKey(
+      String key, String text, String pool, String laneAndWord) {
+    return unknownKey(
+        key, text, "millrace.lanes." + (pool.isEmpty() ? "POOL" : pool) + "." + laneAndWord);
+  }
+
+  private PoolSettingsReader declare(String key, String pool) {
+    declared.add(pool);
+    return poolReader(key, pool);
   }
 
   private PoolSettingsReader poolReader(String key, String pool) {
@@ -90,29 +131,5 @@ final class DocumentReader {
           Text.oneLine(key) + " does not name a pool: a name is one short line that is not blank.");
     }
     return pools.computeIfAbsent(pool, unused -> new PoolSettingsReader());
-  }
-
-  /** One way to divide {@code NAME.KEY}, which is ambiguous because both parts may hold dots. */
-  private record Split(String pool, String setting) {
-    /** A typo, or a line that was cut off, must not pass for the bare name of a pool. */
-    boolean isLikeASetting() {
-      return distance() < TYPO_DISTANCE || anyKeyStartsWith(Spelling.normalize(setting));
-    }
-
-    /** Returns how unlike any key the setting is, from 0 to 1. */
-    double distance() {
-      String nearest = Setting.nearestKey(setting);
-      return (double) Spelling.distance(setting, nearest) / (setting.length() + nearest.length());
-    }
-  }
-
-  private static List<Split> splits(String text) {
-    List<Split> splits = new ArrayList<>();
-    for (int dot = text.lastIndexOf('.');
-        dot >= 0 && splits.size() < MAX_KEY_WORDS;
-        dot = text.lastIndexOf('.', dot - 1)) {
-      splits.add(new Split(text.substring(0, dot), text.substring(dot + 1)));
-    }
-    return splits;
   }
 }

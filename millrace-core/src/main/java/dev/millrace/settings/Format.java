@@ -1,5 +1,6 @@
 package dev.millrace.settings;
 
+import dev.millrace.internal.support.LaneBounds;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Growth;
 import java.math.BigDecimal;
@@ -64,6 +65,20 @@ record Format<T>(
           Durations::fits,
           value -> value.isZero() ? "none" : Durations.print(value));
 
+  static final Format<Integer> LIMIT_FROM_0 = limitFrom(0);
+  static final Format<Integer> LIMIT_FROM_1 = limitFrom(1);
+
+  /** Starts a second. Zero stands for no limit. */
+  static final Format<Double> RATE =
+      new Format<>(
+          Double.class,
+          "none or a number of starts a second from 0.001 to 1000000000",
+          Format::readRate,
+          value ->
+              value.equals(0.0) || (value >= LaneBounds.MIN_RATE && value <= LaneBounds.MAX_RATE),
+          value ->
+              value == 0 ? "none" : BigDecimal.valueOf(value).stripTrailingZeros().toPlainString());
+
   static final Format<Double> SHARE =
       new Format<>(
           Double.class,
@@ -95,6 +110,17 @@ record Format<T>(
         Object::toString);
   }
 
+  /** {@code Integer.MAX_VALUE} stands for no limit. */
+  private static Format<Integer> limitFrom(int least) {
+    Format<Integer> number = wholeNumberFrom(least);
+    return new Format<>(
+        Integer.class,
+        "none or " + number.expected,
+        text -> NONE.contains(text) ? Integer.MAX_VALUE : Integer.parseInt(text),
+        number.range,
+        value -> value == Integer.MAX_VALUE ? "none" : value.toString());
+  }
+
   /** Returns the value, or null if the text is not one or is out of range. */
   @Nullable T read(String text) {
     String trimmed = text.strip().toLowerCase(Locale.ROOT);
@@ -121,6 +147,15 @@ record Format<T>(
       case "false", "no", "off" -> false;
       default -> null;
     };
+  }
+
+  /** A rate of 0 could mean no limit or no starts, so it is refused. */
+  private static @Nullable Double readRate(String text) {
+    if (NONE.contains(text)) {
+      return 0.0;
+    }
+    double rate = new BigDecimal(text).doubleValue();
+    return rate == 0 ? null : rate;
   }
 
   /** A bare 1 could be 1% or all, so a fraction needs its point. */

@@ -1,12 +1,15 @@
 package dev.millrace.settings;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,13 +25,13 @@ public final class PoolSettings {
 
   PoolSettings(Map<Setting<?>, Object> values) {
     assert !values.containsKey(Setting.THREADS) : "a shorthand has no value of its own";
-    this.values = Map.copyOf(values);
+    this.values = Collections.unmodifiableMap(new HashMap<>(values));
   }
 
   private static PoolSettings readDefaults() {
     PoolSettingsReader reader = new PoolSettingsReader();
     for (Setting<?> setting : Setting.all()) {
-      if (setting != Setting.THREADS) {
+      if (!setting.equals(Setting.THREADS)) {
         reader.add(setting, setting.key(), setting.defaultText());
       }
     }
@@ -40,20 +43,28 @@ public final class PoolSettings {
     return EMPTY;
   }
 
-  /** Returns every setting with its default. */
+  /** Returns every setting of a pool itself with its default. */
   public static PoolSettings defaults() {
     return DEFAULTS;
   }
 
   /**
-   * Reads settings from text, under keys such as {@code core-threads} or {@code coreThreads}.
+   * Reads settings from text, under keys such as {@code core-threads}, {@code coreThreads} or
+   * {@code lanes.partner.max-rate}.
    *
    * @throws SettingsException for an unknown key, a bad value, or a setting that is given twice
    */
   public static PoolSettings of(Map<String, String> texts) {
     PoolSettingsReader reader = new PoolSettingsReader();
-    texts.forEach((key, text) -> reader.add("", key, key, text));
+    texts.forEach(reader::add);
     return reader.settings();
+  }
+
+  /** Returns the values of all the given settings. Of two for one key, the later wins. */
+  public static PoolSettings merge(Iterable<PoolSettings> parts) {
+    Map<Setting<?>, Object> merged = new HashMap<>();
+    parts.forEach(part -> merged.putAll(part.values));
+    return new PoolSettings(merged);
   }
 
   /** Returns a setting's value, if it has one here. {@link Setting#THREADS} never has. */
@@ -64,6 +75,17 @@ public final class PoolSettings {
   /** Returns the settings that have a value here. */
   public Set<Setting<?>> keys() {
     return values.keySet();
+  }
+
+  /** Returns the lanes that have a value here, sorted by name. */
+  public Set<String> lanes() {
+    Set<String> lanes = new TreeSet<>();
+    for (Setting<?> setting : values.keySet()) {
+      if (setting.lane != null) {
+        lanes.add(setting.lane);
+      }
+    }
+    return Collections.unmodifiableSet(lanes);
   }
 
   /** Returns an alarm's rule, with defaults for what has no value here. */
@@ -97,9 +119,7 @@ public final class PoolSettings {
 
   /** Returns these settings merged with others, whose values win. */
   public PoolSettings with(PoolSettings over) {
-    Map<Setting<?>, Object> changed = new HashMap<>(values);
-    changed.putAll(over.values);
-    return new PoolSettings(changed);
+    return merge(List.of(this, over));
   }
 
   /** Returns these settings with the given ones removed. */
@@ -111,13 +131,22 @@ public final class PoolSettings {
 
   /** Returns these settings with only the given ones kept. */
   public PoolSettings only(Iterable<? extends Setting<?>> settings) {
-    return without(without(settings).keys());
+    Map<Setting<?>, Object> kept = new HashMap<>();
+    for (Setting<?> setting : settings) {
+      setting.targets().forEach(target -> get(target).ifPresent(value -> kept.put(target, value)));
+    }
+    return new PoolSettings(kept);
   }
 
-  /** Returns the values as text that {@link #of} reads, in the order of {@link Setting#all}. */
+  /**
+   * Returns the values as text that {@link #of} reads, in the order of {@link Setting#all} and then
+   * of {@link #lanes}.
+   */
   public Map<String, String> asMap() {
     Map<String, String> texts = new LinkedHashMap<>();
-    for (Setting<?> setting : Setting.all()) {
+    List<Setting<?>> inOrder = new ArrayList<>(Setting.all());
+    lanes().forEach(lane -> inOrder.addAll(LaneKeys.of(lane).all()));
+    for (Setting<?> setting : inOrder) {
       get(setting).ifPresent(value -> texts.put(setting.key(), setting.print(value)));
     }
     return Collections.unmodifiableMap(texts);

@@ -1,8 +1,11 @@
 package dev.millrace.settings;
 
+import dev.millrace.internal.support.LaneBounds;
 import dev.millrace.internal.support.Text;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 
 /** Collects the settings of one pool from text, and refuses any that is given twice. */
 final class PoolSettingsReader {
@@ -11,17 +14,24 @@ final class PoolSettingsReader {
   /** The key under which each value was given, as the user wrote it, for error messages. */
   private final Map<Setting<?>, String> rawKeys = new HashMap<>();
 
-  /** Adds the setting that {@code key} names. An error suggests a key under {@code prefix}. */
-  void add(String prefix, String key, String rawKey, String text) {
-    Setting<?> setting = Setting.find(key);
+  private final Set<String> lanes = new HashSet<>();
+
+  /** Adds the setting that a key names, relative to the pool. */
+  void add(String key, String text) {
+    Setting<?> setting = Setting.findWithLanes(key);
     if (setting == null) {
-      throw unknownKey(rawKey, text, prefix + Setting.nearestKey(key));
+      throw unknownKey(key, text, Setting.nearestKeyWithLanes(key));
     }
-    add(setting, rawKey, text);
+    add(setting, key, text);
   }
 
   void add(Setting<?> setting, String rawKey, String text) {
     Object value = setting.read(rawKey, text);
+    if (setting.lane != null && lanes.add(setting.lane) && lanes.size() > LaneBounds.MAX_LANES) {
+      throw new SettingsException(
+          "%s names one lane too many: a pool has at most %d."
+              .formatted(Text.oneLine(rawKey), LaneBounds.MAX_LANES));
+    }
     for (Setting<?> target : setting.targets()) {
       String earlier = rawKeys.put(target, rawKey);
       if (earlier != null) {

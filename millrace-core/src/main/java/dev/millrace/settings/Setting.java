@@ -10,10 +10,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key of a pool's settings. The defaults are those of an executor's builder.
+ * One key of a pool's settings. The defaults are those of an executor's builder. {@link LaneKeys}
+ * has the settings of a lane.
  *
  * @param <T> the type of its value
  */
+@SuppressWarnings("exports") // JSpecify: see module-info.
 public final class Setting<T> {
   /**
    * By normalized key, in the order of declaration. Filled only while this class is initialised.
@@ -97,6 +99,14 @@ public final class Setting<T> {
           "none",
           "How long a task may run. A change counts for tasks started after it.");
 
+  /** The longest wait that a new task may expect; zero for no limit. */
+  public static final Setting<Duration> MAX_QUEUE_DELAY =
+      live(
+          "max-queue-delay",
+          Format.TIME_LIMIT,
+          "none",
+          "The longest wait that a new task may expect. While waits stay longer, the pool is full.");
+
   /** Whether the threads are daemons. */
   public static final Setting<Boolean> DAEMON =
       add("daemon", Format.BOOLEAN, "false", false, "Whether the threads are daemons.");
@@ -118,6 +128,7 @@ public final class Setting<T> {
   }
 
   private static final List<Setting<?>> IN_ORDER = List.copyOf(ALL.values());
+  private static final List<String> KEYS = IN_ORDER.stream().map(Setting::key).toList();
 
   /** Suggestions for names from the JDK and other libraries that are spelt too unlike ours. */
   private static final Map<String, Setting<?>> OTHER_LIBRARIES_NAMES =
@@ -139,8 +150,17 @@ public final class Setting<T> {
   private final boolean live;
   private final String description;
 
+  /** Null for a setting of the pool itself. */
+  final @Nullable String lane;
+
   private Setting(
-      String key, Format<T> format, String defaultText, boolean live, String description) {
+      String key,
+      Format<T> format,
+      String defaultText,
+      boolean live,
+      String description,
+      @Nullable String lane) {
+    this.lane = lane;
     this.key = key;
     this.format = format;
     this.defaultText = defaultText;
@@ -150,7 +170,7 @@ public final class Setting<T> {
 
   private static <T> Setting<T> add(
       String key, Format<T> format, String defaultText, boolean live, String description) {
-    Setting<T> setting = new Setting<>(key, format, defaultText, live, description);
+    Setting<T> setting = new Setting<>(key, format, defaultText, live, description, null);
     Setting<?> clash = ALL.put(Spelling.normalize(key), setting);
     assert clash == null : key;
     return setting;
@@ -170,23 +190,55 @@ public final class Setting<T> {
     live(prefix + "quiet-period", Format.DURATION, "5m", "The least time between two notices.");
   }
 
-  /** Returns every setting. */
+  static <T> Setting<T> ofLane(String lane, String word, Format<T> format, String description) {
+    return new Setting<>("lanes." + lane + "." + word, format, "none", true, description, lane);
+  }
+
+  /** Returns every setting of a pool itself, and none of a lane. */
   public static List<Setting<?>> all() {
     return IN_ORDER;
   }
 
   /**
-   * Returns the setting of a key, in which letter case, hyphens and underscores do not count.
+   * Returns the setting of a key, in which letter case, hyphens and underscores do not count,
+   * except in a lane's name.
    *
    * @throws SettingsException if there is none; the message suggests the nearest key
    */
   public static Setting<?> named(String key) {
-    Setting<?> setting = find(key);
+    Setting<?> setting = findWithLanes(key);
     if (setting == null) {
       throw new SettingsException(
-          Text.oneLine(key) + " is not a setting. Did you mean " + nearestKey(key) + "?");
+          "%s is not a setting. Did you mean %s?"
+              .formatted(Text.oneLine(key), Text.oneLine(nearestKeyWithLanes(key))));
     }
     return setting;
+  }
+
+  static @Nullable Setting<?> findWithLanes(String key) {
+    Setting<?> setting = find(key);
+    if (setting != null) {
+      return setting;
+    }
+    int first = key.indexOf('.');
+    int last = key.lastIndexOf('.');
+    if (first == last || !Spelling.normalize(key.substring(0, first)).equals("lanes")) {
+      return null;
+    }
+    // A name with a dot stays whole, so that it is refused as a name.
+    return new LanePath("lanes", key.substring(first + 1, last), key.substring(last + 1))
+        .setting(key);
+  }
+
+  static String nearestKeyWithLanes(String typo) {
+    LanePath path = LanePath.of(typo);
+    return Spelling.normalize(typo).startsWith("lane") || path.isLaneOnlyKey()
+        ? "lanes." + path.nearestLaneAndWord()
+        : nearestKey(typo);
+  }
+
+  static List<String> keys() {
+    return KEYS;
   }
 
   static @Nullable Setting<?> find(String key) {
@@ -194,10 +246,12 @@ public final class Setting<T> {
   }
 
   static String nearestKey(String typo) {
+    return nearestKey(typo, KEYS);
+  }
+
+  static String nearestKey(String typo, List<String> keys) {
     Setting<?> known = OTHER_LIBRARIES_NAMES.get(Spelling.normalize(typo));
-    return known != null
-        ? known.key
-        : Spelling.nearest(typo, IN_ORDER.stream().map(Setting::key).toList());
+    return known != null ? known.key : Spelling.nearest(typo, keys);
   }
 
   /** Returns its key, such as {@code core-threads}. */
@@ -227,7 +281,7 @@ public final class Setting<T> {
 
   /** Returns the settings that store its value: two for {@link #THREADS}, and otherwise itself. */
   List<Setting<?>> targets() {
-    return this == THREADS ? List.of(CORE_THREADS, MAX_THREADS) : List.of(this);
+    return equals(THREADS) ? List.of(CORE_THREADS, MAX_THREADS) : List.of(this);
   }
 
   /** Parses a value. An error quotes {@code rawKey}, the key as the user wrote it. */
@@ -258,6 +312,16 @@ public final class Setting<T> {
 
   String print(Object value) {
     return format.printer().apply(type().cast(value));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Setting<?> that && key.equals(that.key);
+  }
+
+  @Override
+  public int hashCode() {
+    return key.hashCode();
   }
 
   @Override

@@ -11,20 +11,25 @@ import org.jspecify.annotations.Nullable;
  * The settings of several pools, as a file or any other source gives them. It is immutable.
  *
  * <pre>
- * millrace.defaults.KEY = VALUE       for every pool that the document names
- * millrace.pools.NAME.KEY = VALUE     for the pools of that name, which may hold dots
- * millrace.pools.NAME =               names a pool that takes only the defaults
- * millrace.version = 1                the format; optional
+ * millrace.defaults.KEY = VALUE          for every pool that is named under millrace.pools
+ * millrace.pools.NAME.KEY = VALUE        for the pools of that name, which may hold dots
+ * millrace.pools.NAME =                  names a pool that takes only the defaults
+ * millrace.lanes.NAME.LANE.KEY = VALUE   for a lane of the pools of that name
+ * millrace.version = 1                   the format; optional
  * </pre>
  *
- * <p>Letter case, hyphens and underscores count in a pool's name, and nowhere else in a key.
+ * <p>Letter case, hyphens and underscores count in the name of a pool or a lane, and nowhere else
+ * in a key.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class SettingsDocument {
   private final PoolSettings defaults;
   private final Map<String, PoolSettings> pools;
+  private final Set<String> declared;
 
-  private SettingsDocument(PoolSettings defaults, Map<String, PoolSettings> pools) {
+  private SettingsDocument(
+      PoolSettings defaults, Map<String, PoolSettings> pools, Set<String> declared) {
+    this.declared = declared;
     this.defaults = defaults;
     this.pools = Collections.unmodifiableMap(pools);
   }
@@ -39,7 +44,7 @@ public final class SettingsDocument {
     texts.forEach(reader::add);
     Map<String, PoolSettings> pools = new LinkedHashMap<>();
     reader.pools.forEach((name, section) -> pools.put(name, section.settings()));
-    return new SettingsDocument(reader.defaults.settings(), pools);
+    return new SettingsDocument(reader.defaults.settings(), pools, reader.declared);
   }
 
   /** Returns the names of its pools, in the order in which they first came. */
@@ -47,17 +52,22 @@ public final class SettingsDocument {
     return pools.keySet();
   }
 
+  /** Returns whether a pool is named under {@code millrace.pools}, and so takes the defaults. */
+  public boolean declares(String name) {
+    return declared.contains(name);
+  }
+
   /** Returns its defaults. */
   public PoolSettings defaults() {
     return defaults;
   }
 
-  /** Returns the defaults overridden by a pool's own settings; empty if the pool is not named. */
+  /** Returns a pool's own settings, over the defaults if it {@linkplain #declares takes them}. */
   public PoolSettings pool(String name) {
-    return pools.containsKey(name) ? defaults.with(own(name)) : PoolSettings.empty();
+    return declares(name) ? defaults.with(own(name)) : own(name);
   }
 
-  /** Returns a pool's own settings, without the defaults. */
+  /** Returns a pool's own settings and those of its lanes, without the defaults. */
   public PoolSettings own(String name) {
     return pools.getOrDefault(name, PoolSettings.empty());
   }
@@ -66,12 +76,13 @@ public final class SettingsDocument {
   public boolean equals(@Nullable Object other) {
     return other instanceof SettingsDocument that
         && defaults.equals(that.defaults)
-        && pools.equals(that.pools);
+        && pools.equals(that.pools)
+        && declared.equals(that.declared);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(defaults, pools);
+    return Objects.hash(defaults, pools, declared);
   }
 
   @Override

@@ -10,11 +10,33 @@ final class Spelling {
   /** Only the end of a longer key is compared, which keeps a refusal quick. */
   private static final int MAX_COMPARED = 80;
 
+  /** Below this {@link #relativeDistance}, a word is taken for a misspelt key. */
+  private static final double TYPO_DISTANCE = 0.25;
+
   private Spelling() {}
 
   /** Returns what {@code coreThreads}, {@code core-threads} and {@code CORE_THREADS} share. */
   static String normalize(String text) {
     return text.strip().toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
+  }
+
+  /** Returns whether it is a parent of keys, like {@code alarms}, which YAML may leave empty. */
+  static boolean isHeading(String text, Collection<String> keys) {
+    return startsAny(normalize(text) + ".", keys);
+  }
+
+  static boolean startsAny(String text, Collection<String> keys) {
+    String start = normalize(text);
+    return keys.stream().anyMatch(key -> normalize(key).startsWith(start));
+  }
+
+  static boolean isTypoOf(String text, String key) {
+    return relativeDistance(text, key) < TYPO_DISTANCE;
+  }
+
+  /** Returns the {@link #distance} on a scale from 0 to 1. */
+  static double relativeDistance(String typo, String choice) {
+    return (double) distance(typo, choice) / (typo.length() + choice.length());
   }
 
   /** Returns the choice that is closest to a typo. */

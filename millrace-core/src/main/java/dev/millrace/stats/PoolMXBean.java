@@ -48,17 +48,26 @@ public interface PoolMXBean {
   /** Returns the size that it should have and why, in words. */
   String getSizingAdvice();
 
-  /** Returns the settings in force. */
+  /** Returns the figures of each lane that has been used. */
+  List<LaneStats> getLanes();
+
+  /** Returns the settings in force, with the limits of lanes. */
   Map<String, String> getSettings();
 
   /** Returns each running task's thread, class, age and stack, oldest first. */
   List<String> dumpRunningTasks();
 
   /**
+   * Returns each kind of task with its figures and a stack of its submitter, busiest first. It is
+   * an operation and not an attribute, since it looks at every queued task.
+   */
+  List<String> dumpKinds();
+
+  /**
    * Overrides settings, all or none, and returns what changed.
    *
-   * @param changes as in {@code core-threads=8, max-threads=16}; a key with nothing after its
-   *     {@code =} loses its override
+   * @param changes as in {@code max-threads=16, lanes.partner.max-rate=50}; a key with nothing
+   *     after its {@code =} loses its override
    * @throws IllegalArgumentException if they are refused
    */
   List<String> retune(String changes);

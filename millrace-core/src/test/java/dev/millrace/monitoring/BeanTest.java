@@ -72,6 +72,26 @@ class BeanTest {
   }
 
   @Test
+  void limitsALaneAndShowsItsFigures() throws JMException {
+    MillraceExecutor pool = pools.manage(Pools.fixed(uniqueName(), 2));
+    PoolMXBean bean = beanOf(pool);
+
+    assertThat(bean.retune("lanes.db.max-concurrency=1"))
+        .containsExactly("lanes.db.max-concurrency from none to 1 (JMX)");
+    Gate gate = pools.gate();
+    pool.lane("db").execute(gate);
+    pool.lane("db").execute(gate);
+    gate.awaitArrivals(1);
+
+    assertThat(bean.getSettings()).containsEntry("lanes.db.max-concurrency", "1");
+    assertThat(bean.getLanes()).containsExactly(pool.lane("db").stats());
+    assertThat(bean.dumpKinds())
+        .singleElement()
+        .asString()
+        .startsWith("Lane \"db\": 1 queued, 1 running, 0 completed, 0 failed");
+  }
+
+  @Test
   void retunesBothSizesInOneStep() throws JMException {
     MillraceExecutor pool = pools.manage(Pools.fixed(uniqueName(), 2));
 

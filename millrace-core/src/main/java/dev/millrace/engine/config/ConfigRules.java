@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Validates the values of a {@link PoolConfig}, singly and in combination. */
 public final class ConfigRules {
+  /** The {@link Violation#setting} of a rule about all lanes together, which is no key. */
+  public static final String LANES = "lanes";
+
   /** Keyed by exact class: a subclass may do anything, so it counts as a custom handler. */
   private static final Map<Class<?>, Overload> JDK_POLICIES =
       Map.of(
@@ -61,7 +64,7 @@ public final class ConfigRules {
     }
     if (values.lanes.size() > LaneConfig.MAX_LANES) {
       return new Violation(
-          "lanes", values.lanes.size(), "a pool has at most " + LaneConfig.MAX_LANES + " lanes");
+          LANES, values.lanes.size(), "a pool has at most " + LaneConfig.MAX_LANES + " lanes");
     }
     Overload policy = policyOf(values.handler);
     String conflict = policy == null ? null : conflictOf(policy.kind(), values);

@@ -1,5 +1,6 @@
 package dev.millrace.engine.config;
 
+import dev.millrace.internal.support.LaneBounds;
 import dev.millrace.internal.support.Text;
 import java.util.Objects;
 
@@ -16,10 +17,10 @@ public record LaneConfig(
   public static final LaneConfig NONE = new LaneConfig(Integer.MAX_VALUE, 0, Integer.MAX_VALUE, 0);
 
   /** The most lanes that a pool may have. */
-  public static final int MAX_LANES = 256;
+  public static final int MAX_LANES = LaneBounds.MAX_LANES;
 
-  public static final double MIN_RATE = 0.001;
-  public static final double MAX_RATE = 1e9;
+  public static final double MIN_RATE = LaneBounds.MIN_RATE;
+  public static final double MAX_RATE = LaneBounds.MAX_RATE;
 
   /** Throws unless the name can be a lane's, and so part of a setting's key. */
   public static void checkName(String name) {

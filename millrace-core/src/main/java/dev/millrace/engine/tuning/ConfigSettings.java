@@ -8,6 +8,7 @@ import static dev.millrace.settings.Setting.CORE_TIMEOUT;
 import static dev.millrace.settings.Setting.DAEMON;
 import static dev.millrace.settings.Setting.GROWTH;
 import static dev.millrace.settings.Setting.KEEP_ALIVE;
+import static dev.millrace.settings.Setting.MAX_QUEUE_DELAY;
 import static dev.millrace.settings.Setting.MAX_THREADS;
 import static dev.millrace.settings.Setting.QUEUE_CAPACITY;
 import static dev.millrace.settings.Setting.QUEUE_TIMEOUT;
@@ -62,12 +63,10 @@ public final class ConfigSettings {
   /** Returns a document's settings for a pool, without the defaults that it does not support. */
   static PoolSettings givenBy(SettingsDocument document, PoolConfig config) {
     String name = config.traits.name();
-    return document.poolNames().contains(name)
-        ? document.defaults().without(unsupported(config)).with(document.own(name))
-        : PoolSettings.empty();
+    return document.pool(name).without(unsupported(config)).with(document.own(name));
   }
 
-  /** Returns the value of every setting that the pool supports. */
+  /** Returns the value of every setting that the pool supports, and its lanes' limits. */
   public static PoolSettings read(PoolConfig config) {
     Overload policy = ConfigRules.policyOf(config.handler);
     // Each with() copies the values, so the many otherSettings settings are merged in last.
@@ -83,6 +82,7 @@ public final class ConfigSettings {
             .with(WHEN_FULL, policyName(config.handler))
             .with(QUEUE_TIMEOUT, Duration.ofNanos(config.queueTimeoutNanos))
             .with(RUN_TIMEOUT, Duration.ofNanos(config.runTimeoutNanos))
+            .with(MAX_QUEUE_DELAY, Duration.ofNanos(config.maxQueueDelayNanos))
             .with(DAEMON, Boolean.TRUE.equals(config.daemon))
             .with(BY_PRIORITY, config.byPriority);
     if (policy != null && policy.kind() == Overload.Kind.BLOCK) {
@@ -90,7 +90,10 @@ public final class ConfigSettings {
     }
     PoolSettings otherSettings =
         config.otherSettings == null ? PoolSettings.defaults() : config.otherSettings;
-    return otherSettings.with(settings).without(unsupported(config));
+    return otherSettings
+        .with(settings)
+        .without(unsupported(config))
+        .with(LaneSettings.read(config.lanes));
   }
 
   private static List<Setting<?>> unsupported(PoolConfig config) {
@@ -101,6 +104,9 @@ public final class ConfigSettings {
     if (config.traits.queueKind() == QueueKind.FOREIGN) {
       unsupported.add(QUEUE_CAPACITY);
     }
+    if (config.traits.isScheduler()) {
+      unsupported.add(MAX_QUEUE_DELAY);
+    }
     if (config.hasOwnFactory) {
       unsupported.add(DAEMON);
     }
@@ -109,7 +115,11 @@ public final class ConfigSettings {
 
   /** Returns the base overridden by the given settings. Throws if any of those is unsupported. */
   static PoolSettings resolve(PoolSettings base, PoolSettings given, PoolConfig config) {
-    for (Setting<?> setting : unsupported(config)) {
+    List<Setting<?>> unsupported = unsupported(config);
+    if (config.traits.isScheduler()) {
+      unsupported.addAll(LaneSettings.keysOf(given.lanes()));
+    }
+    for (Setting<?> setting : unsupported) {
       if (given.keys().contains(setting)) {
         throw refusal(config, given, setting, whyUnsupported(setting, config));
       }
@@ -124,7 +134,7 @@ public final class ConfigSettings {
   }
 
   private static String whyUnsupported(Setting<?> setting, PoolConfig config) {
-    if (setting == DAEMON) {
+    if (setting.equals(DAEMON)) {
       return "its threads come from a factory of its own";
     }
     return config.traits.isScheduler()
@@ -150,9 +160,16 @@ public final class ConfigSettings {
     next.growth = all.get(GROWTH).orElse(config.growth);
     next.queueTimeoutNanos = all.get(QUEUE_TIMEOUT).orElse(Duration.ZERO).toNanos();
     next.runTimeoutNanos = all.get(RUN_TIMEOUT).orElseThrow().toNanos();
-    next.otherSettings = all;
+    next.maxQueueDelayNanos = all.get(MAX_QUEUE_DELAY).orElse(Duration.ZERO).toNanos();
+    next.lanes = LaneSettings.toConfig(all);
+    next.otherSettings = all.only(Setting.all());
     next.handler = handlerOf(all, config, handler);
     ConfigRules.Violation bad = ConfigRules.violationOf(next);
+    if (bad != null && bad.setting().equals(ConfigRules.LANES)) {
+      throw new SettingsException(
+          "%s cannot take limits for %s lanes, since %s."
+              .formatted(config.traits.label(), bad.value(), bad.reason()));
+    }
     if (bad != null) {
       throw refusal(config, all, Setting.named(bad.setting()), bad.reason());
     }

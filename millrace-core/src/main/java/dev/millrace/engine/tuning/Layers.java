@@ -3,8 +3,8 @@ package dev.millrace.engine.tuning;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,7 +29,7 @@ record Layers(
 
   /** Returns the winning override of each key. */
   PoolSettings given() {
-    return overrides.stream().map(Value::value).reduce(PoolSettings.empty(), PoolSettings::with);
+    return PoolSettings.merge(overrides.stream().map(Value::value).toList());
   }
 
   PoolSettings givenBy(Object source) {
@@ -42,15 +42,18 @@ record Layers(
    */
   Layers reconciledWith(PoolSettings inForce) {
     PoolSettings given = given();
-    Layers kept = withoutOverrides(differing(given, inForce.only(given.keys())));
+    PoolSettings actual = LaneSettings.filledIn(inForce, given.lanes()).only(given.keys());
+    Layers kept = withoutOverrides(differing(given, actual));
     List<Setting<?>> overridden = new ArrayList<>(kept.given().keys());
     if (ConfigSettings.hasBothSizes(kept.given())) {
       overridden.add(Setting.AUTO_SIZE); // Two given sizes switch it off, not the code.
     }
-    return new Layers(inForce.with(code.only(overridden)), kept.overrides, lastGiven);
+    // The code may have no value for an overridden key of a lane.
+    return new Layers(
+        inForce.without(overridden).with(code.only(overridden)), kept.overrides, lastGiven);
   }
 
-  Layers withoutOverrides(List<Setting<?>> keys) {
+  Layers withoutOverrides(Set<Setting<?>> keys) {
     return new Layers(
         code, overrides.stream().filter(each -> !keys.contains(each.key())).toList(), lastGiven);
   }
@@ -63,12 +66,11 @@ record Layers(
   }
 
   Layers withOperator(PoolSettings given, List<Setting<?>> withdrawn) {
-    Set<Setting<?>> keys = PoolSettings.defaults().only(withdrawn).with(given).keys();
+    Set<Setting<?>> keys = given().only(withdrawn).with(given).keys();
     return new Layers(code, replace(null, keys, given), lastGiven);
   }
 
-  private List<Value> replace(
-      @Nullable Object source, Collection<Setting<?>> keys, PoolSettings now) {
+  private List<Value> replace(@Nullable Object source, Set<Setting<?>> keys, PoolSettings now) {
     List<Value> changed = new ArrayList<>(overrides);
     changed.removeIf(
         each -> keys.contains(each.key()) && (each.source() == source || each.source() == null));
@@ -82,23 +84,26 @@ record Layers(
 
   /** Removes a source, and keeps its values as if the code had set them. */
   Layers withSourceClosed(Object source) {
-    PoolSettings kept = code;
+    List<PoolSettings> kept = new ArrayList<>(List.of(code));
     List<Value> remaining = new ArrayList<>();
     for (Value override : overrides) {
       if (override.source() == source) {
-        kept = kept.with(override.value());
-        remaining.removeIf(earlier -> earlier.key() == override.key());
+        kept.add(override.value());
+        remaining.removeIf(earlier -> earlier.key().equals(override.key()));
       } else {
         remaining.add(override);
       }
     }
     Map<Object, PoolSettings> sources = new HashMap<>(lastGiven);
     sources.remove(source);
-    return new Layers(kept, remaining, sources);
+    return new Layers(PoolSettings.merge(kept), remaining, sources);
   }
 
   /** Returns the settings whose values differ, in their usual order. */
-  static List<Setting<?>> differing(PoolSettings one, PoolSettings other) {
-    return Setting.all().stream().filter(key -> !one.get(key).equals(other.get(key))).toList();
+  static Set<Setting<?>> differing(PoolSettings one, PoolSettings other) {
+    Set<Setting<?>> keys = new LinkedHashSet<>(Setting.all());
+    keys.addAll(LaneSettings.keysOf(one.with(other).lanes()));
+    keys.removeIf(key -> one.get(key).equals(other.get(key)));
+    return keys;
   }
 }

@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -107,7 +108,7 @@ public final class Tuning {
       boolean newHandler = wanted.handler != before.handler;
       Layers next =
           newHandler && layers != null
-              ? layers.withoutOverrides(List.of(Setting.WHEN_FULL))
+              ? layers.withoutOverrides(Set.of(Setting.WHEN_FULL))
               : layers;
       change = new Change(before, wanted, next, null);
       change.commit();
@@ -252,9 +253,9 @@ public final class Tuning {
 
     private List<SettingsChange> describe(String by) {
       Preload.beforeFirstUse(PoolSettings.class);
-      Map<String, String> from = ConfigSettings.read(before).asMap();
+      Map<String, String> from = textsOf(before, wanted);
       List<SettingsChange> changes = new ArrayList<>();
-      for (Map.Entry<String, String> to : ConfigSettings.read(wanted).asMap().entrySet()) {
+      for (Map.Entry<String, String> to : textsOf(wanted, before).entrySet()) {
         String old = from.getOrDefault(to.getKey(), to.getValue());
         if (!old.equals(to.getValue())) {
           changes.add(
@@ -262,6 +263,11 @@ public final class Tuning {
         }
       }
       return List.copyOf(changes);
+    }
+
+    /** Returns a config's settings, with those of the lanes that only the other one limits. */
+    private static Map<String, String> textsOf(PoolConfig config, PoolConfig other) {
+      return LaneSettings.filledIn(ConfigSettings.read(config), other.lanes.keySet()).asMap();
     }
   }
 }

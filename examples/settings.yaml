@@ -1,7 +1,7 @@
 # Check a file like this one with: ./demo settings examples/settings.yaml
 # docs/configuration.md has every key.
 millrace:
-  # For every pool below, unless it says otherwise.
+  # For every pool under "pools", unless it says otherwise.
   defaults:
     keep-alive: 30s
     queue-capacity: 1000
@@ -25,3 +25,13 @@ millrace:
       max-threads: 64
       queue-capacity: 200
       when-full: caller-runs
+      max-queue-delay: 500ms
+
+  # By pool, and then by lane.
+  lanes:
+    orders:
+      # A slow partner can take no more than ten of the pool's threads.
+      partner:
+        max-concurrency: 10
+        max-rate: 500
+        queue-capacity: 200

@@ -40,12 +40,23 @@ final class YamlReader {
 
   private static final Pattern KEY_WITHOUT_SPACE = Pattern.compile("([\\w.-]+)[:=\uFF1A]");
 
-  /** The keys under {@code millrace} at any depth, except the names of pools and alarms. */
+  /** The keys under {@code millrace} at any depth, except the names of pools, lanes and alarms. */
   private static final Set<String> KNOWN_KEYS =
       Stream.concat(
-              Stream.of("pools", "defaults", "alarms"), Setting.all().stream().map(Setting::key))
+              Stream.of("pools", "defaults", "alarms", "lanes", "max-concurrency", "max-rate"),
+              Setting.all().stream().map(Setting::key))
           .map(YamlReader::relaxed)
           .collect(toUnmodifiableSet());
+
+  /**
+   * The known keys that format 1 began with. A later one cannot be refused outside {@code
+   * millrace}, since a document in use may have it as a key of the application's.
+   */
+  private static final Pattern FIRST_KEYS =
+      Pattern.compile(
+          "pools|defaults|alarms|(core|max)?threads|autosize|(core|block|queue|run)timeout"
+              + "|keepalive|queuecapacity|growth|whenfull|daemon|bypriority|alarms\\.(queuefull"
+              + "|threadsbusy|rejections|failures|stucktask|stalled|settingschanged)\\..*");
 
   private final Entries entries = new Entries();
   private long expandedChars;
@@ -106,16 +117,24 @@ final class YamlReader {
     for (Map.Entry<String, Node> child : children("", mapping, 0).entrySet()) {
       String key = child.getKey();
       if (afterRoot && KNOWN_KEYS.contains(relaxed(key))) {
-        throw new SettingsException(
-            Entries.abbreviate(key)
-                + " is outside \"millrace\". Indent it, or if it is the application's,"
-                + " move it above.");
+        reportUnindented(key);
       }
       afterRoot = Entries.isUnderRoot(key);
       if (afterRoot) {
         add(key, child.getValue(), 1);
       }
     }
+  }
+
+  private static void reportUnindented(String key) {
+    String problem =
+        Entries.abbreviate(key)
+            + " is outside \"millrace\". Indent it, or if it is the application's, move it above.";
+    if (FIRST_KEYS.matcher(relaxed(key)).matches()) {
+      throw new SettingsException(problem);
+    }
+    System.getLogger("dev.millrace")
+        .log(System.Logger.Level.WARNING, "A key of a settings document is ignored: " + problem);
   }
 
   private void add(String key, Node node, int depth) {

@@ -31,6 +31,8 @@ class CheckSettingsTest {
             "  keep-alive: 30s",
             "  growth: threads-first",
             "  alarms.queue-full.threshold: 90%",
+            "  lanes.partner.max-concurrency: 10",
+            "  lanes.partner.max-rate: 500",
             "Pool \"thumbnails\"",
             "  max-threads: 64",
             "  auto-size: true");

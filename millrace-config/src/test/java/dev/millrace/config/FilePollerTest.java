@@ -198,6 +198,18 @@ class FilePollerTest {
   }
 
   @Test
+  void laneThatPassesForAPoolIsReportedWithTheRightKey() throws IOException {
+    Files.writeString(file, "millrace.pools.orders.lanes.db.queue-capacity: 5\n");
+    settle();
+    settle();
+
+    assertThat(fixture.warnings())
+        .singleElement()
+        .asString()
+        .contains("do not exist: [orders.lanes.db]", "millrace.lanes.POOL.LANE");
+  }
+
+  @Test
   void unexpectedFailureIsAnErrorAndIsLoggedOnce() {
     for (int i = 0; i < 2; i++) {
       applier.applyIfNew(

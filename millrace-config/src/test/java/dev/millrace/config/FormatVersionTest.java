@@ -7,10 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.settings.SettingsDocument;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FormatVersionTest {
+  @RegisterExtension final Fixture fixture = new Fixture();
+
   @ParameterizedTest
   @ValueSource(strings = {"settings.yaml", "settings.properties"})
   void formatOneStillMeansTheSame(String name) {
@@ -46,6 +49,15 @@ class FormatVersionTest {
             "alarms.stuck-task.threshold=2m",
             "alarms.stalled.threshold=20s",
             "alarms.settings-changed.quiet-period=0s");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lanes", "max-queue-delay", "maxRate"})
+  void applicationsKeyThatIsSpeltLikeALaterOneIsStillIgnored(String key) {
+    String ours = "millrace: {pools: {orders: {threads: 2}}}\n";
+
+    assertThat(yaml(ours + key + ": {orders: {db: {max-rate: 5}}}")).isEqualTo(yaml(ours));
+    assertThat(fixture.warnings()).singleElement().asString().contains(key + " is outside");
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.millrace.config;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.Tuner;
+import dev.millrace.settings.LaneKeys;
 import dev.millrace.settings.Setting;
 import dev.millrace.settings.SettingsDocument;
 import java.io.IOException;
@@ -17,14 +18,19 @@ class ManualTest {
 
   @Test
   void keyTableListsEverySettingAsTheCodeHasIt() throws IOException {
-    List<String> table =
-        Files.readAllLines(MANUAL).stream()
-            .dropWhile(line -> !line.equals("| Key | Default | Live | Meaning |"))
-            .skip(2)
-            .takeWhile(line -> line.startsWith("|"))
-            .toList();
+    assertThat(table("| Key | Default | Live | Meaning |"))
+        .isEqualTo(Setting.all().stream().map(ManualTest::row).toList());
+    assertThat(table("| A lane's key | Default | Live | Meaning |"))
+        .isEqualTo(
+            LaneKeys.of("a").all().stream().map(key -> row(key).replace("lanes.a.", "")).toList());
+  }
 
-    assertThat(table).isEqualTo(Setting.all().stream().map(ManualTest::row).toList());
+  private static List<String> table(String header) throws IOException {
+    return Files.readAllLines(MANUAL).stream()
+        .dropWhile(line -> !line.equals(header))
+        .skip(2)
+        .takeWhile(line -> line.startsWith("|"))
+        .toList();
   }
 
   @Test

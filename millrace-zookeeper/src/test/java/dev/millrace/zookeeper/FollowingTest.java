@@ -66,6 +66,19 @@ class FollowingTest {
   }
 
   @Test
+  void lanesLimitsComeAndGoWithTheNode() throws Exception {
+    followVersionZero();
+
+    fleet.write("millrace.lanes.orders.partner.max-rate: 50".getBytes(UTF_8));
+    fleet.awaitApplied(1, 1);
+    assertThat(fleet.orders.settings().asMap()).containsEntry("lanes.partner.max-rate", "50");
+
+    fleet.write(ordersWith(8));
+    fleet.awaitApplied(2, 1);
+    assertThat(fleet.orders.settings().lanes()).isEmpty();
+  }
+
+  @Test
   void burstOfWritesEndsAtTheLast() throws Exception {
     followVersionZero();
 

@@ -64,8 +64,11 @@ public final class SettingsApplier {
     applied = document;
     missingPoolsLogged = false;
     error = null;
-    if (document.poolNames().isEmpty() && !document.defaults().asMap().isEmpty()) {
-      LOG.log(Level.WARNING, source + " names no pool, so its defaults set nothing.");
+    if (document.poolNames().stream().noneMatch(document::declares)
+        && !document.defaults().keys().isEmpty()) {
+      LOG.log(
+          Level.WARNING,
+          source + " names no pool under millrace.pools, so its defaults set nothing.");
     }
     return changes;
   }
@@ -145,7 +148,10 @@ public final class SettingsApplier {
           source
               + " has settings for pools that do not exist: "
               + missing
-              + ". A pool that is built later under such a name gets them.");
+              + ". A pool that is built later under such a name gets them."
+              + (missing.stream().anyMatch(name -> name.contains(".lanes."))
+                  ? " The keys of a lane go under millrace.lanes.POOL.LANE."
+                  : ""));
     }
   }
 

@@ -170,6 +170,33 @@ describe("a console with a token", () => {
     await page.getByText("Changed max-threads from 9 to 2.").waitFor();
   });
 
+  it("limits a lane that is in use, and lifts the limit of another", async (t) => {
+    await scene.tell("add a pool with lanes");
+    const page = await signedIn(t);
+    await page.locator("tbody tr").click();
+    const key = `lanes.<img src>${"w".repeat(60)}.max-concurrency`;
+    assert.equal(await page.getByLabel(key).inputValue(), "none");
+    await page.getByLabel(key).fill("0");
+    await page.getByLabel("lanes.partner.max-rate").fill("none");
+    await page.keyboard.press("Enter");
+    await page.getByText(/Nothing changed\..*max-concurrency must be/).waitFor();
+    assert.equal(await page.locator("form img").count(), 0);
+    await inspect(page, "lane-settings");
+    await page.setViewportSize(PHONE);
+    await page.waitForResponse(/api/);
+    await inspect(page, "lane-settings-phone");
+
+    await page.getByLabel(key).fill("3");
+    await page.keyboard.press("Enter");
+    await page.getByText(`${key} from none to 3, lanes.partner.max-rate from 500 to none`).waitFor();
+
+    // An unused lane keeps its fields, so that the operator can withdraw that value.
+    await page.waitForResponse(/api/);
+    await page.getByLabel("lanes.partner.max-rate").fill("");
+    await page.keyboard.press("Enter");
+    await page.getByText("Changed lanes.partner.max-rate from none to 500.").waitFor();
+  });
+
   it("lets no page on another origin write, though it knows the token", async (t) => {
     const page = await poolPage(t);
     const pool = `${scene.url}api/pools/${page.url().match(/\d+$/)[0]}`;

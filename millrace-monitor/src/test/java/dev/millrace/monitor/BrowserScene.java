@@ -49,6 +49,7 @@ final class BrowserScene {
   private void obey(String command) {
     switch (command) {
       case "add a pool full of markup" -> addMarkup();
+      case "add a pool with lanes" -> addLanes();
       case "add 1,000 pools" -> {
         while (shards.size() < 1_000) {
           shards.add(MillraceExecutor.builder("shard-" + shards.size()).build());
@@ -75,6 +76,12 @@ final class BrowserScene {
           throw new IllegalStateException("</pre><script>alert(2)</script>");
         };
     pool.execute(new Named(MARKUP, failing));
+  }
+
+  private void addLanes() {
+    MillraceExecutor pool =
+        MillraceExecutor.builder("orders").lane("partner", lane -> lane.maxRate(500)).build();
+    pool.lane("<img src>" + "w".repeat(60)).execute(BrowserScene::waitForInterrupt);
   }
 
   private static void waitForInterrupt() {

@@ -101,6 +101,18 @@ class ConsoleViewTest extends Fixture {
   }
 
   @Test
+  void settingsIncludeEachLaneThatHasALimitOrIsInUse() throws Exception {
+    MillraceExecutor pool = pool("orders", "lanes.limited.max-rate=5");
+    pool.lane("free").submit(() -> {}).get();
+
+    assertThat(page(pool, "").path("settings"))
+        .extracting(setting -> setting.path("key").asText() + "=" + setting.path("value").asText())
+        .filteredOn(line -> line.startsWith("lanes."))
+        .hasSize(8)
+        .contains("lanes.free.max-concurrency=none", "lanes.limited.max-rate=5");
+  }
+
+  @Test
   void stacksAreTakenOnlyOnRequest() throws Exception {
     MillraceExecutor pool = pool("orders");
     pool.execute(new Named("export", this::waitAtGate));

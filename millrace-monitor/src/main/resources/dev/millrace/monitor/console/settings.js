@@ -4,15 +4,21 @@ import { request } from "./api.js";
 import { card, h, keyedList, setText } from "./dom.js";
 
 const isAlarm = ({ key }) => key.startsWith("alarms.");
+const isLane = ({ key }) => key.startsWith("lanes.");
 
 export function settingsCard(id, refresh) {
   /** What has been typed and not yet applied, by key. A refresh leaves these fields alone. */
   const edits = new Map();
   let latest = null;
 
+  /** The lanes' settings seen so far. An unused lane is no longer reported once it has no limit. */
+  const seen = new Map();
+
   const mode = h("span.muted");
-  const [general, alarms] = [h("div.fields"), h("div.fields.by-alarm")];
-  const [showGeneral, showAlarms] = [general, alarms].map((parent) =>
+  const general = h("div.fields");
+  const [lanes, alarms] = [h("div.fields.in-fours"), h("div.fields.in-fours")];
+  const laneSection = h("details", { open: "" }, h("summary", "Lane settings"), lanes);
+  const [showGeneral, showLanes, showAlarms] = [general, lanes, alarms].map((parent) =>
     keyedList(parent, (setting) => `${setting.key} ${setting.editable}`, field),
   );
   const outcome = h("p.outcome", { role: "status" });
@@ -23,6 +29,7 @@ export function settingsCard(id, refresh) {
     "form",
     { onsubmit: submit },
     general,
+    laneSection,
     h("details", h("summary", "Alarm settings"), alarms),
     actions,
   );
@@ -61,8 +68,13 @@ export function settingsCard(id, refresh) {
 
   function show() {
     const { writable, settings } = latest;
-    const fields = settings.map((setting) => ({ ...setting, editable: writable && setting.live }));
-    showGeneral(fields.filter((setting) => !isAlarm(setting)));
+    for (const setting of seen.values()) setting.value = "none";
+    for (const setting of settings.filter(isLane)) seen.set(setting.key, { ...setting });
+    const all = [...settings.filter((setting) => !isLane(setting)), ...seen.values()];
+    const fields = all.map((setting) => ({ ...setting, editable: writable && setting.live }));
+    showGeneral(fields.filter((setting) => !isAlarm(setting) && !isLane(setting)));
+    showLanes(fields.filter(isLane));
+    laneSection.hidden = !fields.some(isLane);
     showAlarms(fields.filter(isAlarm));
     actions.hidden = !writable;
     setText(

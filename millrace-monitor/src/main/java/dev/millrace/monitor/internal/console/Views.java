@@ -12,6 +12,8 @@ import dev.millrace.monitor.internal.sampling.Sampler;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.Json;
 import dev.millrace.monitor.internal.support.Text;
+import dev.millrace.settings.LaneKeys;
+import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import dev.millrace.stats.RunningTask;
 import java.lang.management.ManagementFactory;
@@ -19,6 +21,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** Builds the JSON documents for the console's page. Lists of events come oldest first. */
 final class Views {
@@ -74,7 +78,7 @@ final class Views {
         .putPOJO("running", running(pool, false))
         .putPOJO("failures", monitored.failures.oldestFirst())
         .putPOJO("alarms", monitored.alarms.noticesOldestFirst())
-        .putPOJO("settings", settings(pool.settings().asMap()));
+        .putPOJO("settings", settings(pool));
   }
 
   /** Returns the tasks that have been running longest. */
@@ -124,16 +128,23 @@ final class Views {
         .putPOJO("reasons", status.reasons());
   }
 
-  private static ArrayNode settings(Map<String, String> values) {
+  /** Returns the pool's settings, and those of each lane that has a limit or is in use. */
+  private static ArrayNode settings(ManagedPool pool) {
+    PoolSettings settings = pool.settings();
+    Map<String, String> values = settings.asMap();
+    List<Setting<?>> shown = new ArrayList<>(Setting.all());
+    shown.retainAll(settings.keys());
+    Set<String> lanes = new TreeSet<>(settings.lanes());
+    pool.lanes().forEach(used -> lanes.add(used.lane()));
+    lanes.forEach(lane -> shown.addAll(LaneKeys.of(lane).all()));
+
     ArrayNode view = Json.MAPPER.createArrayNode();
-    for (Setting<?> setting : Setting.all()) {
-      if (values.containsKey(setting.key())) {
-        view.addObject()
-            .put("key", setting.key())
-            .put("value", values.get(setting.key()))
-            .put("live", setting.isLive())
-            .put("description", setting.description());
-      }
+    for (Setting<?> setting : shown) {
+      view.addObject()
+          .put("key", setting.key())
+          .put("value", values.getOrDefault(setting.key(), setting.defaultText()))
+          .put("live", setting.isLive())
+          .put("description", setting.description());
     }
     return view;
   }

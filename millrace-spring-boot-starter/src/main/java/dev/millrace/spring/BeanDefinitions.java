@@ -9,6 +9,7 @@ import dev.millrace.spring.internal.context.ContextPools;
 import dev.millrace.spring.internal.executor.PoolFactories;
 import dev.millrace.spring.internal.properties.MillraceProperties;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -102,7 +103,7 @@ final class BeanDefinitions {
   private void registerNamedPools() {
     boolean hadTaskExecutor = hasBean(TaskExecutor.class);
     for (String name : pools.names()) {
-      String fallbackName = "millrace.pools." + name;
+      String fallbackName = fallbackName(name);
       if (!ContextPools.BOOT_POOL_NAMES.contains(name)
           && !isExecutor(name)
           && !isExecutor(fallbackName)) {
@@ -116,12 +117,33 @@ final class BeanDefinitions {
         registerByNameOnly(factory.containsBean(name) ? fallbackName : name, pool);
       }
     }
+    pools.settings().poolNames().forEach(this::registerLanes);
     if (!hadTaskExecutor && hasBean(TaskExecutor.class)) {
       // Spring runs a bare @Async on the only TaskExecutor that it finds, default candidate or
       // not. A second one, which nothing uses, makes it fall back to its default, as without the
       // starter.
       registerByNameOnly(
           "millraceNoDefaultExecutor", new RootBeanDefinition(SyncTaskExecutor.class));
+    }
+  }
+
+  private static String fallbackName(String pool) {
+    return "millrace.pools." + pool;
+  }
+
+  /** A lane's name has no dot, so no two lanes get the same bean name. */
+  private void registerLanes(String pool) {
+    for (String lane : pools.settings().own(pool).lanes()) {
+      String name = "millrace.lanes." + pool + "." + lane;
+      if (!factory.containsBean(name)) {
+        RootBeanDefinition definition = factoryMethod(PoolFactories.class, "lane");
+        definition.getConstructorArgumentValues().addIndexedArgumentValue(0, pool);
+        definition.getConstructorArgumentValues().addIndexedArgumentValue(1, lane);
+        // So a lazy pool is built in time, and is destroyed after the beans that use its lane.
+        definition.setDependsOn(
+            Stream.of(pool, fallbackName(pool)).filter(this::isExecutor).toArray(String[]::new));
+        registerByNameOnly(name, definition);
+      }
     }
   }
 

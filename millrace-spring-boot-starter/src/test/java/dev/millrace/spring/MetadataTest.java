@@ -2,6 +2,7 @@ package dev.millrace.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.settings.LaneKeys;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import dev.millrace.spring.internal.properties.PoolProperties;
@@ -42,6 +43,15 @@ class MetadataTest {
   }
 
   @Test
+  void eachLaneIsCompletedFromATypeWithExactlyItsSettings() throws IOException {
+    assertThat(keys().get("millrace.lanes").getType())
+        .endsWith("," + PoolProperties.Lane.class.getName() + ">>");
+    assertThat(PoolProperties.Lane.class.getRecordComponents())
+        .<Setting<?>>extracting(key -> Setting.named("lanes.a." + key.getName()))
+        .containsExactlyElementsOf(LaneKeys.of("a").all());
+  }
+
+  @Test
   void everyKeyIsDescribed() throws IOException {
     assertThat(keys())
         .containsKeys("millrace.async.enabled", "millrace.console.port")
@@ -53,7 +63,7 @@ class MetadataTest {
     var keys = keys();
 
     assertThat(Setting.all())
-        .filteredOn(setting -> setting != Setting.WHEN_FULL)
+        .filteredOn(setting -> !setting.equals(Setting.WHEN_FULL))
         .allSatisfy(
             setting ->
                 assertThat(keys.get("millrace.defaults." + setting.key()).getType())

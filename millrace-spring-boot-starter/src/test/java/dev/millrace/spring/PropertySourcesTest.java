@@ -97,6 +97,39 @@ class PropertySourcesTest extends BootTest {
   }
 
   @Test
+  void lanesFollowPrecedenceAndRelaxedSpelling() throws IOException {
+    var app =
+        withYaml(
+                """
+                millrace:
+                  pools:
+                    eu.order-sync.maxQueueDelay: 1s
+                  lanes:
+                    eu.orderSync:
+                      partner-api: {maxConcurrency: 1, max_rate: 2, max-queue-delay: 3s}
+                      "[GET /a]": {queue-capacity: "${absent:4}"}
+                      empty:
+                """)
+            .variable("MILLRACE_LANES_EU_ORDER_SYNC_PARTNER_API_MAX_QUEUE_DELAY", "5s")
+            .variable("MILLRACE_LANES_EU_ORDERSYNC_PARTNERAPI_MAXRATE", "6")
+            .variable("MILLRACE_LANES_EU_ORDERSYNC_FRESH_MAXRATE", "7")
+            .variable("MILLRACE_DEFAULTS_MAX_QUEUE_DELAY", "8s")
+            .set("millrace.lanes.eu.order-sync.partnerApi.max-rate=none")
+            .start();
+
+    assertThat(pool(app, "eu.order-sync").settings().lanes())
+        .containsExactly("GET /a", "fresh", "partner-api");
+    assertThat(settings(app, "eu.order-sync"))
+        .containsEntry("max-queue-delay", "1s")
+        .containsEntry("lanes.partner-api.max-concurrency", "1")
+        .containsEntry("lanes.partner-api.max-rate", "none")
+        .containsEntry("lanes.partner-api.max-queue-delay", "5s")
+        .containsEntry("lanes.GET /a.queue-capacity", "4")
+        .containsEntry("lanes.fresh.max-rate", "7");
+    assertThat(app.containsBean("millrace.lanes.eu.order-sync.partner-api")).isTrue();
+  }
+
+  @Test
   void threadsAndTheTwoSizesOverrideEachOtherByPrecedence() throws IOException {
     var app =
         withYaml("millrace.pools: {a.threads: 2, b: {core-threads: 1, max-threads: 3}}")

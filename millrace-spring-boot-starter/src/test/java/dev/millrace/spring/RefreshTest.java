@@ -64,6 +64,27 @@ class RefreshTest extends BootTest {
   }
 
   @Test
+  void refreshLiftsALanesLimitAndItsBeanGoesOnWorking() throws Exception {
+    String pool = "millrace.pools.orders.threads=2";
+    var app =
+        appWith(pool, "millrace.lanes.orders.partner.max-concurrency=1")
+            .with(LaneTest.Partner.class)
+            .start();
+    Gate gate = new Gate();
+    app.getBean(LaneTest.Partner.class).call(gate);
+    app.getBean(LaneTest.Partner.class).call(gate);
+    gate.awaitArrivals(1);
+    assertThat(pool(app, "orders").lanes().get(0).queued()).isOne();
+
+    refresh(app, pool, "millrace.lanes.orders.novel.max-rate=5");
+
+    gate.awaitArrivals(1);
+    gate.open();
+    assertThat(pool(app, "orders").settings().lanes()).containsExactly("novel");
+    assertThat(app.getBean(LaneTest.Partner.class).call(gate).get()).isEqualTo("passed");
+  }
+
+  @Test
   void badRefreshChangesNothingAndIsLoggedAndTheNextOneWorks() throws IOException {
     var app = appWith(ORDERS, MAIL).start();
     String good = "millrace.pools.orders.threads=5";

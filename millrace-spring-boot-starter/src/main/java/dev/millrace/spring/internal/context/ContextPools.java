@@ -3,6 +3,7 @@ package dev.millrace.spring.internal.context;
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
 import dev.millrace.Tuner;
+import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.spring.internal.properties.EnvironmentSettings;
 import dev.millrace.spring.internal.properties.MillraceProperties;
@@ -94,8 +95,14 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
   }
 
   /** Returns the names under {@code millrace.pools}. */
-  public Set<String> names() {
-    return document.settings().poolNames();
+  public List<String> names() {
+    SettingsDocument settings = document.settings();
+    return settings.poolNames().stream().filter(settings::declares).toList();
+  }
+
+  /** Returns the settings that the environment gave last. */
+  public SettingsDocument settings() {
+    return document.settings();
   }
 
   /** Builds a pool that belongs to this context, from one of the tuner's builders. */
@@ -149,7 +156,7 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
     }
     try {
       PropertiesBinder.checkUnchanged(options, PropertiesBinder.read(context.getEnvironment()));
-      apply(readDocument(context, names()));
+      apply(readDocument(context, settings().poolNames()));
       logWarnings();
     } catch (SettingsException e) {
       LOG.log(Level.ERROR, "The refresh has changed no pool. " + e.getMessage());
@@ -158,12 +165,20 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
 
   /** Warns, once each, of settings that reach no pool or that have created a duplicate. */
   private void logWarnings() {
-    Set<String> missing = new LinkedHashSet<>(names());
+    Set<String> missing = new LinkedHashSet<>(settings().poolNames());
     visible().forEach(pool -> missing.remove(pool.name()));
     missing.removeIf(this::isPendingLazyBean);
     List<String> warnings = new ArrayList<>();
     for (String name : missing) {
-      warnings.add("millrace.pools.%s has no effect: %s.".formatted(name, whyMissing(name)));
+      String section = settings().declares(name) ? "pools" : "lanes";
+      warnings.add("millrace.%s.%s has no effect: %s.".formatted(section, name, whyMissing(name)));
+    }
+    for (String name : names()) {
+      if (name.matches(".+\\.lanes\\.[^.]+")) {
+        warnings.add(
+            "millrace.pools.%s is a pool of that name. The keys of a lane go under millrace.lanes.POOL.LANE."
+                .formatted(name));
+      }
     }
     names().stream()
         .filter(this::isDuplicated)
@@ -201,9 +216,12 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
     if (BOOT_POOL_NAMES.contains(pool)) {
       return "that part of this application is absent, or not a Millrace pool of its own";
     }
-    return context.containsBean(pool)
-        ? "the bean of that name is not a Millrace pool of that name"
-        : "there is no such pool, and a new one takes a restart";
+    if (context.containsBean(pool)) {
+      return "the bean of that name is not a Millrace pool of that name";
+    }
+    return settings().declares(pool)
+        ? "there is no such pool, and a new one takes a restart"
+        : "there is no such pool, and only a name under millrace.pools makes one";
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletableFuture.AsynchronousCompletionTask;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
 
@@ -68,12 +69,20 @@ class DecoratingExecutor extends MillraceExecutor implements Drainable {
    * from starting but does not interrupt it. Unlike in Spring, the future also completes if the
    * task is dropped or times out.
    */
-  @SuppressWarnings("NullAway") // On Java 17 NullAway cannot see that core's tasks may return null.
   <T> CompletableFuture<T> complete(Callable<T> task) {
+    return complete(task, this::supply);
+  }
+
+  /** As {@link #complete(Callable)}, through the {@code supply} of a pool or of a lane. */
+  @SuppressWarnings("NullAway") // On Java 17 NullAway cannot see that core's tasks may return null.
+  static <T> CompletableFuture<T> complete(
+      Callable<T> task, Function<Callable<T>, CompletableFuture<T>> supply) {
     AtomicReference<@Nullable Future<T>> returned = new AtomicReference<>();
     // A copy, because cancelling the pool's own future would interrupt the task.
     CompletableFuture<T> result =
-        supply(() -> returned.get() != null && returned.get().isDone() ? null : task.call()).copy();
+        supply
+            .apply(() -> returned.get() != null && returned.get().isDone() ? null : task.call())
+            .copy();
     returned.set(result);
     return result;
   }

@@ -39,6 +39,10 @@ public final class PoolFactories {
     return threadPoolTaskSchedulerBuilder.configure(new MillraceTaskScheduler(pools));
   }
 
+  static LaneExecutor lane(String pool, String lane, ContextPools pools) {
+    return new LaneExecutor(pool, lane, pools);
+  }
+
   static NamedPool namedPool(
       String name,
       ObjectProvider<ThreadPoolTaskExecutorBuilder> boot,

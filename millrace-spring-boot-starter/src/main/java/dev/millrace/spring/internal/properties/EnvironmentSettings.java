@@ -26,7 +26,7 @@ import org.springframework.core.env.Environment;
  * core parses the result.
  */
 public final class EnvironmentSettings {
-  static final Set<String> SECTIONS = Set.of("pools", "defaults", "version");
+  static final Set<String> SECTIONS = Set.of("pools", "defaults", "lanes", "version");
 
   private static final String POOLS = "millrace.pools.";
 
@@ -37,6 +37,9 @@ public final class EnvironmentSettings {
 
   /** By relaxed name, the spelling that a pool's name is given. */
   private final Map<String, String> names = new HashMap<>();
+
+  /** By {@link LaneProperty#relaxedName}, the property whose spelling a lane's name is given. */
+  private final Map<String, LaneProperty> lanes = new HashMap<>();
 
   /**
    * Reads the environment.
@@ -56,9 +59,11 @@ public final class EnvironmentSettings {
     // The last spelling wins, and sources come highest precedence first. So an override in a
     // profile cannot rename the bean.
     likelyNames.forEach(this::setSpelling);
-    sources.stream()
-        .flatMap(List::stream)
-        .filter(property -> isOfPool(property) && !property.isVariable())
+    List<Property> typed =
+        sources.stream().flatMap(List::stream).filter(it -> !it.isVariable()).toList();
+    typed.forEach(this::setLaneSpelling);
+    typed.stream()
+        .filter(EnvironmentSettings::isOfPool)
         .forEach(property -> setSpelling(typedName(property)));
     fixedNames.forEach(this::setSpelling);
 
@@ -71,6 +76,29 @@ public final class EnvironmentSettings {
 
   private void setSpelling(String name) {
     names.put(relaxed(name), name);
+  }
+
+  private void setLaneSpelling(Property property) {
+    LaneProperty lane = LaneProperty.of(property);
+    if (lane != null) {
+      setSpelling(lane.pool());
+      lanes.put(lane.relaxedName(false), lane);
+      lanes.put(lane.relaxedName(true), lane);
+    }
+  }
+
+  private String spellingOf(String pool) {
+    return names.computeIfAbsent(relaxed(pool), unused -> pool);
+  }
+
+  /** Returns the parts of a lane's property with its names respelt, or null for any other. */
+  private @Nullable LaneProperty laneOf(Property property) {
+    LaneProperty typed = LaneProperty.of(property);
+    if (typed == null) {
+      return null;
+    }
+    LaneProperty known = lanes.getOrDefault(typed.relaxedName(property.isVariable()), typed);
+    return new LaneProperty(spellingOf(known.pool()), known.lane(), typed.key());
   }
 
   private static boolean isOfPool(Property property) {
@@ -90,7 +118,7 @@ public final class EnvironmentSettings {
       String key = setting == null ? prefix : prefix + "." + setting.key();
       // "threads" stands for two keys, of which a higher source may have set just one.
       List<String> parts =
-          setting == Setting.THREADS
+          Setting.THREADS.equals(setting)
               ? List.of(prefix + "." + Setting.CORE_THREADS, prefix + "." + Setting.MAX_THREADS)
               : List.of(key);
       List<String> free = parts.stream().filter(part -> !taken.contains(part)).toList();
@@ -100,7 +128,11 @@ public final class EnvironmentSettings {
     return covered;
   }
 
+  /** Returns the setting of a pool itself that the key ends in, if any. */
   private static @Nullable Setting<?> settingOf(Property property) {
+    if (property.section().equals("lanes")) {
+      return null;
+    }
     return isOfPool(property)
         ? property.settingFrom(property.startOfSetting(2))
         : property.settingFrom(1);
@@ -108,12 +140,15 @@ public final class EnvironmentSettings {
 
   /**
    * Returns the key without its setting. A key that ends in no known setting is returned whole, for
-   * core to accept or refuse.
+   * core to accept or refuse, and so is a lane's.
    */
   private String prefixOf(Property property) {
     if (isOfPool(property)) {
-      String typed = typedName(property);
-      return POOLS + names.computeIfAbsent(relaxed(typed), unused -> typed);
+      return POOLS + spellingOf(typedName(property));
+    }
+    LaneProperty lane = laneOf(property);
+    if (lane != null) {
+      return String.join(".", "millrace.lanes", lane.pool(), lane.lane(), lane.key());
     }
     return settingOf(property) == null ? property.key() : "millrace." + property.section();
   }
@@ -161,7 +196,12 @@ public final class EnvironmentSettings {
   }
 
   private boolean appliesTo(String pool, Property property) {
+    LaneProperty lane = laneOf(property);
+    if (lane != null) {
+      return lane.pool().equals(pool);
+    }
     String prefix = prefixOf(property);
-    return prefix.equals(POOLS + pool) || prefix.equals("millrace.defaults");
+    return prefix.equals(POOLS + pool)
+        || (prefix.equals("millrace.defaults") && settings.declares(pool));
   }
 }

@@ -12,9 +12,12 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  * @param pools Named pools. Each becomes a bean, except applicationTaskExecutor, taskScheduler,
  *     mvcTaskExecutor and tomcat, which retune the starter's own.
  * @param defaults Settings for every pool that is named under millrace.pools.
+ * @param lanes The limits of lanes, by pool and then by lane. Each lane becomes a bean whose name
+ *     is millrace.lanes.POOL.LANE.
  */
 @ConfigurationProperties("millrace")
-public record PoolProperties(Map<String, Pool> pools, Pool defaults) {
+public record PoolProperties(
+    Map<String, Pool> pools, Pool defaults, Map<String, Map<String, Lane>> lanes) {
 
   /**
    * One pool's settings.
@@ -32,6 +35,7 @@ public record PoolProperties(Map<String, Pool> pools, Pool defaults) {
    * @param blockTimeout How long a submitter waits for room, if when-full is block; or none.
    * @param queueTimeout How long a task may wait; or none.
    * @param runTimeout How long a task may run; or none.
+   * @param maxQueueDelay The longest wait that a new task may expect; or none.
    * @param daemon Whether the threads are daemons. It cannot change live.
    * @param byPriority Whether queued tasks run by priority. It cannot change live.
    * @param alarms When the monitor raises an alarm.
@@ -49,9 +53,21 @@ public record PoolProperties(Map<String, Pool> pools, Pool defaults) {
       String blockTimeout,
       String queueTimeout,
       String runTimeout,
+      String maxQueueDelay,
       Boolean daemon,
       Boolean byPriority,
       Alarms alarms) {}
+
+  /**
+   * One lane's limits.
+   *
+   * @param maxConcurrency How many of its tasks may run at once; or none.
+   * @param maxRate How many of its tasks may start in a second; or none.
+   * @param queueCapacity How many of its tasks may wait; or none.
+   * @param maxQueueDelay The longest wait that a new task may expect; or none, for the pool's.
+   */
+  public record Lane(
+      String maxConcurrency, String maxRate, String queueCapacity, String maxQueueDelay) {}
 
   /** The policies of {@link dev.millrace.policy.Overload} that a property can name. */
   public enum WhenFull {

@@ -81,7 +81,7 @@ public final class PropertiesBinder {
               .map(
                   property -> property.getName() + " is not a key (" + property.getOrigin() + "). ")
               .collect(joining())
-          + "Under millrace there are pools, defaults, "
+          + "Under millrace there are pools, defaults, lanes, "
           + String.join(", ", SECTIONS)
           + ".";
     }

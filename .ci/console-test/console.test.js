@@ -188,7 +188,9 @@ describe("a console with a token", () => {
 
     await page.getByLabel(key).fill("3");
     await page.keyboard.press("Enter");
-    await page.getByText(`${key} from none to 3, lanes.partner.max-rate from 500 to none`).waitFor();
+    await page
+      .getByText(`${key} from none to 3, lanes.partner.max-rate from 500 to none`)
+      .waitFor();
 
     // An unused lane keeps its fields, so that the operator can withdraw that value.
     await page.waitForResponse(/api/);

@@ -22,8 +22,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.context.ApplicationContext;
-import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
@@ -216,17 +214,9 @@ class LaneTest extends BootTest {
     assertThat(settings(app, "applicationTaskExecutor")).containsEntry("keep-alive", "1m");
   }
 
-  static class LazyPool {
-    @Bean
-    @Lazy
-    MillraceExecutor orders() {
-      return MillraceExecutor.builder("orders").build();
-    }
-  }
-
   @Test
   void ownPoolGetsItsLanesAndNoTwin() throws Exception {
-    for (Class<?> own : List.of(LazyPool.class, NamedPoolTest.OwnPool.class)) {
+    for (Class<?> own : List.of(NamedPoolTest.LazyPool.class, NamedPoolTest.OwnPool.class)) {
       var app = app(ONE_AT_A_TIME).with(own, Partner.class).start();
 
       assertThat(app.getBean(Partner.class).call(Where.AM_I).get()).startsWith("orders-");

@@ -25,7 +25,7 @@ final class Comparison {
   private final Row row;
   private final Method method;
   private final Series millrace;
-  private final List<Series> jdk;
+  private final List<Series> others;
   private final @Nullable Series before;
 
   /** The series that have not failed, in the order of their next turns. */
@@ -35,7 +35,7 @@ final class Comparison {
     this.row = row;
     this.method = method;
     this.millrace = new Series(0, now);
-    this.jdk =
+    this.others =
         IntStream.range(1, row.contenders().size()).mapToObj(i -> new Series(i, now)).toList();
     this.before = before == null ? null : new Series(0, before);
   }
@@ -79,14 +79,18 @@ final class Comparison {
   }
 
   private Line line(int size) {
-    // A failed contender's NaN sorts last, so that the line fails with it.
-    Rate fastest =
-        jdk.stream()
+    // A failed contender's NaN sorts first, so that the line fails with it.
+    List<Rate> fastestFirst =
+        others.stream()
             .map(series -> series.rate(size))
-            .max(Comparator.comparingDouble(Rate::median))
-            .orElseThrow();
+            .sorted(Comparator.comparingDouble(Rate::median).reversed())
+            .toList();
     return new Line(
-        row.name(), size, millrace.rate(size), fastest, before == null ? null : before.rate(size));
+        row.name(),
+        size,
+        millrace.rate(size),
+        fastestFirst,
+        before == null ? null : before.rate(size));
   }
 
   private interface Step {
@@ -118,7 +122,8 @@ final class Comparison {
       if (jvm == null) {
         List<String> options = new ArrayList<>(HEAP);
         options.addAll(method.jvmArguments);
-        options.addAll(List.of("-cp", build.classPath()));
+        boolean hasPeers = LaneRows.ALL.contains(row);
+        options.addAll(List.of("-cp", hasPeers ? build.classPathWithPeers() : build.classPath()));
         jvm =
             new ChildJvm(
                 options,

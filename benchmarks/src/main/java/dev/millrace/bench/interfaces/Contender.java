@@ -3,7 +3,7 @@ package dev.millrace.bench.interfaces;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 
-/** One side of a row: Millrace, or a way to do the same on the JDK alone. */
+/** One side of a row: Millrace, or another way to do the same. */
 record Contender(String title, Setup setup) {
   /** Prepares to measure batches of one size. */
   interface Setup {
@@ -49,6 +49,8 @@ record Contender(String title, Setup setup) {
         executor.shutdownNow();
       } else if (pool instanceof Pipe pipe) {
         pipe.close();
+      } else if (pool instanceof View<?> view) {
+        view.close();
       }
     }
   }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -18,12 +19,13 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "interfaces",
     sortOptions = false,
-    description = "Measures each way to call the pool, beside the same job on the JDK alone.")
+    description =
+        "Measures each way to call the pool, beside the same job on the JDK or another library.")
 public final class InterfacesCommand extends ReportCommand {
   @Parameters(
       paramLabel = "ROW",
       completionCandidates = Names.class,
-      description = "Any of ${COMPLETION-CANDIDATES}. Default: all, which takes about 5 minutes.")
+      description = "Any of ${COMPLETION-CANDIDATES}. Default: all, which takes about 8 minutes.")
   private List<String> chosen = new ArrayList<>();
 
   @Mixin private Method method = new Method();
@@ -51,18 +53,31 @@ public final class InterfacesCommand extends ReportCommand {
     report.print(
         "%s %s A rate is the median of the turns, ± half their interquartile range.\n"
             .formatted(LiveReport.machine(), method));
-    report.print(Table.header(before != null));
     StolenTime start = StolenTime.read();
-    var table = new Table();
-    for (Row row : Rows.ALL.stream().filter(row -> wants(row.name())).toList()) {
+    boolean succeeded = print(report, Table.besideTheJdk(), Rows.BESIDE_THE_JDK, now, before);
+    Build beforeWithLanes = before != null && before.hasLanes() ? before : null;
+    succeeded &= print(report, Table.besidePeers(), LaneRows.ALL, now, beforeWithLanes);
+    report.print(
+        "- The host took %.1f%% of the CPU time.\n"
+            .formatted(100 * StolenTime.read().shareSince(start)));
+    return succeeded;
+  }
+
+  /** Prints a table of those rows that are wanted, and returns false if one failed. */
+  private boolean print(
+      LiveReport report, Table table, List<Row> rows, Build now, @Nullable Build before)
+      throws IOException, InterruptedException {
+    List<Row> wanted = rows.stream().filter(row -> wants(row.name())).toList();
+    if (wanted.isEmpty()) {
+      return true;
+    }
+    report.print(table.header(before != null));
+    for (Row row : wanted) {
       for (Line line : new Comparison(row, method, now, before).measure()) {
         report.print(table.add(line));
       }
     }
     report.print(table.summary());
-    report.print(
-        "- The host took %.1f%% of the CPU time.\n"
-            .formatted(100 * StolenTime.read().shareSince(start)));
     return !table.failed();
   }
 

@@ -16,7 +16,7 @@ final class Method {
 
   @Option(
       names = "--quick",
-      description = "One fork, and fewer rounds: about 2 minutes for all rows.")
+      description = "One fork, and fewer rounds: about 3 minutes for all rows.")
   boolean quick;
 
   @Option(

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 /**
  * One way to call the pool.
  *
- * @param contenders Millrace, and then one or more on the JDK, of which the fastest counts
+ * @param contenders Millrace, and then one or more others, of which the fastest counts
  */
 record Row(String name, List<Integer> batchSizes, List<Contender> contenders) {
   static final String MILLRACE = "Millrace";
@@ -20,7 +20,7 @@ record Row(String name, List<Integer> batchSizes, List<Contender> contenders) {
     return new Row(name, batchSizes, List.of(Contender.of(MILLRACE, newPool, workload)));
   }
 
-  /** Returns this row with a further contender on the JDK. */
+  /** Returns this row with a further contender. */
   <P> Row beside(String title, Callable<P> newPool, Workload<? super P> workload) {
     Contender jdk = Contender.of(title, newPool, workload);
     return new Row(name, batchSizes, Stream.concat(contenders.stream(), Stream.of(jdk)).toList());

@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 /** The rows of the report. They use Millrace's public API only, so they run on any build of it. */
 final class Rows {
   private static final String NAME = "bench";
-  private static final List<Integer> SMALL_AND_LARGE = List.of(10, 2_000);
+  static final List<Integer> SMALL_AND_LARGE = List.of(10, 2_000);
 
   /** Half of a tree's tasks wait, and in a cached pool each of those holds a thread. */
   private static final List<Integer> TREES = List.of(15, 255);
@@ -45,7 +45,8 @@ final class Rows {
   /** Never reached: the rows measure what it costs to have a time-out. */
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  static final List<Row> ALL =
+  /** The rows that need nothing but the core and the JDK. */
+  static final List<Row> BESIDE_THE_JDK =
       Stream.of(pools(), futures(), bulkCalls(), options(), nestedTasks(), lifecycle(), others())
           .flatMap(List::stream)
           .toList();
@@ -53,11 +54,15 @@ final class Rows {
   private Rows() {}
 
   static List<String> names() {
-    return ALL.stream().map(Row::name).toList();
+    return all().map(Row::name).toList();
   }
 
   static Row named(String name) {
-    return ALL.get(names().indexOf(name));
+    return all().filter(row -> row.name().equals(name)).findFirst().orElseThrow();
+  }
+
+  private static Stream<Row> all() {
+    return Stream.concat(BESIDE_THE_JDK.stream(), LaneRows.ALL.stream());
   }
 
   private static List<Row> pools() {
@@ -235,11 +240,11 @@ final class Rows {
         .beside("a thread per CPU", () -> Executors.newScheduledThreadPool(CPUS), workload);
   }
 
-  private static ExecutorBuilder builder() {
+  static ExecutorBuilder builder() {
     return MillraceExecutor.builder(NAME);
   }
 
-  private static MillraceExecutor defaultPool() {
+  static MillraceExecutor defaultPool() {
     return builder().build();
   }
 }

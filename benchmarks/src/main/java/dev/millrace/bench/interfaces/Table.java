@@ -8,7 +8,7 @@ import java.util.function.ToDoubleFunction;
 import org.apache.commons.math3.stat.StatUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The report's table, and the summary under it. */
+/** A table of the report, and the summary under it. */
 final class Table {
   private static final String FAILED = "**failed**";
 
@@ -37,10 +37,18 @@ final class Table {
     }
   }
 
-  /** The result of one row at one batch size. */
-  record Line(String row, int batchSize, Rate millrace, Rate jdk, @Nullable Rate before) {
+  /**
+   * The result of one row at one batch size.
+   *
+   * @param others the other contenders: any that failed, and then the fastest first
+   */
+  record Line(String row, int batchSize, Rate millrace, List<Rate> others, @Nullable Rate before) {
+    Rate fastest() {
+      return others.get(0);
+    }
+
     double ratio() {
-      return millrace.median() / jdk.median();
+      return millrace.median() / fastest().median();
     }
 
     double nowOverBefore() {
@@ -48,7 +56,7 @@ final class Table {
     }
 
     boolean failed() {
-      return millrace.failed() || jdk.failed() || (before != null && before.failed());
+      return millrace.failed() || fastest().failed() || (before != null && before.failed());
     }
 
     boolean isFirstPool() {
@@ -58,10 +66,27 @@ final class Table {
 
   private final List<Line> lines = new ArrayList<>();
 
-  static String header(boolean withBefore) {
-    var titles =
-        new ArrayList<>(
-            List.of("Row", "Batch", "Millrace, per s", "JDK, per s", "JDK's side", "Ratio"));
+  private final boolean showsPeers;
+
+  private Table(boolean showsPeers) {
+    this.showsPeers = showsPeers;
+  }
+
+  /** Returns a table that shows only the JDK's fastest contender. */
+  static Table besideTheJdk() {
+    return new Table(false);
+  }
+
+  /** Returns a table that shows the fastest peer, and under it each of the others. */
+  static Table besidePeers() {
+    return new Table(true);
+  }
+
+  String header(boolean withBefore) {
+    var titles = new ArrayList<>(List.of("Row", "Batch", "Millrace, per s"));
+    titles.addAll(
+        showsPeers ? List.of("Peer, per s", "Peer") : List.of("JDK, per s", "JDK's side"));
+    titles.add("Ratio");
     if (withBefore) {
       titles.addAll(List.of("Before, per s", "now/before"));
     }
@@ -77,14 +102,20 @@ final class Table {
                 "`" + line.row() + "`",
                 "%,d".formatted(line.batchSize()),
                 line.millrace().cell(),
-                line.jdk().cell(),
-                line.jdk().title(),
+                line.fastest().cell(),
+                line.fastest().title(),
                 times(line.ratio())));
     Rate before = line.before();
     if (before != null) {
       cells.addAll(List.of(before.cell(), times(line.nowOverBefore())));
     }
-    return Runs.row(cells);
+    var text = new StringBuilder(Runs.row(cells));
+    if (showsPeers) {
+      for (Rate slower : line.others().subList(1, line.others().size())) {
+        text.append(Runs.row(List.of("", "", "", slower.cell(), slower.title(), "")));
+      }
+    }
+    return text.toString();
   }
 
   boolean failed() {
@@ -95,14 +126,18 @@ final class Table {
   String summary() {
     var text = new StringBuilder("\n");
     text.append(
-        medianAndWorst("Ratio to the JDK", line -> line.isFirstPool() ? Double.NaN : line.ratio()));
+        medianAndWorst(
+            showsPeers ? "Ratio to the fastest peer" : "Ratio to the JDK",
+            line -> line.isFirstPool() ? Double.NaN : line.ratio()));
     text.append(medianAndWorst("now/before", Line::nowOverBefore));
     for (Line line : lines) {
       if (line.isFirstPool() && !Double.isNaN(line.ratio())) {
         text.append(
             "- A JVM's first result: %.1f ms, against %.1f ms on the JDK, or %.1f times as long.\n"
                 .formatted(
-                    1e3 / line.millrace().median(), 1e3 / line.jdk().median(), 1 / line.ratio()));
+                    1e3 / line.millrace().median(),
+                    1e3 / line.fastest().median(),
+                    1 / line.ratio()));
       }
     }
     if (failed()) {

@@ -1,5 +1,7 @@
 package dev.millrace.bench.measure;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.millrace.MillraceExecutor;
 import java.io.File;
 import java.io.IOException;
@@ -10,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.ProviderNotFoundException;
 import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
 
 /** A build of millrace-core, as a jar: that is how users have it, and it affects class loading. */
 public record Build(Path jar) {
@@ -21,11 +24,19 @@ public record Build(Path jar) {
   }
 
   public static boolean isCore(Path classes) {
+    return holds(classes, A_CORE_CLASS);
+  }
+
+  public boolean hasLanes() {
+    return holds(jar, "dev/millrace/Lane.class");
+  }
+
+  private static boolean holds(Path classes, String file) {
     if (Files.isDirectory(classes)) {
-      return Files.exists(classes.resolve(A_CORE_CLASS));
+      return Files.exists(classes.resolve(file));
     }
     try (FileSystem jar = FileSystems.newFileSystem(classes)) {
-      return Files.exists(jar.getPath(A_CORE_CLASS));
+      return Files.exists(jar.getPath(file));
     } catch (IOException | ProviderNotFoundException e) {
       return false;
     }
@@ -50,6 +61,13 @@ public record Build(Path jar) {
    */
   public String classPath() {
     return jar + File.pathSeparator + locationOf(Build.class);
+  }
+
+  /** Returns this JVM's class path, with this build in place of its core. */
+  public String classPathWithPeers() {
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        .filter(entry -> !isCore(Path.of(entry)))
+        .collect(joining(File.pathSeparator, jar + File.pathSeparator, ""));
   }
 
   private static Path locationOf(Class<?> type) {

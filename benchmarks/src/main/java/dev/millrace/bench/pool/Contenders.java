@@ -25,7 +25,7 @@ public final class Contenders {
   private Contenders() {}
 
   /** Makes a pool of a fixed size. The capacity is ignored by those that are faster without. */
-  static ExecutorService open(String name, int workers, int capacity) {
+  public static ExecutorService open(String name, int workers, int capacity) {
     return switch (name) {
       case "millrace" -> millrace(workers, capacity);
       case "default" -> MillraceExecutor.builder("bench").build();

@@ -34,6 +34,15 @@ class InterfacesCommandTest {
   }
 
   @Test
+  void aLaneRowRunsBesideOtherLibraries() throws IOException {
+    var command = new CommandLine(new InterfacesCommand(folder));
+    assertThat(command.execute("keys-100", "--quick", "--time=0.05")).isEqualTo(ExitCode.OK);
+    assertThat(report())
+        .contains("| `keys-100` | 2,000 |", "Guava on", "Threadly on", "Ratio to the fastest peer")
+        .doesNotContain("JDK's side", "failed");
+  }
+
+  @Test
   void refusesADirectoryThatIsNoBuild() {
     assertThat(runBeside(folder)).isEqualTo(ExitCode.USAGE);
   }

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.bench.interfaces.Contender.Meter;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -46,6 +49,37 @@ class RowsTest {
   void aLostContextFailsTheBatch() {
     assertThatThrownBy(() -> Tasks.readContext(task -> new Thread(task).start(), 3))
         .hasMessage("The tasks without their context should be 0, but was 3");
+  }
+
+  @Test
+  void tasksOutOfTheirKeysOrderFailTheBatch() {
+    Deque<Runnable> lastFirst = new ArrayDeque<>();
+    Keys keys =
+        new Keys(
+            2,
+            (key, task) -> {
+              lastFirst.push(task);
+              if (lastFirst.size() == 3) {
+                lastFirst.forEach(Runnable::run);
+              }
+            });
+    assertThatThrownBy(() -> keys.execute(3))
+        .hasMessage("The tasks out of their key's order should be 0, but was 2");
+  }
+
+  @Test
+  void smallBatchesReachEveryKey() throws InterruptedException {
+    List<Integer> used = new ArrayList<>();
+    Keys keys =
+        new Keys(
+            3,
+            (key, task) -> {
+              used.add(key);
+              task.run();
+            });
+    keys.execute(2);
+    keys.execute(2);
+    assertThat(used).containsExactly(0, 1, 2, 0);
   }
 
   @Test

@@ -40,6 +40,11 @@ public final class Runs {
     return "%.2f×".formatted(Math.floor(ratio * 100) / 100);
   }
 
+  /** Rounds down, as {@link #ratio} does. */
+  public static String percent(double percent) {
+    return "%.1f%%".formatted(Math.floor(percent * 10) / 10);
+  }
+
   public static String verdict(boolean met) {
     return met ? "met" : "**missed**";
   }

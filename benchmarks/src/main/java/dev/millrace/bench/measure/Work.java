@@ -104,7 +104,11 @@ public interface Work extends AutoCloseable {
   }
 
   private Work atMost(int atOnce) {
-    Semaphore permits = new Semaphore(atOnce, true);
+    return holding(new Semaphore(atOnce, true));
+  }
+
+  /** Returns this work, done with one of the permits. */
+  default Work holding(Semaphore permits) {
     return () -> {
       permits.acquire();
       try {

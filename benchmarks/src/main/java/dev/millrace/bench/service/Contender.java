@@ -8,33 +8,30 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 
-/** A pool that a service might use, as it comes out of the box. */
+/** A pool that a service might use. */
 record Contender(String name, Supplier<Pool> pools) {
   static final int CPUS = Runtime.getRuntime().availableProcessors();
 
   static final Contender MILLRACE =
       of("Millrace", () -> MillraceExecutor.builder("service").build());
 
+  static final Contender FIXED_200 = of("JDK fixed 200", () -> fixed(200));
+
   static final List<Contender> RIVALS =
       List.of(
-          of("JDK fixed 200", () -> Executors.newFixedThreadPool(200)),
-          of("JDK fixed CPUs × 2", () -> Executors.newFixedThreadPool(CPUS * 2)),
+          FIXED_200,
+          of("JDK fixed CPUs × 2", () -> fixed(CPUS * 2)),
           of("JDK cached", Executors::newCachedThreadPool),
           new Contender("Dirigiste", Contender::dirigiste));
 
-  /** A new pool, and the most threads that it has had at once. */
-  record Pool(ExecutorService executor, IntSupplier peakThreads) {}
+  static Contender of(String name, Supplier<ExecutorService> executors) {
+    return new Contender(name, () -> Pool.of((ThreadPoolExecutor) executors.get()));
+  }
 
-  private static Contender of(String name, Supplier<ExecutorService> executors) {
-    return new Contender(
-        name,
-        () -> {
-          ThreadPoolExecutor executor = (ThreadPoolExecutor) executors.get();
-          return new Pool(executor, executor::getLargestPoolSize);
-        });
+  static ThreadPoolExecutor fixed(int threads) {
+    return (ThreadPoolExecutor) Executors.newFixedThreadPool(threads);
   }
 
   /** Dirigiste keeps no peak, so its threads count themselves. */
@@ -52,6 +49,6 @@ record Contender(String name, Supplier<Pool> pools) {
                     live.decrementAndGet();
                   }
                 });
-    return new Pool(Dirigiste.create(256, counting), peak::get);
+    return Pool.of(Dirigiste.create(256, counting), peak::get);
   }
 }

@@ -7,13 +7,20 @@ import picocli.CommandLine.Option;
 final class Method {
   @Option(
       names = "--repeats",
-      description = "Millrace's runs, of which the median counts. A rival runs once. Default: 3.")
+      description =
+          "Millrace's runs, of which the median counts. A rival runs once, as does each pool on the loads of lanes. Default: 3.")
   int repeats = 3;
 
   @Option(
       names = "--only-millrace",
       description = "Leaves out the rivals, but not the baseline of a ratio.")
   boolean onlyMillrace;
+
+  @Option(
+      names = "--quick",
+      description =
+          "Shortens the loads of lanes, to about 2 minutes in all. The sick database then does not fill the queue.")
+  boolean quick;
 
   @Option(names = "--seed", description = "Decides when the tasks are due. Default: 1.")
   long seed = 1;

@@ -3,17 +3,9 @@ package dev.millrace.bench.service;
 import dev.millrace.bench.measure.Runs;
 import dev.millrace.bench.service.Load.Interval;
 import java.util.List;
-import java.util.OptionalDouble;
 
 /** How a pool did on a load. */
 record Score(Wait median, Wait p99, Wait longest, double percentOnTime, double peakThreads) {
-
-  /**
-   * What became of a task, in seconds from the start of the run.
-   *
-   * @param started empty if it was refused, or was still waiting when the run was given up
-   */
-  record Outcome(double due, OptionalDouble started) {}
 
   /** Scores one run. A task that never started is late, whenever the run was given up. */
   static Score of(
@@ -39,6 +31,20 @@ record Score(Wait median, Wait p99, Wait longest, double percentOnTime, double p
         Wait.percentile(waits, 100),
         100.0 * onTime / waits.size(),
         peakThreads);
+  }
+
+  /** Returns the median, p99 and longest wait, the share on time, and the threads, for a table. */
+  List<String> cells(Target target) {
+    return List.of(
+        median.describe(),
+        p99.describe(),
+        longest.describe(),
+        target.judgesWaits() ? Runs.percent(percentOnTime) : "",
+        threads());
+  }
+
+  String threads() {
+    return "%,.0f".formatted(peakThreads);
   }
 
   /** Returns the median of each figure. */

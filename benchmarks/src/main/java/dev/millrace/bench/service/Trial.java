@@ -4,12 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.bench.measure.Saturation;
 import dev.millrace.bench.measure.Work;
-import dev.millrace.bench.service.Contender.Pool;
-import dev.millrace.bench.service.Load.Cpus;
-import dev.millrace.bench.service.Score.Outcome;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -29,10 +24,9 @@ final class Trial {
   /** How long after the scored interval a task may still start, where waits are judged. */
   static final int GRACE_SECONDS = 3;
 
-  private static final int COMPUTE_SECONDS = 4;
   private static final int STOP_SECONDS = 30;
 
-  private final Load load;
+  private final String name;
   private final List<Task> timetable = new ArrayList<>();
   private final AtomicInteger running = new AtomicInteger();
 
@@ -48,10 +42,13 @@ final class Trial {
   /** Written by any task that fails before the run is stopped. */
   private volatile @Nullable Exception failure;
 
-  Trial(Load load, long seed) {
-    this.load = load;
+  /** What became of each task, up to the time at which the run was given up. */
+  record Result(List<Outcome> outcomes, double giveUpSeconds, int peakThreads) {}
+
+  Trial(String name, List<Flow> flows, long seed) {
+    this.name = name;
     SplittableRandom random = new SplittableRandom(seed);
-    for (Flow flow : load.flows().get()) {
+    for (Flow flow : flows) {
       for (double due : flow.dueSeconds().apply(random.split()).toArray()) {
         timetable.add(
             flow.secondClass() ? new SecondTask(due, flow.work()) : new Task(due, flow.work()));
@@ -61,22 +58,16 @@ final class Trial {
     pending = new CountDownLatch(timetable.size());
   }
 
-  Score run(Contender contender) throws InterruptedException, IOException {
-    Pool pool = contender.pools().get();
-    try (Burners burners = new Burners()) {
-      if (load.cpus() == Cpus.CONTENDED) {
-        burners.start(Contender.CPUS, load.scored().to() + GRACE_SECONDS);
-      } else if (load.cpus() == Cpus.BUSY_BEFORE) {
-        new Saturation(pool.executor()).record(List.of(Work.cpu(4)), COMPUTE_SECONDS);
-      }
-      return measure(pool);
+  /** Runs until the end, and for the grace after it while tasks wait. Then it stops the pool. */
+  Result run(Pool pool, double endSeconds, double graceSeconds) throws InterruptedException {
+    try {
+      return measure(pool, endSeconds, endSeconds + graceSeconds);
     } finally {
-      stop(pool.executor());
+      stop(pool);
     }
   }
 
-  private Score measure(Pool pool) throws InterruptedException {
-    double giveUp = load.scored().to() + (load.target().judgesWaits() ? GRACE_SECONDS : 0);
+  private Result measure(Pool pool, double end, double giveUp) throws InterruptedException {
     startNanos = System.nanoTime();
     for (Task task : timetable) {
       Work.sleepUntil(nanosAt(task.dueSeconds));
@@ -84,40 +75,46 @@ final class Trial {
         break; // The pool has held up its submitter for all that time.
       }
       try {
-        pool.executor().execute(task);
+        (task instanceof SecondTask ? pool.second() : pool.first()).execute(task);
       } catch (RejectedExecutionException e) {
+        task.refused = true;
         pending.countDown(); // It never starts, and so is scored as late.
       }
     }
-    Work.sleepUntil(nanosAt(load.scored().to()));
+    Work.sleepUntil(nanosAt(end));
     pending.await(nanosAt(giveUp) - System.nanoTime(), NANOSECONDS);
     int peakThreads = pool.peakThreads().getAsInt();
-    List<Outcome> outcomes =
-        timetable.stream().map(task -> new Outcome(task.dueSeconds, task.started)).toList();
+    List<Outcome> outcomes = timetable.stream().map(Task::outcome).toList();
     if (failure != null) {
-      throw new IllegalStateException("A task of the load \"" + load.key() + "\" failed", failure);
+      throw new IllegalStateException("A task of the load \"" + name + "\" failed", failure);
     }
-    return Score.of(outcomes, load.scored(), giveUp, load.target().waitMillis(), peakThreads);
+    return new Result(outcomes, giveUp, peakThreads);
   }
 
   /** Fails if a task goes on running, since it would disturb every later run. */
-  private void stop(ExecutorService executor) throws InterruptedException {
+  private void stop(Pool pool) throws InterruptedException {
     stopped = true;
-    executor.shutdownNow();
+    pool.shutdownNow();
     long deadline = System.nanoTime() + SECONDS.toNanos(STOP_SECONDS);
     while (running.get() > 0) {
       if (System.nanoTime() - deadline > 0) {
         throw new IllegalStateException(
             "%d tasks of the load \"%s\" still run %d s after shutdownNow()"
-                .formatted(running.get(), load.key(), STOP_SECONDS));
+                .formatted(running.get(), name, STOP_SECONDS));
       }
       MILLISECONDS.sleep(10);
     }
-    executor.awaitTermination(2, SECONDS);
+    for (ExecutorService executor : pool.executors()) {
+      executor.awaitTermination(2, SECONDS);
+    }
   }
 
   private long nanosAt(double seconds) {
     return startNanos + Math.round(seconds * 1e9);
+  }
+
+  private OptionalDouble now() {
+    return OptionalDouble.of((System.nanoTime() - startNanos) / 1e9);
   }
 
   private class Task implements Runnable {
@@ -127,14 +124,24 @@ final class Trial {
     /** Written by the worker that runs the task. */
     private volatile OptionalDouble started = OptionalDouble.empty();
 
+    /** Written by the same worker. */
+    private volatile OptionalDouble ended = OptionalDouble.empty();
+
+    /** Written by the driver. */
+    private boolean refused;
+
     Task(double dueSeconds, Work work) {
       this.dueSeconds = dueSeconds;
       this.work = work;
     }
 
+    Outcome outcome() {
+      return new Outcome(dueSeconds, this instanceof SecondTask, refused, started, ended);
+    }
+
     @Override
     public void run() {
-      started = OptionalDouble.of((System.nanoTime() - startNanos) / 1e9);
+      started = now();
       pending.countDown();
       // Before the read of stopped, and paired with stop(), which writes that and then reads this.
       // In the other order, work could begin after stop() had seen none running.
@@ -142,6 +149,7 @@ final class Trial {
       try {
         if (!stopped) {
           work.perform();
+          ended = now();
         }
       } catch (Exception e) {
         if (!stopped) {

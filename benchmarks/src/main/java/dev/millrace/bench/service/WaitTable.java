@@ -55,7 +55,7 @@ final class WaitTable {
         cells("`%s`: %s".formatted(load.key(), load.title()), MILLRACE, median, target);
     cells.add(
         ours.stream()
-            .map(run -> target.judgesWaits() ? onTime(run) : threads(run))
+            .map(run -> target.judgesWaits() ? Runs.percent(run.percentOnTime()) : run.threads())
             .collect(joining(", ")));
     cells.add(target.describe() + ": " + Runs.verdict(target.isMetBy(median)));
     StringBuilder rows = new StringBuilder(Runs.row(cells));
@@ -77,29 +77,14 @@ final class WaitTable {
     System.gc(); // So that the garbage of an earlier load causes no pause in this one.
     List<Callable<Score>> runs = new ArrayList<>();
     for (Contender contender : contenders) {
-      runs.add(() -> new Trial(load, method.seed).run(contender));
+      runs.add(() -> load.run(contender, method.seed));
     }
     return Runs.all(runs, inTurn);
   }
 
   private static List<String> cells(String title, Contender pool, Score score, Target target) {
-    return new ArrayList<>(
-        List.of(
-            title,
-            pool.name(),
-            score.median().describe(),
-            score.p99().describe(),
-            score.longest().describe(),
-            target.judgesWaits() ? onTime(score) : "",
-            threads(score)));
-  }
-
-  /** Rounds down, so that a miss never looks like the target. */
-  private static String onTime(Score score) {
-    return "%.1f%%".formatted(Math.floor(score.percentOnTime() * 10) / 10);
-  }
-
-  private static String threads(Score score) {
-    return "%,.0f".formatted(score.peakThreads());
+    List<String> cells = new ArrayList<>(List.of(title, pool.name()));
+    cells.addAll(score.cells(target));
+    return cells;
   }
 }

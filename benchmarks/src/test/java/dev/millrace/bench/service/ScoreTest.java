@@ -3,10 +3,8 @@ package dev.millrace.bench.service;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.bench.measure.Work;
-import dev.millrace.bench.service.Contender.Pool;
 import dev.millrace.bench.service.Load.Cpus;
 import dev.millrace.bench.service.Load.Interval;
-import dev.millrace.bench.service.Score.Outcome;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.concurrent.ExecutorService;
@@ -52,8 +50,7 @@ class ScoreTest {
             new Interval(0, 0.001),
             Target.startWithin(99, 60_000));
 
-    Score score =
-        new Trial(load, 1).run(new Contender("Refusing", () -> new Pool(refusing, () -> 0)));
+    Score score = load.run(new Contender("Refusing", () -> Pool.of(refusing, () -> 0)), 1);
 
     assertThat(score.percentOnTime()).isZero();
     assertThat(score.median().exact()).isFalse();
@@ -74,10 +71,10 @@ class ScoreTest {
   }
 
   private static Outcome started(double due, double started) {
-    return new Outcome(due, OptionalDouble.of(started));
+    return new Outcome(due, false, false, OptionalDouble.of(started), OptionalDouble.empty());
   }
 
   private static Outcome unstarted(double due) {
-    return new Outcome(due, OptionalDouble.empty());
+    return new Outcome(due, false, false, OptionalDouble.empty(), OptionalDouble.empty());
   }
 }

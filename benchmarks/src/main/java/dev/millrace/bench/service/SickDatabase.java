@@ -133,20 +133,28 @@ final class SickDatabase {
   /** The pool sees one class of task, {@code CompletableFuture}'s, from two places. */
   private static Pool callSites() {
     Pool pool = Contender.MILLRACE.pools().get();
-    return pool.through(task -> serve(task, pool.first()), task -> query(task, pool.first()));
+    return pool.through(
+        task -> serve(new Request(task), pool.first()),
+        task -> query(new Request(task), pool.first()));
   }
 
-  private static void serve(Runnable task, Executor pool) {
-    var unused = supplyAsync(() -> run(task), pool);
+  private static void serve(Request request, Executor pool) {
+    var unused = supplyAsync(request::answer, pool);
   }
 
-  private static void query(Runnable task, Executor pool) {
-    var unused = supplyAsync(() -> run(task), pool);
+  private static void query(Request request, Executor pool) {
+    var unused = supplyAsync(request::answer, pool);
   }
 
-  private static Runnable run(Runnable task) {
-    task.run();
-    return task;
+  /**
+   * What a call site is given, as a service's method is given an order. The pool takes a method
+   * that is given a {@code Runnable} for a helper that passes tasks on, and looks at its caller.
+   */
+  private record Request(Runnable work) {
+    Request answer() {
+      work.run();
+      return this;
+    }
   }
 
   /** What somebody who knew the load would write. */

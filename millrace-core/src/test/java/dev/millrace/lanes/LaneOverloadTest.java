@@ -119,14 +119,14 @@ class LaneOverloadTest extends LaneFixture {
   }
 
   @Test
-  void callerRunsOnlyWithAPermit() {
+  void callerRunsOnlyWhatNoLimitForbids() {
     fillLane(Overload.callerRuns());
     AtomicBoolean ran = new AtomicBoolean();
     Future<?> submitter = parkedIn(() -> lane.execute(() -> ran.set(true)));
     assertThat(ran).isFalse();
 
     occupy(pool, 2);
-    Lane free = pool.lane("free", limits -> limits.maxConcurrency(1).queueCapacity(0));
+    Lane free = pool.lane("free", limits -> limits.queueCapacity(0));
     for (int i = 0; i < 2; i++) {
       assertThat(get(free.submit(Thread::currentThread))).isSameAs(Thread.currentThread());
     }

@@ -23,7 +23,7 @@ final class LanePlacement {
 
   private static final long MAX_SLICE_NANOS = 32_000_000;
 
-  final LaneRegistry registry;
+  private final LaneRegistry registry;
   private final Lanes lanes;
   private final RunState state;
   private final SubmitterQueue queue;
@@ -59,6 +59,10 @@ final class LanePlacement {
     }
     findWorker(task);
     return true;
+  }
+
+  boolean isUnlimited(LaneTask task) {
+    return lanes.isUnlimited(task);
   }
 
   private int plainTasks() {

@@ -107,8 +107,8 @@ public final class OverloadHandler {
     }
     // Not a switch, for which javac adds a class that could fail to initialize on a full stack.
     if (kind == Kind.CALLER_RUNS) {
-      // A lane's limits hold for the caller too. With no permit to be had, it waits for room.
-      return inLane == null || placement.lanes().registry.lanes.tryStartInCaller(inLane)
+      // The caller would break a lane's limits, so it is slowed down by waiting for room instead.
+      return inLane == null || placement.lanes().isUnlimited(inLane)
           ? Outcome.RAN_IN_CALLER
           : block(entry, future, handler, Deadline.FOREVER);
     } else if (kind == Kind.DISCARD) {
@@ -141,24 +141,13 @@ public final class OverloadHandler {
   void carryOut(Runnable entry, Outcome outcome) {
     if (outcome == Outcome.DROPPED) {
       drop(entry);
-    } else if (outcome == Outcome.RAN_IN_CALLER) {
-      runInCaller(entry);
     } else if (outcome.isOverload()) {
       completion.end(entry, outcome);
+      if (outcome == Outcome.RAN_IN_CALLER) {
+        runner.runInCaller(entry);
+      }
     } else {
       guard.runHeld(() -> endUnqueued(entry, outcome));
-    }
-  }
-
-  private void runInCaller(Runnable entry) {
-    LaneTask inLane = LaneTask.of(entry);
-    try {
-      completion.end(entry, Outcome.RAN_IN_CALLER);
-      runner.runInCaller(entry);
-    } finally {
-      if (inLane != null) {
-        placement.lanes().registry.lanes.releaseInCaller(inLane);
-      }
     }
   }
 

@@ -101,7 +101,7 @@ public final class LaneTask extends IntrusiveList.Node<LaneTask> implements Queu
   public void ended(Outcome how) {
     if (thread == Thread.currentThread() && state == RUNNING) {
       outcome = how;
-      finishing |= how != Outcome.RAN_IN_CALLER; // That one is counted before it runs.
+      finishing = true;
     } else {
       lane.lanes.count(lane, how);
     }

@@ -171,36 +171,12 @@ public final class Lanes {
     return task == task.queue.firstBlocked;
   }
 
-  /** Gives the submitter a permit for a task that was just refused, if it may start out of turn. */
-  public boolean tryStartInCaller(LaneTask task) {
-    StackGuard.checkForSlowPath(); // The permit must be returned.
+  /** Returns whether a task may run at any time and on any thread without breaking a limit. */
+  public synchronized boolean isUnlimited(LaneTask task) {
     LaneQueue lane = task.lane;
-    KeyQueue queue = task.queue;
-    synchronized (this) {
-      // A queue that is new or removed is not in the table, where the key may have another by now.
-      boolean isCurrent = task.key == null || (queue.serial != 0 && !queue.removed);
-      boolean isNew = !isCurrent && lane.keys.candidates(queue.hash, 0) == null;
-      if (isNew) {
-        queue = new KeyQueue(task.key, queue.hash, lane.perKey);
-      }
-      boolean keyAllows =
-          task.key == null
-              || ((isCurrent || isNew) && queue.size == 0 && queue.running < queue.limit);
-      if (!keyAllows
-          || lane.running >= lane.limits.maxConcurrency()
-          || lane.rate.allowance() == 0) {
-        return false;
-      }
-      if (isNew) {
-        lane.keys.add(queue);
-      }
-      task.queue = queue;
-      lane.acquire(task);
-      update(task);
-      publish();
-    }
-    resumeLater(lane);
-    return true;
+    return task.key == null
+        && lane.limits.maxConcurrency() == Integer.MAX_VALUE
+        && !lane.rate.isLimited();
   }
 
   // Workers
@@ -218,7 +194,6 @@ public final class Lanes {
       if (ended != null) {
         worker.setPermit(null);
         endRun(ended);
-        ranOnWorkers++;
       }
       if (plainWaits && turnsSincePlain >= runnableLanes) {
         turnsSincePlain = 0;
@@ -272,7 +247,6 @@ public final class Lanes {
       synchronized (this) {
         worker.setPermit(null);
         endRun(ended);
-        ranOnWorkers++;
         publish();
       }
       awaitInterrupt(ended);
@@ -280,18 +254,9 @@ public final class Lanes {
     }
   }
 
-  /** Returns the permit from {@link #tryStartInCaller}. */
-  public void releaseInCaller(LaneTask task) {
-    synchronized (this) {
-      endRun(task);
-      overloads++;
-      publish();
-    }
-    signalIfRunnable();
-  }
-
   private void endRun(LaneTask task) {
     task.lane.release(task);
+    ranOnWorkers++;
     update(task);
     task.lane.terminateIfDrained();
   }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.internal.support.Text;
 import java.util.ArrayList;
@@ -68,7 +69,7 @@ final class StallCheck {
           }
         });
     boolean anyRunnable = threads.stream().anyMatch(t -> t.getState() == Thread.State.RUNNABLE);
-    if (nanos < (anyRunnable ? RUNNABLE_NANOS : BLOCKED_NANOS) || !engine.queue.hasDue()) {
+    if (nanos < (anyRunnable ? RUNNABLE_NANOS : BLOCKED_NANOS) || !anyTaskWaits()) {
       return;
     }
     reportedStall = since;
@@ -84,6 +85,11 @@ final class StallCheck {
                 + " deadlock. Their stacks:"
                 + stacks(threads),
         null);
+  }
+
+  private boolean anyTaskWaits() {
+    Lanes lanes = engine.queue.lanes();
+    return engine.queue.hasDue() || (lanes != null && lanes.queued() > 0);
   }
 
   /** Returns the distinct stacks, each under the names of the threads that have it. */

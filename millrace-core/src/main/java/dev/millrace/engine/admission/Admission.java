@@ -27,6 +27,7 @@ import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import dev.millrace.task.TaskFuture;
 import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** Wraps a new task in a {@link QueuedTask} if needed, and places it or applies the policy. */
@@ -101,7 +102,12 @@ public final class Admission {
       admit(task, future, false, null, null);
     } else {
       routes.remove(); // It is for the first task that the subclass passes on.
-      admit(task, future, false, route.lane, route.key);
+      try {
+        admit(task, future, false, route.lane, route.key);
+      } catch (RejectedExecutionException refusal) {
+        routes.set(route); // The subclass may try again.
+        throw refusal;
+      }
     }
   }
 

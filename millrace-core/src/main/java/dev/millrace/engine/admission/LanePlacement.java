@@ -124,11 +124,14 @@ final class LanePlacement {
     }
   }
 
-  /** Removes the oldest task that has the key of a refused one and passes the optional test. */
-  @Nullable Runnable removeOldest(LaneTask refused, @Nullable Predicate<Runnable> test) {
+  /**
+   * Removes the oldest task that a refused one may displace, and that passes the optional test: one
+   * of the same key, or for a plain task one of an isolated kind.
+   */
+  @Nullable Runnable removeOldest(@Nullable LaneTask refused, @Nullable Predicate<Runnable> test) {
     // Most often the first will do, so the whole queue is copied only if it does not.
     for (int atMost : new int[] {1, Integer.MAX_VALUE}) {
-      for (LaneTask task : registry.snapshotOfKey(refused, atMost)) {
+      for (LaneTask task : registry.displaceableBy(refused, atMost)) {
         if ((test == null || test.test(task.entry)) && lanes.remove(task)) {
           return task.entry;
         }

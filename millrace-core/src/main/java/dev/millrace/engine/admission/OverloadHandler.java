@@ -190,16 +190,17 @@ public final class OverloadHandler {
     return decide(entry);
   }
 
-  /** A task of a lane displaces only one of its own key, and a plain task only a plain one. */
+  /** A task of a named lane displaces, and is displaced by, only those of its own key. */
   private boolean dropOldest(@Nullable LaneTask refused, boolean dropsAny) {
     Predicate<Runnable> test = dropsAny ? null : this::isDroppable;
     boolean[] dropped = {false};
     guard.runHeld(
         () -> {
           Runnable oldest =
-              refused == null
-                  ? queue.removeOldest(test)
-                  : placement.lanes().removeOldest(refused, test);
+              refused == null ? queue.removeOldest(test) : null;
+          if (oldest == null && queue.lanes() != null) {
+            oldest = placement.lanes().removeOldest(refused, test);
+          }
           if (oldest != null) {
             dropped[0] = true;
             drop(oldest);

@@ -68,15 +68,19 @@ final class CallSites {
     return type == Runnable.class || type == Callable.class || type == Supplier.class;
   }
 
-  /** Returns the frame that has chosen the task; null if none has, or the budget is used up. */
-  @Nullable StackFrame find(long now) {
+  /**
+   * Returns the frame that has chosen the task; null if none has, or the budget is used up.
+   *
+   * @param path receives a text for the calls from that frame to the pool
+   */
+  @Nullable StackFrame find(long now, StringBuilder path) {
     long credit = Math.min(now - emptyAt, BURST_NANOS);
     if (credit < 0) {
       return null;
     }
     StackFrame site =
         walker
-            .walk(frames -> frames.limit(MAX_FRAMES).filter(CallSites::isSite).findFirst())
+            .walk(frames -> frames.limit(MAX_FRAMES).filter(frame -> isSite(frame, path)).findFirst())
             .orElse(null);
     long cost = Math.min(System.nanoTime() - now, MAX_CHARGE_NANOS);
     emptyAt = now - credit + (long) ((double) cost * price);
@@ -84,11 +88,13 @@ final class CallSites {
   }
 
   /** An executor, or a method that was itself given a task, only passes the task on. */
-  private static boolean isSite(StackFrame frame) {
+  private static boolean isSite(StackFrame frame, StringBuilder path) {
     Class<?> type = frame.getDeclaringClass();
     if (isJdks(type) || isOurs(type.getName()) || Executor.class.isAssignableFrom(type)) {
       return false;
     }
+    path.append(';').append(type.getName()).append('.').append(frame.getMethodName());
+    path.append('@').append(frame.getByteCodeIndex());
     String descriptor = frame.getDescriptor();
     String parameters = descriptor.substring(0, descriptor.indexOf(')'));
     return !parameters.contains("Ljava/lang/Runnable;")

@@ -19,6 +19,17 @@ final class KindNames {
     return new Describer(name, null, 0);
   }
 
+  /** Describes a lane, which always has its own name. No other kind is given that from now on. */
+  synchronized TaskKind.Describer reserved(String name) {
+    taken.add(name);
+    return new Describer(name, null, 0) {
+      @Override
+      public String name(List<StackTraceElement> submitter) {
+        return name;
+      }
+    };
+  }
+
   /** Describes the tasks that a method submits. */
   TaskKind.Describer ofSite(String className, String method, int line) {
     return new Describer(methodName(className, method), null, line);
@@ -69,7 +80,7 @@ final class KindNames {
         + (inLambda ? method.substring("lambda$".length(), end) : method);
   }
 
-  private final class Describer implements TaskKind.Describer {
+  private class Describer implements TaskKind.Describer {
     private final String name;
     private final @Nullable String hostClass;
     private final int line;

@@ -1,6 +1,7 @@
 package dev.millrace.engine.kind;
 
 import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.report.TaskKind.Describer;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.support.HeapGuard;
@@ -31,7 +32,7 @@ public final class Kinds {
   public volatile boolean classifiesAll;
 
   private final KindNames names = new KindNames();
-  private final TaskKind other = new TaskKind(names.fixed("(other)"), false);
+  private final TaskKind other = new TaskKind(names.fixed("(other)"), false, null);
 
   /**
    * Keyed by text, so that no class is kept loaded. A prefix tells the three sorts of key apart.
@@ -47,16 +48,22 @@ public final class Kinds {
   private volatile long evictionAt = System.nanoTime();
 
   public TaskKind forLane(String name) {
-    TaskKind kind = new TaskKind(names.fixed(name), false);
-    kind.name(); // So that no class takes the lane's name later.
-    return kind;
+    Describer describer = names.reserved(name);
+    kinds.values().forEach(kind -> kind.rename(name));
+    return new TaskKind(describer, false, null);
   }
 
   /** Returns the kind of a task that the calling thread is submitting, and notes the submission. */
   public TaskKind submitted(Object task, long now) {
-    TaskKind kind = of(task, true);
+    TaskKind kind = ofClass(task);
     try {
-      kind = kind.isWrapper ? atCallSite(kind, now) : kind;
+      if (kind.isWrapper) {
+        TaskKind member = task instanceof Named named ? ofName(named, kind) : atCallSite(kind, now);
+        if (member != null) {
+          kind.identifiedAs(member, now);
+        }
+        kind = member != null ? member : kind.likelyMember();
+      }
       kind.submitted(now);
     } catch (VirtualMachineError noRoom) {
       // The kind of its class will do.
@@ -67,7 +74,7 @@ public final class Kinds {
   /** As {@link #submitted}, for a task that will be queued bare. */
   public void submittedBare(Object task, long now) {
     TaskKind kind = submitted(task, now);
-    if (kind != kinds.get(task.getClass().getName()) && !(task instanceof Named)) {
+    if (kind.family != null && !(task instanceof Named)) {
       wrappers.put(task, kind);
     }
   }
@@ -75,7 +82,7 @@ public final class Kinds {
   /**
    * Returns the kind of an entry that has been submitted.
    *
-   * @param mayAsk whether a {@link Named} task may be asked, which runs the user's code
+   * @param mayAsk whether the user's code may run: a {@link Named} task, or a class loader
    */
   public TaskKind ofEntry(Runnable entry, boolean mayAsk) {
     if (entry instanceof QueuedTask queued && queued.kind != null) {
@@ -83,29 +90,42 @@ public final class Kinds {
     }
     PoolFuture<?> future = QueuedTask.futureOf(entry);
     Object task = future == null ? QueuedTask.taskOf(entry) : future.task();
-    TaskKind kind = of(task, mayAsk);
+    TaskKind kind = mayAsk ? ofClass(task) : kinds.getOrDefault(task.getClass().getName(), other);
+    if (!kind.isWrapper) {
+      return kind;
+    }
     try {
-      TaskKind site = kind.isWrapper ? wrappers.get(task) : null;
-      return site != null ? site : kind;
+      TaskKind member = mayAsk && task instanceof Named named ? ofName(named, kind) : wrappers.get(task);
+      return member != null ? member : kind.likelyMember();
     } catch (VirtualMachineError noRoom) {
       return kind;
     }
   }
 
-  private TaskKind of(Object task, boolean mayAsk) {
+  private TaskKind ofClass(Object task) {
     try {
-      String given = mayAsk && task instanceof Named named ? nameOf(named) : null;
-      String key = given != null ? "/" + given : task.getClass().getName();
+      String key = task.getClass().getName();
       TaskKind kind = kinds.get(key);
       if (kind != null || !hasRoom()) {
         return kind != null ? kind : other;
       }
-      return given != null
-          ? add(key, new TaskKind(names.fixed(given), false))
-          : add(key, new TaskKind(names.ofClass(key), CallSites.isWrapper(task.getClass())));
+      boolean isWrapper = task instanceof Named || CallSites.isWrapper(task.getClass());
+      return add(key, new TaskKind(names.ofClass(key), isWrapper, null));
     } catch (VirtualMachineError noRoom) {
       return other;
     }
+  }
+
+  private @Nullable TaskKind ofName(Named task, TaskKind family) {
+    String name = nameOf(task);
+    if (name == null) {
+      return null;
+    }
+    TaskKind kind = kinds.get("/" + name);
+    if (kind != null || !hasRoom()) {
+      return kind != null ? kind : other;
+    }
+    return add("/" + name, new TaskKind(names.fixed(name), false, family));
   }
 
   /** A task whose name cannot be had is known by its class, and must still run. */
@@ -118,28 +138,28 @@ public final class Kinds {
     }
   }
 
-  private TaskKind atCallSite(TaskKind ofClass, long now) {
+  private @Nullable TaskKind atCallSite(TaskKind family, long now) {
     CallSites finder = sites;
     if (finder == null) {
       // The first walk initializes classes of the JDK's, which a failure would leave broken.
       if (!StackGuard.hasRoomToStartSubsystem() || !HeapGuard.hasRoomToStartSubsystem()) {
-        return ofClass;
+        return null;
       }
       finder = new CallSites();
       sites = finder;
     }
-    StackFrame site = finder.find(now);
+    StringBuilder path = new StringBuilder();
+    StackFrame site = finder.find(now, path);
     if (site == null) {
-      return ofClass;
+      return null;
     }
-    String type = site.getClassName();
-    String key = ";" + type + "." + site.getMethodName() + "@" + site.getByteCodeIndex();
+    String key = path.toString();
     TaskKind kind = kinds.get(key);
     if (kind != null || !hasRoom()) {
-      return kind != null ? kind : ofClass;
+      return kind != null ? kind : other;
     }
-    return add(
-        key, new TaskKind(names.ofSite(type, site.getMethodName(), site.getLineNumber()), false));
+    Describer describer = names.ofSite(site.getClassName(), site.getMethodName(), site.getLineNumber());
+    return add(key, new TaskKind(describer, false, family));
   }
 
   private boolean hasRoom() {

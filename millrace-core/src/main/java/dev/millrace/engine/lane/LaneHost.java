@@ -13,6 +13,9 @@ public interface LaneHost {
   /** Returns how many more tasks the pool could run at its maximum size. It takes no lock. */
   int freeThreads();
 
+  /** Returns about when the first plain task arrived, or the present time. It takes no lock. */
+  long firstPlainArrival();
+
   /** Returns the lanes' tasks that workers and spares hold permits for. It takes no lock. */
   List<LaneTask> runningTasks();
 }

@@ -88,7 +88,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
   /** Returns how many of its tasks could start now, were it not for its share of the threads. */
   int allowedByOwnLimits() {
     int permits = Math.min(eligible, limits.maxConcurrency() - running);
-    return permits <= 0 ? 0 : Math.min(permits, rate.allowance());
+    return permits <= 0 || isStopped() ? 0 : Math.min(permits, rate.allowance());
   }
 
   /** Adds a task behind the others of its key. The caller then updates the key. */
@@ -198,6 +198,12 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
       turns.addLast(queue);
     }
     return queue.tasks.first();
+  }
+
+  /** Returns when the first task of a kind's lane arrived, or the present time if it has none. */
+  long firstArrival() {
+    LaneTask first = unkeyed.tasks.first();
+    return first == null ? System.nanoTime() : first.entry.arrival;
   }
 
   /** Returns whether any of its keys' queues passes the test. */

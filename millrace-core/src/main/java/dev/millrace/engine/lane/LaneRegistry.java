@@ -10,9 +10,11 @@ import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.stats.LaneStats;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -184,11 +186,21 @@ public final class LaneRegistry {
     return tasks;
   }
 
-  /** Returns up to so many QUEUED tasks that have the key of one that was just refused. */
-  public List<LaneTask> snapshotOfKey(LaneTask refused, int atMost) {
+  /** Returns up to so many QUEUED tasks of a refused task's key, or for null of the longest kind. */
+  public List<LaneTask> displaceableBy(@Nullable LaneTask refused, int atMost) {
     List<LaneTask> tasks = new ArrayList<>();
     synchronized (lanes) {
-      addQueued(refused.queue, tasks, atMost);
+      KeyQueue queue =
+          refused != null
+              ? refused.queue
+              : all.stream()
+                  .filter(lane -> lane.name == null)
+                  .map(lane -> lane.unkeyed)
+                  .max(Comparator.comparingInt(unkeyed -> unkeyed.queued))
+                  .orElse(null);
+      if (queue != null) {
+        addQueued(queue, tasks, atMost);
+      }
     }
     return tasks;
   }
@@ -236,14 +248,15 @@ public final class LaneRegistry {
   // For a self-sizing pool
 
   /**
-   * Limits a lane's threads, without signalling a worker. With no limit, the lane of a kind may
-   * also use all the room in the queue. Returns how many tasks this limit alone keeps from
-   * starting.
+   * Limits a lane's threads, without signalling a worker. Returns how many tasks this limit alone
+   * keeps from starting.
+   *
+   * @param sharesRoom whether the lane of a kind must leave room in the pool's queue
    */
-  public int setThreadShare(LaneQueue lane, int threads) {
+  public int setShare(LaneQueue lane, int threads, boolean sharesRoom) {
     synchronized (lanes) {
       lane.threadShare = threads;
-      lane.sharesRoom = threads != Integer.MAX_VALUE || lane.name != null;
+      lane.sharesRoom = sharesRoom || lane.name != null;
       lanes.update(lane);
       lanes.publish();
       return Math.max(lane.allowedByOwnLimits() - lane.runnable, 0);
@@ -257,20 +270,25 @@ public final class LaneRegistry {
     }
   }
 
-  /**
-   * Adds tasks to their lane, in order and whatever its room, without signalling a worker.
-   *
-   * @param leave removes a task from where it is now, and returns whether it was still there
-   * @param first runs before any other thread can add to the lane
-   */
-  public void moveIn(List<LaneTask> tasks, Predicate<LaneTask> leave, Runnable first) {
+  /** Returns when the first task of a kind's lane arrived, or the present time if it has none. */
+  public long firstArrival(LaneQueue lane) {
     synchronized (lanes) {
-      first.run();
-      for (int i = 0; i < tasks.size() && lanes.state.isRunning(); i++) {
-        if (leave.test(tasks.get(i))) {
-          lanes.append(tasks.get(i), false);
-          lanes.publish();
-        }
+      return lane.firstArrival();
+    }
+  }
+
+  /**
+   * Runs an action under the lock, unless the pool is shut down. It is given a way to add tasks to
+   * their lanes whatever the room, and no submitter can add one in between. No worker is signalled.
+   */
+  public void moveIn(Consumer<Consumer<LaneTask>> action) {
+    synchronized (lanes) {
+      if (lanes.state.isRunning()) {
+        action.accept(
+            task -> {
+              lanes.append(task, false);
+              lanes.publish();
+            });
       }
     }
   }

@@ -42,6 +42,8 @@ public final class LaneShutdown {
       drainTo(lane, removed);
       lane.stopping++;
       lane.runState = RunState.STOP;
+      lanes.update(lane); // No BLOCKED task may start now.
+      lanes.publish();
       running.keySet().forEach(task -> task.interrupting = true);
       wakeSubmitters(lane);
     }

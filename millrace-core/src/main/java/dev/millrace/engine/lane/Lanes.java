@@ -33,7 +33,11 @@ public final class Lanes {
   int size;
   int queued;
   int runnable;
+  private int running;
   private int runnableLanes;
+
+  /** How many of the runnable lanes hold an isolated kind. */
+  private int runnableKinds;
 
   /** How many tasks have ended on a worker, and how many by an overload policy. */
   long ranOnWorkers;
@@ -195,11 +199,9 @@ public final class Lanes {
         worker.setPermit(null);
         endRun(ended);
       }
-      if (plainWaits && turnsSincePlain >= runnableLanes) {
-        turnsSincePlain = 0;
-      } else if (runnable > 0 && !state.isStopped()) {
-        turnsSincePlain += plainWaits ? 1 : 0;
-        next = nextInTurn().nextInTurn();
+      LaneQueue lane = state.isStopped() ? null : chooseLane(plainWaits);
+      if (lane != null) {
+        next = lane.nextInTurn();
         start(next, worker);
       }
       publish();
@@ -211,6 +213,39 @@ public final class Lanes {
       afterStart(next);
     }
     return next != null;
+  }
+
+  /** Returns the lane whose turn it is, or null for the plain queue. */
+  private @Nullable LaneQueue chooseLane(boolean plainWaits) {
+    if (runnableKinds > 0) {
+      // In a FIFO pool, a task may wait for an earlier one. Isolating a kind must not make that a
+      // deadlock, so of the queues that have no thread, the one with the oldest task gets this one.
+      LaneQueue starved = oldestStarvedKind();
+      if (plainWaits
+          && running >= state.workers() - 1
+          && (starved == null || host.firstPlainArrival() - starved.firstArrival() < 0)) {
+        return null;
+      } else if (starved != null) {
+        return starved;
+      }
+    }
+    if (runnable == 0 || (plainWaits && turnsSincePlain >= runnableLanes)) {
+      turnsSincePlain = 0;
+      return null;
+    }
+    turnsSincePlain += plainWaits ? 1 : 0;
+    return nextInTurn();
+  }
+
+  private @Nullable LaneQueue oldestStarvedKind() {
+    LaneQueue oldest = null;
+    for (LaneQueue lane = turns.first(); lane != null; lane = lane.next()) {
+      boolean starved = lane.name == null && lane.runnable > 0 && lane.running == 0;
+      if (starved && (oldest == null || lane.firstArrival() - oldest.firstArrival() < 0)) {
+        oldest = lane;
+      }
+    }
+    return oldest;
   }
 
   @SuppressWarnings("NullAway") // Some lane has a runnable task.
@@ -231,6 +266,7 @@ public final class Lanes {
     worker.setPermit(task);
     unlink(task);
     task.lane.acquire(task);
+    running++;
     update(task);
   }
 
@@ -256,6 +292,7 @@ public final class Lanes {
 
   private void endRun(LaneTask task) {
     task.lane.release(task);
+    running--;
     ranOnWorkers++;
     update(task);
     task.lane.terminateIfDrained();
@@ -343,7 +380,9 @@ public final class Lanes {
   /** Brings the sums and the turns into line with a lane's counts and limits. */
   void update(LaneQueue lane) {
     int now = Math.min(lane.allowedByOwnLimits(), Math.max(lane.threadShare - lane.running, 0));
-    runnableLanes += Integer.signum(now) - Integer.signum(lane.runnable);
+    int change = Integer.signum(now) - Integer.signum(lane.runnable);
+    runnableLanes += change;
+    runnableKinds += lane.name == null ? change : 0;
     runnable += now - lane.runnable;
     lane.runnable = now;
     if (now > 0 && !lane.listed) {

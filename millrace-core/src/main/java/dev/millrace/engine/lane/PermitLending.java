@@ -64,6 +64,7 @@ public final class PermitLending {
     if ((laneIsFull && forLane == null)
         || (keyIsFull && forKey == null)
         || lane.rate.allowance() == 0
+        || lane.isStopped()
         || lane.lanes.state.isStopped()) {
       return null;
     }

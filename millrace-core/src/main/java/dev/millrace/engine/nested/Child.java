@@ -56,7 +56,9 @@ final class Child implements QueuedTask.Listener {
   @Nullable Runnable remove(TaskQueue queue) {
     QueuedTask queued = entry;
     boolean removed = queued != null && queue.remove(queued, queued.locator());
-    leftQueue();
+    if (removed || queued == null || queued.lane == null) {
+      leftQueue(); // Otherwise it has just moved to the lane of its kind.
+    }
     return removed ? queued : null;
   }
 }

@@ -24,6 +24,8 @@ final class Parent implements Worker.TaskScope {
   /** A task resumes beside the borrower of its permit after this long. */
   private static final long BORROWER_NANOS = 1_000_000_000;
 
+  private static final long GUESS_NANOS = 1_000_000_000;
+
   final SpareThreads spares;
   final Worker worker;
   final Thread thread = Thread.currentThread();
@@ -94,6 +96,16 @@ final class Parent implements Worker.TaskScope {
 
   private static @Nullable Parent lenderOf(Worker worker) {
     return worker.spare instanceof SpareThreads.Spare spare ? spare.lender : null;
+  }
+
+  /**
+   * Returns whether a wait has lasted so long that this task's lane is taken to be deadlocked. A wrong
+   * guess passes the lane's limit, so each one in a chain takes twice as long, and none is made for
+   * an ordered key.
+   */
+  boolean mayGuess(long nanos) {
+    LaneTask permit = worker.permit();
+    return permit == null || (!permit.isOrdered() && nanos >= GUESS_NANOS << Math.min(loans, 20));
   }
 
   /** Returns the task that lent this one its slot, or else the one that submitted it. */

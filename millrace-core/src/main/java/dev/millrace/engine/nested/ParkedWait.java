@@ -1,9 +1,12 @@
 package dev.millrace.engine.nested;
 
 import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.lane.LaneQueue;
 import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
+import dev.millrace.engine.worker.WorkerThread;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
@@ -29,7 +32,9 @@ final class ParkedWait extends Wait {
 
   private final @Nullable Object blocker;
   private final long toleranceNanos;
-  private final boolean lendsPermit;
+
+  /** The lane whose permit it lends, if any. */
+  final @Nullable LaneQueue lendsIn;
 
   /** When the spare returned the slot, or 0. */
   private volatile long returnedAt;
@@ -43,37 +48,34 @@ final class ParkedWait extends Wait {
   /**
    * Creates a wait for the children that pass a test.
    *
-   * @param lendsPermit whether it has lasted so long that the parent's lane may be deadlocked
+   * @param lendsIn the parent's lane, if that may be deadlocked
    */
   ParkedWait(
-      Parent parent, Predicate<QueuedTask> children, boolean afterStall, boolean lendsPermit) {
+      Parent parent, Predicate<QueuedTask> children, boolean afterStall, @Nullable LaneQueue lendsIn) {
     super(parent, null, children, false);
-    this.lendsPermit = lendsPermit;
+    this.lendsIn = lendsIn;
     this.blocker = LockSupport.getBlocker(parent.thread);
     this.toleranceNanos = afterStall ? COINCIDENCE_AFTER_STALL_NANOS : COINCIDENCE_NANOS;
   }
 
   @Override
   boolean isPending() {
-    return isParked(parent.thread) && LockSupport.getBlocker(parent.thread) == blocker;
+    return WorkerThread.isParked(parent.thread) && LockSupport.getBlocker(parent.thread) == blocker;
   }
 
+  /** A join waits for a stage, and a latch or a queue hardly does. */
   @Override
   boolean needs(QueuedTask child) {
-    LaneTask permit = parent.worker.permit();
-    return permit == null || !permit.isOrdered() || completesStage(child);
+    return completesStage(child) == isJoin(blocker);
+  }
+
+  static boolean isJoin(@Nullable Object blocker) {
+    return blocker != null && blocker.getClass().getNestHost() == CompletableFuture.class;
   }
 
   @Override
   boolean lendsPermit(LaneTask permit) {
-    return lendsPermit;
-  }
-
-  /** Returns whether a thread waits for another thread. {@code Thread.sleep} does not count. */
-  static boolean isParked(Thread thread) {
-    Thread.State state = thread.getState();
-    return state == Thread.State.WAITING
-        || (state == Thread.State.TIMED_WAITING && LockSupport.getBlocker(thread) != null);
+    return lendsIn != null;
   }
 
   void spareReturned() {

@@ -40,6 +40,8 @@ abstract class Wait implements AutoCloseable {
   /** When a scan first saw this wait, or 0. Used by the detector's scans only. */
   private long firstSeen;
 
+  private long startedAt;
+
   // Used by the parent's thread only.
   private @Nullable Wait enclosing;
   private long completedBefore = -1;
@@ -245,13 +247,21 @@ abstract class Wait implements AutoCloseable {
     return permits;
   }
 
-  /** Returns whether this wait probably cannot end before the given task has. */
+  /** Returns whether this wait cannot end before the given task has, or is taken not to. */
   boolean needs(QueuedTask child) {
     PoolFuture<?> awaited = awaited();
     if (awaited != null) {
       return child.future == awaited;
     }
-    return children == ANY_CHILD ? completesStage(child) : children.test(child);
+    return children == ANY_CHILD
+        ? completesStage(child) && parent.mayGuess(System.nanoTime() - startedAt())
+        : children.test(child);
+  }
+
+  /** Taken at the first need, since most waits have none. The lanes' lock guards it. */
+  private long startedAt() {
+    startedAt = startedAt == 0 ? System.nanoTime() : startedAt;
+    return startedAt;
   }
 
   /** A timed wait may end while the borrower runs, which the tasks of an ordered key must not. */

@@ -2,13 +2,14 @@ package dev.millrace.engine.nested;
 
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.SingleFlight;
+import dev.millrace.engine.lane.LaneQueue;
 import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.nested.ParkedWait.Effect;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
+import dev.millrace.engine.worker.WorkerThread;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
@@ -65,6 +66,9 @@ final class WaitDetector {
   /** Parents with fewer {@link Parent#loans} than this lend without a stall. */
   private volatile int trustedLoans;
 
+  /** The lane in which such parents also lend their permits, since that has freed one. */
+  private volatile @Nullable LaneQueue trustedLane;
+
   WaitDetector(NestedWaits waits, SpareThreads spares) {
     this.waits = waits;
     this.scans = new SingleFlight(waits.threadStarter);
@@ -84,6 +88,7 @@ final class WaitDetector {
     }
     if (!anyDetected && now - trustedUntil > 0) {
       trustedLoans = 0;
+      trustedLane = null;
     }
     wasRunnable = runnable;
     hadParent = anyParent;
@@ -113,9 +118,8 @@ final class WaitDetector {
     if (permit == null || parent.thread.getState() != Thread.State.WAITING) {
       return false;
     }
-    return permit.isOrdered()
-        ? parent.waitedNanos >= ORDERED_STALL_NANOS && isJoining(parent.thread)
-        : parent.waitedNanos >= STALL_NANOS || parent.loans < trustedLoans;
+    return parent.mayGuess(parent.waitedNanos)
+        || (permit.lane == trustedLane && !permit.isOrdered() && parent.loans < trustedLoans);
   }
 
   private static boolean isRunnable(Worker worker) {
@@ -130,7 +134,7 @@ final class WaitDetector {
         && (parent.announced != null
             || stallNanos >= STALL_NANOS
             || mayLendPermit(parent)
-            || (isTrusted(parent) && ParkedWait.isParked(parent.thread)));
+            || (isTrusted(parent) && WorkerThread.isParked(parent.thread)));
   }
 
   private boolean isTrusted(Parent parent) {
@@ -200,7 +204,7 @@ final class WaitDetector {
     Thread thread = worker.thread.get();
     return thread != null
         && Parent.waitOf(worker) == null
-        && !ParkedWait.isParked(thread)
+        && !WorkerThread.isParked(thread)
         && thread.getState() != Thread.State.BLOCKED;
   }
 
@@ -213,14 +217,15 @@ final class WaitDetector {
   /** Returns a new wait for a parent that has been parked for some time and has a child queued. */
   private @Nullable Wait detect(Parent parent, long stall) {
     boolean wasParked = parent.wasParked;
-    parent.wasParked = ParkedWait.isParked(parent.thread);
+    parent.wasParked = WorkerThread.isParked(parent.thread);
     boolean keepsOrder = waits.keepsOrder;
     boolean waitsLong =
         stall >= (keepsOrder ? ORDERED_STALL_NANOS : STALL_NANOS)
             || (wasParked && isTrusted(parent));
-    boolean lendsPermit = wasParked && mayLendPermit(parent);
+    LaneTask permit = parent.worker.permit();
+    LaneQueue lendsIn = permit != null && wasParked && mayLendPermit(parent) ? permit.lane : null;
     if (!parent.wasParked
-        || !(waitsLong || lendsPermit)
+        || !(waitsLong || lendsIn != null)
         || (keepsOrder && !isJoining(parent.thread))) {
       return null;
     }
@@ -229,7 +234,7 @@ final class WaitDetector {
             ? child -> child.lane != null
             : keepsOrder ? Wait::completesStage : Wait.ANY_CHILD;
     boolean afterStall = Math.max(stall, parent.waitedNanos) >= STALL_NANOS;
-    ParkedWait wait = new ParkedWait(parent, children, afterStall, lendsPermit);
+    ParkedWait wait = new ParkedWait(parent, children, afterStall, lendsIn);
     if (!wait.isPending() || !wait.hasWork()) {
       return null;
     }
@@ -244,10 +249,7 @@ final class WaitDetector {
    * untimed wait for a CompletableFuture, and a child must be about to complete one.
    */
   private static boolean isJoining(Thread thread) {
-    Object blocker = LockSupport.getBlocker(thread);
-    return thread.getState() == Thread.State.WAITING
-        && blocker != null
-        && blocker.getClass().getNestHost() == CompletableFuture.class;
+    return thread.getState() == Thread.State.WAITING && ParkedWait.isJoin(LockSupport.getBlocker(thread));
   }
 
   /** If a loan's effect is known, adjusts the trust, clears the wait and returns true. */
@@ -258,6 +260,7 @@ final class WaitDetector {
       return false;
     } else if (effect == Effect.FREED) {
       trustedUntil = now + TRUST_NANOS;
+      trustedLane = wait.lendsIn != null ? wait.lendsIn : trustedLane;
       trustedLoans = Math.max(trustedLoans, wait.parent.loans + 1);
     } else if (effect == Effect.NEEDLESS) {
       trustedLoans = Math.min(trustedLoans, wait.parent.loans);

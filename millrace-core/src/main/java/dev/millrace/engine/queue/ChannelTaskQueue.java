@@ -161,6 +161,19 @@ public final class ChannelTaskQueue implements PlainQueue {
     positions().forEachRemaining(position -> action.accept((Runnable) position.element()));
   }
 
+  @Override
+  public long firstArrival() {
+    Iterator<Position> all = channel.positions();
+    return all.hasNext() ? arrivalOf(all.next()) : System.nanoTime();
+  }
+
+  /** For an untimed task in a FIFO queue, returns an earlier time that keeps the tasks' order. */
+  public static long arrivalOf(Position position) {
+    return position.element() instanceof QueuedTask queued && queued.arrival != QueuedTask.UNTIMED
+        ? queued.arrival
+        : position.notBefore() + position.slot();
+  }
+
   public Iterator<Position> positions() {
     return channel.positions();
   }

@@ -12,6 +12,11 @@ public interface PlainQueue extends TaskQueue {
     return false;
   }
 
+  /** Returns about when the first task arrived, if that is known, and otherwise the present time. */
+  default long firstArrival() {
+    return System.nanoTime();
+  }
+
   /** Admits the submitters that wait for room, some of which the lanes have just freed. */
   default void roomFreed() {}
 }

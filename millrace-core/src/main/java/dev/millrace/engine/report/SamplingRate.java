@@ -20,8 +20,8 @@ public final class SamplingRate {
   /** The samples between two doublings of the odds, so that no one sample weighs much in a sum. */
   private static final int SAMPLES_PER_DOUBLING = 256;
 
-  /** With fewer samples than this in a tick, the odds are halved. */
-  private static final int MIN_SAMPLES_PER_TICK = 20;
+  /** With fewer samples than this in a tick, half of the steady rate, the odds are halved. */
+  private static final int MIN_SAMPLES_PER_TICK = 50;
 
   private static final int MAX_MASK = (1 << 20) - 1;
 

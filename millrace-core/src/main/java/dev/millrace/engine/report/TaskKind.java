@@ -18,9 +18,13 @@ public final class TaskKind {
   }
 
   private static final long STACK_REFRESH_NANOS = 10_000_000_000L;
+  private static final long MEMORY_NANOS = 10_000_000_000L;
 
-  /** Whether its class hides the real task, so that only unidentified tasks belong to it. */
+  /** Whether its class does not tell a task's kind, so that only unidentified tasks belong to it. */
   public final boolean isWrapper;
+
+  /** For a kind that is told by a name or a call site, the kind of its first task's class. */
+  public final @Nullable TaskKind family;
 
   /** The lane that it is, or that it was given when the pool first isolated it. */
   public volatile @Nullable Object lane;
@@ -38,6 +42,11 @@ public final class TaskKind {
   /** A stack that is yet to be read. That is slow, so it is left to another thread. */
   private volatile @Nullable Throwable captured;
 
+  // Of a wrapper: the kind of its last identified task, and when that last differed from the one
+  // before. Any submitter writes them.
+  private volatile @Nullable TaskKind lastMember;
+  private volatile long mixedAt = System.nanoTime() - Long.MAX_VALUE / 2;
+
   private List<StackTraceElement> submitter = List.of();
   private @Nullable String name;
   private long waits;
@@ -46,7 +55,8 @@ public final class TaskKind {
   private double waitSeconds;
   private double runSeconds;
 
-  public TaskKind(Describer describer, boolean isWrapper) {
+  public TaskKind(Describer describer, boolean isWrapper, @Nullable TaskKind family) {
+    this.family = family;
     this.describer = describer;
     this.isWrapper = isWrapper;
   }
@@ -58,6 +68,31 @@ public final class TaskKind {
       capturedAt = now;
       captured = new Throwable();
     }
+  }
+
+  /** Notes the kind of an identified task of this wrapper's class. */
+  public void identifiedAs(TaskKind member, long now) {
+    TaskKind last = lastMember;
+    if (last != member) {
+      mixedAt = last == null || now - last.seenAt > MEMORY_NANOS ? mixedAt : now;
+      lastMember = member;
+    }
+  }
+
+  /** Returns the kind of an unidentified task of this class: the only one seen lately, or this. */
+  public TaskKind likelyMember() {
+    TaskKind last = lastMember;
+    return last != null && last.seenAt - mixedAt > MEMORY_NANOS ? last : this;
+  }
+
+  /** Returns whether tasks from the same source may be counted under both kinds. */
+  public boolean mayBe(TaskKind other) {
+    return other == this || other == family || other.family == this;
+  }
+
+  /** Gives up its name, which a lane has taken. */
+  public synchronized void rename(String taken) {
+    name = taken.equals(name) ? null : name;
   }
 
   /** Returns the {@code nanoTime} of the last submission that was sampled. */

@@ -1,13 +1,13 @@
 package dev.millrace.engine.sizing;
 
 import dev.millrace.engine.kind.Kinds;
-import dev.millrace.engine.lane.LaneQueue;
 import dev.millrace.engine.lane.Room;
 import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.sizing.IsolatedKind.Threads;
 import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.engine.worker.WorkerThread;
 import dev.millrace.internal.sizing.Demand;
 import dev.millrace.internal.sizing.Sample;
-import dev.millrace.stats.LaneStats;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -36,28 +36,16 @@ final class KindIsolation {
 
   private static final int MIN_RESERVE = 2;
 
-  /** One isolated kind. */
-  private static final class Isolated {
-    final LaneQueue lane;
-    long pressedAt;
-    int held;
-    int queued;
+  /** A kind whose tasks have all been parked for this long probably waits for other tasks. */
+  private static final long STUCK_NANOS = 100_000_000;
 
-    /** The threads that it has held since before it was isolated, and so without a permit. */
-    int withoutPermit;
-
-    /** Set when more of its tasks wait than run, and cleared when none waits. */
-    boolean deep;
-
-    Isolated(LaneQueue lane) {
-      this.lane = lane;
-    }
-  }
+  /** After this long, those may be its own queued tasks, as at a barrier. */
+  private static final long BARRIER_NANOS = 3_000_000_000L;
 
   private final Kinds kinds;
   private final WorkerRegistry registry;
   private final KindLanes lanes;
-  private final Map<TaskKind, Isolated> isolated = new HashMap<>();
+  private final Map<TaskKind, IsolatedKind> isolated = new HashMap<>();
   private double backlogSeconds;
   private double othersBusy;
   private int reserve;
@@ -88,11 +76,12 @@ final class KindIsolation {
     boolean isShort = mayBeShort && (standing || 2L * busy >= max);
     if (isShort || !isolated.isEmpty()) {
       long now = System.nanoTime();
-      Map<TaskKind, Integer> held = countThreads();
+      Map<TaskKind, Threads> held = countThreads();
       if (isShort) {
-        held.forEach((kind, threads) -> isolateIfItHoldsMany(kind, threads, busy, max, now));
+        held.forEach((kind, threads) -> isolateIfItHoldsMany(kind, threads.count, busy, max, now));
       }
-      isolated.values().removeIf(each -> !update(each, held, now));
+      isolated.forEach((kind, each) -> each.update(lanes, held.get(kind), now));
+      isolated.values().removeIf(each -> releaseIfCalm(each, now));
       setShares(sample, limit, max, now);
     }
     setClassifiesAll(mayBeShort || !isolated.isEmpty());
@@ -113,13 +102,16 @@ final class KindIsolation {
     setClassifiesAll(false);
   }
 
-  private Map<TaskKind, Integer> countThreads() {
-    Map<TaskKind, Integer> held = new HashMap<>();
+  private Map<TaskKind, Threads> countThreads() {
+    Map<TaskKind, Threads> held = new HashMap<>();
     registry.forEach(
         worker -> {
           Runnable entry = worker.entry();
           if (entry != null && !worker.isSpare()) {
-            held.merge(kinds.ofEntry(entry, false), 1, Integer::sum);
+            Threads threads = held.computeIfAbsent(kinds.ofEntry(entry, false), any -> new Threads());
+            Thread inSlot = worker.innermost().thread.get();
+            threads.count++;
+            threads.parked += inSlot != null && WorkerThread.isParked(inSlot) ? 1 : 0;
           }
         });
     return held;
@@ -130,42 +122,39 @@ final class KindIsolation {
     if (4L * threads < busy && (threads < 2 || 4L * threads < max - busy)) {
       return;
     }
-    if (!isolated.containsKey(kind) && !isAlone(kind, now)) {
-      isolated.put(kind, new Isolated(lanes.isolate(kind)));
+    if (!isolated.containsKey(kind) && lanes.mayIsolate(kind) && isAnotherSeenSince(kind, now - ALONE_NANOS)) {
+      isolated.put(kind, new IsolatedKind(lanes.isolate(kind), now));
     }
-    Isolated each = isolated.get(kind);
+    IsolatedKind each = isolated.get(kind);
     if (each != null) {
       each.pressedAt = now;
     }
   }
 
-  private boolean isAlone(TaskKind kind, long now) {
+  private boolean isAnotherSeenSince(TaskKind kind, long time) {
     return Stream.concat(kinds.all().stream(), lanes.kindsOfLanes())
-        .noneMatch(other -> other != kind && now - other.seenAt() < ALONE_NANOS);
+        .anyMatch(other -> !other.mayBe(kind) && other.seenAt() - time > 0);
   }
 
-  /** Reads a kind's counts. Returns false if it has been released. */
-  private boolean update(Isolated each, Map<TaskKind, Integer> held, long now) {
-    LaneStats stats = lanes.stats(each.lane);
-    each.held = held.getOrDefault(each.lane.kind, 0);
-    each.queued = stats.queued();
-    each.withoutPermit = each.lane.name == null ? Math.max(each.held - stats.running(), 0) : 0;
-    // A backlog behind a lane's own limits says nothing about the pool.
-    boolean waitsForThreads = lanes.waitsForThreads(each.lane);
-    each.deep = waitsForThreads && (each.deep || each.queued > each.held);
-    each.pressedAt = waitsForThreads ? now : each.pressedAt;
-    if (now - each.pressedAt < LINGER_NANOS) {
-      return true;
+  private boolean isAlone(IsolatedKind one, long now) {
+    return !isAnotherSeenSince(one.lane.kind, now - ALONE_NANOS)
+        && !lanes.plainTasksWait()
+        && isolated.values().stream().noneMatch(other -> other != one && other.waitsForThreads);
+  }
+
+  private boolean releaseIfCalm(IsolatedKind each, long now) {
+    boolean calm = now - each.pressedAt >= LINGER_NANOS;
+    if (calm) {
+      lanes.release(each.lane);
     }
-    lanes.release(each.lane);
-    return false;
+    return calm;
   }
 
   private void setShares(Sample sample, int limit, int max, long now) {
     int growing = 0;
     int deep = 0;
     int heldByDeep = 0;
-    for (Isolated each : isolated.values()) {
+    for (IsolatedKind each : isolated.values()) {
       growing += each.pressedAt == now ? 1 : 0;
       deep += each.deep ? 1 : 0;
       heldByDeep += each.deep ? each.held : 0;
@@ -177,24 +166,46 @@ final class KindIsolation {
     int free = Math.max(max - sample.busy(), 0);
     boolean anyLimited = false;
     heldByLimit = 0;
-    for (Isolated each : isolated.values()) {
-      if (isAlone(each.lane.kind, now)) {
-        lanes.limit(each.lane, Integer.MAX_VALUE);
+    for (IsolatedKind each : isolated.values()) {
+      if (isAlone(each, now)) {
+        lanes.limit(each.lane, Integer.MAX_VALUE, false);
         continue;
       }
-      int share = threshold(each.held, free, growing);
+      int share = shareOf(each, free, growing, now);
       // An equal part, or what the other deep kinds leave unused.
       int ofLimit =
           each.deep && limit < max
               ? Math.max((forDeep + deep - 1) / deep, forDeep - (heldByDeep - each.held))
               : Integer.MAX_VALUE;
-      int kept = lanes.limit(each.lane, Math.max(Math.min(share, ofLimit) - each.withoutPermit, 1));
+      int threads = Math.max(Math.min(share, ofLimit) - each.withoutPermit, 1);
+      // A batch that fits the queue is not refused for the sake of tasks that came only before it.
+      int kept = lanes.limit(each.lane, threads, isAnotherSeenSince(each.lane.kind, each.isolatedAt));
       heldByLimit += ofLimit < share ? kept : 0;
       anyLimited |= ofLimit != Integer.MAX_VALUE;
     }
     // It only grows, so that the threads in it are not ended and started again.
-    int wanted = (int) Demand.withHeadroom(othersBusy) + MIN_RESERVE;
-    reserve = anyLimited ? Math.max(reserve, wanted) : 0;
+    reserve = anyLimited ? Math.max(reserve, withReserve(othersBusy)) : 0;
+  }
+
+  private static int withReserve(double busy) {
+    return (int) Demand.withHeadroom(busy) + MIN_RESERVE;
+  }
+
+  /** The threshold, unless the kind's tasks seem to wait for queued tasks. */
+  private int shareOf(IsolatedKind kind, int free, int growing, long now) {
+    int share = threshold(kind.held, free, growing);
+    long stuckNanos = now - kind.stuckSince;
+    if (stuckNanos < STUCK_NANOS) {
+      return share;
+    }
+    for (IsolatedKind other : isolated.values()) {
+      if (other.waitsForThreads && other.firstArrival - kind.firstArrival < 0) {
+        return Math.min(share, kind.held); // It must not take the threads of the earlier work.
+      }
+    }
+    return stuckNanos < BARRIER_NANOS
+        ? share
+        : Math.max(share, kind.held + free - withReserve(othersBusy));
   }
 
   /**

@@ -11,15 +11,15 @@ import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.queue.Position;
 import dev.millrace.stats.LaneStats;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
+import java.util.Iterator;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Sends the tasks of an isolated kind to a lane, and sets that lane's share of the threads. */
 public final class KindLanes {
+  private static final int MAX_MOVED = 50_000;
+
   private final PoolQueue queue;
   private final Kinds kinds;
   private final WrapperTracker wrappers;
@@ -35,43 +35,55 @@ public final class KindLanes {
     this.registry = registry;
   }
 
+  /** Returns false if the plain queue is so long that it must be a batch, and too costly to move. */
+  boolean mayIsolate(TaskKind kind) {
+    return queue.plainBacklog() <= MAX_MOVED
+        || (kind.lane instanceof LaneQueue lane && lane.name != null);
+  }
+
   /** Returns the kind's lane. Its queued tasks move there, so that no other task waits for them. */
   LaneQueue isolate(TaskKind kind) {
     LaneRegistry lanes = registry.get();
     LaneQueue lane = kind.lane instanceof LaneQueue known ? known : lanes.forKind(kind);
     if (lane.name == null) {
-      Map<LaneTask, Position> moving = new LinkedHashMap<>();
-      ChannelTaskQueue plain = (ChannelTaskQueue) queue.plain();
-      plain
-          .positions()
-          .forEachRemaining(
-              position -> {
-                Runnable entry = (Runnable) position.element();
-                if (kinds.ofEntry(entry, false) == kind) {
-                  moving.put(new LaneTask(lane, null, wrappers.inspect(entry)), position);
-                }
-              });
-      lanes.moveIn(
-          List.copyOf(moving.keySet()),
-          task -> plain.remove(Objects.requireNonNull(moving.get(task))) && adopt(task),
-          () -> kind.isolated = true);
+      lanes.setShare(lane, Integer.MAX_VALUE, false);
+      lanes.moveIn(target -> moveQueuedTasks(lane, target));
     }
     return lane;
   }
 
-  private static boolean adopt(LaneTask task) {
-    QueuedTask entry = task.entry;
-    entry.kind = task.lane.kind;
-    entry.lane = task;
-    if (entry.future != null) {
-      entry.future.setEntry(entry);
+  private void moveQueuedTasks(LaneQueue lane, Consumer<LaneTask> target) {
+    TaskKind kind = lane.kind;
+    kind.isolated = true;
+    ChannelTaskQueue plain = (ChannelTaskQueue) queue.plain();
+    for (Iterator<Position> all = plain.positions(); all.hasNext(); ) {
+      Position position = all.next();
+      Runnable stored = (Runnable) position.element();
+      TaskKind own = kinds.ofEntry(stored, false);
+      // Unidentified wrappers take the identified ones along, which may come from the same loop.
+      if (own != kind && own.family != kind) {
+        continue;
+      }
+      LaneTask task = new LaneTask(lane, null, wrappers.inspect(stored));
+      long arrival = ChannelTaskQueue.arrivalOf(position);
+      QueuedTask entry = task.entry;
+      entry.lane = task; // First, so that whoever misses it in the plain queue knows where it is.
+      if (plain.remove(position)) {
+        entry.arrival = arrival;
+        entry.kind = kind;
+        if (entry.future != null) {
+          entry.future.setEntry(entry);
+        }
+        target.accept(task);
+      } else {
+        entry.lane = null;
+      }
     }
-    return true;
   }
 
   /** Sets a lane's share, or with MAX_VALUE lifts it. Returns how many tasks that keeps waiting. */
-  int limit(LaneQueue lane, int threads) {
-    int kept = registry.get().setThreadShare(lane, threads);
+  int limit(LaneQueue lane, int threads, boolean sharesRoom) {
+    int kept = registry.get().setShare(lane, threads, sharesRoom);
     lane.kind.heldBack = kept > 0;
     return kept;
   }
@@ -79,7 +91,7 @@ public final class KindLanes {
   /** Sends the kind's later tasks to the plain queue again. */
   void release(LaneQueue lane) {
     lane.kind.isolated = false;
-    limit(lane, Integer.MAX_VALUE);
+    limit(lane, Integer.MAX_VALUE, false);
   }
 
   LaneStats stats(LaneQueue lane) {
@@ -88,6 +100,14 @@ public final class KindLanes {
 
   boolean waitsForThreads(LaneQueue lane) {
     return registry.get().waitsForThreads(lane);
+  }
+
+  long firstArrival(LaneQueue lane) {
+    return registry.get().firstArrival(lane);
+  }
+
+  boolean plainTasksWait() {
+    return queue.plainBacklog() > 0;
   }
 
   Stream<TaskKind> kindsOfLanes() {

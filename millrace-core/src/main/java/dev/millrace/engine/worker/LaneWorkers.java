@@ -42,6 +42,11 @@ public final class LaneWorkers implements LaneHost {
   }
 
   @Override
+  public long firstPlainArrival() {
+    return plain.firstArrival();
+  }
+
+  @Override
   public int freeThreads() {
     return workers.config.get().max - workers.registry.count(LaneWorkers::isBusy);
   }

@@ -2,6 +2,7 @@ package dev.millrace.engine.worker;
 
 import dev.millrace.engine.report.EventDispatcher;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,13 @@ public final class WorkerThread {
 
   public @Nullable Thread get() {
     return thread;
+  }
+
+  /** Returns whether a thread waits for another thread. {@code Thread.sleep} does not count. */
+  public static boolean isParked(Thread thread) {
+    Thread.State state = thread.getState();
+    return state == Thread.State.WAITING
+        || (state == Thread.State.TIMED_WAITING && LockSupport.getBlocker(thread) != null);
   }
 
   public Thread.State state() {

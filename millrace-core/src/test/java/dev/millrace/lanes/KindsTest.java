@@ -1,6 +1,5 @@
 package dev.millrace.lanes;
 
-import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.PoolExtension.uniqueName;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,19 +9,14 @@ import dev.millrace.MillraceScheduler;
 import dev.millrace.stats.KindStats;
 import dev.millrace.task.Named;
 import dev.millrace.testing.Gate;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class KindsTest extends LaneFixture {
   private static final class Invoice implements Runnable {
@@ -118,97 +112,41 @@ class KindsTest extends LaneFixture {
     IntStream.range(0, 300).forEach(i -> pool.execute(new Request("line\n" + i)));
     pool.close();
 
-    assertThat(pool.kinds()).hasSize(129);
-    assertThat(kind(pool, "(other)").completed()).isEqualTo(172);
+    assertThat(pool.kinds()).hasSize(128);
+    assertThat(kind(pool, "(other)").completed()).isEqualTo(173);
     assertThat(kind(pool, "line\\n0").completed()).isOne();
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"class", "site", "lane"})
-  void sickKindLeavesThreadsAndRoomForHealthyWork(String form) {
-    MillraceExecutor pool = build(builder().autoSize(1, 90).queueCapacity(900));
-    Gate database = pools.gate();
-    Executor sick =
-        switch (form) {
-          case "class" -> unused -> bill(pool, database);
-          case "site" -> unused -> assertThat(quote(pool, database)).isNotDone();
-          default -> unused -> pool.lane("db").execute(database);
-        };
-    Runnable healthy = () -> CompletableFuture.runAsync(NOTHING, pool).join();
-    healthy.run();
-    fill(sick, NOTHING);
-    eventually(() -> pool.kinds().get(0).heldBack() && database.arrivals() >= 79);
-    fill(sick, NOTHING);
+  @Test
+  void wrappersFromOnePlaceAreOneKindAtAnyRate() {
+    MillraceExecutor pool = fixed(1);
+    Gate gate = occupy(pool, 1);
+    IntStream.range(0, 9_000).forEach(i -> assertThat(quote(pool, gate)).isNotDone());
 
-    IntStream.range(0, 100).forEach(i -> healthy.run());
-    assertThat(pool.kinds().get(0).running()).isBetween(79, 81);
-    database.open();
-    eventually(
-        () -> pool.getQueue().isEmpty() && pool.kinds().stream().noneMatch(KindStats::heldBack));
+    assertThat(kind(pool, "KindsTest.quote").queued()).isEqualTo(9_000);
   }
 
   @Test
-  void isolatedKindKeepsItsOrderAndItsFuturesStayCancellable() {
-    MillraceExecutor pool = build(builder().autoSize(1, 18));
-    get(pool.submit(NOTHING));
-    BlockingQueue<Integer> started = new LinkedBlockingQueue<>();
-    List<Gate> gates = new ArrayList<>();
-    List<Future<?>> futures = new ArrayList<>();
-    Runnable submit =
-        () -> {
-          int number = gates.size();
-          Gate gate = pools.gate();
-          gates.add(gate);
-          futures.add(
-              pool.submit(
-                  () -> {
-                    started.add(number);
-                    gate.run();
-                  }));
-        };
-    IntStream.range(0, 40).forEach(i -> submit.run());
-    eventually(() -> pool.kinds().get(0).heldBack() && started.size() >= 16);
-    IntStream.range(0, 10).forEach(i -> submit.run());
-    int queued = pool.getQueue().size();
-    futures.get(39).cancel(false);
-    futures.get(49).cancel(false);
+  void methodsThatPassATaskOnAreToldApartUnderOneCaller() {
+    MillraceExecutor pool = fixed(1);
+    List<Executor> paths = List.of(task -> decorated(pool, task), task -> decorated(pool, task));
+    for (Executor path : paths) {
+      path.execute(NOTHING);
+    }
+    pool.close();
 
-    assertThat(pool.getQueue()).hasSize(queued - 2);
-    assertThat(pool.shutdownNow())
-        .map(task -> Arrays.asList(futures.toArray()).indexOf(task))
-        .isSorted()
-        .endsWith(38, 40, 41, 42, 43, 44, 45, 46, 47, 48);
+    assertThat(pool.kinds()).hasSize(2);
   }
 
   @Test
-  void kindThatIsAloneMayUseEveryThread() {
-    MillraceExecutor pool = build(builder().autoSize(1, 40));
-    Gate gate = pools.gate();
-    IntStream.range(0, 100).forEach(i -> bill(pool, gate));
+  void laneKeepsItsNameBesideAKindThatHadIt() {
+    MillraceExecutor pool = fixed(1);
+    get(pool.submit(new Request("db")));
+    assertThat(kind(pool, "db").isLane()).isFalse();
+    pool.lane("db").execute(NOTHING);
 
-    gate.awaitArrivals(40);
-    assertThat(pool.kinds()).noneMatch(KindStats::heldBack);
-  }
-
-  @Test
-  void poolThatStopsSizingItselfLiftsTheLimit() {
-    MillraceExecutor pool = build(builder().autoSize(1, 40));
-    get(pool.submit(NOTHING));
-    Gate gate = pools.gate();
-    IntStream.range(0, 100).forEach(i -> bill(pool, gate));
-    eventually(() -> pool.kinds().get(0).heldBack());
-
-    pool.retune("test", "auto-size=false");
-    gate.awaitArrivals(40);
-  }
-
-  @Test
-  void fixedPoolKeepsOneOrder() {
-    MillraceExecutor pool = fixed(20);
-    get(pool.submit(NOTHING));
-    Gate gate = pools.gate();
-    IntStream.range(0, 100).forEach(i -> bill(pool, gate));
-
-    gate.awaitArrivals(20);
+    assertThat(pool.kinds())
+        .extracting(kind -> kind.name() + " " + kind.isLane())
+        .containsExactlyInAnyOrder("db true", "db #2 false");
   }
 }

@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeoutException;
@@ -100,37 +100,50 @@ class LaneNestedWaitTest extends LaneFixture {
   }
 
   @Test
-  void waitForSomethingElseLendsNoPermit() {
+  void waitThatThePoolIsNotToldOfStillEnds() {
     MillraceExecutor pool = build(builder());
-    KeyedExecutor<String> keyed = pool.keyed("k");
-    AtomicBoolean followUpRan = new AtomicBoolean();
-    Future<Boolean> overlapped =
-        keyed.submit(
-            "a",
+    Lane joins = laneOf(pool, 1);
+    Lane counts = pool.lane("counts", limits -> limits.maxConcurrency(1));
+    Future<?> join = joins.submit(() -> CompletableFuture.runAsync(NOTHING, joins).join());
+    CountDownLatch done = new CountDownLatch(1);
+    Future<?> latch =
+        counts.submit(
             () -> {
-              keyed.execute("a", () -> followUpRan.set(true));
-              // Long enough for several ticks, each of which looks for nested waits.
-              Executor later = CompletableFuture.delayedExecutor(300, MILLISECONDS);
-              pool.supply(() -> 1)
-                  .thenCompose(one -> CompletableFuture.runAsync(NOTHING, later))
-                  .join();
-              return followUpRan.get();
+              counts.execute(done::countDown);
+              done.await();
+              return null;
             });
 
-    assertThat(get(overlapped)).isFalse();
+    get(join);
+    get(latch);
   }
 
   @Test
-  void joinThatThePoolIsNotToldOfStillEnds() {
+  void longRemoteCallWithAFollowUpQueuedLendsNoPermit() {
     MillraceExecutor pool = build(builder());
     Lane lane = laneOf(pool, 1);
     KeyedExecutor<String> keyed = pool.keyed("k");
-    Executor key = task -> keyed.execute("a", task);
-    Future<Integer> inLane = lane.submit(() -> CompletableFuture.supplyAsync(() -> 1, lane).join());
-    Future<Integer> inKey =
-        keyed.submit("a", () -> CompletableFuture.supplyAsync(() -> 2, key).join());
+    // Longer than the second after which a lane is taken to be deadlocked.
+    CompletableFuture<?> remote =
+        CompletableFuture.runAsync(NOTHING, CompletableFuture.delayedExecutor(1_500, MILLISECONDS));
+    AtomicBoolean followUpRan = new AtomicBoolean();
+    Future<Boolean> inLane =
+        lane.submit(
+            () -> {
+              lane.execute(() -> followUpRan.compareAndSet(false, !remote.isDone()));
+              remote.join();
+              return followUpRan.get();
+            });
+    Future<Boolean> inKey =
+        keyed.submit(
+            "a",
+            () -> {
+              Future<?> followUp = keyed.supply("a", () -> 1);
+              pool.supply(() -> 1).thenCompose(one -> remote).join();
+              return followUp.isDone();
+            });
 
-    assertThat(get(inLane) + get(inKey)).isEqualTo(3);
+    assertThat(List.of(get(inLane), get(inKey))).containsOnly(false);
   }
 
   @ParameterizedTest

@@ -226,4 +226,27 @@ class LaneOverloadTest extends LaneFixture {
     gate.open();
     get(submitter);
   }
+
+  @Test
+  void subclassThatRetriesStaysInTheLane() {
+    AtomicInteger refusals = new AtomicInteger();
+    pool =
+        pools.manage(
+            new MillraceExecutor(builder().threads(2)) {
+              @Override
+              public void execute(Runnable task) {
+                try {
+                  super.execute(task);
+                } catch (RejectedExecutionException full) {
+                  refusals.incrementAndGet();
+                  super.execute(task);
+                }
+              }
+            });
+    lane = pool.lane("db", limits -> limits.maxConcurrency(1).queueCapacity(0));
+    occupy(lane, 1);
+
+    assertThatThrownBy(() -> lane.execute(NOTHING)).hasMessageContaining("lane \"db\"");
+    assertThat(refusals).hasValue(1);
+  }
 }

@@ -195,29 +195,23 @@ public final class Admission {
       noteSubmitter(future == null ? task : future.task());
     }
     boolean classified = weight > 0 || kinds.classifiesAll;
-    // In a priority queue the oldest task can be anywhere, so every task needs an arrival time.
-    boolean timed = classified || (now.byPriority && Timings.ON);
     Snapshot context = propagator != null && !detached ? Contexts.capture(propagator) : null;
-    boolean foreignFuture =
-        future == null && task instanceof TaskFuture && (lane != null || queue.countsIdleWorkers());
-    QueuedTask entry = detached ? null : nestedWaits.newChild(task, future);
-    if (entry == null) {
-      boolean carriesAny =
-          timed
-              || lane != null
-              || context != null
-              || AgentContext.PRESENT
-              || now.queueTimeoutNanos != 0
-              || foreignFuture
-              || (future != null && future != task);
-      if (!carriesAny) {
-        return task;
-      }
-      entry = new QueuedTask(task, future);
+    QueuedTask child = detached ? null : nestedWaits.newChild(task, future);
+    boolean carriesAny =
+        child != null
+            || isTimed(classified, now)
+            || lane != null
+            || context != null
+            || AgentContext.PRESENT
+            || now.queueTimeoutNanos != 0
+            || (future != null ? future != task : isUsersFuture(task, lane));
+    if (!carriesAny) {
+      return task;
     }
+    QueuedTask entry = child != null ? child : new QueuedTask(task, future);
     entry.context = context;
     entry.weight = weight;
-    if (timed) {
+    if (isTimed(classified, now)) {
       entry.arrival = System.nanoTime();
     }
     LaneQueue target = classified ? classify(entry, lane) : lane;
@@ -225,6 +219,25 @@ public final class Admission {
       entry.kind = target.kind;
       entry.lane = new LaneTask(target, key, entry);
     }
+    return link(entry, detached, now, target);
+  }
+
+  /** In a priority queue the oldest task can be anywhere, so every task needs an arrival time. */
+  private static boolean isTimed(boolean classified, PoolConfig now) {
+    return classified || (now.byPriority && Timings.ON);
+  }
+
+  /**
+   * Returns whether a task is the user's own TaskFuture, in a queue that can drop it if cancelled.
+   */
+  private boolean isUsersFuture(Runnable task, @Nullable LaneQueue lane) {
+    return task instanceof TaskFuture && (lane != null || queue.countsIdleWorkers());
+  }
+
+  /** Connects an entry to the agents' context, its time-out and its future. */
+  private QueuedTask link(
+      QueuedTask entry, boolean detached, PoolConfig now, @Nullable LaneQueue lane) {
+    PoolFuture<?> future = entry.future;
     if (AgentContext.PRESENT) {
       entry.agentContext = wrappers.captureAgentContext(entry, detached);
     }
@@ -233,7 +246,7 @@ public final class Admission {
     }
     if (future != null) {
       future.setEntry(entry);
-    } else if (foreignFuture && !owner.hasExecuteHooks()) {
+    } else if (isUsersFuture(entry.task, lane) && !owner.hasExecuteHooks()) {
       removal.withdrawWhenCancelled(entry);
     }
     if (entry.timeout != null) {

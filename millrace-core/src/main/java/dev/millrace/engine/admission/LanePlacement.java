@@ -91,7 +91,7 @@ final class LanePlacement {
     boolean withdrawn;
     try {
       findWorker(task);
-      deadlocked = lanes.isBlocked(task) && !awaitRoom(task, deadline, giveUp);
+      deadlocked = task.isBlocked() && !awaitRoom(task, deadline, giveUp);
     } finally {
       withdrawn = lanes.removeBlocked(task);
     }

@@ -196,8 +196,7 @@ public final class OverloadHandler {
     boolean[] dropped = {false};
     guard.runHeld(
         () -> {
-          Runnable oldest =
-              refused == null ? queue.removeOldest(test) : null;
+          Runnable oldest = refused == null ? queue.removeOldest(test) : null;
           if (oldest == null && queue.lanes() != null) {
             oldest = placement.lanes().removeOldest(refused, test);
           }

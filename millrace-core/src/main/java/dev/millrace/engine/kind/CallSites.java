@@ -80,7 +80,8 @@ final class CallSites {
     }
     StackFrame site =
         walker
-            .walk(frames -> frames.limit(MAX_FRAMES).filter(frame -> isSite(frame, path)).findFirst())
+            .walk(
+                frames -> frames.limit(MAX_FRAMES).filter(frame -> isSite(frame, path)).findFirst())
             .orElse(null);
     long cost = Math.min(System.nanoTime() - now, MAX_CHARGE_NANOS);
     emptyAt = now - credit + (long) ((double) cost * price);

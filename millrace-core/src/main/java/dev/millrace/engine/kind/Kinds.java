@@ -95,7 +95,8 @@ public final class Kinds {
       return kind;
     }
     try {
-      TaskKind member = mayAsk && task instanceof Named named ? ofName(named, kind) : wrappers.get(task);
+      TaskKind member =
+          mayAsk && task instanceof Named named ? ofName(named, kind) : wrappers.get(task);
       return member != null ? member : kind.likelyMember();
     } catch (VirtualMachineError noRoom) {
       return kind;
@@ -158,7 +159,8 @@ public final class Kinds {
     if (kind != null || !hasRoom()) {
       return kind != null ? kind : other;
     }
-    Describer describer = names.ofSite(site.getClassName(), site.getMethodName(), site.getLineNumber());
+    Describer describer =
+        names.ofSite(site.getClassName(), site.getMethodName(), site.getLineNumber());
     return add(key, new TaskKind(describer, false, family));
   }
 

@@ -99,6 +99,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
     size++;
     if (blocked) {
       task.state = LaneTask.BLOCKED;
+      task.blocked = true;
       task.thread = Thread.currentThread();
       queue.firstBlocked = queue.firstBlocked == null ? task : queue.firstBlocked;
     } else {
@@ -113,6 +114,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
     KeyQueue queue = task.queue;
     queue.firstBlocked = task.next();
     task.state = LaneTask.QUEUED;
+    task.blocked = false;
     task.thread = null;
     queue.queued++;
     queued++;
@@ -127,6 +129,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
       queued--;
     } else {
       queue.firstBlocked = queue.firstBlocked == task ? task.next() : queue.firstBlocked;
+      task.blocked = false;
       LockSupport.unpark(task.thread);
       task.thread = null;
     }

@@ -37,6 +37,9 @@ public final class LaneTask extends IntrusiveList.Node<LaneTask> implements Queu
 
   byte state;
 
+  /** Whether the state is BLOCKED, for readers without the lock. */
+  volatile boolean blocked;
+
   /** The submitter while it is BLOCKED, and the runner while it is RUNNING. */
   @Nullable Thread thread;
 
@@ -91,6 +94,10 @@ public final class LaneTask extends IntrusiveList.Node<LaneTask> implements Queu
   /** Called by the runner, just before it publishes the task's result. */
   public void markFinishing() {
     finishing = true;
+  }
+
+  public boolean isBlocked() {
+    return blocked;
   }
 
   boolean isWaiting() {

@@ -22,7 +22,7 @@ public final class LaneWait extends Wait {
 
   @Override
   boolean isPending() {
-    return lanes.isBlocked(task);
+    return task.isBlocked();
   }
 
   /** Lends the slot if that would help. Returns false if the worker must not wait. */

@@ -222,10 +222,11 @@ public final class NestedWaits {
         }
         slice = lend(wait);
       }
-    }
-    LaneTask permit = parent.worker.permit();
-    if (permit != null && permit.isOrdered()) {
-      parent.awaitBorrower();
+    } finally {
+      LaneTask permit = parent.worker.permit();
+      if (permit != null && permit.isOrdered()) {
+        parent.awaitBorrower();
+      }
     }
     if (keepsOrder) {
       // Wait for the spare's task to end, unless it stays blocked: if this wait ended because the

@@ -99,9 +99,9 @@ final class Parent implements Worker.TaskScope {
   }
 
   /**
-   * Returns whether a wait has lasted so long that this task's lane is taken to be deadlocked. A wrong
-   * guess passes the lane's limit, so each one in a chain takes twice as long, and none is made for
-   * an ordered key.
+   * Returns whether a wait has lasted so long that this task's lane is taken to be deadlocked. A
+   * wrong guess passes the lane's limit, so each one in a chain takes twice as long, and none is
+   * made for an ordered key.
    */
   boolean mayGuess(long nanos) {
     LaneTask permit = worker.permit();
@@ -204,16 +204,21 @@ final class Parent implements Worker.TaskScope {
   void awaitBorrower() {
     LaneTask permit = worker.permit();
     long since = System.nanoTime();
-    while (permit != null && !thread.isInterrupted()) {
+    boolean interrupted = false;
+    while (permit != null && (permit.isOrdered() || !thread.isInterrupted())) {
       Thread borrower = PermitLending.borrowerOf(permit);
       if (borrower == null || System.nanoTime() - since >= BORROWER_NANOS) {
-        return;
+        break;
       }
+      interrupted |= Thread.interrupted();
       Thread.State state = borrower.getState();
       if (permit.isOrdered() && state != Thread.State.WAITING && state != Thread.State.BLOCKED) {
         since = System.nanoTime();
       }
       awaitSpare(() -> PermitLending.borrowerOf(permit) != null, NestedWaits.SLICE_NANOS);
+    }
+    if (interrupted) {
+      thread.interrupt();
     }
   }
 

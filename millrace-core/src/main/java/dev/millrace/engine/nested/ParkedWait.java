@@ -51,7 +51,10 @@ final class ParkedWait extends Wait {
    * @param lendsIn the parent's lane, if that may be deadlocked
    */
   ParkedWait(
-      Parent parent, Predicate<QueuedTask> children, boolean afterStall, @Nullable LaneQueue lendsIn) {
+      Parent parent,
+      Predicate<QueuedTask> children,
+      boolean afterStall,
+      @Nullable LaneQueue lendsIn) {
     super(parent, null, children, false);
     this.lendsIn = lendsIn;
     this.blocker = LockSupport.getBlocker(parent.thread);

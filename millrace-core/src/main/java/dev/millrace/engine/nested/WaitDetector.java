@@ -249,7 +249,8 @@ final class WaitDetector {
    * untimed wait for a CompletableFuture, and a child must be about to complete one.
    */
   private static boolean isJoining(Thread thread) {
-    return thread.getState() == Thread.State.WAITING && ParkedWait.isJoin(LockSupport.getBlocker(thread));
+    return thread.getState() == Thread.State.WAITING
+        && ParkedWait.isJoin(LockSupport.getBlocker(thread));
   }
 
   /** If a loan's effect is known, adjusts the trust, clears the wait and returns true. */

@@ -12,7 +12,9 @@ public interface PlainQueue extends TaskQueue {
     return false;
   }
 
-  /** Returns about when the first task arrived, if that is known, and otherwise the present time. */
+  /**
+   * Returns about when the first task arrived, if that is known, and otherwise the present time.
+   */
   default long firstArrival() {
     return System.nanoTime();
   }

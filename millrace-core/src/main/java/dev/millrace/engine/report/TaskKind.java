@@ -20,7 +20,9 @@ public final class TaskKind {
   private static final long STACK_REFRESH_NANOS = 10_000_000_000L;
   private static final long MEMORY_NANOS = 10_000_000_000L;
 
-  /** Whether its class does not tell a task's kind, so that only unidentified tasks belong to it. */
+  /**
+   * Whether its class does not tell a task's kind, so that only unidentified tasks belong to it.
+   */
   public final boolean isWrapper;
 
   /** For a kind that is told by a name or a call site, the kind of its first task's class. */

@@ -108,7 +108,8 @@ final class KindIsolation {
         worker -> {
           Runnable entry = worker.entry();
           if (entry != null && !worker.isSpare()) {
-            Threads threads = held.computeIfAbsent(kinds.ofEntry(entry, false), any -> new Threads());
+            Threads threads =
+                held.computeIfAbsent(kinds.ofEntry(entry, false), any -> new Threads());
             Thread inSlot = worker.innermost().thread.get();
             threads.count++;
             threads.parked += inSlot != null && WorkerThread.isParked(inSlot) ? 1 : 0;
@@ -122,7 +123,9 @@ final class KindIsolation {
     if (4L * threads < busy && (threads < 2 || 4L * threads < max - busy)) {
       return;
     }
-    if (!isolated.containsKey(kind) && lanes.mayIsolate(kind) && isAnotherSeenSince(kind, now - ALONE_NANOS)) {
+    if (!isolated.containsKey(kind)
+        && lanes.mayIsolate(kind)
+        && isAnotherSeenSince(kind, now - ALONE_NANOS)) {
       isolated.put(kind, new IsolatedKind(lanes.isolate(kind), now));
     }
     IsolatedKind each = isolated.get(kind);
@@ -179,7 +182,8 @@ final class KindIsolation {
               : Integer.MAX_VALUE;
       int threads = Math.max(Math.min(share, ofLimit) - each.withoutPermit, 1);
       // A batch that fits the queue is not refused for the sake of tasks that came only before it.
-      int kept = lanes.limit(each.lane, threads, isAnotherSeenSince(each.lane.kind, each.isolatedAt));
+      int kept =
+          lanes.limit(each.lane, threads, isAnotherSeenSince(each.lane.kind, each.isolatedAt));
       heldByLimit += ofLimit < share ? kept : 0;
       anyLimited |= ofLimit != Integer.MAX_VALUE;
     }

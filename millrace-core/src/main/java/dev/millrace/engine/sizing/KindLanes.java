@@ -35,7 +35,9 @@ public final class KindLanes {
     this.registry = registry;
   }
 
-  /** Returns false if the plain queue is so long that it must be a batch, and too costly to move. */
+  /**
+   * Returns false if the plain queue is so long that it must be a batch, and too costly to move.
+   */
   boolean mayIsolate(TaskKind kind) {
     return queue.plainBacklog() <= MAX_MOVED
         || (kind.lane instanceof LaneQueue lane && lane.name != null);

@@ -2,6 +2,7 @@ package dev.millrace.internal.queue;
 
 import static dev.millrace.internal.queue.Segment.TOMBSTONE;
 
+import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.PaddedLong;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
@@ -23,14 +24,9 @@ import org.jspecify.annotations.Nullable;
  * ever, and every decision rests on a volatile access to a slot.
  */
 final class SegmentStore implements Store {
-  /** The longest back-off after a failed CAS. A producer's is shorter, as its caller is waiting. */
-  private static final long PRODUCER_BACKOFF_NANOS = 30_000;
-
-  private static final long CONSUMER_BACKOFF_NANOS = 120_000;
-  private static final long FIRST_PAUSE_NANOS = 1_000;
-
-  /** About what contention costs per element. A thread slower than this gains from a second one. */
-  private static final long CONTENTION_NANOS = 300;
+  /** Loaded now, since a failed CAS may come when the heap is full. */
+  @SuppressWarnings("unused")
+  private static final Class<?> PRELOADED = Backoff.class;
 
   private static final AtomicReferenceFieldUpdater<SegmentStore, Segment> HEAD =
       AtomicReferenceFieldUpdater.newUpdater(SegmentStore.class, Segment.class, "head");
@@ -94,7 +90,7 @@ final class SegmentStore implements Store {
       moveHint(hint, index + 1);
       return true;
     }
-    backOff(hint, PRODUCER_BACKOFF_NANOS);
+    Backoff.whileAdvancing(hint, Backoff.PRODUCER_NANOS);
     return false;
   }
 
@@ -104,31 +100,6 @@ final class SegmentStore implements Store {
       hint.setOpaque(index);
     } catch (StackOverflowError e) {
       // The next thread scans one more slot.
-    }
-  }
-
-  /**
-   * Exponential back-off after a failed CAS, for as long as the winner advances the hint quickly.
-   *
-   * <p>Two threads at one end of a queue move several cache lines between their cores for each
-   * element. If the elements are tiny tasks, that is slower than one thread alone.
-   */
-  private static void backOff(PaddedLong hint, long maxNanos) {
-    long start = System.nanoTime();
-    long lastCheck = start;
-    long lastIndex = hint.getOpaque();
-    for (long pause = FIRST_PAUSE_NANOS; lastCheck - start + pause <= maxNanos; pause *= 2) {
-      long now;
-      do {
-        Thread.yield();
-        now = System.nanoTime();
-      } while (now - lastCheck < pause);
-      long index = hint.getOpaque();
-      if ((index - lastIndex) * CONTENTION_NANOS < now - lastCheck) {
-        return;
-      }
-      lastCheck = now;
-      lastIndex = index;
     }
   }
 
@@ -173,7 +144,7 @@ final class SegmentStore implements Store {
       moveHint(hint, index + 1);
       return true;
     }
-    backOff(hint, CONSUMER_BACKOFF_NANOS);
+    Backoff.whileAdvancing(hint, Backoff.CONSUMER_NANOS);
     return false;
   }
 

@@ -1,0 +1,44 @@
+package dev.millrace.internal.support;
+
+/**
+ * Exponential back-off for a thread that has collided with another, for as long as that one makes
+ * quick progress.
+ *
+ * <p>Two threads in step on one structure move several cache lines between their cores for each
+ * operation. If they do little else, as with tiny tasks, that is slower than one thread alone.
+ */
+public final class Backoff {
+  /** The longest back-off. A producer's is shorter, as its caller is waiting. */
+  public static final long PRODUCER_NANOS = 30_000;
+
+  public static final long CONSUMER_NANOS = 120_000;
+
+  private static final long FIRST_PAUSE_NANOS = 1_000;
+
+  /**
+   * About what contention costs per operation. A thread slower than this gains from a second one.
+   */
+  private static final long CONTENTION_NANOS = 300;
+
+  private Backoff() {}
+
+  /** Yields while the other thread keeps raising {@code progress}, by one for each operation. */
+  public static void whileAdvancing(PaddedLong progress, long maxNanos) {
+    long start = System.nanoTime();
+    long lastCheck = start;
+    long lastIndex = progress.getOpaque();
+    for (long pause = FIRST_PAUSE_NANOS; lastCheck - start + pause <= maxNanos; pause *= 2) {
+      long now;
+      do {
+        Thread.yield();
+        now = System.nanoTime();
+      } while (now - lastCheck < pause);
+      long index = progress.getOpaque();
+      if ((index - lastIndex) * CONTENTION_NANOS < now - lastCheck) {
+        return;
+      }
+      lastCheck = now;
+      lastIndex = index;
+    }
+  }
+}

@@ -49,7 +49,7 @@ final class SimulatedPool {
 
   SimulatedPool(int cpus, int min, int max, long seed) {
     machine = new Machine(cpus, seed);
-    bounds = new Bounds(min, max, cpus, cpus);
+    bounds = new Bounds(min, max, cpus, cpus, 0);
     controller = new Controller(bounds, machine.random.split());
     machine.after(TICK_SECONDS, this::tick);
   }
@@ -92,7 +92,13 @@ final class SimulatedPool {
   }
 
   void resize(int min, int max) {
-    bounds = new Bounds(min, max, machine.cpus, machine.cpus);
+    bounds = new Bounds(min, max, machine.cpus, machine.cpus, bounds.delaySeconds());
+  }
+
+  /** Tells the controller of a maxQueueDelay. This pool refuses nothing all the same. */
+  SimulatedPool withDelay(double seconds) {
+    bounds = new Bounds(bounds.min(), bounds.max(), bounds.start(), bounds.cpus(), seconds);
+    return this;
   }
 
   int unfinished() {

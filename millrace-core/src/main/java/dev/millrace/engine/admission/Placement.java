@@ -114,16 +114,21 @@ public final class Placement {
 
   /** Returns whether a new task can expect to wait longer than {@code maxQueueDelay}. */
   private boolean isTooSlow(PoolConfig seen) {
-    return seen.maxQueueDelayNanos != 0 && !admits(seen.maxQueueDelayNanos);
+    return seen.maxQueueDelayNanos != 0 && !admits(seen);
   }
 
-  private boolean admits(long limitNanos) {
+  private boolean admits(PoolConfig seen) {
     QueueDelay known = delay;
     if (known == null) {
       known = new QueueDelay(this::plainTasksRun);
       delay = known;
     }
-    return known.admits(queue.plainBacklog(), limitNanos);
+    // Workers above a self-sizing limit end before any takes a task, and show that this is no
+    // burst.
+    int surplus = seen.autoSize ? Math.max(state.workers() - seen.limit, 0) : 0;
+    long ahead = queue.plainBacklog();
+    boolean inTime = known.admits(ahead < 0 ? ahead : ahead + surplus, seen.maxQueueDelayNanos);
+    return (inTime && !(surplus > 0 && known.isAbove())) || sizer.isAboutToGrow();
   }
 
   private long plainTasksRun() {

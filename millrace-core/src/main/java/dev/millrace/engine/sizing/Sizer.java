@@ -71,6 +71,11 @@ public final class Sizer {
   private volatile int wantedLimit;
   private volatile boolean atRest = true;
 
+  /**
+   * Whether the pool is throttled, or the last sample left tasks waiting and the limit no higher.
+   */
+  private volatile boolean holdsLimit;
+
   /** MAX_VALUE while submitters must call {@link #taskQueued}, and otherwise 0. */
   private volatile int alertBelow;
 
@@ -119,6 +124,12 @@ public final class Sizer {
   /** Returns the number of workers below which a submitter must call {@link #taskQueued}. */
   public int alertBelow() {
     return alertBelow;
+  }
+
+  /** Returns whether a backlog is likely to get more threads in a moment. */
+  public boolean isAboutToGrow() {
+    PoolConfig now = config.get();
+    return now.autoSize && now.limit < now.max && !holdsLimit;
   }
 
   /** Called when a task was queued in a pool at its limit. It does not block. */
@@ -243,7 +254,9 @@ public final class Sizer {
     // If next() throws, the controller may be inconsistent, so the next sample creates a new one.
     Controller deciding = controller;
     controller = null;
+    int before = deciding.limit();
     Decision decision = deciding.next(sample, bounds);
+    holdsLimit = deciding.isThrottled() || (sample.isBacklogged() && deciding.limit() <= before);
     controller = deciding;
     int reserve = isolateKinds(sample, deciding.limit(), bounds.max());
     wantedLimit = (int) Math.min((long) deciding.limit() + reserve, bounds.max());
@@ -296,7 +309,11 @@ public final class Sizer {
     // initial limit covers the part of the burst that the queue cannot hold.
     int queued = settings.growth == Growth.THREADS_FIRST ? capacity : 0;
     return new Bounds(
-        settings.core, settings.max, Math.max(startThreads, settings.max - queued), cpus);
+        settings.core,
+        settings.max,
+        Math.max(startThreads, settings.max - queued),
+        cpus,
+        settings.maxQueueDelayNanos / 1e9);
   }
 
   private void requestSample() {

@@ -7,8 +7,9 @@ package dev.millrace.internal.sizing;
  * @param max the highest limit
  * @param start the limit of a pool that knows nothing about its work; clamped to the range
  * @param cpus how many CPUs the process may use
+ * @param delaySeconds the pool's {@code maxQueueDelay}, or 0
  */
-public record Bounds(int min, int max, int start, int cpus) {
+public record Bounds(int min, int max, int start, int cpus, double delaySeconds) {
   /** Brings the minimum and the start into range. */
   public Bounds {
     min = Math.max(min, 1);
@@ -22,6 +23,10 @@ public record Bounds(int min, int max, int start, int cpus) {
 
   /** Used instead of the generated equals, which on Java 17 keeps the class loader alive. */
   boolean isSameAs(Bounds other) {
-    return min == other.min && max == other.max && start == other.start && cpus == other.cpus;
+    return min == other.min
+        && max == other.max
+        && start == other.start
+        && cpus == other.cpus
+        && delaySeconds == other.delaySeconds;
   }
 }

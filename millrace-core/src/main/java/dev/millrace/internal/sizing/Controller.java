@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The limit follows the {@link Demand}, unless a {@link Throttle} keeps it lower.
  *
  * <pre>
- * following  to throttled   the {@link OverloadDetector} fires, or a deep backlog persists
+ * following  to throttled   an {@link OverloadDetector} or {@link HiddenQueue} fires, or a deep backlog persists
  * throttled  to following   the backlog is gone, or the work has changed
  * </pre>
  */
@@ -36,6 +36,9 @@ public final class Controller {
   private Demand demand = new Demand();
   private DecayingPeak peak = new DecayingPeak();
   private int limit;
+
+  /** Null unless the pool has a {@code maxQueueDelay}. */
+  private @Nullable HiddenQueue hiddenQueue;
 
   /** Set during a surge in concurrency. */
   private @Nullable OverloadDetector detector;
@@ -81,6 +84,11 @@ public final class Controller {
     return detector != null;
   }
 
+  /** Returns whether it keeps the limit below the demand on purpose. */
+  public boolean isThrottled() {
+    return throttle != null;
+  }
+
   /** Returns whether it is in its initial state, so that an idle pool need not be sampled. */
   public boolean isAtRest() {
     return limit == bounds.start() && throttle == null && detector == null;
@@ -118,6 +126,7 @@ public final class Controller {
   }
 
   private @Nullable Decision decide(Sample sample) {
+    double withoutQueue = checkHiddenQueue(sample);
     if (throttle != null) {
       Decision decision = throttle.next(sample, demand.taskSeconds());
       if (!throttle.isOver()) {
@@ -131,19 +140,38 @@ public final class Controller {
       }
       phase = Window.EMPTY.plus(sample);
     }
+    if (withoutQueue > 0
+        && bounds.clamp(withoutQueue) < limit
+        && !evidence.isCpuBusy(bounds.cpus())) {
+      detector = null;
+      return throttleAt(withoutQueue, null);
+    }
     if (detector != null) {
       OverloadDetector current = detector;
       boolean overloaded = current.next(sample);
       detector = current.isDone() ? null : current;
       // Busy CPUs slow tasks too, and have a rule of their own.
       if (overloaded && !evidence.isCpuBusy(bounds.cpus())) {
-        int base = bounds.clamp(current.busyBefore());
-        KneeSearch search = new KneeSearch(base, Cause.OVERLOAD, 1, bounds, random);
-        throttle = new Throttle(search, current.falseAlarmCheck(), bounds.cpus());
-        return setLimit(throttle.limit(), Cause.OVERLOAD, evidence);
+        return throttleAt(current.busyBefore(), current.falseAlarmCheck());
       }
     }
     return sample.isBacklogged() ? respondToBacklog(sample) : shrinkToDemand(sample);
+  }
+
+  /** Returns the limit that a queue inside a dependency calls for, or 0. */
+  private double checkHiddenQueue(Sample sample) {
+    if (bounds.delaySeconds() == 0) {
+      return 0;
+    }
+    hiddenQueue = hiddenQueue != null ? hiddenQueue : new HiddenQueue();
+    boolean withinLimit = throttle != null && sample.isBacklogged() && sample.busy() <= limit;
+    return hiddenQueue.next(sample, bounds.delaySeconds(), withinLimit);
+  }
+
+  private @Nullable Decision throttleAt(double threads, @Nullable FalseAlarmCheck check) {
+    KneeSearch search = new KneeSearch(bounds.clamp(threads), Cause.OVERLOAD, 1, bounds, random);
+    throttle = new Throttle(search, check, bounds.cpus());
+    return setLimit(throttle.limit(), Cause.OVERLOAD, evidence);
   }
 
   private @Nullable Decision respondToBacklog(Sample sample) {
@@ -189,6 +217,7 @@ public final class Controller {
   private @Nullable Decision reset() {
     detector = null;
     throttle = null;
+    hiddenQueue = null;
     demand = new Demand();
     idleSeconds = 0;
     return setLimit(bounds.start(), Cause.IDLE, Window.EMPTY);

@@ -34,7 +34,7 @@ final class Throttle {
   private final KneeSearch search;
   private final int cpus;
 
-  /** Set if the cause is an overload. */
+  /** Set if an {@link OverloadDetector} has fired. */
   private final @Nullable FalseAlarmCheck falseAlarmCheck;
 
   private Window window = Window.EMPTY;
@@ -56,7 +56,7 @@ final class Throttle {
     this.search = search;
     this.falseAlarmCheck = falseAlarmCheck;
     this.cpus = cpus;
-    this.warmUpCompletions = falseAlarmCheck == null ? 0 : search.limit();
+    this.warmUpCompletions = search.cause() == Cause.OVERLOAD ? search.limit() : 0;
   }
 
   int limit() {

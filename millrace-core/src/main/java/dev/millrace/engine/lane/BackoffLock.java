@@ -40,14 +40,19 @@ final class BackoffLock {
     if (tryLock()) {
       return;
     }
+    boolean parked = false;
     synchronized (this) {
       for (int tries = 0; !tryLock(); tries++) {
         if (tries < YIELDS_BEFORE_PARKING || Thread.currentThread().isInterrupted()) {
           Thread.yield();
         } else {
+          parked = true;
           LockSupport.parkNanos(PARK_NANOS); // The holder is preempted, or scans a long queue.
         }
       }
+    }
+    if (parked) {
+      LockSupport.unpark(Thread.currentThread()); // The park may have used up the caller's wake-up.
     }
   }
 

@@ -39,8 +39,7 @@ public final class LaneRegistry {
   public LaneQueue named(String name, Function<String, TaskKind> kindOfLane) {
     LaneConfig.checkName(name);
     StackGuard.checkForSlowPath();
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       LaneQueue lane = named.get(name);
       if (lane == null) {
         if (named.size() == LaneConfig.MAX_LANES) {
@@ -52,18 +51,13 @@ public final class LaneRegistry {
         named.put(name, lane);
       }
       return lane;
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
   /** Makes a lane for a kind that the pool isolates. */
   public LaneQueue forKind(TaskKind kind) {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       return add(kind, null);
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
@@ -83,16 +77,13 @@ public final class LaneRegistry {
 
   /** Sets the limit of each key of a lane, or throws if it has another. */
   public void setPerKey(LaneQueue lane, int perKey) {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       if (lane.perKey != 0 && lane.perKey != perKey) {
         throw new IllegalArgumentException(
             "perKey cannot be %d, since \"%s\" already runs %d for each key"
                 .formatted(perKey, lane.name, lane.perKey));
       }
       lane.perKey = perKey;
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
@@ -100,15 +91,12 @@ public final class LaneRegistry {
   public void settingsChanged() {
     for (LaneQueue lane : lanesNow()) {
       HelperTask timer;
-      lanes.lock.lock();
-      try {
+      synchronized (lanes) {
         configure(lane);
         lanes.update(lane);
         lanes.publish();
         timer = lane.timer;
         lane.timer = null;
-      } finally {
-        lanes.lock.unlock();
       }
       if (timer != null) {
         timer.cancel();
@@ -120,11 +108,8 @@ public final class LaneRegistry {
 
   /** Takes the lock, so that a lane that is being made is either listed or sees the change. */
   private List<LaneQueue> lanesNow() {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       return all;
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
@@ -140,12 +125,9 @@ public final class LaneRegistry {
   /** Ends the pauses that are over, in case a timer could not be set, and reads captured stacks. */
   public void tick() {
     for (LaneQueue lane : all) {
-      lanes.lock.lock();
-      try {
+      synchronized (lanes) {
         lanes.update(lane);
         lanes.publish();
-      } finally {
-        lanes.lock.unlock();
       }
       if (lane.name != null) {
         lane.kind.resolve();
@@ -163,11 +145,8 @@ public final class LaneRegistry {
     List<LaneQueue> each = all;
     for (int i = 0; i < each.size(); i++) {
       HelperTask timer;
-      lanes.lock.lock();
-      try {
+      synchronized (lanes) {
         timer = each.get(i).timer;
-      } finally {
-        lanes.lock.unlock();
       }
       if (timer != null) {
         timer.cancel();
@@ -177,13 +156,10 @@ public final class LaneRegistry {
 
   /** Wakes the submitters of all BLOCKED tasks, so that they check whether to give up. */
   public void wakeSubmitters() {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       if (lanes.size > lanes.queued) {
         all.forEach(LaneShutdown::wakeSubmitters);
       }
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
@@ -194,24 +170,18 @@ public final class LaneRegistry {
   }
 
   public LaneStats stats(LaneQueue lane) {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       return lane.stats(lane.name == null ? "" : lane.name);
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
   /** Returns up to so many QUEUED tasks. Those of one key are in order. */
   public List<LaneTask> snapshot(int atMost) {
     List<LaneTask> tasks = new ArrayList<>();
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       for (LaneQueue lane : all) {
         lane.anyQueue(queue -> addQueued(queue, tasks, atMost));
       }
-    } finally {
-      lanes.lock.unlock();
     }
     return tasks;
   }
@@ -221,8 +191,7 @@ public final class LaneRegistry {
    */
   public List<LaneTask> displaceableBy(@Nullable LaneTask refused, int atMost) {
     List<LaneTask> tasks = new ArrayList<>();
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       KeyQueue queue =
           refused != null
               ? refused.queue
@@ -234,8 +203,6 @@ public final class LaneRegistry {
       if (queue != null) {
         addQueued(queue, tasks, atMost);
       }
-    } finally {
-      lanes.lock.unlock();
     }
     return tasks;
   }
@@ -254,11 +221,8 @@ public final class LaneRegistry {
    * Removes all QUEUED tasks in one step, so that no task of a key runs after an earlier one left.
    */
   public void drainTo(List<Runnable> target) {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       all.forEach(lane -> LaneShutdown.drainTo(lane, target));
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
@@ -277,11 +241,8 @@ public final class LaneRegistry {
           }
           return false;
         };
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       all.forEach(lane -> lane.anyQueue(noteFirstTimed));
-    } finally {
-      lanes.lock.unlock();
     }
     return longest[0];
   }
@@ -295,35 +256,26 @@ public final class LaneRegistry {
    * @param sharesRoom whether the lane of a kind must leave room in the pool's queue
    */
   public int setShare(LaneQueue lane, int threads, boolean sharesRoom) {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       lane.threadShare = threads;
       lane.sharesRoom = sharesRoom || lane.name != null;
       lanes.update(lane);
       lanes.publish();
       return Math.max(lane.allowedByOwnLimits() - lane.runnable, 0);
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
   /** Returns whether a task of the lane would start if the pool gave it a thread. */
   public boolean waitsForThreads(LaneQueue lane) {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       return lane.allowedByOwnLimits() > 0;
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
   /** Returns when the first task of a kind's lane arrived, or the present time if it has none. */
   public long firstArrival(LaneQueue lane) {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       return lane.firstArrival();
-    } finally {
-      lanes.lock.unlock();
     }
   }
 
@@ -332,8 +284,7 @@ public final class LaneRegistry {
    * their lanes whatever the room, and no submitter can add one in between. No worker is signalled.
    */
   public void moveIn(Consumer<Consumer<LaneTask>> action) {
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       if (lanes.state.isRunning()) {
         action.accept(
             task -> {
@@ -341,8 +292,6 @@ public final class LaneRegistry {
               lanes.publish();
             });
       }
-    } finally {
-      lanes.lock.unlock();
     }
   }
 }

@@ -16,13 +16,10 @@ public final class LaneShutdown {
 
   public static void shutdown(LaneQueue lane) {
     StackGuard.checkForSection();
-    lane.lanes.lock.lock();
-    try {
+    synchronized (lane.lanes) {
       lane.runState = Math.max(lane.runState, RunState.SHUTDOWN);
       wakeSubmitters(lane);
       lane.terminateIfDrained();
-    } finally {
-      lane.lanes.lock.unlock();
     }
   }
 
@@ -36,8 +33,7 @@ public final class LaneShutdown {
       LaneQueue lane, List<Runnable> removed, Consumer<Thread> interrupt, Runnable end) {
     Lanes lanes = lane.lanes;
     Map<LaneTask, Thread> running = new HashMap<>();
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       for (LaneTask task : lanes.host.runningTasks()) {
         if (task.lane == lane && task.thread != null && !task.interrupting) {
           running.put(task, task.thread);
@@ -50,8 +46,6 @@ public final class LaneShutdown {
       lanes.publish();
       running.keySet().forEach(task -> task.interrupting = true);
       wakeSubmitters(lane);
-    } finally {
-      lanes.lock.unlock();
     }
     try {
       try {
@@ -62,12 +56,9 @@ public final class LaneShutdown {
       lanes.host.roomFreed();
       end.run();
     } finally {
-      lanes.lock.lock();
-      try {
+      synchronized (lanes) {
         lane.stopping--;
         lane.terminateIfDrained();
-      } finally {
-        lanes.lock.unlock();
       }
     }
   }
@@ -82,12 +73,9 @@ public final class LaneShutdown {
 
   /** Returns whether the calling thread is running one of the lane's tasks. */
   public static boolean isCallerIn(LaneQueue lane) {
-    lane.lanes.lock.lock();
-    try {
+    synchronized (lane.lanes) {
       return lane.lanes.host.runningTasks().stream()
           .anyMatch(task -> task.lane == lane && task.thread == Thread.currentThread());
-    } finally {
-      lane.lanes.lock.unlock();
     }
   }
 

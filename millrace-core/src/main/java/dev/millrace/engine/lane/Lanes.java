@@ -4,7 +4,6 @@ import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
-import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.StackGuard;
 import java.util.List;
@@ -20,10 +19,9 @@ import org.jspecify.annotations.Nullable;
  * to signal one. A worker asks the lanes between any two tasks, reads {@link #runnable()} before it
  * waits, and signals another if it leaves a runnable task behind.
  *
- * <p>The lanes' lock guards every class in this package.
+ * <p>This object's monitor is the lanes' lock. It guards every class in this package.
  */
 public final class Lanes {
-  final BackoffLock lock = new BackoffLock();
   final LaneHost host;
   final RunState state;
   private final HelperExecutor timers;
@@ -70,13 +68,8 @@ public final class Lanes {
   }
 
   /** A task enters under the lock and only in a running pool, so after shutdown this is final. */
-  public boolean isEmpty() {
-    lock.lock();
-    try {
-      return size == 0;
-    } finally {
-      lock.unlock();
-    }
+  public synchronized boolean isEmpty() {
+    return size == 0;
   }
 
   // Submitters
@@ -106,8 +99,7 @@ public final class Lanes {
     boolean entered;
     for (long compared = 0; ; ) {
       List<KeyQueue> candidates;
-      lock.lock();
-      try {
+      synchronized (this) {
         KeyQueue found = queue == null || queue.removed ? null : queue;
         candidates = found == null ? lane.keys.candidates(hash, compared) : null;
         if (candidates == null) {
@@ -116,8 +108,6 @@ public final class Lanes {
           break;
         }
         compared = lane.keys.lastSerial();
-      } finally {
-        lock.unlock();
       }
       queue = firstWithKey(candidates, key);
     }
@@ -162,46 +152,31 @@ public final class Lanes {
   }
 
   /** Returns whether a task is still BLOCKED. It is accepted if it is first and there is room. */
-  public boolean staysBlocked(LaneTask task, int capacity, int plain) {
-    lock.lock();
-    try {
-      if (task == task.queue.firstBlocked && state.isRunning() && !task.lane.isShutDown()) {
-        Room.Shortage shortage = Room.check(task, capacity, plain);
-        if (shortage == null) {
-          task.lane.accept(task);
-          queued++;
-          publish();
-        } else {
-          task.shortage = shortage;
-        }
+  public synchronized boolean staysBlocked(LaneTask task, int capacity, int plain) {
+    if (task == task.queue.firstBlocked && state.isRunning() && !task.lane.isShutDown()) {
+      Room.Shortage shortage = Room.check(task, capacity, plain);
+      if (shortage == null) {
+        task.lane.accept(task);
+        queued++;
+        publish();
+      } else {
+        task.shortage = shortage;
       }
-      return task.isBlocked();
-    } finally {
-      lock.unlock();
     }
+    return task.isBlocked();
   }
 
   /** Returns whether a BLOCKED task is the next of its key to get room. */
-  public boolean isFirstBlocked(LaneTask task) {
-    lock.lock();
-    try {
-      return task == task.queue.firstBlocked;
-    } finally {
-      lock.unlock();
-    }
+  public synchronized boolean isFirstBlocked(LaneTask task) {
+    return task == task.queue.firstBlocked;
   }
 
   /** Returns whether a task may run at any time and on any thread without breaking a limit. */
-  public boolean isUnlimited(LaneTask task) {
-    lock.lock();
-    try {
-      LaneQueue lane = task.lane;
-      return task.key == null
-          && lane.limits.maxConcurrency() == Integer.MAX_VALUE
-          && !lane.rate.isLimited();
-    } finally {
-      lock.unlock();
-    }
+  public synchronized boolean isUnlimited(LaneTask task) {
+    LaneQueue lane = task.lane;
+    return task.key == null
+        && lane.limits.maxConcurrency() == Integer.MAX_VALUE
+        && !lane.rate.isLimited();
   }
 
   // Workers
@@ -215,8 +190,7 @@ public final class Lanes {
   public boolean next(PermitHolder worker, boolean plainWaits) {
     LaneTask ended = worker.permit();
     LaneTask next = null;
-    lock.lock(Backoff.CONSUMER_NANOS);
-    try {
+    synchronized (this) {
       if (ended != null) {
         worker.setPermit(null);
         endRun(ended);
@@ -227,8 +201,6 @@ public final class Lanes {
         start(next, worker);
       }
       publish();
-    } finally {
-      lock.unlock();
     }
     if (ended != null) {
       awaitInterrupt(ended);
@@ -304,13 +276,10 @@ public final class Lanes {
   public void release(PermitHolder worker) {
     LaneTask ended = worker.permit();
     if (ended != null) {
-      lock.lock();
-      try {
+      synchronized (this) {
         worker.setPermit(null);
         endRun(ended);
         publish();
-      } finally {
-        lock.unlock();
       }
       awaitInterrupt(ended);
       signalIfRunnable();
@@ -358,15 +327,12 @@ public final class Lanes {
 
   private boolean remove(LaneTask task, boolean onlyBlocked) {
     StackGuard.checkForSection();
-    lock.lock();
-    try {
+    synchronized (this) {
       if (onlyBlocked ? task.state != LaneTask.BLOCKED : !task.isWaiting()) {
         return false;
       }
       discard(task);
       publish();
-    } finally {
-      lock.unlock();
     }
     host.roomFreed();
     return true;
@@ -385,34 +351,19 @@ public final class Lanes {
   }
 
   /** Counts a task that has ended without a permit. */
-  void count(LaneQueue lane, Outcome outcome) {
-    lock.lock();
-    try {
-      lane.outcomes[outcome.index()]++;
-      overloads += outcome.isOverload() ? 1 : 0;
-    } finally {
-      lock.unlock();
-    }
+  synchronized void count(LaneQueue lane, Outcome outcome) {
+    lane.outcomes[outcome.index()]++;
+    overloads += outcome.isOverload() ? 1 : 0;
   }
 
   /** Returns how many of the lanes' tasks have ended on a worker. */
-  public long ranOnWorkers() {
-    lock.lock();
-    try {
-      return ranOnWorkers;
-    } finally {
-      lock.unlock();
-    }
+  public synchronized long ranOnWorkers() {
+    return ranOnWorkers;
   }
 
   /** Returns how many of the lanes' tasks an overload policy has dealt with. */
-  public long overloads() {
-    lock.lock();
-    try {
-      return overloads;
-    } finally {
-      lock.unlock();
-    }
+  public synchronized long overloads() {
+    return overloads;
   }
 
   // The sums
@@ -455,36 +406,27 @@ public final class Lanes {
     }
     try {
       HelperTask timer;
-      lock.lock();
-      try {
+      synchronized (this) {
         long pause = lane.rate.pauseNanos(System.nanoTime());
         if (pause < 0 || lane.size == 0 || lane.timer != null) {
           return;
         }
         timer = HelperTask.of(timers, pause, () -> resume(lane));
         lane.timer = timer;
-      } finally {
-        lock.unlock();
       }
       timer.schedule();
     } catch (VirtualMachineError noRoom) {
-      lock.lock();
-      try {
+      synchronized (this) {
         lane.timer = null;
-      } finally {
-        lock.unlock();
       }
     }
   }
 
   private void resume(LaneQueue lane) {
-    lock.lock();
-    try {
+    synchronized (this) {
       lane.timer = null;
       update(lane);
       publish();
-    } finally {
-      lock.unlock();
     }
     signalIfRunnable();
     resumeLater(lane);

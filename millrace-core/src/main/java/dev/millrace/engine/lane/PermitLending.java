@@ -21,11 +21,8 @@ public final class PermitLending {
    *     lock, so a lender that has stopped waiting sees its borrower in {@link #borrowerOf}.
    */
   public static boolean mayStart(LaneTask wanted, Supplier<List<LaneTask>> lenders) {
-    wanted.lane.lanes.lock.lock();
-    try {
+    synchronized (wanted.lane.lanes) {
       return wanted.isWaiting() && choose(wanted, lenders.get(), false) != null;
-    } finally {
-      wanted.lane.lanes.lock.unlock();
     }
   }
 
@@ -34,16 +31,13 @@ public final class PermitLending {
       LaneTask wanted, Supplier<List<LaneTask>> lenders, PermitHolder spare) {
     Lanes lanes = wanted.lane.lanes;
     LaneTask next;
-    lanes.lock.lock();
-    try {
+    synchronized (lanes) {
       next = wanted.isWaiting() ? choose(wanted, lenders.get(), true) : null;
       if (next == null) {
         return null;
       }
       lanes.start(next, spare);
       lanes.publish();
-    } finally {
-      lanes.lock.unlock();
     }
     lanes.afterStart(next);
     return next.entry;
@@ -92,12 +86,9 @@ public final class PermitLending {
 
   /** Returns the thread that runs a task on the given task's permit, if any. */
   public static @Nullable Thread borrowerOf(LaneTask lender) {
-    lender.lane.lanes.lock.lock();
-    try {
+    synchronized (lender.lane.lanes) {
       LaneTask borrower = isRunning(lender.keyBorrower) ? lender.keyBorrower : lender.laneBorrower;
       return borrower != null && isRunning(borrower) ? borrower.thread : null;
-    } finally {
-      lender.lane.lanes.lock.unlock();
     }
   }
 }

@@ -12,7 +12,6 @@ import static dev.millrace.soak.Outcome.SUCCEEDED;
 
 import dev.millrace.soak.Plan.Trait;
 import dev.millrace.soak.Ticket.Call;
-import java.util.Collections;
 import java.util.EnumSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -22,55 +21,58 @@ import java.util.concurrent.TimeoutException;
 
 /** Works out how each task of a pool at rest has ended, without asking the pool. */
 final class Audit {
+  private final Round round;
   private final Plan plan;
   private final Ledger ledger;
-  private final boolean isShutdown;
-  private final boolean wasStopped;
-  private final boolean mayDrop;
 
-  /** What {@code shutdownNow} returned, less what has been matched with a ticket. */
-  private final Set<Object> returned = Collections.newSetFromMap(new IdentityHashMap<>());
+  /** What was taken out of the pool, less what has been matched with a ticket. */
+  private final IdentityHashMap<Object, Outcome> takenOut;
 
-  /** Takes the list that {@code shutdownNow} returned, or null if nobody called it. */
-  Audit(Plan plan, Ledger ledger, boolean isShutdown, List<Runnable> neverStarted) {
-    this.plan = plan;
+  private final boolean anyWasRemoved;
+
+  /** Takes what {@code shutdownNow} returned and what was taken through the queue. */
+  Audit(Round round, Ledger ledger, IdentityHashMap<Object, Outcome> takenOut) {
+    this.round = round;
+    this.plan = round.plan;
     this.ledger = ledger;
-    this.isShutdown = isShutdown;
-    wasStopped = neverStarted != null;
-    mayDrop = plan.policy().drops(isShutdown);
-    if (wasStopped) {
-      returned.addAll(neverStarted);
-      Faults.check(returned.size() == neverStarted.size(), "shutdownNow returned a task twice");
-    }
+    this.takenOut = new IdentityHashMap<>(takenOut);
+    anyWasRemoved = takenOut.containsValue(REMOVED);
   }
 
   /** Enters the tickets in the ledger, and throws if any breaks a promise. */
   void enterAll(List<Ticket> tickets) {
+    long before = ledger.unexplained();
     for (Ticket parent : tickets) {
       for (Ticket ticket = parent; ticket != null; ticket = ticket.child) {
         enter(ticket);
       }
     }
-    Faults.check(
-        ledger.unexplained() <= returned.size(),
-        (ledger.unexplained() - returned.size()) + " tasks were lost");
+    long lost = ledger.unexplained() - before - takenOut.size();
+    Faults.check(lost <= 0, lost + " tasks were lost");
   }
 
   private void enter(Ticket t) {
     int runs = t.starts.get();
     require(runs == t.ends, "is still running", t);
     require(t.future == null || t.future.isDone(), "has a future that hangs", t);
-    boolean wasReturned = wasStopped && returned.remove(t.future == null ? t : t.future);
+    Outcome takenAs = takenOut.remove(t.future == null ? t : t.future);
     if (t.call.isPeriodic() && !t.refused && !t.handedOff) {
       enterPeriodic(t, runs);
       return;
     }
-    int fates = runs + count(t.vetoed) + count(t.refused) + count(t.removed) + count(wasReturned);
+    int fates =
+        runs + count(t.vetoed) + count(t.refused) + count(t.removed) + count(takenAs != null);
     require(fates <= 1, "has more than one outcome", t);
-    require(!t.startedInterrupted || mayBeInterrupted(t), "got another task's interrupt", t);
+    require(
+        !t.startedInterrupted || t.cancelTried || round.mayInterrupt(t),
+        "got another task's interrupt",
+        t);
 
-    Set<Outcome> ways = ways(t, runs > 0, wasReturned);
-    ledger.enter(1, ways);
+    Set<Outcome> ways = ways(t, runs > 0, takenAs);
+    enterOnce(ways, ledger);
+    if (t.route != null) {
+      enterOnce(ways, ledger.ofLane(t.route.watched().lane.name()));
+    }
     if (plan.has(Trait.LISTENER)) {
       int reports = t.reports.get();
       require(reports <= 1, "was reported twice", t);
@@ -79,7 +81,18 @@ final class Audit {
     }
   }
 
-  private Set<Outcome> ways(Ticket t, boolean ran, boolean wasReturned) {
+  /** A constructor pool does not see, and so does not count, what is taken from its queue. */
+  private void enterOnce(Set<Outcome> ways, Ledger target) {
+    if (plan.isBuilt() || !round.takesFromTheQueue() || !ways.contains(REMOVED)) {
+      target.enter(1, ways);
+    } else if (ways.size() > 1) {
+      Set<Outcome> others = EnumSet.copyOf(ways);
+      others.remove(REMOVED);
+      target.enterPossible(others);
+    }
+  }
+
+  private Set<Outcome> ways(Ticket t, boolean ran, Outcome takenAs) {
     if (t.handedOff) {
       return EnumSet.of(HANDED_OFF);
     } else if (t.refused) {
@@ -89,14 +102,14 @@ final class Audit {
     } else if (t.ranInCaller) {
       return t.vetoed ? EnumSet.of(RAN_IN_CALLER, FAILED) : EnumSet.of(RAN_IN_CALLER);
     } else if (t.future == null) {
-      return ran || t.vetoed ? waysOfRun(t) : waysWithoutRun(t, wasReturned);
+      return ran || t.vetoed ? waysOfRun(t) : waysWithoutRun(t, takenAs);
     } else if (!t.future.isCancelled()) {
-      return waysOfCompletion(t, ran, wasReturned);
+      return waysOfCompletion(t, ran, takenAs);
     } else if (t.cancelled) {
-      return waysOfOurCancel(t, ran, wasReturned);
+      return waysOfOurCancel(t, ran, takenAs);
     }
     require(!ran, "ran, and was cancelled by the pool", t);
-    return waysWithoutRun(t, wasReturned);
+    return waysWithoutRun(t, takenAs);
   }
 
   private Set<Outcome> waysOfRun(Ticket t) {
@@ -107,15 +120,18 @@ final class Audit {
   }
 
   /** The pool let go of the task: it must have had a reason. */
-  private Set<Outcome> waysWithoutRun(Ticket t, boolean wasReturned) {
-    if (wasReturned) {
-      return EnumSet.of(RETURNED);
+  private Set<Outcome> waysWithoutRun(Ticket t, Outcome takenAs) {
+    if (takenAs != null) {
+      return EnumSet.of(takenAs);
     }
+    boolean wasStopped = round.wasStopped(t);
     Set<Outcome> ways = EnumSet.noneOf(Outcome.class);
-    addIf(mayDrop, DROPPED, ways);
+    addIf(mayDrop(t), DROPPED, ways);
     // shutdown() cancels timers that are not due; shutdownNow() also one that a worker has taken.
     addIf(
-        plan.hasTimers() && (wasStopped || (isShutdown && cancelsAtShutdown(t))), CANCELLED, ways);
+        plan.hasTimers() && (wasStopped || (round.isShutdown(t) && cancelsAtShutdown(t))),
+        CANCELLED,
+        ways);
     // A stopped pool gives up on a child for whose stand-in it cannot start a thread.
     addIf(wasStopped && t.isChild && plan.has(Trait.FAILING_STARTS), DROPPED, ways);
     // A future that nobody holds may have been vetoed, or have timed out as it was about to run.
@@ -126,10 +142,10 @@ final class Audit {
         FAILED,
         ways);
     if (ways.isEmpty()) {
-      require(wasStopped && isHidden(t), "was lost", t);
+      require(!waysUnseen(t).isEmpty(), "was lost", t);
       ledger.enterUnexplained();
     }
-    addIf(wasStopped && isHidden(t), RETURNED, ways);
+    ways.addAll(waysUnseen(t));
     return ways;
   }
 
@@ -137,7 +153,7 @@ final class Audit {
     return plan.isBuilt() && t.notBefore != 0;
   }
 
-  private Set<Outcome> waysOfCompletion(Ticket t, boolean ran, boolean wasReturned) {
+  private Set<Outcome> waysOfCompletion(Ticket t, boolean ran, Outcome takenAs) {
     Throwable failure = failureOf(t);
     if (failure == null) {
       require(ran && !t.throwsOn(1), "has a result that it did not earn", t);
@@ -149,7 +165,7 @@ final class Audit {
               || (!ran && plan.has(Trait.QUEUE_TIMEOUT))
               || plan.has(Trait.RUN_TIMEOUT);
       require(hadDeadline, "timed out with no deadline", t);
-      Set<Outcome> ways = ran ? EnumSet.of(FAILED) : orLetGo(FAILED, t, wasReturned);
+      Set<Outcome> ways = ran ? EnumSet.of(FAILED) : orLetGo(FAILED, t, takenAs);
       // The time may have run out just as the task was given to its caller.
       addIf(!ran && plan.policy().runsInCaller(), RAN_IN_CALLER, ways);
       return ways;
@@ -158,8 +174,8 @@ final class Audit {
     return EnumSet.of(FAILED);
   }
 
-  private Set<Outcome> waysOfOurCancel(Ticket t, boolean ran, boolean wasReturned) {
-    Set<Outcome> ways = ran ? EnumSet.of(CANCELLED) : orLetGo(CANCELLED, t, wasReturned);
+  private Set<Outcome> waysOfOurCancel(Ticket t, boolean ran, Outcome takenAs) {
+    Set<Outcome> ways = ran ? EnumSet.of(CANCELLED) : orLetGo(CANCELLED, t, takenAs);
     if (t.call.isSupply()) {
       // Its CompletableFuture can be cancelled just after the task behind it has ended.
       addIf(ran, SUCCEEDED, ways);
@@ -168,11 +184,12 @@ final class Audit {
     return ways;
   }
 
-  /** A future that ends in the queue can be dropped or returned before it has left it. */
-  private Set<Outcome> orLetGo(Outcome way, Ticket t, boolean wasReturned) {
+  /** A future that ends in the queue can be dropped or taken out before it has left it. */
+  private Set<Outcome> orLetGo(Outcome way, Ticket t, Outcome takenAs) {
     Set<Outcome> ways = EnumSet.of(way);
-    addIf(mayDrop, DROPPED, ways);
-    addIf(wasReturned || (wasStopped && isHidden(t)), RETURNED, ways);
+    addIf(mayDrop(t), DROPPED, ways);
+    addIf(takenAs != null, takenAs, ways);
+    ways.addAll(waysUnseen(t));
     return ways;
   }
 
@@ -191,8 +208,8 @@ final class Audit {
 
     Set<Outcome> waysOfNextRun = EnumSet.of(CANCELLED);
     addIf(mayFail, FAILED, waysOfNextRun);
-    addIf(wasStopped, RETURNED, waysOfNextRun);
-    addIf(runs == 0 && mayDrop, DROPPED, waysOfNextRun);
+    addIf(round.wasStopped(t), RETURNED, waysOfNextRun);
+    addIf(runs == 0 && mayDrop(t), DROPPED, waysOfNextRun);
     if (runs == 0) {
       ledger.enter(1, waysOfNextRun);
     } else {
@@ -205,13 +222,16 @@ final class Audit {
     return t.call.isSupply() || (plan.hasTimers() && t.call == Call.EXECUTE);
   }
 
-  private boolean mayBeInterrupted(Ticket t) {
-    return wasStopped
-        || t.cancelTried
-        || t.ranInCaller
-        || t.call == Call.SUPPLY_WITH_TIMEOUT
-        || plan.has(Trait.INTERRUPTS)
-        || plan.has(Trait.RUN_TIMEOUT);
+  /** Returns how the task may have been taken out in an object that cannot be matched with it. */
+  private Set<Outcome> waysUnseen(Ticket t) {
+    Set<Outcome> ways = EnumSet.noneOf(Outcome.class);
+    addIf(isHidden(t) && round.wasStopped(t), RETURNED, ways);
+    addIf(isHidden(t) && anyWasRemoved, REMOVED, ways);
+    return ways;
+  }
+
+  private boolean mayDrop(Ticket t) {
+    return plan.policy().drops(round.isShutdown(t));
   }
 
   private static Throwable failureOf(Ticket t) {

@@ -2,8 +2,12 @@ package dev.millrace.soak;
 
 import static dev.millrace.soak.Faults.check;
 
+import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolStats;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 
 /**
  * What a pool's figures must be, worked out from the tasks alone.
@@ -17,6 +21,7 @@ final class Ledger {
 
   private final long[] atLeast = new long[OUTCOMES.length];
   private final long[] atMost = new long[OUTCOMES.length];
+  private final Map<String, Ledger> lanes = new HashMap<>();
   private long tasks;
   private long possibleTasks;
   private long unexplained;
@@ -30,19 +35,24 @@ final class Ledger {
     }
   }
 
-  /** Enters the next run of a periodic task, which may or may not have been queued. */
+  /** Enters a task that the pool may or may not have counted, such as a periodic one's next run. */
   void enterPossible(Set<Outcome> ways) {
     possibleTasks++;
     ways.forEach(way -> atMost[way.ordinal()]++);
   }
 
-  /** Notes a task that neither ran nor was seen to leave: only {@code shutdownNow} can have it. */
+  /** Notes a task that neither ran nor was seen to leave: it must have been taken out. */
   void enterUnexplained() {
     unexplained++;
   }
 
   long unexplained() {
     return unexplained;
+  }
+
+  /** Returns the ledger of a lane, whose tasks are entered in the pool's as well. */
+  Ledger ofLane(String name) {
+    return lanes.computeIfAbsent(name, unused -> new Ledger());
   }
 
   Ledger copy() {
@@ -52,20 +62,32 @@ final class Ledger {
     copy.tasks = tasks;
     copy.possibleTasks = possibleTasks;
     copy.unexplained = unexplained;
+    lanes.forEach((name, ledger) -> copy.lanes.put(name, ledger.copy()));
     return copy;
   }
 
   void compareWith(PoolStats stats) {
-    for (Outcome outcome : OUTCOMES) {
-      int i = outcome.ordinal();
-      requireWithin(outcome, outcome.countIn(stats), atLeast[i], atMost[i]);
-    }
-    requireWithin("the total", stats.total(), tasks, tasks + possibleTasks);
+    compare(outcome -> outcome.countIn(stats), stats.total(), "stats()");
   }
 
-  private static void requireWithin(Object figure, long actual, long low, long high) {
+  void compareWith(LaneStats stats) {
+    check(
+        stats.running() == 0 && stats.queued() == 0 && stats.keys() == 0, "Not at rest: " + stats);
+    ofLane(stats.lane()).compare(outcome -> outcome.countIn(stats), stats.total(), stats);
+  }
+
+  private void compare(ToLongFunction<Outcome> counts, long total, Object source) {
+    for (Outcome outcome : OUTCOMES) {
+      int i = outcome.ordinal();
+      requireWithin(outcome, counts.applyAsLong(outcome), source, atLeast[i], atMost[i]);
+    }
+    requireWithin("the total", total, source, tasks, tasks + possibleTasks);
+  }
+
+  private static void requireWithin(
+      Object figure, long actual, Object source, long low, long high) {
     check(
         low <= actual && actual <= high,
-        "%s is %d in stats(), but %d to %d in the ledger".formatted(figure, actual, low, high));
+        "%s is %d in %s, but %d to %d in the ledger".formatted(figure, actual, source, low, high));
   }
 }

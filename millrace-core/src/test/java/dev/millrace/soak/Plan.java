@@ -51,7 +51,16 @@ record Plan(
     NESTED_WAITS(30),
     QUEUE_TIMEOUT(15),
     RUN_TIMEOUT(15),
-    BY_PRIORITY(15);
+    BY_PRIORITY(15),
+    QUEUE_DELAY(10),
+    TAKES_FROM_THE_QUEUE(30),
+    /** A self-sizing pool, in which one kind of task takes the threads. */
+    SLOW_KIND(0),
+    LANES(50),
+    LANE_CAPACITIES(40),
+    LANE_RATES(20),
+    LANE_RETUNES(50),
+    LANE_SHUTDOWNS(50);
 
     private final int percent;
 
@@ -91,6 +100,25 @@ record Plan(
         pick(random, Arrays.asList(Ending.values())));
   }
 
+  /** Leaves out what would keep a backlog of slow tasks from building up, or stop the sizing. */
+  static Plan withASlowKind(RandomGenerator random) {
+    Plan drawn = random(random, Door.BUILDER);
+    Set<Trait> traits = EnumSet.copyOf(drawn.traits);
+    traits.removeAll(EnumSet.range(Trait.QUEUE_TIMEOUT, Trait.QUEUE_DELAY));
+    traits.removeAll(EnumSet.of(Trait.RESIZES, Trait.CAPACITY_CHANGES));
+    traits.add(Trait.SLOW_KIND);
+    return new Plan(
+        Door.BUILDER,
+        QueueKind.OURS,
+        pick(random, List.of(64, 1_000)),
+        1,
+        pick(random, List.of(4, 8)),
+        Growth.THREADS_FIRST,
+        drawn.policy,
+        traits,
+        drawn.ending);
+  }
+
   private static Set<Trait> traits(RandomGenerator random, Door door, Policy policy) {
     Set<Trait> traits = EnumSet.allOf(Trait.class);
     traits.removeIf(trait -> random.nextInt(100) >= trait.percent);
@@ -103,7 +131,13 @@ record Plan(
       traits.remove(Trait.REMOVE_ON_CANCEL);
     }
     if (door != Door.BUILDER) {
-      traits.remove(Trait.QUEUE_TIMEOUT);
+      traits.removeAll(EnumSet.of(Trait.QUEUE_TIMEOUT, Trait.QUEUE_DELAY));
+    }
+    if (door != Door.BUILDER && door != Door.CONSTRUCTOR) {
+      traits.removeAll(EnumSet.of(Trait.TAKES_FROM_THE_QUEUE, Trait.LANES));
+    }
+    if (!traits.contains(Trait.LANES)) {
+      traits.removeAll(EnumSet.range(Trait.LANE_CAPACITIES, Trait.LANE_SHUTDOWNS));
     }
     if (door != Door.BUILDER || policy.dropsOldest()) {
       traits.remove(Trait.BY_PRIORITY);
@@ -111,14 +145,21 @@ record Plan(
     return traits;
   }
 
-  private static <T> T pick(RandomGenerator random, List<T> choices) {
+  static <T> T pick(RandomGenerator random, List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
   }
 
   /** With little room nearly every task costs a wait, so such plans would take up all the time. */
   int largestBatch() {
+    if (has(Trait.SLOW_KIND)) {
+      return 2_000;
+    }
     boolean tight =
-        (capacity < 10 && door != Door.SCHEDULER_CONSTRUCTOR) || queue == QueueKind.SYNCHRONOUS;
+        (capacity < 10 && door != Door.SCHEDULER_CONSTRUCTOR)
+            || queue == QueueKind.SYNCHRONOUS
+            || has(Trait.LANE_CAPACITIES)
+            || has(Trait.LANE_RATES)
+            || has(Trait.QUEUE_DELAY);
     return !tight ? 30_000 : hasTimers() ? 500 : 4_000;
   }
 

@@ -10,7 +10,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Runs a pool of each kind while its callers, tasks and callbacks overflow their stacks, and while
- * the heap is really full. The other lanes rest meanwhile, since their own bookkeeping allocates.
+ * the heap is really full. The drivers rest meanwhile, since their own bookkeeping allocates.
  */
 final class Shortage {
   private static final Duration HEAP_FULL = Duration.ofMillis(150);
@@ -28,9 +28,9 @@ final class Shortage {
     List<StarvedPool> pools = new ArrayList<>();
     List<Thread> callers = new ArrayList<>();
     for (Plan.Door door : Plan.Door.values()) {
-      StarvedPool pool = new StarvedPool("lane-starved" + rounds, door, random.split());
+      StarvedPool pool = new StarvedPool("soak-starved" + rounds, door, random.split());
       pools.add(pool);
-      callers.add(new Thread(null, pool, "lane-starved-caller", FullStack.SMALL_STACK_BYTES));
+      callers.add(new Thread(null, pool, "soak-starved-caller", FullStack.SMALL_STACK_BYTES));
     }
     Faults.expectShortage(true);
     callers.forEach(Thread::start);

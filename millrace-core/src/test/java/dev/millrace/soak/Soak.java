@@ -42,18 +42,20 @@ public final class Soak {
   private static final Logger LOG = Logger.getLogger("dev.millrace");
 
   private final AtomicLong tasks = new AtomicLong();
-  private final List<Lane> lanes = new ArrayList<>();
+  private final List<Driver> drivers = new ArrayList<>();
   private final Map<Outcome, Long> outcomes = new EnumMap<>(Outcome.class);
   private final List<Long> heap = new ArrayList<>();
   private final Shortage shortage = new Shortage();
   private final SplittableRandom shortageRandom;
   private long pools;
   private long timeouts;
+  private long inLanes;
+  private long poolsThatHeldBack;
 
   private Soak(long seed) {
     SplittableRandom random = new SplittableRandom(seed);
     for (Plan.Door door : Plan.Door.values()) {
-      lanes.add(new Lane(door, random.split(), tasks, this::addUp));
+      drivers.add(new Driver(door, random.split(), tasks, this::addUp));
     }
     shortageRandom = random.split();
   }
@@ -92,7 +94,7 @@ public final class Soak {
     long start = System.nanoTime();
     for (int stage = 1; stage <= STAGES; stage++) {
       long stageGoal = goal * stage / STAGES;
-      onEveryLane(lane -> lane.runUntil(stageGoal));
+      onEveryDriver(driver -> driver.runUntil(stageGoal));
       long shortages = Math.max(goal / TASKS_PER_SHORTAGE, MIN_SHORTAGES);
       while (shortage.rounds() * STAGES < shortages * stage) {
         shortage.runRound(shortageRandom);
@@ -110,7 +112,7 @@ public final class Soak {
           long growth = liveHeap() - warm.getMin();
           check(growth <= HEAP_ALLOWANCE_BYTES, "The heap grew by " + (growth >> 10) + " KB");
         });
-    onEveryLane(Lane::finish);
+    onEveryDriver(Driver::finish);
     Await.untilAsserted(() -> check(leftovers().isEmpty(), "Threads are left: " + leftovers()));
     printSummary(warm);
   }
@@ -120,16 +122,18 @@ public final class Soak {
     return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
   }
 
-  /** Runs the work on a thread per lane, and meanwhile acts as the watchdog. */
-  private void onEveryLane(Consumer<Lane> work) throws InterruptedException {
+  /** Runs the work on a thread per driver, and meanwhile acts as the watchdog. */
+  private void onEveryDriver(Consumer<Driver> work) throws InterruptedException {
     List<Thread> threads =
-        lanes.stream().map(lane -> new Thread(() -> work.accept(lane), "lane")).toList();
+        drivers.stream()
+            .map(driver -> new Thread(() -> work.accept(driver), "soak-driver"))
+            .toList();
     threads.forEach(Thread::start);
     for (Thread thread : threads) {
       do {
         thread.join(100);
         throwFirstFault();
-        lanes.forEach(Soak::checkForHang);
+        drivers.forEach(Soak::checkForHang);
       } while (thread.isAlive());
     }
   }
@@ -140,8 +144,8 @@ public final class Soak {
     }
   }
 
-  private static void checkForHang(Lane lane) {
-    Round round = lane.overdue(HANG);
+  private static void checkForHang(Driver driver) {
+    Round round = driver.overdue(HANG);
     if (round != null) {
       Thread.getAllStackTraces()
           .forEach(
@@ -156,11 +160,14 @@ public final class Soak {
   /** The housekeeper is left out: it stays to log the count of tasks dropped after termination. */
   private static List<Thread> leftovers() {
     return Threads.alive().stream()
-        .filter(thread -> thread.getName().matches("(lane|millrace-\\d).*"))
+        .filter(thread -> thread.getName().matches("(soak|millrace-\\d).*"))
         .toList();
   }
 
-  private synchronized void addUp(PoolStats stats) {
+  private synchronized void addUp(Round round) {
+    PoolStats stats = round.target.stats().get();
+    inLanes += round.lanes.stream().mapToLong(each -> each.lane.stats().total()).sum();
+    poolsThatHeldBack += round.heldBackAKind() ? 1 : 0;
     pools++;
     timeouts += stats.queueTimeouts() + stats.runTimeouts();
     for (Outcome outcome : Outcome.values()) {
@@ -174,6 +181,8 @@ public final class Soak {
         (outcome, count) ->
             print("%,15d %s", count, outcome.name().toLowerCase(Locale.ROOT).replace('_', ' ')));
     print("%,15d of the failures were time-outs", timeouts);
+    print("%,15d of the tasks were in lanes", inLanes);
+    print("%,15d pools held a kind of task back", poolsThatHeldBack);
     print("");
     print(
         "%,15d more tasks in %,d shortages of stack and heap", shortage.tasks(), shortage.rounds());

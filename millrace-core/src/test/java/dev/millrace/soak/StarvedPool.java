@@ -4,14 +4,20 @@ import static dev.millrace.soak.Faults.check;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.KeyedExecutor;
+import dev.millrace.Lane;
+import dev.millrace.LaneOptions;
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
+import dev.millrace.engine.lane.LaneRegistry;
+import dev.millrace.engine.lane.LanesValidator;
 import dev.millrace.soak.Plan.Trait;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.testing.Await;
 import dev.millrace.testing.FullHeap;
 import dev.millrace.testing.FullStack;
+import dev.millrace.testing.Internals;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -48,6 +54,11 @@ final class StarvedPool implements Runnable {
   private final Target target;
   private final ThreadPoolExecutor pool;
   private final FlakyThreads threads;
+
+  // Null in a scheduler.
+  private final Lane lane;
+  private final KeyedExecutor<Integer> keyed;
+
   private final SplittableRandom random;
   private final List<Task> tasks = new ArrayList<>();
   private final CountDownLatch readyForFullHeap = new CountDownLatch(1);
@@ -71,6 +82,8 @@ final class StarvedPool implements Runnable {
     final Body body;
     final int call = random.nextInt(8);
     final int spareFrames = random.nextInt(random.nextBoolean() ? FRAMES : 8 * FRAMES);
+    final Integer key = random.nextInt(40);
+    final boolean inLane = lane != null && random.nextBoolean();
     final Task child;
     final AtomicInteger runs = new AtomicInteger();
     final Runnable offering = this::offer;
@@ -93,7 +106,9 @@ final class StarvedPool implements Runnable {
     void offer() {
       offered = true;
       try {
-        if (call < 2) {
+        if (inLane && call != 3) {
+          offerToLane();
+        } else if (call < 2) {
           pool.execute(this);
         } else if (call == 2) {
           future = supply(Duration.ofHours(1));
@@ -115,7 +130,23 @@ final class StarvedPool implements Runnable {
       }
     }
 
+    private void offerToLane() {
+      if (call == 0) {
+        lane.execute(this);
+      } else if (call == 1) {
+        keyed.execute(key, this);
+      } else if (call == 2) {
+        future = keyed.supply(key, this);
+      } else {
+        future =
+            call == 4 ? lane.submit((Callable<?>) this) : keyed.submit(key, (Callable<?>) this);
+      }
+    }
+
     private CompletableFuture<Object> supply(Duration limit) {
+      if (inLane) {
+        return lane.supply(this, limit);
+      }
       return pool instanceof MillraceExecutor executor
           ? executor.supply(this, limit)
           : ((MillraceScheduler) pool).supply(this, limit);
@@ -151,10 +182,11 @@ final class StarvedPool implements Runnable {
 
     @Override
     public String toString() {
-      return "%s, call %s[runs=%s, accepted=%s, refused=%s, cancelTried=%s, done=%s] in %s"
+      return "%s, call %s[inLane=%s, runs=%s, accepted=%s, refused=%s, cancelTried=%s, done=%s] in %s"
           .formatted(
               body,
               call,
+              inLane,
               runs,
               accepted,
               refused,
@@ -170,6 +202,9 @@ final class StarvedPool implements Runnable {
     threads = new FlakyThreads(name, false);
     target = new Targets(name, plan, threads).create();
     pool = target.pool();
+    lane =
+        pool instanceof MillraceExecutor executor ? executor.lane("lane", this::setLimits) : null;
+    keyed = pool instanceof MillraceExecutor executor ? executor.keyed("lane") : null;
     shutsDownWithFullHeap = random.nextInt(4) == 0;
     for (int i = 0; i < WITH_LITTLE_STACK + WITH_LITTLE_HEAP; i++) {
       int roll = random.nextInt(100);
@@ -180,6 +215,13 @@ final class StarvedPool implements Runnable {
                   : roll < 4
                       ? Body.SUBMITS_NEAR_OVERFLOW
                       : roll < 14 ? Body.PAUSES : roll < 20 ? Body.ALLOCATES : Body.RETURNS));
+    }
+  }
+
+  private void setLimits(LaneOptions limits) {
+    limits.maxConcurrency(random.nextInt(1, 4));
+    if (random.nextBoolean()) {
+      limits.maxRate(5_000);
     }
   }
 
@@ -319,6 +361,9 @@ final class StarvedPool implements Runnable {
     }
     PoolStats stats = target.stats().get();
     check(stats.threads() == 0 && stats.queued() == 0, "It is not at rest: " + this);
+    if (lane != null) {
+      LanesValidator.validateTerminated(Internals.find(lane, LaneRegistry.class));
+    }
     long ended = stats.succeeded() + stats.failed() + stats.cancelled();
     check(ended >= ran, ran + " tasks ran, but fewer are counted in " + this);
     return offered;
@@ -365,6 +410,6 @@ final class StarvedPool implements Runnable {
 
   @Override
   public String toString() {
-    return plan + "\n" + pool + "\n" + target.stats().get();
+    return plan + "\n" + pool + "\n" + target.stats().get() + "\n" + lane;
   }
 }

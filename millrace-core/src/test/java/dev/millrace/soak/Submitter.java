@@ -26,6 +26,7 @@ final class Submitter implements Runnable {
   private final Plan plan;
   private final ThreadPoolExecutor pool;
   private final RandomGenerator random;
+  private final int index;
   private final int count;
   private final List<Ticket> tickets = new ArrayList<>();
 
@@ -34,7 +35,8 @@ final class Submitter implements Runnable {
 
   private volatile int progress;
 
-  Submitter(Round round, RandomGenerator random, int count) {
+  Submitter(Round round, int index, RandomGenerator random, int count) {
+    this.index = index;
     this.round = round;
     this.plan = round.plan;
     this.pool = round.target.pool();
@@ -54,7 +56,7 @@ final class Submitter implements Runnable {
 
   @Override
   public void run() {
-    int burst = 1 << random.nextInt(5, 13);
+    int burst = 1 << random.nextInt(plan.has(Trait.SLOW_KIND) ? 7 : 5, 13);
     int afterShutdown = 0;
     for (int i = 0; i < count && afterShutdown < OFFERS_AFTER_SHUTDOWN; i++) {
       Ticket ticket = offerOne();
@@ -91,7 +93,12 @@ final class Submitter implements Runnable {
   private Ticket offer(Body body, Call call) {
     Ticket ticket = new Ticket(round, body, call);
     tickets.add(ticket);
-    ticket.offer(this::submission);
+    ticket.mayEnterALane = true;
+    if (!round.lanes.isEmpty() && random.nextInt(plan.has(Trait.SLOW_KIND) ? 2 : 4) > 0) {
+      ticket.route =
+          Plan.pick(random, round.lanes).route(index, random, call != Call.SUPPLY_WITH_TIMEOUT);
+    }
+    ticket.offer(ticket.route == null ? this::submission : ticket.route::submit);
     return ticket;
   }
 
@@ -121,7 +128,7 @@ final class Submitter implements Runnable {
       return Body.LEAVES_AN_INTERRUPT;
     } else if (roll < 40) {
       return Body.IS_VETOED;
-    } else if (roll < 41) {
+    } else if (roll < 41 || (roll >= 1_000 && plan.has(Trait.SLOW_KIND))) {
       return Body.PAUSES;
     }
     return roll < 45 && plan.has(Trait.NESTED_WAITS) ? Body.WAITS_FOR_A_CHILD : Body.RETURNS;
@@ -174,7 +181,8 @@ final class Submitter implements Runnable {
   }
 
   private void remove(Ticket ticket) {
-    if (pool.remove(ticket.future instanceof Runnable future ? future : ticket)) {
+    Runnable task = ticket.future instanceof Runnable future ? future : ticket;
+    if (round.takesFromTheQueue() ? pool.getQueue().remove(task) : pool.remove(task)) {
       ticket.removed = true;
       ticket.cancel(false);
     }

@@ -67,6 +67,8 @@ final class Targets {
     with(Trait.QUEUE_TIMEOUT, () -> builder.queueTimeout(DEADLINE));
     with(Trait.RUN_TIMEOUT, () -> builder.runTimeout(DEADLINE));
     with(Trait.BY_PRIORITY, builder::byPriority);
+    with(Trait.QUEUE_DELAY, () -> builder.maxQueueDelay(DEADLINE.multipliedBy(2)));
+    with(Trait.SLOW_KIND, () -> builder.autoSize(plan.core(), plan.max()));
     return builder.build();
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.soak;
 
 import dev.millrace.policy.ContextPropagator;
+import dev.millrace.task.Named;
 import dev.millrace.task.Prioritized;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
@@ -12,7 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
 /** One task, and the record of all that was seen to happen to it. {@link Audit} reads it. */
-final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
+final class Ticket implements Runnable, Callable<Ticket>, Prioritized, Named {
   private static final ThreadLocal<Ticket> OFFERING = new ThreadLocal<>();
   private static final ThreadLocal<Ticket> CONTEXT = new ThreadLocal<>();
 
@@ -66,6 +67,9 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
   /** Written before the offer: the {@code nanoTime} before which the task must not start. */
   long notBefore;
 
+  /** Written before the offer: its way through a lane, or null for a plain task. */
+  WatchedLane.Route route;
+
   // Written by the thread that runs the task, and published by its write to ends.
   volatile int ends;
   boolean ranInCaller;
@@ -77,9 +81,10 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
   private Thread offeringThread;
   Future<?> future;
   boolean isChild;
+  boolean mayEnterALane;
   boolean refused;
   boolean handedOff;
-  boolean cancelTried;
+  volatile boolean cancelTried;
   boolean cancelled;
   boolean removed;
 
@@ -127,8 +132,10 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
     startedInterrupted = Thread.currentThread().isInterrupted();
     try {
       checkStart(run);
+      enterLane();
       act(run);
     } finally {
+      leaveLane();
       ends = run;
     }
   }
@@ -146,6 +153,20 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
     }
   }
 
+  private void enterLane() {
+    if (route != null && !handedOff) {
+      route.enter(this);
+    } else if (route != null && route.isOrdered()) {
+      Faults.report("A task of an ordered key ran in the fallback", this);
+    }
+  }
+
+  private void leaveLane() {
+    if (route != null) {
+      route.leave();
+    }
+  }
+
   private void act(int run) {
     switch (body) {
       case RETURNS, IS_VETOED -> {}
@@ -160,11 +181,17 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
           Thread.currentThread().interrupt();
         }
       }
-      case WAITS_FOR_A_CHILD -> {
-        Ticket offered = round.offerChild();
-        child = offered;
-        offered.awaitFuture();
-      }
+      case WAITS_FOR_A_CHILD -> awaitChild();
+    }
+  }
+
+  private void awaitChild() {
+    leaveLane();
+    Ticket offered = round.offerChild(this);
+    child = offered;
+    offered.awaitFuture();
+    if (route != null && !cancelTried && !round.mayInterrupt(this)) {
+      route.resume(this);
     }
   }
 
@@ -198,6 +225,11 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
   }
 
   @Override
+  public String kindName() {
+    return body == Body.PAUSES ? "slow" : "quick";
+  }
+
+  @Override
   public int priority() {
     return hashCode() % 8;
   }
@@ -205,7 +237,7 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
   @Override
   public String toString() {
     return ("%s %s[starts=%s, ends=%s, ranInCaller=%s, vetoed=%s, refused=%s, handedOff=%s,"
-            + " cancelled=%s, removed=%s, reports=%s, done=%s, futureCancelled=%s] in %s")
+            + " cancelled=%s, removed=%s, reports=%s, done=%s, futureCancelled=%s, lane=%s] in %s")
         .formatted(
             call,
             body,
@@ -220,6 +252,7 @@ final class Ticket implements Runnable, Callable<Ticket>, Prioritized {
             reports,
             future == null ? "-" : future.isDone(),
             future == null ? "-" : future.isCancelled(),
+            route,
             round.name);
   }
 }

@@ -4,15 +4,20 @@ import static dev.millrace.reliability.Tasks.failureOf;
 import static dev.millrace.testing.Await.PATIENCE;
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
+import static dev.millrace.testing.Await.untilAsserted;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.KeyedExecutor;
+import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.Pools;
+import dev.millrace.engine.EngineValidator;
 import dev.millrace.policy.ContextPropagator;
+import dev.millrace.stats.LaneStats;
 import dev.millrace.testing.ForkedJvm;
 import dev.millrace.testing.FullHeap;
 import dev.millrace.testing.LogCapture;
@@ -74,6 +79,12 @@ class FullHeapTest {
     run("waits", collector);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"G1", "Serial"})
+  void lanesKeepTheirPermitsKeysAndRates(String collector) throws Exception {
+    run("lanes", collector);
+  }
+
   private static void run(String scenario, String collector) throws Exception {
     List<String> flags = List.of("-Xmx32m", "-XX:+Use" + collector + "GC");
 
@@ -97,6 +108,7 @@ class FullHeapTest {
           case "every kind" -> everyKind();
           case "timers" -> timers();
           case "waits" -> waits();
+          case "lanes" -> lanes();
           default -> shutdown();
         }
         System.out.println("carried on");
@@ -155,6 +167,49 @@ class FullHeapTest {
         stillWorksAndTerminates(pool);
       }
       check(scopes.get() == 0, scopes);
+    }
+
+    private static void lanes() throws Exception {
+      List<MillraceExecutor> pools =
+          List.of(
+              Pools.fixed("fixed", 3),
+              MillraceExecutor.builder("self-sizing").build(),
+              new MillraceExecutor(3, 3, 1, HOURS, new LinkedBlockingQueue<>()));
+      List<Future<?>> futures = new ArrayList<>();
+      AtomicInteger outOfOrder = new AtomicInteger();
+      for (MillraceExecutor pool : pools) {
+        Lane narrow = pool.lane("narrow", limits -> limits.maxConcurrency(1));
+        Lane paced = pool.lane("paced", limits -> limits.maxRate(100));
+        KeyedExecutor<Integer> keyed = pool.keyed("keyed");
+        int[] next = new int[20];
+        for (int i = 0; i < 60; i++) {
+          int key = i % next.length;
+          int turn = i / next.length;
+          futures.add(narrow.submit(Scenarios::work));
+          futures.add(paced.submit(Scenarios::work));
+          futures.add(
+              keyed.submit(
+                  key,
+                  () -> {
+                    outOfOrder.addAndGet(next[key]++ == turn ? 0 : 1);
+                    return work();
+                  }));
+        }
+        narrow.shutdown();
+      }
+      outOfOrder.addAndGet(0); // Links the call while there is memory.
+
+      FullHeap.hold(SHORTAGE, () -> begun = true);
+
+      getAll(futures);
+      check(outOfOrder.get() == 0, outOfOrder);
+      for (MillraceExecutor pool : pools) {
+        check(pool.lane("narrow").awaitTermination(PATIENCE.toSeconds(), SECONDS), pool.lanes());
+        getAll(List.of(pool.lane("paced").submit(Scenarios::work)));
+        stillWorksAndTerminates(pool);
+        check(pool.lanes().stream().mapToLong(LaneStats::succeeded).sum() == 181, pool.lanes());
+        untilAsserted(() -> EngineValidator.validate(pool));
+      }
     }
 
     private static void greedyTask() throws Exception {

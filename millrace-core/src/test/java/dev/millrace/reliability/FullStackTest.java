@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
@@ -48,7 +49,9 @@ class FullStackTest {
     "shutdown, -XX:+UseG1GC",
     "shutdown, -XX:+UseSerialGC",
     "queue, -XX:+UseSerialGC",
-    "queue, -Xint"
+    "queue, -Xint",
+    "lanes, -XX:+UseSerialGC",
+    "lanes, -Xint"
   })
   void overflowInACallerLeavesNothingBroken(String calls, String flag) throws Exception {
     assertThat(
@@ -95,9 +98,9 @@ class FullStackTest {
     private static final int STRIDE = Integer.getInteger("millrace.stride", 6);
 
     /** One attempt: the call to make with little stack, and the check to make afterwards. */
-    private record Trial(Runnable call, Check check) {}
+    record Trial(Runnable call, Check check) {}
 
-    private interface Check {
+    interface Check {
       void run(boolean returned) throws Exception;
     }
 
@@ -119,6 +122,7 @@ class FullStackTest {
         case "submit" -> submit();
         case "timers" -> timers();
         case "shutdown" -> shutdown();
+        case "lanes" -> LaneOverflows.run();
         default -> queue();
       }
       return true;
@@ -355,7 +359,7 @@ class FullStackTest {
           });
     }
 
-    private static <P extends ThreadPoolExecutor> void sweepFreshPools(
+    static <P extends ThreadPoolExecutor> void sweepFreshPools(
         String what, Supplier<P> pools, Consumer<P> call) throws Exception {
       sweep(
           what,
@@ -373,8 +377,7 @@ class FullStackTest {
     }
 
     /** Makes the call at every depth, and has the pool run a task after each. */
-    private static void sweep(ThreadPoolExecutor pool, String what, Runnable call)
-        throws Exception {
+    static void sweep(ExecutorService pool, String what, Runnable call) throws Exception {
       sweep(
           what + " on " + pool,
           () -> {
@@ -387,7 +390,7 @@ class FullStackTest {
           });
     }
 
-    private static void sweep(String what, Supplier<Trial> trials) throws Exception {
+    static void sweep(String what, Supplier<Trial> trials) throws Exception {
       int overflows = 0;
       for (int spare = 0, inARow = 0; inARow < ENOUGH; spare += spare < EVERY_FRAME ? 1 : STRIDE) {
         Trial trial = trials.get();
@@ -415,16 +418,16 @@ class FullStackTest {
       return pool;
     }
 
-    private static void terminate(ThreadPoolExecutor pool) throws InterruptedException {
+    static void terminate(ExecutorService pool) throws InterruptedException {
       pool.shutdown();
       awaitTermination(pool);
     }
 
-    private static void awaitTermination(ThreadPoolExecutor pool) throws InterruptedException {
+    static void awaitTermination(ExecutorService pool) throws InterruptedException {
       check(pool.awaitTermination(PATIENCE.toSeconds(), SECONDS), pool);
     }
 
-    private static <T> T get(Future<T> future) {
+    static <T> T get(Future<T> future) {
       try {
         return future.get(PATIENCE.toSeconds(), SECONDS);
       } catch (InterruptedException | ExecutionException | TimeoutException e) {
@@ -440,7 +443,7 @@ class FullStackTest {
       }
     }
 
-    private static void check(boolean condition, Object subject) {
+    static void check(boolean condition, Object subject) {
       if (!condition) {
         throw new AssertionError(subject);
       }

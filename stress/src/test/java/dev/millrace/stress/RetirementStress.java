@@ -6,6 +6,7 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import dev.millrace.MillraceExecutor;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import org.openjdk.jcstress.annotations.Actor;
@@ -18,10 +19,10 @@ import org.openjdk.jcstress.infra.results.LL_Result;
 public final class RetirementStress {
   private RetirementStress() {}
 
-  private static String fateOfNextTask(MillraceExecutor pool) {
+  static String fateOfNextTask(Executor executor) {
     CountDownLatch ran = new CountDownLatch(1);
     try {
-      pool.execute(ran::countDown);
+      executor.execute(ran::countDown);
     } catch (RejectedExecutionException e) {
       return "refused";
     }

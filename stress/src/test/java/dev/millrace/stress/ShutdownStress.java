@@ -24,11 +24,11 @@ public final class ShutdownStress {
   private ShutdownStress() {}
 
   /** With no core threads, a task goes through the queue and only then is a worker started. */
-  private static MillraceExecutor coldPool() {
+  static MillraceExecutor coldPool() {
     return new MillraceExecutor(0, 1, 1, HOURS, Queues.fifo(1));
   }
 
-  private static String answerTo(Runnable submission) {
+  static String answerTo(Runnable submission) {
     try {
       submission.run();
       return "accepted";
@@ -38,7 +38,7 @@ public final class ShutdownStress {
   }
 
   /** Returns the count once the pool has terminated. */
-  private static Object atEnd(ExecutorService pool, AtomicInteger count) {
+  static Object atEnd(ExecutorService pool, AtomicInteger count) {
     if (Watchdog.terminates(pool)) {
       return count.get();
     }

@@ -109,7 +109,10 @@ final class Audit {
     if (outcome instanceof CancellationException) {
       boolean mayBeDropped = !ran && ledger.allows(Allowed.DROP);
       round.check(
-          task.cancelRequested || mayBeDropped || ledger.allows(Allowed.CANCELLATION),
+          task.cancelRequested
+              || task.mayBeStopped
+              || mayBeDropped
+              || ledger.allows(Allowed.CANCELLATION),
           "%s was cancelled, and nobody asked for that",
           task);
       checkInterrupt(task, task.cancelRequested);
@@ -130,7 +133,7 @@ final class Audit {
 
   private void checkInterrupt(Task task, boolean hadCause) {
     round.check(
-        !task.wasInterrupted || hadCause || ledger.allows(Allowed.INTERRUPT),
+        !task.wasInterrupted || hadCause || task.mayBeStopped || ledger.allows(Allowed.INTERRUPT),
         "%s got an interrupt that was not meant for it",
         task);
   }

@@ -12,6 +12,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** A round's own record of its tasks. Scenarios submit, remove and shut down through it. */
 public final class Ledger {
@@ -49,8 +50,13 @@ public final class Ledger {
 
   /** Returns a task that takes a moment or no time, and now and then throws. */
   public Task task(Choices choices) {
+    return watchedTask(choices, UnaryOperator.identity());
+  }
+
+  /** As {@link #task(Choices)}, with the scenario's own checks around its body. */
+  public Task watchedTask(Choices choices, UnaryOperator<Action> around) {
     Pause pause = choices.oneOf(Pause.values());
-    return add(true, choices.oneIn(8), choices, own -> pause.take(round.holds));
+    return add(true, choices.oneIn(8), choices, around.apply(own -> pause.take(round.holds)));
   }
 
   /** Returns a task that does not wait for the pool, and so counts against its size. */
@@ -128,6 +134,11 @@ public final class Ledger {
     allow(Allowed.REFUSAL, Allowed.CANCELLATION, Allowed.INTERRUPT);
     List<Runnable> queued = call.get();
     isShutdown = true;
+    return noteReturned(queued);
+  }
+
+  /** Takes what the {@code shutdownNow} of the pool or of a lane has returned. */
+  public List<Runnable> noteReturned(List<Runnable> queued) {
     returned.addAndGet(queued.size());
     for (Runnable entry : queued) {
       if (entry instanceof Task task) {

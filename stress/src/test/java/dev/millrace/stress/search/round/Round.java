@@ -18,6 +18,7 @@ public final class Round {
 
   final Holds holds;
   private final List<Thread> actors = new CopyOnWriteArrayList<>();
+  private final List<Runnable> finalChecks = new CopyOnWriteArrayList<>();
   private final AtomicReference<String> failure = new AtomicReference<>();
   private final CountDownLatch over = new CountDownLatch(1);
 
@@ -42,6 +43,11 @@ public final class Round {
     actors.add(actor);
     actor.start();
     return actor;
+  }
+
+  /** Adds a check to be made after the audit, when the pool's threads have ended. */
+  public void atEnd(Runnable check) {
+    finalChecks.add(check);
   }
 
   /** Waits for all threads that were forked. */
@@ -115,6 +121,7 @@ public final class Round {
     }
     Hooks.holds = null;
     new Audit(this, ledger).run();
+    finalChecks.forEach(Runnable::run);
   }
 
   /** Returns a live thread of the pool, or null. Helpers that all pools share do not count. */

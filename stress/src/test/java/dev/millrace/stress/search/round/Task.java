@@ -49,6 +49,9 @@ public final class Task implements Runnable, Callable<Task> {
 
   volatile boolean cancelRequested;
 
+  /** Whether it is in a lane that the scenario may stop. */
+  volatile boolean mayBeStopped;
+
   private final Ledger ledger;
   private final int id;
   private final boolean leaf;
@@ -103,6 +106,11 @@ public final class Task implements Runnable, Callable<Task> {
   /** Returns null if it was refused, or given to {@code execute}. */
   public Future<?> future() {
     return future;
+  }
+
+  /** Allows what a lane's {@code shutdownNow} does: an interrupt, or a cancellation. */
+  public void allowStop() {
+    mayBeStopped = true;
   }
 
   public boolean fails() {

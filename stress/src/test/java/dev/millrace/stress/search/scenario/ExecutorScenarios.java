@@ -190,7 +190,7 @@ final class ExecutorScenarios {
     }
   }
 
-  private static Thread newQuietThread(Runnable worker) {
+  static Thread newQuietThread(Runnable worker) {
     Thread thread = new Thread(worker);
     thread.setUncaughtExceptionHandler(
         (dead, thrown) -> {

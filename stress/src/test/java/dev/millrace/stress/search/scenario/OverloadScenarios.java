@@ -37,7 +37,7 @@ final class OverloadScenarios {
   }
 
   /** The pool would take an exception from a fallback or a handler for a refusal. */
-  private static void runQuietly(Runnable task) {
+  static void runQuietly(Runnable task) {
     try {
       task.run();
     } catch (Task.PlannedFailure expected) {

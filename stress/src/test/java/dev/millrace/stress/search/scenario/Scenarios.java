@@ -34,6 +34,15 @@ public final class Scenarios implements SeedRunner {
     ALL.put("nested-single", SingleThreadScenario::run);
     ALL.put("nested-fan-out", NestedScenarios::fanOut);
     ALL.put("nested-all-of", NestedScenarios::allOf);
+    ALL.put("lane-wake-up", LaneScenarios::wakeUp);
+    ALL.put("lane-exits", LaneScenarios::exits);
+    ALL.put("lane-shutdown", LaneScenarios::shutdown);
+    ALL.put("lane-overload", LaneScenarios::overload);
+    ALL.put("lane-block", LaneScenarios::block);
+    ALL.put("lane-nested", LaneScenarios::nested);
+    ALL.put("lane-give-up", LaneScenarios::giveUp);
+    ALL.put("lane-bulk", LaneScenarios::bulk);
+    ALL.put("lane-kinds", LaneScenarios::kinds);
   }
 
   public static List<String> names() {

@@ -39,7 +39,8 @@ public final class LaneRegistry {
   public LaneQueue named(String name, Function<String, TaskKind> kindOfLane) {
     LaneConfig.checkName(name);
     StackGuard.checkForSlowPath();
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       LaneQueue lane = named.get(name);
       if (lane == null) {
         if (named.size() == LaneConfig.MAX_LANES) {
@@ -51,13 +52,18 @@ public final class LaneRegistry {
         named.put(name, lane);
       }
       return lane;
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
   /** Makes a lane for a kind that the pool isolates. */
   public LaneQueue forKind(TaskKind kind) {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       return add(kind, null);
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
@@ -77,13 +83,16 @@ public final class LaneRegistry {
 
   /** Sets the limit of each key of a lane, or throws if it has another. */
   public void setPerKey(LaneQueue lane, int perKey) {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       if (lane.perKey != 0 && lane.perKey != perKey) {
         throw new IllegalArgumentException(
             "perKey cannot be %d, since \"%s\" already runs %d for each key"
                 .formatted(perKey, lane.name, lane.perKey));
       }
       lane.perKey = perKey;
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
@@ -91,12 +100,15 @@ public final class LaneRegistry {
   public void settingsChanged() {
     for (LaneQueue lane : lanesNow()) {
       HelperTask timer;
-      synchronized (lanes) {
+      lanes.lock.lock();
+      try {
         configure(lane);
         lanes.update(lane);
         lanes.publish();
         timer = lane.timer;
         lane.timer = null;
+      } finally {
+        lanes.lock.held = 0;
       }
       if (timer != null) {
         timer.cancel();
@@ -108,8 +120,11 @@ public final class LaneRegistry {
 
   /** Takes the lock, so that a lane that is being made is either listed or sees the change. */
   private List<LaneQueue> lanesNow() {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       return all;
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
@@ -125,9 +140,12 @@ public final class LaneRegistry {
   /** Ends the pauses that are over, in case a timer could not be set, and reads captured stacks. */
   public void tick() {
     for (LaneQueue lane : all) {
-      synchronized (lanes) {
+      lanes.lock.lock();
+      try {
         lanes.update(lane);
         lanes.publish();
+      } finally {
+        lanes.lock.held = 0;
       }
       if (lane.name != null) {
         lane.kind.resolve();
@@ -145,8 +163,11 @@ public final class LaneRegistry {
     List<LaneQueue> each = all;
     for (int i = 0; i < each.size(); i++) {
       HelperTask timer;
-      synchronized (lanes) {
+      lanes.lock.lock();
+      try {
         timer = each.get(i).timer;
+      } finally {
+        lanes.lock.held = 0;
       }
       if (timer != null) {
         timer.cancel();
@@ -156,10 +177,13 @@ public final class LaneRegistry {
 
   /** Wakes the submitters of all BLOCKED tasks, so that they check whether to give up. */
   public void wakeSubmitters() {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       if (lanes.size > lanes.queued) {
         all.forEach(LaneShutdown::wakeSubmitters);
       }
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
@@ -170,18 +194,24 @@ public final class LaneRegistry {
   }
 
   public LaneStats stats(LaneQueue lane) {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       return lane.stats(lane.name == null ? "" : lane.name);
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
   /** Returns up to so many QUEUED tasks. Those of one key are in order. */
   public List<LaneTask> snapshot(int atMost) {
     List<LaneTask> tasks = new ArrayList<>();
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       for (LaneQueue lane : all) {
         lane.anyQueue(queue -> addQueued(queue, tasks, atMost));
       }
+    } finally {
+      lanes.lock.held = 0;
     }
     return tasks;
   }
@@ -191,7 +221,8 @@ public final class LaneRegistry {
    */
   public List<LaneTask> displaceableBy(@Nullable LaneTask refused, int atMost) {
     List<LaneTask> tasks = new ArrayList<>();
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       KeyQueue queue =
           refused != null
               ? refused.queue
@@ -203,6 +234,8 @@ public final class LaneRegistry {
       if (queue != null) {
         addQueued(queue, tasks, atMost);
       }
+    } finally {
+      lanes.lock.held = 0;
     }
     return tasks;
   }
@@ -221,8 +254,11 @@ public final class LaneRegistry {
    * Removes all QUEUED tasks in one step, so that no task of a key runs after an earlier one left.
    */
   public void drainTo(List<Runnable> target) {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       all.forEach(lane -> LaneShutdown.drainTo(lane, target));
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
@@ -241,8 +277,11 @@ public final class LaneRegistry {
           }
           return false;
         };
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       all.forEach(lane -> lane.anyQueue(noteFirstTimed));
+    } finally {
+      lanes.lock.held = 0;
     }
     return longest[0];
   }
@@ -256,26 +295,35 @@ public final class LaneRegistry {
    * @param sharesRoom whether the lane of a kind must leave room in the pool's queue
    */
   public int setShare(LaneQueue lane, int threads, boolean sharesRoom) {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       lane.threadShare = threads;
       lane.sharesRoom = sharesRoom || lane.name != null;
       lanes.update(lane);
       lanes.publish();
       return Math.max(lane.allowedByOwnLimits() - lane.runnable, 0);
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
   /** Returns whether a task of the lane would start if the pool gave it a thread. */
   public boolean waitsForThreads(LaneQueue lane) {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       return lane.allowedByOwnLimits() > 0;
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
   /** Returns when the first task of a kind's lane arrived, or the present time if it has none. */
   public long firstArrival(LaneQueue lane) {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       return lane.firstArrival();
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 
@@ -284,7 +332,8 @@ public final class LaneRegistry {
    * their lanes whatever the room, and no submitter can add one in between. No worker is signalled.
    */
   public void moveIn(Consumer<Consumer<LaneTask>> action) {
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       if (lanes.state.isRunning()) {
         action.accept(
             task -> {
@@ -292,6 +341,8 @@ public final class LaneRegistry {
               lanes.publish();
             });
       }
+    } finally {
+      lanes.lock.held = 0;
     }
   }
 }

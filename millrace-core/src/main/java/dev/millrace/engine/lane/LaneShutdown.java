@@ -16,10 +16,13 @@ public final class LaneShutdown {
 
   public static void shutdown(LaneQueue lane) {
     StackGuard.checkForSection();
-    synchronized (lane.lanes) {
+    lane.lanes.lock.lock();
+    try {
       lane.runState = Math.max(lane.runState, RunState.SHUTDOWN);
       wakeSubmitters(lane);
       lane.terminateIfDrained();
+    } finally {
+      lane.lanes.lock.held = 0;
     }
   }
 
@@ -33,7 +36,8 @@ public final class LaneShutdown {
       LaneQueue lane, List<Runnable> removed, Consumer<Thread> interrupt, Runnable end) {
     Lanes lanes = lane.lanes;
     Map<LaneTask, Thread> running = new HashMap<>();
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       for (LaneTask task : lanes.host.runningTasks()) {
         if (task.lane == lane && task.thread != null && !task.interrupting) {
           running.put(task, task.thread);
@@ -46,6 +50,8 @@ public final class LaneShutdown {
       lanes.publish();
       running.keySet().forEach(task -> task.interrupting = true);
       wakeSubmitters(lane);
+    } finally {
+      lanes.lock.held = 0;
     }
     try {
       try {
@@ -56,9 +62,12 @@ public final class LaneShutdown {
       lanes.host.roomFreed();
       end.run();
     } finally {
-      synchronized (lanes) {
+      lanes.lock.lock();
+      try {
         lane.stopping--;
         lane.terminateIfDrained();
+      } finally {
+        lanes.lock.held = 0;
       }
     }
   }
@@ -73,9 +82,12 @@ public final class LaneShutdown {
 
   /** Returns whether the calling thread is running one of the lane's tasks. */
   public static boolean isCallerIn(LaneQueue lane) {
-    synchronized (lane.lanes) {
+    lane.lanes.lock.lock();
+    try {
       return lane.lanes.host.runningTasks().stream()
           .anyMatch(task -> task.lane == lane && task.thread == Thread.currentThread());
+    } finally {
+      lane.lanes.lock.held = 0;
     }
   }
 

@@ -4,6 +4,7 @@ import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
+import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.StackGuard;
 import java.util.List;
@@ -19,9 +20,10 @@ import org.jspecify.annotations.Nullable;
  * to signal one. A worker asks the lanes between any two tasks, reads {@link #runnable()} before it
  * waits, and signals another if it leaves a runnable task behind.
  *
- * <p>This object's monitor is the lanes' lock. It guards every class in this package.
+ * <p>The lanes' lock guards every class in this package.
  */
 public final class Lanes {
+  final BackoffLock lock = new BackoffLock();
   final LaneHost host;
   final RunState state;
   private final HelperExecutor timers;
@@ -68,8 +70,13 @@ public final class Lanes {
   }
 
   /** A task enters under the lock and only in a running pool, so after shutdown this is final. */
-  public synchronized boolean isEmpty() {
-    return size == 0;
+  public boolean isEmpty() {
+    lock.lock();
+    try {
+      return size == 0;
+    } finally {
+      lock.held = 0;
+    }
   }
 
   // Submitters
@@ -99,7 +106,8 @@ public final class Lanes {
     boolean entered;
     for (long compared = 0; ; ) {
       List<KeyQueue> candidates;
-      synchronized (this) {
+      lock.lock();
+      try {
         KeyQueue found = queue == null || queue.removed ? null : queue;
         candidates = found == null ? lane.keys.candidates(hash, compared) : null;
         if (candidates == null) {
@@ -108,6 +116,8 @@ public final class Lanes {
           break;
         }
         compared = lane.keys.lastSerial();
+      } finally {
+        lock.held = 0;
       }
       queue = firstWithKey(candidates, key);
     }
@@ -152,31 +162,46 @@ public final class Lanes {
   }
 
   /** Returns whether a task is still BLOCKED. It is accepted if it is first and there is room. */
-  public synchronized boolean staysBlocked(LaneTask task, int capacity, int plain) {
-    if (task == task.queue.firstBlocked && state.isRunning() && !task.lane.isShutDown()) {
-      Room.Shortage shortage = Room.check(task, capacity, plain);
-      if (shortage == null) {
-        task.lane.accept(task);
-        queued++;
-        publish();
-      } else {
-        task.shortage = shortage;
+  public boolean staysBlocked(LaneTask task, int capacity, int plain) {
+    lock.lock();
+    try {
+      if (task == task.queue.firstBlocked && state.isRunning() && !task.lane.isShutDown()) {
+        Room.Shortage shortage = Room.check(task, capacity, plain);
+        if (shortage == null) {
+          task.lane.accept(task);
+          queued++;
+          publish();
+        } else {
+          task.shortage = shortage;
+        }
       }
+      return task.isBlocked();
+    } finally {
+      lock.held = 0;
     }
-    return task.isBlocked();
   }
 
   /** Returns whether a BLOCKED task is the next of its key to get room. */
-  public synchronized boolean isFirstBlocked(LaneTask task) {
-    return task == task.queue.firstBlocked;
+  public boolean isFirstBlocked(LaneTask task) {
+    lock.lock();
+    try {
+      return task == task.queue.firstBlocked;
+    } finally {
+      lock.held = 0;
+    }
   }
 
   /** Returns whether a task may run at any time and on any thread without breaking a limit. */
-  public synchronized boolean isUnlimited(LaneTask task) {
-    LaneQueue lane = task.lane;
-    return task.key == null
-        && lane.limits.maxConcurrency() == Integer.MAX_VALUE
-        && !lane.rate.isLimited();
+  public boolean isUnlimited(LaneTask task) {
+    lock.lock();
+    try {
+      LaneQueue lane = task.lane;
+      return task.key == null
+          && lane.limits.maxConcurrency() == Integer.MAX_VALUE
+          && !lane.rate.isLimited();
+    } finally {
+      lock.held = 0;
+    }
   }
 
   // Workers
@@ -190,7 +215,8 @@ public final class Lanes {
   public boolean next(PermitHolder worker, boolean plainWaits) {
     LaneTask ended = worker.permit();
     LaneTask next = null;
-    synchronized (this) {
+    lock.lock(Backoff.CONSUMER_NANOS);
+    try {
       if (ended != null) {
         worker.setPermit(null);
         endRun(ended);
@@ -201,6 +227,8 @@ public final class Lanes {
         start(next, worker);
       }
       publish();
+    } finally {
+      lock.held = 0;
     }
     if (ended != null) {
       awaitInterrupt(ended);
@@ -276,10 +304,13 @@ public final class Lanes {
   public void release(PermitHolder worker) {
     LaneTask ended = worker.permit();
     if (ended != null) {
-      synchronized (this) {
+      lock.lock();
+      try {
         worker.setPermit(null);
         endRun(ended);
         publish();
+      } finally {
+        lock.held = 0;
       }
       awaitInterrupt(ended);
       signalIfRunnable();
@@ -327,12 +358,15 @@ public final class Lanes {
 
   private boolean remove(LaneTask task, boolean onlyBlocked) {
     StackGuard.checkForSection();
-    synchronized (this) {
+    lock.lock();
+    try {
       if (onlyBlocked ? task.state != LaneTask.BLOCKED : !task.isWaiting()) {
         return false;
       }
       discard(task);
       publish();
+    } finally {
+      lock.held = 0;
     }
     host.roomFreed();
     return true;
@@ -351,19 +385,34 @@ public final class Lanes {
   }
 
   /** Counts a task that has ended without a permit. */
-  synchronized void count(LaneQueue lane, Outcome outcome) {
-    lane.outcomes[outcome.index()]++;
-    overloads += outcome.isOverload() ? 1 : 0;
+  void count(LaneQueue lane, Outcome outcome) {
+    lock.lock();
+    try {
+      lane.outcomes[outcome.index()]++;
+      overloads += outcome.isOverload() ? 1 : 0;
+    } finally {
+      lock.held = 0;
+    }
   }
 
   /** Returns how many of the lanes' tasks have ended on a worker. */
-  public synchronized long ranOnWorkers() {
-    return ranOnWorkers;
+  public long ranOnWorkers() {
+    lock.lock();
+    try {
+      return ranOnWorkers;
+    } finally {
+      lock.held = 0;
+    }
   }
 
   /** Returns how many of the lanes' tasks an overload policy has dealt with. */
-  public synchronized long overloads() {
-    return overloads;
+  public long overloads() {
+    lock.lock();
+    try {
+      return overloads;
+    } finally {
+      lock.held = 0;
+    }
   }
 
   // The sums
@@ -406,27 +455,36 @@ public final class Lanes {
     }
     try {
       HelperTask timer;
-      synchronized (this) {
+      lock.lock();
+      try {
         long pause = lane.rate.pauseNanos(System.nanoTime());
         if (pause < 0 || lane.size == 0 || lane.timer != null) {
           return;
         }
         timer = HelperTask.of(timers, pause, () -> resume(lane));
         lane.timer = timer;
+      } finally {
+        lock.held = 0;
       }
       timer.schedule();
     } catch (VirtualMachineError noRoom) {
-      synchronized (this) {
+      lock.lock();
+      try {
         lane.timer = null;
+      } finally {
+        lock.held = 0;
       }
     }
   }
 
   private void resume(LaneQueue lane) {
-    synchronized (this) {
+    lock.lock();
+    try {
       lane.timer = null;
       update(lane);
       publish();
+    } finally {
+      lock.held = 0;
     }
     signalIfRunnable();
     resumeLater(lane);

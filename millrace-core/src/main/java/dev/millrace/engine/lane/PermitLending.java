@@ -21,8 +21,11 @@ public final class PermitLending {
    *     lock, so a lender that has stopped waiting sees its borrower in {@link #borrowerOf}.
    */
   public static boolean mayStart(LaneTask wanted, Supplier<List<LaneTask>> lenders) {
-    synchronized (wanted.lane.lanes) {
+    wanted.lane.lanes.lock.lock();
+    try {
       return wanted.isWaiting() && choose(wanted, lenders.get(), false) != null;
+    } finally {
+      wanted.lane.lanes.lock.held = 0;
     }
   }
 
@@ -31,13 +34,16 @@ public final class PermitLending {
       LaneTask wanted, Supplier<List<LaneTask>> lenders, PermitHolder spare) {
     Lanes lanes = wanted.lane.lanes;
     LaneTask next;
-    synchronized (lanes) {
+    lanes.lock.lock();
+    try {
       next = wanted.isWaiting() ? choose(wanted, lenders.get(), true) : null;
       if (next == null) {
         return null;
       }
       lanes.start(next, spare);
       lanes.publish();
+    } finally {
+      lanes.lock.held = 0;
     }
     lanes.afterStart(next);
     return next.entry;
@@ -86,9 +92,12 @@ public final class PermitLending {
 
   /** Returns the thread that runs a task on the given task's permit, if any. */
   public static @Nullable Thread borrowerOf(LaneTask lender) {
-    synchronized (lender.lane.lanes) {
+    lender.lane.lanes.lock.lock();
+    try {
       LaneTask borrower = isRunning(lender.keyBorrower) ? lender.keyBorrower : lender.laneBorrower;
       return borrower != null && isRunning(borrower) ? borrower.thread : null;
+    } finally {
+      lender.lane.lanes.lock.held = 0;
     }
   }
 }

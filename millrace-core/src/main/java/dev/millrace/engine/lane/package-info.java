@@ -6,7 +6,7 @@
  * thread starts it, and that thread returns the permit. So a task that leaves in any other way has
  * nothing to give back.
  *
- * <p>The monitor of {@link dev.millrace.engine.lane.Lanes} guards all state, and is never held for
+ * <p>One lock, in {@link dev.millrace.engine.lane.Lanes}, guards all state, and is never held for
  * the user's code. This package calls {@code task} and what lies below that, and reaches the
  * workers through {@link dev.millrace.engine.lane.LaneHost}.
  */

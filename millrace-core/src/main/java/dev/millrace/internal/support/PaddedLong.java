@@ -17,6 +17,7 @@ public final class PaddedLong {
     // Links the call sites now. That takes heap and much stack, which a later step may not have.
     PaddedLong scratch = new PaddedLong();
     scratch.setOpaque(scratch.getOpaque() + scratch.getVolatile() + scratch.add(0));
+    scratch.setRelease(scratch.compareAndSet(0, 0) ? 0 : 1);
   }
 
   private final long[] cells;
@@ -46,6 +47,14 @@ public final class PaddedLong {
 
   public void setOpaque(long value) {
     CELL.setOpaque(cells, index, value);
+  }
+
+  public void setRelease(long value) {
+    CELL.setRelease(cells, index, value);
+  }
+
+  public boolean compareAndSet(long expected, long value) {
+    return CELL.compareAndSet(cells, index, expected, value);
   }
 
   /** Adds with a full fence, and returns the new value. */

@@ -3,6 +3,7 @@ package dev.millrace.engine;
 import dev.millrace.engine.config.LaneConfig;
 import dev.millrace.engine.execution.TaskCompletion.Disposal;
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.lane.BackoffLock;
 import dev.millrace.engine.lane.LaneQueue;
 import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.lane.LaneShutdown;
@@ -41,6 +42,7 @@ public final class LaneParts {
   static void preload() {
     Preload.beforeFirstUse(
         Lanes.class,
+        BackoffLock.class,
         LaneRegistry.class,
         LaneQueue.class,
         LaneTask.class,

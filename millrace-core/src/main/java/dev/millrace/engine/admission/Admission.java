@@ -97,17 +97,24 @@ public final class Admission {
 
   public void execute(Runnable task) {
     PoolFuture<?> future = wrappers.arrived(Objects.requireNonNull(task, "task"), owner);
-    Route route = routes == null ? null : routes.get();
-    if (routes == null || route == null) {
+    if (routes == null || !tryAdmitRouted(routes, task, future)) {
       admit(task, future, false, null, null);
-    } else {
-      routes.remove(); // It is for the first task that the subclass passes on.
-      try {
-        admit(task, future, false, route.lane, route.key);
-      } catch (RejectedExecutionException refusal) {
-        routes.set(route); // The subclass may try again.
-        throw refusal;
-      }
+    }
+  }
+
+  private boolean tryAdmitRouted(
+      ThreadLocal<@Nullable Route> current, Runnable task, @Nullable PoolFuture<?> future) {
+    Route route = current.get();
+    if (route == null) {
+      return false;
+    }
+    current.remove(); // It is for the first task that the subclass passes on.
+    try {
+      admit(task, future, false, route.lane, route.key);
+      return true;
+    } catch (RejectedExecutionException refusal) {
+      current.set(route); // The subclass may try again.
+      throw refusal;
     }
   }
 
@@ -189,11 +196,8 @@ public final class Admission {
       @Nullable LaneQueue lane,
       @Nullable Object key) {
     PoolConfig now = config.get();
-    boolean carriesSample = timings.samplesArrivals || (lane != null && Timings.ON);
-    int weight = carriesSample ? timings.arrivals.draw() : 0;
-    if (!carriesSample && timings.samplesStarts && timings.submitters.draw() > 0) {
-      noteSubmitter(future == null ? task : future.task());
-    }
+    int weight =
+        timings.samplesArrivals ? timings.arrivals.draw() : drawElsewhere(task, future, lane);
     boolean classified = weight > 0 || kinds.classifiesAll;
     Snapshot context = propagator != null && !detached ? Contexts.capture(propagator) : null;
     QueuedTask child = detached ? null : nestedWaits.newChild(task, future);
@@ -214,12 +218,15 @@ public final class Admission {
     if (isTimed(classified, now)) {
       entry.arrival = System.nanoTime();
     }
-    LaneQueue target = classified ? classify(entry, lane) : lane;
-    if (target != null) {
-      entry.kind = target.kind;
-      entry.lane = new LaneTask(target, key, entry);
+    route(entry, classified ? classify(entry, lane) : lane, key);
+    return link(entry, detached, now, lane);
+  }
+
+  private static void route(QueuedTask entry, @Nullable LaneQueue lane, @Nullable Object key) {
+    if (lane != null) {
+      entry.kind = lane.kind;
+      entry.lane = new LaneTask(lane, key, entry);
     }
-    return link(entry, detached, now, target);
   }
 
   /** In a priority queue the oldest task can be anywhere, so every task needs an arrival time. */
@@ -266,9 +273,17 @@ public final class Admission {
     return kind.isolated ? (LaneQueue) kind.lane : null;
   }
 
-  private void noteSubmitter(Object task) {
-    long now = System.nanoTime();
-    timings.submitters.recordSample(now);
-    kinds.submittedBare(task, now);
+  /** Samples in a pool whose queue cannot carry a sample, as only its lanes can. */
+  private int drawElsewhere(
+      Runnable task, @Nullable PoolFuture<?> future, @Nullable LaneQueue lane) {
+    if (Timings.ON && lane != null) {
+      return timings.arrivals.draw();
+    }
+    if (Timings.ON && timings.submitters.draw() > 0) {
+      long now = System.nanoTime();
+      timings.submitters.recordSample(now);
+      kinds.submittedBare(future == null ? task : future.task(), now);
+    }
+    return 0;
   }
 }

@@ -11,9 +11,11 @@ import dev.millrace.engine.lane.Room;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.nested.RoomWait;
 import dev.millrace.engine.queue.SubmitterQueue;
+import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.sizing.Sizer;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.LaneWorkers;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerPool.StartResult;
@@ -94,7 +96,7 @@ public final class Placement {
     if (!canJustQueue(word, seen)) {
       return tryPlaceSlowly(entry, word, seen);
     }
-    if (isTooSlow(seen) || !queue.offer(entry)) {
+    if (isTooSlow(entry, seen) || !queue.offer(entry)) {
       return tryGrow(entry, word, seen);
     }
     return canJustQueue(state.word(), config.get()) || recheck(entry, false);
@@ -113,15 +115,20 @@ public final class Placement {
   }
 
   /** Returns whether a new task can expect to wait longer than {@code maxQueueDelay}. */
-  private boolean isTooSlow(PoolConfig seen) {
-    return seen.maxQueueDelayNanos != 0 && !admits(seen);
+  private boolean isTooSlow(Runnable entry, PoolConfig seen) {
+    return seen.maxQueueDelayNanos != 0 && !admits(entry, seen);
   }
 
-  private boolean admits(PoolConfig seen) {
+  private boolean admits(Runnable entry, PoolConfig seen) {
     QueueDelay known = delay;
     if (known == null) {
       known = new QueueDelay(this::plainTasksRun);
       delay = known;
+    }
+    // At a high rate, the sampled tasks are enough to notice an excess. Only those are wrapped.
+    boolean unsampled = Timings.ON && queue.countsIdleWorkers() && !(entry instanceof QueuedTask);
+    if (unsampled && !known.isAbove()) {
+      return true;
     }
     // Workers above a self-sizing limit end before any takes a task, and show that this is no
     // burst.
@@ -154,7 +161,7 @@ public final class Placement {
         return true;
       }
     }
-    if (!isTooSlow(seen) && queue.offer(entry)) {
+    if (!isTooSlow(entry, seen) && queue.offer(entry)) {
       return recheck(entry, start == StartResult.NO_THREAD);
     }
     return start != StartResult.NO_THREAD && tryGrow(entry, word, seen);
@@ -196,7 +203,7 @@ public final class Placement {
         if (tryPlace(entry)) {
           return true;
         }
-        if (wait == null && isTooSlow(seen)) {
+        if (wait == null && isTooSlow(entry, seen)) {
           // No event marks the end of that. The pool's own tasks go on, or it might never end.
           long slice = Math.min(seen.maxQueueDelayNanos / 8, MAX_DELAY_SLICE_NANOS);
           LockSupport.parkNanos(this, Math.min(slice, deadline.remainingNanos()));

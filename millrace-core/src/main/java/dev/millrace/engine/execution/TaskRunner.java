@@ -88,30 +88,31 @@ public final class TaskRunner {
   }
 
   private Outcome run(Runnable entry, @Nullable PoolFuture<?> future) {
-    Runnable executed = future == null ? null : future.executedTask();
     int weight =
         entry instanceof QueuedTask queued && carriesSample(queued)
             ? queued.weight
             : timings.samplesStarts ? timings.starts.draw() : 0;
-    TaskKind kind = weight == 0 ? null : kinds.ofEntry(entry, true);
-    long start = kind == null ? 0 : startTiming(entry, future, kind, weight);
+    return weight == 0 ? runUntimed(entry, future) : runTimed(entry, future, weight);
+  }
+
+  private Outcome runUntimed(Runnable entry, @Nullable PoolFuture<?> future) {
+    Runnable executed = future == null ? null : future.executedTask();
     Outcome outcome =
         entry instanceof QueuedTask queued
             ? runInContext(queued)
             : runWithHooks(entry, future, null);
-    long nanos = kind == null ? 0 : System.nanoTime() - start;
-    if (kind != null) {
-      timings.ran(kind, nanos, weight);
+    if (future == null) {
+      return outcome;
     }
-    if (future != null) {
-      outcome = future.afterRun();
-      if (outcome == Outcome.SUCCEEDED && executed != null) {
-        outcome = outcomeOfReturned(executed);
-      }
-    }
-    if (kind != null) {
-      kind.ran(nanos, weight, outcome);
-    }
+    outcome = future.afterRun();
+    return outcome == Outcome.SUCCEEDED && executed != null ? outcomeOfReturned(executed) : outcome;
+  }
+
+  private Outcome runTimed(Runnable entry, @Nullable PoolFuture<?> future, int weight) {
+    TaskKind kind = kinds.ofEntry(entry, true);
+    long start = startTiming(entry, future, kind, weight);
+    Outcome outcome = runUntimed(entry, future);
+    timings.ran(kind, System.nanoTime() - start, weight, outcome);
     return outcome;
   }
 

@@ -42,8 +42,8 @@ public final class Kinds {
   /** The kinds of the wrappers that wait with no {@link QueuedTask} to carry their kind. */
   private final WeakIdentityMap<TaskKind> wrappers = new WeakIdentityMap<>();
 
-  /** Made for the first wrapper. If two threads race, either instance will do. */
-  private volatile @Nullable CallSites sites;
+  /** Shared by all pools, and made for the first wrapper. In a race, either instance will do. */
+  private static volatile @Nullable CallSites sites;
 
   private volatile long evictionAt = System.nanoTime();
 

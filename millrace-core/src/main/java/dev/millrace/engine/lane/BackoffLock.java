@@ -16,7 +16,7 @@ import java.util.concurrent.locks.LockSupport;
  * <p>Any call can overflow the stack. So none follows the acquisition, and the holder releases the
  * lock by writing 0 to {@link #held} in a {@code finally} block.
  */
-final class BackoffLock {
+public final class BackoffLock {
   private static final int YIELDS_BEFORE_PARKING = 100;
   private static final long PARK_NANOS = 100_000;
 

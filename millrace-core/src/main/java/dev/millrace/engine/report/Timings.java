@@ -91,8 +91,9 @@ public final class Timings {
   }
 
   /** Records a run, unless the heap is full. */
-  public void ran(TaskKind kind, long nanos, int weight) {
+  public void ran(TaskKind kind, long nanos, int weight, Outcome outcome) {
     try {
+      kind.ran(nanos, weight, outcome);
       runs.add(nanos, weight);
       if (events.hasObservers()) {
         events.dispatch(observer -> observer.taskRan(nanos, weight, kind::name));

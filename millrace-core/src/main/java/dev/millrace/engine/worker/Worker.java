@@ -5,6 +5,7 @@ import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.lane.PermitHolder;
+import dev.millrace.engine.queue.PoolQueue;
 import dev.millrace.engine.queue.WorkerQueue;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
@@ -61,6 +62,13 @@ public final class Worker implements Runnable, PermitHolder {
   public final @Nullable Spare spare;
   private final WorkerPool pool;
   private final WorkerQueue queue;
+
+  /** The same queue without its lanes, which saves the fast path an indirection. */
+  private final WorkerQueue plain;
+
+  /** The pool's lanes, once this worker has seen them. */
+  private @Nullable Lanes lanes;
+
   private final long createdAt = System.nanoTime();
 
   /** The config's generation when this worker was made, or FAILED. Written by this worker. */
@@ -79,6 +87,7 @@ public final class Worker implements Runnable, PermitHolder {
   public Worker(WorkerPool pool, @Nullable Runnable firstEntry, @Nullable Spare spare) {
     this.pool = pool;
     this.queue = pool.queue;
+    this.plain = pool.queue instanceof PoolQueue both ? both.plain() : pool.queue;
     this.thread = new WorkerThread(pool.events);
     this.current = new CurrentTask(firstEntry, null);
     this.markedIdle = firstEntry == null && spare == null;
@@ -174,8 +183,7 @@ public final class Worker implements Runnable, PermitHolder {
     // Clear, then check: shutdownNow sets the state and then interrupts, so its interrupt is either
     // still to come or restored here. Any other interrupt was meant for an earlier task.
     Thread.interrupted();
-    LaneTask permit = current.permit;
-    if (pool.state.isStopped() || (permit != null && permit.lane.isStopped())) {
+    if (pool.state.isStopped() || (lanes != null && isLaneStopped())) {
       Thread.currentThread().interrupt();
     }
     Outcome outcome = pool.runner.runOnWorker(entry);
@@ -184,6 +192,7 @@ public final class Worker implements Runnable, PermitHolder {
     // Read before counting the task: a volatile read just after a volatile write would stall.
     int headroom = headroom(pool.state.word(), pool.config.get());
     TaskScope scope = held.scope();
+    lookForLanes();
     TaskCompletion.record(entry, outcome, Objects.requireNonNull(stats));
     return scope == null ? headroom : endScope(scope);
   }
@@ -205,13 +214,25 @@ public final class Worker implements Runnable, PermitHolder {
         : config.limit - RunState.workersOf(word);
   }
 
+  private @Nullable Lanes lookForLanes() {
+    Lanes seen = queue.lanes();
+    if (seen != lanes) {
+      lanes = seen;
+    }
+    return seen;
+  }
+
+  private boolean isLaneStopped() {
+    LaneTask permit = permit();
+    return permit != null && permit.lane.isStopped();
+  }
+
   private @Nullable Runnable takeNow() {
-    Lanes lanes = queue.lanes();
     if (lanes != null) {
       return takeInTurn(lanes);
     }
     markIdle();
-    return setCurrent(queue.takeNow());
+    return setCurrent(plain.takeNow());
   }
 
   /** Takes a lane's task or a plain one, by turns. If there is neither, this worker is idle. */
@@ -253,7 +274,6 @@ public final class Worker implements Runnable, PermitHolder {
 
   /** Returns the permit of its last task, if that was in a lane. It is idempotent. */
   void returnPermit() {
-    Lanes lanes = queue.lanes();
     if (lanes != null) {
       lanes.release(this);
     }
@@ -269,6 +289,7 @@ public final class Worker implements Runnable, PermitHolder {
   public void setPermit(@Nullable LaneTask task) {
     current.permit = task;
     if (task != null) {
+      lookForLanes();
       unmarkIdle(true);
       current.setEntry(task.entry);
     }
@@ -305,6 +326,7 @@ public final class Worker implements Runnable, PermitHolder {
           return false;
         }
       }
+      lookForLanes();
       Runnable next = takeNow();
       if (next == null) {
         if (isDrained() || (timedOut && pool.tryRetireIdle(this))) {
@@ -321,7 +343,7 @@ public final class Worker implements Runnable, PermitHolder {
         nanos = pool.state.isRunning() ? nanos : Math.min(nanos, SHUTDOWN_WAIT_NANOS);
         long waitingSince = nanos == Deadline.FOREVER ? 0 : System.nanoTime();
         next = setCurrent(await(nanos, word, config));
-        Lanes lanes = queue.lanes();
+        lookForLanes();
         timedOut = !Thread.interrupted() && (lanes == null || hasPassed(nanos, waitingSince));
         if (next != null && lanes != null) {
           lanes.signalIfRunnable(); // The signal may have been meant for this worker.
@@ -340,8 +362,8 @@ public final class Worker implements Runnable, PermitHolder {
   }
 
   private boolean hasLaneWork() {
-    Lanes lanes = queue.lanes();
-    return lanes != null && lanes.runnable() > 0;
+    Lanes seen = lookForLanes();
+    return seen != null && seen.runnable() > 0;
   }
 
   private boolean isDrained() {
@@ -374,7 +396,7 @@ public final class Worker implements Runnable, PermitHolder {
   public void markIdle() {
     if (!markedIdle && !isSpare()) {
       markedIdle = true;
-      queue.markIdle();
+      plain.markIdle();
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.millrace.engine.kind;
 
+import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.StackGuard;
 import java.lang.StackWalker.StackFrame;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -20,10 +22,12 @@ final class CallSites {
   private static final int MAX_FRAMES = 64;
 
   /** The budget that may be saved up, as elapsed time. It covers the slow first walks. */
-  private static final long BURST_NANOS = 10_000_000_000L;
+  private static final long BURST_NANOS = 1_000_000_000;
 
   /** A walk that takes longer was preempted, or has loaded classes. */
-  private static final long MAX_CHARGE_NANOS = 100_000;
+  private static final long MAX_CHARGE_NANOS = 200_000;
+
+  private static volatile boolean hasWalked;
 
   private final StackWalker walker =
       StackWalker.getInstance(Set.of(StackWalker.Option.RETAIN_CLASS_REFERENCE), 16);
@@ -33,6 +37,12 @@ final class CallSites {
 
   /** A token bucket, kept as the time at which it was empty. */
   private volatile long emptyAt = System.nanoTime() - BURST_NANOS;
+
+  /** The JVM's first walk initializes classes of the JDK's, which a failure would leave broken. */
+  static boolean mayWalk() {
+    return hasWalked
+        || (StackGuard.hasRoomToStartSubsystem() && HeapGuard.hasRoomToStartSubsystem());
+  }
 
   /** Returns whether a class is one of the library's own. */
   static boolean isOurs(String className) {
@@ -83,6 +93,9 @@ final class CallSites {
             .walk(
                 frames -> frames.limit(MAX_FRAMES).filter(frame -> isSite(frame, path)).findFirst())
             .orElse(null);
+    if (!hasWalked) {
+      hasWalked = true;
+    }
     long cost = Math.min(System.nanoTime() - now, MAX_CHARGE_NANOS);
     emptyAt = now - credit + (long) ((double) cost * price);
     return site;

@@ -4,8 +4,6 @@ import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.report.TaskKind.Describer;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
-import dev.millrace.internal.support.HeapGuard;
-import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.WeakIdentityMap;
 import dev.millrace.task.Named;
 import java.lang.StackWalker.StackFrame;
@@ -42,8 +40,8 @@ public final class Kinds {
   /** The kinds of the wrappers that wait with no {@link QueuedTask} to carry their kind. */
   private final WeakIdentityMap<TaskKind> wrappers = new WeakIdentityMap<>();
 
-  /** Shared by all pools, and made for the first wrapper. In a race, either instance will do. */
-  private static volatile @Nullable CallSites sites;
+  /** Made for the first wrapper. In a race, either instance will do. */
+  private volatile @Nullable CallSites sites;
 
   private volatile long evictionAt = System.nanoTime();
 
@@ -142,8 +140,7 @@ public final class Kinds {
   private @Nullable TaskKind atCallSite(TaskKind family, long now) {
     CallSites finder = sites;
     if (finder == null) {
-      // The first walk initializes classes of the JDK's, which a failure would leave broken.
-      if (!StackGuard.hasRoomToStartSubsystem() || !HeapGuard.hasRoomToStartSubsystem()) {
+      if (!CallSites.mayWalk()) {
         return null;
       }
       finder = new CallSites();

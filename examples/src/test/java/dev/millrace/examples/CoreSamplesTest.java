@@ -5,16 +5,16 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import dev.millrace.ManagedPool;
 import dev.millrace.KeyedExecutor;
+import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
-import dev.millrace.stats.KindStats;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.PoolRegistry;
 import dev.millrace.Pools;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Repeat;
 import dev.millrace.queue.WorkQueue;
+import dev.millrace.stats.KindStats;
 import dev.millrace.stats.RunningTask;
 import dev.millrace.stats.SizingAdvice;
 import java.time.Duration;

@@ -30,7 +30,7 @@ public final class Kinds {
   public volatile boolean classifiesAll;
 
   private final KindNames names = new KindNames();
-  private final TaskKind other = new TaskKind(names.fixed("(other)"), false, null);
+  private final TaskKind other = new TaskKind(names.fixed("(other)"), false);
 
   /**
    * Keyed by text, so that no class is kept loaded. A prefix tells the three sorts of key apart.
@@ -48,7 +48,7 @@ public final class Kinds {
   public TaskKind forLane(String name) {
     Describer describer = names.reserved(name);
     kinds.values().forEach(kind -> kind.rename(name));
-    return new TaskKind(describer, false, null);
+    return new TaskKind(describer, false);
   }
 
   /** Returns the kind of a task that the calling thread is submitting, and notes the submission. */
@@ -56,7 +56,7 @@ public final class Kinds {
     TaskKind kind = ofClass(task);
     try {
       if (kind.isWrapper) {
-        TaskKind member = task instanceof Named named ? ofName(named, kind) : atCallSite(kind, now);
+        TaskKind member = task instanceof Named named ? ofName(named) : atCallSite(now);
         if (member != null) {
           kind.identifiedAs(member, now);
         }
@@ -72,7 +72,7 @@ public final class Kinds {
   /** As {@link #submitted}, for a task that will be queued bare. */
   public void submittedBare(Object task, long now) {
     TaskKind kind = submitted(task, now);
-    if (kind.family != null && !(task instanceof Named)) {
+    if (ofClass(task).isWrapper && !(task instanceof Named)) {
       wrappers.put(task, kind);
     }
   }
@@ -93,8 +93,7 @@ public final class Kinds {
       return kind;
     }
     try {
-      TaskKind member =
-          mayAsk && task instanceof Named named ? ofName(named, kind) : wrappers.get(task);
+      TaskKind member = mayAsk && task instanceof Named named ? ofName(named) : wrappers.get(task);
       return member != null ? member : kind.likelyMember();
     } catch (VirtualMachineError noRoom) {
       return kind;
@@ -109,13 +108,13 @@ public final class Kinds {
         return kind != null ? kind : other;
       }
       boolean isWrapper = task instanceof Named || CallSites.isWrapper(task.getClass());
-      return add(key, new TaskKind(names.ofClass(key), isWrapper, null));
+      return add(key, new TaskKind(names.ofClass(key), isWrapper));
     } catch (VirtualMachineError noRoom) {
       return other;
     }
   }
 
-  private @Nullable TaskKind ofName(Named task, TaskKind family) {
+  private @Nullable TaskKind ofName(Named task) {
     String name = nameOf(task);
     if (name == null) {
       return null;
@@ -124,7 +123,7 @@ public final class Kinds {
     if (kind != null || !hasRoom()) {
       return kind != null ? kind : other;
     }
-    return add("/" + name, new TaskKind(names.fixed(name), false, family));
+    return add("/" + name, new TaskKind(names.fixed(name), false));
   }
 
   /** A task whose name cannot be had is known by its class, and must still run. */
@@ -137,7 +136,7 @@ public final class Kinds {
     }
   }
 
-  private @Nullable TaskKind atCallSite(TaskKind family, long now) {
+  private @Nullable TaskKind atCallSite(long now) {
     CallSites finder = sites;
     if (finder == null) {
       if (!CallSites.mayWalk()) {
@@ -158,7 +157,7 @@ public final class Kinds {
     }
     Describer describer =
         names.ofSite(site.getClassName(), site.getMethodName(), site.getLineNumber());
-    return add(key, new TaskKind(describer, false, family));
+    return add(key, new TaskKind(describer, false));
   }
 
   private boolean hasRoom() {

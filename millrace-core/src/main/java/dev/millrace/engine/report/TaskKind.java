@@ -25,9 +25,6 @@ public final class TaskKind {
    */
   public final boolean isWrapper;
 
-  /** For a kind that is told by a name or a call site, the kind of its first task's class. */
-  public final @Nullable TaskKind family;
-
   /** The lane that it is, or that it was given when the pool first isolated it. */
   public volatile @Nullable Object lane;
 
@@ -57,8 +54,7 @@ public final class TaskKind {
   private double waitSeconds;
   private double runSeconds;
 
-  public TaskKind(Describer describer, boolean isWrapper, @Nullable TaskKind family) {
-    this.family = family;
+  public TaskKind(Describer describer, boolean isWrapper) {
     this.describer = describer;
     this.isWrapper = isWrapper;
   }
@@ -85,11 +81,6 @@ public final class TaskKind {
   public TaskKind likelyMember() {
     TaskKind last = lastMember;
     return last != null && last.seenAt - mixedAt > MEMORY_NANOS ? last : this;
-  }
-
-  /** Returns whether tasks from the same source may be counted under both kinds. */
-  public boolean mayBe(TaskKind other) {
-    return other == this || other == family || other.family == this;
   }
 
   /** Gives up its name, which a lane has taken. */
@@ -137,11 +128,14 @@ public final class TaskKind {
   public KindStats stats(boolean isLane, int queued, int running) {
     String known = name();
     synchronized (this) {
-      TaskTimes times =
-          new TaskTimes(waits, Timings.duration(waitSeconds), runs, Timings.duration(runSeconds));
+      TaskTimes times = times();
       return new KindStats(
           known, isLane, queued, running, runs, failures, times, heldBack, submitter);
     }
+  }
+
+  public synchronized TaskTimes times() {
+    return new TaskTimes(waits, Timings.duration(waitSeconds), runs, Timings.duration(runSeconds));
   }
 
   public synchronized boolean hasFigures() {

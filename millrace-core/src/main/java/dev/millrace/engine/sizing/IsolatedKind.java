@@ -2,6 +2,8 @@ package dev.millrace.engine.sizing;
 
 import dev.millrace.engine.lane.LaneQueue;
 import dev.millrace.stats.LaneStats;
+import dev.millrace.stats.TaskTimes;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** What the samples have shown of one kind that is isolated. The sizer's monitor guards it. */
@@ -13,6 +15,9 @@ final class IsolatedKind {
     /** How many of them wait for another thread. */
     int parked;
   }
+
+  /** The fewest runs whose mean time is compared with the usual one. */
+  private static final int MIN_RUNS = 16;
 
   final LaneQueue lane;
   final long isolatedAt;
@@ -30,6 +35,9 @@ final class IsolatedKind {
   /** Set when more of its tasks wait than run, and cleared when none waits for a thread. */
   boolean deep;
 
+  /** Whether its tasks have taken twice their usual time since it was isolated. */
+  boolean slowed;
+
   /** When its first waiting task arrived. */
   long firstArrival;
 
@@ -37,10 +45,14 @@ final class IsolatedKind {
   long stuckSince;
 
   private long ended = -1;
+  private final double usualSeconds;
+  private TaskTimes compared;
 
   IsolatedKind(LaneQueue lane, long now) {
     this.lane = lane;
     this.isolatedAt = now;
+    this.compared = lane.kind.times();
+    this.usualSeconds = secondsOf(compared.runTotal()) / Math.max(compared.runCount(), 1);
   }
 
   void update(KindLanes lanes, @Nullable Threads threads, long now) {
@@ -58,5 +70,15 @@ final class IsolatedKind {
       stuckSince = now;
     }
     ended = endedNow;
+    TaskTimes times = lane.kind.times();
+    long runs = times.runCount() - compared.runCount();
+    if (runs >= MIN_RUNS) {
+      slowed |= secondsOf(times.runTotal().minus(compared.runTotal())) > 2 * usualSeconds * runs;
+      compared = times;
+    }
+  }
+
+  private static double secondsOf(Duration total) {
+    return total.toSeconds() + total.toNanosPart() / 1e9;
   }
 }

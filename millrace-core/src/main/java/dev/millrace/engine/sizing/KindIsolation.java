@@ -10,6 +10,7 @@ import dev.millrace.internal.sizing.Demand;
 import dev.millrace.internal.sizing.Sample;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -136,7 +137,7 @@ final class KindIsolation {
 
   private boolean isAnotherSeenSince(TaskKind kind, long time) {
     return Stream.concat(kinds.all().stream(), lanes.kindsOfLanes())
-        .anyMatch(other -> !other.mayBe(kind) && other.seenAt() - time > 0);
+        .anyMatch(other -> other != kind && other.seenAt() - time > 0);
   }
 
   private boolean isAlone(IsolatedKind one, long now) {
@@ -154,18 +155,21 @@ final class KindIsolation {
   }
 
   private void setShares(Sample sample, int limit, int max, long now) {
+    // If more threads have slowed some kinds, the controller's limit is meant for those.
+    boolean anySlowed = isolated.values().stream().anyMatch(each -> each.deep && each.slowed);
+    Predicate<IsolatedKind> isLimited = each -> each.deep && (each.slowed || !anySlowed);
     int growing = 0;
     int deep = 0;
     int heldByDeep = 0;
     for (IsolatedKind each : isolated.values()) {
       growing += each.pressedAt == now ? 1 : 0;
-      deep += each.deep ? 1 : 0;
-      heldByDeep += each.deep ? each.held : 0;
+      deep += isLimited.test(each) ? 1 : 0;
+      heldByDeep += isLimited.test(each) ? each.held : 0;
     }
     double weight = 1 - Math.exp(-sample.seconds() / MEAN_SECONDS);
     double others = Math.max(sample.busy() - heldByDeep, 0);
     othersBusy = deep == 0 ? 0 : othersBusy + (others - othersBusy) * weight;
-    int forDeep = Math.max(limit - (int) Math.round(othersBusy), 1);
+    int forDeep = Math.max(limit - (int) Math.round(othersBusy), (limit + 1) / 2);
     int free = Math.max(max - sample.busy(), 0);
     boolean anyLimited = false;
     heldByLimit = 0;
@@ -177,7 +181,7 @@ final class KindIsolation {
       int share = shareOf(each, free, growing, now);
       // An equal part, or what the other deep kinds leave unused.
       int ofLimit =
-          each.deep && limit < max
+          isLimited.test(each) && limit < max
               ? Math.max((forDeep + deep - 1) / deep, forDeep - (heldByDeep - each.held))
               : Integer.MAX_VALUE;
       int threads = Math.max(Math.min(share, ofLimit) - each.withoutPermit, 1);

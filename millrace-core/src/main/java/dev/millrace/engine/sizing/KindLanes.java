@@ -61,9 +61,7 @@ public final class KindLanes {
     for (Iterator<Position> all = plain.positions(); all.hasNext(); ) {
       Position position = all.next();
       Runnable stored = (Runnable) position.element();
-      TaskKind own = kinds.ofEntry(stored, false);
-      // Unidentified wrappers take the identified ones along, which may come from the same loop.
-      if (own != kind && own.family != kind) {
+      if (kinds.ofEntry(stored, false) != kind) {
         continue;
       }
       LaneTask task = new LaneTask(lane, null, wrappers.inspect(stored));

@@ -45,6 +45,7 @@ class ArchitectureTest {
           "internal.queue",
           "internal.timer",
           "internal.sizing",
+          "internal.limit",
           "policy",
           "stats",
           "settings",

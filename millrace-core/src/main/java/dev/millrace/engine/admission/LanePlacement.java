@@ -131,7 +131,7 @@ final class LanePlacement {
   @Nullable Runnable removeOldest(@Nullable LaneTask refused, @Nullable Predicate<Runnable> test) {
     // Most often the first will do, so the whole queue is copied only if it does not.
     for (int atMost : new int[] {1, Integer.MAX_VALUE}) {
-      for (LaneTask task : registry.displaceableBy(refused, atMost)) {
+      for (LaneTask task : registry.contents.displaceableBy(refused, atMost)) {
         if ((test == null || test.test(task.entry)) && lanes.remove(task)) {
           return task.entry;
         }

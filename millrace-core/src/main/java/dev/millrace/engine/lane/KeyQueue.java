@@ -1,5 +1,6 @@
 package dev.millrace.engine.lane;
 
+import dev.millrace.internal.limit.QueueDelay;
 import dev.millrace.internal.support.IntrusiveList;
 import org.jspecify.annotations.Nullable;
 

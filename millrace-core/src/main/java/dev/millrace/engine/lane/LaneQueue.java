@@ -5,6 +5,8 @@ import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.state.RunState;
+import dev.millrace.internal.limit.QueueDelay;
+import dev.millrace.internal.limit.RateLimit;
 import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.stats.LaneStats;
 import java.util.concurrent.CountDownLatch;

@@ -94,7 +94,7 @@ public final class LaneShutdown {
   /** Under the lock: removes the lane's QUEUED tasks, and adds their entries to the target. */
   static void drainTo(LaneQueue lane, List<Runnable> target) {
     List<LaneTask> tasks = new ArrayList<>();
-    lane.anyQueue(queue -> LaneRegistry.addQueued(queue, tasks, Integer.MAX_VALUE));
+    lane.anyQueue(queue -> LaneContents.addQueued(queue, tasks, Integer.MAX_VALUE));
     try {
       for (LaneTask task : tasks) {
         target.add(task.entry);

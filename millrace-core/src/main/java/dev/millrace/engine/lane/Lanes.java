@@ -1,11 +1,9 @@
 package dev.millrace.engine.lane;
 
 import dev.millrace.engine.helper.HelperExecutor;
-import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.internal.support.Backoff;
-import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.StackGuard;
 import java.util.List;
 import java.util.Objects;
@@ -26,27 +24,19 @@ public final class Lanes {
   final BackoffLock lock = new BackoffLock();
   final LaneHost host;
   final RunState state;
-  private final HelperExecutor timers;
-
-  /** Has every lane with a runnable task, and some that had one. The first is next. */
-  private final IntrusiveList<LaneQueue> turns = new IntrusiveList<>();
+  final RateTimers rateTimers;
+  private final Turns turns;
 
   // Sums over the lanes.
   int size;
   int queued;
   int runnable;
   private int running;
-  private int runnableLanes;
-
-  /** How many of the runnable lanes hold an isolated kind. */
-  private int runnableKinds;
 
   /** How many tasks have ended on a worker, and how many by an overload policy. */
   long ranOnWorkers;
 
   long overloads;
-
-  private int turnsSincePlain;
 
   // Copies for readers without the lock. The write of sharedRunnable is paired with the read by a
   // worker that is about to wait or has retired: either it sees the task, or the signal sees it.
@@ -55,7 +45,8 @@ public final class Lanes {
 
   public Lanes(RunState state, HelperExecutor timers, LaneHost host) {
     this.state = state;
-    this.timers = timers;
+    this.rateTimers = new RateTimers(this, timers);
+    this.turns = new Turns(state, host);
     this.host = host;
   }
 
@@ -121,7 +112,7 @@ public final class Lanes {
       }
       queue = firstWithKey(candidates, key);
     }
-    resumeLater(lane);
+    rateTimers.setIfPaused(lane);
     return entered;
   }
 
@@ -221,7 +212,7 @@ public final class Lanes {
         worker.setPermit(null);
         endRun(ended);
       }
-      LaneQueue lane = state.isStopped() ? null : chooseLane(plainWaits);
+      LaneQueue lane = state.isStopped() ? null : turns.choose(plainWaits, running);
       if (lane != null) {
         next = lane.nextInTurn();
         start(next, worker);
@@ -239,53 +230,6 @@ public final class Lanes {
     return next != null;
   }
 
-  /** Returns the lane whose turn it is, or null for the plain queue. */
-  private @Nullable LaneQueue chooseLane(boolean plainWaits) {
-    if (runnableKinds > 0) {
-      // In a FIFO pool, a task may wait for an earlier one. Isolating a kind must not make that a
-      // deadlock, so of the queues that have no thread, the one with the oldest task gets this one.
-      LaneQueue starved = oldestStarvedKind();
-      if (plainWaits
-          && running >= state.workers() - 1
-          && (starved == null || host.firstPlainArrival() - starved.firstArrival() < 0)) {
-        return null;
-      } else if (starved != null) {
-        return starved;
-      }
-    }
-    if (runnable == 0 || (plainWaits && turnsSincePlain >= runnableLanes)) {
-      turnsSincePlain = 0;
-      return null;
-    }
-    turnsSincePlain += plainWaits ? 1 : 0;
-    return nextInTurn();
-  }
-
-  private @Nullable LaneQueue oldestStarvedKind() {
-    LaneQueue oldest = null;
-    for (LaneQueue lane = turns.first(); lane != null; lane = lane.next()) {
-      boolean starved = lane.name == null && lane.runnable > 0 && lane.running == 0;
-      if (starved && (oldest == null || lane.firstArrival() - oldest.firstArrival() < 0)) {
-        oldest = lane;
-      }
-    }
-    return oldest;
-  }
-
-  @SuppressWarnings("NullAway") // Some lane has a runnable task.
-  private LaneQueue nextInTurn() {
-    LaneQueue lane = turns.first();
-    for (; lane.runnable == 0; lane = turns.first()) {
-      turns.remove(lane);
-      lane.listed = false;
-    }
-    if (lane.next() != null) {
-      turns.remove(lane);
-      turns.addLast(lane);
-    }
-    return lane;
-  }
-
   void start(LaneTask task, PermitHolder worker) {
     worker.setPermit(task);
     unlink(task);
@@ -297,7 +241,7 @@ public final class Lanes {
   /** The steps of a start that need no lock. */
   void afterStart(LaneTask task) {
     host.roomFreed();
-    resumeLater(task.lane);
+    rateTimers.setIfPaused(task.lane);
   }
 
   /** Returns the permit of a worker that will not ask for the next task now, if it has one. */
@@ -425,15 +369,8 @@ public final class Lanes {
   /** Brings the sums and the turns into line with a lane's counts and limits. */
   void update(LaneQueue lane) {
     int now = Math.min(lane.allowedByOwnLimits(), Math.max(lane.threadShare - lane.running, 0));
-    int change = Integer.signum(now) - Integer.signum(lane.runnable);
-    runnableLanes += change;
-    runnableKinds += lane.name == null ? change : 0;
     runnable += now - lane.runnable;
-    lane.runnable = now;
-    if (now > 0 && !lane.listed) {
-      turns.addLast(lane);
-      lane.listed = true;
-    }
+    turns.setRunnable(lane, now);
   }
 
   /** Ends every change, before the lock is released. */
@@ -444,49 +381,5 @@ public final class Lanes {
     if (sharedRunnable != runnable) {
       sharedRunnable = runnable;
     }
-  }
-
-  // Rate limits
-
-  /** Sets a timer if a lane's tasks wait for its rate. If that fails, a tick resumes the lane. */
-  void resumeLater(LaneQueue lane) {
-    if (!lane.rate.isLimited()) {
-      return;
-    }
-    try {
-      HelperTask timer;
-      lock.lock();
-      try {
-        long pause = lane.rate.pauseNanos(System.nanoTime());
-        if (pause < 0 || lane.size == 0 || lane.timer != null) {
-          return;
-        }
-        timer = HelperTask.of(timers, pause, () -> resume(lane));
-        lane.timer = timer;
-      } finally {
-        lock.held = 0;
-      }
-      timer.schedule();
-    } catch (VirtualMachineError noRoom) {
-      lock.lock();
-      try {
-        lane.timer = null;
-      } finally {
-        lock.held = 0;
-      }
-    }
-  }
-
-  private void resume(LaneQueue lane) {
-    lock.lock();
-    try {
-      lane.timer = null;
-      update(lane);
-      publish();
-    } finally {
-      lock.held = 0;
-    }
-    signalIfRunnable();
-    resumeLater(lane);
   }
 }

@@ -29,7 +29,7 @@ final class LaneAnnex implements Channel.Annex {
 
   @Override
   public List<?> elements(int atMost) {
-    return registry.snapshot(atMost).stream().map(task -> task.entry).toList();
+    return registry.contents.snapshot(atMost).stream().map(task -> task.entry).toList();
   }
 
   @Override

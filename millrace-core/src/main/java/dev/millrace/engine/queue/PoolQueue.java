@@ -116,7 +116,7 @@ public final class PoolQueue implements TaskQueue {
   @Override
   public long oldestWaitNanos() {
     LaneRegistry all = registry;
-    return Math.max(plain.oldestWaitNanos(), all == null ? 0 : all.oldestWaitNanos());
+    return Math.max(plain.oldestWaitNanos(), all == null ? 0 : all.contents.oldestWaitNanos());
   }
 
   @Override
@@ -260,7 +260,7 @@ public final class PoolQueue implements TaskQueue {
     plain.removeCancelled(removed);
     LaneRegistry all = registry;
     if (all != null) {
-      for (LaneTask task : all.snapshot(Integer.MAX_VALUE)) {
+      for (LaneTask task : all.contents.snapshot(Integer.MAX_VALUE)) {
         if (task.entry.task instanceof Future<?> future
             && future.isCancelled()
             && all.lanes.remove(task)) {
@@ -273,7 +273,7 @@ public final class PoolQueue implements TaskQueue {
   private @Nullable Runnable removeFromLanes(Predicate<QueuedTask> test) {
     LaneRegistry all = registry;
     if (all != null) {
-      for (LaneTask task : all.snapshot(Integer.MAX_VALUE)) {
+      for (LaneTask task : all.contents.snapshot(Integer.MAX_VALUE)) {
         if (test.test(task.entry) && all.lanes.remove(task)) {
           return task.entry;
         }
@@ -287,7 +287,7 @@ public final class PoolQueue implements TaskQueue {
     plain.drainTo(target);
     LaneRegistry all = registry;
     if (all != null) {
-      all.drainTo(target);
+      all.contents.drainTo(target);
     }
   }
 }

@@ -48,8 +48,8 @@ public final class KindLanes {
     LaneRegistry lanes = registry.get();
     LaneQueue lane = kind.lane instanceof LaneQueue known ? known : lanes.forKind(kind);
     if (lane.name == null) {
-      lanes.setShare(lane, Integer.MAX_VALUE, false);
-      lanes.moveIn(target -> moveQueuedTasks(lane, target));
+      lanes.shares.setShare(lane, Integer.MAX_VALUE, false);
+      lanes.shares.moveIn(target -> moveQueuedTasks(lane, target));
     }
     return lane;
   }
@@ -83,7 +83,7 @@ public final class KindLanes {
 
   /** Sets a lane's share, or with MAX_VALUE lifts it. Returns how many tasks that keeps waiting. */
   int limit(LaneQueue lane, int threads, boolean sharesRoom) {
-    int kept = registry.get().setShare(lane, threads, sharesRoom);
+    int kept = registry.get().shares.setShare(lane, threads, sharesRoom);
     lane.kind.heldBack = kept > 0;
     return kept;
   }
@@ -99,11 +99,11 @@ public final class KindLanes {
   }
 
   boolean waitsForThreads(LaneQueue lane) {
-    return registry.get().waitsForThreads(lane);
+    return registry.get().shares.waitsForThreads(lane);
   }
 
   long firstArrival(LaneQueue lane) {
-    return registry.get().firstArrival(lane);
+    return registry.get().shares.firstArrival(lane);
   }
 
   boolean plainTasksWait() {

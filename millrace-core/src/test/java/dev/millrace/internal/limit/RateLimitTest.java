@@ -1,4 +1,4 @@
-package dev.millrace.engine.lane;
+package dev.millrace.internal.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package dev.millrace.engine.lane;
+package dev.millrace.internal.limit;
 
 import java.util.function.LongSupplier;
 

@@ -1,14 +1,13 @@
-package dev.millrace.engine.lane;
+package dev.millrace.internal.limit;
 
 /**
- * Spaces a lane's starts evenly, by the generic cell rate algorithm (GCRA). The lanes' lock guards
- * it.
+ * Spaces a lane's starts evenly, by the generic cell rate algorithm (GCRA). Not thread-safe.
  *
  * <p>A timer wakes late, so a start may be made up for {@link #CATCH_UP_NANOS}. To keep that from
  * putting one start too many into some second, a second's starts are spread over a little more than
  * a second.
  */
-final class RateLimit {
+public final class RateLimit {
   private static final long CATCH_UP_NANOS = 5_000_000;
 
   /** The second half of the margin is for the delay between a start and the task's first line. */
@@ -23,19 +22,19 @@ final class RateLimit {
   private boolean paused;
 
   /** Sets the starts a second, or 0 for no limit. The new interval counts from the last start. */
-  void setRate(double rate, long now) {
+  public void setRate(double rate, long now) {
     long interval = rate == 0 ? 0 : (long) Math.ceil(PERIOD_NANOS / rate);
     nextStart = intervalNanos == 0 ? now : nextStart - intervalNanos + interval;
     intervalNanos = interval;
     paused = interval != 0 && nextStart - now > 0;
   }
 
-  boolean isLimited() {
+  public boolean isLimited() {
     return intervalNanos != 0;
   }
 
   /** Returns how many tasks may start before this is asked again. */
-  int allowance() {
+  public int allowance() {
     if (intervalNanos == 0) {
       return Integer.MAX_VALUE;
     }
@@ -43,13 +42,13 @@ final class RateLimit {
     return paused ? 0 : 1;
   }
 
-  void started(long now) {
+  public void started(long now) {
     nextStart = now + Math.max(nextStart - now, -CATCH_UP_NANOS) + intervalNanos;
     paused = nextStart - now > 0;
   }
 
   /** Returns the time until the next start, or a negative number if the lane is not paused. */
-  long pauseNanos(long now) {
+  public long pauseNanos(long now) {
     return paused ? Math.max(nextStart - now, 0) : -1;
   }
 }

@@ -14,6 +14,7 @@ import dev.millrace.internal.support.StackGuard;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.TaskFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 
 /**
  * Initializes and links, when a JVM's first pool is created, the code that must work on a full heap
@@ -50,6 +51,9 @@ final class Warmup implements Runnable {
     // The first run returns and the second throws, which links both ways for a future to end.
     new TaskFuture<>(task, true).run();
     new TaskFuture<>(task, true).run();
+    // The first method reference that boxes its result initializes a class of the JDK's linker.
+    Function<String, Integer> boxing = String::length;
+    var unused = boxing.apply("");
     done = true;
   }
 

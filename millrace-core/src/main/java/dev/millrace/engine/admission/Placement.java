@@ -9,6 +9,7 @@ import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.lane.Room;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.nested.RoomWait;
+import dev.millrace.engine.queue.PoolQueue;
 import dev.millrace.engine.queue.SubmitterQueue;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.sizing.Sizer;
@@ -45,6 +46,10 @@ public final class Placement {
   private final TerminationGuard guard;
   private final Maintenance maintenance;
   private final SubmitterQueue queue;
+
+  /** The same queue without its lanes, which saves the fast path an indirection. */
+  private final SubmitterQueue plain;
+
   private final WorkerPool workers;
   private final Sizer sizer;
   private final NestedWaits nestedWaits;
@@ -71,6 +76,7 @@ public final class Placement {
     this.guard = guard;
     this.maintenance = maintenance;
     this.queue = queue;
+    this.plain = queue instanceof PoolQueue both ? both.plain() : queue;
     this.workers = workers;
     this.sizer = sizer;
     this.nestedWaits = nestedWaits;
@@ -96,7 +102,7 @@ public final class Placement {
     if (!canJustQueue(word, seen)) {
       return tryPlaceSlowly(entry, word, seen);
     }
-    if (isTooSlow(entry, seen) || !queue.offer(entry)) {
+    if (isTooSlow(entry, seen) || !plain.offer(entry)) {
       return tryGrow(entry, word, seen);
     }
     return canJustQueue(state.word(), config.get()) || recheck(entry, false);

@@ -70,8 +70,8 @@ public final class Channel {
 
   private volatile int capacity;
 
-  /** Set once. */
-  private volatile @Nullable Annex annex;
+  /** Set once, before it has an element. A producer that races with that may miss it. */
+  private @Nullable Annex annex;
 
   /**
    * Elements that a pool keeps elsewhere, but that count against this channel's capacity and that

@@ -4,6 +4,7 @@ import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.internal.support.Backoff;
+import dev.millrace.internal.support.BackoffLock;
 import dev.millrace.internal.support.StackGuard;
 import java.util.List;
 import java.util.Objects;

@@ -1,7 +1,5 @@
-package dev.millrace.engine.lane;
+package dev.millrace.internal.support;
 
-import dev.millrace.internal.support.Backoff;
-import dev.millrace.internal.support.PaddedLong;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
 
@@ -23,24 +21,23 @@ public final class BackoffLock {
   private static final AtomicIntegerFieldUpdater<BackoffLock> HELD =
       AtomicIntegerFieldUpdater.newUpdater(BackoffLock.class, "held");
 
-  volatile int held;
+  public volatile int held;
 
-  /** Counts the acquisitions. A lost update only ends a back-off early. */
+  /** Rises by two for each acquisition, which Backoff then allows twice its usual time. */
   private final PaddedLong progress = new PaddedLong();
 
   /** Acquires the lock, with the short back-off of a thread whose caller is waiting. */
-  void lock() {
+  public void lock() {
     lock(Backoff.PRODUCER_NANOS);
   }
 
-  void lock(long maxBackoffNanos) {
+  public void lock(long maxBackoffNanos) {
     if (!tryLock()) {
       lockAfterBackoff(maxBackoffNanos);
     }
   }
 
-  /** Backs off first, even if the lock is free. */
-  void lockAfterBackoff(long maxBackoffNanos) {
+  private void lockAfterBackoff(long maxBackoffNanos) {
     Backoff.whileAdvancing(progress, maxBackoffNanos);
     if (!tryLock()) {
       synchronized (this) {

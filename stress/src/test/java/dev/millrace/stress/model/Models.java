@@ -63,8 +63,7 @@ final class Models {
   private static ModelCheckingOptions options(Class<?> specification) {
     // These two only let time pass, and time stands still in the code that Lincheck follows.
     return new ModelCheckingOptions()
-        .addGuarantee(
-            forClasses("dev.millrace.internal.queue.SegmentStore").methods("backOff").ignore())
+        .addGuarantee(forClasses("dev.millrace.internal.support.Backoff").allMethods().ignore())
         .addGuarantee(forClasses("dev.millrace.internal.support.Spinner").allMethods().ignore())
         // It touches nothing shared, and its recursion would be taken for a livelock.
         .addGuarantee(forClasses("dev.millrace.internal.support.StackGuard").allMethods().ignore())

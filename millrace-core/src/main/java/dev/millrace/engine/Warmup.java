@@ -4,6 +4,7 @@ import dev.millrace.engine.admission.OverloadHandler;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.FlightEvents;
+import dev.millrace.engine.sizing.Sizer;
 import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
@@ -46,6 +47,8 @@ final class Warmup implements Runnable {
         FlightEvents.class,
         ThreadLocalRandom.class);
     Preload.initialize(OverloadHandler.class.getNestMembers());
+    Sizer.preload();
+    var unusedFrames = new Throwable().getStackTrace(); // A tick reads a submitter's stack.
     Warmup task = new Warmup();
     WorkerPool.preload(task);
     // The first run returns and the second throws, which links both ways for a future to end.

@@ -100,7 +100,6 @@ public final class TaskKind {
       List<StackTraceElement> frames = describer.submitter(stack);
       synchronized (this) {
         submitter = frames;
-        name = name == null ? describer.name(frames) : name;
       }
       captured = null;
     }

@@ -2,7 +2,6 @@ package dev.millrace.engine.sizing;
 
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.helper.Maintenance;
-import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.queue.QueueState;
 import dev.millrace.engine.report.Outcome;
@@ -11,14 +10,9 @@ import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.Worker;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.engine.worker.WorkerStats;
-import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Sample;
 import dev.millrace.internal.sizing.Tasks;
 import dev.millrace.internal.sizing.Window;
-import dev.millrace.internal.support.HeapGuard;
-import dev.millrace.internal.support.StackGuard;
-import java.time.Clock;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -89,17 +83,6 @@ final class Sampler {
     this.registry = registry;
     this.counters = counters;
     this.selfSizing = config.get().autoSize;
-  }
-
-  /**
-   * Initializes what sampling needs, or throws first if the stack or the heap is too full for that.
-   * This class must have no static initializer, which would run before the checks.
-   */
-  static void preload() {
-    StackGuard.checkForSlowPath();
-    HeapGuard.check();
-    Preload.initialize(Window.class, Tasks.class, Decision.Cause.class, Instant.class, Clock.class);
-    var unused = Long.valueOf(0); // The JDK fills its cache of boxes on first use.
   }
 
   /**

@@ -5,6 +5,7 @@ import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.helper.Maintenance;
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.helper.SingleFlight;
 import dev.millrace.engine.kind.Kinds;
 import dev.millrace.engine.lane.Lanes;
@@ -20,10 +21,12 @@ import dev.millrace.internal.sizing.Bounds;
 import dev.millrace.internal.sizing.Controller;
 import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Sample;
+import dev.millrace.internal.sizing.Tasks;
 import dev.millrace.internal.sizing.Window;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.Growth;
 import dev.millrace.stats.SizingAdvice;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -119,6 +122,12 @@ public final class Sizer {
       publish(config.get());
       alertBelow = Integer.MAX_VALUE;
     }
+  }
+
+  /** Initializes what a sample needs. At a first tick, the heap could be filling up. */
+  public static void preload() {
+    Preload.initialize(Window.class, Tasks.class, Decision.Cause.class, Instant.class, Clock.class);
+    var unused = Long.valueOf(0); // The JDK fills its cache of boxes on first use.
   }
 
   /** Returns the number of workers below which a submitter must call {@link #taskQueued}. */
@@ -231,7 +240,6 @@ public final class Sizer {
 
   private Sampler sampler() {
     if (sampler == null) {
-      Sampler.preload();
       sampler = new Sampler(config, state, queue, registry, counters);
     }
     return sampler;

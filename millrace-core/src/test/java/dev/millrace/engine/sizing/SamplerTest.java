@@ -29,7 +29,7 @@ class SamplerTest {
     assertThat(sampler.sample(0).waiting()).isZero();
   }
 
-  /** It would run before the checks of stack and heap, and a failure would be permanent. */
+  /** It would first run at a tick, perhaps on a full heap, and a failure would be permanent. */
   @Test
   void samplerHasNoStaticInitializer() {
     assertThat(new ClassFileImporter().importClass(Sampler.class).getStaticInitializer()).isEmpty();

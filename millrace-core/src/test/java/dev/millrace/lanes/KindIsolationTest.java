@@ -34,16 +34,14 @@ class KindIsolationTest extends LaneFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"class", "site", "lane"})
+  @ValueSource(strings = {"class", "lane"})
   void sickKindLeavesThreadsAndRoomForHealthyWork(String form) {
     MillraceExecutor pool = build(builder().autoSize(1, 90).queueCapacity(900));
     Gate database = pools.gate();
     Executor sick =
-        switch (form) {
-          case "class" -> unused -> bill(pool, database);
-          case "site" -> unused -> assertThat(quote(pool, database)).isNotDone();
-          default -> unused -> pool.lane("db").execute(database);
-        };
+        form.equals("class")
+            ? unused -> bill(pool, database)
+            : unused -> pool.lane("db").execute(database);
     Runnable healthy = () -> CompletableFuture.runAsync(NOTHING, pool).join();
     healthy.run();
     fill(sick, NOTHING);
@@ -55,6 +53,21 @@ class KindIsolationTest extends LaneFixture {
     database.open();
     eventually(
         () -> pool.getQueue().isEmpty() && pool.kinds().stream().noneMatch(KindStats::heldBack));
+  }
+
+  /** With under 50 submissions, the budget for finding call sites cannot run out on any machine. */
+  @Test
+  void sickCallSiteLeavesThreadsForAHealthyOne() {
+    MillraceExecutor pool = build(builder().autoSize(1, 36));
+    Gate database = pools.gate();
+    Runnable healthy = () -> CompletableFuture.runAsync(NOTHING, pool).join();
+    healthy.run();
+    IntStream.range(0, 38).forEach(i -> assertThat(quote(pool, database)).isNotDone());
+    eventually(() -> pool.kinds().get(0).heldBack() && database.arrivals() >= 32);
+
+    IntStream.range(0, 8).forEach(i -> healthy.run());
+    assertThat(pool.kinds().get(0).name()).isEqualTo("KindIsolationTest.quote");
+    assertThat(database.arrivals()).isLessThan(36);
   }
 
   @Test

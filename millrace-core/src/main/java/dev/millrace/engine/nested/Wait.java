@@ -192,8 +192,9 @@ abstract class Wait implements AutoCloseable {
     if (poolIsDeadlocked && !waits.keepsOrder) {
       return parent.firstDue(this::mayStart);
     }
-    // While the awaited task runs elsewhere, another child could overlap the resumed parent.
-    return awaited() == null
+    // While the awaited task runs elsewhere, another child could overlap the resumed parent. That
+    // task may also have ended since the caller found this wait pending.
+    return awaited() == null && isPending()
         ? parent.firstDue(child -> children.test(child) && mayStart(child))
         : null;
   }

@@ -8,6 +8,7 @@ import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.wait.PolledQueue;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Delayed;
@@ -21,8 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Adapts a user's {@link BlockingQueue}. The queue holds unwrapped tasks, or a tracing agent's
- * wrappers. Workers use only its {@code take} and timed {@code poll}, which are the methods that
- * special-purpose queues override.
+ * wrappers. Unless it is a plain queue of the JDK's, workers use only its {@code take} and timed {@code poll}, which are the methods that special-purpose queues override.
  */
 public final class ForeignTaskQueue implements PlainQueue {
   /** We cannot wake a submitter blocked in this queue, so it polls the pool's state this often. */
@@ -33,6 +33,7 @@ public final class ForeignTaskQueue implements PlainQueue {
   private final Timings timings;
   private final Kinds kinds;
   private final WaitTimer waits;
+  private final @Nullable PolledQueue<Runnable> polled;
   private volatile Channel.@Nullable Annex lanes;
 
   public ForeignTaskQueue(
@@ -46,6 +47,7 @@ public final class ForeignTaskQueue implements PlainQueue {
     this.timings = timings;
     this.kinds = kinds;
     this.waits = new WaitTimer(queue, state, timings);
+    this.polled = PolledQueue.of(queue, waits.leftCount);
   }
 
   @Override
@@ -74,6 +76,9 @@ public final class ForeignTaskQueue implements PlainQueue {
     boolean added = false;
     try {
       added = queue.offer(wrappers.expose(entry));
+      if (added && polled != null) {
+        polled.added();
+      }
       return added;
     } finally {
       waits.afterOffer(mark, added);
@@ -108,10 +113,25 @@ public final class ForeignTaskQueue implements PlainQueue {
   }
 
   @Override
+  public @Nullable Runnable takeNow() {
+    Runnable entry = polled == null ? null : polled.poll();
+    if (entry != null) {
+      taken(entry);
+    }
+    return entry;
+  }
+
+  @Override
   public @Nullable Runnable takeWaiting(long nanos) {
     waits.dropIfGone();
     try {
-      return nanos == Deadline.FOREVER ? queue.take() : queue.poll(nanos, TimeUnit.NANOSECONDS);
+      long left = nanos;
+      if (polled != null && nanos > 0) {
+        Deadline deadline = new Deadline(nanos);
+        polled.awaitReasonToBlock(deadline);
+        left = deadline.remainingNanos();
+      }
+      return left == Deadline.FOREVER ? queue.take() : queue.poll(left, TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return null;

@@ -2,12 +2,12 @@ package dev.millrace.engine.queue;
 
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.RunState;
+import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.StackGuard;
 import java.util.Deque;
 import java.util.LinkedList;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +49,7 @@ final class WaitTimer {
   private final Deque<Mark> marks = new LinkedList<>();
 
   /** The number of tasks that have left the queue. */
-  private final AtomicLong leftCount = new AtomicLong();
+  final PaddedLong leftCount = new PaddedLong();
 
   /** The number of marks whose tasks are being offered. */
   private final AtomicInteger offering = new AtomicInteger();
@@ -75,7 +75,7 @@ final class WaitTimer {
 
   private Mark add(int weight) {
     long now = System.nanoTime();
-    long leftBefore = leftCount.get();
+    long leftBefore = leftCount.getVolatile();
     int size = -1;
     if (now - nextSizeAt >= 0) {
       size = queue.size();
@@ -133,9 +133,9 @@ final class WaitTimer {
   }
 
   private void skipTo(long position) {
-    long seen = leftCount.get();
+    long seen = leftCount.getVolatile();
     while (seen < position && !leftCount.compareAndSet(seen, position)) {
-      seen = leftCount.get();
+      seen = leftCount.getVolatile();
     }
     while (!marks.isEmpty() && marks.getFirst().position < position) {
       lastLeftArrival = marks.removeFirst().arrival;
@@ -145,7 +145,7 @@ final class WaitTimer {
 
   /** Counts a task that has left, and returns its mark if it had one. */
   @Nullable Mark removed() {
-    long position = leftCount.getAndIncrement();
+    long position = leftCount.add(1) - 1;
     return position < firstPosition ? null : takeFirst(position);
   }
 
@@ -162,7 +162,7 @@ final class WaitTimer {
   /** Returns how long the first of the queued tasks has waited. */
   synchronized long oldestWaitNanos() {
     long now = System.nanoTime();
-    return firstPosition <= leftCount.get()
+    return firstPosition <= leftCount.getVolatile()
         ? now - marks.getFirst().arrival
         : timings.waitOfUnsampled(lastLeftArrival, now);
   }

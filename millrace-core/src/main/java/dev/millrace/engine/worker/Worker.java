@@ -243,7 +243,7 @@ public final class Worker implements Runnable, PermitHolder {
     }
     markIdle();
     Runnable next = setCurrent(queue.takeNow());
-    if (plainWaits && !queue.countsIdleWorkers()) {
+    if (next == null && plainWaits && !queue.countsIdleWorkers()) {
       next = setCurrent(queue.takeWaiting(0));
       if (next != null) {
         queue.taken(next);

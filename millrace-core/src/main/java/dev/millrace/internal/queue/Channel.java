@@ -43,10 +43,6 @@ public final class Channel {
   /** About 1 KB: under five bytes an element, and little waste when most are cancelled. */
   private static final int SEGMENT_LENGTH = 256;
 
-  /** More spinners than this only take cores from the producers. */
-  private static final int MAX_SPINNERS =
-      Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
-
   /** Loaded now: each is first needed in the middle of an operation, where loading could fail. */
   @SuppressWarnings("unused")
   private static final Class<?>[] PRELOADED = {StackGuard.class, Reservation.class};
@@ -271,7 +267,7 @@ public final class Channel {
    * gives it such work must then call {@link #wakeOne}.
    */
   public @Nullable Object takeWaiting(long nanos, @Nullable BooleanSupplier otherWork) {
-    boolean maySpin = idle.startSearching() <= MAX_SPINNERS;
+    boolean maySpin = idle.startSearching() <= Spinner.MAX_SPINNERS;
     try {
       return search(nanos, maySpin, otherWork);
     } finally {
@@ -312,9 +308,7 @@ public final class Channel {
       try {
         // A producer that saw us searching has woken nobody, so check once more.
         if (!hasElement() && !has(otherWork)) {
-          while (!waiter.woken && !deadline.isOver()) {
-            deadline.park(this);
-          }
+          idle.park(waiter, deadline, this);
         }
       } finally {
         idle.resume(waiter);

@@ -3,7 +3,10 @@ package dev.millrace.internal.queue;
 import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.wait.Standby;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides when a parked consumer is woken.
@@ -14,16 +17,25 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>Waking a thread costs as much as a hundred small tasks, so nobody is woken while a consumer is
  * searching. Parked consumers form a stack: the newest is reused, and the surplus can time out.
+ *
+ * <p>One parked consumer may be on {@link Standby}. It wakes itself, and so counts as searching for
+ * the invariant. It is dismissed when the last real searcher parks, since nobody may be active then.
  */
 final class IdleConsumers {
   private static final long ONE_SEARCHING = 1;
+  private static final long ON_STANDBY = 1L << 31;
   private static final long ONE_PARKED = 1L << 32;
 
-  /** Parked in the high half, searching in the low. The parked half changes under the monitor. */
+  /** The three counts above. All but the searchers change under the monitor. */
   private final PaddedLong counts = new PaddedLong();
 
   /** The parked consumers, newest last. Guarded by the monitor. */
   private final IntrusiveList<Waiter> parked = new IntrusiveList<>();
+
+  private final Standby standby = new Standby();
+
+  /** The parked consumer that stands by, if any. Written under the monitor. */
+  private volatile @Nullable Waiter standingBy;
 
   /** One wait of one thread. */
   static final class Waiter extends IntrusiveList.Node<Waiter> {
@@ -35,7 +47,8 @@ final class IdleConsumers {
 
   /** RUNNING to SEARCHING. Returns how many now search. */
   int startSearching() {
-    return (int) counts.add(ONE_SEARCHING);
+    standby.drained();
+    return searchers(counts.add(ONE_SEARCHING));
   }
 
   /**
@@ -52,10 +65,30 @@ final class IdleConsumers {
   synchronized Waiter prepareToPark() {
     Waiter waiter = new Waiter();
     parked.addLast(waiter);
+    int searchers = searchers(counts.getVolatile());
+    assert searchers > 0 : "the caller was not searching";
+    Waiter next = searchers == 1 ? null : standingBy != null || !standby.keepsUp() ? standingBy : waiter;
     // Full fence, for the same reason as in stopSearching().
-    long after = counts.add(ONE_PARKED - ONE_SEARCHING);
-    assert (int) after >= 0 : "the caller was not searching";
+    counts.add(ONE_PARKED - ONE_SEARCHING + setStandby(next));
     return waiter;
+  }
+
+  /** Parks until the waiter is woken, the deadline passes, or its standby ends. */
+  void park(Waiter waiter, Deadline deadline, Object blocker) {
+    while (!waiter.woken && !deadline.isOver()) {
+      if (standingBy != waiter) {
+        deadline.park(blocker);
+      } else if (!standby.pause(deadline)) {
+        return;
+      }
+    }
+  }
+
+  /** Returns the change that the caller must make to the counts. */
+  private long setStandby(@Nullable Waiter next) {
+    long change = (next == null ? 0 : ON_STANDBY) - (standingBy == null ? 0 : ON_STANDBY);
+    standingBy = next;
+    return change;
   }
 
   /** PARKED to SEARCHING, unless a waker has done it already. */
@@ -101,9 +134,13 @@ final class IdleConsumers {
 
   private void markSearching(Waiter waiter) {
     parked.remove(waiter);
-    long after = counts.add(ONE_SEARCHING - ONE_PARKED);
+    long after = counts.add(ONE_SEARCHING - ONE_PARKED + (standingBy == waiter ? setStandby(null) : 0));
     assert (after < ONE_PARKED) == (parked.last() == null) : "parked count differs from the stack";
     waiter.woken = true;
+  }
+
+  private static int searchers(long counts) {
+    return (int) (counts & (ON_STANDBY - 1));
   }
 
   private static boolean needsWake(long counts) {

@@ -17,6 +17,9 @@ import java.util.function.BooleanSupplier;
  * too many or too few.
  */
 public final class Spinner {
+  /** More spinning consumers of one queue than this only take cores from its producers. */
+  public static final int MAX_SPINNERS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+
   private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
 
   /** Long enough for a parked partner to wake up, or two parties would never both be spinning. */
@@ -29,6 +32,9 @@ public final class Spinner {
 
   /** A few of the operating system's time slices. */
   private static final long MAX_LOST_NANOS = 10_000_000;
+
+  /** What successes may save up against later losses, such as to a collection or a compilation. */
+  private static final long MAX_CREDIT_NANOS = 20_000_000;
 
   /** Waits to skip at that limit: enough to amortise the time slice that the next spin may lose. */
   private static final int WAITS_AT_LIMIT = 16_384;
@@ -102,9 +108,9 @@ public final class Spinner {
     if (!succeeded) {
       waitsToSkip = penalty;
       penalty = Math.min(2 * penalty + 1, MAX_PENALTY);
-    } else if (penalty > 0 || lostNanos > 0) {
+    } else if (penalty > 0 || lostNanos > -MAX_CREDIT_NANOS) {
       penalty /= 2;
-      lostNanos = Math.max(lostNanos - SAVED_NANOS, 0);
+      lostNanos = lostNanos - SAVED_NANOS;
     }
   }
 }

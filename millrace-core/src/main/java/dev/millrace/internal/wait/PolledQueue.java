@@ -1,0 +1,148 @@
+package dev.millrace.internal.wait;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.millrace.internal.support.Backoff;
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.PaddedLong;
+import dev.millrace.internal.support.Spinner;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingDeque;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.PriorityBlockingQueue;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the consumers of one of the JDK's plain queues out of its blocking methods while elements
+ * keep coming, since such a queue wakes a blocked consumer even if another is about to poll.
+ *
+ * <p>Invariant: a consumer that is kept out either spins, or is on {@link Standby}, or waits for
+ * the one that is. All end soon after the elements stop or pile up, so an element that somebody
+ * adds directly to the queue needs no signal from us.
+ */
+public final class PolledQueue<E> implements BooleanSupplier {
+  /** A smaller queue could overflow during one pause of the standby. */
+  private static final int MIN_CAPACITY_FOR_STANDBY = 1_000;
+
+  /** How far a producer may get ahead while a consumer backs off, and how fast it can be. */
+  private static final int MAX_LEAD = 4_096;
+
+  private static final long MIN_NANOS_PER_ADD = 20;
+
+  private static final long NONE = 0;
+  private static final long WITH_CONSUMER = 1;
+  private static final long WITH_PRODUCER = 2;
+
+  private final BlockingQueue<E> queue;
+  private final PaddedLong taken;
+  private final int capacity;
+  private final Spinner spinner = new Spinner();
+  private final Standby standby = new Standby();
+  private final PaddedLong spinners = new PaddedLong();
+
+  /** Whom a consumer last met inside the queue. Any consumer writes it; it is only a hint. */
+  private final PaddedLong collision = spinners.neighbour();
+
+  /** Written by producers without synchronization, since only its pace matters. */
+  private final PaddedLong added = new PaddedLong();
+
+  /** Opened when the consumer that stands by stops doing so. Null if there is none. */
+  private final AtomicReference<@Nullable CountDownLatch> standbyEnded = new AtomicReference<>();
+
+  private PolledQueue(BlockingQueue<E> queue, PaddedLong taken) {
+    this.queue = queue;
+    this.taken = taken;
+    this.capacity = queue.remainingCapacity();
+  }
+
+  /**
+   * Returns null unless the queue is known not to care how its consumers wait. A subclass may.
+   *
+   * @param taken a count that the caller raises for each element that it takes
+   */
+  public static <E> @Nullable PolledQueue<E> of(BlockingQueue<E> queue, PaddedLong taken) {
+    Class<?> type = queue.getClass();
+    boolean plain =
+        type == LinkedBlockingQueue.class
+            || type == ArrayBlockingQueue.class
+            || type == LinkedBlockingDeque.class
+            || type == PriorityBlockingQueue.class;
+    return plain ? new PolledQueue<>(queue, taken) : null;
+  }
+
+  /** Notes that a producer has added an element. */
+  public void added() {
+    added.setOpaque(added.getOpaque() + 1);
+  }
+
+  /** Takes an element if there is one. After a collision, one consumer first backs off. */
+  public @Nullable E poll() {
+    if (collision.getOpaque() != NONE) {
+      backOff();
+    }
+    long takenBefore = taken.getOpaque();
+    long addedBefore = added.getOpaque();
+    E element = queue.poll();
+    if (taken.getOpaque() != takenBefore) {
+      collision.setOpaque(WITH_CONSUMER);
+    } else if (added.getOpaque() != addedBefore) {
+      collision.setOpaque(WITH_PRODUCER);
+    }
+    return element;
+  }
+
+  /** Contention also slows a producer, so one that runs alone gets only part of the room. */
+  private void backOff() {
+    long other = collision.getOpaque();
+    collision.setOpaque(NONE);
+    if (other == WITH_CONSUMER) {
+      Backoff.whileAdvancing(taken, Backoff.CONSUMER_NANOS);
+    } else {
+      long lead = Math.min(capacity / 2, MAX_LEAD) - queue.size();
+      Backoff.whileAdvancing(added, Math.min(lead * MIN_NANOS_PER_ADD, Backoff.CONSUMER_NANOS));
+    }
+  }
+
+  /** For a consumer that has found the queue empty: returns when it should block in the queue. */
+  public void awaitReasonToBlock(Deadline deadline) throws InterruptedException {
+    standby.drained();
+    boolean maySpin = spinners.add(1) <= Spinner.MAX_SPINNERS;
+    try {
+      if (maySpin) {
+        spinner.spinUntil(this);
+      }
+    } finally {
+      spinners.add(-1);
+    }
+    if (!maySpin && capacity >= MIN_CAPACITY_FOR_STANDBY && standby.keepsUp()) {
+      standBy(deadline);
+    }
+  }
+
+  /** Returns whether a spin should end. */
+  @Override
+  public boolean getAsBoolean() {
+    return !queue.isEmpty() || Thread.currentThread().isInterrupted();
+  }
+
+  private void standBy(Deadline deadline) throws InterruptedException {
+    CountDownLatch ended = new CountDownLatch(1);
+    CountDownLatch other = standbyEnded.compareAndExchange(null, ended);
+    if (other != null) {
+      var unused = other.await(deadline.remainingNanos(), NANOSECONDS);
+      return;
+    }
+    try {
+      while (standby.pause(deadline)) {
+        // The active consumers still keep up.
+      }
+    } finally {
+      standbyEnded.set(null);
+      ended.countDown();
+    }
+  }
+}

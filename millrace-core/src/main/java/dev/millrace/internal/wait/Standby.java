@@ -1,0 +1,48 @@
+package dev.millrace.internal.wait;
+
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.PaddedLong;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Tells when the active consumers of a queue keep up so well that a further one cannot help.
+ *
+ * <p>If they have emptied the queue hundreds of times in a row, each time within about the time of
+ * a wake-up, a woken consumer would only take a core from them. One consumer then <em>stands
+ * by</em>: nobody wakes it, and it checks at short intervals that they still keep up. So the first
+ * element that blocks after such a run can hold up those behind it for one interval.
+ *
+ * <p>Any consumer writes the counts, without synchronization. A lost update only makes a run seem
+ * shorter or longer by one.
+ */
+public final class Standby {
+  /** The longest time between two drains of a run. */
+  private static final long MAX_GAP_NANOS = 20_000;
+
+  /** Long enough that a load with one slow element in fifty almost never gets there. */
+  private static final int MIN_DRAINS = 256;
+
+  private static final long CHECK_NANOS = 100_000;
+
+  private final PaddedLong lastDrain = new PaddedLong();
+  private final PaddedLong drains = lastDrain.neighbour();
+
+  /** Notes that a consumer has found the queue empty. */
+  public void drained() {
+    long now = System.nanoTime();
+    drains.setOpaque(now - lastDrain.getOpaque() < MAX_GAP_NANOS ? drains.getOpaque() + 1 : 0);
+    lastDrain.setOpaque(now);
+  }
+
+  /** Returns whether the active consumers keep up. */
+  public boolean keepsUp() {
+    return drains.getOpaque() >= MIN_DRAINS
+        && System.nanoTime() - lastDrain.getOpaque() < MAX_GAP_NANOS;
+  }
+
+  /** Parks for one interval at most, and returns whether the caller should go on standing by. */
+  public boolean pause(Deadline deadline) {
+    LockSupport.parkNanos(this, Math.min(CHECK_NANOS, deadline.remainingNanos()));
+    return keepsUp() && !deadline.isOver();
+  }
+}

@@ -199,6 +199,9 @@ public final class NestedWaits {
     }
     Parent parent = keepsOrder && nanos != Deadline.FOREVER ? null : currentParent();
     if (parent == null) {
+      if (task != null) {
+        queue.beforeWait(task, nanos);
+      }
       spinWhile(isPending, false);
       return blocker.block(nanos);
     }

@@ -3,6 +3,7 @@ package dev.millrace.engine.queue;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.Timings;
+import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.Locator;
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link WorkQueue}, used through the channel inside it. */
 public final class ChannelTaskQueue implements PlainQueue {
+  private static final int PREFETCH_DISTANCE = 16;
+
   private final BlockingQueue<Runnable> view;
   private final Channel channel;
   private final Timings timings;
@@ -118,6 +121,11 @@ public final class ChannelTaskQueue implements PlainQueue {
   }
 
   @Override
+  public void beforeWait(Locator place, long maxNanos) {
+    channel.letConsumersLead(place, maxNanos);
+  }
+
+  @Override
   public void markIdle() {
     channel.declareReady();
   }
@@ -131,7 +139,25 @@ public final class ChannelTaskQueue implements PlainQueue {
 
   @Override
   public @Nullable Runnable takeNow() {
-    return (Runnable) channel.takeNow();
+    Runnable entry = (Runnable) channel.takeNow();
+    PoolFuture<?> future = entry == null ? null : QueuedTask.futureOf(entry);
+    if (future != null && future.slot() % PREFETCH_DISTANCE == 1) {
+      prefetchBehind(future);
+    }
+    return entry;
+  }
+
+  /**
+   * A future is in its submitter's cache, and a worker's first atomic write to it waits for the
+   * line. Plain writes to several futures wait together, which halves the cost of a tiny task.
+   */
+  private static void prefetchBehind(Locator place) {
+      for (int i = 1; i <= PREFETCH_DISTANCE; i++) {
+        Object behind = Channel.peekBehind(place, i);
+        if ((behind instanceof QueuedTask queued ? queued.future : behind) instanceof PoolFuture<?> future) {
+          future.prefetch();
+        }
+      }
   }
 
   @Override

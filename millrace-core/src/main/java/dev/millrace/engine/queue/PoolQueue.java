@@ -173,6 +173,11 @@ public final class PoolQueue implements TaskQueue {
   // Workers
 
   @Override
+  public void beforeWait(Locator place, long maxNanos) {
+    plain.beforeWait(place, maxNanos);
+  }
+
+  @Override
   public void markIdle() {
     plain.markIdle();
   }

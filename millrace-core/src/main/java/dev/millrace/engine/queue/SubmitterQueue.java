@@ -1,6 +1,7 @@
 package dev.millrace.engine.queue;
 
 import dev.millrace.internal.queue.HandlerCall;
+import dev.millrace.internal.queue.Locator;
 import java.util.function.BooleanSupplier;
 
 /** The queue as submitters use it. */
@@ -38,6 +39,9 @@ public interface SubmitterQueue extends QueueState {
   default boolean isWaitingForRoom(Thread thread) {
     return true;
   }
+
+  /** Called before a wait for a queued task. It may pause briefly, to stay out of the workers' way. */
+  default void beforeWait(Locator place, long maxNanos) {}
 
   /** Returns the object that identifies this queue in a {@link HandlerCall}. */
   default Object identity() {

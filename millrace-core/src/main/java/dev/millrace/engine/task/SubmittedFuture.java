@@ -130,8 +130,10 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     }
     AgentContext.release(entry());
     storedAt(null, 0);
-    setEntry(null);
-    timer = null;
+    if (wrapper != null || timer != null) { // A needless write could cost a cache miss.
+      wrapper = null;
+      timer = null;
+    }
     if (group != null) {
       group.taskEnded(this);
     }

@@ -1,5 +1,6 @@
 package dev.millrace.internal.queue;
 
+import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.queue.BlockedProducers.Producer;
 import dev.millrace.internal.queue.IdleConsumers.Waiter;
 import dev.millrace.internal.support.Deadline;
@@ -42,6 +43,9 @@ import org.jspecify.annotations.Nullable;
 public final class Channel {
   /** About 1 KB: under five bytes an element, and little waste when most are cancelled. */
   private static final int SEGMENT_LENGTH = 256;
+
+  private static final int MIN_LEAD = 32;
+  private static final long LEAD_NANOS_PER_ELEMENT = 50;
 
   /** Loaded now: each is first needed in the middle of an operation, where loading could fail. */
   @SuppressWarnings("unused")
@@ -486,6 +490,28 @@ public final class Channel {
   /** Returns the first element, even if a ready consumer is about to take it. */
   public @Nullable Object peek() {
     return store.peek();
+  }
+
+  /** Returns what may be stored a few places behind a given one. It is only a hint. */
+  public static @Nullable Object peekBehind(Locator place, int distance) {
+    return place.container() instanceof Segment segment
+        ? segment.getPlain(segment.base + place.slot() + distance)
+        : null;
+  }
+
+  /**
+   * For a thread that waits for an element to be consumed: if many follow it, backs off while the
+   * consumers are quick. Its reads, and those that the processor makes ahead of them, would
+   * otherwise take the next elements out of the consumer's cache.
+   */
+  public void letConsumersLead(Locator place, long maxNanos) {
+    if (place.container() instanceof Segment segment) {
+      long behind = store.producerIndex() - segment.base - place.slot();
+      if (behind >= MIN_LEAD) {
+        long nanos = Math.min(behind * LEAD_NANOS_PER_ELEMENT, Backoff.PRODUCER_NANOS);
+        Backoff.whileAdvancing(released, Math.min(nanos, maxNanos));
+      }
+    }
   }
 
   /** Returns a weakly consistent traversal of the stored elements. */

@@ -237,13 +237,16 @@ public final class Channel {
 
   /** Counts one more consumer as ready, until it takes an element or withdraws. */
   public void declareReady() {
-    countReady();
+    long count = released.add(1);
     if (blocked.count() > 0) {
       admitBlocked();
     }
+    if (count % IdleConsumers.ELEMENTS_PER_CHECK == 0 && idle.isOverdue() && hasElement()) {
+      idle.wakeAnother();
+    }
   }
 
-  /** The half of {@link #declareReady} that never blocks. {@link #admitBlocked} must follow. */
+  /** The part of {@link #declareReady} that never blocks. {@link #admitBlocked} must follow. */
   public void countReady() {
     released.add(1);
   }

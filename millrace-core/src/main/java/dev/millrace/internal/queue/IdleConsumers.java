@@ -1,35 +1,58 @@
 package dev.millrace.internal.queue;
 
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.StackGuard;
-import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.wait.Standby;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when a parked consumer is woken.
+ * Decides when a parked consumer is woken, and which.
  *
  * <p>A consumer is RUNNING, SEARCHING or PARKED, and moves only between neighbours in that order.
  * Invariant: while the store holds an element and a consumer is parked, some consumer is searching,
  * or some thread is about to call {@link #wakeOneIfNeeded}.
  *
  * <p>Waking a thread costs as much as a hundred small tasks, so nobody is woken while a consumer is
- * searching. Parked consumers form a stack: the newest is reused, and the surplus can time out.
- *
- * <p>One parked consumer may be on {@link Standby}. It wakes itself, and so counts as searching for
- * the invariant. It is dismissed when the last real searcher parks, since nobody may be active then.
+ * searching, unless that one is overdue: it was woken and has not got a core. One parked consumer
+ * may be on {@link Standby}. It wakes itself, and so counts as searching for the invariant. It is
+ * dismissed when the last real searcher parks, since nobody may be running then.
  */
 final class IdleConsumers {
   private static final long ONE_SEARCHING = 1;
   private static final long ON_STANDBY = 1L << 31;
   private static final long ONE_PARKED = 1L << 32;
 
+  private static final int CPUS = Runtime.getRuntime().availableProcessors();
+
+  /** Far longer than a wake-up on an idle core, and far shorter than a time slice. */
+  private static final long OVERDUE_NANOS = 200_000;
+
+  private static final long NOBODY = 0;
+
+  /** In a stream of elements, one in so many reads the clock to look for an overdue consumer. */
+  static final int ELEMENTS_PER_CHECK = 8;
+
+  /**
+   * Linux tends to resume a thread that has only just parked on its last core, even if that is busy
+   * and another is idle. So this many such consumers are passed over.
+   */
+  private static final int MAX_PASSED_OVER = 16;
+
+  private static final long JUST_PARKED_NANOS = 2_000_000;
+
   /** The three counts above. All but the searchers change under the monitor. */
   private final PaddedLong counts = new PaddedLong();
 
-  /** The parked consumers, newest last. Guarded by the monitor. */
+  /** The time of the last wake-up, until a woken consumer runs. It is only a hint. */
+  private final PaddedLong wokenAt = counts.neighbour();
+
+  /** The elements added since that wake-up. Producers write it without synchronization. */
+  private final PaddedLong addedSinceWake = new PaddedLong();
+
+  /** Newest last. The newest are reused, so that the surplus can time out. Under the monitor. */
   private final IntrusiveList<Waiter> parked = new IntrusiveList<>();
 
   private final Standby standby = new Standby();
@@ -40,9 +63,10 @@ final class IdleConsumers {
   /** One wait of one thread. */
   static final class Waiter extends IntrusiveList.Node<Waiter> {
     private final Thread thread = Thread.currentThread();
+    private final long parkedAt = System.nanoTime();
 
     /** Set under the monitor, when the waiter leaves the stack and counts as searching. */
-    volatile boolean woken;
+    private volatile boolean woken;
   }
 
   /** RUNNING to SEARCHING. Returns how many now search. */
@@ -62,18 +86,27 @@ final class IdleConsumers {
   }
 
   /** SEARCHING to PARKED. The caller must check the store again before it really parks. */
-  synchronized Waiter prepareToPark() {
+  Waiter prepareToPark() {
     Waiter waiter = new Waiter();
-    parked.addLast(waiter);
-    int searchers = searchers(counts.getVolatile());
-    assert searchers > 0 : "the caller was not searching";
-    Waiter next = searchers == 1 ? null : standingBy != null || !standby.keepsUp() ? standingBy : waiter;
-    // Full fence, for the same reason as in stopSearching().
-    counts.add(ONE_PARKED - ONE_SEARCHING + setStandby(next));
+    synchronized (this) {
+      parked.addLast(waiter);
+      int searchers = searchers(counts.getVolatile());
+      assert searchers > 0 : "the caller was not searching";
+      Waiter next = standingBy == null && searchers > 1 && standby.keepsUp() ? waiter : standingBy;
+      // Full fence, for the same reason as in stopSearching().
+      counts.add(ONE_PARKED - ONE_SEARCHING + setStandby(searchers > 1 ? next : null));
+    }
     return waiter;
   }
 
-  /** Parks until the waiter is woken, the deadline passes, or its standby ends. */
+  /** Returns the change that the caller must make to the counts. */
+  private long setStandby(@Nullable Waiter next) {
+    long change = (next == null ? 0 : ON_STANDBY) - (standingBy == null ? 0 : ON_STANDBY);
+    standingBy = next;
+    return change;
+  }
+
+  /** Parks until the waiter is woken, the deadline passes, or the others no longer keep up. */
   void park(Waiter waiter, Deadline deadline, Object blocker) {
     while (!waiter.woken && !deadline.isOver()) {
       if (standingBy != waiter) {
@@ -82,13 +115,6 @@ final class IdleConsumers {
         return;
       }
     }
-  }
-
-  /** Returns the change that the caller must make to the counts. */
-  private long setStandby(@Nullable Waiter next) {
-    long change = (next == null ? 0 : ON_STANDBY) - (standingBy == null ? 0 : ON_STANDBY);
-    standingBy = next;
-    return change;
   }
 
   /** PARKED to SEARCHING, unless a waker has done it already. */
@@ -100,6 +126,7 @@ final class IdleConsumers {
         }
       }
     }
+    wokenAt.setOpaque(NOBODY);
   }
 
   /** Returns whether some consumer is parked and none searches. */
@@ -109,24 +136,54 @@ final class IdleConsumers {
 
   /** Wakes a consumer unless one is searching. The caller has just published or seen an element. */
   void wakeOneIfNeeded() {
-    if (needsWake(counts.getVolatile())) {
+    if (allParked()) {
       // A waiter that is counted as searching and never unparked would stop all later wake-ups.
       StackGuard.checkForSection();
-      wakeOneUnchecked();
+      wake(false);
+    } else if (wokenAt.getOpaque() != NOBODY) {
+      long added = addedSinceWake.getOpaque();
+      addedSinceWake.setOpaque(added + 1);
+      if ((added < ELEMENTS_PER_CHECK || added % ELEMENTS_PER_CHECK == 0) && isOverdue()) {
+        wakeAnother();
+      }
     }
   }
 
   /** As {@link #wakeOneIfNeeded}, for a caller that has checked its stack and must not fail. */
   void wakeOneUnchecked() {
-    if (!allParked()) {
-      return;
+    if (allParked()) {
+      wake(false);
     }
+  }
+
+  /** Returns whether a woken consumer seems to wait behind another thread for a core. */
+  boolean isOverdue() {
+    long since = wokenAt.getOpaque();
+    return since != NOBODY && System.nanoTime() - since > OVERDUE_NANOS;
+  }
+
+  /** Wakes a consumer beside an overdue one, in case another core is idle. */
+  void wakeAnother() {
+    StackGuard.checkForSection();
+    wake(true);
+  }
+
+  private void wake(boolean besideOverdue) {
     Waiter waiter;
     synchronized (this) {
       waiter = parked.last();
-      if (waiter == null || !allParked()) {
+      if (waiter == null || !(besideOverdue ? isOverdue() : allParked())) {
         return;
       }
+      long now = System.nanoTime();
+      for (int i = 0; i < MAX_PASSED_OVER && now - waiter.parkedAt < JUST_PARKED_NANOS; i++) {
+        Waiter older = waiter.previous();
+        waiter = older == null ? waiter : older;
+      }
+      boolean mayWakeMore =
+          CPUS > 1 && searchers(counts.getVolatile()) < CPUS && parked.first() != parked.last();
+      wokenAt.setOpaque(mayWakeMore ? now : NOBODY);
+      addedSinceWake.setOpaque(0);
       markSearching(waiter);
     }
     LockSupport.unpark(waiter.thread);
@@ -134,7 +191,8 @@ final class IdleConsumers {
 
   private void markSearching(Waiter waiter) {
     parked.remove(waiter);
-    long after = counts.add(ONE_SEARCHING - ONE_PARKED + (standingBy == waiter ? setStandby(null) : 0));
+    long after =
+        counts.add(ONE_SEARCHING - ONE_PARKED + (standingBy == waiter ? setStandby(null) : 0));
     assert (after < ONE_PARKED) == (parked.last() == null) : "parked count differs from the stack";
     waiter.woken = true;
   }

@@ -18,6 +18,10 @@ public final class IntrusiveList<N extends IntrusiveList.Node<N>> {
     @Nullable N previous;
     @Nullable N next;
 
+    public final @Nullable N previous() {
+      return previous;
+    }
+
     public final @Nullable N next() {
       return next;
     }

@@ -6,6 +6,7 @@ import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WrapperTracker {
   /** The last result of {@code newTaskFor}. A JDK type, so no thread keeps our classes loaded. */
-  private static final ThreadLocal<Reference<SubmittedFuture<?>>> LAST_MADE = new ThreadLocal<>();
+  private static final ThreadLocal<@Nullable Reference<SubmittedFuture<?>>> LAST_MADE = new ThreadLocal<>();
 
   /** The innermost call of a subclass's {@code execute} that this thread is in. */
   private static final ThreadLocal<ExecuteCall> CURRENT = new ThreadLocal<>();
@@ -32,6 +33,9 @@ public final class WrapperTracker {
 
   /** Until this is set, no task is checked for being a completion service's wrapper. */
   private volatile boolean newTaskForCalled;
+
+  /** The class of that wrapper, once seen. A submitter that reads null finds it out again. */
+  private @Nullable Class<?> serviceTaskClass;
 
   /** The future in each wrapper. The match is only probable if the value is an ExecuteCall. */
   private final WeakIdentityMap<Reference<? extends PoolFuture<?>>> futures =
@@ -86,7 +90,7 @@ public final class WrapperTracker {
 
   /** Passes a future to a subclass's {@code execute}, and counts the tasks that reach the pool. */
   public void executeThrough(Executor subclass, Runnable future) {
-    LAST_MADE.remove(); // The future is for this call, not for a completion service.
+    LAST_MADE.set(null); // The future is for this call, not for a completion service.
     if (!(future instanceof SubmittedFuture<?> ours)) {
       subclass.execute(future);
       return;
@@ -121,7 +125,7 @@ public final class WrapperTracker {
     if (task instanceof SubmittedFuture<?> future && future.owner() == owner) {
       return future;
     }
-    if (newTaskForCalled && task.getClass().getNestHost() == ExecutorCompletionService.class) {
+    if (newTaskForCalled && isFromCompletionService(task)) {
       if (futureOfService(task) instanceof SubmittedFuture<?> future && future.owner() == owner) {
         return future;
       }
@@ -134,13 +138,26 @@ public final class WrapperTracker {
     return inside;
   }
 
+  private boolean isFromCompletionService(Runnable task) {
+    Class<?> type = task.getClass();
+    Class<?> known = serviceTaskClass;
+    if (known != null || !(task instanceof Future)) {
+      return type == known;
+    }
+    if (type.getNestHost() != ExecutorCompletionService.class) {
+      return false;
+    }
+    serviceTaskClass = type;
+    return true;
+  }
+
   private @Nullable PoolFuture<?> futureOfService(Runnable task) {
     PoolFuture<?> known = futureOf(task); // A handler may submit it again.
     if (known != null) {
       return known;
     }
     Reference<SubmittedFuture<?>> made = LAST_MADE.get();
-    LAST_MADE.remove();
+    LAST_MADE.set(null); // Far cheaper than remove(), which clears a weak reference.
     return made == null ? null : made.get();
   }
 

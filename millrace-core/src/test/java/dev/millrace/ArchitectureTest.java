@@ -1,7 +1,7 @@
 package dev.millrace;
 
 import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static java.util.stream.Collectors.groupingBy;
@@ -42,6 +42,7 @@ class ArchitectureTest {
   private static final List<String> LAYERS =
       List.of(
           "internal.support",
+          "internal.wait",
           "internal.queue",
           "internal.timer",
           "internal.sizing",
@@ -189,12 +190,12 @@ class ArchitectureTest {
   }
 
   @Test
-  void internalPackagesShareOnlyTheirSupport() {
+  void internalPackagesShareOnlyTheirUtilities() {
     slices()
         .matching("dev.millrace.internal.(*)..")
         .should()
         .notDependOnEachOther()
-        .ignoreDependency(alwaysTrue(), resideInAPackage("dev.millrace.internal.support"))
+        .ignoreDependency(alwaysTrue(), resideInAnyPackage("dev.millrace.internal.support", "dev.millrace.internal.wait"))
         .check(core);
   }
 

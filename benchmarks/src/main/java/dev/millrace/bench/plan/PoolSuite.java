@@ -41,6 +41,7 @@ final class PoolSuite {
   static final Variant[] SUBMITTERS = {
     new Variant("1 submitter", 1, Map.of()), new Variant("4 submitters", 4, Map.of())
   };
+  private static final Map<String, String> NOT_PRESTARTED = Map.of("prestarted", "false");
   private static final Variant BUSY = new Variant("", 1, Map.of("busy", "true"));
 
   private static final Target KEEPS_UP = new Target(TASK_RATE, RATIO_AT_LEAST, 0.95, PEERS);
@@ -55,12 +56,14 @@ final class PoolSuite {
         List.of(2, 16, 200),
         HEAP,
         List.of(
-            rate("burst", "Bursts of 2,000 empty tasks", "burst")
-                .variants(SUBMITTERS)
+            rate("burst", "Bursts of 2,000 empty tasks", "latchedBurst")
+                .variants(
+                    new Variant("1 submitter", 1, NOT_PRESTARTED),
+                    new Variant("4 submitters", 4, NOT_PRESTARTED))
                 .target(new Target(TASK_RATE, MEAN_RATIO_AT_LEAST, 2, JDK))
-                .target(new Target(TASK_RATE, MEAN_RATIO_AT_LEAST, 1.5, PEERS))
-                .target(new Target(TASK_RATE, RATIO_AT_LEAST, 0.9, PEERS))
-                .target(new Target(TASK_RATE, RATIO_AT_LEAST, 3, PEERS)),
+                .target(new Target(TASK_RATE, MEAN_RATIO_AT_LEAST, 2, PEERS))
+                .target(new Target(TASK_RATE, RATIO_AT_LEAST, 1, PEERS))
+                .target(new Target(TASK_RATE, MEAN_RATIO_AT_LEAST, 3, PEERS)),
             rate("submit", "Bursts through submit and get", "submit")
                 .variants(SUBMITTERS)
                 .target(new Target(TASK_RATE, RATIO_AT_LEAST, 2, JDK)),
@@ -84,10 +87,10 @@ final class PoolSuite {
                 .target(new Target(START_MEDIAN, RATIO_AT_MOST, 1.25, JDK))
                 .target(new Target(START_P99, RATIO_AT_MOST, 2, JDK))
                 .target(new Target(TASK_CPU, RATIO_AT_MOST, 1.25, JDK)),
-            starved("busy-burst", "Bursts on busy cores", "burst").variants(BUSY),
-            starved("busy-roundtrip", "Round trips on busy cores", "roundTrip").variants(BUSY),
-            starved("onecpu-burst", "Bursts on one CPU", "burst").onOneCpu(),
-            starved("onecpu-roundtrip", "Round trips on one CPU", "roundTrip").onOneCpu(),
+            starved("busy-burst", "Bursts on busy cores", "burst").variants(BUSY).target(NO_BACKFIRE),
+            starved("busy-roundtrip", "Round trips on busy cores", "roundTrip").variants(BUSY).target(KEEPS_UP),
+            starved("onecpu-burst", "Bursts on one CPU", "burst").onOneCpu().target(NO_BACKFIRE),
+            starved("onecpu-roundtrip", "Round trips on one CPU", "roundTrip").onOneCpu().target(KEEPS_UP),
             new Workload("alloc", "Allocation in bursts", Overheads.class, "allocation")
                 .timing(2, 3, 150)
                 .workers(16)
@@ -114,7 +117,7 @@ final class PoolSuite {
 
   /** The JIT compiler is short of CPU too, and gets longer. */
   private static Workload starved(String name, String title, String method) {
-    return rate(name, title, method).timing(6, 5, 200).shortRunWorkers(2, 200).target(NO_BACKFIRE);
+    return rate(name, title, method).timing(6, 5, 200).shortRunWorkers(2, 200);
   }
 
   private static Variant capacity(int capacity) {

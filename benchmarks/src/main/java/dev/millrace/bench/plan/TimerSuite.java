@@ -28,6 +28,7 @@ final class TimerSuite {
   private static final Baseline PEERS =
       new Baseline("the fastest peer", Schedulers.NAMES.subList(1, Schedulers.NAMES.size()));
 
+  private static final Baseline NETTY = new Baseline("Netty's wheel", List.of("netty"));
   private static final String MILLION = "1000000";
 
   private TimerSuite() {}
@@ -43,7 +44,8 @@ final class TimerSuite {
             new Workload("churn", "Cancel one timer, schedule one", Churn.class, "replace")
                 .variants(churn("1000", 1), churn("1000", 4), churn(MILLION, 1), churn(MILLION, 4))
                 .timing(2, 3, 400)
-                .target(new Target(CHURN_RATE, MEAN_RATIO_AT_LEAST, 2, JDK))
+                .target(new Target(CHURN_RATE, MEAN_RATIO_AT_LEAST, 2.5, JDK))
+                .target(new Target(CHURN_RATE, RATIO_AT_LEAST, 1, NETTY))
                 .target(new Target(CHURN_RATE, MEAN_RATIO_AT_LEAST, 1.2, PEERS)),
             new Workload("drain", "A million timers due within 1 s", Expiry.class, "drain")
                 .variants(new Variant("", 1, Map.of("pending", MILLION)))

@@ -14,7 +14,7 @@ import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.infra.Blackhole;
 
-/** The pool of one fork, with all its workers started, and any threads that compete with it. */
+/** The pool of one fork, and any threads that compete with it. */
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init") // JMH sets the parameters and calls open().
 public class Pool {
@@ -23,6 +23,10 @@ public class Pool {
 
   @Param("2")
   int workers;
+
+  /** Whether every worker has its thread before the first task. */
+  @Param("true")
+  boolean prestarted;
 
   /** Whether other threads keep every core busy. */
   @Param("false")
@@ -50,7 +54,9 @@ public class Pool {
     }
     otherThreads = ThreadUsage.liveThreads();
     executor = Contenders.open(contender, workers, capacity);
-    startAllWorkers();
+    if (prestarted) {
+      startAllWorkers();
+    }
     for (int i = 0; busy && i < Runtime.getRuntime().availableProcessors(); i++) {
       new Thread(this::keepCoreBusy, "rival-" + i).start();
     }

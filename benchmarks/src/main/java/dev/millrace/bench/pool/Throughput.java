@@ -1,6 +1,7 @@
 package dev.millrace.bench.pool;
 
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -41,6 +42,17 @@ public class Throughput {
   @OperationsPerInvocation(Burst.SIZE)
   public void burst(Pool pool) throws InterruptedException {
     empty.run(pool.executor, Burst.SIZE);
+  }
+
+  /** A burst as most programs write it. The latch costs about as much as the pool's own work. */
+  @Benchmark
+  @OperationsPerInvocation(Burst.SIZE)
+  public void latchedBurst(Pool pool) throws InterruptedException {
+    var done = new CountDownLatch(Burst.SIZE);
+    for (int i = 0; i < Burst.SIZE; i++) {
+      pool.executor.execute(done::countDown);
+    }
+    done.await();
   }
 
   @Benchmark

@@ -66,7 +66,7 @@ final class IdleConsumers {
     private final long parkedAt = System.nanoTime();
 
     /** Set under the monitor, when the waiter leaves the stack and counts as searching. */
-    private volatile boolean woken;
+    volatile boolean woken;
   }
 
   /** RUNNING to SEARCHING. Returns how many now search. */

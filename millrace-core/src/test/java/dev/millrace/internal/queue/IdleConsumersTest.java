@@ -1,0 +1,117 @@
+package dev.millrace.internal.queue;
+
+import static dev.millrace.testing.Await.PATIENCE;
+import static dev.millrace.testing.Await.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.millrace.internal.queue.IdleConsumers.Waiter;
+import dev.millrace.internal.support.Deadline;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Whom a producer wakes. One thread plays every consumer, so none ever resumes by itself. */
+class IdleConsumersTest {
+  private final IdleConsumers idle = new IdleConsumers();
+
+  @AfterEach
+  void useUpThePermit() {
+    LockSupport.parkNanos(1);
+  }
+
+  @Test
+  void nobodyIsWokenWhileAConsumerSearches() {
+    Waiter waiter = park();
+    idle.startSearching();
+
+    idle.wakeOneIfNeeded();
+
+    assertThat(waiter.woken).isFalse();
+    assertThat(idle.stopSearching()).as("it must wake a successor").isTrue();
+  }
+
+  @Test
+  void newestConsumerIsWokenSoThatTheOthersCanTimeOut() {
+    List<Waiter> waiters = Stream.generate(this::park).limit(3).toList();
+    long parkedAt = System.nanoTime();
+    eventually(() -> System.nanoTime() - parkedAt > 5_000_000);
+
+    idle.wakeOneIfNeeded();
+
+    assertThat(waiters).extracting(waiter -> waiter.woken).containsExactly(false, false, true);
+  }
+
+  @Test
+  void oldestOfManyIsNotWokenThoughAllHaveJustParked() {
+    List<Waiter> waiters = Stream.generate(this::park).limit(40).toList();
+
+    idle.wakeOneIfNeeded();
+
+    assertThat(waiters.subList(0, 20)).noneMatch(waiter -> waiter.woken);
+    assertThat(waiters).filteredOn(waiter -> waiter.woken).hasSize(1);
+  }
+
+  @Test
+  void consumersThatGetNoCoreAreJoinedByOthersUpToALimit() {
+    int cpus = Runtime.getRuntime().availableProcessors();
+    assumeTrue(cpus > 1);
+    List<Waiter> waiters = Stream.generate(this::park).limit(cpus + 5L).toList();
+
+    idle.wakeOneIfNeeded();
+    for (int woken = 1; woken <= cpus; woken++) {
+      eventually(idle::isOverdue);
+      idle.wakeOneIfNeeded();
+    }
+
+    assertThat(waiters).filteredOn(waiter -> waiter.woken).hasSize(cpus + 1);
+    assertThat(idle.isOverdue()).isFalse();
+  }
+
+  @Test
+  void standbyIsNotWokenButResumesOnceTheOthersStopDraining() {
+    Waiter standby = standBy();
+
+    idle.wakeOneIfNeeded();
+    Deadline deadline = new Deadline(PATIENCE.toNanos());
+    idle.park(standby, deadline, this);
+
+    assertThat(standby.woken).isFalse();
+    assertThat(deadline.isOver()).isFalse();
+  }
+
+  @Test
+  void standbyIsDismissedWhenTheLastSearcherParks() {
+    standBy();
+
+    park();
+
+    assertThat(idle.allParked()).isTrue();
+  }
+
+  private Waiter park() {
+    idle.startSearching();
+    return idle.prepareToPark();
+  }
+
+  /** Returns a consumer on standby, beside one that is running. A pause spoils an attempt. */
+  private Waiter standBy() {
+    Deadline deadline = new Deadline(PATIENCE.toNanos());
+    while (!deadline.isOver()) {
+      for (int i = 0; i < 300; i++) {
+        idle.startSearching();
+        idle.stopSearching();
+      }
+      idle.startSearching();
+      Waiter waiter = park();
+      if (!idle.stopSearching()) {
+        return waiter;
+      }
+      idle.resume(waiter);
+      idle.stopSearching();
+    }
+    throw new AssertionError("No consumer went on standby");
+  }
+}

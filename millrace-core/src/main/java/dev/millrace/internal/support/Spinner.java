@@ -23,7 +23,12 @@ public final class Spinner {
   private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
 
   /** Long enough for a parked partner to wake up, or two parties would never both be spinning. */
-  private static final long BUDGET_NANOS = 20_000;
+  private static final long BUDGET_NANOS = MULTICORE ? 20_000 : 0;
+
+  /** On one CPU only the partner's turn helps, and a yield gives it that without a wake-up. */
+  private static final int MIN_YIELDS = 3;
+
+  private static final long LOST_CORE_NANOS = 200_000;
 
   private static final int MAX_PENALTY = 1023;
 
@@ -42,40 +47,37 @@ public final class Spinner {
   /** About the budget's worth of yields on an idle core. */
   private static final int CHAIN_YIELDS = 30;
 
-  private final int minYields;
+  private final boolean chain;
   private long lostNanos;
   private int penalty;
   private int waitsToSkip;
 
   /** Creates a spinner that spins at the first wait. */
   public Spinner() {
-    this(0);
+    this(false);
   }
 
-  private Spinner(int minYields) {
-    this.minYields = minYields;
+  private Spinner(boolean chain) {
+    this.chain = chain;
   }
 
   /**
    * Returns a spinner for a chain of threads that run one at a time. Its yields mostly run the
-   * others, and so cost little CPU. So it counts yields as well as time, also spins on one CPU, and
-   * stops only when it loses its core.
+   * others, and so cost little CPU. So it yields more often, and stops only when it loses its core.
    */
   public static Spinner forChain() {
-    return new Spinner(CHAIN_YIELDS);
+    return new Spinner(true);
   }
 
   /** Returns true if the condition came true during a spin, and false if the caller should park. */
   public boolean spinUntil(BooleanSupplier condition) {
-    if (!MULTICORE && minYields == 0) {
-      return false;
-    }
     if (waitsToSkip > 0) {
       waitsToSkip--;
       return false;
     }
     long start = System.nanoTime();
     long now = start;
+    int minYields = chain ? CHAIN_YIELDS : MIN_YIELDS;
     boolean met = false;
     boolean lostCore = false;
     for (int yields = 0;
@@ -87,9 +89,9 @@ public final class Spinner {
       now = System.nanoTime();
       met = condition.getAsBoolean();
       // A yield that gave the core away for long is a failure too: a parked thread resumes sooner.
-      lostCore = now - before >= 10 * BUDGET_NANOS;
+      lostCore = now - before >= LOST_CORE_NANOS;
     }
-    adapt((met || minYields > 0) && !lostCore);
+    adapt((met || chain) && !lostCore);
     if (lostCore) {
       addLostTime(now - start);
     }

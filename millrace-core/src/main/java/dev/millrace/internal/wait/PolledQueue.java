@@ -102,7 +102,7 @@ public final class PolledQueue<E> implements BooleanSupplier {
     if (other == WITH_CONSUMER) {
       Backoff.whileAdvancing(taken, Backoff.CONSUMER_NANOS);
     } else {
-      long lead = Math.min(capacity / 2, MAX_LEAD) - queue.size();
+      int lead = Math.min(capacity / 2, MAX_LEAD) - queue.size();
       Backoff.whileAdvancing(added, Math.min(lead * MIN_NANOS_PER_ADD, Backoff.CONSUMER_NANOS));
     }
   }

@@ -150,13 +150,21 @@ public final class Admission {
       @Nullable LaneQueue lane,
       @Nullable Object key) {
     Runnable entry = task;
+    QueueTimeout timeout = null;
     boolean placed;
     Outcome outcome;
     try {
       entry = entryFor(task, future, detached, lane, key);
+      if (entry instanceof QueuedTask queued && queued.timeout != null) {
+        timeout = queued.timeout;
+        timeout.start();
+      }
       placed = placement.tryPlace(entry);
       outcome = placed ? null : overload.decide(entry);
     } catch (Throwable refusal) {
+      if (timeout != null) {
+        timeout.cancelled = true; // The next call may overflow the stack.
+      }
       completion.end(entry, Outcome.REJECTED);
       AgentContext.refused(entry);
       throw refusal;
@@ -165,9 +173,7 @@ public final class Admission {
       overload.carryOut(entry, outcome);
     }
     HandlerCall.taskArrived(queue.identity(), task);
-    boolean hasTimeout = false;
     if (entry instanceof QueuedTask queued) {
-      hasTimeout = queued.timeout != null;
       if (queued.listener != null) {
         queued.listener.accepted();
       }
@@ -177,7 +183,7 @@ public final class Admission {
       }
     }
     SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    if (submitted != null && (hasTimeout || submitted.hasOwnTimeout())) {
+    if (submitted != null && (timeout != null || submitted.hasOwnTimeout())) {
       removeIfExpired(entry, submitted);
     }
   }
@@ -255,9 +261,6 @@ public final class Admission {
       future.setEntry(entry);
     } else if (isUsersFuture(entry.task, lane) && !owner.hasExecuteHooks()) {
       removal.withdrawWhenCancelled(entry);
-    }
-    if (entry.timeout != null) {
-      entry.timeout.schedule();
     }
     return entry;
   }

@@ -68,6 +68,9 @@ final class RunTimeout extends HelperTask {
 
   /** Cancels the time-out. If it has already fired, clears its interrupt and returns true. */
   boolean stop() {
+    if (tryCancelEarly()) {
+      return false;
+    }
     if (state.compareAndSet(RUNNING, ENDED)) {
       cancel();
       return false;

@@ -259,7 +259,7 @@ public final class TaskRunner {
       return null;
     }
     RunTimeout limit = new RunTimeout(deadlines, failures, task, future, nanos);
-    limit.schedule();
+    limit.scheduleAsTimeout();
     return limit;
   }
 

@@ -2,12 +2,14 @@ package dev.millrace.engine.helper;
 
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.Deque;
 import java.util.LinkedList;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,8 @@ public final class HelperExecutor {
   private static final int BACKED_UP_SIZE = 10_000;
   private static final long BACKED_UP_NANOS = 1_000_000_000;
 
+  private static final int BATCH_STRIPES = 32;
+
   private static final ThreadLocal<HelperExecutor> CURRENT = new ThreadLocal<>();
 
   private final Helpers helpers;
@@ -41,6 +45,12 @@ public final class HelperExecutor {
   @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
   private final Deque<HelperTask> posted = new LinkedList<>();
 
+  /**
+   * The latest batch of time-outs for each stripe of threads; null until the first time-out. Any
+   * thread may replace an element. Each batch has its own timer, so a lost write loses nothing.
+   */
+  private volatile @Nullable TimeoutBatch @Nullable [] batches;
+
   private volatile boolean closed;
 
   /** Set whenever a task returns, and cleared by {@link #tick}. */
@@ -53,10 +63,34 @@ public final class HelperExecutor {
   }
 
   TimerQueue timers() {
-    if (timers.get() == null) {
-      timers.compareAndSet(null, new TimerQueue(null, this::ensureThread));
+    TimerQueue queue = timers.get();
+    if (queue != null) {
+      return queue;
     }
+    timers.compareAndSet(null, new TimerQueue(null, this::ensureThread));
     return Objects.requireNonNull(timers.get());
+  }
+
+  void addTimeout(HelperTask timeout) {
+    @Nullable TimeoutBatch[] stripes = batches;
+    int stripe = (int) Thread.currentThread().getId() & (BATCH_STRIPES - 1);
+    TimeoutBatch batch = stripes == null ? null : stripes[stripe];
+    if ((batch == null || !batch.tryAdd(timeout))
+        && (closed || !openBatch(stripe, timeout.deadline()).tryAdd(timeout))) {
+      timeout.schedule();
+    }
+  }
+
+  private TimeoutBatch openBatch(int stripe, long deadline) {
+    @Nullable TimeoutBatch[] stripes = batches;
+    if (stripes == null) {
+      Preload.beforeFirstUse(AtomicReferenceArray.class);
+      stripes = new TimeoutBatch[BATCH_STRIPES];
+      batches = stripes;
+    }
+    TimeoutBatch batch = TimeoutBatch.open(this, deadline);
+    stripes[stripe] = batch;
+    return batch;
   }
 
   /**
@@ -141,13 +175,31 @@ public final class HelperExecutor {
 
   void remove(HelperTask task) {
     if (timers().remove(task) && closed) {
-      close();
+      wakeThreads();
     }
   }
 
   /** Lets the threads end as soon as no task is left. */
   void close() {
-    closed = true;
+    try {
+      if (batches != null) {
+        for (Timer timer : timers().snapshot()) {
+          if (timer instanceof TimeoutBatch batch) {
+            batch.close();
+          } else if (timer instanceof HelperTask task && task.cancelled) {
+            remove(task);
+          }
+        }
+      }
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure); // The threads then wait until those are due.
+    } finally {
+      closed = true;
+      wakeThreads();
+    }
+  }
+
+  private void wakeThreads() {
     try {
       if (threads.get() > 0) {
         execute(() -> {});
@@ -211,7 +263,7 @@ public final class HelperExecutor {
       if (threads.decrementAndGet() == 0 && !timers().isEmpty()) {
         ensureThread();
       } else if (closed) {
-        close();
+        wakeThreads();
       }
     }
   }
@@ -225,7 +277,7 @@ public final class HelperExecutor {
       return mayRetry(failure);
     }
     HelperTask task = due != null && due.posted ? takePosted() : due;
-    if (task != null) {
+    if (task != null && !task.cancelled) {
       run(task);
     }
     return due != null;

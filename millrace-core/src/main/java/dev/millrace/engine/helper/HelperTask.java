@@ -12,15 +12,24 @@ public abstract class HelperTask implements Timer {
   private long sequence;
   private @Nullable Object container;
   private int slot;
-  private volatile boolean cancelled;
+
+  /**
+   * Keeps this task from running. Code that may have no stack left to call {@link #cancel} sets it
+   * first. The task is then dropped with its batch, at its deadline, or when the executor closes.
+   */
+  public volatile boolean cancelled;
 
   /** Whether this task came from {@link HelperExecutor#post}. Written before it is queued. */
   boolean posted;
 
   protected HelperTask(HelperExecutor executor, long delayNanos) {
+    this(executor, executor.timers().now(), delayNanos);
+  }
+
+  HelperTask(HelperExecutor executor, long now, long delayNanos) {
     this.executor = executor;
-    this.sequence = executor.timers().now();
-    this.deadline = TimerQueue.after(sequence, delayNanos);
+    this.sequence = now;
+    this.deadline = TimerQueue.after(now, delayNanos);
   }
 
   public static HelperTask of(HelperExecutor executor, long delayNanos, Runnable action) {
@@ -39,7 +48,7 @@ public abstract class HelperTask implements Timer {
   protected abstract void run();
 
   /** Queues this task. If this method throws, the task is not queued. */
-  public void schedule() {
+  public final void schedule() {
     try {
       executor.timers().add(this);
     } catch (Throwable failure) {
@@ -53,10 +62,23 @@ public abstract class HelperTask implements Timer {
     }
   }
 
+  /** As {@link #schedule}, but cheaper for a task that is likely to be cancelled soon. */
+  public final void scheduleAsTimeout() {
+    executor.addTimeout(this);
+  }
+
+  /** Cancels this task. Unless it is due by the time that this method returns, it will not run. */
   public void cancel() {
-    cancelled = true;
-    VarHandle.fullFence();
-    executor.remove(this);
+    if (!tryCancelEarly()) {
+      cancelled = true;
+      VarHandle.fullFence();
+      executor.remove(this);
+    }
+  }
+
+  /** Cancels a time-out that has no timer of its own yet. If this returns true, it never runs. */
+  protected final boolean tryCancelEarly() {
+    return TimeoutBatch.tryRemove(this);
   }
 
   public final boolean isDue() {

@@ -4,7 +4,6 @@ import dev.millrace.engine.future.ComparableFuture;
 import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.report.UnreadFailures;
-import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.Callable;
@@ -97,14 +96,14 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   }
 
   void submit(Submissions target) {
-    if (timeLimit != null) {
-      StackGuard.checkForSection(); // Or an overflow below could leave it scheduled.
-      timeLimit.schedule();
-    }
     try {
+      if (timeLimit != null) {
+        timeLimit.scheduleAsTimeout();
+      }
       target.execute(this);
     } catch (Throwable refusal) {
       if (timeLimit != null) {
+        timeLimit.cancelled = true; // The next call may overflow the stack.
         timeLimit.cancel();
       }
       throw refusal;

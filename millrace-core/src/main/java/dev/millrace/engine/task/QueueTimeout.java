@@ -4,7 +4,6 @@ import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.report.FailureReporter;
 import dev.millrace.internal.support.HeapGuard;
-import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +20,8 @@ public final class QueueTimeout extends HelperTask {
   private final @Nullable PoolFuture<?> future;
   private final long nanos;
 
-  /** Lets repeated calls of {@link #cancel} skip a lock. A stale value does no harm. */
-  private boolean cancelled;
+  /** Lets repeated calls of {@link #cancel} skip a fence. A stale value does no harm. */
+  private boolean stopped;
 
   public QueueTimeout(
       HelperExecutor deadlines,
@@ -35,13 +34,12 @@ public final class QueueTimeout extends HelperTask {
     this.nanos = nanos;
   }
 
-  @Override
-  public void schedule() {
+  /** Called once the future can find this time-out through its entry. */
+  public void start() {
     if (future == null) {
       return;
     }
-    StackGuard.checkForSection(); // A later stack overflow would leave this scheduled.
-    super.schedule();
+    scheduleAsTimeout();
     // A future cancels its time-out when it completes, but it may have completed before it had one.
     if (future.isDone()) {
       cancel();
@@ -50,9 +48,9 @@ public final class QueueTimeout extends HelperTask {
 
   @Override
   public void cancel() {
-    if (future != null && !cancelled) {
+    if (future != null && !stopped) {
       super.cancel();
-      cancelled = true;
+      stopped = true;
     }
   }
 

@@ -21,7 +21,7 @@ final class RunTimeout extends HelperTask {
   private static final int FIRING = 1;
   private static final int ENDED = 2;
 
-  private final AtomicInteger state = new AtomicInteger(RUNNING);
+  private final AtomicInteger state = new AtomicInteger(); // RUNNING, with no volatile write.
   private final FailureReporter failures;
   private final Thread thread = Thread.currentThread();
   private final Object task;

@@ -82,6 +82,7 @@ public final class HelperExecutor {
   }
 
   private TimeoutBatch openBatch(int stripe, long deadline) {
+    StackGuard.checkForSection(); // Or the batch could be left queued with no thread.
     @Nullable TimeoutBatch[] stripes = batches;
     if (stripes == null) {
       Preload.beforeFirstUse(AtomicReferenceArray.class);

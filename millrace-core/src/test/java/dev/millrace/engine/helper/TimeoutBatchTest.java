@@ -2,12 +2,12 @@ package dev.millrace.engine.helper;
 
 import static dev.millrace.testing.Await.await;
 import static dev.millrace.testing.Await.eventually;
-import static dev.millrace.testing.Background.inParallel;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.internal.timer.Timer;
+import dev.millrace.testing.Background;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -48,6 +48,10 @@ class TimeoutBatchTest {
 
   private List<Timer> timers() {
     return deadlines.timers().snapshot();
+  }
+
+  private static void inParallel(int threads, Background.Action body) {
+    Stream.generate(() -> Background.run(body)).limit(threads).toList().forEach(Background::join);
   }
 
   /** Returns a batch that only the test can sweep, since its timer is cancelled. */
@@ -106,7 +110,7 @@ class TimeoutBatchTest {
   }
 
   @Test
-  void timeoutsThatRaceWithTheSweepEndUpWithATimerUnlessRefusedOrCancelled() throws Exception {
+  void timeoutsThatRaceWithTheSweepEndUpWithATimerUnlessRefusedOrCancelled() {
     for (int round = 0; round < 200; round++) {
       TimeoutBatch batch = batchWithoutTimer();
       Queue<Timeout> kept = new ConcurrentLinkedQueue<>();
@@ -135,7 +139,7 @@ class TimeoutBatchTest {
 
   /** The time-outs are so short that batches fall due all the time. */
   @Test
-  void eachTimeoutRunsOnceUnlessItIsCancelledBeforeItIsDue() throws Exception {
+  void eachTimeoutRunsOnceUnlessItIsCancelledBeforeItIsDue() {
     Queue<Timeout> kept = new ConcurrentLinkedQueue<>();
     Queue<Timeout> cancelledInTime = new ConcurrentLinkedQueue<>();
     inParallel(

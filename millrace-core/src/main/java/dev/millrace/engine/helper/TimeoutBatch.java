@@ -26,7 +26,10 @@ final class TimeoutBatch extends HelperTask {
   private int next;
 
   private TimeoutBatch(
-      HelperExecutor executor, long now, long delay, AtomicReferenceArray<@Nullable HelperTask> slots) {
+      HelperExecutor executor,
+      long now,
+      long delay,
+      AtomicReferenceArray<@Nullable HelperTask> slots) {
     super(executor, now, delay);
     this.slots = slots;
   }

@@ -41,6 +41,10 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
 
     private @Nullable Throwable shown;
 
+    /** Written only for the effect on the cache. */
+    @SuppressWarnings("unused")
+    private boolean prefetched;
+
     private Root(Stages stages, SuppliedFuture<V> task) {
       super(stages, new AtomicReference<>());
       this.task.setPlain(task); // It is published with the task, and needs no fence of its own.
@@ -138,6 +142,13 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
       started = true;
     }
     super.run();
+  }
+
+  /** The worker that completes this future also writes to its stage. */
+  @Override
+  public void prefetch() {
+    super.prefetch();
+    stage.prefetched = true;
   }
 
   @Override

@@ -74,7 +74,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   }
 
   /** Brings this future into the calling core's cache for writing. Any thread may call it. */
-  public final void prefetch() {
+  public void prefetch() {
     prefetched = true;
   }
 

@@ -199,9 +199,7 @@ public final class NestedWaits {
     }
     Parent parent = keepsOrder && nanos != Deadline.FOREVER ? null : currentParent();
     if (parent == null) {
-      if (task != null) {
-        queue.beforeWait(task, nanos);
-      }
+      queue.beforeWait(nanos);
       spinWhile(isPending, false);
       return blocker.block(nanos);
     }

@@ -121,8 +121,8 @@ public final class ChannelTaskQueue implements PlainQueue {
   }
 
   @Override
-  public void beforeWait(Locator place, long maxNanos) {
-    channel.letConsumersLead(place, maxNanos);
+  public void beforeWait(long maxNanos) {
+    channel.letConsumersLead(maxNanos);
   }
 
   @Override

@@ -173,8 +173,8 @@ public final class PoolQueue implements TaskQueue {
   // Workers
 
   @Override
-  public void beforeWait(Locator place, long maxNanos) {
-    plain.beforeWait(place, maxNanos);
+  public void beforeWait(long maxNanos) {
+    plain.beforeWait(maxNanos);
   }
 
   @Override

@@ -1,7 +1,6 @@
 package dev.millrace.engine.queue;
 
 import dev.millrace.internal.queue.HandlerCall;
-import dev.millrace.internal.queue.Locator;
 import java.util.function.BooleanSupplier;
 
 /** The queue as submitters use it. */
@@ -41,7 +40,7 @@ public interface SubmitterQueue extends QueueState {
   }
 
   /** Called before a wait for a queued task. It may pause briefly, to stay out of the workers' way. */
-  default void beforeWait(Locator place, long maxNanos) {}
+  default void beforeWait(long maxNanos) {}
 
   /** Returns the object that identifies this queue in a {@link HandlerCall}. */
   default Object identity() {

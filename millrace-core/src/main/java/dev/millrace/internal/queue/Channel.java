@@ -44,8 +44,8 @@ public final class Channel {
   /** About 1 KB: under five bytes an element, and little waste when most are cancelled. */
   private static final int SEGMENT_LENGTH = 256;
 
-  private static final int MIN_LEAD = 32;
-  private static final long LEAD_NANOS_PER_ELEMENT = 50;
+  /** About the time in which a consumer can finish a segment of tiny tasks. */
+  private static final long MAX_LEAD_NANOS = 16_000;
 
   /** Loaded now: each is first needed in the middle of an operation, where loading could fail. */
   @SuppressWarnings("unused")
@@ -503,17 +503,13 @@ public final class Channel {
   }
 
   /**
-   * For a thread that waits for an element to be consumed: if many follow it, backs off while the
-   * consumers are quick. Its reads, and those that the processor makes ahead of them, would
+   * For a thread that waits for an element to be consumed: backs off while the consumers go quickly
+   * through a long queue. Its reads, and those that the processor makes ahead of them, would
    * otherwise take the next elements out of the consumer's cache.
    */
-  public void letConsumersLead(Locator place, long maxNanos) {
-    if (place.container() instanceof Segment segment) {
-      long behind = store.producerIndex() - segment.base - place.slot();
-      if (behind >= MIN_LEAD) {
-        long nanos = Math.min(behind * LEAD_NANOS_PER_ELEMENT, Backoff.PRODUCER_NANOS);
-        Backoff.whileAdvancing(released, Math.min(nanos, maxNanos));
-      }
+  public void letConsumersLead(long maxNanos) {
+    if (store instanceof SegmentStore segments && segments.spansSegments()) {
+      Backoff.whileAdvancing(released, Math.min(MAX_LEAD_NANOS, maxNanos));
     }
   }
 

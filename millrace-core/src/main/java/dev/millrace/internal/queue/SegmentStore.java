@@ -148,6 +148,11 @@ final class SegmentStore implements Store {
     return false;
   }
 
+  /** Returns whether the store is likely to be long, and reads no line that others often write. */
+  boolean spansSegments() {
+    return head != tail;
+  }
+
   @Override
   public @Nullable Object peek() {
     return first(false);

@@ -34,10 +34,6 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
 
   private int slot;
 
-  /** Written only for the effect on the cache. */
-  @SuppressWarnings("unused")
-  private boolean prefetched;
-
   /** Null, the notice of a failure that nobody has read, or READ. */
   private volatile @Nullable Object notice;
 
@@ -71,11 +67,6 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   @Override
   public final int slot() {
     return slot;
-  }
-
-  /** Brings this future into the calling core's cache for writing. Any thread may call it. */
-  public void prefetch() {
-    prefetched = true;
   }
 
   /** Returns its queue entry: this future, or a wrapper that runs it. */

@@ -25,6 +25,10 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   /** The submitter sets this, then reads the outcome; {@link #onDone} does the reverse. */
   public volatile boolean waitsForRoom;
 
+  /** Written only for the effect on the cache. */
+  @SuppressWarnings("unused")
+  private boolean prefetched;
+
   public SubmittedFuture(TaskOwner owner, Callable<V> task) {
     super(task);
     this.owner = owner;
@@ -33,6 +37,11 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
   public SubmittedFuture(TaskOwner owner, Runnable task, V result) {
     super(task, result);
     this.owner = owner;
+  }
+
+  /** Brings this future into the calling core's cache for writing. Any thread may call it. */
+  public void prefetch() {
+    prefetched = true;
   }
 
   @Override

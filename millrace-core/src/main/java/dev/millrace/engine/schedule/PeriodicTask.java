@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each cycle has two parts: the run, and the worker's hooks. A decorator may hand the run to
  * another thread, so the parts end in either order. The part that ends last requeues the task, so
- * runs never overlap.
+ * runs never overlap. With no decorator, the run has ended before the hooks do, so the worker
+ * requeues the task without that bookkeeping.
  */
 class PeriodicTask extends WrappableTask<@Nullable Object> {
   private static final int RUN = 1;
@@ -72,7 +73,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   private void runEnded() {
     // If the task is still queued, the user has called run() directly, which ends no cycle.
-    if (container() == null && endsCycle(RUN)) {
+    if (container() == null && isSplit() && endsCycle(RUN)) {
       scheduler.guard.runHeld(this::startNextCycle);
     }
   }
@@ -92,7 +93,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
       cancel(false);
     }
     Outcome outcome = outcomeOfCycle();
-    if (scheduler.registry.isWorkerThread() && endsCycle(HOOKS)) {
+    if (scheduler.registry.isWorkerThread() && (!isSplit() || endsCycle(HOOKS))) {
       startNextCycle();
     }
     return outcome;
@@ -100,6 +101,11 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   Outcome outcomeOfCycle() {
     return outcome();
+  }
+
+  /** Returns whether the parts of this cycle may end on different threads. */
+  private boolean isSplit() {
+    return ended != 0 || isDecorated();
   }
 
   /** Records that a part has ended. Returns true to exactly one caller in each cycle. */
@@ -112,7 +118,9 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   }
 
   void startNextCycle() {
-    ended = 0;
+    if (ended != 0) {
+      ended = 0;
+    }
     if (isDone() || container() != null) {
       return;
     }

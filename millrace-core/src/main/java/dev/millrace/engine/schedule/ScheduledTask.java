@@ -26,7 +26,7 @@ class ScheduledTask<V extends @Nullable Object> extends PoolFuture<V>
 
   final Timers scheduler;
 
-  /** The constructor's write needs no fence. A periodic task's worker changes it between runs. */
+  /** A periodic task's worker changes it between runs. Queueing the task publishes each write. */
   private volatile long deadline;
 
   private long sequence;
@@ -35,14 +35,14 @@ class ScheduledTask<V extends @Nullable Object> extends PoolFuture<V>
     super(task);
     this.scheduler = scheduler;
     this.sequence = now;
-    DEADLINE.set(this, TimerQueue.after(now, delayNanos));
+    setDeadline(TimerQueue.after(now, delayNanos));
   }
 
   ScheduledTask(Timers scheduler, Runnable task, V result, long now, long delayNanos) {
     super(task, result);
     this.scheduler = scheduler;
     this.sequence = now;
-    DEADLINE.set(this, TimerQueue.after(now, delayNanos));
+    setDeadline(TimerQueue.after(now, delayNanos));
   }
 
   @Override
@@ -66,7 +66,7 @@ class ScheduledTask<V extends @Nullable Object> extends PoolFuture<V>
   }
 
   final void setDeadline(long deadline) {
-    this.deadline = deadline;
+    DEADLINE.setOpaque(this, deadline);
   }
 
   @Override
@@ -110,7 +110,7 @@ class ScheduledTask<V extends @Nullable Object> extends PoolFuture<V>
 
   @Override
   public final @Nullable Runnable executedTask() {
-    return taskNow() instanceof Runnable task && !isPeriodic() && submitted() == null ? task : null;
+    return !isPeriodic() && submitted() == null && taskNow() instanceof Runnable task ? task : null;
   }
 
   @Override
@@ -126,12 +126,17 @@ class ScheduledTask<V extends @Nullable Object> extends PoolFuture<V>
     return QueuedTask.taskOf(entry());
   }
 
+  final boolean isDecorated() {
+    return visibleTask() != this;
+  }
+
   /** Records whether the user has taken this timer out of the queue. */
   void setHeldByUser(boolean held) {}
 
   /** Returns whether this timer or its decorator is cancelled; a decorator may not delegate. */
   final boolean isAnyCancelled() {
-    return isCancelled() || (visibleTask() instanceof Future<?> outer && outer.isCancelled());
+    return isCancelled()
+        || (isDecorated() && visibleTask() instanceof Future<?> outer && outer.isCancelled());
   }
 
   @Override

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Adds a thread to a builder's scheduler when a timer is due and every worker is busy.
  *
  * <p>No worker waits for the timers then, so a helper task checks just after the first deadline. At
- * most one check is scheduled, and it is cancelled when a worker goes back to waiting.
+ * most one check is scheduled. When a worker goes back to waiting, a distant check is cancelled. A
+ * near one stays for the next burst, so that a busy scheduler arms one a millisecond at most.
  */
 public final class TimerGrowth {
   /** How late a timer may be before it gets a new thread. Most tasks end sooner than that. */
@@ -34,10 +35,15 @@ public final class TimerGrowth {
 
   private final class Check extends HelperTask {
     final long timerDeadline;
+    final boolean isNear;
 
-    Check(long timerDeadline, long delayNanos) {
-      super(threadStarter, TimerQueue.after(SLACK_NANOS, delayNanos));
+    Check(long timerDeadline, long untilDue) {
+      // A timer that is overdue by the whole slack has just had its check.
+      super(
+          threadStarter,
+          untilDue > -SLACK_NANOS ? TimerQueue.after(untilDue, SLACK_NANOS) : SLACK_NANOS);
       this.timerDeadline = timerDeadline;
+      this.isNear = untilDue <= 0;
     }
 
     @Override
@@ -99,6 +105,9 @@ public final class TimerGrowth {
   private void scheduleCheck() {
     while (true) {
       Check old = scheduled.get();
+      if (old != null && old.isNear) {
+        return;
+      }
       long first = timers.earliest();
       if (first == TimerQueue.NEVER || (old != null && old.timerDeadline <= first)) {
         return;
@@ -118,19 +127,30 @@ public final class TimerGrowth {
     }
   }
 
-  void cancelCheck() {
+  void workerWaits() {
+    Check check = scheduled.get();
+    if (check != null && !check.isNear) {
+      cancelCheck();
+    }
+  }
+
+  private void cancelCheck() {
     Check old = scheduled.get();
     if (old != null && scheduled.compareAndSet(old, null)) {
       old.cancel();
     }
   }
 
+  /** An injected clock may stand still. Its checks are never near, so the slack has passed. */
+  private boolean isOverdue() {
+    return timers.earliest() <= timers.now() - (timers.hasSystemClock() ? SLACK_NANOS : 0);
+  }
+
   private void growIfDue() {
     if (timers.hasWaitingConsumer()) {
       return; // That worker calls timersUnattended() when it leaves.
     }
-    if (timers.earliest() <= timers.now()
-        && !registry.any(worker -> !worker.innermost().isActive())) {
+    if (isOverdue() && !registry.any(worker -> !worker.innermost().isActive())) {
       workers.tryStartWorker(Integer.MAX_VALUE);
     }
     timersUnattended();

@@ -4,6 +4,7 @@ import dev.millrace.engine.queue.TaskQueue;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.queue.Locator;
+import dev.millrace.internal.timer.BriefWait;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.ArrayList;
@@ -22,10 +23,12 @@ public final class TimerTaskQueue implements TaskQueue {
 
   final TimerQueue timers;
   private final TimerGrowth growth;
+  private final BriefWait briefWait;
 
   public TimerTaskQueue(TimerGrowth growth, int capacity) {
     this.growth = growth;
     this.timers = growth.timers;
+    this.briefWait = new BriefWait(timers);
     timers.setCapacity(capacity);
   }
 
@@ -100,8 +103,8 @@ public final class TimerTaskQueue implements TaskQueue {
 
   @Override
   public @Nullable Runnable takeWaiting(long nanos) {
-    growth.cancelCheck();
-    return entryOf(timers.await(nanos, true));
+    growth.workerWaits();
+    return entryOf(timers.await(nanos, true, briefWait));
   }
 
   @Override
@@ -174,7 +177,7 @@ public final class TimerTaskQueue implements TaskQueue {
 
   @Override
   public boolean hasDue() {
-    return timers.earliest() <= timers.now();
+    return timers.hasDue();
   }
 
   @Override

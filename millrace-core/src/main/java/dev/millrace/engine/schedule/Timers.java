@@ -23,7 +23,6 @@ import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.policy.Repeat;
-import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -174,9 +173,9 @@ public final class Timers {
       return;
     }
     queue.timers.requeue(timer);
-    // Paired with the atomic update in cancel() and the change of state in shutdown(): either they
-    // find the timer in the queue, or the reads below see their write.
-    VarHandle.fullFence();
+    // The volatile write that unlocked the stripe pairs with the atomic update in cancel() and the
+    // change of state in shutdown(): either they find the timer, or the reads below see their
+    // write.
     if (mayRun(timer) && workers.needsWorker()) {
       workers.addCoreWorker(); // If the pool has stopped first, the check below sees it.
     }

@@ -4,7 +4,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The timers of one span of a {@link Wheel}, in no order. Its stripe's lock guards it.
+ * Some timers of a {@link Wheel}, in the order in which they were added. Its stripe's lock guards
+ * it.
  *
  * <p>They are in an unrolled linked list. A removal nulls a slot, and an empty chunk is unlinked.
  * So nothing is ever moved, and a new timer is written only into a chunk about as young as itself.
@@ -17,15 +18,17 @@ final class Bucket {
   /** A bucket's first chunk is small, since most buckets stay so. */
   private static final int FIRST_CHUNK = 4;
 
-  /** About five bytes for a timer in a full chunk, and 200 for one that is left alone in it. */
-  private static final int LARGEST_CHUNK = 40;
+  /** Under five bytes for a timer in a full chunk, and 300 for one that is left alone in it. */
+  private static final int LARGEST_CHUNK = 60;
 
+  // Its place in the wheel, if it is in one of the levels.
   final int level;
   final int digit;
 
   /** No timer here is due before this. A removal can leave it too early, never too late. */
   private long earliest = TimerQueue.NEVER;
 
+  private @Nullable Chunk oldest;
   private @Nullable Chunk newest;
 
   static final class Chunk extends TimerContainer {
@@ -35,6 +38,9 @@ final class Bucket {
     private @Nullable Chunk older;
     private short used;
     private short live;
+
+    /** The slots before this one are empty. */
+    private short start;
 
     private Chunk(Stripe stripe, Bucket bucket, int length) {
       super(stripe);
@@ -52,17 +58,35 @@ final class Bucket {
     return earliest;
   }
 
+  /** Returns the timer that has been here longest. */
+  @Nullable Timer first() {
+    Chunk chunk = oldest;
+    if (chunk == null) {
+      return null;
+    }
+    while (chunk.timers[chunk.start] == null) {
+      chunk.start++;
+    }
+    return chunk.timers[chunk.start];
+  }
+
+  boolean needsChunk() {
+    return newest == null || newest.used == newest.timers.length;
+  }
+
   void add(Timer timer, long deadline, Stripe stripe) {
     Chunk last = newest;
     Chunk chunk = last;
-    if (chunk == null || chunk.used == chunk.timers.length) {
+    if (chunk == null || needsChunk()) {
       int length = chunk == null ? FIRST_CHUNK : Math.min(2 * chunk.timers.length, LARGEST_CHUNK);
       chunk = new Chunk(stripe, this, length);
     }
     timer.storedAt(chunk, chunk.used);
     if (chunk != last) {
       chunk.older = last;
-      if (last != null) {
+      if (last == null) {
+        oldest = chunk;
+      } else {
         last.newer = chunk;
       }
       newest = chunk;
@@ -82,7 +106,9 @@ final class Bucket {
     if (--chunk.live > 0) {
       return false;
     }
-    if (chunk.older != null) {
+    if (chunk.older == null) {
+      oldest = chunk.newer;
+    } else {
       chunk.older.newer = chunk.newer;
     }
     if (chunk.newer == null) {
@@ -98,24 +124,38 @@ final class Bucket {
 
   /** Moves every timer to the wheel. If this throws, each is either there or still here. */
   void moveAllTo(Wheel wheel) {
-    for (Chunk chunk = newest; chunk != null; chunk = newest) {
-      for (int slot = 0; slot < chunk.used; slot++) {
-        Timer timer = chunk.timers[slot];
-        if (timer != null) {
-          wheel.add(timer);
-          chunk.timers[slot] = null;
-          chunk.live--;
-        }
+    for (Chunk chunk = oldest; chunk != null; chunk = oldest) {
+      moveOldest(chunk, wheel);
+    }
+  }
+
+  /** Moves the oldest chunk to the wheel if it began before that time, and is not the only one. */
+  void moveOldestChunk(Wheel wheel, long before) {
+    Chunk chunk = oldest;
+    Timer first = first();
+    if (chunk != null && chunk != newest && first != null && first.sequence() < before) {
+      moveOldest(chunk, wheel);
+    }
+  }
+
+  private void moveOldest(Chunk chunk, Wheel wheel) {
+    for (int slot = 0; slot < chunk.used; slot++) {
+      Timer timer = chunk.timers[slot];
+      if (timer != null) {
+        wheel.add(timer);
+        chunk.timers[slot] = null;
+        chunk.live--;
       }
-      newest = chunk.older;
-      if (newest != null) {
-        newest.newer = null;
-      }
+    }
+    oldest = chunk.newer;
+    chunk.newer = null;
+    if (oldest != null) {
+      oldest.older = null;
     }
   }
 
   void forEach(Consumer<Timer> action) {
-    for (Chunk chunk = newest; chunk != null; chunk = chunk.older) {
+    for (Chunk chunk = oldest; chunk != null; chunk = chunk.newer) {
       for (Timer timer : chunk.timers) {
         if (timer != null) {
           action.accept(timer);

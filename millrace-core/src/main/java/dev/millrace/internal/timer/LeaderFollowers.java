@@ -1,8 +1,12 @@
 package dev.millrace.internal.timer;
 
+import dev.millrace.internal.support.Backoff;
+import dev.millrace.internal.support.PaddedLong;
+import dev.millrace.internal.support.Spinner;
 import dev.millrace.internal.support.StackGuard;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -10,18 +14,31 @@ import org.jspecify.annotations.Nullable;
  * The consumers that wait on a {@link TimerQueue}, in the Leader/Followers pattern.
  *
  * <p>The leader parks until the first deadline. The followers park without regard to timers, in a
- * stack, so that the surplus can time out. Invariant: while a timer is pending and a consumer is
- * parked, there is a leader that will wake by its deadline, or some thread is about to call {@link
- * #wakeLeader}. This object's monitor guards every write.
+ * stack, so that the surplus can time out. Some consumers wait without being registered, and wake
+ * themselves: while one is <em>spinning</em> nobody is woken, and while one is on <em>standby</em>
+ * no follower is.
+ *
+ * <p>Invariant: while a timer is pending and a consumer is parked, there is a leader that will wake
+ * by its deadline, a spinner or a standby, or some thread is about to call {@link #wakeLeader}.
+ * This object's monitor guards the writes that concern the leader and the followers.
  */
 final class LeaderFollowers {
   /** In {@code wakeAt}: the leader has been woken and will check every stripe again. */
   private static final long WOKEN = Long.MIN_VALUE;
 
+  /**
+   * Its decrement pairs with the write of a stripe's earliest time: either the producer sees no
+   * spinner, or the spinner, which checks the stripes afterwards, sees the timer.
+   */
+  private final AtomicInteger spinners = new AtomicInteger();
+
+  /** 0 or 1. Clearing it pairs with the same write. */
+  private final AtomicInteger standbys = new AtomicInteger();
+
   /** Newest last. Not an ArrayDeque, which loses its elements if it fails to grow. */
   private final List<Thread> followers = new ArrayList<>();
 
-  private @Nullable Thread leader;
+  private volatile @Nullable Thread leader;
 
   /** When the leader wakes by itself; NEVER if there is none or it has not decided. */
   private volatile long wakeAt = TimerQueue.NEVER;
@@ -30,6 +47,45 @@ final class LeaderFollowers {
 
   boolean anyWaiting() {
     return anyWaiting;
+  }
+
+  boolean anySpinning() {
+    return spinners.get() > 0;
+  }
+
+  boolean tryStartSpinning() {
+    int seen = spinners.get();
+    return seen < Spinner.MAX_SPINNERS && spinners.compareAndSet(seen, seen + 1);
+  }
+
+  /** The caller must then become the leader, or make sure that there is one. */
+  void stopSpinning() {
+    spinners.decrementAndGet();
+  }
+
+  boolean hasStandby() {
+    return standbys.get() > 0;
+  }
+
+  /** Succeeds only if another consumer is idle too, and so will take the next timer at once. */
+  boolean tryStartStandby() {
+    return (leader != null || anySpinning()) && standbys.compareAndSet(0, 1);
+  }
+
+  /** As {@link #stopSpinning}. */
+  void stopStandby() {
+    standbys.set(0);
+  }
+
+  /** Counts as a spinner while another consumer is taking timers at a high rate. */
+  void backOff(PaddedLong progress) {
+    StackGuard.checkForSteps();
+    spinners.incrementAndGet();
+    try {
+      Backoff.whileAdvancing(progress, Backoff.CONSUMER_NANOS);
+    } finally {
+      spinners.decrementAndGet();
+    }
   }
 
   /** Returns whether a leader will be awake by the deadline. */
@@ -70,6 +126,9 @@ final class LeaderFollowers {
 
   /** Wakes the leader, or else a follower as the new leader. Returns false if nobody waits. */
   boolean wakeLeader() {
+    if (leader == null && hasStandby()) {
+      return true;
+    }
     if (!anyWaiting) {
       return false;
     }

@@ -37,6 +37,9 @@ final class Stripe {
    */
   private volatile long earliest = TimerQueue.NEVER;
 
+  /** A time that has passed. A consumer need not read the clock for a timer due by then. */
+  volatile long passed = -1;
+
   /** Published by the release of the lock. */
   private int size;
 
@@ -91,9 +94,15 @@ final class Stripe {
     if (isNew) {
       lastSequence = Math.max(timer.sequence(), lastSequence + 1);
       timer.setSequence(lastSequence);
+    } else if (timer.container() != null) {
+      return; // The user had queued it again while it ran, and so two workers put it back.
     }
     long deadline = timer.deadline();
-    wheel.add(timer);
+    if (isNew) {
+      wheel.addNew(timer);
+    } else {
+      wheel.add(timer);
+    }
     size++;
     if (deadline < earliest) {
       earliest = deadline;
@@ -114,14 +123,29 @@ final class Stripe {
     }
   }
 
-  /** Removes and returns the first timer if it is due by {@code limit}. */
-  @Nullable Timer poll(long limit) {
+  /** Returns the first timer if it is due by {@code time}. */
+  @Nullable Timer peek(long time) {
     lock();
     try {
-      Timer first = firstDueLocked(limit);
-      if (first != null) {
-        removeLocked(first);
+      return firstDueLocked(time);
+    } finally {
+      locked = 0;
+    }
+  }
+
+  /**
+   * Removes and returns the first timer if it is due by {@code time}, and is the expected one if
+   * that is given. Null means that the caller's view was stale, as when another consumer was
+   * quicker.
+   */
+  @Nullable Timer poll(long time, @Nullable Timer expected) {
+    lock();
+    try {
+      Timer first = firstDueLocked(time);
+      if (first == null || (expected != null && first != expected)) {
+        return null;
       }
+      removeLocked(first);
       return first;
     } finally {
       locked = 0;
@@ -129,7 +153,7 @@ final class Stripe {
   }
 
   /** Returns the first timer if it is due by {@code limit}; if not, updates {@code earliest}. */
-  @Nullable Timer firstDueLocked(long limit) {
+  private @Nullable Timer firstDueLocked(long limit) {
     Timer first = wheel.firstDue(limit);
     if (first == null) {
       earliest = wheel.earliest();
@@ -137,7 +161,7 @@ final class Stripe {
     return first;
   }
 
-  void removeLocked(Timer timer) {
+  private void removeLocked(Timer timer) {
     assert locked == 1 && size > 0 : "unlocked or empty";
     boolean mayHaveBeenFirst = wheel.remove(timer);
     if (--size == 0) {

@@ -8,118 +8,123 @@ import org.jspecify.annotations.Nullable;
  * A binary heap that puts the timers of the current tick in exact order. Its stripe's lock guards
  * it.
  *
- * <p>The array holds each timer exactly once at every call, so a stack overflow can corrupt only
- * the order and the slot numbers that the timers record. The next operation repairs those.
+ * <p>A timer keeps one slot for as long as it is here, and only numbers move through the heap. So
+ * sifting reads no timer and runs no write barrier. It makes no call either, and so cannot overflow
+ * the stack halfway.
  */
 final class TimerHeap extends TimerContainer {
   private static final int MIN_LENGTH = 8;
   private static final int MIN_SHRINKING_LENGTH = 1024;
 
-  private @Nullable Timer[] timers = new Timer[MIN_LENGTH];
+  // By slot.
+  private @Nullable Timer[] timers = {};
+  private long[] sequences = {};
+  private int[] positions = {};
+
+  // By position in the heap. The slots from position size on are free.
+  private int[] slots = {};
+  private long[] deadlines = {};
+
   private int size;
-  private boolean needsRepair;
 
   TimerHeap(Stripe stripe) {
     super(stripe);
   }
 
   @Nullable Timer first() {
-    repairIfNeeded();
-    return timers[0];
+    return size == 0 ? null : timers[slots[0]];
   }
 
-  void add(Timer timer) {
-    repairIfNeeded();
+  void add(Timer timer, long deadline) {
     if (size == timers.length) {
-      timers = Arrays.copyOf(timers, 2 * size);
+      resize(Math.max(2 * size, MIN_LENGTH));
     }
-    timer.storedAt(this, size);
-    timers[size++] = timer;
-    try {
-      siftUp(size - 1);
-    } catch (StackOverflowError e) {
-      needsRepair = true;
-    }
+    int slot = slots[size];
+    sequences[slot] = timer.sequence();
+    update(timer, this, slot, deadline);
   }
 
   void remove(Timer timer) {
-    repairIfNeeded();
-    shrinkIfSparse();
-    int slot = timer.slot();
-    timer.storedAt(null, 0);
-    timers[slot] = timers[--size];
-    timers[size] = null;
-    try {
-      if (slot < size && siftUp(slot) == slot) {
-        siftDown(slot);
-      }
-    } catch (StackOverflowError e) {
-      needsRepair = true;
-    }
-  }
-
-  private void shrinkIfSparse() {
-    if (timers.length >= MIN_SHRINKING_LENGTH && size <= timers.length / 4) {
+    update(timer, null, timer.slot(), 0);
+    if (size == 0 && timers.length >= MIN_SHRINKING_LENGTH) {
       try {
-        timers = Arrays.copyOf(timers, timers.length / 2);
-      } catch (OutOfMemoryError e) {
-        // The long array will do.
+        resize(MIN_LENGTH);
+      } catch (OutOfMemoryError | StackOverflowError e) {
+        // The long arrays will do.
       }
     }
   }
 
-  private void repairIfNeeded() {
-    if (needsRepair) {
-      for (int slot = 0; slot < size; slot++) {
-        siftUp(slot);
+  /** Adds a timer, or with no container removes it, and restores the order. */
+  private void update(Timer timer, @Nullable TimerHeap container, int slot, long deadline) {
+    timer.storedAt(container, slot); // The only call, and so the first step.
+    int hole;
+    if (container != null) {
+      timers[slot] = timer;
+      hole = size++;
+    } else {
+      timers[slot] = null;
+      hole = positions[slot];
+      int freed = slot;
+      slot = slots[--size];
+      deadline = deadlines[size];
+      slots[size] = freed;
+      if (hole == size) {
+        return;
       }
-      needsRepair = false;
+    }
+    // The hole sinks to a leaf, and rises from there to where the entry belongs.
+    for (int child = 2 * hole + 1; child < size; child = 2 * hole + 1) {
+      int right = child + 1;
+      if (right < size
+          && (deadlines[right] == deadlines[child]
+              ? sequences[slots[right]] < sequences[slots[child]]
+              : deadlines[right] < deadlines[child])) {
+        child = right;
+      }
+      deadlines[hole] = deadlines[child];
+      slots[hole] = slots[child];
+      positions[slots[hole]] = hole;
+      hole = child;
+    }
+    while (hole > 0) {
+      int parent = (hole - 1) / 2;
+      if (deadlines[parent] == deadline
+          ? sequences[slots[parent]] <= sequences[slot]
+          : deadlines[parent] < deadline) {
+        break;
+      }
+      deadlines[hole] = deadlines[parent];
+      slots[hole] = slots[parent];
+      positions[slots[hole]] = hole;
+      hole = parent;
+    }
+    deadlines[hole] = deadline;
+    slots[hole] = slot;
+    positions[slot] = hole;
+  }
+
+  /** Replaces the arrays, all or none. The heap must be full or empty. */
+  private void resize(int length) {
+    @Nullable Timer[] newTimers = Arrays.copyOf(timers, length);
+    long[] newSequences = Arrays.copyOf(sequences, length);
+    int[] newPositions = Arrays.copyOf(positions, length);
+    int[] newSlots = Arrays.copyOf(slots, length);
+    deadlines = Arrays.copyOf(deadlines, length);
+    timers = newTimers;
+    sequences = newSequences;
+    positions = newPositions;
+    slots = newSlots;
+    for (int free = size; free < length; free++) {
+      slots[free] = free;
     }
   }
 
   void forEach(Consumer<Timer> action) {
-    for (int slot = 0; slot < size; slot++) {
-      action.accept(get(slot));
-    }
-  }
-
-  @SuppressWarnings("NullAway") // The slots below size are filled.
-  private Timer get(int slot) {
-    return timers[slot];
-  }
-
-  /** Moves a timer up past later parents, and returns its new slot. */
-  private int siftUp(int slot) {
-    Timer timer = get(slot);
-    while (slot > 0 && Timer.compare(get((slot - 1) / 2), timer) > 0) {
-      slot = swap(slot, (slot - 1) / 2);
-    }
-    timer.storedAt(this, slot);
-    return slot;
-  }
-
-  /** Moves a timer down past earlier children. */
-  private void siftDown(int slot) {
-    Timer timer = get(slot);
-    while (slot < size / 2) {
-      int child = 2 * slot + 1;
-      if (child + 1 < size && Timer.compare(get(child + 1), get(child)) < 0) {
-        child++;
+    for (Timer timer : timers) {
+      if (timer != null) {
+        action.accept(timer);
       }
-      if (Timer.compare(timer, get(child)) <= 0) {
-        break;
-      }
-      slot = swap(slot, child);
     }
-    timer.storedAt(this, slot);
-  }
-
-  /** Moves the timer at {@code from} to {@code to}, which it returns, and the other one back. */
-  private int swap(int from, int to) {
-    Timer displaced = get(to);
-    timers[to] = timers[from];
-    timers[from] = displaced;
-    displaced.storedAt(this, from);
-    return to;
   }
 }

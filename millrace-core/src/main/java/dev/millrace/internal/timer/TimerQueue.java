@@ -1,6 +1,8 @@
 package dev.millrace.internal.timer;
 
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.StackGuard;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -27,11 +29,17 @@ public final class TimerQueue {
   /** An injected clock does not say when it jumps, so a leader reads it this often. */
   private static final long INJECTED_CLOCK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+  /** {@code Backoff} then allows a timer twice the time of a plain task. */
+  private static final int PROGRESS_PER_TIMER = 2;
+
   private final @Nullable LongSupplier clock;
   private final long origin;
   private final Runnable onNoConsumer;
   private final Stripe[] stripes;
-  private final LeaderFollowers consumers = new LeaderFollowers();
+  final LeaderFollowers consumers = new LeaderFollowers();
+
+  /** Rises as timers are taken. Consumers write it without a lock, so it may miss some. */
+  private final PaddedLong progress = new PaddedLong();
 
   /** Written with every stripe locked. The stripes' quotas never add up to more. */
   private volatile int capacity = Integer.MAX_VALUE;
@@ -62,6 +70,11 @@ public final class TimerQueue {
   /** Initialises the classes that a queue needs, for a caller that makes its queue on first use. */
   public static void preload() {
     Stripe.preload();
+  }
+
+  /** Returns false if the clock is injected. */
+  public boolean hasSystemClock() {
+    return clock == null;
   }
 
   /** Returns the time. */
@@ -104,7 +117,8 @@ public final class TimerQueue {
   }
 
   private boolean store(Timer timer, boolean isNew) {
-    Stripe own = stripes[(int) Thread.currentThread().getId() & (stripes.length - 1)];
+    // Consumers all take from the earliest stripe, so they gain nothing from stripes of their own.
+    Stripe own = stripes[isNew ? (int) Thread.currentThread().getId() & (stripes.length - 1) : 0];
     return own.tryAdd(timer, isNew) || rebalanceAndAdd(own, timer, isNew);
   }
 
@@ -156,9 +170,9 @@ public final class TimerQueue {
     }
   }
 
-  /** Makes sure that a leader wakes by the deadline, or reports that no consumer waits. */
+  /** Makes sure that a consumer is awake by the deadline, or reports that none waits. */
   private void ensureLeader(long deadline) {
-    if (!consumers.leaderWakesBy(deadline) && !consumers.wakeLeader()) {
+    if (!consumers.leaderWakesBy(deadline) && !consumers.anySpinning() && !consumers.wakeLeader()) {
       onNoConsumer.run();
     }
   }
@@ -179,15 +193,17 @@ public final class TimerQueue {
 
   /** Removes and returns the first timer if it is due. */
   public @Nullable Timer poll() {
-    Timer timer = isEmpty() ? null : pollDue(now());
-    if (timer != null) {
+    try {
+      return pollDue();
+    } finally {
       ensureLeader(earliest());
     }
-    return timer;
   }
 
-  private @Nullable Timer pollDue(long now) {
+  /** The caller must then make sure that there is a leader: this may have counted as a spinner. */
+  private @Nullable Timer pollDue() {
     while (true) {
+      long progressBefore = progress.getOpaque();
       Stripe best = stripes[0];
       long bestTime = NEVER;
       long secondTime = NEVER;
@@ -199,36 +215,44 @@ public final class TimerQueue {
           bestTime = time;
         }
       }
-      if (bestTime > now) {
+      if (!hasPassed(bestTime, best)) {
         return null;
       }
-      Timer timer = bestTime < secondTime ? best.poll(Math.min(now, secondTime - 1)) : pollTie(now);
+      Timer timer = bestTime < secondTime ? best.poll(bestTime, null) : pollTie(bestTime);
       if (timer != null) {
+        progress.setOpaque(progress.getOpaque() + PROGRESS_PER_TIMER);
         return timer;
+      }
+      if (progress.getOpaque() != progressBefore) {
+        consumers.backOff(progress); // Another consumer was quicker.
       }
     }
   }
 
-  /** Several stripes have the same earliest time, so only their sequence numbers can decide. */
-  private @Nullable Timer pollTie(long now) {
-    lockAll();
-    try {
-      Stripe owner = stripes[0];
-      Timer first = null;
-      for (Stripe stripe : stripes) {
-        Timer timer = stripe.firstDueLocked(now);
-        if (timer != null && (first == null || Timer.compare(timer, first) < 0)) {
-          first = timer;
-          owner = stripe;
-        }
-      }
-      if (first != null) {
-        owner.removeLocked(first);
-      }
-      return first;
-    } finally {
-      unlockAll();
+  /** Reads the clock only if the stripe's last reading does not decide. */
+  private boolean hasPassed(long time, Stripe stripe) {
+    if (time == NEVER || time <= stripe.passed) {
+      return time != NEVER;
     }
+    long now = now();
+    if (time <= now) {
+      stripe.passed = now;
+    }
+    return time <= now;
+  }
+
+  /** Several stripes have the same earliest time, so only their sequence numbers can decide. */
+  private @Nullable Timer pollTie(long time) {
+    Stripe owner = stripes[0];
+    Timer first = null;
+    for (Stripe stripe : stripes) {
+      Timer timer = stripe.earliest() == time ? stripe.peek(time) : null;
+      if (timer != null && (first == null || timer.sequence() < first.sequence())) {
+        first = timer;
+        owner = stripe;
+      }
+    }
+    return first == null ? null : owner.poll(time, first);
   }
 
   /**
@@ -238,16 +262,21 @@ public final class TimerQueue {
    *     are pending, so that a long delay takes one wait
    */
   public @Nullable Timer await(long nanos, boolean stayAsLeader) {
-    long start = System.nanoTime();
+    return await(nanos, stayAsLeader, null);
+  }
+
+  /** As {@link #await(long, boolean)}, with a brief wait before each park. */
+  public @Nullable Timer await(long nanos, boolean stayAsLeader, @Nullable BriefWait briefWait) {
+    Deadline deadline = new Deadline(nanos);
     try {
-      while (true) {
-        long now = now();
-        Timer timer = pollDue(now);
+      for (boolean parks = false; ; parks = !parks) {
+        Timer timer = pollDue();
         if (timer != null || Thread.currentThread().isInterrupted()) {
           return timer;
         }
-        long remaining = nanos == NEVER ? NEVER : nanos - (System.nanoTime() - start);
-        if (!park(now, remaining, stayAsLeader)) {
+        if (briefWait != null && !parks) {
+          briefWait.await(deadline);
+        } else if (!park(now(), deadline.remainingNanos(), stayAsLeader)) {
           return null;
         }
       }
@@ -262,6 +291,9 @@ public final class TimerQueue {
     StackGuard.checkForSection();
     boolean isLeader = consumers.register();
     try {
+      if (!isLeader) {
+        ensureLeader(earliest()); // A timer that came during a brief wait has woken nobody.
+      }
       long nanos = isLeader ? leaderParkNanos(now, remaining, stayAsLeader) : remaining;
       if (nanos == NEVER) {
         LockSupport.park(this);
@@ -312,6 +344,12 @@ public final class TimerQueue {
     return clock == null ? time - now() : INJECTED_CLOCK_NANOS;
   }
 
+  /** Returns whether a timer may be due. */
+  public boolean hasDue() {
+    long first = earliest();
+    return first != NEVER && first <= now();
+  }
+
   /** Returns whether no timer is pending. */
   public boolean isEmpty() {
     return earliest() == NEVER;
@@ -319,7 +357,7 @@ public final class TimerQueue {
 
   /** Returns whether a consumer is waiting. */
   public boolean hasWaitingConsumer() {
-    return consumers.anyWaiting();
+    return consumers.anyWaiting() || consumers.anySpinning() || consumers.hasStandby();
   }
 
   /** Returns how many timers are pending; approximate while they change. */

@@ -6,6 +6,7 @@ import static dev.millrace.testing.Internals.read;
 
 import dev.millrace.internal.timer.Bucket.Chunk;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** Checks the invariants of a {@link TimerQueue}. It changes nothing. */
@@ -77,6 +78,7 @@ public final class TimerQueueValidator {
         check(bucket.level == level && bucket.digit == digit, "a bucket records its position");
         long firstTick = cursor - cursor % (ticksPerBucket * DIGITS) + digit * ticksPerBucket;
         check(firstTick > cursor, "every bucket is after the cursor");
+        check(read(bucket, "oldest") != null, "no bucket is empty");
         for (Timer timer : timersOfBucket(bucket)) {
           long offset = timer.deadline() / TICK_NANOS - firstTick;
           check(offset >= 0 && offset < ticksPerBucket, "a timer is in the bucket of its tick");
@@ -84,9 +86,18 @@ public final class TimerQueueValidator {
         }
       }
     }
-    Bucket cascading = read(wheel, "cascading");
-    if (cascading != null) { // An error has interrupted a cascade.
-      timers.addAll(timersOfBucket(cascading));
+    List<Timer> sorted = timersOfBucket(read(wheel, "sorted"));
+    for (int i = 1; i < sorted.size(); i++) {
+      check(Timer.compare(sorted.get(i - 1), sorted.get(i)) <= 0, "the sorted list is in order");
+    }
+    timers.addAll(sorted);
+    // A bucket is left cascading only if an error has interrupted that.
+    for (String name : List.of("staging", "cascading")) {
+      Bucket bucket = read(wheel, name);
+      if (bucket != null) {
+        check(read(bucket, "oldest") != null, "no bucket is empty");
+        timers.addAll(timersOfBucket(bucket));
+      }
     }
     check(stripe.size() == timers.size(), "a stripe's size is the number of its timers");
     check((stripe.earliest() == NEVER) == timers.isEmpty(), "earliest is NEVER only when empty");
@@ -98,20 +109,28 @@ public final class TimerQueueValidator {
 
   private static List<Timer> timersOfHeap(TimerHeap heap, long cursor) {
     Timer[] array = read(heap, "timers");
+    int[] slots = read(heap, "slots");
+    int[] positions = read(heap, "positions");
+    long[] deadlines = read(heap, "deadlines");
+    long[] sequences = read(heap, "sequences");
     int size = read(heap, "size");
-    boolean needsRepair = read(heap, "needsRepair");
+    check(Arrays.stream(slots).distinct().count() == array.length, "each slot is listed once");
     List<Timer> timers = new ArrayList<>();
-    for (int slot = 0; slot < array.length; slot++) {
+    for (int position = 0; position < array.length; position++) {
+      int slot = slots[position];
       Timer timer = array[slot];
-      check((timer != null) == (slot < size), "the heap's array is filled up to its size");
+      check((timer != null) == (position < size), "the heap is filled up to its size");
       if (timer != null) {
         check(timer.deadline() / TICK_NANOS <= cursor, "the heap holds nothing after the cursor");
         check(
-            timer.container() == heap && (needsRepair || timer.slot() == slot),
-            "a timer records its slot in the heap");
+            timer.container() == heap && timer.slot() == slot && positions[slot] == position,
+            "a timer leads to its position in the heap");
         check(
-            needsRepair || Timer.compare(array[(slot - 1) / 2], timer) <= 0,
+            Timer.compare(array[slots[(position - 1) / 2]], timer) <= 0,
             "no timer in the heap is before its parent");
+        check(
+            deadlines[position] == timer.deadline() && sequences[slot] == timer.sequence(),
+            "the heap has each timer's keys");
         timers.add(timer);
       }
     }
@@ -120,26 +139,27 @@ public final class TimerQueueValidator {
 
   private static List<Timer> timersOfBucket(Bucket bucket) {
     List<Timer> timers = new ArrayList<>();
-    Chunk newer = null;
-    for (Chunk chunk = read(bucket, "newest"); chunk != null; chunk = read(chunk, "older")) {
-      check(chunk.bucket == bucket && read(chunk, "newer") == newer, "a chunk links back");
+    Chunk older = null;
+    for (Chunk chunk = read(bucket, "oldest"); chunk != null; chunk = read(chunk, "newer")) {
+      check(chunk.bucket == bucket && read(chunk, "older") == older, "a chunk links back");
       Timer[] array = read(chunk, "timers");
       short used = read(chunk, "used");
+      short start = read(chunk, "start");
       short live = read(chunk, "live");
       int before = timers.size();
       for (int slot = 0; slot < array.length; slot++) {
         Timer timer = array[slot];
         if (timer != null) {
-          check(slot < used, "a chunk's unused slots are empty");
+          check(slot >= start && slot < used, "a chunk's unused slots are empty");
           check(timer.container() == chunk && timer.slot() == slot, "a timer records its chunk");
           check(bucket.earliest() <= timer.deadline(), "no timer is before its bucket's earliest");
           timers.add(timer);
         }
       }
       check(live > 0 && live == timers.size() - before, "a chunk counts its timers, and has one");
-      newer = chunk;
+      older = chunk;
     }
-    check(!timers.isEmpty(), "no bucket is empty");
+    check(read(bucket, "newest") == older, "a bucket knows its newest chunk");
     return timers;
   }
 }

@@ -13,11 +13,13 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToLongFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The validator accepts what the queue's operations leave, and finds planted faults. */
 class TimerQueueValidatorTest {
+  private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
   private static final long HOUR = TimeUnit.HOURS.toNanos(1);
 
   @RegisterExtension final PoolExtension threads = new PoolExtension();
@@ -26,50 +28,8 @@ class TimerQueueValidatorTest {
   private final TimerQueue queue = new TimerQueue(clock::get, () -> {});
   private final Stripe[] stripes = read(queue, "stripes");
 
-  private static final class TestTimer implements Timer {
-    long deadline;
-    private long sequence;
-    private Object container;
-    private int slot;
-
-    TestTimer(long deadline) {
-      this.deadline = deadline;
-    }
-
-    @Override
-    public long deadline() {
-      return deadline;
-    }
-
-    @Override
-    public long sequence() {
-      return sequence;
-    }
-
-    @Override
-    public void setSequence(long sequence) {
-      this.sequence = sequence;
-    }
-
-    @Override
-    public void storedAt(Object container, int slot) {
-      this.container = container;
-      this.slot = slot;
-    }
-
-    @Override
-    public Object container() {
-      return container;
-    }
-
-    @Override
-    public int slot() {
-      return slot;
-    }
-  }
-
   private TestTimer add(long deadline) {
-    TestTimer timer = new TestTimer(deadline);
+    TestTimer timer = new TestTimer(deadline, clock.get());
     queue.add(timer);
     validate(queue);
     return timer;
@@ -80,19 +40,60 @@ class TimerQueueValidatorTest {
   }
 
   @Test
-  void randomOperationsKeepTheInvariantsAndTheOrder() {
+  void delaysOfEveryMagnitudeKeepTheInvariantsAndTheOrder() {
+    // They reach the heap and every level.
+    checkRandomOperations(random -> random.nextLong() >>> random.nextInt(1, 64), 40);
+  }
+
+  @Test
+  void tiesAndShortDelaysKeepTheInvariantsAndTheOrder() {
+    checkRandomOperations(random -> random.nextInt(4) * 100_000L, 14);
+  }
+
+  @Test
+  void distantTimersKeepTheInvariantsAndTheOrder() {
+    checkRandomOperations(random -> random.nextLong(5 * SECOND, 60 * SECOND), 32);
+  }
+
+  @Test
+  void laterArrivalsMoveTimersOutOfStaging() {
+    for (int i = 0; i < 1_000; i++) {
+      add(clock.addAndGet(SECOND / 100) + HOUR);
+    }
+
+    List<Timer> staged = new ArrayList<>();
+    Bucket staging = read(read(stripes[0], "wheel"), "staging");
+    staging.forEach(staged::add);
+    assertThat(staged).hasSizeBetween(100, 200);
+  }
+
+  @Test
+  void heapThatHasGrownAndShrunkStillSorts() {
+    for (int size : new int[] {2_000, 20}) {
+      List<Timer> timers = new ArrayList<>();
+      for (int deadline = size; deadline > 0; deadline--) {
+        timers.add(0, new TestTimer(deadline, 0));
+        queue.add(timers.get(0));
+      }
+      validate(queue);
+      clock.set(SECOND);
+      timers.forEach(timer -> assertThat(queue.poll()).isSameAs(timer));
+      validate(queue);
+    }
+  }
+
+  private void checkRandomOperations(ToLongFunction<Random> delays, int clockStepBits) {
     List<Timer> model = new ArrayList<>();
     Random random = new Random(1);
     for (int step = 0; step < 3_000; step++) {
       int choice = random.nextInt(5);
       if (choice < 3) {
-        // Delays of every magnitude reach the heap and every level.
-        model.add(add(TimerQueue.after(clock.get(), random.nextLong() >>> random.nextInt(1, 64))));
+        model.add(add(TimerQueue.after(clock.get(), delays.applyAsLong(random))));
         model.sort(Timer::compare);
       } else if (choice == 3 && !model.isEmpty()) {
         assertThat(queue.remove(model.remove(random.nextInt(model.size())))).isTrue();
       } else {
-        long now = clock.addAndGet(1L << random.nextInt(40));
+        long now = clock.addAndGet(1L << random.nextInt(clockStepBits));
         boolean due = !model.isEmpty() && model.get(0).deadline() <= now;
         assertThat(queue.poll()).isSameAs(due ? model.remove(0) : null);
       }
@@ -104,17 +105,27 @@ class TimerQueueValidatorTest {
 
   @Test
   void findsATimerInTheWrongBucket() {
-    add(HOUR).deadline = 2 * HOUR;
+    add(SECOND).deadline = 2 * SECOND;
 
     assertBroken(queue, "a timer is in the bucket of its tick");
   }
 
   @Test
   void findsAHeapOutOfOrder() {
+    add(30);
     add(10);
     add(20).deadline = 5;
 
     assertBroken(queue, "no timer in the heap is before its parent");
+  }
+
+  @Test
+  void findsASortedListOutOfOrder() {
+    add(10);
+    add(30);
+    add(40).deadline = 20;
+
+    assertBroken(queue, "the sorted list is in order");
   }
 
   @Test
@@ -139,7 +150,7 @@ class TimerQueueValidatorTest {
     Background<Timer> leader = Background.call(() -> real.await(TimerQueue.NEVER, true)).parked();
     validate(real);
     Stripe[] realStripes = read(real, "stripes");
-    realStripes[0].addLocked(new TestTimer(HOUR), true);
+    realStripes[0].addLocked(new TestTimer(HOUR, 0), true);
 
     assertBroken(real, "a leader wakes by the first deadline");
     assertThat(leader.interrupt().join()).isNull();

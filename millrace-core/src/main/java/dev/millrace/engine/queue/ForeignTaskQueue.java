@@ -7,8 +7,7 @@ import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.queue.Channel;
-import dev.millrace.internal.support.Deadline;
-import dev.millrace.internal.wait.PolledQueue;
+import dev.millrace.internal.wait.QueueAccess;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Delayed;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Adapts a user's {@link BlockingQueue}. The queue holds unwrapped tasks, or a tracing agent's
- * wrappers. Unless it is a plain queue of the JDK's, workers use only its {@code take} and timed {@code poll}, which are the methods that special-purpose queues override.
+ * wrappers. 
  */
 public final class ForeignTaskQueue implements PlainQueue {
   /** We cannot wake a submitter blocked in this queue, so it polls the pool's state this often. */
@@ -33,7 +32,7 @@ public final class ForeignTaskQueue implements PlainQueue {
   private final Timings timings;
   private final Kinds kinds;
   private final WaitTimer waits;
-  private final @Nullable PolledQueue<Runnable> polled;
+  private final QueueAccess<Runnable> access;
   private volatile Channel.@Nullable Annex lanes;
 
   public ForeignTaskQueue(
@@ -47,7 +46,7 @@ public final class ForeignTaskQueue implements PlainQueue {
     this.timings = timings;
     this.kinds = kinds;
     this.waits = new WaitTimer(queue, state, timings);
-    this.polled = PolledQueue.of(queue, waits.leftCount);
+    this.access = QueueAccess.of(queue, waits.leftCount);
   }
 
   @Override
@@ -75,10 +74,7 @@ public final class ForeignTaskQueue implements PlainQueue {
     Mark mark = waits.beforeOffer();
     boolean added = false;
     try {
-      added = queue.offer(wrappers.expose(entry));
-      if (added && polled != null) {
-        polled.added();
-      }
+      added = access.offer(wrappers.expose(entry));
       return added;
     } finally {
       waits.afterOffer(mark, added);
@@ -114,7 +110,7 @@ public final class ForeignTaskQueue implements PlainQueue {
 
   @Override
   public @Nullable Runnable takeNow() {
-    Runnable entry = polled == null ? null : polled.poll();
+    Runnable entry = access.poll();
     if (entry != null) {
       taken(entry);
     }
@@ -125,13 +121,7 @@ public final class ForeignTaskQueue implements PlainQueue {
   public @Nullable Runnable takeWaiting(long nanos) {
     waits.dropIfGone();
     try {
-      long left = nanos;
-      if (polled != null && nanos > 0) {
-        Deadline deadline = new Deadline(nanos);
-        polled.awaitReasonToBlock(deadline);
-        left = deadline.remainingNanos();
-      }
-      return left == Deadline.FOREVER ? queue.take() : queue.poll(left, TimeUnit.NANOSECONDS);
+      return access.take(nanos);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return null;

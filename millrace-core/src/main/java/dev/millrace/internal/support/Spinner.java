@@ -47,18 +47,20 @@ public final class Spinner {
   /** About the budget's worth of yields on an idle core. */
   private static final int CHAIN_YIELDS = 30;
 
-  private final boolean chain;
+  private final long budgetNanos;
+  private final int minYields;
   private long lostNanos;
   private int penalty;
   private int waitsToSkip;
 
   /** Creates a spinner that spins at the first wait. */
   public Spinner() {
-    this(false);
+    this(BUDGET_NANOS, MIN_YIELDS);
   }
 
-  private Spinner(boolean chain) {
-    this.chain = chain;
+  private Spinner(long budgetNanos, int minYields) {
+    this.budgetNanos = budgetNanos;
+    this.minYields = minYields;
   }
 
   /**
@@ -66,7 +68,15 @@ public final class Spinner {
    * others, and so cost little CPU. So it yields more often, and stops only when it loses its core.
    */
   public static Spinner forChain() {
-    return new Spinner(true);
+    return new Spinner(BUDGET_NANOS, CHAIN_YIELDS);
+  }
+
+  /**
+   * Returns a spinner that keeps its core, and so gives up sooner. It is for a thread that others
+   * count on while it spins, among many that are being woken.
+   */
+  public static Spinner withoutYielding() {
+    return new Spinner(BUDGET_NANOS / 3, 0);
   }
 
   /** Returns true if the condition came true during a spin, and false if the caller should park. */
@@ -77,21 +87,23 @@ public final class Spinner {
     }
     long start = System.nanoTime();
     long now = start;
-    int minYields = chain ? CHAIN_YIELDS : MIN_YIELDS;
     boolean met = false;
     boolean lostCore = false;
     for (int yields = 0;
-        !met && !lostCore && (now - start < BUDGET_NANOS || yields < minYields);
+        !met && !lostCore && (now - start < budgetNanos || yields < minYields);
         yields++) {
       long before = now;
-      // Not onSpinWait(): the partner may need this core, and each check costs it a cache miss.
-      Thread.yield();
+      if (minYields > 0) {
+        Thread.yield(); // The partner may need this core, and each check costs it a cache miss.
+      } else {
+        Thread.onSpinWait();
+      }
       now = System.nanoTime();
       met = condition.getAsBoolean();
       // A yield that gave the core away for long is a failure too: a parked thread resumes sooner.
       lostCore = now - before >= LOST_CORE_NANOS;
     }
-    adapt((met || chain) && !lostCore);
+    adapt((met || minYields == CHAIN_YIELDS) && !lostCore);
     if (lostCore) {
       addLostTime(now - start);
     }

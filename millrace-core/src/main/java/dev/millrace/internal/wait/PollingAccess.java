@@ -6,12 +6,8 @@ import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.Spinner;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.LinkedBlockingDeque;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.PriorityBlockingQueue;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * the one that is. All end soon after the elements stop or pile up, so an element that somebody
  * adds directly to the queue needs no signal from us.
  */
-public final class PolledQueue<E> implements BooleanSupplier {
+final class PollingAccess<E> extends QueueAccess<E> implements BooleanSupplier {
   /** A smaller queue could overflow during one pause of the standby. */
   private static final int MIN_CAPACITY_FOR_STANDBY = 1_000;
 
@@ -37,7 +33,6 @@ public final class PolledQueue<E> implements BooleanSupplier {
   private static final long WITH_CONSUMER = 1;
   private static final long WITH_PRODUCER = 2;
 
-  private final BlockingQueue<E> queue;
   private final PaddedLong taken;
   private final int capacity;
   private final Spinner spinner = new Spinner();
@@ -53,33 +48,23 @@ public final class PolledQueue<E> implements BooleanSupplier {
   /** Opened when the consumer that stands by stops doing so. Null if there is none. */
   private final AtomicReference<@Nullable CountDownLatch> standbyEnded = new AtomicReference<>();
 
-  private PolledQueue(BlockingQueue<E> queue, PaddedLong taken) {
-    this.queue = queue;
+  PollingAccess(BlockingQueue<E> queue, PaddedLong taken) {
+    super(queue);
     this.taken = taken;
     this.capacity = queue.remainingCapacity();
   }
 
-  /**
-   * Returns null unless the queue is known not to care how its consumers wait. A subclass may.
-   *
-   * @param taken a count that the caller raises for each element that it takes
-   */
-  public static <E> @Nullable PolledQueue<E> of(BlockingQueue<E> queue, PaddedLong taken) {
-    Class<?> type = queue.getClass();
-    boolean plain =
-        type == LinkedBlockingQueue.class
-            || type == ArrayBlockingQueue.class
-            || type == LinkedBlockingDeque.class
-            || type == PriorityBlockingQueue.class;
-    return plain ? new PolledQueue<>(queue, taken) : null;
-  }
-
-  /** Notes that a producer has added an element. */
-  public void added() {
+  @Override
+  public boolean offer(E element) {
+    if (!queue.offer(element)) {
+      return false;
+    }
     added.setOpaque(added.getOpaque() + 1);
+    return true;
   }
 
   /** Takes an element if there is one. After a collision, one consumer first backs off. */
+  @Override
   public @Nullable E poll() {
     if (collision.getOpaque() != NONE) {
       backOff();
@@ -107,8 +92,12 @@ public final class PolledQueue<E> implements BooleanSupplier {
     }
   }
 
-  /** For a consumer that has found the queue empty: returns when it should block in the queue. */
-  public void awaitReasonToBlock(Deadline deadline) throws InterruptedException {
+  @Override
+  public @Nullable E take(long nanos) throws InterruptedException {
+    if (nanos <= 0) {
+      return super.take(nanos);
+    }
+    Deadline deadline = new Deadline(nanos);
     standby.drained();
     boolean maySpin = spinners.add(1) <= Spinner.MAX_SPINNERS;
     try {
@@ -121,6 +110,7 @@ public final class PolledQueue<E> implements BooleanSupplier {
     if (!maySpin && capacity >= MIN_CAPACITY_FOR_STANDBY && standby.keepsUp()) {
       standBy(deadline);
     }
+    return super.take(deadline.remainingNanos());
   }
 
   /** Returns whether a spin should end. */

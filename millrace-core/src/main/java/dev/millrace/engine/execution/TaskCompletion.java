@@ -53,11 +53,14 @@ public final class TaskCompletion {
   /**
    * Releases and counts a task. A task that a worker has run needs nothing more: its futures are
    * done, and the worker tries to terminate the pool when it exits.
+   *
+   * @param hasPermit whether its lane will count it when the caller returns its permit
    */
-  public static void record(Runnable entry, Outcome outcome, Outcome.Counter counter) {
+  public static void record(
+      Runnable entry, Outcome outcome, Outcome.Counter counter, boolean hasPermit) {
     QueuedTask.leftQueue(entry);
     counter.count(outcome);
-    if (entry instanceof QueuedTask queued && queued.lane != null) {
+    if (!hasPermit && entry instanceof QueuedTask queued && queued.lane != null) {
       queued.lane.ended(outcome);
     }
   }
@@ -73,7 +76,7 @@ public final class TaskCompletion {
   }
 
   public void end(Runnable entry, Outcome outcome, Disposal disposal, String reason) {
-    record(entry, outcome, counters);
+    record(entry, outcome, counters, false);
     if (outcome.isOverload()) {
       events.flight.overloaded(outcome);
     }
@@ -89,7 +92,7 @@ public final class TaskCompletion {
       guard.runHeld(
           () -> {
             for (Runnable entry : entries) {
-              record(entry, outcome, counters);
+              record(entry, outcome, counters, false);
             }
             disposeAll(entries, disposal, reason);
           });

@@ -58,10 +58,10 @@ public final class LaneContents {
 
   /** Returns whether the target is full. */
   static boolean addQueued(KeyQueue queue, List<LaneTask> target, int atMost) {
-    LaneTask task = queue.tasks.first();
+    LaneTask task = queue.first();
     for (; task != null && task != queue.firstBlocked && target.size() < atMost; ) {
       target.add(task);
-      task = task.next();
+      task = queue.after(task);
     }
     return target.size() >= atMost;
   }
@@ -84,11 +84,11 @@ public final class LaneContents {
     long[] longest = {0};
     Predicate<KeyQueue> noteFirstTimed =
         queue -> {
-          LaneTask task = queue.tasks.first();
+          LaneTask task = queue.first();
           while (task != null && task.entry.arrival == QueuedTask.UNTIMED) {
-            task = task.next();
+            task = queue.after(task);
           }
-          if (task != null && task.state == LaneTask.QUEUED) {
+          if (task != null && !task.blocked) {
             longest[0] = Math.max(longest[0], now - task.entry.arrival);
           }
           return false;

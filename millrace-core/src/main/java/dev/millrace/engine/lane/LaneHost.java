@@ -16,6 +16,6 @@ public interface LaneHost {
   /** Returns about when the first plain task arrived, or the present time. It takes no lock. */
   long firstPlainArrival();
 
-  /** Returns the lanes' tasks that workers and spares hold permits for. It takes no lock. */
-  List<LaneTask> runningTasks();
+  /** Returns the workers and spares that hold a permit of the lane. It takes no lock. */
+  List<PermitHolder> holdersIn(LaneQueue lane);
 }

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * shallow calls, so an error cannot leave the counts half changed.
  */
 public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
+  private static final int PREFETCH_DISTANCE = 32;
+
   public final TaskKind kind;
 
   /** The name that the user gave it, or null if it holds a kind that the pool has isolated. */
@@ -49,9 +51,9 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
   boolean sharesRoom = true;
 
   // Sums over the keys.
+  int running;
   int size;
   int queued;
-  int running;
   int eligible;
   int eligibleKeys;
   long departures;
@@ -93,19 +95,18 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
     return permits <= 0 || isStopped() ? 0 : Math.min(permits, rate.allowance());
   }
 
-  /** Adds a task behind the others of its key. The caller then updates the key. */
+  /**
+   * Adds a task behind the others of its key, in a reserved cell. The caller then updates the key.
+   */
   void append(LaneTask task, boolean blocked) {
     KeyQueue queue = task.queue;
-    queue.tasks.addLast(task);
-    queue.size++;
+    queue.add(task);
     size++;
     if (blocked) {
-      task.state = LaneTask.BLOCKED;
       task.blocked = true;
       task.thread = Thread.currentThread();
       queue.firstBlocked = queue.firstBlocked == null ? task : queue.firstBlocked;
     } else {
-      task.state = LaneTask.QUEUED;
       queue.queued++;
       queued++;
     }
@@ -114,8 +115,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
   /** Gives room to the first BLOCKED task of its key. */
   void accept(LaneTask task) {
     KeyQueue queue = task.queue;
-    queue.firstBlocked = task.next();
-    task.state = LaneTask.QUEUED;
+    queue.firstBlocked = queue.after(task);
     task.blocked = false;
     task.thread = null;
     queue.queued++;
@@ -123,21 +123,19 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
     wakeFirstBlocked(queue);
   }
 
-  /** Takes a waiting task out of its key's list. The caller then updates the key. */
+  /** Takes a waiting task out of its key's queue. The caller then updates the key. */
   void unlink(LaneTask task) {
     KeyQueue queue = task.queue;
-    if (task.state == LaneTask.QUEUED) {
+    if (!task.blocked) {
       queue.queued--;
       queued--;
     } else {
-      queue.firstBlocked = queue.firstBlocked == task ? task.next() : queue.firstBlocked;
+      queue.firstBlocked = queue.firstBlocked == task ? queue.after(task) : queue.firstBlocked;
       task.blocked = false;
       LockSupport.unpark(task.thread);
       task.thread = null;
     }
-    task.state = LaneTask.OUTSIDE;
-    queue.tasks.remove(task);
-    queue.size--;
+    queue.remove(task);
     size--;
     queue.departures++;
     departures++;
@@ -150,10 +148,8 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
     }
   }
 
-  /** Gives the calling thread a permit for a task that is in no list. */
+  /** Gives the calling thread a permit for a task that is in no queue. */
   void acquire(LaneTask task) {
-    task.state = LaneTask.RUNNING;
-    task.thread = Thread.currentThread();
     task.queue.running++;
     running++;
     if (rate.isLimited()) {
@@ -161,13 +157,15 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
     }
   }
 
-  void release(LaneTask task) {
-    task.state = LaneTask.OUTSIDE;
-    task.thread = null;
+  /** Takes a permit back, and counts its task's {@link PermitHolder#outcomeIndex outcome}. */
+  void release(LaneTask task, int outcomeIndex) {
+    if (task.thread != null) {
+      task.thread = null;
+    }
     task.queue.running--;
     running--;
-    if (task.outcome != null) {
-      outcomes[task.outcome.index()]++;
+    if (outcomeIndex >= 0) {
+      outcomes[outcomeIndex]++;
     }
   }
 
@@ -193,6 +191,9 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
   /** Returns the first task of the key whose turn it is. Some task must be eligible. */
   @SuppressWarnings("NullAway") // Hence there is such a key, and it has a task.
   LaneTask nextInTurn() {
+    if (departures % PREFETCH_DISTANCE == 0) {
+      prefetch();
+    }
     KeyQueue queue = turns.first();
     for (; queue.eligible == 0; queue = turns.first()) {
       turns.remove(queue);
@@ -202,12 +203,25 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
       turns.remove(queue);
       turns.addLast(queue);
     }
-    return queue.tasks.first();
+    return queue.first();
+  }
+
+  /**
+   * Writes to what the next starts will write to. Another core may hold those cache lines, and
+   * these misses overlap, whereas each start would wait for its own.
+   */
+  private void prefetch() {
+    int tasksPerKey = Math.max(PREFETCH_DISTANCE / eligibleKeys, 1);
+    KeyQueue queue = turns.first();
+    for (int i = 0; i <= PREFETCH_DISTANCE && queue != null; i++, queue = queue.next()) {
+      queue.listed = true; // At the other end of the object from the next write.
+      queue.prefetch(tasksPerKey);
+    }
   }
 
   /** Returns when the first task of a kind's lane arrived, or the present time if it has none. */
   long firstArrival() {
-    LaneTask first = unkeyed.tasks.first();
+    LaneTask first = unkeyed.first();
     return first == null ? System.nanoTime() : first.entry.arrival;
   }
 

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -38,9 +39,10 @@ public final class LaneShutdown {
     Map<LaneTask, Thread> running = new HashMap<>();
     lanes.lock.lock();
     try {
-      for (LaneTask task : lanes.host.runningTasks()) {
-        if (task.lane == lane && task.thread != null && !task.interrupting) {
-          running.put(task, task.thread);
+      for (PermitHolder holder : lanes.host.holdersIn(lane)) {
+        LaneTask task = Objects.requireNonNull(holder.permit());
+        if (!task.interrupting) {
+          running.put(task, holder.runner());
         }
       }
       drainTo(lane, removed);
@@ -84,8 +86,8 @@ public final class LaneShutdown {
   public static boolean isCallerIn(LaneQueue lane) {
     lane.lanes.lock.lock();
     try {
-      return lane.lanes.host.runningTasks().stream()
-          .anyMatch(task -> task.lane == lane && task.thread == Thread.currentThread());
+      return lane.lanes.host.holdersIn(lane).stream()
+          .anyMatch(holder -> holder.runner() == Thread.currentThread());
     } finally {
       lane.lanes.lock.held = 0;
     }
@@ -110,7 +112,7 @@ public final class LaneShutdown {
     if (lane.size > lane.queued) {
       lane.anyQueue(
           queue -> {
-            for (LaneTask task = queue.firstBlocked; task != null; task = task.next()) {
+            for (LaneTask task = queue.firstBlocked; task != null; task = queue.after(task)) {
               LockSupport.unpark(task.thread);
             }
             return false;

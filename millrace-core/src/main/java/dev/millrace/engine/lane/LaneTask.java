@@ -2,7 +2,6 @@ package dev.millrace.engine.lane;
 
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.task.QueuedTask;
-import dev.millrace.internal.support.IntrusiveList;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,15 +16,11 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>A BLOCKED task stands in line and may start in its turn, but takes no room, and users do not
- * see it in the queue. Unless noted, the fields are guarded by the lanes' lock.
+ * see it in the queue. A task is BLOCKED or QUEUED while its key's queue contains it, and RUNNING
+ * while it is the permit of a {@link PermitHolder}. So a worker changes nothing here when it starts
+ * and ends a QUEUED task. Unless noted, the fields are guarded by the lanes' lock.
  */
-public final class LaneTask extends IntrusiveList.Node<LaneTask> implements QueuedTask.InLane {
-  // Not an enum, whose static initializer could first run on a full heap.
-  static final byte OUTSIDE = 0;
-  static final byte BLOCKED = 1;
-  static final byte QUEUED = 2;
-  static final byte RUNNING = 3;
-
+public final class LaneTask implements QueuedTask.InLane {
   public final LaneQueue lane;
   public final QueuedTask entry;
 
@@ -35,12 +30,13 @@ public final class LaneTask extends IntrusiveList.Node<LaneTask> implements Queu
   /** The queue of its key, as of its last offer. */
   KeyQueue queue;
 
-  byte state;
+  /** Its place in that queue. */
+  int position;
 
-  /** Whether the state is BLOCKED, for readers without the lock. */
+  /** Whether it is BLOCKED. It is also read without the lock. */
   volatile boolean blocked;
 
-  /** The submitter while it is BLOCKED, and the runner while it is RUNNING. */
+  /** The submitter while it is BLOCKED, and the spare while one runs it for a waiter. */
   @Nullable Thread thread;
 
   /** Why its last offer found no room, or null. Used by the submitter. */
@@ -48,15 +44,6 @@ public final class LaneTask extends IntrusiveList.Node<LaneTask> implements Queu
 
   /** Whether it was accepted only because a thread could take it at once. Used by the submitter. */
   boolean needsThread;
-
-  /**
-   * Set by the runner once the task's own code has ended, and published by the task's future. Its
-   * permit then counts as room, so a caller who gets the result and submits again is not refused.
-   */
-  boolean finishing;
-
-  /** Written by the runner, and counted when the permit is returned. */
-  @Nullable Outcome outcome;
 
   /** The last tasks to start on this task's permit, in its lane and for its key. */
   @Nullable LaneTask laneBorrower;
@@ -91,26 +78,21 @@ public final class LaneTask extends IntrusiveList.Node<LaneTask> implements Queu
     return needsThread;
   }
 
-  /** Called by the runner, just before it publishes the task's result. */
-  public void markFinishing() {
-    finishing = true;
-  }
-
   public boolean isBlocked() {
     return blocked;
   }
 
+  /** For a thread that is about to wait for this task. It takes no lock, since a guess will do. */
+  public void letWorkersLead(long maxNanos) {
+    lane.lanes.lock.letHoldersLead(lane.size, maxNanos);
+  }
+
   boolean isWaiting() {
-    return state == BLOCKED || state == QUEUED;
+    return queue.contains(this);
   }
 
   @Override
   public void ended(Outcome how) {
-    if (thread == Thread.currentThread() && state == RUNNING) {
-      outcome = how;
-      finishing = true;
-    } else {
-      lane.lanes.count(lane, how);
-    }
+    lane.lanes.count(lane, how);
   }
 }

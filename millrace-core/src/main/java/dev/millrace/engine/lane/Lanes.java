@@ -3,7 +3,6 @@ package dev.millrace.engine.lane;
 import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
-import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.BackoffLock;
 import dev.millrace.internal.support.StackGuard;
 import java.util.List;
@@ -31,18 +30,23 @@ public final class Lanes {
   // Sums over the lanes.
   int size;
   int queued;
-  int runnable;
   private int running;
+  int runnable;
 
   /** How many tasks have ended on a worker, and how many by an overload policy. */
   long ranOnWorkers;
 
   long overloads;
 
-  // Copies for readers without the lock. The write of sharedRunnable is paired with the read by a
-  // worker that is about to wait or has retired: either it sees the task, or the signal sees it.
-  private volatile int sharedRunnable;
-  private volatile int sharedQueued;
+  /** The bound that the last task came under. Workers read it without the lock, as a hint. */
+  private int lastCapacity;
+
+  // Copies for readers without the lock, which first read lock.held. That pairs with the volatile
+  // write that releases the lock, and so orders these as if they were volatile. Hence either a
+  // worker that is about to wait or has retired sees a runnable task, or the signal sees the
+  // worker.
+  private int sharedRunnable;
+  private int sharedQueued;
 
   public Lanes(RunState state, HelperExecutor timers, LaneHost host) {
     this.state = state;
@@ -53,11 +57,13 @@ public final class Lanes {
 
   /** Returns how many tasks could start now. */
   public int runnable() {
+    int unused = lock.held; // For the ordering.
     return sharedRunnable;
   }
 
   /** Returns how many accepted tasks wait, runnable or not. */
   public int queued() {
+    int unused = lock.held; // For the ordering.
     return sharedQueued;
   }
 
@@ -137,9 +143,11 @@ public final class Lanes {
     if (task.shortage != null && !blocks) {
       return false;
     }
+    task.queue.reserve();
     if (isNewKey) {
       lane.keys.add(task.queue);
     }
+    lastCapacity = Math.min(capacity, lane.limits.queueCapacity());
     append(task, task.shortage != null);
     publish();
     return true;
@@ -207,11 +215,10 @@ public final class Lanes {
   public boolean next(PermitHolder worker, boolean plainWaits) {
     LaneTask ended = worker.permit();
     LaneTask next = null;
-    lock.lock(Backoff.CONSUMER_NANOS);
+    lock.lockAsConsumer(lastCapacity);
     try {
       if (ended != null) {
-        worker.setPermit(null);
-        endRun(ended);
+        endRun(ended, worker);
       }
       LaneQueue lane = state.isStopped() ? null : turns.choose(plainWaits, running);
       if (lane != null) {
@@ -227,6 +234,8 @@ public final class Lanes {
     }
     if (next != null) {
       afterStart(next);
+    } else if (ended != null && !plainWaits) {
+      lock.drained();
     }
     return next != null;
   }
@@ -251,8 +260,7 @@ public final class Lanes {
     if (ended != null) {
       lock.lock();
       try {
-        worker.setPermit(null);
-        endRun(ended);
+        endRun(ended, worker);
         publish();
       } finally {
         lock.held = 0;
@@ -262,8 +270,10 @@ public final class Lanes {
     }
   }
 
-  private void endRun(LaneTask task) {
-    task.lane.release(task);
+  private void endRun(LaneTask task, PermitHolder worker) {
+    int outcomeIndex = worker.outcomeIndex();
+    worker.setPermit(null);
+    task.lane.release(task, outcomeIndex);
     running--;
     ranOnWorkers++;
     update(task);
@@ -279,7 +289,7 @@ public final class Lanes {
 
   /** Gets a worker for a runnable task, if there is one. It may start a thread. */
   public void signalIfRunnable() {
-    if (sharedRunnable > 0) {
+    if (runnable() > 0) {
       host.signalWorker();
     }
   }
@@ -305,7 +315,7 @@ public final class Lanes {
     StackGuard.checkForSection();
     lock.lock();
     try {
-      if (onlyBlocked ? task.state != LaneTask.BLOCKED : !task.isWaiting()) {
+      if (onlyBlocked ? !task.blocked : !task.isWaiting()) {
         return false;
       }
       discard(task);
@@ -324,7 +334,7 @@ public final class Lanes {
   }
 
   private void unlink(LaneTask task) {
-    queued -= task.state == LaneTask.QUEUED ? 1 : 0;
+    queued -= task.blocked ? 0 : 1;
     size--;
     task.lane.unlink(task);
   }
@@ -376,11 +386,7 @@ public final class Lanes {
 
   /** Ends every change, before the lock is released. */
   void publish() {
-    if (sharedQueued != queued) {
-      sharedQueued = queued;
-    }
-    if (sharedRunnable != runnable) {
-      sharedRunnable = runnable;
-    }
+    sharedQueued = queued;
+    sharedRunnable = runnable;
   }
 }

@@ -41,6 +41,7 @@ public final class PermitLending {
         return null;
       }
       lanes.start(next, spare);
+      next.thread = Thread.currentThread();
       lanes.publish();
     } finally {
       lanes.lock.held = 0;
@@ -57,7 +58,7 @@ public final class PermitLending {
     LaneTask forKey = null;
     boolean nested = lane.name == null;
     for (LaneTask lender : lenders) {
-      if (lender.lane == lane && lender.state == LaneTask.RUNNING) {
+      if (lender.lane == lane) {
         nested = true;
         forLane = forLane == null && !isRunning(lender.laneBorrower) ? lender : forLane;
         boolean lendsKey = lender.queue == queue && !isRunning(lender.keyBorrower);
@@ -76,7 +77,7 @@ public final class PermitLending {
     }
     // A tree of tasks inside one lane runs depth first, or its chains of waits would grow very
     // long.
-    LaneTask next = nested && !wanted.isOrdered() ? wanted : queue.tasks.first();
+    LaneTask next = nested && !wanted.isOrdered() ? wanted : queue.first();
     if (borrow && laneIsFull && forLane != null) {
       forLane.laneBorrower = next;
     }
@@ -86,8 +87,8 @@ public final class PermitLending {
     return next;
   }
 
-  private static boolean isRunning(@Nullable LaneTask task) {
-    return task != null && task.state == LaneTask.RUNNING;
+  private static boolean isRunning(@Nullable LaneTask borrower) {
+    return borrower != null && borrower.thread != null;
   }
 
   /** Returns the thread that runs a task on the given task's permit, if any. */
@@ -95,7 +96,7 @@ public final class PermitLending {
     lender.lane.lanes.lock.lock();
     try {
       LaneTask borrower = isRunning(lender.keyBorrower) ? lender.keyBorrower : lender.laneBorrower;
-      return borrower != null && isRunning(borrower) ? borrower.thread : null;
+      return borrower == null ? null : borrower.thread;
     } finally {
       lender.lane.lanes.lock.held = 0;
     }

@@ -69,8 +69,9 @@ public final class Room {
     KeyQueue queue = task.queue;
     int runningInLane = lane.running;
     int runningInKey = queue.running;
-    for (LaneTask other : lane.lanes.host.runningTasks()) {
-      if (other.finishing && other.lane == lane) {
+    for (PermitHolder holder : lane.lanes.host.holdersIn(lane)) {
+      LaneTask other = holder.permit();
+      if (other != null && holder.isFinishing()) {
         runningInLane--;
         runningInKey -= other.queue == queue ? 1 : 0;
       }

@@ -51,16 +51,20 @@ public final class ThreadShares {
 
   /**
    * Runs an action under the lock, unless the pool is shut down. It is given a way to add tasks to
-   * their lanes whatever the room, and no submitter can add one in between. No worker is signalled.
+   * a kind's lane whatever the room, and no submitter can add one in between. No worker is
+   * signalled.
    */
-  public void moveIn(Consumer<Consumer<LaneTask>> action) {
+  public void moveIn(LaneQueue lane, Consumer<Consumer<LaneTask>> action) {
     lanes.lock.lock();
     try {
       if (lanes.state.isRunning()) {
+        // A cell is always reserved ahead, since a task that has left the plain queue must get in.
+        lane.unkeyed.reserve();
         action.accept(
             task -> {
               lanes.append(task, false);
               lanes.publish();
+              lane.unkeyed.reserve();
             });
       }
     } finally {

@@ -174,7 +174,11 @@ public final class PoolQueue implements TaskQueue {
 
   @Override
   public void beforeWait(Locator place, long maxNanos) {
-    plain.beforeWait(place, maxNanos);
+    if (place.container() instanceof LaneTask task) {
+      task.letWorkersLead(maxNanos);
+    } else {
+      plain.beforeWait(place, maxNanos);
+    }
   }
 
   @Override

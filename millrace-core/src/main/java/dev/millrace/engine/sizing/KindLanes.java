@@ -49,7 +49,7 @@ public final class KindLanes {
     LaneQueue lane = kind.lane instanceof LaneQueue known ? known : lanes.forKind(kind);
     if (lane.name == null) {
       lanes.shares.setShare(lane, Integer.MAX_VALUE, false);
-      lanes.shares.moveIn(target -> moveQueuedTasks(lane, target));
+      lanes.shares.moveIn(lane, target -> moveQueuedTasks(lane, target));
     }
     return lane;
   }

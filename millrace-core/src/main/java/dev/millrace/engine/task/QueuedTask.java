@@ -30,7 +30,7 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
 
   /** A task's place in a lane. */
   public interface InLane {
-    /** Counts the task's outcome for its lane. */
+    /** Counts for its lane the outcome of a task that has no permit. */
     void ended(Outcome outcome);
   }
 

@@ -1,7 +1,9 @@
 package dev.millrace.engine.worker;
 
 import dev.millrace.engine.lane.LaneHost;
+import dev.millrace.engine.lane.LaneQueue;
 import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.lane.PermitHolder;
 import dev.millrace.engine.queue.PlainQueue;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,15 +58,15 @@ public final class LaneWorkers implements LaneHost {
   }
 
   @Override
-  public List<LaneTask> runningTasks() {
-    List<LaneTask> tasks = new ArrayList<>();
+  public List<PermitHolder> holdersIn(LaneQueue lane) {
+    List<PermitHolder> holders = new ArrayList<>();
     workers.registry.forEach(
         worker -> {
           LaneTask task = worker.permit();
-          if (task != null) {
-            tasks.add(task);
+          if (task != null && task.lane == lane) {
+            holders.add(worker);
           }
         });
-    return tasks;
+    return holders;
   }
 }

@@ -83,6 +83,11 @@ public final class Worker implements Runnable, PermitHolder {
   /** Written by this worker; other threads may read a stale value. */
   private boolean markedIdle;
 
+  // For the task whose permit it holds. Written by this worker. Storing an Outcome here would cost
+  // a fence in G1's write barrier.
+  private boolean finishing;
+  private int outcomeIndex;
+
   /** Creates a worker or a spare. The caller has marked a worker with no entry as idle. */
   public Worker(WorkerPool pool, @Nullable Runnable firstEntry, @Nullable Spare spare) {
     this.pool = pool;
@@ -193,7 +198,12 @@ public final class Worker implements Runnable, PermitHolder {
     int headroom = headroom(pool.state.word(), pool.config.get());
     TaskScope scope = held.scope();
     lookForLanes();
-    TaskCompletion.record(entry, outcome, Objects.requireNonNull(stats));
+    boolean hasPermit = held.permit != null;
+    if (hasPermit) {
+      finishing = true;
+      outcomeIndex = outcome.index();
+    }
+    TaskCompletion.record(entry, outcome, Objects.requireNonNull(stats), hasPermit);
     return scope == null ? headroom : endScope(scope);
   }
 
@@ -287,20 +297,35 @@ public final class Worker implements Runnable, PermitHolder {
   /** The lanes count free threads under their lock, so this worker becomes busy under it too. */
   @Override
   public void setPermit(@Nullable LaneTask task) {
-    current.permit = task;
+    CurrentTask held = current;
+    held.permit = task;
     if (task != null) {
+      finishing = false;
+      outcomeIndex = -1;
       lookForLanes();
       unmarkIdle(true);
-      current.setEntry(task.entry);
+      held.setEntry(task.entry);
     }
+  }
+
+  @Override
+  public Thread runner() {
+    return Objects.requireNonNull(thread.get());
+  }
+
+  @Override
+  public boolean isFinishing() {
+    return finishing;
+  }
+
+  @Override
+  public int outcomeIndex() {
+    return outcomeIndex;
   }
 
   /** Notes that the current task is about to publish its result, and so counts as room. */
   public void markFinishing() {
-    LaneTask permit = permit();
-    if (permit != null) {
-      permit.markFinishing();
-    }
+    finishing = true;
     markIdle();
   }
 

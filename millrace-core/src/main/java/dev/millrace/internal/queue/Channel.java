@@ -44,9 +44,6 @@ public final class Channel {
   /** About 1 KB: under five bytes an element, and little waste when most are cancelled. */
   private static final int SEGMENT_LENGTH = 256;
 
-  private static final int MIN_LEAD = 32;
-  private static final long LEAD_NANOS_PER_ELEMENT = 50;
-
   /** Loaded now: each is first needed in the middle of an operation, where loading could fail. */
   @SuppressWarnings("unused")
   private static final Class<?>[] PRELOADED = {StackGuard.class, Reservation.class};
@@ -510,10 +507,7 @@ public final class Channel {
   public void letConsumersLead(Locator place, long maxNanos) {
     if (place.container() instanceof Segment segment) {
       long behind = store.producerIndex() - segment.base - place.slot();
-      if (behind >= MIN_LEAD) {
-        long nanos = Math.min(behind * LEAD_NANOS_PER_ELEMENT, Backoff.PRODUCER_NANOS);
-        Backoff.whileAdvancing(released, Math.min(nanos, maxNanos));
-      }
+      Backoff.letConsumersLead(released, behind, maxNanos);
     }
   }
 

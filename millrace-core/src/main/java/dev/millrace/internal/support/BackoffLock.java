@@ -17,6 +17,17 @@ import java.util.concurrent.locks.LockSupport;
 public final class BackoffLock {
   private static final int YIELDS_BEFORE_PARKING = 100;
   private static final long PARK_NANOS = 100_000;
+  private static final int IN_STEP_DRAINS = 4;
+  private static final long IN_STEP_NANOS = 20_000;
+
+  /** After a needless back-off, as when the producer waits for each result. */
+  private static final int DRAINS_TO_SKIP = 12;
+
+  // A consumer's back-off can be longer than on a queue, since more data follows this lock to
+  // another core. The fastest producer takes over twice NANOS_PER_PLACE to fill a place.
+  private static final long MIN_CONSUMER_NANOS = 60_000;
+  private static final long MAX_CONSUMER_NANOS = 300_000;
+  private static final long NANOS_PER_PLACE = 30;
 
   private static final AtomicIntegerFieldUpdater<BackoffLock> HELD =
       AtomicIntegerFieldUpdater.newUpdater(BackoffLock.class, "held");
@@ -26,19 +37,61 @@ public final class BackoffLock {
   /** Rises by two for each acquisition, which Backoff then allows twice its usual time. */
   private final PaddedLong progress = new PaddedLong();
 
+  // Written by consumers without synchronization: a race costs one back-off too many or too few.
+  private int drains;
+  private long firstDrainAt;
+
   /** Acquires the lock, with the short back-off of a thread whose caller is waiting. */
   public void lock() {
-    lock(Backoff.PRODUCER_NANOS);
-  }
-
-  public void lock(long maxBackoffNanos) {
     if (!tryLock()) {
-      lockAfterBackoff(maxBackoffNanos);
+      Backoff.whileAdvancing(progress, Backoff.PRODUCER_NANOS);
+      lockInTurn();
     }
   }
 
-  private void lockAfterBackoff(long maxBackoffNanos) {
-    Backoff.whileAdvancing(progress, maxBackoffNanos);
+  /**
+   * Acquires the lock, with the long back-off of a consumer.
+   *
+   * @param capacity the bound that a producer should not reach meanwhile
+   */
+  public void lockAsConsumer(int capacity) {
+    if (isInStep() || !tryLock()) {
+      long before = progress.getOpaque();
+      long nanos = Math.max(capacity * NANOS_PER_PLACE, MIN_CONSUMER_NANOS);
+      Backoff.whileAdvancing(progress, Math.min(nanos, MAX_CONSUMER_NANOS));
+      if (progress.getOpaque() == before) {
+        drains = -DRAINS_TO_SKIP;
+      }
+      lockInTurn();
+    }
+  }
+
+  /** Called by a consumer that has just found nothing more to consume. */
+  public void drained() {
+    if (drains++ == 0) {
+      firstDrainAt = System.nanoTime();
+    }
+  }
+
+  /**
+   * A consumer that keeps up with a producer comes for each element just after the producer has
+   * left, so it never finds the lock held. Yet it makes the producer several times slower. It shows
+   * by running out of elements several times in quick succession.
+   */
+  private boolean isInStep() {
+    if (drains < IN_STEP_DRAINS) {
+      return false;
+    }
+    drains = 0;
+    return System.nanoTime() - firstDrainAt < IN_STEP_NANOS;
+  }
+
+  /** As {@link Backoff#letConsumersLead}, for elements that are consumed under this lock. */
+  public void letHoldersLead(long elements, long maxNanos) {
+    Backoff.letConsumersLead(progress, elements, maxNanos);
+  }
+
+  private void lockInTurn() {
     if (!tryLock()) {
       synchronized (this) {
         while (!tryLock()) {

@@ -48,7 +48,7 @@ public final class LanesValidator {
     Set<Object> keys = new HashSet<>();
     for (KeyQueue queue : queues) {
       check(keys.add(queue.key), "a key has one queue");
-      check(queue.tasks.first() != null || queue.running > 0, "an idle key is forgotten");
+      check(queue.first() != null || queue.running > 0, "an idle key is forgotten");
     }
     queues.add(lane.unkeyed);
 
@@ -75,11 +75,15 @@ public final class LanesValidator {
   }
 
   private static void validate(KeyQueue queue) {
-    List<LaneTask> tasks = Internals.nodesOf(queue.tasks);
+    List<LaneTask> tasks = new ArrayList<>();
+    for (LaneTask task = queue.first(); task != null; task = queue.after(task)) {
+      check(queue.contains(task), "a task is in the cell of its position");
+      tasks.add(task);
+    }
     check(queue.size == tasks.size(), "a key counts the tasks in its list");
     for (int i = 0; i < tasks.size(); i++) {
       check(
-          tasks.get(i).state == (i < queue.queued ? LaneTask.QUEUED : LaneTask.BLOCKED),
+          tasks.get(i).blocked == (i >= queue.queued),
           "a key's list has its QUEUED tasks, and then its BLOCKED ones");
     }
     check(

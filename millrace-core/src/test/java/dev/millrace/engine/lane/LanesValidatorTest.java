@@ -49,6 +49,7 @@ class LanesValidatorTest {
 
   @Test
   void findsABlockedTaskThatWasLeft() {
+    lane.unkeyed.reserve();
     lane.lanes.append(newTask(), true);
     lane.lanes.publish();
 
@@ -57,7 +58,9 @@ class LanesValidatorTest {
 
   @Test
   void findsATaskThatNoCountIncludes() {
-    lane.unkeyed.tasks.addLast(newTask());
+    lane.unkeyed.reserve();
+    lane.unkeyed.add(newTask());
+    lane.unkeyed.size--;
 
     assertFinds("a key counts the tasks in its list");
   }

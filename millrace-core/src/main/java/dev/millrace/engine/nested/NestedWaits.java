@@ -199,7 +199,7 @@ public final class NestedWaits {
     }
     Parent parent = keepsOrder && nanos != Deadline.FOREVER ? null : currentParent();
     if (parent == null) {
-      queue.beforeWait(nanos);
+      queue.beforeWait(task, nanos);
       spinWhile(isPending, false);
       return blocker.block(nanos);
     }

@@ -121,7 +121,7 @@ public final class ChannelTaskQueue implements PlainQueue {
   }
 
   @Override
-  public void beforeWait(long maxNanos) {
+  public void beforeWait(@Nullable Locator place, long maxNanos) {
     channel.letConsumersLead(maxNanos);
   }
 

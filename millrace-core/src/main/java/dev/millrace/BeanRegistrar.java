@@ -24,7 +24,7 @@ import javax.management.ObjectName;
  * <p>Invariant: while a pool has no bean, the daemon runs, unless it could not be started. The
  * class's monitor guards {@link #polling}.
  */
-final class BeanRegistrar {
+final class BeanRegistrar implements Runnable {
   private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final long MAX_WAIT_NANOS = TimeUnit.SECONDS.toNanos(3);
 
@@ -60,7 +60,7 @@ final class BeanRegistrar {
   private static synchronized void startPolling() {
     if (!polling) {
       try {
-        CleanThreadFactory.helper("millrace-jmx", BeanRegistrar::poll).start();
+        CleanThreadFactory.helper("millrace-jmx", new BeanRegistrar()).start();
         polling = true;
       } catch (OutOfMemoryError | SecurityException noThread) {
         // The next pool tries again.
@@ -68,7 +68,9 @@ final class BeanRegistrar {
     }
   }
 
-  private static void poll() {
+  /** Polls for the server. */
+  @Override
+  public void run() {
     while (true) {
       try {
         Thread.interrupted(); // Clears the flag, or parkNanos would return at once.

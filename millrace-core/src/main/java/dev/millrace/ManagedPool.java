@@ -91,7 +91,7 @@ public sealed interface ManagedPool extends ExecutorService
    * Returns a snapshot of the threads, the queue and the count of each outcome. It never blocks.
    */
   default PoolStats stats() {
-    return engine().snapshots.stats();
+    return engine().snapshots().stats();
   }
 
   /**
@@ -100,12 +100,12 @@ public sealed interface ManagedPool extends ExecutorService
    * at most 128 kinds besides the lanes; the rest count as one, named {@code (other)}.
    */
   default List<KindStats> kinds() {
-    return engine().snapshots.kinds();
+    return engine().snapshots().kinds();
   }
 
   /** Returns the figures of each lane that has been used, oldest first. A scheduler has none. */
   default List<LaneStats> lanes() {
-    return engine().snapshots.lanes();
+    return engine().snapshots().lanes();
   }
 
   /** Returns how long its tasks have waited and run. */
@@ -119,7 +119,7 @@ public sealed interface ManagedPool extends ExecutorService
    * tenth of a second. A queue of the user's is taken to be first in, first out.
    */
   default Duration oldestQueuedAge() {
-    return engine().snapshots.oldestQueuedAge();
+    return engine().snapshots().oldestQueuedAge();
   }
 
   /**
@@ -128,7 +128,7 @@ public sealed interface ManagedPool extends ExecutorService
    * @param withStacks whether to take each one's stack, which pauses its thread for a moment
    */
   default List<RunningTask> runningTasks(boolean withStacks) {
-    return engine().snapshots.running(withStacks);
+    return engine().snapshots().running(withStacks);
   }
 
   /** Returns how many threads it should have and why, going by its last few seconds of work. */

@@ -5,11 +5,13 @@ import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.future.Batches;
+import dev.millrace.engine.helper.CleanThreadFactory;
 import java.lang.ref.Reference;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,7 +20,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.RunnableFuture;
-import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -122,7 +123,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   }
 
   private MillraceExecutor(PoolOptions options) {
-    super(0, 1, 0, TimeUnit.SECONDS, new SynchronousQueue<>(), (ThreadFactory) Thread::new);
+    super(0, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1), CleanThreadFactory.forHelpers("unused"));
     engine = new Engine(options, new Hooks(this));
     PoolRegistry.add(this);
   }
@@ -424,32 +425,32 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public int getPoolSize() {
-    return engine.snapshots.threads();
+    return engine.snapshots().threads();
   }
 
   @Override
   public int getActiveCount() {
-    return engine.snapshots.activeThreads();
+    return engine.snapshots().activeThreads();
   }
 
   @Override
   public int getLargestPoolSize() {
-    return engine.snapshots.largestThreads();
+    return engine.snapshots().largestThreads();
   }
 
   @Override
   public long getTaskCount() {
-    return engine.snapshots.taskCount();
+    return engine.snapshots().taskCount();
   }
 
   @Override
   public long getCompletedTaskCount() {
-    return engine.snapshots.completedTasks();
+    return engine.snapshots().completedTasks();
   }
 
   @Override
   public String toString() {
-    return engine.snapshots.describe(this);
+    return engine.snapshots().describe(this);
   }
 
   private static final class Hooks extends PoolHooks {

@@ -4,6 +4,7 @@ import dev.millrace.engine.Engine;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.future.Batches;
+import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.engine.schedule.Timers;
 import dev.millrace.internal.support.WithResult;
 import dev.millrace.policy.Repeat;
@@ -80,7 +81,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   }
 
   private MillraceScheduler(PoolOptions options) {
-    super(0, (ThreadFactory) Thread::new);
+    super(0, CleanThreadFactory.forHelpers("unused"));
     engine = new Engine(options, new Hooks(this));
     timers = Objects.requireNonNull(engine.timers);
     PoolRegistry.add(this);
@@ -389,32 +390,32 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public int getPoolSize() {
-    return engine.snapshots.threads();
+    return engine.snapshots().threads();
   }
 
   @Override
   public int getActiveCount() {
-    return engine.snapshots.activeThreads();
+    return engine.snapshots().activeThreads();
   }
 
   @Override
   public int getLargestPoolSize() {
-    return engine.snapshots.largestThreads();
+    return engine.snapshots().largestThreads();
   }
 
   @Override
   public long getTaskCount() {
-    return engine.snapshots.taskCount();
+    return engine.snapshots().taskCount();
   }
 
   @Override
   public long getCompletedTaskCount() {
-    return engine.snapshots.completedTasks();
+    return engine.snapshots().completedTasks();
   }
 
   @Override
   public String toString() {
-    return engine.snapshots.describe(this);
+    return engine.snapshots().describe(this);
   }
 
   private static final class Hooks extends PoolHooks {

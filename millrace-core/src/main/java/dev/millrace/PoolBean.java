@@ -104,7 +104,7 @@ final class PoolBean implements PoolMXBean {
 
   @Override
   public long getCompleted() {
-    return PoolRegistry.engineOf(pool()).snapshots.completedTasks();
+    return PoolRegistry.engineOf(pool()).snapshots().completedTasks();
   }
 
   @Override

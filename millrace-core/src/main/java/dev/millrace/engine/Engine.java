@@ -85,7 +85,6 @@ public final class Engine {
   public final Submissions submissions;
   public final Tuning tuning;
   public final Shutdown shutdown = new Shutdown(this);
-  public final Snapshots snapshots = new Snapshots(this);
 
   /** Null unless the pool is a scheduler. */
   public final @Nullable Timers timers;
@@ -174,10 +173,8 @@ public final class Engine {
             runner,
             completion,
             events);
-    KindLanes kindLanes =
-        traits.queueKind() == PoolTraits.QueueKind.WORK_QUEUE && !initial.byPriority
-            ? new KindLanes((PoolQueue) queue, kinds, wrappers, upcalls)
-            : null;
+    boolean isolatesKinds =
+        traits.queueKind() == PoolTraits.QueueKind.WORK_QUEUE && !initial.byPriority;
     sizer =
         new Sizer(
             options,
@@ -191,7 +188,7 @@ public final class Engine {
             counters,
             events,
             kinds,
-            kindLanes);
+            isolatesKinds ? upcalls : null);
     nestedWaits =
         new NestedWaits(
             config,
@@ -223,7 +220,7 @@ public final class Engine {
             hooks,
             timings,
             canceller);
-    ContextPropagator propagator = Contexts.combine(options.propagators);
+    ContextPropagator propagator = options.propagators.isEmpty() ? null : Contexts.combine(options.propagators);
     admission =
         new Admission(
             hooks,
@@ -290,6 +287,10 @@ public final class Engine {
     nestedWaits.stopIdleSpares();
   }
 
+  public Snapshots snapshots() {
+    return new Snapshots(this);
+  }
+
   public Batches batches() {
     Batches made = batches;
     if (made == null) {
@@ -339,7 +340,7 @@ public final class Engine {
           Maintenance.Ticker,
           Helpers.ErrorHandler,
           WorkerStarter,
-          Supplier<LaneRegistry> {
+          Supplier<KindLanes> {
     /** Created at the first tick, and written only by the housekeeper. */
     private @Nullable MaintenanceTick ticks;
 
@@ -373,8 +374,8 @@ public final class Engine {
     }
 
     @Override
-    public LaneRegistry get() {
-      return lanes().registry;
+    public KindLanes get() {
+      return new KindLanes((PoolQueue) queue, kinds, wrappers, () -> lanes().registry);
     }
 
     @Override

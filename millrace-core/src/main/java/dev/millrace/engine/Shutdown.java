@@ -176,7 +176,7 @@ public final class Shutdown {
     }
     boolean ended = pool.isTerminated();
     long finished = ((ThreadPoolExecutor) pool).getCompletedTaskCount() - completedBefore;
-    return new ShutdownReport(ended, finished, neverStarted, engine.snapshots.runningTasks());
+    return new ShutdownReport(ended, finished, neverStarted, engine.snapshots().runningTasks());
   }
 
   private static boolean awaitQuietly(ExecutorService pool, long nanos) {

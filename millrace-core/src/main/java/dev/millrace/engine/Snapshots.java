@@ -5,6 +5,7 @@ import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
+import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
 import dev.millrace.engine.worker.WorkerStats;
@@ -19,10 +20,6 @@ import java.util.List;
 
 /** Computes the pool's getters and statistics, without taking any of the engine's locks. */
 public final class Snapshots {
-  private static final String[] STATE_NAMES = {
-    "Running", "Shutting down", "Shutting down", "Shutting down", "Terminated"
-  };
-
   private final Engine engine;
 
   Snapshots(Engine engine) {
@@ -146,12 +143,13 @@ public final class Snapshots {
 
   /** Returns the pool's {@code toString}: its identity, then its state and main counts. */
   public String describe(Object pool) {
+    int state = engine.state.state();
     return String.format(
         "%s@%x[%s, pool size = %s, active threads = %s, queued tasks = %s, completed tasks = %s,"
             + " name = %s]",
         pool.getClass().getName(),
         System.identityHashCode(pool),
-        STATE_NAMES[engine.state.state()],
+        state == RunState.RUNNING ? "Running" : state == RunState.TERMINATED ? "Terminated" : "Shutting down",
         threads(),
         activeThreads(),
         engine.queue.size(),

@@ -1,6 +1,5 @@
 package dev.millrace.engine;
 
-import dev.millrace.engine.admission.OverloadHandler;
 import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.FlightEvents;
@@ -46,14 +45,13 @@ final class Warmup implements Runnable {
         AgentContext.class,
         FlightEvents.class,
         ThreadLocalRandom.class);
-    Preload.initialize(OverloadHandler.class.getNestMembers());
     Sizer.preload();
     var unusedFrames = new Throwable().getStackTrace(); // A tick reads a submitter's stack.
     Warmup task = new Warmup();
     WorkerPool.preload(task);
     // The first run returns and the second throws, which links both ways for a future to end.
-    new TaskFuture<>(task, true).run();
-    new TaskFuture<>(task, true).run();
+    new TaskFuture<>(task, null).run();
+    new TaskFuture<>(task, null).run();
     // The first method reference that boxes its result initializes a class of the JDK's linker.
     Function<String, Integer> boxing = String::length;
     var unused = boxing.apply("");

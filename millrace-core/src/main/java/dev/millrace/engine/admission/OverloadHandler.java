@@ -29,6 +29,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -129,7 +130,8 @@ public final class OverloadHandler {
       sendToFallback(entry, policy.executor().orElseThrow());
       return Outcome.HANDED_OFF;
     }
-    throw placement.refusalWhenFull(entry, "");
+    // Made here, since most of a refusal's cost is its stack trace, frame by frame.
+    throw new RejectedExecutionException(placement.whyFull(entry, ""));
   }
 
   private boolean isShutDown(Runnable entry) {

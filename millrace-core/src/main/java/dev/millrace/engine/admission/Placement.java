@@ -6,7 +6,6 @@ import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.lane.Lanes;
-import dev.millrace.engine.lane.Room;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.nested.RoomWait;
 import dev.millrace.engine.queue.PoolQueue;
@@ -23,7 +22,6 @@ import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.limit.QueueDelay;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.StackGuard;
-import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Growth;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
@@ -60,6 +58,9 @@ public final class Placement {
 
   /** Made when a task first arrives under a {@code maxQueueDelay}. In a race, either will do. */
   private volatile @Nullable QueueDelay delay;
+
+  /** Made for the first refusal. In a race, either will do. */
+  private volatile @Nullable Refusals refusals;
 
   public Placement(
       LiveConfig config,
@@ -291,51 +292,25 @@ public final class Placement {
 
   /** Builds the exception for a full pool. The prefix is empty or ends in a semicolon. */
   RejectedExecutionException refusalWhenFull(Runnable entry, String prefix) {
-    LaneTask inLane = LaneTask.of(entry);
-    if (inLane != null) {
-      String reason = Room.explain(inLane, queue.size(), queue.capacity());
-      return new RejectedExecutionException(
-          config.traits.label() + " refused a task: " + prefix + reason);
-    }
-    long limit = config.get().maxQueueDelayNanos;
-    QueueDelay known = delay;
-    if (limit != 0 && known != null && known.isAbove() && queue.size() < queue.capacity()) {
-      return refusal(
-          prefix
-              + "it is further behind than maxQueueDelay, "
-              + Text.duration(limit)
-              + " ("
-              + state.workers()
-              + " threads, "
-              + queue.size()
-              + " queued)",
-          "Raise maxQueueDelay or the thread count, or choose another whenFull policy.");
-    }
-    String filled = " (" + queue.size() + " of " + queue.capacity() + ")";
-    if (config.traits.isScheduler()) {
-      return refusal(
-          prefix + "its queue of pending timers is full" + filled,
-          "Cancel the timers that are no longer needed, or raise queueCapacity.");
-    }
-    int threads = state.workers();
-    int max = config.get().limit;
-    String busy =
-        threads < max
-            ? "it has " + threads + " of " + max + " threads, could not start another,"
-            : threads == 1 ? "its 1 thread is busy" : "all " + threads + " threads are busy";
-    return refusal(
-        prefix + busy + " and the queue is full" + filled,
-        "Raise queueCapacity or the thread count, or choose another whenFull policy.");
+    return new RejectedExecutionException(whyFull(entry, prefix));
+  }
+
+  /** Returns the message of {@link #refusalWhenFull}. */
+  String whyFull(Runnable entry, String prefix) {
+    return refusals().whenFull(entry, prefix, delay);
   }
 
   /** Returns an exception that says what happened, the pool's state, and what to do. */
   RejectedExecutionException refusal(String reason, String advice) {
-    String counts = "";
-    if (!state.isRunning()) {
-      counts = " (" + registry.threadCount() + " threads, " + queue.size() + " queued, ";
-      counts += registry.completed() + " completed)";
+    return new RejectedExecutionException(refusals().message(reason, advice));
+  }
+
+  private Refusals refusals() {
+    Refusals made = refusals;
+    if (made == null) {
+      made = new Refusals(config, state, queue, registry);
+      refusals = made;
     }
-    return new RejectedExecutionException(
-        config.traits.label() + " refused a task: " + reason + counts + ". " + advice);
+    return made;
   }
 }

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +13,11 @@ import org.jspecify.annotations.Nullable;
  * thread-locals, class loader, group, priority or daemon status.
  */
 public final class CleanThreadFactory implements ThreadFactory {
-  private final Supplier<String> names;
+  private final String name;
+
+  /** Null if every thread has the same name. */
+  private final @Nullable AtomicLong lastNumber;
+
   private final boolean daemon;
   private final WeakReference<@Nullable ClassLoader> contextLoader;
 
@@ -24,9 +27,15 @@ public final class CleanThreadFactory implements ThreadFactory {
    */
   private final List<WeakReference<ThreadGroup>> groups = new ArrayList<>(2);
 
-  /** Makes threads in the root group. */
-  CleanThreadFactory(Supplier<String> names, boolean daemon, @Nullable ClassLoader contextLoader) {
-    this.names = names;
+  /** Makes daemons of one name in the root group. */
+  CleanThreadFactory(String name, @Nullable ClassLoader contextLoader) {
+    this(name, null, true, contextLoader);
+  }
+
+  private CleanThreadFactory(
+      String name, @Nullable AtomicLong lastNumber, boolean daemon, @Nullable ClassLoader contextLoader) {
+    this.name = name;
+    this.lastNumber = lastNumber;
     this.daemon = daemon;
     this.contextLoader = new WeakReference<>(contextLoader);
   }
@@ -37,10 +46,8 @@ public final class CleanThreadFactory implements ThreadFactory {
    */
   public static CleanThreadFactory numbered(String name, boolean daemon) {
     Thread caller = Thread.currentThread();
-    AtomicLong made = new AtomicLong();
     CleanThreadFactory factory =
-        new CleanThreadFactory(
-            () -> name + "-" + made.incrementAndGet(), daemon, caller.getContextClassLoader());
+        new CleanThreadFactory(name, new AtomicLong(), daemon, caller.getContextClassLoader());
     for (ThreadGroup group = caller.getThreadGroup(); group != null; group = parentOf(group)) {
       factory.groups.add(new WeakReference<>(group));
     }
@@ -49,32 +56,42 @@ public final class CleanThreadFactory implements ThreadFactory {
 
   /** Returns an unstarted daemon that serves all pools, with Millrace's own class loader. */
   public static Thread helper(String name, Runnable body) {
-    return new CleanThreadFactory(() -> name, true, CleanThreadFactory.class.getClassLoader())
-        .newThread(body);
+    return forHelpers(name).newThread(body);
+  }
+
+  /** Returns a factory of the threads that {@link #helper} makes. */
+  public static ThreadFactory forHelpers(String name) {
+    return new CleanThreadFactory(name, CleanThreadFactory.class.getClassLoader());
   }
 
   @Override
   @SuppressWarnings("removal") // AccessController is called only before Java 24.
   public Thread newThread(Runnable body) {
+    String threadName = lastNumber == null ? name : name + "-" + lastNumber.incrementAndGet();
     // Before Java 24 a thread keeps the protection domains, and so the class loaders, of all the
     // code on its creator's stack, up to the nearest doPrivileged.
-    PrivilegedAction<Thread> create = () -> newThreadInGroup(body, names.get());
     Thread thread =
         Runtime.version().feature() < 24
-            ? java.security.AccessController.doPrivileged(create)
-            : create.run();
+            ? java.security.AccessController.doPrivileged(
+                new PrivilegedAction<Thread>() {
+                  @Override
+                  public Thread run() {
+                    return newThreadInGroup(body, threadName);
+                  }
+                })
+            : newThreadInGroup(body, threadName);
     thread.setDaemon(daemon);
     thread.setPriority(Thread.NORM_PRIORITY);
     thread.setContextClassLoader(contextLoader.get());
     return thread;
   }
 
-  private Thread newThreadInGroup(Runnable body, String name) {
+  private Thread newThreadInGroup(Runnable body, String threadName) {
     for (WeakReference<ThreadGroup> reference : groups) {
       ThreadGroup group = reference.get();
       if (group != null) {
         try {
-          return new Thread(group, body, name, 0, false);
+          return new Thread(group, body, threadName, 0, false);
         } catch (IllegalThreadStateException destroyed) {
           // Before Java 19, a daemon group is destroyed with its last thread. Try the parent.
         }
@@ -84,7 +101,7 @@ public final class CleanThreadFactory implements ThreadFactory {
     for (ThreadGroup group = root; group != null; group = parentOf(group)) {
       root = group;
     }
-    return new Thread(root, body, name, 0, false);
+    return new Thread(root, body, threadName, 0, false);
   }
 
   private static @Nullable ThreadGroup parentOf(ThreadGroup group) {

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * The daemon thread that ticks every busy pool in the JVM. It keeps no reference to an idle pool,
  * and ends soon after the last pool has gone idle. No exception or error ends it.
  */
-final class Housekeeper {
+final class Housekeeper implements Runnable {
   /** How long the thread outlives the last busy pool, so that rare tasks do not restart it. */
   private static final long LINGER_NANOS = 1_500_000_000;
 
   private static final ThreadFactory THREADS =
-      new CleanThreadFactory(() -> "millrace-housekeeper", true, null);
+      new CleanThreadFactory("millrace-housekeeper", null);
 
   /** The pools to tick. The monitor of this set guards the set and the fields below. */
   private static final Set<Maintenance> POOLS = new LinkedHashSet<>();
@@ -42,7 +42,7 @@ final class Housekeeper {
       if (!alive) {
         assert exitHook == null && !lingering;
         StackGuard.checkForSlowPath();
-        Objects.requireNonNull(THREADS.newThread(Housekeeper::serve)).start();
+        Objects.requireNonNull(THREADS.newThread(new Housekeeper())).start();
         alive = true;
       }
       POOLS.add(pool);
@@ -92,7 +92,8 @@ final class Housekeeper {
     }
   }
 
-  private static void serve() {
+  @Override
+  public void run() {
     boolean needed = true;
     while (needed) {
       try {

@@ -5,6 +5,7 @@ import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
 /**
@@ -83,8 +84,8 @@ public final class Preload {
       return;
     }
     StackGuard.checkForSlowPath();
-    FutureTask<?> future = new FutureTask<>(() -> true);
-    Thread waiter = CleanThreadFactory.helper("millrace-loader", new FutureTask<>(future::get));
+    Rehearsal future = new Rehearsal();
+    Thread waiter = CleanThreadFactory.helper("millrace-loader", future);
     try {
       waiter.start();
     } catch (OutOfMemoryError noThread) {
@@ -93,7 +94,27 @@ public final class Preload {
     while (waiter.isAlive() && waiter.getState() != Thread.State.WAITING) {
       Thread.yield();
     }
-    future.run();
+    future.complete();
     wakingLinked = true;
+  }
+
+  /** A future for which the thread that runs it waits. */
+  private static final class Rehearsal extends FutureTask<Boolean> {
+    Rehearsal() {
+      super(Thread.currentThread(), true); // Any Runnable will do, since it is never run.
+    }
+
+    @Override
+    public void run() {
+      try {
+        get();
+      } catch (InterruptedException | ExecutionException | Error unused) {
+        // The thread has nothing else to do.
+      }
+    }
+
+    void complete() {
+      set(true);
+    }
   }
 }

@@ -52,7 +52,7 @@ final class Sampler {
   private final long origin = System.nanoTime();
   private final CpuMeter meter = new CpuMeter();
   private final Deque<Window> periods = new ArrayDeque<>(PERIODS);
-  private Window period = Window.EMPTY;
+  private Window period = Window.empty();
 
   private int cpus = Runtime.getRuntime().availableProcessors();
   private long cpusCountedAt = System.nanoTime();
@@ -121,7 +121,7 @@ final class Sampler {
     load += (busy - load) / 4;
     metering = (selfSizing && waiting > 0) || load > (metering ? METER_OFF_LOAD : METER_ON_LOAD);
     double cpuSeconds = 0;
-    Tasks computing = Tasks.NONE;
+    Tasks computing = Tasks.none();
     if (metering && !wasIdle) {
       cpuSeconds = readClocks(wasMetering, seconds);
       computing =
@@ -228,13 +228,13 @@ final class Sampler {
         periods.removeFirst();
       }
       periods.addLast(period);
-      period = Window.EMPTY;
+      period = Window.empty();
     }
   }
 
   /** Returns the last few seconds in which the pool had work. */
   Window recent() {
-    return periods.stream().reduce(Window.EMPTY, Window::plus);
+    return periods.stream().reduce(Window.empty(), Window::plus);
   }
 
   boolean wasIdle() {

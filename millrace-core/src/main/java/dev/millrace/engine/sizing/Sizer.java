@@ -21,7 +21,6 @@ import dev.millrace.internal.sizing.Bounds;
 import dev.millrace.internal.sizing.Controller;
 import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Sample;
-import dev.millrace.internal.sizing.Tasks;
 import dev.millrace.internal.sizing.Window;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.Growth;
@@ -30,6 +29,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,7 +55,7 @@ public final class Sizer {
   private final Kinds kinds;
 
   /** Null in a pool that never isolates a kind, such as one that runs its tasks by priority. */
-  private final @Nullable KindLanes kindLanes;
+  private final @Nullable Supplier<KindLanes> kindLanes;
 
   /** The initial thread limit of a self-sizing pool. */
   private final int startThreads;
@@ -103,7 +103,7 @@ public final class Sizer {
       PoolCounters counters,
       EventDispatcher events,
       Kinds kinds,
-      @Nullable KindLanes kindLanes) {
+      @Nullable Supplier<KindLanes> kindLanes) {
     this.kinds = kinds;
     this.kindLanes = kindLanes;
     this.config = config;
@@ -126,7 +126,7 @@ public final class Sizer {
 
   /** Initializes what a sample needs. At a first tick, the heap could be filling up. */
   public static void preload() {
-    Preload.initialize(Window.class, Tasks.class, Decision.Cause.class, Instant.class, Clock.class);
+    Preload.initialize(Decision.Cause.class, Instant.class, Clock.class);
     var unused = Long.valueOf(0); // The JDK fills its cache of boxes on first use.
   }
 
@@ -279,7 +279,7 @@ public final class Sizer {
     if (kindLanes == null) {
       return 0;
     }
-    isolation = isolation != null ? isolation : new KindIsolation(kinds, registry, kindLanes);
+    isolation = isolation != null ? isolation : new KindIsolation(kinds, registry, kindLanes.get());
     isolation.next(sample, limit, max);
     return isolation.reserve();
   }

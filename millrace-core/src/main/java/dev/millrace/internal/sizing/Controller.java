@@ -46,10 +46,10 @@ public final class Controller {
   private @Nullable Throttle throttle;
 
   /** The samples since a backlog began, or since it ended. */
-  private Window phase = Window.EMPTY;
+  private Window phase = Window.empty();
 
   /** The part of those since the last decision, which is the evidence for the next. */
-  private Window evidence = Window.EMPTY;
+  private Window evidence = Window.empty();
 
   private double idleSeconds;
   private double mayShrinkAt = Double.NEGATIVE_INFINITY;
@@ -108,15 +108,15 @@ public final class Controller {
         sample.busy() + (sample.isBacklogged() ? 1 : 0),
         Math.max(demand.meanWithHeadroom(), bounds.start()));
     boolean samePhase = phase.isBacklogged() == sample.isBacklogged();
-    phase = (samePhase ? phase : Window.EMPTY).plus(sample);
-    evidence = (samePhase ? evidence : Window.EMPTY).plus(sample);
+    phase = (samePhase ? phase : Window.empty()).plus(sample);
+    evidence = (samePhase ? evidence : Window.empty()).plus(sample);
     idleSeconds = sample.isIdle() ? idleSeconds + sample.seconds() : 0;
 
     int before = limit;
     Decision decision = idleSeconds >= peak.memorySeconds() ? reset() : decide(sample);
     if (decision != null) {
       lastCause = decision.cause();
-      evidence = Window.EMPTY;
+      evidence = Window.empty();
     }
     pauseSeconds = pauseAfter(sample, limit > before);
     assert bounds.min() <= limit && limit <= bounds.max() : limit;
@@ -138,7 +138,7 @@ public final class Controller {
       if (limit < bounds.max()) {
         peak = new DecayingPeak(); // The threads above this limit did not help.
       }
-      phase = Window.EMPTY.plus(sample);
+      phase = Window.empty().plus(sample);
     }
     if (withoutQueue > 0
         && bounds.clamp(withoutQueue) < limit
@@ -180,7 +180,7 @@ public final class Controller {
     if (wanted > limit) {
       detector = detector != null ? detector : OverloadDetector.startAt(sample);
       int next = detector == null ? wanted : bounds.clamp(Math.min(wanted, detector.maxThreads()));
-      return setLimit(Math.max(next, limit), Cause.BACKLOG, Window.EMPTY.plus(sample));
+      return setLimit(Math.max(next, limit), Cause.BACKLOG, Window.empty().plus(sample));
     }
     if (detector != null || phase.seconds() < PERSISTENT_BACKLOG_SECONDS) {
       return null;
@@ -220,7 +220,7 @@ public final class Controller {
     hiddenQueue = null;
     demand = new Demand();
     idleSeconds = 0;
-    return setLimit(bounds.start(), Cause.IDLE, Window.EMPTY);
+    return setLimit(bounds.start(), Cause.IDLE, Window.empty());
   }
 
   private double pauseAfter(Sample sample, boolean rose) {

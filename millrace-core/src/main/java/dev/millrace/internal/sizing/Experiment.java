@@ -24,7 +24,7 @@ final class Experiment {
 
   private final NoiseEstimator noise;
   private Window atBase;
-  private Window atCandidate = Window.EMPTY;
+  private Window atCandidate = Window.empty();
 
   // While the limit is cut: the successes that the base would have given, and the actual ones.
   private double expected;

@@ -32,7 +32,7 @@ final class HiddenQueue {
   private double recentSlow;
 
   private double relearnUntil = Double.NEGATIVE_INFINITY;
-  private Tasks runningBefore = Tasks.NONE;
+  private Tasks runningBefore = Tasks.none();
 
   /**
    * Takes in a sample. Returns a limit that would keep the hidden wait at half the given delay, if

@@ -55,7 +55,7 @@ final class KneeSearch {
   private double backoffLeftSeconds;
 
   /** What the work looked like under the base; empty if that is yet to be measured. */
-  private Window baseline = Window.EMPTY;
+  private Window baseline = Window.empty();
 
   /** Until contention is known: how many windows of like throughput the baseline sums. */
   private int steadyWindows;

@@ -31,7 +31,7 @@ final class NoiseEstimator {
 
   /** Returns the newest window under a limit; an empty one if there is none. */
   Window lastAt(int limit) {
-    return lastByLimit.getOrDefault(limit, Window.EMPTY);
+    return lastByLimit.getOrDefault(limit, Window.empty());
   }
 
   /** Returns the variance of the logarithm of the throughput, over a sum of so many windows. */

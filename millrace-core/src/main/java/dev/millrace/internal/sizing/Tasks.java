@@ -7,10 +7,12 @@ import java.util.Arrays;
  * after it began, and costs the task no clock read.
  */
 public final class Tasks {
-  /** No task. */
-  public static final Tasks NONE = new Tasks(new double[0]);
-
   private final double[] firstSeen;
+
+  /** Returns no task. A constant would need a static initializer. */
+  public static Tasks none() {
+    return new Tasks(new double[0]);
+  }
 
   /** Wraps an array of times on the clock of {@link Sample#time}, without copying it. */
   public Tasks(double[] firstSeen) {

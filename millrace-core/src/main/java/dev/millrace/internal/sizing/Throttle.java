@@ -37,7 +37,7 @@ final class Throttle {
   /** Set if an {@link OverloadDetector} has fired. */
   private final @Nullable FalseAlarmCheck falseAlarmCheck;
 
-  private Window window = Window.EMPTY;
+  private Window window = Window.empty();
 
   /** The completions to let pass, after a change of the limit, before a window begins. */
   private long warmUpCompletions;
@@ -85,7 +85,7 @@ final class Throttle {
     Window full = limit() == before ? measure(sample) : null;
     Decision decision = full == null ? null : onWindow(full, sample.waiting());
     if (limit() != before) {
-      window = Window.EMPTY;
+      window = Window.empty();
       warmUpCompletions = limit();
     }
     return decision;
@@ -160,7 +160,7 @@ final class Throttle {
     boolean full =
         (sum.seconds() >= WINDOW_SECONDS && sum.completed() >= needed)
             || (sum.seconds() >= CALM_WINDOW_SECONDS && !sum.isBacklogged());
-    window = full ? Window.EMPTY : sum;
+    window = full ? Window.empty() : sum;
     return full ? sum : null;
   }
 }

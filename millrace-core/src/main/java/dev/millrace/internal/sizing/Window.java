@@ -13,8 +13,10 @@ public record Window(
   /** Workers that use this share of the CPUs or more are limited by them. */
   public static final double CPU_BUSY = 0.75;
 
-  /** The sum of no samples. */
-  public static final Window EMPTY = new Window(0, 0, 0, 0, 0, 0, 0);
+  /** Returns the sum of no samples. A constant would need a static initializer. */
+  public static Window empty() {
+    return new Window(0, 0, 0, 0, 0, 0, 0);
+  }
 
   /** Returns this window and a sample. */
   public Window plus(Sample sample) {

@@ -23,10 +23,17 @@ public final class Text {
       text = object == null ? "null" : object.getClass().getName();
     }
     StringBuilder line = new StringBuilder();
-    text.codePoints()
-        .limit(MAX_LENGTH)
-        .forEach(c -> line.append(breaksLine(c) ? escape(c) : Character.toString(c)));
-    return text.codePointCount(0, text.length()) > MAX_LENGTH ? line + "..." : line.toString();
+    int next = 0;
+    for (int count = 0; count < MAX_LENGTH && next < text.length(); count++) {
+      int c = text.codePointAt(next);
+      next += Character.charCount(c);
+      if (breaksLine(c)) {
+        line.append(escape(c));
+      } else {
+        line.appendCodePoint(c);
+      }
+    }
+    return line.append(next < text.length() ? "..." : "").toString();
   }
 
   /** Returns whether it will do as a pool's name: one short line that is not blank. */

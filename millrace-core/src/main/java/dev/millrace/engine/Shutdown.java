@@ -30,8 +30,7 @@ public final class Shutdown {
 
   public boolean awaitTermination(long nanos) throws InterruptedException {
     ensureTicksForRetry();
-    return engine.state.isTerminated()
-        || engine.termination.terminated.await(nanos, TimeUnit.NANOSECONDS);
+    return engine.termination.await(nanos);
   }
 
   /** The error that made a retry necessary may also have kept the housekeeper from starting. */

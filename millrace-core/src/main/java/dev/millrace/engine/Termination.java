@@ -3,16 +3,35 @@ package dev.millrace.engine;
 import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.Spinner;
 import dev.millrace.internal.support.StackGuard;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /** Terminates a pool that has drained. If an error aborts this, a maintenance tick retries. */
-final class Termination {
-  final CountDownLatch terminated = new CountDownLatch(1);
+final class Termination implements BooleanSupplier {
+  /** Shared by all pools, since each terminates once and so could learn nothing from its spins. */
+  private static final Spinner SPINNER = new Spinner();
+
+  private final CountDownLatch terminated = new CountDownLatch(1);
   private final Engine engine;
 
   Termination(Engine engine) {
     this.engine = engine;
+  }
+
+  /** An idle pool terminates within microseconds of its shutdown, so the caller spins first. */
+  boolean await(long nanos) throws InterruptedException {
+    return engine.state.isTerminated()
+        || (nanos > 0 && !engine.state.isRunning() && SPINNER.spinUntil(this))
+        || terminated.await(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  /** Returns whether the pool has terminated. Unlike a lambda, this needs no heap to link. */
+  @Override
+  public boolean getAsBoolean() {
+    return engine.state.isTerminated();
   }
 
   void terminateIfDrained() {

@@ -1,6 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.tuning.ConfigSettings;
@@ -81,7 +82,9 @@ public final class ExecutorBuilder {
 
   /** Sets whether the threads are daemons. By default they are not. */
   public ExecutorBuilder daemon(boolean daemon) {
-    options.change(next -> next.daemon = daemon);
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.daemon = daemon;
+    options.config = next.build();
     return this;
   }
 
@@ -99,7 +102,9 @@ public final class ExecutorBuilder {
    * time-out, even if it ignores the interrupt.
    */
   public ExecutorBuilder runTimeout(Duration timeout) {
-    options.change(next -> next.runTimeoutNanos = ConfigRules.positiveNanos("runTimeout", timeout));
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.runTimeoutNanos = ConfigRules.positiveNanos("runTimeout", timeout);
+    options.config = next.build();
     return this;
   }
 
@@ -111,19 +116,25 @@ public final class ExecutorBuilder {
 
   /** Sets how many tasks may wait. With 0, a task is accepted only if a thread can take it. */
   public ExecutorBuilder queueCapacity(int capacity) {
-    options.change(next -> next.queueCapacity = capacity);
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.queueCapacity = capacity;
+    options.config = next.build();
     return this;
   }
 
   /** Sets whether a new thread or the queue comes first. The default is the thread. */
   public ExecutorBuilder growth(Growth growth) {
-    options.change(next -> next.growth = Objects.requireNonNull(growth, "growth"));
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.growth = Objects.requireNonNull(growth, "growth");
+    options.config = next.build();
     return this;
   }
 
   /** Sets what happens when the pool is full: an {@link Overload}, or any other handler. */
   public ExecutorBuilder whenFull(RejectedExecutionHandler policy) {
-    options.change(next -> next.handler = Objects.requireNonNull(policy, "whenFull"));
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.handler = Objects.requireNonNull(policy, "whenFull");
+    options.config = next.build();
     return this;
   }
 
@@ -132,7 +143,9 @@ public final class ExecutorBuilder {
    * cannot be combined with a discard-oldest policy.
    */
   public ExecutorBuilder byPriority() {
-    options.change(next -> next.byPriority = true);
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.byPriority = true;
+    options.config = next.build();
     return this;
   }
 
@@ -141,8 +154,9 @@ public final class ExecutorBuilder {
    * not run; any other task runs late and is counted.
    */
   public ExecutorBuilder queueTimeout(Duration timeout) {
-    options.change(
-        next -> next.queueTimeoutNanos = ConfigRules.positiveNanos("queueTimeout", timeout));
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.queueTimeoutNanos = ConfigRules.positiveNanos("queueTimeout", timeout);
+    options.config = next.build();
     return this;
   }
 
@@ -152,8 +166,9 @@ public final class ExecutorBuilder {
    * passes, and no accepted task is dropped. It is off by default.
    */
   public ExecutorBuilder maxQueueDelay(Duration delay) {
-    options.change(
-        next -> next.maxQueueDelayNanos = ConfigRules.positiveNanos("maxQueueDelay", delay));
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.maxQueueDelayNanos = ConfigRules.positiveNanos("maxQueueDelay", delay);
+    options.config = next.build();
     return this;
   }
 
@@ -163,7 +178,7 @@ public final class ExecutorBuilder {
    * @param name one short line with no dot, comma or equals sign
    */
   public ExecutorBuilder lane(String name, Consumer<LaneOptions> limits) {
-    options.change(LaneOptions.changeOf(name, limits));
+    options.config = options.config.with(LaneOptions.changeOf(name, limits));
     return this;
   }
 
@@ -184,9 +199,9 @@ public final class ExecutorBuilder {
 
   ExecutorBuilder single() {
     options.setThreads(1);
-    options.change(
-        next ->
-            next.traits = new PoolTraits(next.traits.name(), next.traits.queueKind(), true, true));
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.traits = new PoolTraits(next.traits.name(), next.traits.queueKind(), true, true);
+    options.config = next.build();
     return this;
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.tuning.ConfigSettings;
 import dev.millrace.policy.ContextPropagator;
@@ -52,7 +53,9 @@ public final class SchedulerBuilder {
 
   /** Sets whether the threads are daemons. By default they are not. */
   public SchedulerBuilder daemon(boolean daemon) {
-    options.change(next -> next.daemon = daemon);
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.daemon = daemon;
+    options.config = next.build();
     return this;
   }
 
@@ -70,7 +73,9 @@ public final class SchedulerBuilder {
    * time-out, even if it ignores the interrupt.
    */
   public SchedulerBuilder runTimeout(Duration timeout) {
-    options.change(next -> next.runTimeoutNanos = ConfigRules.positiveNanos("runTimeout", timeout));
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.runTimeoutNanos = ConfigRules.positiveNanos("runTimeout", timeout);
+    options.config = next.build();
     return this;
   }
 
@@ -82,7 +87,9 @@ public final class SchedulerBuilder {
 
   /** Sets how many timers may be pending. */
   public SchedulerBuilder queueCapacity(int capacity) {
-    options.change(next -> next.queueCapacity = capacity);
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.queueCapacity = capacity;
+    options.config = next.build();
     return this;
   }
 
@@ -92,7 +99,9 @@ public final class SchedulerBuilder {
    * a timer early or drop the most urgent, and are refused.
    */
   public SchedulerBuilder whenFull(RejectedExecutionHandler policy) {
-    options.change(next -> next.handler = Objects.requireNonNull(policy, "whenFull"));
+    PoolConfig.Builder next = options.config.toBuilder();
+    next.handler = Objects.requireNonNull(policy, "whenFull");
+    options.config = next.build();
     return this;
   }
 

@@ -14,7 +14,8 @@ import dev.millrace.internal.support.StackGuard;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.TaskFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * Initializes and links, when a JVM's first pool is created, the code that must work on a full heap
@@ -52,9 +53,11 @@ final class Warmup implements Runnable {
     // The first run returns and the second throws, which links both ways for a future to end.
     new TaskFuture<>(task, null).run();
     new TaskFuture<>(task, null).run();
-    // The first method reference that boxes its result initializes a class of the JDK's linker.
-    Function<String, Integer> boxing = String::length;
-    var unused = boxing.apply("");
+    // Ticks and shutdowns use streams, whose flags the JDK computes in a static initializer.
+    var unusedStream = Stream.empty().limit(1);
+    // A method reference that captures a value and boxes its result initializes the JDK's linker.
+    Supplier<Integer> boxing = ""::length;
+    var unused = boxing.get();
     done = true;
   }
 

@@ -105,11 +105,6 @@ public final class PoolOptions {
     return options;
   }
 
-  /** Applies a change to the config, or throws and leaves it as it was. */
-  public void change(Consumer<PoolConfig.Builder> change) {
-    config = config.with(change);
-  }
-
   public void setThreads(int threads) {
     if (threads < 1) {
       throw new IllegalArgumentException("threads must be 1 or more, but was " + threads);
@@ -118,23 +113,26 @@ public final class PoolOptions {
   }
 
   public void setThreads(int core, int max, boolean autoSize) {
-    change(
-        next -> {
+    PoolConfig.Builder next = config.toBuilder();
           next.core = core;
           next.max = max;
           next.autoSize = autoSize;
           next.sizesByDefault = false;
-        });
+        config = next.build();
   }
 
   public void setKeepAlive(Duration keepAlive) {
     Objects.requireNonNull(keepAlive, "keepAlive");
-    change(next -> next.keepAliveNanos = TimeUnit.NANOSECONDS.convert(keepAlive));
+    PoolConfig.Builder next = config.toBuilder();
+    next.keepAliveNanos = TimeUnit.NANOSECONDS.convert(keepAlive);
+    config = next.build();
   }
 
   public void setThreadFactory(ThreadFactory factory) {
     Objects.requireNonNull(factory, "threadFactory");
-    change(next -> next.hasOwnFactory = true);
+    PoolConfig.Builder next = config.toBuilder();
+    next.hasOwnFactory = true;
+    config = next.build();
     threadFactory = factory;
   }
 }

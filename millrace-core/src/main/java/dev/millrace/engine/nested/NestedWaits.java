@@ -203,14 +203,7 @@ public final class NestedWaits {
       return blocker.block(nanos);
     }
     Deadline deadline = new Deadline(nanos);
-    Wait wait =
-        new Wait(
-            parent, task, children == null ? Wait.ANY_CHILD : children, nanos != Deadline.FOREVER) {
-          @Override
-          boolean isPending() {
-            return isPending.getAsBoolean();
-          }
-        };
+    Wait wait = Wait.of(parent, task, children, nanos != Deadline.FOREVER, isPending);
     try (wait) {
       wait.announce();
       // An idle worker gets one slice in which to take the task before the slot is lent.
@@ -250,7 +243,14 @@ public final class NestedWaits {
 
   void spinWhile(BooleanSupplier isPending, boolean forSpare) {
     if (isPending.getAsBoolean()) {
-      (forSpare ? chainSpinner : futureSpinner).spinUntil(() -> !isPending.getAsBoolean());
+      BooleanSupplier isOver =
+          new BooleanSupplier() { // A lambda would slow a JVM's first wait.
+            @Override
+            public boolean getAsBoolean() {
+              return !isPending.getAsBoolean();
+            }
+          };
+      (forSpare ? chainSpinner : futureSpinner).spinUntil(isOver);
     }
   }
 

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Delayed;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,21 @@ abstract class Wait implements AutoCloseable {
     this.task = task;
     this.children = children;
     this.timed = timed;
+  }
+
+  /** Returns a wait that lasts while a condition holds. Null for {@code children} means any. */
+  static Wait of(
+      Parent parent,
+      @Nullable PoolFuture<?> task,
+      @Nullable Predicate<QueuedTask> children,
+      boolean timed,
+      BooleanSupplier isPending) {
+    return new Wait(parent, task, children == null ? ANY_CHILD : children, timed) {
+      @Override
+      boolean isPending() {
+        return isPending.getAsBoolean();
+      }
+    };
   }
 
   /** Returns false once the awaited event has happened, even if the thread has not woken yet. */

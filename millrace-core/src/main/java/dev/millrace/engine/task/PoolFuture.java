@@ -16,6 +16,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -236,14 +237,27 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
 
   /** Waits for the outcome without reading it, and returns whether there is one. */
   private boolean await(long nanos) throws InterruptedException {
-    return isDone() || owner().await(this, nanos, () -> !isDone(), this::block);
+    if (isDone()) {
+      return true;
+    }
+    Waiting waiting = new Waiting();
+    return owner().await(this, nanos, waiting, waiting);
   }
 
-  private boolean block(long nanos) throws InterruptedException {
-    if (nanos > 0 && !isDone()) {
-      Preload.beforeWaiting();
+  /** Tests and awaits the outcome. Two lambdas would add a millisecond to a JVM's first wait. */
+  private final class Waiting implements BooleanSupplier, TaskOwner.Blocker {
+    @Override
+    public boolean getAsBoolean() {
+      return !isDone();
     }
-    return awaitDone(nanos);
+
+    @Override
+    public boolean block(long nanos) throws InterruptedException {
+      if (nanos > 0 && !isDone()) {
+        Preload.beforeWaiting();
+      }
+      return awaitDone(nanos);
+    }
   }
 
   @Override

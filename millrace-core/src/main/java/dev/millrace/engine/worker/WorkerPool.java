@@ -46,9 +46,6 @@ public final class WorkerPool implements WorkerStarter {
   private final WorkerFactory factory;
   private final TaskCompletion completion;
 
-  /** Preallocated: a failed allocation would leave a worker counted as starting for ever. */
-  private final Runnable finishStarting;
-
   /** The worker count at the last {@link #renewThreads}, which limits the replacements. */
   private volatile int renewedWorkers;
 
@@ -73,7 +70,6 @@ public final class WorkerPool implements WorkerStarter {
     this.runner = runner;
     this.completion = completion;
     this.events = events;
-    this.finishStarting = state::finishStarting;
   }
 
   /** Initializes what a worker needs, and links the call sites that it passes for each task. */
@@ -99,17 +95,12 @@ public final class WorkerPool implements WorkerStarter {
    */
   public StartResult start(@Nullable Runnable firstEntry, int limit) {
     boolean idle = firstEntry == null;
-    // After shutdown, a worker is started only for tasks that are still queued.
-    IntSupplier allowed =
-        () ->
-            state.isRunning() || (idle && !queue.isEmpty())
-                ? Math.min(limit, config.get().limit)
-                : 0;
-    if (!state.tryAddWorker(allowed, idle)) {
+    Start start = new Start(limit, idle);
+    if (!state.tryAddWorker(start, idle)) {
       return StartResult.AT_LIMIT;
     }
     if (idle) {
-      queue.markNewWorkerIdle(finishStarting);
+      queue.markNewWorkerIdle(start);
     }
     boolean started = false;
     try {
@@ -120,6 +111,29 @@ public final class WorkerPool implements WorkerStarter {
       }
     }
     return started ? StartResult.STARTED : StartResult.NO_THREAD;
+  }
+
+  /** The two callbacks of one start, which must not allocate once the worker is counted. */
+  private final class Start implements IntSupplier, Runnable {
+    private final int limit;
+    private final boolean idle;
+
+    Start(int limit, boolean idle) {
+      this.limit = limit;
+      this.idle = idle;
+    }
+
+    /** Returns the limit now. After shutdown, a worker is started only for queued tasks. */
+    @Override
+    public int getAsInt() {
+      boolean wanted = state.isRunning() || (idle && !queue.isEmpty());
+      return wanted ? Math.min(limit, config.get().limit) : 0;
+    }
+
+    @Override
+    public void run() {
+      state.finishStarting();
+    }
   }
 
   private void rollBack(boolean markedIdle) {

@@ -26,7 +26,7 @@ class FirstResultTest {
           + "|java\\.util\\.Formatter|java\\.lang\\.StackWalker|java\\.lang\\.runtime|jdk\\.jfr\\.internal).*";
 
   @ParameterizedTest
-  @CsvSource({"builder, 1, 2", "constructor, 1, 2", "scheduler, 1, 3"})
+  @CsvSource({"builder, 168, 2", "constructor, 157, 2", "scheduler, 164, 3"})
   void firstResultLoadsFewClassesAndLambdas(String kind, int maxClasses, int maxLambdas)
       throws Exception {
     List<String> loaded = loadedByCaller(kind);

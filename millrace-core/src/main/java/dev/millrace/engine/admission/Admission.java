@@ -149,17 +149,36 @@ public final class Admission {
       boolean detached,
       @Nullable LaneQueue lane,
       @Nullable Object key) {
+    String refusal = admitOrExplain(task, future, detached, lane, key);
+    if (refusal != null) {
+      // Thrown from a method that is small enough to be inlined, since unwinding a frame is slow.
+      throw new RejectedExecutionException(refusal);
+    }
+  }
+
+  /** Returns null, or the message with which a full pool refuses the task. */
+  private @Nullable String admitOrExplain(
+      Runnable task,
+      @Nullable PoolFuture<?> future,
+      boolean detached,
+      @Nullable LaneQueue lane,
+      @Nullable Object key) {
     Runnable entry = task;
     boolean placed;
     Outcome outcome;
+    String whyFull;
     try {
       entry = entryFor(task, future, detached, lane, key);
       placed = placement.tryPlace(entry);
       outcome = placed ? null : overload.decide(entry);
+      whyFull = outcome == Outcome.REJECTED ? placement.whyFull(entry, "") : null;
     } catch (Throwable refusal) {
-      completion.end(entry, Outcome.REJECTED);
-      AgentContext.refused(entry);
+      endRefused(entry);
       throw refusal;
+    }
+    if (whyFull != null) {
+      endRefused(entry);
+      return whyFull;
     }
     if (outcome != null) {
       overload.carryOut(entry, outcome);
@@ -180,6 +199,12 @@ public final class Admission {
     if (submitted != null && (hasTimeout || submitted.hasOwnTimeout())) {
       removeIfExpired(entry, submitted);
     }
+    return null;
+  }
+
+  private void endRefused(Runnable entry) {
+    completion.end(entry, Outcome.REJECTED);
+    AgentContext.refused(entry);
   }
 
   /** Removes an entry whose time-out fired before it was queued, and so could not remove it. */

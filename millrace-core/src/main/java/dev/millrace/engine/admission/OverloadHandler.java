@@ -29,7 +29,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -78,7 +77,10 @@ public final class OverloadHandler {
     this.canceller = canceller;
   }
 
-  /** Returns the task's outcome, or null if the pool accepted it after all. Throws to refuse it. */
+  /**
+   * Returns the task's outcome, or null if the pool accepted it after all. REJECTED means that the
+   * caller must refuse it because the pool is full; any other refusal is thrown.
+   */
   @Nullable Outcome decide(Runnable entry) {
     SubmittedFuture<?> future = QueuedTask.submittedOf(entry);
     TaskGroup group = future == null ? null : future.group;
@@ -130,8 +132,7 @@ public final class OverloadHandler {
       sendToFallback(entry, policy.executor().orElseThrow());
       return Outcome.HANDED_OFF;
     }
-    // Made here, since most of a refusal's cost is its stack trace, frame by frame.
-    throw new RejectedExecutionException(placement.whyFull(entry, ""));
+    return Outcome.REJECTED;
   }
 
   private boolean isShutDown(Runnable entry) {

@@ -123,7 +123,13 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
   }
 
   private MillraceExecutor(PoolOptions options) {
-    super(0, 1, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1), CleanThreadFactory.forHelpers("unused"));
+    super(
+        0,
+        1,
+        0,
+        TimeUnit.SECONDS,
+        new ArrayBlockingQueue<>(1),
+        CleanThreadFactory.forHelpers("unused"));
     engine = new Engine(options, new Hooks(this));
     PoolRegistry.add(this);
   }

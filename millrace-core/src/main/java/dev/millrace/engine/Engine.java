@@ -220,7 +220,8 @@ public final class Engine {
             hooks,
             timings,
             canceller);
-    ContextPropagator propagator = options.propagators.isEmpty() ? null : Contexts.combine(options.propagators);
+    ContextPropagator propagator =
+        options.propagators.isEmpty() ? null : Contexts.combine(options.propagators);
     admission =
         new Admission(
             hooks,

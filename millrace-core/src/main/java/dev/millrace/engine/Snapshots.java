@@ -149,7 +149,9 @@ public final class Snapshots {
             + " name = %s]",
         pool.getClass().getName(),
         System.identityHashCode(pool),
-        state == RunState.RUNNING ? "Running" : state == RunState.TERMINATED ? "Terminated" : "Shutting down",
+        state == RunState.RUNNING
+            ? "Running"
+            : state == RunState.TERMINATED ? "Terminated" : "Shutting down",
         threads(),
         activeThreads(),
         engine.queue.size(),

@@ -31,7 +31,7 @@ final class Termination implements BooleanSupplier {
   /** Returns whether the pool has terminated. Unlike a lambda, this needs no heap to link. */
   @Override
   public boolean getAsBoolean() {
-    return engine.state.isTerminated();
+    return terminated.getCount() == 0;
   }
 
   void terminateIfDrained() {

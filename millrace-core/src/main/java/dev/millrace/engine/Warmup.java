@@ -51,8 +51,8 @@ final class Warmup implements Runnable {
     Warmup task = new Warmup();
     WorkerPool.preload(task);
     // The first run returns and the second throws, which links both ways for a future to end.
-    new TaskFuture<>(task, null).run();
-    new TaskFuture<>(task, null).run();
+    new TaskFuture<>(task, true).run();
+    new TaskFuture<>(task, true).run();
     // Ticks and shutdowns use streams, whose flags the JDK computes in a static initializer.
     var unusedStream = Stream.empty().limit(1);
     // A method reference that captures a value and boxes its result initializes the JDK's linker.

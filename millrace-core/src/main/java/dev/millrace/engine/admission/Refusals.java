@@ -25,7 +25,8 @@ final class Refusals {
   private @Nullable Message last;
 
   /** A message of a running pool, and everything that it was made from. */
-  private record Message(String prefix, int threads, int limit, int size, int capacity, String text) {}
+  private record Message(
+      String prefix, int threads, int limit, int size, int capacity, String text) {}
 
   Refusals(LiveConfig config, RunState state, SubmitterQueue queue, WorkerRegistry registry) {
     this.config = config;

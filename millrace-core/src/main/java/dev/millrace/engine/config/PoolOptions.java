@@ -114,11 +114,11 @@ public final class PoolOptions {
 
   public void setThreads(int core, int max, boolean autoSize) {
     PoolConfig.Builder next = config.toBuilder();
-          next.core = core;
-          next.max = max;
-          next.autoSize = autoSize;
-          next.sizesByDefault = false;
-        config = next.build();
+    next.core = core;
+    next.max = max;
+    next.autoSize = autoSize;
+    next.sizesByDefault = false;
+    config = next.build();
   }
 
   public void setKeepAlive(Duration keepAlive) {

@@ -33,7 +33,10 @@ public final class CleanThreadFactory implements ThreadFactory {
   }
 
   private CleanThreadFactory(
-      String name, @Nullable AtomicLong lastNumber, boolean daemon, @Nullable ClassLoader contextLoader) {
+      String name,
+      @Nullable AtomicLong lastNumber,
+      boolean daemon,
+      @Nullable ClassLoader contextLoader) {
     this.name = name;
     this.lastNumber = lastNumber;
     this.daemon = daemon;

@@ -35,7 +35,8 @@ public final class Helpers {
   public Helpers(
       String poolName, TerminationGuard guard, Maintenance maintenance, ErrorHandler errorHandler) {
     this.threadFactory =
-        new CleanThreadFactory(poolName + "-notifier", Thread.currentThread().getContextClassLoader());
+        new CleanThreadFactory(
+            poolName + "-notifier", Thread.currentThread().getContextClassLoader());
     this.guard = guard;
     this.maintenance = maintenance;
     this.errorHandler = errorHandler;

@@ -18,8 +18,7 @@ final class Housekeeper implements Runnable {
   /** How long the thread outlives the last busy pool, so that rare tasks do not restart it. */
   private static final long LINGER_NANOS = 1_500_000_000;
 
-  private static final ThreadFactory THREADS =
-      new CleanThreadFactory("millrace-housekeeper", null);
+  private static final ThreadFactory THREADS = new CleanThreadFactory("millrace-housekeeper", null);
 
   /** The pools to tick. The monitor of this set guards the set and the fields below. */
   private static final Set<Maintenance> POOLS = new LinkedHashSet<>();

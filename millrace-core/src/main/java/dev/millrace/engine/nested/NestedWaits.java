@@ -246,8 +246,7 @@ public final class NestedWaits {
 
   void spinWhile(BooleanSupplier isPending, boolean forSpare) {
     if (isPending.getAsBoolean()) {
-      BooleanSupplier isOver =
-          new BooleanSupplier() { // A lambda would slow a JVM's first wait.
+      BooleanSupplier isOver = new BooleanSupplier() { // A lambda would slow a JVM's first wait.
             @Override
             public boolean getAsBoolean() {
               return !isPending.getAsBoolean();

@@ -22,6 +22,10 @@ public final class Text {
     } catch (Throwable unprintable) {
       text = object == null ? "null" : object.getClass().getName();
     }
+    return shortLine(text);
+  }
+
+  private static String shortLine(String text) {
     StringBuilder line = new StringBuilder();
     int next = 0;
     for (int count = 0; count < MAX_LENGTH && next < text.length(); count++) {
@@ -38,7 +42,7 @@ public final class Text {
 
   /** Returns whether it will do as a pool's name: one short line that is not blank. */
   public static boolean isName(String text) {
-    return !text.isBlank() && oneLine(text).equals(text);
+    return !text.isBlank() && shortLine(text).equals(text);
   }
 
   /** Returns whether it will do as a lane's name, which is part of the keys of its settings. */

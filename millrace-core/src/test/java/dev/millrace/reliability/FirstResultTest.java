@@ -1,9 +1,10 @@
-package dev.millrace.engine;
+package dev.millrace.reliability;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
+import dev.millrace.engine.Engine;
 import dev.millrace.testing.ForkedJvm;
 import java.util.List;
 import java.util.concurrent.Callable;

@@ -164,19 +164,30 @@ public final class Admission {
       @Nullable LaneQueue lane,
       @Nullable Object key) {
     Runnable entry = task;
+    QueueTimeout timeout = null;
     boolean placed;
     Outcome outcome;
     String whyFull;
     try {
       entry = entryFor(task, future, detached, lane, key);
+      if (entry instanceof QueuedTask queued && queued.timeout != null) {
+        timeout = queued.timeout;
+        timeout.start();
+      }
       placed = placement.tryPlace(entry);
       outcome = placed ? null : overload.decide(entry);
       whyFull = outcome == Outcome.REJECTED ? placement.whyFull(entry, "") : null;
     } catch (Throwable refusal) {
+      if (timeout != null) {
+        timeout.cancelled = true; // The next call may overflow the stack.
+      }
       endRefused(entry);
       throw refusal;
     }
     if (whyFull != null) {
+      if (timeout != null) {
+        timeout.cancelled = true; // As above.
+      }
       endRefused(entry);
       return whyFull;
     }
@@ -184,9 +195,7 @@ public final class Admission {
       overload.carryOut(entry, outcome);
     }
     HandlerCall.taskArrived(queue.identity(), task);
-    boolean hasTimeout = false;
     if (entry instanceof QueuedTask queued) {
-      hasTimeout = queued.timeout != null;
       if (queued.listener != null) {
         queued.listener.accepted();
       }
@@ -196,7 +205,7 @@ public final class Admission {
       }
     }
     SubmittedFuture<?> submitted = future == null ? null : future.submitted();
-    if (submitted != null && (hasTimeout || submitted.hasOwnTimeout())) {
+    if (submitted != null && (timeout != null || submitted.hasOwnTimeout())) {
       removeIfExpired(entry, submitted);
     }
     return null;
@@ -280,9 +289,6 @@ public final class Admission {
       future.setEntry(entry);
     } else if (isUsersFuture(entry.task, lane) && !owner.hasExecuteHooks()) {
       removal.withdrawWhenCancelled(entry);
-    }
-    if (entry.timeout != null) {
-      entry.timeout.schedule();
     }
     return entry;
   }

@@ -21,7 +21,7 @@ final class RunTimeout extends HelperTask {
   private static final int FIRING = 1;
   private static final int ENDED = 2;
 
-  private final AtomicInteger state = new AtomicInteger(RUNNING);
+  private final AtomicInteger state = new AtomicInteger(); // RUNNING, with no volatile write.
   private final FailureReporter failures;
   private final Thread thread = Thread.currentThread();
   private final Object task;
@@ -68,6 +68,9 @@ final class RunTimeout extends HelperTask {
 
   /** Cancels the time-out. If it has already fired, clears its interrupt and returns true. */
   boolean stop() {
+    if (tryCancelEarly()) {
+      return false;
+    }
     if (state.compareAndSet(RUNNING, ENDED)) {
       cancel();
       return false;

@@ -4,7 +4,6 @@ import dev.millrace.engine.future.ComparableFuture;
 import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.HelperTask;
 import dev.millrace.engine.report.UnreadFailures;
-import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.Callable;
@@ -41,6 +40,10 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     private @Nullable CompletionException key;
 
     private @Nullable Throwable shown;
+
+    /** Written only for the effect on the cache. */
+    @SuppressWarnings("unused")
+    private boolean prefetched;
 
     private Root(Stages stages, SuppliedFuture<V> task) {
       super(stages, new AtomicReference<>());
@@ -97,14 +100,14 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   }
 
   void submit(Submissions target) {
-    if (timeLimit != null) {
-      StackGuard.checkForSection(); // Or an overflow below could leave it scheduled.
-      timeLimit.schedule();
-    }
     try {
+      if (timeLimit != null) {
+        timeLimit.scheduleAsTimeout();
+      }
       target.execute(this);
     } catch (Throwable refusal) {
       if (timeLimit != null) {
+        timeLimit.cancelled = true; // The next call may overflow the stack.
         timeLimit.cancel();
       }
       throw refusal;
@@ -139,6 +142,13 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
       started = true;
     }
     super.run();
+  }
+
+  /** The worker that completes this future also writes to its stage. */
+  @Override
+  public void prefetch() {
+    super.prefetch();
+    stage.prefetched = true;
   }
 
   @Override

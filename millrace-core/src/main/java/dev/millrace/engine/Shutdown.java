@@ -30,8 +30,7 @@ public final class Shutdown {
 
   public boolean awaitTermination(long nanos) throws InterruptedException {
     ensureTicksForRetry();
-    return engine.state.isTerminated()
-        || engine.termination.terminated.await(nanos, TimeUnit.NANOSECONDS);
+    return engine.termination.await(nanos);
   }
 
   /** The error that made a retry necessary may also have kept the housekeeper from starting. */
@@ -176,7 +175,7 @@ public final class Shutdown {
     }
     boolean ended = pool.isTerminated();
     long finished = ((ThreadPoolExecutor) pool).getCompletedTaskCount() - completedBefore;
-    return new ShutdownReport(ended, finished, neverStarted, engine.snapshots.runningTasks());
+    return new ShutdownReport(ended, finished, neverStarted, engine.snapshots().runningTasks());
   }
 
   private static boolean awaitQuietly(ExecutorService pool, long nanos) {

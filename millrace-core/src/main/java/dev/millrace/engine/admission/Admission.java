@@ -149,10 +149,25 @@ public final class Admission {
       boolean detached,
       @Nullable LaneQueue lane,
       @Nullable Object key) {
+    String refusal = admitOrExplain(task, future, detached, lane, key);
+    if (refusal != null) {
+      // Thrown from a method that is small enough to be inlined, since unwinding a frame is slow.
+      throw new RejectedExecutionException(refusal);
+    }
+  }
+
+  /** Returns null, or the message with which a full pool refuses the task. */
+  private @Nullable String admitOrExplain(
+      Runnable task,
+      @Nullable PoolFuture<?> future,
+      boolean detached,
+      @Nullable LaneQueue lane,
+      @Nullable Object key) {
     Runnable entry = task;
     QueueTimeout timeout = null;
     boolean placed;
     Outcome outcome;
+    String whyFull;
     try {
       entry = entryFor(task, future, detached, lane, key);
       if (entry instanceof QueuedTask queued && queued.timeout != null) {
@@ -161,13 +176,20 @@ public final class Admission {
       }
       placed = placement.tryPlace(entry);
       outcome = placed ? null : overload.decide(entry);
+      whyFull = outcome == Outcome.REJECTED ? placement.whyFull(entry, "") : null;
     } catch (Throwable refusal) {
       if (timeout != null) {
         timeout.cancelled = true; // The next call may overflow the stack.
       }
-      completion.end(entry, Outcome.REJECTED);
-      AgentContext.refused(entry);
+      endRefused(entry);
       throw refusal;
+    }
+    if (whyFull != null) {
+      if (timeout != null) {
+        timeout.cancelled = true; // As above.
+      }
+      endRefused(entry);
+      return whyFull;
     }
     if (outcome != null) {
       overload.carryOut(entry, outcome);
@@ -186,6 +208,12 @@ public final class Admission {
     if (submitted != null && (timeout != null || submitted.hasOwnTimeout())) {
       removeIfExpired(entry, submitted);
     }
+    return null;
+  }
+
+  private void endRefused(Runnable entry) {
+    completion.end(entry, Outcome.REJECTED);
+    AgentContext.refused(entry);
   }
 
   /** Removes an entry whose time-out fired before it was queued, and so could not remove it. */

@@ -36,7 +36,7 @@ public final class Helpers {
       String poolName, TerminationGuard guard, Maintenance maintenance, ErrorHandler errorHandler) {
     this.threadFactory =
         new CleanThreadFactory(
-            () -> poolName + "-notifier", true, Thread.currentThread().getContextClassLoader());
+            poolName + "-notifier", Thread.currentThread().getContextClassLoader());
     this.guard = guard;
     this.maintenance = maintenance;
     this.errorHandler = errorHandler;

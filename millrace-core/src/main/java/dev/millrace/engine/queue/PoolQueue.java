@@ -173,8 +173,12 @@ public final class PoolQueue implements TaskQueue {
   // Workers
 
   @Override
-  public void beforeWait(long maxNanos) {
-    plain.beforeWait(maxNanos);
+  public void beforeWait(@Nullable Locator place, long maxNanos) {
+    if (place != null && place.container() instanceof LaneTask task) {
+      task.letWorkersLead(maxNanos);
+    } else {
+      plain.beforeWait(place, maxNanos);
+    }
   }
 
   @Override

@@ -44,9 +44,6 @@ public final class Channel {
   /** About 1 KB: under five bytes an element, and little waste when most are cancelled. */
   private static final int SEGMENT_LENGTH = 256;
 
-  /** About the time in which a consumer can finish a segment of tiny tasks. */
-  private static final long MAX_LEAD_NANOS = 16_000;
-
   /** Loaded now: each is first needed in the middle of an operation, where loading could fail. */
   @SuppressWarnings("unused")
   private static final Class<?>[] PRELOADED = {StackGuard.class, Reservation.class};
@@ -509,7 +506,7 @@ public final class Channel {
    */
   public void letConsumersLead(long maxNanos) {
     if (store instanceof SegmentStore segments && segments.spansSegments()) {
-      Backoff.whileAdvancing(released, Math.min(MAX_LEAD_NANOS, maxNanos));
+      Backoff.letConsumersLead(released, SEGMENT_LENGTH, maxNanos);
     }
   }
 

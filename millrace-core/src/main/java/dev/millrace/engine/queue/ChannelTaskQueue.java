@@ -5,7 +5,6 @@ import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
-import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.internal.queue.Channel;
 import dev.millrace.internal.queue.Locator;
 import dev.millrace.internal.queue.Position;
@@ -155,7 +154,7 @@ public final class ChannelTaskQueue implements PlainQueue {
   private static void prefetchBehind(Locator place) {
       for (int i = 1; i <= PREFETCH_DISTANCE; i++) {
         Object behind = Channel.peekBehind(place, i);
-        if ((behind instanceof QueuedTask queued ? queued.future : behind) instanceof SubmittedFuture<?> future) {
+        if ((behind instanceof QueuedTask queued ? queued.future : behind) instanceof PoolFuture<?> future) {
           future.prefetch();
         }
       }

@@ -70,6 +70,12 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     return slot;
   }
 
+  /**
+   * Brings this future into the calling core's cache for writing. Any thread may call it. That
+   * takes a field, for which a timer has no room.
+   */
+  public void prefetch() {}
+
   /** Returns its queue entry: this future, or a wrapper that runs it. */
   public abstract Runnable entry();
 

@@ -39,7 +39,7 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
     this.owner = owner;
   }
 
-  /** Brings this future into the calling core's cache for writing. Any thread may call it. */
+  @Override
   public void prefetch() {
     prefetched = true;
   }

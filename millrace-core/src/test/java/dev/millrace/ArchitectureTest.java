@@ -195,7 +195,9 @@ class ArchitectureTest {
         .matching("dev.millrace.internal.(*)..")
         .should()
         .notDependOnEachOther()
-        .ignoreDependency(alwaysTrue(), resideInAnyPackage("dev.millrace.internal.support", "dev.millrace.internal.wait"))
+        .ignoreDependency(
+            alwaysTrue(),
+            resideInAnyPackage("dev.millrace.internal.support", "dev.millrace.internal.wait"))
         .check(core);
   }
 

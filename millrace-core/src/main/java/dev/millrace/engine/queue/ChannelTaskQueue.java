@@ -152,12 +152,13 @@ public final class ChannelTaskQueue implements PlainQueue {
    * line. Plain writes to several futures wait together, which halves the cost of a tiny task.
    */
   private static void prefetchBehind(Locator place) {
-      for (int i = 1; i <= PREFETCH_DISTANCE; i++) {
-        Object behind = Channel.peekBehind(place, i);
-        if ((behind instanceof QueuedTask queued ? queued.future : behind) instanceof PoolFuture<?> future) {
-          future.prefetch();
-        }
+    for (int i = 1; i <= PREFETCH_DISTANCE; i++) {
+      Object behind = Channel.peekBehind(place, i);
+      if ((behind instanceof QueuedTask queued ? queued.future : behind)
+          instanceof PoolFuture<?> future) {
+        future.prefetch();
       }
+    }
   }
 
   @Override

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Adapts a user's {@link BlockingQueue}. The queue holds unwrapped tasks, or a tracing agent's
- * wrappers. 
+ * wrappers.
  */
 public final class ForeignTaskQueue implements PlainQueue {
   /** We cannot wake a submitter blocked in this queue, so it polls the pool's state this often. */

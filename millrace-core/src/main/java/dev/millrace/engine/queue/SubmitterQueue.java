@@ -1,9 +1,9 @@
 package dev.millrace.engine.queue;
 
-import dev.millrace.internal.queue.Locator;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.internal.queue.HandlerCall;
+import dev.millrace.internal.queue.Locator;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The queue as submitters use it. */
 public interface SubmitterQueue extends QueueState {
@@ -41,7 +41,10 @@ public interface SubmitterQueue extends QueueState {
     return true;
   }
 
-  /** Called before a wait for a task, whose place may be known. It may pause briefly, to stay out of the workers' way. */
+  /**
+   * Called before a wait for a task, whose place may be known. It may pause briefly, to stay out of
+   * the workers' way.
+   */
   default void beforeWait(@Nullable Locator place, long maxNanos) {}
 
   /** Returns the object that identifies this queue in a {@link HandlerCall}. */

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WrapperTracker {
   /** The last result of {@code newTaskFor}. A JDK type, so no thread keeps our classes loaded. */
-  private static final ThreadLocal<@Nullable Reference<SubmittedFuture<?>>> LAST_MADE = new ThreadLocal<>();
+  private static final ThreadLocal<@Nullable Reference<SubmittedFuture<?>>> LAST_MADE =
+      new ThreadLocal<>();
 
   /** The innermost call of a subclass's {@code execute} that this thread is in. */
   private static final ThreadLocal<ExecuteCall> CURRENT = new ThreadLocal<>();

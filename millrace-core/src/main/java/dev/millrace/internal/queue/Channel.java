@@ -1,8 +1,8 @@
 package dev.millrace.internal.queue;
 
-import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.queue.BlockedProducers.Producer;
 import dev.millrace.internal.queue.IdleConsumers.Waiter;
+import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.Spinner;

@@ -18,7 +18,8 @@ import java.util.function.BooleanSupplier;
  */
 public final class Spinner {
   /** More spinning consumers of one queue than this only take cores from its producers. */
-  public static final int MAX_SPINNERS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+  public static final int MAX_SPINNERS =
+      Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
 
   private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
 

@@ -7,8 +7,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets one consumer of a {@code SynchronousQueue} spin before it blocks. The queue would not know of
- * that consumer, so producers first try a slot beside it.
+ * Lets one consumer of a {@code SynchronousQueue} spin before it blocks. The queue would not know
+ * of that consumer, so producers first try a slot beside it.
  *
  * <pre>
  * null     to WAITING   a consumer begins to spin, and owns the slot until it is null again

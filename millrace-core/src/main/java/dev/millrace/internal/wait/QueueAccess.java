@@ -13,9 +13,9 @@ import java.util.concurrent.SynchronousQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a pool's threads pass elements through a queue that is not ours. Consumers of an unknown queue
- * use only its {@code take} and timed {@code poll}, which special-purpose queues override. The
- * subclasses save wake-ups on the JDK's own classes, whose behaviour is known.
+ * How a pool's threads pass elements through a queue that is not ours. Consumers of an unknown
+ * queue use only its {@code take} and timed {@code poll}, which special-purpose queues override.
+ * The subclasses save wake-ups on the JDK's own classes, whose behaviour is known.
  */
 public class QueueAccess<E> {
   final BlockingQueue<E> queue;

@@ -249,6 +249,19 @@ class TimingTest {
   }
 
   @Test
+  void oldestQueuedAgeInAPriorityQueueNeedsNoSample() {
+    ManagedPool pool = Kind.BY_PRIORITY.open(pools);
+    occupy(pool);
+    letPass(A_WHILE);
+
+    long start = System.nanoTime();
+    ((ThreadPoolExecutor) pool).getQueue().add(() -> {});
+    letPass(A_WHILE);
+
+    assertThat(pool.oldestQueuedAge().toNanos()).isBetween(A_WHILE, System.nanoTime() - start);
+  }
+
+  @Test
   void taskClearedFromAJdkQueueLendsItsAgeToNoOther() {
     ThreadPoolExecutor pool = (ThreadPoolExecutor) Kind.JDK_QUEUE.open(pools);
     Gate gate = occupy((ManagedPool) pool);

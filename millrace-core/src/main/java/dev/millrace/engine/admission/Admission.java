@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** Wraps a new task in a {@link QueuedTask} if needed, and places it or applies the policy. */
 public final class Admission {
   private final LiveConfig config;
-  private final @Nullable ContextPropagator propagator;
+  public final @Nullable ContextPropagator propagator;
   private final HelperExecutor deadlines;
   private final Timings timings;
   private final Kinds kinds;
@@ -203,7 +203,7 @@ public final class Admission {
     QueuedTask child = detached ? null : nestedWaits.newChild(task, future);
     boolean carriesAny =
         child != null
-            || isTimed(classified, now)
+            || classified
             || lane != null
             || context != null
             || AgentContext.PRESENT
@@ -215,7 +215,7 @@ public final class Admission {
     QueuedTask entry = child != null ? child : new QueuedTask(task, future);
     entry.context = context;
     entry.weight = weight;
-    if (isTimed(classified, now)) {
+    if (classified) {
       entry.arrival = System.nanoTime();
     }
     route(entry, classified ? classify(entry, lane) : lane, key);
@@ -227,11 +227,6 @@ public final class Admission {
       entry.kind = lane.kind;
       entry.lane = new LaneTask(lane, key, entry);
     }
-  }
-
-  /** In a priority queue the oldest task can be anywhere, so every task needs an arrival time. */
-  private static boolean isTimed(boolean classified, PoolConfig now) {
-    return classified || (now.byPriority && Timings.ON);
   }
 
   /**

@@ -305,7 +305,9 @@ public final class ChannelTaskQueue implements PlainQueue {
       Position position = all.next();
       if (position.element() instanceof QueuedTask queued && queued.arrival != QueuedTask.UNTIMED) {
         longest = Math.max(longest, now - queued.arrival);
-      } else if (channel.isFifo()) {
+      } else if (!channel.isFifo()) {
+        longest = Math.max(longest, now - position.notBefore());
+      } else {
         // The head was not sampled, so tasks were arriving fast. It therefore arrived soon after
         // both the creation of its segment and the arrival of the last sampled task.
         longest =

@@ -8,8 +8,10 @@ package dev.millrace.internal.queue;
  * @param slot its index there
  */
 public record Position(Object element, Object container, int slot) {
-  /** In a first-in, first-out channel, returns a {@code nanoTime} from before it was stored. */
+  /** Returns a {@code nanoTime} from before it was stored. In a priority channel it is exact. */
   public long notBefore() {
-    return ((Segment) container).createdAt;
+    return container instanceof Segment segment
+        ? segment.createdAt
+        : ((PriorityStore.Entry) container).arrival;
   }
 }

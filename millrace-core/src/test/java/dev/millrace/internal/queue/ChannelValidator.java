@@ -11,7 +11,6 @@ import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.PaddedLong;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /** Checks the invariants of a {@link Channel} and its store. It changes nothing. */
 @SuppressWarnings("ReferenceEquality") // The invariants are about links.
@@ -51,7 +50,9 @@ public final class ChannelValidator {
     long counts = counter(idle, "counts");
     check((int) counts == 0, "no consumer is counted as searching");
     check(counts >> 32 == waiters.size(), "the parked count matches the stack");
-    check(waiters.stream().noneMatch(waiter -> waiter.woken), "no woken consumer is on the stack");
+    check(
+        waiters.stream().noneMatch(waiter -> (boolean) read(waiter, "woken")),
+        "no woken consumer is on the stack");
     return waiters.size();
   }
 
@@ -95,17 +96,28 @@ public final class ChannelValidator {
   /** Collects the elements, and returns the producer index. */
   private static <N extends IntrusiveList.Node<N>> long validatePriorities(
       PriorityStore store, List<Object> elements) {
-    Map<Integer, IntrusiveList<N>> lists = read(store, "lists");
+    Comparable<Object>[] heap = read(store, "heap");
+    int buckets = read(store, "buckets");
     N first = null;
-    for (Map.Entry<Integer, IntrusiveList<N>> byPriority : lists.entrySet()) {
-      IntrusiveList<N> list = byPriority.getValue();
-      check(list.first() != null, "no priority has an empty list");
+    for (int i = 0; i < buckets; i++) {
+      Object bucket = heap[i];
+      IntrusiveList<N> list = read(bucket, "entries");
+      check(list.first() != null, "no bucket is empty");
+      check((int) read(bucket, "heapIndex") == i, "a bucket records its place in the heap");
+      check(i == 0 || heap[(i - 1) / 2].compareTo(bucket) < 0, "a bucket follows its parent");
       first = first == null ? list.first() : first;
       for (N entry : nodesOf(list)) {
-        check(read(entry, "list") == list, "an entry records its list");
-        check(byPriority.getKey().equals(read(entry, "priority")), "a list has one priority");
+        check(read(entry, "bucket") == bucket, "an entry records its bucket");
+        int priority = read(entry, "priority");
+        check((int) read(bucket, "priority") == priority, "a bucket has one priority");
         elements.add(read(entry, "element"));
       }
+    }
+    Object[] open = read(store, "open");
+    for (Object bucket : open) {
+      check(
+          bucket == null || heap[(int) read(bucket, "heapIndex")] == bucket,
+          "an open bucket is in the heap");
     }
     check(read(store, "first") == first, "first is the head of the highest priority");
     return store.producerIndex();

@@ -73,6 +73,9 @@ public sealed interface ManagedPool extends ExecutorService
    * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
    * thread, keeps at most four per thread in flight, and keeps no results.
    *
+   * <p>The JDK's plain collections, whose items are in memory already, are read ahead, and items of
+   * theirs that take under half a millisecond may share a task. {@link #stats} counts tasks.
+   *
    * @throws ExecutionException at the first failure. It names the item, and is thrown once the
    *     items in flight have been cancelled and none is running.
    * @throws InterruptedException if interrupted, having done the same

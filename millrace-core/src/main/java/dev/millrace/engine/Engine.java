@@ -301,7 +301,7 @@ public final class Engine {
 
   /** Returns the bulk calls of the pool or of one of its lanes. */
   public Batches batches(Submissions target) {
-    return new Batches(traits, state, nestedWaits, placement, target);
+    return new Batches(config, admission.propagator, state, nestedWaits, placement, target);
   }
 
   /** Returns the parts for lanes. A scheduler has none, and must not call this. */

@@ -5,19 +5,20 @@ import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.engine.task.TaskGroup;
 import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.PaddedLong;
+import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks of one call of {@code invokeAll}, {@code invokeAny} or {@code forEach}. Like a
- * completion service, it submits them and returns them in the order in which they end. Only {@link
- * #taskEnded} and {@link #includes} are called by other threads.
+ * The tasks of one call of {@code invokeAll}, {@code invokeAny} or {@code forEach}. It submits
+ * them, counts their ends, and wakes the caller when there is something for it to do.
  */
-final class Batch<T extends @Nullable Object> implements TaskGroup {
+final class Batch implements TaskGroup {
   /** What the call waits for. */
   enum Goal {
     ALL,
@@ -28,21 +29,28 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   private final Batches batches;
   private final Goal goal;
   private final Deadline deadline;
-  private final AtomicInteger unfinished = new AtomicInteger();
-
   private final Thread caller = Thread.currentThread();
 
-  /** The tasks that have ended and have not been taken. {@code invokeAll} only counts them. */
-  private final Queue<SubmittedFuture<?>> ended = new ConcurrentLinkedQueue<>();
+  /** Written by the caller. Others read it while the caller waits, which publishes it. */
+  private final PaddedLong submitted = new PaddedLong();
 
-  /** Set before {@link #park} checks for an end, and read after {@link #taskEnded} records one. */
+  /** Raised by each task as it ends, after it has recorded its outcome here. */
+  private final PaddedLong ended = new PaddedLong();
+
+  /** For {@code invokeAny}: the tasks that have not succeeded, in the order in which they ended. */
+  private final Queue<SubmittedFuture<?>> failed = new ConcurrentLinkedQueue<>();
+
+  /** The task whose outcome has decided the call's result, so that the others are not needed. */
+  private volatile @Nullable SubmittedFuture<?> decider;
+
+  /** Set before {@link #await} tests it, and read after {@link #taskEnded} has counted a task. */
+  private volatile @Nullable BooleanSupplier awaited;
+
+  /** Set by a task that ends and finds the wait over. The caller clears it before its own test. */
+  private volatile boolean signalled;
+
+  /** Set before {@link #park} reads {@code signalled}, and read after that is set. */
   private volatile boolean parked;
-
-  /** How many tasks have been submitted and not yet taken. */
-  private int untaken;
-
-  /** Whether an outcome has decided the call's result, so that the other tasks are not needed. */
-  private volatile boolean decided;
 
   /**
    * Set before {@link #awaitRoom} reads the counts, and read after {@link #taskEnded} writes them.
@@ -56,59 +64,76 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
   }
 
   boolean wantsMore() {
-    return !decided && !deadline.isOver();
+    return decider == null && !deadline.isOver();
   }
 
-  void submit(SubmittedFuture<T> future) {
+  void submit(SubmittedFuture<?> future) {
     future.group = this;
-    unfinished.incrementAndGet();
-    untaken++;
+    submitted.setOpaque(submitted.getOpaque() + 1);
     batches.submissions.execute(future);
   }
 
-  /** Waits for a task to end. Returns null if all have been taken, or the time has run out. */
-  @SuppressWarnings("unchecked") // Only what was submitted here ends here.
-  @Nullable SubmittedFuture<T> take() throws InterruptedException {
-    awaitWhilePending();
-    SubmittedFuture<T> future = (SubmittedFuture<T>) ended.poll();
-    untaken -= future == null ? 0 : 1;
-    assert untaken >= 0 : "A task ended twice";
-    return future;
+  long unfinished() {
+    return submitted.getOpaque() - ended.getVolatile();
   }
 
-  /** Waits, until the deadline at most, for a task to take; in {@code invokeAll}, for all tasks. */
-  void awaitWhilePending() throws InterruptedException {
-    while (true) {
-      if (Thread.interrupted()) {
-        throw new InterruptedException();
+  @Nullable SubmittedFuture<?> decider() {
+    return decider;
+  }
+
+  List<SubmittedFuture<?>> failed() {
+    return List.copyOf(failed);
+  }
+
+  /** Waits until the result is decided, all tasks have ended, or the time has run out. */
+  void await() throws InterruptedException {
+    await(() -> unfinished() == 0);
+  }
+
+  /**
+   * Waits until the result is decided, the time has run out, or the condition holds. Each task that
+   * ends meanwhile tests the condition, which must not throw.
+   */
+  void await(BooleanSupplier condition) throws InterruptedException {
+    awaited = condition;
+    try {
+      while (true) {
+        if (Thread.interrupted()) {
+          throw new InterruptedException();
+        }
+        signalled = false;
+        if (isOver(condition) || deadline.remainingNanos() <= 0) {
+          return;
+        }
+        batches.nestedWaits.await(
+            null, this::includes, deadline.remainingNanos(), () -> !signalled, this::park);
       }
-      if (untaken == 0 || !isPending() || deadline.remainingNanos() <= 0) {
-        return;
-      }
-      batches.nestedWaits.await(
-          null, this::includes, deadline.remainingNanos(), this::isPending, this::park);
+    } finally {
+      awaited = null;
     }
   }
 
-  private boolean isPending() {
-    return goal == Goal.ALL ? unfinished.get() > 0 : ended.isEmpty();
+  private boolean isOver(BooleanSupplier condition) {
+    return decider != null || condition.getAsBoolean();
   }
 
   private boolean park(long nanos) throws InterruptedException {
-    parked = true;
-    if (isPending()) {
-      new Deadline(nanos).park(this);
+    if (!signalled) {
+      parked = true;
+      if (!signalled) {
+        new Deadline(nanos).park(this);
+      }
+      parked = false;
     }
-    parked = false;
     if (Thread.interrupted()) {
       throw new InterruptedException();
     }
-    return !isPending();
+    return signalled;
   }
 
   private boolean includes(QueuedTask child) {
     SubmittedFuture<?> future = QueuedTask.submittedOf(child);
-    return future != null && future.group == this && !decided;
+    return future != null && future.group == this && decider == null;
   }
 
   @Override
@@ -133,7 +158,7 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
     waitingForRoom = true;
     try {
       return batches.placement.awaitPlace(
-              entry, deadline, () -> decided || (!mayWaitAlone && unfinished.get() <= 1))
+              entry, deadline, () -> decider != null || (!mayWaitAlone && unfinished() <= 1))
           || (wantsMore() && batches.placement.tryPlace(entry));
     } finally {
       waitingForRoom = false;
@@ -142,21 +167,31 @@ final class Batch<T extends @Nullable Object> implements TaskGroup {
 
   @Override
   public void taskEnded(SubmittedFuture<?> future) {
-    // Add first, because it allocates, and so that this task precedes those that it gets cancelled.
-    if (goal != Goal.ALL) {
-      ended.add(future);
+    if (goal != Goal.ALL && decider == null) {
+      boolean succeeded = future.outcome() == Outcome.SUCCEEDED;
+      if (goal == (succeeded ? Goal.FIRST_SUCCESS : Goal.UNTIL_FAILURE)) {
+        decide(future);
+      } else if (!succeeded) {
+        failed.add(future); // Before any other change, because it allocates.
+      }
     }
     future.group = null;
-    boolean succeeded = future.outcome() == Outcome.SUCCEEDED;
-    if (goal == (succeeded ? Goal.FIRST_SUCCESS : Goal.UNTIL_FAILURE)) {
-      decided = true;
+    ended.add(1);
+    BooleanSupplier condition = awaited;
+    if (condition != null && !signalled && isOver(condition)) {
+      signalled = true;
+      if (parked) {
+        LockSupport.unpark(caller);
+      }
     }
-    int left = unfinished.decrementAndGet();
-    if (parked && (goal != Goal.ALL || left == 0)) {
-      LockSupport.unpark(caller);
-    }
-    if (waitingForRoom && (decided || left <= 1)) {
+    if (waitingForRoom && (decider != null || unfinished() <= 1)) {
       future.owner().wakeSubmitters();
+    }
+  }
+
+  private synchronized void decide(SubmittedFuture<?> future) {
+    if (decider == null) {
+      decider = future;
     }
   }
 }

@@ -1,17 +1,20 @@
 package dev.millrace.engine.future;
 
 import dev.millrace.engine.admission.Placement;
+import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.future.Batch.Goal;
 import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.nested.NestedWaits;
-import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.Text;
+import dev.millrace.policy.ContextPropagator;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -22,6 +25,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +35,9 @@ public final class Batches {
 
   private static final int MAX_SUPPRESSED = 10;
 
+  private final LiveConfig config;
+  private final @Nullable ContextPropagator propagator;
+
   // A batch uses these too.
   final PoolTraits traits;
   final RunState state;
@@ -39,47 +46,58 @@ public final class Batches {
   final Submissions submissions;
 
   public Batches(
-      PoolTraits traits,
+      LiveConfig config,
+      @Nullable ContextPropagator propagator,
       RunState state,
       NestedWaits nestedWaits,
       Placement placement,
       Submissions submissions) {
-    this.traits = traits;
+    this.config = config;
+    this.propagator = propagator;
+    this.traits = config.traits;
     this.state = state;
     this.nestedWaits = nestedWaits;
     this.placement = placement;
     this.submissions = submissions;
-    Preload.beforeFirstUse(Batch.class, Goal.class, ConcurrentLinkedQueue.class);
+    Preload.beforeFirstUse(
+        Batch.class,
+        Goal.class,
+        ConcurrentLinkedQueue.class,
+        PaddedLong.class,
+        AtomicIntegerArray.class);
   }
 
   /** Runs all the tasks; at a time-out or an exception, cancels those that have not ended. */
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long nanos) throws InterruptedException {
     Deadline deadline = new Deadline(nanos);
-    List<RunnableFuture<T>> futures =
-        new ArrayList<>(Objects.requireNonNull(tasks, "tasks").size());
+    List<Future<T>> futures = new ArrayList<>(Objects.requireNonNull(tasks, "tasks").size());
     for (Callable<T> task : tasks) {
       futures.add(submissions.newTaskFor(task));
     }
-    Batch<T> batch = new Batch<>(this, Goal.ALL, deadline);
+    Batch batch = new Batch(this, Goal.ALL, deadline);
+    int tracked = 0;
     try {
       for (int i = 0; i < futures.size() && batch.wantsMore(); i++) {
         if (futures.get(i) instanceof SubmittedFuture<T> ours) {
           batch.submit(ours);
+          tracked++;
         } else {
-          submissions.execute(futures.get(i));
+          submissions.execute((Runnable) futures.get(i));
         }
       }
       if (!futures.isEmpty()) {
-        batch.awaitWhilePending();
+        batch.await();
       }
-      for (Future<T> future : futures) {
-        awaitForeign(future, deadline);
+      for (int i = 0; tracked < futures.size() && i < futures.size(); i++) {
+        awaitForeign(futures.get(i), deadline);
       }
     } finally {
-      cancelAll(futures);
+      if (tracked < futures.size() || batch.unfinished() > 0) {
+        cancelAll(futures);
+      }
     }
-    return new ArrayList<>(futures);
+    return futures;
   }
 
   /** Waits for a future from a subclass's {@code newTaskFor}, which no batch can track. */
@@ -105,8 +123,8 @@ public final class Batches {
       throw new IllegalArgumentException("invokeAny needs at least one task");
     }
     List<RunnableFuture<T>> futures = new ArrayList<>();
-    List<SubmittedFuture<T>> failed = new ArrayList<>();
-    Batch<T> batch = new Batch<>(this, Goal.FIRST_SUCCESS, deadline);
+    List<SubmittedFuture<?>> failed;
+    Batch batch = new Batch(this, Goal.FIRST_SUCCESS, deadline);
     try {
       for (int i = 0; i < all.size() && (i == 0 || batch.wantsMore()); i++) {
         RunnableFuture<T> future = submissions.newTaskFor(all.get(i));
@@ -120,12 +138,13 @@ public final class Batches {
           batch.submit(wrapper);
         }
       }
-      for (SubmittedFuture<T> ended = batch.take(); ended != null; ended = batch.take()) {
-        if (ended.outcome() == Outcome.SUCCEEDED) {
-          return ended.get();
-        }
-        failed.add(ended);
+      batch.await();
+      @SuppressWarnings("unchecked") // It is one of the futures above.
+      Future<T> succeeded = (Future<T>) batch.decider();
+      if (succeeded != null) {
+        return succeeded.get();
       }
+      failed = batch.failed();
     } finally {
       cancelAll(futures);
     }
@@ -163,7 +182,16 @@ public final class Batches {
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
     Objects.requireNonNull(action, "action");
-    new ForEach<T>(this, action).run(Objects.requireNonNull(items, "items").iterator());
+    Iterator<? extends T> source = Objects.requireNonNull(items, "items").iterator();
+    Feed<T> feed =
+        submissions.allowsSharedTasks() && TimeSlicedFeed.mayReadAhead(source)
+            ? new TimeSlicedFeed<>(config, propagator, source, sizeOf(items))
+            : new SingleItemFeed<>(source);
+    new ForEach<>(this, feed, action).run();
+  }
+
+  private static int sizeOf(Iterable<?> items) {
+    return items instanceof Collection<?> all ? all.size() : Integer.MAX_VALUE;
   }
 
   /** Cancels newest first, or an interrupted worker would go on to start the later tasks. */

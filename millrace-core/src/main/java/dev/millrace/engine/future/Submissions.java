@@ -74,6 +74,15 @@ public final class Submissions {
     return future;
   }
 
+  TaskOwner owner() {
+    return owner;
+  }
+
+  /** Returns whether items may share a task. A lane's limits and a subclass's hooks need each. */
+  boolean allowsSharedTasks() {
+    return lane == null && !hooks.isSubclassed();
+  }
+
   /** Returns whether an executor is this pool, and may have overridden {@code execute}. */
   public boolean isSubclassedPool(Executor executor) {
     return hooks.isSubclassed() && hooks.weakPool().get() == executor;

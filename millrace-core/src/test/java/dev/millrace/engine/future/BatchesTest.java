@@ -3,6 +3,8 @@ package dev.millrace.engine.future;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.FakeOwner;
 import java.util.ArrayList;
@@ -20,7 +22,8 @@ class BatchesTest {
 
   private Batches batchesOn(Executor executor) {
     Submissions submissions = owner.submittingTo(executor);
-    return new Batches(FakeOwner.TRAITS, new RunState(), null, null, submissions);
+    LiveConfig config = new LiveConfig(PoolOptions.forExecutor("orders").config);
+    return new Batches(config, null, new RunState(), null, null, submissions);
   }
 
   @Test

@@ -13,5 +13,7 @@ public enum Allowed {
   /** Cancel any future, as a scheduler does at shutdown. */
   CANCELLATION,
   /** Interrupt any task, as {@code shutdownNow} does. */
-  INTERRUPT
+  INTERRUPT,
+  /** Items of {@code forEach} share tasks, so each stands for at most one task of any outcome. */
+  SHARED_TASKS
 }

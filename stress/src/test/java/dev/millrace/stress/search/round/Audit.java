@@ -83,6 +83,8 @@ final class Audit {
       possible.add(EnumSet.of(Count.REJECTED));
     } else if (task.admission == Admission.NOT_YET) {
       possible.add(EnumSet.of(Count.NONE));
+    } else if (task.admission == Admission.IN_BULK && ledger.allows(Allowed.SHARED_TASKS)) {
+      possible.add(EnumSet.allOf(Count.class));
     } else if (task.admission == Admission.IN_BULK) {
       possible.add(ran ? ofRun(task, Count.CANCELLED) : ofUnrun(Count.NONE, Count.REJECTED));
     } else if (task.future == null) {

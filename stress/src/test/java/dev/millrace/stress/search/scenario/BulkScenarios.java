@@ -3,6 +3,7 @@ package dev.millrace.stress.search.scenario;
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
+import dev.millrace.stress.search.round.Allowed;
 import dev.millrace.stress.search.round.Choices;
 import dev.millrace.stress.search.round.Round;
 import dev.millrace.stress.search.round.Task;
@@ -18,11 +19,16 @@ final class BulkScenarios {
   private final Round round;
   private final Client client;
   private final boolean closes;
+  private final boolean sharesTasks;
 
   private BulkScenarios(Round round, Choices choices, ExecutorBuilder builder) {
     this.round = round;
     this.client = new Client(round, builder.build());
     this.closes = choices.oneIn(4);
+    this.sharesTasks = choices.oneIn(3);
+    if (sharesTasks) {
+      client.ledger.allow(Allowed.SHARED_TASKS);
+    }
     if (closes) {
       Closer.forBuilderPool(round, choices, client.pool, client.ledger);
     }
@@ -54,7 +60,7 @@ final class BulkScenarios {
   private void call(Choices choices) throws Exception {
     List<Task> batch =
         Stream.generate(() -> client.ledger.task(choices)).limit(choices.between(1, 5)).toList();
-    int kind = choices.between(1, 4);
+    int kind = sharesTasks ? 4 : choices.between(1, 4);
     long nanos = choices.micros(50, 3_000).toNanos();
     client.ledger.offerInBulk(
         batch,
@@ -98,7 +104,7 @@ final class BulkScenarios {
 
   private void forEach(List<Task> batch) throws InterruptedException {
     try {
-      client.pool.forEach(batch, Task::run);
+      client.pool.<Task>forEach(sharesTasks ? batch : () -> batch.stream().iterator(), Task::run);
       for (Task task : batch) {
         round.check(
             task.hasStarted() && !task.isRunning() && !task.fails(),

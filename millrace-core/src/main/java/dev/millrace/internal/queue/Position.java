@@ -8,7 +8,7 @@ package dev.millrace.internal.queue;
  * @param slot its index there
  */
 public record Position(Object element, Object container, int slot) {
-  /** Returns a {@code nanoTime} from before it was stored. In a priority channel it is exact. */
+  /** Returns a {@code nanoTime} from no later than when it was stored. */
   public long notBefore() {
     return container instanceof Segment segment
         ? segment.createdAt

@@ -28,11 +28,18 @@ final class PriorityStore implements Store {
   /** 2^32 divided by the golden ratio, which spreads evenly spaced priorities over the table. */
   private static final int HASH_MULTIPLIER = 0x9E3779B9;
 
+  /** While the clock is read this often, a few appends may share a reading. */
+  private static final long BURST_NANOS = 20_000;
+
+  private static final int SHARED_READINGS = 15;
+
   private final ToIntFunction<Object> priorityOf;
   private final BackoffLock lock = new BackoffLock();
   private final @Nullable Bucket[] open = new Bucket[1 << TABLE_BITS];
   private Bucket[] heap = new Bucket[MIN_HEAP_LENGTH];
   private int buckets;
+  private long lastReading;
+  private int readingsToShare;
 
   /** Written under the lock. */
   private volatile long producerIndex;
@@ -45,7 +52,9 @@ final class PriorityStore implements Store {
 
   /** An element's place in a bucket. The same element can be queued twice. */
   static final class Entry extends IntrusiveList.Node<Entry> {
-    final long arrival = System.nanoTime();
+    /** Written under the lock, when it is appended. */
+    long arrival;
+
     private final int priority;
 
     /** Read without the lock by peek(), for which a reservation is as good as its element. */
@@ -108,8 +117,10 @@ final class PriorityStore implements Store {
       int slot = tableSlot(entry.priority);
       Bucket bucket = open[slot];
       if (bucket != null && bucket.priority == entry.priority) {
+        entry.arrival = readingsToShare-- > 0 ? lastReading : readClock();
         bucket.entries.addLast(entry);
       } else {
+        entry.arrival = readClock();
         bucket = new Bucket(entry.priority, index);
         bucket.entries.addLast(entry);
         addToHeap(bucket);
@@ -125,6 +136,17 @@ final class PriorityStore implements Store {
     } finally {
       lock.held = 0;
     }
+  }
+
+  /**
+   * Reading the clock would be a quarter of a tiny task's cost. An entry that shares a reading joins
+   * a bucket that has not been empty since then.
+   */
+  private long readClock() {
+    long now = System.nanoTime();
+    readingsToShare = now - lastReading < BURST_NANOS ? SHARED_READINGS : 0;
+    lastReading = now;
+    return now;
   }
 
   private static int tableSlot(int priority) {

@@ -139,8 +139,8 @@ final class PriorityStore implements Store {
   }
 
   /**
-   * Reading the clock would be a quarter of a tiny task's cost. An entry that shares a reading joins
-   * a bucket that has not been empty since then.
+   * Reading the clock would be a quarter of a tiny task's cost. An entry that shares a reading
+   * joins a bucket that has not been empty since then.
    */
   private long readClock() {
     long now = System.nanoTime();

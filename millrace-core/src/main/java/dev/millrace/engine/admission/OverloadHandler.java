@@ -77,7 +77,10 @@ public final class OverloadHandler {
     this.canceller = canceller;
   }
 
-  /** Returns the task's outcome, or null if the pool accepted it after all. Throws to refuse it. */
+  /**
+   * Returns the task's outcome, or null if the pool accepted it after all. REJECTED means that the
+   * caller must refuse it because the pool is full; any other refusal is thrown.
+   */
   @Nullable Outcome decide(Runnable entry) {
     SubmittedFuture<?> future = QueuedTask.submittedOf(entry);
     TaskGroup group = future == null ? null : future.group;
@@ -129,7 +132,7 @@ public final class OverloadHandler {
       sendToFallback(entry, policy.executor().orElseThrow());
       return Outcome.HANDED_OFF;
     }
-    throw placement.refusalWhenFull(entry, "");
+    return Outcome.REJECTED;
   }
 
   private boolean isShutDown(Runnable entry) {

@@ -1,5 +1,7 @@
 package dev.millrace.engine.queue;
 
+import dev.millrace.internal.queue.Locator;
+import org.jspecify.annotations.Nullable;
 import dev.millrace.internal.queue.HandlerCall;
 import java.util.function.BooleanSupplier;
 
@@ -39,8 +41,8 @@ public interface SubmitterQueue extends QueueState {
     return true;
   }
 
-  /** Called before a wait for a queued task. It may pause briefly, to stay out of the workers' way. */
-  default void beforeWait(long maxNanos) {}
+  /** Called before a wait for a task, whose place may be known. It may pause briefly, to stay out of the workers' way. */
+  default void beforeWait(@Nullable Locator place, long maxNanos) {}
 
   /** Returns the object that identifies this queue in a {@link HandlerCall}. */
   default Object identity() {

@@ -1,6 +1,5 @@
 package dev.millrace.internal.queue;
 
-import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.BackoffLock;
 import dev.millrace.internal.support.IntrusiveList;
 import java.util.ArrayList;
@@ -220,7 +219,7 @@ final class PriorityStore implements Store {
     if (first == null) {
       return null;
     }
-    lock.lock(Backoff.CONSUMER_NANOS);
+    lock.lockAsConsumer(0); // A store knows no capacity, so its back-off is the shortest.
     try {
       Entry head = first;
       return head != null && tryUnlink(head, head.element) ? head.element : null;

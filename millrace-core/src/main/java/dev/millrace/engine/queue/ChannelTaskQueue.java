@@ -152,12 +152,13 @@ public final class ChannelTaskQueue implements PlainQueue {
    * line. Plain writes to several futures wait together, which halves the cost of a tiny task.
    */
   private static void prefetchBehind(Locator place) {
-      for (int i = 1; i <= PREFETCH_DISTANCE; i++) {
-        Object behind = Channel.peekBehind(place, i);
-        if ((behind instanceof QueuedTask queued ? queued.future : behind) instanceof PoolFuture<?> future) {
-          future.prefetch();
-        }
+    for (int i = 1; i <= PREFETCH_DISTANCE; i++) {
+      Object behind = Channel.peekBehind(place, i);
+      if ((behind instanceof QueuedTask queued ? queued.future : behind)
+          instanceof PoolFuture<?> future) {
+        future.prefetch();
       }
+    }
   }
 
   @Override
@@ -305,7 +306,9 @@ public final class ChannelTaskQueue implements PlainQueue {
       Position position = all.next();
       if (position.element() instanceof QueuedTask queued && queued.arrival != QueuedTask.UNTIMED) {
         longest = Math.max(longest, now - queued.arrival);
-      } else if (channel.isFifo()) {
+      } else if (!channel.isFifo()) {
+        longest = Math.max(longest, now - position.notBefore());
+      } else {
         // The head was not sampled, so tasks were arriving fast. It therefore arrived soon after
         // both the creation of its segment and the arrival of the last sampled task.
         longest =

@@ -17,7 +17,7 @@ import dev.millrace.engine.worker.WorkerFactory;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Deadline;
-import dev.millrace.internal.support.Spinner;
+import dev.millrace.internal.wait.Spinner;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -2,11 +2,11 @@ package dev.millrace.internal.queue;
 
 import dev.millrace.internal.queue.BlockedProducers.Producer;
 import dev.millrace.internal.queue.IdleConsumers.Waiter;
-import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
-import dev.millrace.internal.support.Spinner;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.wait.Backoff;
+import dev.millrace.internal.wait.Spinner;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.BooleanSupplier;

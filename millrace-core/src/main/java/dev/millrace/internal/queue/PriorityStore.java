@@ -1,7 +1,7 @@
 package dev.millrace.internal.queue;
 
-import dev.millrace.internal.support.BackoffLock;
 import dev.millrace.internal.support.IntrusiveList;
+import dev.millrace.internal.wait.BackoffLock;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;

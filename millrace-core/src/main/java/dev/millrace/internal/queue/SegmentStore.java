@@ -2,8 +2,8 @@ package dev.millrace.internal.queue;
 
 import static dev.millrace.internal.queue.Segment.TOMBSTONE;
 
-import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.PaddedLong;
+import dev.millrace.internal.wait.Backoff;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Objects;

@@ -12,6 +12,6 @@
  * </ul>
  *
  * <p>The tests check these with {@code ChannelValidator}. This package calls only {@code
- * internal.support}.
+ * internal.support} and {@code internal.wait}.
  */
 package dev.millrace.internal.queue;

@@ -1,7 +1,7 @@
 package dev.millrace.internal.timer;
 
 import dev.millrace.internal.support.Deadline;
-import dev.millrace.internal.support.Spinner;
+import dev.millrace.internal.wait.Spinner;
 import dev.millrace.internal.wait.Standby;
 import java.util.function.BooleanSupplier;
 

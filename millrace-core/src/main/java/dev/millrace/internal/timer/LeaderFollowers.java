@@ -1,9 +1,9 @@
 package dev.millrace.internal.timer;
 
-import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.PaddedLong;
-import dev.millrace.internal.support.Spinner;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.wait.Backoff;
+import dev.millrace.internal.wait.Spinner;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;

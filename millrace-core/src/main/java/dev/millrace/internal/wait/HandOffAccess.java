@@ -1,6 +1,5 @@
 package dev.millrace.internal.wait;
 
-import dev.millrace.internal.support.Spinner;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;

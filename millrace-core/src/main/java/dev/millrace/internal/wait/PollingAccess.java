@@ -2,10 +2,8 @@ package dev.millrace.internal.wait;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.internal.support.Backoff;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
-import dev.millrace.internal.support.Spinner;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;

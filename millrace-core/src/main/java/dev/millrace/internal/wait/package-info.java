@@ -1,8 +1,6 @@
 /**
- * How threads wait for each other without the cost of a wake-up.
- *
- * <p>Nothing here decides whether a thread gets its element, only how soon: every wait in this
- * package is bounded, and ends in an ordinary blocking call. It calls only {@code
- * internal.support}.
+ * How threads wait for each other without the cost of a wake-up: by spinning, backing off, or
+ * standing by. Every such wait is bounded, or ends once the other thread stops making progress.
+ * This package calls only {@code internal.support}.
  */
 package dev.millrace.internal.wait;

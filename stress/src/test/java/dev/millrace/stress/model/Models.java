@@ -63,8 +63,8 @@ final class Models {
   private static ModelCheckingOptions options(Class<?> specification) {
     // These only let time pass, and time stands still in the code that Lincheck follows.
     return new ModelCheckingOptions()
-        .addGuarantee(forClasses("dev.millrace.internal.support.Backoff").allMethods().ignore())
-        .addGuarantee(forClasses("dev.millrace.internal.support.Spinner").allMethods().ignore())
+        .addGuarantee(forClasses("dev.millrace.internal.wait.Backoff").allMethods().ignore())
+        .addGuarantee(forClasses("dev.millrace.internal.wait.Spinner").allMethods().ignore())
         .addGuarantee(forClasses("dev.millrace.internal.wait.Standby").allMethods().ignore())
         // It touches nothing shared, and its recursion would be taken for a livelock.
         .addGuarantee(forClasses("dev.millrace.internal.support.StackGuard").allMethods().ignore())

@@ -1,4 +1,6 @@
-package dev.millrace.internal.support;
+package dev.millrace.internal.wait;
+
+import dev.millrace.internal.support.PaddedLong;
 
 /**
  * Exponential back-off for a thread that has collided with another, for as long as that one makes

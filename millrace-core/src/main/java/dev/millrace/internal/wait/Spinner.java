@@ -1,4 +1,4 @@
-package dev.millrace.internal.support;
+package dev.millrace.internal.wait;
 
 import java.util.function.BooleanSupplier;
 

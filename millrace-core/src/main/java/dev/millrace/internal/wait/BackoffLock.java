@@ -1,5 +1,6 @@
-package dev.millrace.internal.support;
+package dev.millrace.internal.wait;
 
+import dev.millrace.internal.support.PaddedLong;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
 

@@ -9,6 +9,7 @@ import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.internal.queue.HandlerCall;
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.stats.TaskFailure;
@@ -41,6 +42,7 @@ final class Warmup implements Runnable {
         QueuedTask.class,
         TaskCompletion.Disposal.class,
         HandlerCall.class,
+        Deadline.class, // A worker first waits after its task, when the class loader may be closed.
         TaskFailure.Kind.class,
         Thread.State.class,
         AgentContext.class,

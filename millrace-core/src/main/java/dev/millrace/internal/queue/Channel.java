@@ -271,7 +271,7 @@ public final class Channel {
    * gives it such work must then call {@link #wakeOne}.
    */
   public @Nullable Object takeWaiting(long nanos, @Nullable BooleanSupplier otherWork) {
-    boolean maySpin = idle.startSearching() <= Spinner.MAX_SPINNERS;
+    boolean maySpin = idle.startSearching();
     try {
       return search(nanos, maySpin, otherWork);
     } finally {

@@ -69,10 +69,10 @@ final class IdleConsumers {
     volatile boolean woken;
   }
 
-  /** RUNNING to SEARCHING. Returns how many now search. */
-  int startSearching() {
+  /** RUNNING to SEARCHING. Returns whether the caller may spin. */
+  boolean startSearching() {
     standby.drained();
-    return searchers(counts.add(ONE_SEARCHING));
+    return standby.maySpin(searchers(counts.add(ONE_SEARCHING)));
   }
 
   /**

@@ -27,7 +27,7 @@ public final class BriefWait implements BooleanSupplier {
     standby.drained();
     if (standby.keepsUp() && consumers.tryStartStandby()) {
       standBy(deadline);
-    } else if (consumers.tryStartSpinning()) {
+    } else if (consumers.tryStartSpinning(standby)) {
       spin();
     }
   }

@@ -3,7 +3,7 @@ package dev.millrace.internal.timer;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.wait.Backoff;
-import dev.millrace.internal.wait.Spinner;
+import dev.millrace.internal.wait.Standby;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -53,9 +53,9 @@ final class LeaderFollowers {
     return spinners.get() > 0;
   }
 
-  boolean tryStartSpinning() {
+  boolean tryStartSpinning(Standby standby) {
     int seen = spinners.get();
-    return seen < Spinner.MAX_SPINNERS && spinners.compareAndSet(seen, seen + 1);
+    return standby.maySpin(seen + 1L) && spinners.compareAndSet(seen, seen + 1);
   }
 
   /** The caller must then become the leader, or make sure that there is one. */

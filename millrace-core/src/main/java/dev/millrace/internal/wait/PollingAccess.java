@@ -97,7 +97,7 @@ final class PollingAccess<E> extends QueueAccess<E> implements BooleanSupplier {
     }
     Deadline deadline = new Deadline(nanos);
     standby.drained();
-    boolean maySpin = spinners.add(1) <= Spinner.MAX_SPINNERS;
+    boolean maySpin = standby.maySpin(spinners.add(1));
     try {
       if (maySpin) {
         spinner.spinUntil(this);

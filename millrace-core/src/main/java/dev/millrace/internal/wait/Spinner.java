@@ -17,10 +17,6 @@ import java.util.function.BooleanSupplier;
  * too many or too few.
  */
 public final class Spinner {
-  /** More spinning consumers of one queue than this only take cores from its producers. */
-  public static final int MAX_SPINNERS =
-      Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-
   private static final boolean MULTICORE = Runtime.getRuntime().availableProcessors() > 1;
 
   /** Long enough for a parked partner to wake up, or two parties would never both be spinning. */

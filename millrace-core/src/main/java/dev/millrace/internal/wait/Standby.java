@@ -24,6 +24,9 @@ public final class Standby {
 
   private static final long CHECK_NANOS = 100_000;
 
+  /** More spinning consumers than this only take cores from the producers. */
+  private static final int MAX_SPINNERS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+
   private final PaddedLong lastDrain = new PaddedLong();
   private final PaddedLong drains = lastDrain.neighbour();
 
@@ -32,6 +35,14 @@ public final class Standby {
     long now = System.nanoTime();
     drains.setOpaque(now - lastDrain.getOpaque() < MAX_GAP_NANOS ? drains.getOpaque() + 1 : 0);
     lastDrain.setOpaque(now);
+  }
+
+  /**
+   * Returns whether so many consumers may spin. On few cores, a second one shares a producer's core,
+   * which pays unless the first keeps up alone.
+   */
+  public boolean maySpin(long consumers) {
+    return consumers <= MAX_SPINNERS || (consumers == 2 && !keepsUp());
   }
 
   /** Returns whether the active consumers keep up. */

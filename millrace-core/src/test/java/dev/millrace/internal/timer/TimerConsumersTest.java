@@ -5,8 +5,11 @@ import static java.util.concurrent.TimeUnit.HOURS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceScheduler;
+import dev.millrace.internal.wait.Standby;
 import dev.millrace.testing.Await;
+import dev.millrace.internal.wait.Standby;
 import dev.millrace.testing.Background;
+import dev.millrace.internal.wait.Standby;
 import dev.millrace.testing.PoolExtension;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -38,7 +41,7 @@ class TimerConsumersTest {
   void spinnerThatParksAsFollowerTellsTheLeaderOfAnEarlierTimer() {
     add(HOURS.toNanos(2));
     Background<Timer> leader = Background.call(() -> queue.await(NEVER, true)).parked();
-    assertThat(queue.consumers.tryStartSpinning()).isTrue();
+    assertThat(queue.consumers.tryStartSpinning(new Standby())).isTrue();
     Timer earlier = add(HOURS.toNanos(1));
     assertThat(queue.consumers.leaderWakesBy(earlier.deadline())).isFalse();
 

@@ -49,7 +49,7 @@ public final class Channel {
   private static final Class<?>[] PRELOADED = {StackGuard.class, Reservation.class};
 
   private final Store store;
-  private final IdleConsumers idle = new IdleConsumers();
+  private final IdleConsumers idle;
   private final BlockedProducers blocked = new BlockedProducers();
   private final Spinner spinner = new Spinner();
 
@@ -88,6 +88,7 @@ public final class Channel {
 
   private Channel(Store store, PaddedLong released, int capacity) {
     this.released = released;
+    this.idle = new IdleConsumers(released);
     this.store = store;
     this.capacity = capacity;
   }

@@ -33,7 +33,7 @@ final class IdleConsumers {
   private static final long NOBODY = 0;
 
   /** In a stream of elements, one in so many reads the clock to look for an overdue consumer. */
-  static final int ELEMENTS_PER_CHECK = 8;
+  static final int ELEMENTS_PER_CHECK = 16;
 
   /**
    * Linux tends to resume a thread that has only just parked on its last core, even if that is busy
@@ -42,6 +42,11 @@ final class IdleConsumers {
   private static final int MAX_PASSED_OVER = 16;
 
   private static final long JUST_PARKED_NANOS = 2_000_000;
+
+  /** At this pace per element, over a window of this length, a further core would not help. */
+  private static final long QUICK_NANOS = 1_000;
+
+  private static final long WINDOW_NANOS = 1_000_000;
 
   /** The three counts above. All but the searchers change under the monitor. */
   private final PaddedLong counts = new PaddedLong();
@@ -59,6 +64,18 @@ final class IdleConsumers {
 
   /** The parked consumer that stands by, if any. Written under the monitor. */
   private volatile @Nullable Waiter standingBy;
+
+  /** Rises by one for each element that is consumed. */
+  private final PaddedLong progress;
+
+  // The pace of the elements. Guarded by the monitor.
+  private long windowStart = System.nanoTime();
+  private long progressAtWindowStart;
+  private boolean quick;
+
+  IdleConsumers(PaddedLong progress) {
+    this.progress = progress;
+  }
 
   /** One wait of one thread. */
   static final class Waiter extends IntrusiveList.Node<Waiter> {
@@ -176,17 +193,28 @@ final class IdleConsumers {
         return;
       }
       long now = System.nanoTime();
-      for (int i = 0; i < MAX_PASSED_OVER && now - waiter.parkedAt < JUST_PARKED_NANOS; i++) {
+      boolean seeksIdleCore = CPUS > 1 && !areElementsQuick(now);
+      for (int i = 0; seeksIdleCore && i < MAX_PASSED_OVER && now - waiter.parkedAt < JUST_PARKED_NANOS; i++) {
         Waiter older = waiter.previous();
         waiter = older == null ? waiter : older;
       }
       boolean mayWakeMore =
-          CPUS > 1 && searchers(counts.getVolatile()) < CPUS && parked.first() != parked.last();
+          seeksIdleCore && searchers(counts.getVolatile()) < CPUS && parked.first() != parked.last();
       wokenAt.setOpaque(mayWakeMore ? now : NOBODY);
       addedSinceWake.setOpaque(0);
       markSearching(waiter);
     }
     LockSupport.unpark(waiter.thread);
+  }
+
+  private boolean areElementsQuick(long now) {
+    if (now - windowStart >= WINDOW_NANOS) {
+      long consumed = progress.getOpaque();
+      quick = (consumed - progressAtWindowStart) * QUICK_NANOS > now - windowStart;
+      windowStart = now;
+      progressAtWindowStart = consumed;
+    }
+    return quick;
   }
 
   private void markSearching(Waiter waiter) {

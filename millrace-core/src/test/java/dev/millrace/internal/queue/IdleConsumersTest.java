@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.internal.queue.IdleConsumers.Waiter;
 import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.PaddedLong;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -15,7 +16,8 @@ import org.junit.jupiter.api.Test;
 
 /** Whom a producer wakes. One thread plays every consumer, so none ever resumes by itself. */
 class IdleConsumersTest {
-  private final IdleConsumers idle = new IdleConsumers();
+  private final PaddedLong consumed = new PaddedLong();
+  private final IdleConsumers idle = new IdleConsumers(consumed);
 
   @AfterEach
   void useUpThePermit() {
@@ -36,8 +38,7 @@ class IdleConsumersTest {
   @Test
   void newestConsumerIsWokenSoThatTheOthersCanTimeOut() {
     List<Waiter> waiters = Stream.generate(this::park).limit(3).toList();
-    long parkedAt = System.nanoTime();
-    eventually(() -> System.nanoTime() - parkedAt > 5_000_000);
+    letPassFiveMillis();
 
     idle.wakeOneIfNeeded();
 
@@ -71,6 +72,19 @@ class IdleConsumersTest {
   }
 
   @Test
+  void nobodyIsOverdueWhileElementsAreConsumedQuickly() {
+    park();
+    park();
+    consumed.add(Integer.MAX_VALUE);
+    letPassFiveMillis();
+
+    idle.wakeOneIfNeeded();
+    letPassFiveMillis();
+
+    assertThat(idle.isOverdue()).isFalse();
+  }
+
+  @Test
   void standbyIsNotWokenButResumesOnceTheOthersStopDraining() {
     Waiter standby = standBy();
 
@@ -89,6 +103,11 @@ class IdleConsumersTest {
     park();
 
     assertThat(idle.allParked()).isTrue();
+  }
+
+  private static void letPassFiveMillis() {
+    long start = System.nanoTime();
+    eventually(() -> System.nanoTime() - start > 5_000_000);
   }
 
   private Waiter park() {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.Pools;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -195,6 +197,24 @@ class ForEachSliceTest extends PoolFixture {
             }));
 
     assertThat(seen).isEqualTo(numbers(MANY));
+  }
+
+  @Test
+  void singlePoolKeepsTheOrderWhileAnItemWaitsForAChild() throws Exception {
+    MillraceExecutor pool = pools.manage(Pools.single("ordered"));
+    List<Integer> seen = new ArrayList<>();
+
+    pool.forEach(
+        numbers(2_000),
+        item -> {
+          seen.add(item);
+          if (item % 100 == 0) {
+            CompletableFuture<Boolean> child = pool.supply(() -> true);
+            assertThat(child.join()).isTrue();
+          }
+        });
+
+    assertThat(seen).isEqualTo(numbers(2_000));
   }
 
   @Test

@@ -18,6 +18,9 @@ final class ItemBuffer<T extends @Nullable Object> {
   private final @Nullable Block[] ring;
   private final int blockLength;
 
+  /** Whether cursors do without blocks of their own, so that all items are taken in order. */
+  private final boolean inOrder;
+
   /** Any thread writes it. A late write may lower it, which costs only a longer scan. */
   private volatile int oldest;
 
@@ -67,9 +70,10 @@ final class ItemBuffer<T extends @Nullable Object> {
     }
   }
 
-  ItemBuffer(int blocks, int blockLength) {
+  ItemBuffer(int blocks, int blockLength, boolean inOrder) {
     this.ring = new Block[blocks];
     this.blockLength = blockLength;
+    this.inOrder = inOrder;
   }
 
   /** Adds items as far as there is room, and returns how many. */
@@ -135,7 +139,7 @@ final class ItemBuffer<T extends @Nullable Object> {
     boolean advance() {
       Block block = own;
       while (block == null || !tryTake(block)) {
-        block = find(hasItem);
+        block = find(hasItem && !inOrder);
         if (block == null) {
           return false;
         }

@@ -49,7 +49,9 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
     this.propagator = propagator;
     this.source = source;
     int itemsPerThread = (size - 1) / Math.min(config.get().limit, BLOCKS) + 1;
-    this.buffer = new ItemBuffer<>(BLOCKS, Math.max(Math.min(itemsPerThread, MAX_BLOCK_LENGTH), 1));
+    int blockLength = Math.max(Math.min(itemsPerThread, MAX_BLOCK_LENGTH), 1);
+    // Even one thread can have two tasks under way, when an item waits and lends its slot.
+    this.buffer = new ItemBuffer<>(BLOCKS, blockLength, config.get().max == 1);
   }
 
   /**

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -123,6 +124,28 @@ class ForEachSliceTest extends PoolFixture {
         .hasCauseInstanceOf(TimeoutException.class);
 
     assertThat(runs).hasValue(0);
+  }
+
+  @Test
+  void droppedTaskNamesTheFirstItemThatWasLeft() {
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(0).whenFull(Overload.discard()));
+    occupy(pool);
+
+    assertThatThrownBy(() -> pool.forEach(numbers(10), item -> runs.incrementAndGet()))
+        .hasMessageStartingWith("forEach item 0 failed")
+        .hasCauseInstanceOf(CancellationException.class);
+
+    assertThat(runs).hasValue(0);
+  }
+
+  @Test
+  void slowLastItemDoesNotRunIntoTheQueueTimeout() throws Exception {
+    MillraceExecutor pool = open(builder().threads(1).queueTimeout(Duration.ofSeconds(1)));
+
+    pool.forEach(numbers(2_000), at(1_999, () -> pause(Duration.ofMillis(1_200)), () -> {}));
+
+    assertThat(finish(pool).failed()).isZero();
   }
 
   @Test

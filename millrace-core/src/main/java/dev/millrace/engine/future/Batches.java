@@ -183,8 +183,10 @@ public final class Batches {
       throws InterruptedException, ExecutionException {
     Objects.requireNonNull(action, "action");
     Iterator<? extends T> source = Objects.requireNonNull(items, "items").iterator();
+    // A task whose items others have taken stays queued, where it could time out and fail the call.
+    boolean mayShare = submissions.allowsSharedTasks() && config.get().queueTimeoutNanos == 0;
     Feed<T> feed =
-        submissions.allowsSharedTasks() && TimeSlicedFeed.mayReadAhead(source)
+        mayShare && TimeSlicedFeed.mayReadAhead(source)
             ? new TimeSlicedFeed<>(config, propagator, source, sizeOf(items))
             : new SingleItemFeed<>(source);
     new ForEach<>(this, feed, action).run();

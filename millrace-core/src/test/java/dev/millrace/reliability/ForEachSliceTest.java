@@ -149,6 +149,22 @@ class ForEachSliceTest extends PoolFixture {
   }
 
   @Test
+  void overloadDuringTheLastItemDisplacesNothingOfTheCall() throws Exception {
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(4).whenFull(Overload.discardOldest()));
+    Runnable fillQueue =
+        () -> {
+          pause(Tasks.SOON); // Time for the caller to submit any task that it still means to.
+          inParallel(4, () -> pool.execute(Tasks.NOTHING));
+        };
+
+    pool.forEach(numbers(2_000), at(1_999, fillQueue, () -> {}));
+
+    PoolStats stats = finish(pool);
+    assertThat(stats.succeeded()).isEqualTo(stats.total());
+  }
+
+  @Test
   void callsFromSeveralThreadsRunEachItemOnce() {
     MillraceExecutor pool = open(builder().threads(4));
 

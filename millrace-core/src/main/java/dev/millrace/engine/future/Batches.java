@@ -1,6 +1,7 @@
 package dev.millrace.engine.future;
 
 import dev.millrace.engine.admission.Placement;
+import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.future.Batch.Goal;
@@ -12,6 +13,7 @@ import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.ContextPropagator;
+import dev.millrace.policy.Overload;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -183,13 +185,20 @@ public final class Batches {
       throws InterruptedException, ExecutionException {
     Objects.requireNonNull(action, "action");
     Iterator<? extends T> source = Objects.requireNonNull(items, "items").iterator();
-    // A task whose items others have taken stays queued, where it could time out and fail the call.
-    boolean mayShare = submissions.allowsSharedTasks() && config.get().queueTimeoutNanos == 0;
     Feed<T> feed =
-        mayShare && TimeSlicedFeed.mayReadAhead(source)
+        submissions.allowsSharedTasks()
+                && !mayEndQueuedTasks()
+                && TimeSlicedFeed.mayReadAhead(source)
             ? new TimeSlicedFeed<>(config, propagator, source, sizeOf(items))
             : new SingleItemFeed<>(source);
     new ForEach<>(this, feed, action).run();
+  }
+
+  /** A task whose items others have taken stays queued. Losing it would fail a sound call. */
+  private boolean mayEndQueuedTasks() {
+    Overload policy = ConfigRules.policyOf(config.get().handler);
+    return config.get().queueTimeoutNanos != 0
+        || (policy != null && policy.kind() == Overload.Kind.DISCARD_OLDEST);
   }
 
   private static int sizeOf(Iterable<?> items) {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.Pools;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
@@ -26,6 +27,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -124,6 +127,44 @@ class ForEachSliceTest extends PoolFixture {
   }
 
   @Test
+  void droppedTaskNamesTheFirstItemThatWasLeft() {
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(0).whenFull(Overload.discard()));
+    occupy(pool);
+
+    assertThatThrownBy(() -> pool.forEach(numbers(10), item -> runs.incrementAndGet()))
+        .hasMessageStartingWith("forEach item 0 failed")
+        .hasCauseInstanceOf(CancellationException.class);
+
+    assertThat(runs).hasValue(0);
+  }
+
+  @Test
+  void slowLastItemDoesNotRunIntoTheQueueTimeout() throws Exception {
+    MillraceExecutor pool = open(builder().threads(1).queueTimeout(Duration.ofSeconds(1)));
+
+    pool.forEach(numbers(2_000), at(1_999, () -> pause(Duration.ofMillis(1_200)), () -> {}));
+
+    assertThat(finish(pool).failed()).isZero();
+  }
+
+  @Test
+  void overloadDuringTheLastItemDisplacesNothingOfTheCall() throws Exception {
+    MillraceExecutor pool =
+        open(builder().threads(1).queueCapacity(4).whenFull(Overload.discardOldest()));
+    Runnable fillQueue =
+        () -> {
+          pause(Tasks.SOON); // Time for the caller to submit any task that it still means to.
+          inParallel(4, () -> pool.execute(Tasks.NOTHING));
+        };
+
+    pool.forEach(numbers(2_000), at(1_999, fillQueue, () -> {}));
+
+    PoolStats stats = finish(pool);
+    assertThat(stats.succeeded()).isEqualTo(stats.total());
+  }
+
+  @Test
   void callsFromSeveralThreadsRunEachItemOnce() {
     MillraceExecutor pool = open(builder().threads(4));
 
@@ -195,6 +236,24 @@ class ForEachSliceTest extends PoolFixture {
             }));
 
     assertThat(seen).isEqualTo(numbers(MANY));
+  }
+
+  @Test
+  void singlePoolKeepsTheOrderWhileAnItemWaitsForAChild() throws Exception {
+    MillraceExecutor pool = pools.manage(Pools.single("ordered"));
+    List<Integer> seen = new ArrayList<>();
+
+    pool.forEach(
+        numbers(2_000),
+        item -> {
+          seen.add(item);
+          if (item % 100 == 0) {
+            CompletableFuture<Boolean> child = pool.supply(() -> true);
+            assertThat(child.join()).isTrue();
+          }
+        });
+
+    assertThat(seen).isEqualTo(numbers(2_000));
   }
 
   @Test

@@ -68,7 +68,7 @@ public final class Engine {
   private static final AtomicLong LAST_ID = new AtomicLong();
 
   // For the public classes.
-  public final long id = LAST_ID.incrementAndGet();
+  public final long id = warmUpAndGetId();
   public final PoolTraits traits;
   public final PoolHooks hooks;
   public final LiveConfig config;
@@ -115,7 +115,6 @@ public final class Engine {
   private volatile @Nullable LaneParts lanes;
 
   public Engine(PoolOptions options, PoolHooks hooks) {
-    Warmup.once();
     PoolConfig initial =
         options.beforeBuild == null ? options.config : options.beforeBuild.apply(options.config);
     Upcalls upcalls = new Upcalls();
@@ -269,6 +268,12 @@ public final class Engine {
     if (options.queue != null) {
       warnIfMaximumIsOutOfReach(initial);
     }
+  }
+
+  /** The first field's initializer, so that heap and stack are checked before any part is made. */
+  private static long warmUpAndGetId() {
+    Warmup.once();
+    return LAST_ID.incrementAndGet();
   }
 
   private void warnIfMaximumIsOutOfReach(PoolConfig sizes) {

@@ -23,6 +23,9 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
+import java.time.Duration;
+import java.util.ConcurrentModificationException;
+import java.util.concurrent.CountDownLatch;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -254,6 +257,32 @@ class ForEachSliceTest extends PoolFixture {
         });
 
     assertThat(seen).isEqualTo(numbers(2_000));
+  }
+
+  @Test
+  void itemsThatWaitForTheNextOneFinish() throws Exception {
+    MillraceExecutor pool = open(builder().threads(2));
+    List<Runnable> pairs =
+        numbers(1_000).stream().map(pair -> Tasks.meetAt(new CountDownLatch(2))).toList();
+
+    pool.forEach(
+        numbers(2_000),
+        item -> {
+          Tasks.spin(Duration.ofNanos(20_000));
+          pairs.get(item / 2).run();
+          runs.incrementAndGet();
+        });
+
+    assertThat(runs).hasValue(2_000);
+  }
+
+  @Test
+  void itemThatIsAddedDuringTheCallIsNotPassedOverInSilence() {
+    MillraceExecutor pool = open(builder().threads(1));
+    List<Integer> items = new ArrayList<>(numbers(100));
+
+    assertThatThrownBy(() -> pool.forEach(items, item -> items.addAll(item == 0 ? List.of(100) : List.of())))
+        .isInstanceOf(ConcurrentModificationException.class);
   }
 
   @Test

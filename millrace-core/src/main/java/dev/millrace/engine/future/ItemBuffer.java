@@ -7,8 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A bounded buffer of items that one thread fills and many take from, one item at a time.
  *
- * <p>It is a ring of numbered blocks, each with its own counter of taken items. A {@link Cursor}
- * prefers a block that no other is using, so that the counter stays in one core's cache. That is
+ * <p>It is a ring of numbered blocks, each with its own counter of taken items. A {@link Cursor} that may leave the order prefers a block that no other is using, so that the counter stays in one core's cache. That is
  * only a preference: any cursor may take any item, so none is held up by a thread that is stuck.
  *
  * <p>Invariants: the blocks before {@code oldest} are empty, and a cursor's first item is the first
@@ -17,9 +16,6 @@ import org.jspecify.annotations.Nullable;
 final class ItemBuffer<T extends @Nullable Object> {
   private final @Nullable Block[] ring;
   private final int blockLength;
-
-  /** Whether cursors do without blocks of their own, so that all items are taken in order. */
-  private final boolean inOrder;
 
   /** Any thread writes it. A late write may lower it, which costs only a longer scan. */
   private volatile int oldest;
@@ -70,10 +66,9 @@ final class ItemBuffer<T extends @Nullable Object> {
     }
   }
 
-  ItemBuffer(int blocks, int blockLength, boolean inOrder) {
+  ItemBuffer(int blocks, int blockLength) {
     this.ring = new Block[blocks];
     this.blockLength = blockLength;
-    this.inOrder = inOrder;
   }
 
   /** Adds items as far as there is room, and returns how many. */
@@ -136,14 +131,17 @@ final class ItemBuffer<T extends @Nullable Object> {
     private @Nullable Object item;
 
     /** Takes an item, or returns false if there was none during the call. */
-    boolean advance() {
+    boolean advance(boolean inOrder) {
+      if (inOrder) {
+        close();
+      }
       Block block = own;
       while (block == null || !tryTake(block)) {
-        block = find(hasItem && !inOrder);
+        block = find(!inOrder);
         if (block == null) {
           return false;
         }
-        own = block.tryUse() ? block : null;
+        own = !inOrder && block.tryUse() ? block : null;
       }
       return true;
     }
@@ -168,6 +166,7 @@ final class ItemBuffer<T extends @Nullable Object> {
     public void close() {
       if (own != null) {
         own.endUse();
+        own = null;
       }
     }
 

@@ -26,6 +26,9 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
   /** Reading the clock costs as much as a tiny item. A power of two. */
   private static final int ITEMS_PER_CLOCK_READ = 8;
 
+  /** For items shorter than this, a counter that all threads share is a large part of the cost. */
+  private static final long TINY_NANOS = 1_000;
+
   private static final int MAX_BLOCK_LENGTH = 256;
   private static final int BLOCKS = 64;
 
@@ -50,8 +53,7 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
     this.source = source;
     int itemsPerThread = (size - 1) / Math.min(config.get().limit, BLOCKS) + 1;
     int blockLength = Math.max(Math.min(itemsPerThread, MAX_BLOCK_LENGTH), 1);
-    // Even one thread can have two tasks under way, when an item waits and lends its slot.
-    this.buffer = new ItemBuffer<>(BLOCKS, blockLength, config.get().max == 1);
+    this.buffer = new ItemBuffer<>(BLOCKS, blockLength);
   }
 
   /**
@@ -77,10 +79,9 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
 
   @Override
   public @Nullable Portion<T> next() {
-    if (hasUnread) {
-      items += buffer.fill(source);
-      hasUnread = source.hasNext();
-    }
+    // Also after the end, so that the iterator can object to an item that was added since.
+    items += buffer.fill(source);
+    hasUnread = source.hasNext();
     if (tasks == items || !mayNeedTask()) {
       return null;
     }
@@ -107,7 +108,7 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
     public void run(Consumer<? super T> action, BooleanSupplier stopped) {
       try (var cursor = buffer.new Cursor()) {
         started = cursor;
-        if (cursor.advance()) {
+        if (cursor.advance(true)) {
           runFrom(cursor, action, stopped);
         }
       }
@@ -122,10 +123,17 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
       int unclocked = timeout == 0 ? ITEMS_PER_CLOCK_READ - 1 : 0;
       long start = System.nanoTime();
       action.accept(cursor.item());
+      boolean inOrder = true;
       for (int done = 1; !stopped.getAsBoolean(); done++) {
         // After 1, 2, 4 and 8 items, and then after every eighth.
-        boolean readsClock = (done & (done - 1)) == 0 || (done & unclocked) == 0;
-        if ((readsClock && System.nanoTime() - start >= nanos) || !cursor.advance()) {
+        if ((done & (done - 1)) == 0 || (done & unclocked) == 0) {
+          long elapsed = System.nanoTime() - start;
+          if (elapsed >= nanos) {
+            return;
+          }
+          inOrder = !mayLeaveOrder(done, elapsed);
+        }
+        if (!cursor.advance(inOrder)) {
           return;
         }
         // The task has the context already, but an earlier item may have changed it.
@@ -133,6 +141,14 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
           action.accept(cursor.item());
         }
       }
+    }
+
+    /**
+     * Items that wait for a neighbour need the order, and only tiny ones gain from leaving it. Even
+     * one thread can have two tasks under way, when an item waits and lends its slot.
+     */
+    private boolean mayLeaveOrder(int items, long nanos) {
+      return items >= ITEMS_PER_CLOCK_READ && nanos < items * TINY_NANOS && config.get().max > 1;
     }
 
     @Override

@@ -272,7 +272,7 @@ public final class Channel {
    * gives it such work must then call {@link #wakeOne}.
    */
   public @Nullable Object takeWaiting(long nanos, @Nullable BooleanSupplier otherWork) {
-    boolean maySpin = idle.startSearching();
+    boolean maySpin = idle.startSearching(capacity);
     try {
       return search(nanos, maySpin, otherWork);
     } finally {

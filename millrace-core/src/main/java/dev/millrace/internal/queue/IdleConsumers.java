@@ -87,8 +87,8 @@ final class IdleConsumers {
   }
 
   /** RUNNING to SEARCHING. Returns whether the caller may spin. */
-  boolean startSearching() {
-    standby.drained();
+  boolean startSearching(int capacity) {
+    standby.drained(capacity);
     return standby.maySpin(searchers(counts.add(ONE_SEARCHING)));
   }
 

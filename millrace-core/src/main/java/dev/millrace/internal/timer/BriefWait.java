@@ -24,7 +24,7 @@ public final class BriefWait implements BooleanSupplier {
   }
 
   void await(Deadline deadline) {
-    standby.drained();
+    standby.drained(Integer.MAX_VALUE);
     if (standby.keepsUp() && consumers.tryStartStandby()) {
       standBy(deadline);
     } else if (consumers.tryStartSpinning(standby)) {

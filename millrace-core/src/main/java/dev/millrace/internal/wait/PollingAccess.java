@@ -19,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  * adds directly to the queue needs no signal from us.
  */
 final class PollingAccess<E> extends QueueAccess<E> implements BooleanSupplier {
-  /** A smaller queue could overflow during one pause of the standby. */
-  private static final int MIN_CAPACITY_FOR_STANDBY = 1_000;
-
   /** How far a producer may get ahead while a consumer backs off, and how fast it can be. */
   private static final int MAX_LEAD = 4_096;
 
@@ -96,7 +93,7 @@ final class PollingAccess<E> extends QueueAccess<E> implements BooleanSupplier {
       return super.take(nanos);
     }
     Deadline deadline = new Deadline(nanos);
-    standby.drained();
+    standby.drained(capacity);
     boolean maySpin = standby.maySpin(spinners.add(1));
     try {
       if (maySpin) {
@@ -105,7 +102,7 @@ final class PollingAccess<E> extends QueueAccess<E> implements BooleanSupplier {
     } finally {
       spinners.add(-1);
     }
-    if (!maySpin && capacity >= MIN_CAPACITY_FOR_STANDBY && standby.keepsUp()) {
+    if (!maySpin && standby.keepsUp()) {
       standBy(deadline);
     }
     return super.take(deadline.remainingNanos());

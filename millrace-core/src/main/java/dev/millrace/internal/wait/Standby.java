@@ -24,14 +24,20 @@ public final class Standby {
 
   private static final long CHECK_NANOS = 100_000;
 
+  /** A smaller queue could overflow between two checks, and so never has a standby. */
+  private static final int MIN_CAPACITY = 1_000;
+
   /** More spinning consumers than this only take cores from the producers. */
   private static final int MAX_SPINNERS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
 
   private final PaddedLong lastDrain = new PaddedLong();
   private final PaddedLong drains = lastDrain.neighbour();
 
-  /** Notes that a consumer has found the queue empty. */
-  public void drained() {
+  /** Notes that a consumer has found a queue of this capacity empty. */
+  public void drained(int capacity) {
+    if (capacity < MIN_CAPACITY) {
+      return;
+    }
     long now = System.nanoTime();
     drains.setOpaque(now - lastDrain.getOpaque() < MAX_GAP_NANOS ? drains.getOpaque() + 1 : 0);
     lastDrain.setOpaque(now);

@@ -16,6 +16,8 @@ import org.junit.jupiter.api.Test;
 
 /** Whom a producer wakes. One thread plays every consumer, so none ever resumes by itself. */
 class IdleConsumersTest {
+  private static final int ROOMY = 10_000;
+
   private final PaddedLong consumed = new PaddedLong();
   private final IdleConsumers idle = new IdleConsumers(consumed);
 
@@ -27,7 +29,7 @@ class IdleConsumersTest {
   @Test
   void nobodyIsWokenWhileAConsumerSearches() {
     Waiter waiter = park();
-    idle.startSearching();
+    idle.startSearching(ROOMY);
 
     idle.wakeOneIfNeeded();
 
@@ -105,13 +107,27 @@ class IdleConsumersTest {
     assertThat(idle.allParked()).isTrue();
   }
 
+  @Test
+  void smallQueueHasNoStandby() {
+    for (int i = 0; i < 10_000; i++) {
+      idle.startSearching(100);
+      idle.stopSearching();
+    }
+
+    idle.startSearching(100);
+    idle.startSearching(100);
+    idle.prepareToPark();
+
+    assertThat(idle.stopSearching()).as("it must wake a successor").isTrue();
+  }
+
   private static void letPassFiveMillis() {
     long start = System.nanoTime();
     eventually(() -> System.nanoTime() - start > 5_000_000);
   }
 
   private Waiter park() {
-    idle.startSearching();
+    idle.startSearching(ROOMY);
     return idle.prepareToPark();
   }
 
@@ -120,10 +136,10 @@ class IdleConsumersTest {
     Deadline deadline = new Deadline(PATIENCE.toNanos());
     while (!deadline.isOver()) {
       for (int i = 0; i < 300; i++) {
-        idle.startSearching();
+        idle.startSearching(ROOMY);
         idle.stopSearching();
       }
-      idle.startSearching();
+      idle.startSearching(ROOMY);
       Waiter waiter = park();
       if (!idle.stopSearching()) {
         return waiter;

@@ -22,6 +22,12 @@ public abstract class HelperTask implements Timer {
   /** Whether this task came from {@link HelperExecutor#post}. Written before it is queued. */
   boolean posted;
 
+  /**
+   * Keeps other tasks from loading {@link TimeoutBatch} when they are cancelled, which a full heap
+   * would prevent. A canceller that reads a stale value sets {@link #cancelled} instead.
+   */
+  private boolean isTimeout;
+
   protected HelperTask(HelperExecutor executor, long delayNanos) {
     this(executor, executor.timers().now(), delayNanos);
   }
@@ -64,6 +70,7 @@ public abstract class HelperTask implements Timer {
 
   /** As {@link #schedule}, but cheaper for a task that is likely to be cancelled soon. */
   public final void scheduleAsTimeout() {
+    isTimeout = true;
     executor.addTimeout(this);
   }
 
@@ -78,7 +85,7 @@ public abstract class HelperTask implements Timer {
 
   /** Cancels a time-out that has no timer of its own yet. If this returns true, it never runs. */
   protected final boolean tryCancelEarly() {
-    return TimeoutBatch.tryRemove(this);
+    return isTimeout && TimeoutBatch.tryRemove(this);
   }
 
   public final boolean isDue() {

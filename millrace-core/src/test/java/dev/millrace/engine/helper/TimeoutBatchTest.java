@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.testing.Background;
+import dev.millrace.testing.ForkedJvm;
+import dev.millrace.testing.FullHeap;
+import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -178,5 +181,26 @@ class TimeoutBatchTest {
 
     deadlines.close();
     assertThat(timers()).noneMatch(timer -> timer == marked || timer instanceof TimeoutBatch);
+  }
+
+  @Test
+  void otherTaskIsCancelledOnAFullHeapThoughNoBatchWasEverMade() throws Exception {
+    List<String> flags = List.of("-Xmx16m", "-XX:+UseSerialGC");
+
+    assertThat(ForkedJvm.run(CancelOnFullHeap.class, flags).outputOfSuccess())
+        .contains("0 pending");
+  }
+
+  static final class CancelOnFullHeap {
+    public static void main(String[] arguments) throws InterruptedException {
+      Preload.helpers();
+      HelperExecutor executor = new StandaloneHelpers().helpers.deadlines;
+      HelperTask task = HelperTask.of(executor, HOURS.toNanos(1), () -> {});
+      task.schedule();
+
+      FullHeap.hold(Duration.ZERO, task::cancel);
+
+      System.out.println(executor.backlog() + " pending");
+    }
   }
 }

@@ -33,6 +33,10 @@ public final class BackoffLock {
   private static final AtomicIntegerFieldUpdater<BackoffLock> HELD =
       AtomicIntegerFieldUpdater.newUpdater(BackoffLock.class, "held");
 
+  /** Loaded now, since the first contention may come when the heap is full. */
+  @SuppressWarnings("unused")
+  private static final Class<?>[] PRELOADED = {Backoff.class, LockSupport.class, Math.class};
+
   public volatile int held;
 
   /** Rises by two for each acquisition, which Backoff then allows twice its usual time. */

@@ -20,12 +20,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.ConcurrentModificationException;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
-import java.time.Duration;
-import java.util.ConcurrentModificationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -281,7 +279,8 @@ class ForEachSliceTest extends PoolFixture {
     MillraceExecutor pool = open(builder().threads(1));
     List<Integer> items = new ArrayList<>(numbers(100));
 
-    assertThatThrownBy(() -> pool.forEach(items, item -> items.addAll(item == 0 ? List.of(100) : List.of())))
+    assertThatThrownBy(
+            () -> pool.forEach(items, item -> items.addAll(item == 0 ? List.of(100) : List.of())))
         .isInstanceOf(ConcurrentModificationException.class);
   }
 

@@ -7,8 +7,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A bounded buffer of items that one thread fills and many take from, one item at a time.
  *
- * <p>It is a ring of numbered blocks, each with its own counter of taken items. A {@link Cursor} that may leave the order prefers a block that no other is using, so that the counter stays in one core's cache. That is
- * only a preference: any cursor may take any item, so none is held up by a thread that is stuck.
+ * <p>It is a ring of numbered blocks, each with its own counter of taken items. A {@link Cursor}
+ * that may leave the order prefers a block that no other is using, so that the counter stays in one
+ * core's cache. That is only a preference: any cursor may take any item, so none is held up by a
+ * thread that is stuck.
  *
  * <p>Invariants: the blocks before {@code oldest} are empty, and a cursor's first item is the first
  * that nobody has taken.

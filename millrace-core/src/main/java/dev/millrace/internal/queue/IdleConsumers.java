@@ -194,12 +194,16 @@ final class IdleConsumers {
       }
       long now = System.nanoTime();
       boolean seeksIdleCore = CPUS > 1 && !areElementsQuick(now);
-      for (int i = 0; seeksIdleCore && i < MAX_PASSED_OVER && now - waiter.parkedAt < JUST_PARKED_NANOS; i++) {
+      for (int i = 0;
+          seeksIdleCore && i < MAX_PASSED_OVER && now - waiter.parkedAt < JUST_PARKED_NANOS;
+          i++) {
         Waiter older = waiter.previous();
         waiter = older == null ? waiter : older;
       }
       boolean mayWakeMore =
-          seeksIdleCore && searchers(counts.getVolatile()) < CPUS && parked.first() != parked.last();
+          seeksIdleCore
+              && searchers(counts.getVolatile()) < CPUS
+              && parked.first() != parked.last();
       wokenAt.setOpaque(mayWakeMore ? now : NOBODY);
       addedSinceWake.setOpaque(0);
       markSearching(waiter);

@@ -28,7 +28,8 @@ public final class Standby {
   private static final int MIN_CAPACITY = 1_000;
 
   /** More spinning consumers than this only take cores from the producers. */
-  private static final int MAX_SPINNERS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+  private static final int MAX_SPINNERS =
+      Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
 
   private final PaddedLong lastDrain = new PaddedLong();
   private final PaddedLong drains = lastDrain.neighbour();
@@ -44,8 +45,8 @@ public final class Standby {
   }
 
   /**
-   * Returns whether so many consumers may spin. On few cores, a second one shares a producer's core,
-   * which pays unless the first keeps up alone.
+   * Returns whether so many consumers may spin. On few cores, a second one shares a producer's
+   * core, which pays unless the first keeps up alone.
    */
   public boolean maySpin(long consumers) {
     return consumers <= MAX_SPINNERS || (consumers == 2 && !keepsUp());

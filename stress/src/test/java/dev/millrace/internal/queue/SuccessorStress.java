@@ -34,7 +34,7 @@ public abstract class SuccessorStress {
     this.channel = channel;
     IdleConsumers idle = idleConsumersOf(channel);
     channel.declareReady();
-    idle.startSearching();
+    idle.startSearching(channel.capacity());
     sleeper = idle.prepareToPark();
     channel.declareReady(); // The searcher.
   }

@@ -38,8 +38,15 @@ public final class Spinner {
   /** What successes may save up against later losses, such as to a collection or a compilation. */
   private static final long MAX_CREDIT_NANOS = 20_000_000;
 
-  /** Waits to skip at that limit: enough to amortise the time slice that the next spin may lose. */
-  private static final int WAITS_AT_LIMIT = 16_384;
+  /**
+   * The pause at that limit. It doubles while the cores stay busy, until it amortises the time slice
+   * that the next spin may lose.
+   */
+  private static final long MIN_PAUSE_NANOS = 10_000_000;
+
+  private static final long MAX_PAUSE_NANOS = 160_000_000;
+
+  private static final int WAITS_PER_CLOCK_READ = 32;
 
   /** About the budget's worth of yields on an idle core. */
   private static final int CHAIN_YIELDS = 30;
@@ -47,6 +54,8 @@ public final class Spinner {
   private final long budgetNanos;
   private final int minYields;
   private long lostNanos;
+  private long pauseNanos;
+  private long pausedAt;
   private int penalty;
   private int waitsToSkip;
 
@@ -83,6 +92,10 @@ public final class Spinner {
       return false;
     }
     long start = System.nanoTime();
+    if (pauseNanos > 0 && start - pausedAt < pauseNanos) {
+      waitsToSkip = WAITS_PER_CLOCK_READ;
+      return false;
+    }
     long now = start;
     boolean met = false;
     boolean lostCore = false;
@@ -102,16 +115,18 @@ public final class Spinner {
     }
     adapt((met || minYields == CHAIN_YIELDS) && !lostCore);
     if (lostCore) {
-      addLostTime(now - start);
+      addLostTime(now - start, now);
     }
     return met;
   }
 
-  private void addLostTime(long nanos) {
+  private void addLostTime(long nanos, long now) {
     // Capped, so that one pause of the whole process does not reach the limit.
     lostNanos = Math.min(lostNanos + Math.min(nanos, MAX_LOST_NANOS / 2), MAX_LOST_NANOS);
     if (lostNanos == MAX_LOST_NANOS) {
-      waitsToSkip = WAITS_AT_LIMIT;
+      boolean stillBusy = now - pausedAt < 3 * pauseNanos;
+      pauseNanos = stillBusy ? Math.min(2 * pauseNanos, MAX_PAUSE_NANOS) : MIN_PAUSE_NANOS;
+      pausedAt = now;
     }
   }
 

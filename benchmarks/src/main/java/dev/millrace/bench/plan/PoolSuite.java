@@ -87,10 +87,16 @@ final class PoolSuite {
                 .target(new Target(START_MEDIAN, RATIO_AT_MOST, 1.25, JDK))
                 .target(new Target(START_P99, RATIO_AT_MOST, 2, JDK))
                 .target(new Target(TASK_CPU, RATIO_AT_MOST, 1.25, JDK)),
-            starved("busy-burst", "Bursts on busy cores", "burst").variants(BUSY).target(NO_BACKFIRE),
-            starved("busy-roundtrip", "Round trips on busy cores", "roundTrip").variants(BUSY).target(KEEPS_UP),
+            starved("busy-burst", "Bursts on busy cores", "burst")
+                .variants(BUSY)
+                .target(NO_BACKFIRE),
+            starved("busy-roundtrip", "Round trips on busy cores", "roundTrip")
+                .variants(BUSY)
+                .target(KEEPS_UP),
             starved("onecpu-burst", "Bursts on one CPU", "burst").onOneCpu().target(NO_BACKFIRE),
-            starved("onecpu-roundtrip", "Round trips on one CPU", "roundTrip").onOneCpu().target(KEEPS_UP),
+            starved("onecpu-roundtrip", "Round trips on one CPU", "roundTrip")
+                .onOneCpu()
+                .target(KEEPS_UP),
             new Workload("alloc", "Allocation in bursts", Overheads.class, "allocation")
                 .timing(2, 3, 150)
                 .workers(16)

@@ -39,8 +39,8 @@ public final class Spinner {
   private static final long MAX_CREDIT_NANOS = 20_000_000;
 
   /**
-   * The pause at that limit. It doubles while the cores stay busy, until it amortises the time slice
-   * that the next spin may lose.
+   * The pause at that limit. It doubles while the cores stay busy, until it amortises the time
+   * slice that the next spin may lose.
    */
   private static final long MIN_PAUSE_NANOS = 10_000_000;
 

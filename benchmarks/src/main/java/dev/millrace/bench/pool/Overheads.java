@@ -15,7 +15,10 @@ import org.openjdk.jmh.infra.IterationParams;
 @State(Scope.Thread)
 @BenchmarkMode(Mode.SingleShotTime)
 public class Overheads {
-  private static final int SETTLING_SECONDS = 3;
+  /**
+   * Includes the start of the JVM's MBean server, which a first pool causes after three seconds.
+   */
+  private static final int SETTLING_SECONDS = 5;
 
   private final Burst burst = new Burst(() -> {});
 

@@ -10,7 +10,7 @@ public enum Figure {
   ALLOCATION("bytes", "allocation per execute", "bytes", 1),
   NEW_POOL("bytes", "heap held when new", "KB", 1e-3),
   DRAINED_POOL("drainedBytes", "heap held after a burst", "KB", 1e-3),
-  SETTLING_CPU("settlingCpuMicros", "CPU in the first 3 s", "µs", 1),
+  SETTLING_CPU("settlingCpuMicros", "CPU in the first 5 s", "µs", 1),
   IDLE_CPU("cpuMicros", "CPU in the second after those", "µs", 1),
   CHURN_RATE("", "throughput", "thousand pairs/s", 1e-3),
   DRAIN_RATE("perSecond", "drain rate", "thousand timers/s", 1e-3),

@@ -43,8 +43,11 @@ final class IdleConsumers {
 
   private static final long JUST_PARKED_NANOS = 2_000_000;
 
-  /** At this pace per element, over a window of this length, a further core would not help. */
+  /** At a quicker pace per element than this, a further core would not help. */
   private static final long QUICK_NANOS = 1_000;
+
+  /** At a slower pace than this the last core is mostly idle, and the warmest thread is best. */
+  private static final long LIGHT_LOAD_NANOS = 100_000;
 
   private static final long WINDOW_NANOS = 1_000_000;
 
@@ -71,7 +74,7 @@ final class IdleConsumers {
   // The pace of the elements. Guarded by the monitor.
   private long windowStart = System.nanoTime();
   private long progressAtWindowStart;
-  private boolean quick;
+  private long nanosPerElement = Long.MAX_VALUE;
 
   IdleConsumers(PaddedLong progress) {
     this.progress = progress;
@@ -193,10 +196,10 @@ final class IdleConsumers {
         return;
       }
       long now = System.nanoTime();
-      boolean seeksIdleCore = CPUS > 1 && !areElementsQuick(now);
-      for (int i = 0;
-          seeksIdleCore && i < MAX_PASSED_OVER && now - waiter.parkedAt < JUST_PARKED_NANOS;
-          i++) {
+      updatePace(now);
+      boolean seeksIdleCore = CPUS > 1 && nanosPerElement >= QUICK_NANOS;
+      int mayPass = seeksIdleCore && nanosPerElement < LIGHT_LOAD_NANOS ? MAX_PASSED_OVER : 0;
+      for (int i = 0; i < mayPass && now - waiter.parkedAt < JUST_PARKED_NANOS; i++) {
         Waiter older = waiter.previous();
         waiter = older == null ? waiter : older;
       }
@@ -211,14 +214,13 @@ final class IdleConsumers {
     LockSupport.unpark(waiter.thread);
   }
 
-  private boolean areElementsQuick(long now) {
+  private void updatePace(long now) {
     if (now - windowStart >= WINDOW_NANOS) {
       long consumed = progress.getOpaque();
-      quick = (consumed - progressAtWindowStart) * QUICK_NANOS > now - windowStart;
+      nanosPerElement = (now - windowStart) / Math.max(consumed - progressAtWindowStart, 1);
       windowStart = now;
       progressAtWindowStart = consumed;
     }
-    return quick;
   }
 
   private void markSearching(Waiter waiter) {

@@ -49,6 +49,8 @@ class IdleConsumersTest {
 
   @Test
   void oldestOfManyIsNotWokenThoughAllHaveJustParked() {
+    consumed.add(2_000);
+    letPassFiveMillis();
     List<Waiter> waiters = Stream.generate(this::park).limit(40).toList();
 
     idle.wakeOneIfNeeded();

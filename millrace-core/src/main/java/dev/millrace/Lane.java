@@ -1,11 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.stats.LaneStats;
-import java.time.Duration;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.task.AsyncExecutor;
 
 /**
  * A named share of a pool, with its own queue and {@linkplain LaneOptions limits}: a bulkhead. Its
@@ -21,25 +17,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Shutting a lane down affects only its own tasks, and leaves the pool running. Shutting the
  * pool down shuts down all its lanes.
  */
-@SuppressWarnings("exports") // JSpecify: see module-info.
-public interface Lane extends ExecutorService, AutoCloseable {
+public interface Lane extends AsyncExecutor, AutoCloseable {
   /** Returns the lane's name. */
   String name();
-
-  /**
-   * As {@link ManagedPool#supply(Callable)}, in this lane.
-   *
-   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
-   */
-  <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task);
-
-  /**
-   * As {@link ManagedPool#supply(Callable, Duration)}, in this lane.
-   *
-   * @param timeout a positive limit on waiting and running together
-   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
-   */
-  <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task, Duration timeout);
 
   /** Returns a snapshot of the lane's tasks, and the count of each outcome. */
   LaneStats stats();

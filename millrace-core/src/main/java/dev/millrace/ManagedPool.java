@@ -16,6 +16,7 @@ import dev.millrace.stats.ShutdownReport;
 import dev.millrace.stats.SizingAdvice;
 import dev.millrace.stats.Subscription;
 import dev.millrace.stats.TaskTimes;
+import dev.millrace.task.AsyncExecutor;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.List;
@@ -24,9 +25,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * that are alive.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
-public sealed interface ManagedPool extends ExecutorService
+public sealed interface ManagedPool extends AsyncExecutor
     permits MillraceExecutor, MillraceScheduler {
 
   /** Returns the name that its threads and messages carry. Other pools may have it too. */
@@ -49,37 +48,18 @@ public sealed interface ManagedPool extends ExecutorService
     return engine().id;
   }
 
-  /**
-   * Runs a task, and returns a future that the pool always completes: also if the task is dropped
-   * or the pool is stopped. Cancelling or completing that future cancels the task.
-   *
-   * @throws java.util.concurrent.RejectedExecutionException if the task is refused
-   */
+  @Override
   default <T extends @Nullable Object> CompletableFuture<T> supply(Callable<T> task) {
     return supplyWithin(task, 0);
   }
 
-  /**
-   * As {@link #supply(Callable)}, with a positive limit on waiting and running together. When that
-   * passes, the future fails with a {@link TimeoutException}, and the task is interrupted or never
-   * starts.
-   */
+  @Override
   default <T extends @Nullable Object> CompletableFuture<T> supply(
       Callable<T> task, Duration timeout) {
     return supplyWithin(task, ConfigRules.positiveNanos("timeout", timeout));
   }
 
-  /**
-   * Runs an action on every item and waits for all. It reads the items as it goes, on the calling
-   * thread, keeps at most four per thread in flight, and keeps no results.
-   *
-   * <p>The JDK's plain collections, whose items are in memory already, are read ahead, and items of
-   * theirs that take under half a millisecond may share a task. {@link #stats} counts tasks.
-   *
-   * @throws ExecutionException at the first failure. It names the item, and is thrown once the
-   *     items in flight have been cancelled and none is running.
-   * @throws InterruptedException if interrupted, having done the same
-   */
+  @Override
   default <T extends @Nullable Object> void forEach(
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {

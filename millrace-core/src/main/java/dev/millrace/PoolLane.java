@@ -19,6 +19,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,6 +96,13 @@ final class PoolLane implements Lane {
   public <T extends @Nullable Object> CompletableFuture<T> supply(
       Callable<T> task, Duration timeout) {
     return engine.stages().supply(task, ConfigRules.positiveNanos("timeout", timeout), submissions);
+  }
+
+  @Override
+  public <T extends @Nullable Object> void forEach(
+      Iterable<? extends T> items, Consumer<? super T> action)
+      throws InterruptedException, ExecutionException {
+    engine.batches(submissions).forEach(items, action);
   }
 
   @Override

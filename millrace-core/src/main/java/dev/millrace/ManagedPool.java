@@ -27,6 +27,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +70,18 @@ public sealed interface ManagedPool extends AsyncExecutor
     } finally {
       Reference.reachabilityFence(this);
     }
+  }
+
+  @Override
+  default <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Iterable<? extends T> items, Function<? super T, ? extends R> function) {
+    return submitting().batches().map(items, function, () -> Reference.reachabilityFence(this));
+  }
+
+  @Override
+  default <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Stream<? extends T> items, Function<? super T, ? extends R> function) {
+    return submitting().batches().map(items, function, () -> Reference.reachabilityFence(this));
   }
 
   /**

@@ -20,6 +20,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +43,7 @@ final class PoolLane implements Lane {
     this.parts = engine.lanes();
     this.lane = parts.named(name);
     this.name = name;
-    this.submissions = engine.submissions.to(this);
+    this.submissions = engine.submissions.to(name, this);
   }
 
   <K> KeyedExecutor<K> keyed(int perKey) {
@@ -103,6 +105,18 @@ final class PoolLane implements Lane {
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
     engine.batches(submissions).forEach(items, action);
+  }
+
+  @Override
+  public <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Iterable<? extends T> items, Function<? super T, ? extends R> function) {
+    return engine.batches(submissions).map(items, function, () -> Reference.reachabilityFence(pool));
+  }
+
+  @Override
+  public <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Stream<? extends T> items, Function<? super T, ? extends R> function) {
+    return engine.batches(submissions).map(items, function, () -> Reference.reachabilityFence(pool));
   }
 
   @Override
@@ -193,7 +207,7 @@ final class PoolLane implements Lane {
     @Override
     public <T extends @Nullable Object> CompletableFuture<T> supply(K key, Callable<T> task) {
       Objects.requireNonNull(key, "key");
-      return engine.stages().supply(task, 0, submissions.to(future -> execute(key, future)));
+      return engine.stages().supply(task, 0, submissions.to(name, future -> execute(key, future)));
     }
 
     @Override

@@ -3,11 +3,14 @@ package dev.millrace.task;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,4 +59,39 @@ public interface AsyncExecutor extends ExecutorService {
    */
   <T extends @Nullable Object> void forEach(Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException;
+
+  /**
+   * Applies a function to the items in parallel, and gives the results in the order of the items.
+   *
+   * <pre>{@code
+   * try (Stream<Quote> quotes = pool.map(orders, partner::quote)) {
+   *   quotes.forEach(report::add);
+   * }
+   * }</pre>
+   *
+   * <p>The thread that consumes the stream reads the items, a bounded number ahead. So nothing runs
+   * before the first result is asked for, the items may be endless, and a slow consumer slows their
+   * source. Items and results may be null. Quick items may share a task, except in a lane.
+   *
+   * <p>The first failure cancels all other items, earlier ones too. The stream gives the results
+   * that were next and ready, and then throws. No item is running once it has thrown, ended or been
+   * closed. Close a stream that may not be read to its end, as after {@code limit} or {@code
+   * findFirst}; otherwise the items in flight finish by themselves.
+   *
+   * @return a sequential stream. Reading it throws a {@link CompletionException} that names a
+   *     failed item and has its failure as the cause; one whose cause is an {@link
+   *     InterruptedException} if the reading thread is interrupted, which it stays; a {@link
+   *     RejectedExecutionException} if this executor is shut down; and what the source of the items
+   *     throws, after the results of all earlier items.
+   */
+  <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Iterable<? extends T> items, Function<? super T, ? extends R> function);
+
+  /**
+   * As {@link #map(Iterable, Function)}, for a stream of items, such as the lines of a file or the
+   * results of another {@code map}. That stream is closed when the returned one throws, ends or is
+   * closed.
+   */
+  <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Stream<? extends T> items, Function<? super T, ? extends R> function);
 }

@@ -15,7 +15,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks of one call of {@code invokeAll}, {@code invokeAny} or {@code forEach}. It submits
+ * The tasks of one call of {@code invokeAll}, {@code invokeAny}, {@code forEach} or {@code map}. It submits
  * them, counts their ends, and wakes the caller when there is something for it to do.
  */
 final class Batch implements TaskGroup {
@@ -29,7 +29,6 @@ final class Batch implements TaskGroup {
   private final Batches batches;
   private final Goal goal;
   private final Deadline deadline;
-  private final Thread caller = Thread.currentThread();
 
   /** Written by the caller. Others read it while the caller waits, which publishes it. */
   private final PaddedLong submitted = new PaddedLong();
@@ -50,7 +49,7 @@ final class Batch implements TaskGroup {
   private volatile boolean signalled;
 
   /** Set before {@link #park} reads {@code signalled}, and read after that is set. */
-  private volatile boolean parked;
+  private volatile @Nullable Thread parked;
 
   /**
    * Set before {@link #awaitRoom} reads the counts, and read after {@link #taskEnded} writes them.
@@ -87,14 +86,16 @@ final class Batch implements TaskGroup {
 
   /** Waits until the result is decided, all tasks have ended, or the time has run out. */
   void await() throws InterruptedException {
-    await(() -> unfinished() == 0);
+    await(() -> unfinished() == 0, Deadline.FOREVER);
   }
 
   /**
    * Waits until the result is decided, the time has run out, or the condition holds. Each task that
    * ends meanwhile tests the condition, which must not throw.
+   *
+   * @param pollNanos how often the caller tests it too. That does not make it a timed wait.
    */
-  void await(BooleanSupplier condition) throws InterruptedException {
+  void await(BooleanSupplier condition, long pollNanos) throws InterruptedException {
     awaited = condition;
     try {
       while (true) {
@@ -106,7 +107,11 @@ final class Batch implements TaskGroup {
           return;
         }
         batches.nestedWaits.await(
-            null, this::includes, deadline.remainingNanos(), () -> !signalled, this::park);
+            null,
+            this::includes,
+            deadline.remainingNanos(),
+            () -> !signalled,
+            nanos -> park(nanos, pollNanos));
       }
     } finally {
       awaited = null;
@@ -117,13 +122,15 @@ final class Batch implements TaskGroup {
     return decider != null || condition.getAsBoolean();
   }
 
-  private boolean park(long nanos) throws InterruptedException {
-    if (!signalled) {
-      parked = true;
+  private boolean park(long nanos, long pollNanos) throws InterruptedException {
+    Deadline slice = new Deadline(nanos);
+    while (!signalled && !slice.isOver()) {
+      parked = Thread.currentThread();
       if (!signalled) {
-        new Deadline(nanos).park(this);
+        new Deadline(Math.min(slice.remainingNanos(), pollNanos)).park(this);
       }
-      parked = false;
+      parked = null;
+      signalIfOver();
     }
     if (Thread.interrupted()) {
       throw new InterruptedException();
@@ -177,15 +184,18 @@ final class Batch implements TaskGroup {
     }
     future.group = null;
     ended.add(1);
+    signalIfOver();
+    if (waitingForRoom && (decider != null || unfinished() <= 1)) {
+      future.owner().wakeSubmitters();
+    }
+  }
+
+  /** Wakes the caller if what it waits for has happened. */
+  void signalIfOver() {
     BooleanSupplier condition = awaited;
     if (condition != null && !signalled && isOver(condition)) {
       signalled = true;
-      if (parked) {
-        LockSupport.unpark(caller);
-      }
-    }
-    if (waitingForRoom && (decider != null || unfinished() <= 1)) {
-      future.owner().wakeSubmitters();
+      LockSupport.unpark(parked);
     }
   }
 

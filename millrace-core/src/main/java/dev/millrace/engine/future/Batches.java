@@ -2,12 +2,15 @@ package dev.millrace.engine.future;
 
 import dev.millrace.engine.admission.Placement;
 import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.config.LaneConfig;
 import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.future.Batch.Goal;
 import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
@@ -16,7 +19,6 @@ import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -28,14 +30,21 @@ import java.util.concurrent.RunnableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
-/** {@code invokeAll}, {@code invokeAny} and {@code forEach}. */
+/** {@code invokeAll}, {@code invokeAny}, {@code forEach} and {@code map}. */
 public final class Batches {
   public static final long UNTIMED = Deadline.FOREVER;
 
   private static final int MAX_SUPPRESSED = 10;
+
+  /** How many more tasks a call may have in flight than the pool's maximum has threads. */
+  private static final int MAX_QUEUED = 4096;
 
   private final LiveConfig config;
   private final @Nullable ContextPropagator propagator;
@@ -66,7 +75,8 @@ public final class Batches {
         Goal.class,
         ConcurrentLinkedQueue.class,
         PaddedLong.class,
-        AtomicIntegerArray.class);
+        AtomicIntegerArray.class,
+        AtomicReferenceArray.class);
   }
 
   /** Runs all the tasks; at a time-out or an exception, cancels those that have not ended. */
@@ -184,14 +194,86 @@ public final class Batches {
       Iterable<? extends T> items, Consumer<? super T> action)
       throws InterruptedException, ExecutionException {
     Objects.requireNonNull(action, "action");
-    Iterator<? extends T> source = Objects.requireNonNull(items, "items").iterator();
-    Feed<T> feed =
+    Objects.requireNonNull(items, "items");
+    Function<T, @Nullable Void> function =
+        item -> {
+          action.accept(item);
+          return null;
+        };
+    this.<T>newRun("forEach", items, function, null).runAll();
+  }
+
+  /**
+   * Returns the function's results in the order of the items. Nothing runs until one is asked for.
+   *
+   * @param afterEnd runs at least once when the stream has ended or is closed
+   */
+  public <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Iterable<? extends T> items, Function<? super T, ? extends R> function, Runnable afterEnd) {
+    Objects.requireNonNull(items, "items");
+    Objects.requireNonNull(function, "function");
+    OrderedMap<R> map =
+        new OrderedMap<>(results -> this.<T>newRun("map", items, function, results), afterEnd);
+    return StreamSupport.stream(map, false).onClose(map::close);
+  }
+
+  /** As above, and closes the given stream when the returned one ends. */
+  public <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Stream<T> items, Function<? super T, ? extends R> function, Runnable afterEnd) {
+    Objects.requireNonNull(items, "items");
+    Iterable<T> source = items::iterator;
+    return map(
+        source,
+        function,
+        () -> {
+          try (items) {
+            afterEnd.run();
+          }
+        });
+  }
+
+  private <T extends @Nullable Object> ItemRun<T> newRun(
+      String method,
+      Iterable<? extends T> items,
+      Function<? super T, ?> function,
+      @Nullable Results<?> results) {
+    Source<T> source = new Source<>(method, items.iterator());
+    boolean sharesTasks =
         submissions.allowsSharedTasks()
-                && !mayEndQueuedTasks()
-                && TimeSlicedFeed.mayReadAhead(source)
-            ? new TimeSlicedFeed<>(config, propagator, source, sizeOf(items))
-            : new SingleItemFeed<>(source);
-    new ForEach<>(this, feed, action).run();
+            && !mayEndQueuedTasks()
+            && (source.isInMemory || (results != null && mayBatchLazyItems()));
+    Feed<T> feed =
+        sharesTasks
+            ? new TimeSlicedFeed<>(config, propagator, source, sizeOf(items, source), results)
+            : new SingleItemFeed<>(source, results);
+    return new ItemRun<>(this, source, feed, function);
+  }
+
+  /** A source may set a context for each item, and a slice lasts for as long as it blocks. */
+  private boolean mayBatchLazyItems() {
+    return propagator == null && !AgentContext.PRESENT && config.get().runTimeoutNanos == 0;
+  }
+
+  /** Returns how many threads can work for a call now. */
+  long threads() {
+    return Math.max(Math.min(state.workers(), maxThreads()), 1);
+  }
+
+  /** In a pool with no maximum each task may start a thread, so the bound must not follow them. */
+  long maxInFlight() {
+    int max = config.get().max;
+    return max == Integer.MAX_VALUE ? MAX_QUEUED : (long) max + MAX_QUEUED;
+  }
+
+  /** Returns whether a call may get more threads although it submits nothing. */
+  boolean mayGrowByItself() {
+    return config.get().autoSize && state.workers() < maxThreads();
+  }
+
+  private int maxThreads() {
+    PoolConfig now = config.get();
+    LaneConfig lane = submissions.laneName == null ? null : now.lanes.get(submissions.laneName);
+    return lane == null ? now.max : Math.min(now.max, lane.maxConcurrency());
   }
 
   /** A task whose items others have taken stays queued. Losing it would fail a sound call. */
@@ -201,12 +283,12 @@ public final class Batches {
         || (policy != null && policy.kind() == Overload.Kind.DISCARD_OLDEST);
   }
 
-  private static int sizeOf(Iterable<?> items) {
-    return items instanceof Collection<?> all ? all.size() : Integer.MAX_VALUE;
+  private static int sizeOf(Iterable<?> items, Source<?> source) {
+    return source.isInMemory && items instanceof Collection<?> all ? all.size() : Integer.MAX_VALUE;
   }
 
   /** Cancels newest first, or an interrupted worker would go on to start the later tasks. */
-  static void cancelAll(List<? extends Future<?>> futures) {
+  private static void cancelAll(List<? extends Future<?>> futures) {
     for (int i = futures.size() - 1; i >= 0; i--) {
       if (!futures.get(i).isDone()) {
         futures.get(i).cancel(true);

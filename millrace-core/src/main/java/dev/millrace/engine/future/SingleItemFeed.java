@@ -1,8 +1,5 @@
 package dev.millrace.engine.future;
 
-import java.util.Iterator;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,15 +7,21 @@ import org.jspecify.annotations.Nullable;
  * read ahead, and each gets the context that the source has left on the calling thread.
  */
 final class SingleItemFeed<T extends @Nullable Object> implements Feed<T> {
-  private final Iterator<? extends T> source;
+  private final Source<T> source;
+  private final @Nullable Results<?> results;
 
-  SingleItemFeed(Iterator<? extends T> source) {
+  SingleItemFeed(Source<T> source, @Nullable Results<?> results) {
     this.source = source;
+    this.results = results;
   }
 
   @Override
-  public @Nullable Portion<T> next() {
-    return source.hasNext() ? new Item<>(source.next()) : null;
+  public @Nullable Portion<T> next(long limit, boolean hasRoom) {
+    if (!hasRoom || source.count() >= limit) {
+      return null;
+    }
+    T item = source.next();
+    return source.isEnd(item) ? null : new Item(item, results == null ? null : results.addPage(1));
   }
 
   @Override
@@ -26,21 +29,28 @@ final class SingleItemFeed<T extends @Nullable Object> implements Feed<T> {
     return true;
   }
 
-  private static final class Item<T extends @Nullable Object> implements Portion<T> {
-    private final T item;
+  @Override
+  public boolean sharesTasks() {
+    return false;
+  }
 
-    Item(T item) {
+  private final class Item implements Portion<T> {
+    private final T item;
+    private final Results.@Nullable Page page;
+
+    Item(T item, Results.@Nullable Page page) {
       this.item = item;
+      this.page = page;
     }
 
     @Override
-    public void run(Consumer<? super T> action, BooleanSupplier stopped) {
-      action.accept(item);
+    public void run(Runner<T> runner) {
+      runner.runItem(item, page, 0);
     }
 
     @Override
     public String toString() {
-      return Feed.nameOf(item);
+      return source.nameOf(item);
     }
   }
 }

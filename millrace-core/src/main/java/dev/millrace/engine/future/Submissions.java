@@ -23,8 +23,10 @@ public final class Submissions {
   /** Where the futures go; null for the pool itself. */
   private final @Nullable Executor lane;
 
+  final @Nullable String laneName;
+
   public Submissions(PoolTraits traits, PoolHooks hooks, WrapperTracker wrappers, TaskOwner owner) {
-    this(traits.queueKind() == PoolTraits.QueueKind.FOREIGN, hooks, wrappers, owner, null);
+    this(traits.queueKind() == PoolTraits.QueueKind.FOREIGN, hooks, wrappers, owner, null, null);
   }
 
   private Submissions(
@@ -32,17 +34,19 @@ public final class Submissions {
       PoolHooks hooks,
       WrapperTracker wrappers,
       TaskOwner owner,
-      @Nullable Executor lane) {
+      @Nullable Executor lane,
+      @Nullable String laneName) {
     this.mayBeSorted = mayBeSorted;
     this.lane = lane;
+    this.laneName = laneName;
     this.hooks = hooks;
     this.wrappers = wrappers;
     this.owner = owner;
   }
 
   /** Returns submissions that go to one of the pool's lanes. */
-  public Submissions to(Executor target) {
-    return new Submissions(mayBeSorted, hooks, wrappers, owner, target);
+  public Submissions to(String name, Executor target) {
+    return new Submissions(mayBeSorted, hooks, wrappers, owner, target, name);
   }
 
   public <T extends @Nullable Object> SubmittedFuture<T> newFuture(Callable<T> task) {

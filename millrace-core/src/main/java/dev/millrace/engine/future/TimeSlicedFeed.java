@@ -4,17 +4,19 @@ import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.task.Contexts;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
-import java.util.Iterator;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a collection ahead into an {@link ItemBuffer}, from which each task takes items until its
+ * Reads ahead into an {@link ItemBuffer}, from which each task takes items until its
  * time slice is over. So a slow item has a task to itself, and tiny ones share the cost of one.
  *
  * <p>There are never more tasks than items. That many are enough, since a task takes at least one
  * item unless the buffer is empty.
+ *
+ * <p>A source that is not in memory may block, even until an earlier item has run. So each of its
+ * items gets a task before the next is read, unless there is no room for one. The unfinished
+ * slices then outlast their time, if need be, for as long as the caller reads.
  */
 final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
   /** Long beside the cost of a task and of waking the caller, and short for other submitters. */
@@ -29,69 +31,89 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
   /** For items shorter than this, a counter that all threads share is a large part of the cost. */
   private static final long TINY_NANOS = 1_000;
 
+  /** Where results are kept, the threads share the cache lines of those too. */
+  private static final long TINY_NANOS_WITH_RESULTS = 5_000;
+
+  /** After this many items of a source that may be slow, the caller looks for results. */
+  private static final int LAZY_ITEMS_PER_CALL = 16;
+
   private static final int MAX_BLOCK_LENGTH = 256;
   private static final int BLOCKS = 64;
 
   private final LiveConfig config;
   private final @Nullable ContextPropagator propagator;
-  private final Iterator<? extends T> source;
+  private final Source<T> source;
   private final ItemBuffer<T> buffer;
+  private final long tinyNanos;
 
-  // Written by the calling thread.
-  private int items;
-  private int tasks;
-  private boolean hasUnread = true;
+  /** The further tasks that the items in the buffer could need. Written by the calling thread. */
+  private long tasksOwed;
 
-  /** Creates a feed for about {@code size} items, from a source that {@link #mayReadAhead}. */
+  // The caller sets the flag, adds an item and then reads the count. A slice lowers the count and
+  // then reads the flag and the buffer. So no item is left without a task while the source blocks.
+  private final AtomicInteger slices = new AtomicInteger();
+  private volatile boolean reading;
+
+  /** Creates a feed for about {@code size} items. */
   TimeSlicedFeed(
       LiveConfig config,
       @Nullable ContextPropagator propagator,
-      Iterator<? extends T> source,
-      int size) {
+      Source<T> source,
+      int size,
+      @Nullable Results<?> results) {
     this.config = config;
     this.propagator = propagator;
     this.source = source;
+    this.tinyNanos = results == null ? TINY_NANOS : TINY_NANOS_WITH_RESULTS;
     int itemsPerThread = (size - 1) / Math.min(config.get().limit, BLOCKS) + 1;
     int blockLength = Math.max(Math.min(itemsPerThread, MAX_BLOCK_LENGTH), 1);
-    this.buffer = new ItemBuffer<>(BLOCKS, blockLength);
-  }
-
-  /**
-   * Returns whether an iterator only walks items that are in memory already. Any other may make its
-   * items, block, or set a context for each.
-   */
-  static boolean mayReadAhead(Iterator<?> source) {
-    String name = source.getClass().getName();
-    return switch (name.substring(0, name.indexOf('$') + 1)) {
-      case "java.util.ArrayList$",
-          "java.util.Arrays$",
-          "java.util.ImmutableCollections$",
-          "java.util.LinkedList$",
-          "java.util.ArrayDeque$",
-          "java.util.HashMap$",
-          "java.util.LinkedHashMap$",
-          "java.util.TreeMap$",
-          "java.util.concurrent.CopyOnWriteArrayList$" ->
-          true;
-      default -> false;
-    };
+    this.buffer = new ItemBuffer<>(source, results, BLOCKS, blockLength);
   }
 
   @Override
-  public @Nullable Portion<T> next() {
-    // Also after the end, so that the iterator can object to an item that was added since.
-    items += buffer.fill(source);
-    hasUnread = source.hasNext();
-    if (tasks == items || !mayNeedTask()) {
+  public @Nullable Portion<T> next(long limit, boolean hasRoom) {
+    if (source.isInMemory) {
+      tasksOwed += buffer.fill(limit);
+    } else {
+      readLazily(limit, hasRoom);
+    }
+    if (!hasRoom || !owesTask(limit)) {
       return null;
     }
-    tasks++;
-    return new Slice(propagator == null ? null : Contexts.capture(propagator));
+    Slice slice = new Slice(propagator == null ? null : Contexts.capture(propagator));
+    tasksOwed--;
+    slices.incrementAndGet();
+    return slice;
+  }
+
+  private void readLazily(long limit, boolean hasRoom) {
+    long stop = Math.min(limit, source.count() + LAZY_ITEMS_PER_CALL);
+    reading = true;
+    try {
+      while (source.count() < stop
+          && (hasRoom ? !owesTask(limit) : slices.get() > 0)
+          && buffer.fill(source.count() + 1) > 0) {
+        tasksOwed++;
+      }
+    } finally {
+      reading = false;
+    }
+  }
+
+  private boolean owesTask(long limit) {
+    long first = tasksOwed == 0 ? -1 : buffer.firstIndex();
+    tasksOwed = first < 0 ? 0 : Math.min(tasksOwed, source.count() - first);
+    return tasksOwed > 0 && first < limit;
   }
 
   @Override
   public boolean mayNeedTask() {
-    return hasUnread || (tasks < items && !buffer.isEmpty());
+    return source.mayHaveMore() || (tasksOwed > 0 && !buffer.isEmpty());
+  }
+
+  @Override
+  public boolean sharesTasks() {
+    return true;
   }
 
   private final class Slice implements Portion<T> {
@@ -105,26 +127,35 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
     }
 
     @Override
-    public void run(Consumer<? super T> action, BooleanSupplier stopped) {
+    public void run(Runner<T> runner) {
       try (var cursor = buffer.new Cursor()) {
         started = cursor;
-        if (cursor.advance(true)) {
-          runFrom(cursor, action, stopped);
-        }
+        do {
+          if (cursor.advance(true)) {
+            runFrom(cursor, runner);
+          }
+        } while (!tryEnd(runner));
       }
     }
 
-    @SuppressWarnings("try") // The scope is there to be closed.
-    private void runFrom(
-        ItemBuffer<T>.Cursor cursor, Consumer<? super T> action, BooleanSupplier stopped) {
+    private boolean tryEnd(Runner<T> runner) {
+      slices.decrementAndGet();
+      if (!reading || buffer.isEmpty() || runner.mustStop()) {
+        return true;
+      }
+      slices.incrementAndGet();
+      return false;
+    }
+
+    private void runFrom(ItemBuffer<T>.Cursor cursor, Runner<T> runner) {
       long timeout = config.get().runTimeoutNanos;
       long nanos = timeout == 0 ? SLICE_NANOS : Math.min(SLICE_NANOS, timeout / SLICES_PER_TIMEOUT);
       // Items that turn slow must not add up to a time-out, so under one each item is timed.
       int unclocked = timeout == 0 ? ITEMS_PER_CLOCK_READ - 1 : 0;
       long start = System.nanoTime();
-      action.accept(cursor.item());
+      cursor.run(runner);
       boolean inOrder = true;
-      for (int done = 1; !stopped.getAsBoolean(); done++) {
+      for (int done = 1; !runner.mustStop(); done++) {
         // After 1, 2, 4 and 8 items, and then after every eighth.
         if ((done & (done - 1)) == 0 || (done & unclocked) == 0) {
           long elapsed = System.nanoTime() - start;
@@ -136,10 +167,15 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
         if (!cursor.advance(inOrder)) {
           return;
         }
-        // The task has the context already, but an earlier item may have changed it.
-        try (var scope = context == null ? null : context.install()) {
-          action.accept(cursor.item());
-        }
+        runInContext(cursor, runner);
+      }
+    }
+
+    /** The task has the context already, but an earlier item may have changed it. */
+    @SuppressWarnings("try") // The scope is there to be closed.
+    private void runInContext(ItemBuffer<T>.Cursor cursor, Runner<T> runner) {
+      try (var scope = context == null ? null : context.install()) {
+        cursor.run(runner);
       }
     }
 
@@ -148,7 +184,7 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
      * one thread can have two tasks under way, when an item waits and lends its slot.
      */
     private boolean mayLeaveOrder(int items, long nanos) {
-      return items >= ITEMS_PER_CLOCK_READ && nanos < items * TINY_NANOS && config.get().max > 1;
+      return items >= ITEMS_PER_CLOCK_READ && nanos < items * tinyNanos && config.get().max > 1;
     }
 
     @Override

@@ -1,0 +1,323 @@
+package dev.millrace.engine.future;
+
+import dev.millrace.engine.future.Batch.Goal;
+import dev.millrace.engine.future.Feed.Portion;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.task.SubmittedFuture;
+import dev.millrace.engine.task.TaskOwner;
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.support.Text;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The tasks of one call of {@code forEach} or {@code map}: a few in flight for each thread, with
+ * the items that a {@link Feed} gives them. The caller feeds it and waits, in turns.
+ *
+ * <p>It is <em>ending</em> from the first failure or {@link #stop}: then no item starts.
+ * Once {@code stop} has returned, no item is running.
+ */
+final class ItemRun<T extends @Nullable Object> {
+  static final int TASKS_PER_THREAD = 4;
+
+  /** The caller is woken at this many, when each thread still has a task to go on with. */
+  private static final int TASKS_PER_THREAD_AT_REFILL = 2;
+
+  /** How often a caller looks whether a self-sizing pool has grown while no task has ended. */
+  private static final long GROWTH_POLL_NANOS = 10_000_000;
+
+  /** Only one of several threads that stop it at once is woken. The others look this often. */
+  private static final long STOP_POLL_NANOS = 50_000_000;
+
+  final Source<T> source;
+
+  private final Batches batches;
+  private final Feed<T> feed;
+  private final Function<? super T, ?> function;
+  private final Batch batch;
+  private final Futures futures = new Futures();
+
+  /** What {@link #threads} was when the caller last fed it. */
+  private long threadsAtFeed;
+
+  // A task sets its thread and then reads this flag. stop() sets the flag and then reads the
+  // threads. So either the task starts no item, or stop() waits for it.
+  private volatile boolean ending;
+
+  private volatile @Nullable Thread stopper;
+
+  /** The caller sets it and then looks for its result. A task does the reverse. */
+  private volatile boolean wantsEachResult;
+
+  ItemRun(Batches batches, Source<T> source, Feed<T> feed, Function<? super T, ?> function) {
+    this.batches = batches;
+    this.source = source;
+    this.feed = feed;
+    this.function = function;
+    this.batch = new Batch(batches, Goal.UNTIL_FAILURE, new Deadline(Deadline.FOREVER));
+  }
+
+  /** Runs all the items, or those up to the first failure. */
+  void runAll() throws InterruptedException, ExecutionException {
+    try {
+      while (true) {
+        long inFlight = inFlight();
+        if (Thread.interrupted()) {
+          throw new InterruptedException();
+        }
+        throwIfFailed();
+        boolean fed = feed(Long.MAX_VALUE, inFlight);
+        source.throwIfFailed();
+        if (!fed) {
+          if (inFlight == 0) {
+            return;
+          }
+          await(needsFeeding(inFlight));
+        }
+      }
+    } finally {
+      stop();
+    }
+  }
+
+  /** Read this before the outcome: a task that is no longer counted has recorded its own. */
+  long inFlight() {
+    return batch.unfinished();
+  }
+
+  long threads() {
+    return batches.threads();
+  }
+
+  boolean isEnding() {
+    return ending;
+  }
+
+  boolean hasFailed() {
+    return batch.decider() != null;
+  }
+
+  /**
+   * Submits a task or reads some items, and returns false if there is neither to do for now.
+   *
+   * @param limit the index of the first item that is not wanted yet
+   */
+  boolean feed(long limit, long inFlight) {
+    if (ending) {
+      return false;
+    }
+    threadsAtFeed = threads();
+    boolean hasRoom = inFlight < Math.min(TASKS_PER_THREAD * threadsAtFeed, batches.maxInFlight());
+    long readBefore = source.count();
+    Portion<T> portion = feed.next(limit, hasRoom);
+    if (portion == null) {
+      return source.count() > readBefore;
+    }
+    Task task = new Task(portion);
+    PortionFuture future = new PortionFuture(batches.submissions.owner(), task);
+    task.future = future;
+    futures.add(future, inFlight);
+    batch.submit(future);
+    return true;
+  }
+
+  /** Waits until a result is ready, a task has failed, or the pool needs more. */
+  void awaitResult(long inFlight, BooleanSupplier isReady) throws InterruptedException {
+    BooleanSupplier needsFeeding = needsFeeding(inFlight);
+    if (feed.sharesTasks()) {
+      // Waking up costs more than a quick item, so their results are left to pile up for a moment.
+      Deadline moment = new Deadline(Lookahead.PERIOD_NANOS);
+      batch.await(
+          () -> needsFeeding.getAsBoolean() || moment.remainingNanos() <= 0,
+          Lookahead.PERIOD_NANOS);
+      if (moment.remainingNanos() > 0) {
+        return;
+      }
+      wantsEachResult = true; // Or it would wait for the next item of the same task.
+    }
+    try {
+      await(() -> isReady.getAsBoolean() || needsFeeding.getAsBoolean());
+    } finally {
+      wantsEachResult = false;
+    }
+  }
+
+  private void await(BooleanSupplier condition) throws InterruptedException {
+    boolean mayGrow = inFlight() > threadsAtFeed && batches.mayGrowByItself() && feed.mayNeedTask();
+    batch.await(condition, mayGrow ? GROWTH_POLL_NANOS : Deadline.FOREVER);
+  }
+
+  private BooleanSupplier needsFeeding(long inFlightBefore) {
+    long threadsBefore = threadsAtFeed;
+    return () -> {
+      long left = inFlight();
+      long threads = threads();
+      return left == 0
+          || ((left < inFlightBefore || threads > threadsBefore)
+              && left <= TASKS_PER_THREAD_AT_REFILL * threads
+              && feed.mayNeedTask());
+    };
+  }
+
+  /** Throws the first failure, which from then on counts as collected. */
+  void throwIfFailed() throws ExecutionException {
+    if (batch.decider() instanceof PortionFuture failed) {
+      Throwable cause = failed.isCancelled() ? Batches.dropped() : failed.exceptionNow();
+      throw new ExecutionException(
+          Text.oneLine(failed.portion) + " failed: " + Text.oneLine(cause), cause);
+    }
+  }
+
+  /** Cancels the tasks, and waits for the items that outlast that. Any thread may call it. */
+  void stop() {
+    ending = true;
+    try {
+      // Newest first, or an interrupted worker would go on to start the later tasks.
+      for (PortionFuture future = futures.newest; future != null; future = future.older) {
+        if (!future.isDone()) {
+          future.cancel(!future.isRunningOn(Thread.currentThread()));
+        }
+      }
+    } finally {
+      awaitRunningItems();
+    }
+  }
+
+  private void awaitRunningItems() {
+    Thread current = Thread.currentThread();
+    boolean interrupted = false;
+    stopper = current;
+    for (PortionFuture future = futures.newest; future != null; future = future.older) {
+      while (future.isRunningElsewhere(current)) {
+        LockSupport.parkNanos(this, STOP_POLL_NANOS);
+        interrupted |= Thread.interrupted();
+      }
+    }
+    if (interrupted) {
+      current.interrupt();
+    }
+  }
+
+  /**
+   * The futures that are not known to have succeeded, newest first. The caller changes the list.
+   * Another thread that walks it meanwhile may also meet some that have been unlinked.
+   */
+  private static final class Futures {
+    volatile @Nullable PortionFuture newest;
+    private int size;
+
+    void add(PortionFuture future, long inFlight) {
+      future.older = newest;
+      if (++size > 2 * inFlight + 1) {
+        unlinkSucceededAfter(future);
+      }
+      newest = future;
+    }
+
+    private void unlinkSucceededAfter(PortionFuture first) {
+      PortionFuture kept = first;
+      for (PortionFuture next = kept.older; next != null; next = kept.older) {
+        if (next.hasSucceeded()) {
+          kept.older = next.older;
+          size--;
+        } else {
+          kept = next;
+        }
+      }
+    }
+  }
+
+  /** Keeps a task that has not succeeded, to name its item and to wait for it. */
+  private static final class PortionFuture extends SubmittedFuture<@Nullable Void> {
+    ItemRun<?>.@Nullable Task portion;
+    @Nullable PortionFuture older;
+
+    PortionFuture(TaskOwner owner, ItemRun<?>.Task task) {
+      super(owner, task, null);
+      this.portion = task;
+    }
+
+    boolean hasSucceeded() {
+      return isDone() && outcome() == Outcome.SUCCEEDED;
+    }
+
+    boolean isRunningOn(Thread thread) {
+      return thread() == thread;
+    }
+
+    boolean isRunningElsewhere(Thread than) {
+      Thread thread = thread();
+      return thread != null && thread != than;
+    }
+
+    private @Nullable Thread thread() {
+      ItemRun<?>.Task seen = portion;
+      return seen == null ? null : seen.thread;
+    }
+
+    @Override
+    protected void onDone() {
+      if (hasSucceeded()) {
+        portion = null;
+      }
+      super.onDone();
+    }
+  }
+
+  private final class Task implements Runnable, Feed.Runner<T> {
+    private final Portion<T> portion;
+
+    /** Set before the task is submitted. */
+    @Nullable PortionFuture future;
+
+    /** The thread that is running it, if any. */
+    volatile @Nullable Thread thread;
+
+    Task(Portion<T> portion) {
+      this.portion = portion;
+    }
+
+    @Override
+    public void run() {
+      thread = Thread.currentThread();
+      try {
+        if (!ending) {
+          portion.run(this);
+        }
+      } catch (Throwable failure) {
+        ending = true;
+        throw failure;
+      } finally {
+        thread = null;
+        LockSupport.unpark(stopper);
+      }
+    }
+
+    @Override
+    public void runItem(T item, Results.@Nullable Page page, int position) {
+      Object result = function.apply(item);
+      // An item that a time-out or a cancellation has interrupted may return half a result.
+      if (page != null && !Objects.requireNonNull(future).isDone()) {
+        page.put(position, result);
+        if (wantsEachResult) {
+          batch.signalIfOver();
+        }
+      }
+    }
+
+    /** An interrupt was meant for the last item. */
+    @Override
+    public boolean mustStop() {
+      return ending || Thread.currentThread().isInterrupted() || batches.state.isStopped();
+    }
+
+    @Override
+    public String toString() {
+      return portion.toString();
+    }
+  }
+}

@@ -15,6 +15,9 @@ final class Lookahead {
   /** One passes while the consumer sleeps, and the others allow for a late wake-up. */
   private static final int PERIODS = 3;
 
+  /** A pace that has lasted for less than this part of a period is not extrapolated further. */
+  private static final double MIN_WEIGHT = 0.1;
+
   private static final int MAX_QUICK_ITEMS = 16_384;
 
   /** While the consumer waits for a slow item, the other threads go on by this many more. */
@@ -26,6 +29,9 @@ final class Lookahead {
   /** A moving average of the results taken in a period. */
   private double perPeriod;
 
+  /** How much of that average's past lies within the call, from 0 to 1. */
+  private double weight;
+
   private long takenBefore;
   private long updatedAt;
 
@@ -35,7 +41,9 @@ final class Lookahead {
 
   /** Notes how many results have been taken in all. */
   void update(long taken, long now) {
-    perPeriod = (perPeriod + (taken - takenBefore)) * PERIOD_NANOS / (PERIOD_NANOS + now - updatedAt);
+    double periods = (double) (now - updatedAt) / PERIOD_NANOS;
+    perPeriod = (perPeriod + (taken - takenBefore)) / (1 + periods);
+    weight = (weight + periods) / (1 + periods);
     takenBefore = taken;
     updatedAt = now;
   }
@@ -52,6 +60,6 @@ final class Lookahead {
   }
 
   private long quickItems() {
-    return Math.min((long) (PERIODS * perPeriod), MAX_QUICK_ITEMS);
+    return Math.min((long) (PERIODS * perPeriod / Math.max(weight, MIN_WEIGHT)), MAX_QUICK_ITEMS);
   }
 }

@@ -75,13 +75,13 @@ public sealed interface ManagedPool extends AsyncExecutor
   @Override
   default <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
       Iterable<? extends T> items, Function<? super T, ? extends R> function) {
-    return submitting().batches().map(items, function, () -> Reference.reachabilityFence(this));
+    return submitting().batches().map(items, function, this);
   }
 
   @Override
   default <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
       Stream<? extends T> items, Function<? super T, ? extends R> function) {
-    return submitting().batches().map(items, function, () -> Reference.reachabilityFence(this));
+    return submitting().batches().map(items, function, this);
   }
 
   /**

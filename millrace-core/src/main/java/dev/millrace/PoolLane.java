@@ -110,13 +110,13 @@ final class PoolLane implements Lane {
   @Override
   public <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
       Iterable<? extends T> items, Function<? super T, ? extends R> function) {
-    return engine.batches(submissions).map(items, function, () -> Reference.reachabilityFence(pool));
+    return engine.batches(submissions).map(items, function, pool);
   }
 
   @Override
   public <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
       Stream<? extends T> items, Function<? super T, ? extends R> function) {
-    return engine.batches(submissions).map(items, function, () -> Reference.reachabilityFence(pool));
+    return engine.batches(submissions).map(items, function, pool);
   }
 
   @Override

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -17,11 +16,19 @@ import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.Iterator;
 import java.util.Locale;
-import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Prints the SHA-256 of every file under a directory, as {@code sha256sum} does, from a pool. */
+/**
+ * Prints the SHA-256 of every file under a directory, as {@code sha256sum} does. A pool hashes the
+ * files, and the lines come in the order of their names.
+ */
 public final class Checksums {
+  /** A file's line of output, or why it has none. */
+  private record Hashed(Path file, String line, long bytes, @Nullable IOException failure) {}
+
   private final Report report;
 
   private Checksums(Report report) {
@@ -29,12 +36,11 @@ public final class Checksums {
   }
 
   /** Takes the directory, or with no argument hashes the running JDK. */
-  public static void main(String[] args) throws InterruptedException {
+  public static void main(String[] args) {
     System.exit(run(args, System.out, System.err, Boolean.getBoolean("progress")));
   }
 
-  static int run(String[] args, PrintStream out, PrintStream err, boolean showsProgress)
-      throws InterruptedException {
+  static int run(String[] args, PrintStream out, PrintStream err, boolean showsProgress) {
     if (args.length > 1) {
       err.println("Usage: ./demo [DIR]");
       return 2;
@@ -45,30 +51,40 @@ public final class Checksums {
     long start = System.nanoTime();
 
     MillraceExecutor pool = Pools.forCpu("sha256");
-    try (pool) {
-      pool.forEach(() -> new FileWalk(root, checksums::unreadable), checksums::hash);
-    } catch (ExecutionException e) {
-      report.problem("stopped: " + e.getMessage());
+    Iterable<Path> files = () -> new FileWalk(root, checksums::unreadable);
+    try (pool;
+        Stream<Hashed> results = pool.map(files, Checksums::hash)) {
+      checksums.print(results.iterator());
     }
 
     report.finish(figures(pool.stats(), System.nanoTime() - start));
     return report.problems() == 0 ? 0 : 1;
   }
 
-  private void hash(Path file) {
+  private void print(Iterator<Hashed> results) {
+    while (results.hasNext()) {
+      Hashed next = results.next();
+      if (next.failure() != null) {
+        unreadable(next.file(), next.failure());
+      } else if (!report.checksum(next.line(), next.bytes())) {
+        report.problem("stopped: cannot write the output");
+        return;
+      }
+    }
+  }
+
+  private static Hashed hash(Path file) {
     MessageDigest digest = sha256();
     long bytes;
     try (InputStream in = Files.newInputStream(file)) {
       bytes = in.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), digest));
     } catch (IOException e) {
-      unreadable(file, e);
-      return;
+      return new Hashed(file, "", 0, e);
     }
     String name = escape(file);
     String marker = name.equals(file.toString()) ? "" : "\\";
-    if (!report.checksum(marker + HexFormat.of().formatHex(digest.digest()) + "  " + name, bytes)) {
-      throw new UncheckedIOException("cannot write the output", new IOException());
-    }
+    String line = marker + HexFormat.of().formatHex(digest.digest()) + "  " + name;
+    return new Hashed(file, line, bytes, null);
   }
 
   private void unreadable(Path path, IOException cause) {

@@ -3,7 +3,7 @@ package dev.millrace.examples;
 import java.io.PrintStream;
 import java.util.Locale;
 
-/** Writes checksums and problems from many threads, above a line of progress on a terminal. */
+/** Writes checksums and problems, above a line of progress on a terminal. */
 final class Report {
   private static final String ERASE_LINE = "\r\033[K";
 
@@ -21,7 +21,7 @@ final class Report {
   }
 
   /** Returns false if the output is closed or full. */
-  synchronized boolean checksum(String line, long fileBytes) {
+  boolean checksum(String line, long fileBytes) {
     files++;
     bytes += fileBytes;
     eraseProgress();
@@ -34,17 +34,17 @@ final class Report {
     return written;
   }
 
-  synchronized void problem(String message) {
+  void problem(String message) {
     problems++;
     eraseProgress();
     err.println("demo: " + message);
   }
 
-  synchronized long problems() {
+  long problems() {
     return problems;
   }
 
-  synchronized void finish(String figures) {
+  void finish(String figures) {
     eraseProgress();
     err.println(totals() + " " + figures);
   }

@@ -10,6 +10,8 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledOnOs;
@@ -29,8 +31,7 @@ class ChecksumsTest {
   private final ByteArrayOutputStream out = new ByteArrayOutputStream();
   private final ByteArrayOutputStream err = new ByteArrayOutputStream();
 
-  private int run(OutputStream target, boolean progress, String... args)
-      throws InterruptedException {
+  private int run(OutputStream target, boolean progress, String... args) {
     return Checksums.run(
         args, new PrintStream(target, true, UTF_8), new PrintStream(err, true, UTF_8), progress);
   }
@@ -44,12 +45,27 @@ class ChecksumsTest {
     assertThat(run(out, false, dir.toString())).isZero();
 
     assertThat(out.toString(UTF_8).lines())
-        .containsExactlyInAnyOrder(
+        .containsExactly(
             OF_ABC + "  " + dir + "/a b", OF_NOTHING + "  " + dir + "/sub/empty");
     assertThat(err.toString(UTF_8))
         .startsWith("2 files")
-        .contains("2 tasks succeeded")
+        .containsPattern(" [12] tasks succeeded, 0 failed, 0 cancelled")
         .doesNotContain("\r");
+  }
+
+  @Test
+  void linesComeInTheOrderOfTheNamesThoughEarlierFilesTakeLonger() throws Exception {
+    List<String> names = new ArrayList<>();
+    for (int i = 100; i < 300; i++) {
+      Path file = dir.resolve("file" + i);
+      Files.write(file, new byte[i % 50 == 0 ? 4_000_000 : 1]);
+      names.add(file.toString());
+    }
+
+    assertThat(run(out, false, dir.toString())).isZero();
+
+    assertThat(out.toString(UTF_8).lines().map(line -> line.substring(line.indexOf("  ") + 2)))
+        .containsExactlyElementsOf(names);
   }
 
   @Test

@@ -320,11 +320,9 @@ class MapTest extends PoolFixture {
   void consumerThatThrowsStopsTheRest() {
     MillraceExecutor pool = open(builder().threads(2));
     Gate gate = pools.gate();
-    Function<Integer, Integer> function =
-        at(1, gate).andThen(at(0, () -> gate.awaitArrivals(1)));
+    Function<Integer, Integer> function = at(1, gate).andThen(at(0, () -> gate.awaitArrivals(1)));
 
-    assertThatThrownBy(
-            () -> Way.LIST.map(pool, MANY, function).forEach(item -> Tasks.sneak(boom)))
+    assertThatThrownBy(() -> Way.LIST.map(pool, MANY, function).forEach(item -> Tasks.sneak(boom)))
         .isSameAs(boom);
 
     assertThat(gate.interrupts()).isOne();
@@ -367,7 +365,8 @@ class MapTest extends PoolFixture {
     MillraceExecutor pool = open(builder().threads(2));
     for (int permits : new int[] {1, 10, 100}) {
       Semaphore throttle = new Semaphore(permits);
-      Stream<Integer> source = list(10_000).stream().peek(item -> throttle.acquireUninterruptibly());
+      Stream<Integer> source =
+          list(10_000).stream().peek(item -> throttle.acquireUninterruptibly());
       Function<Integer, Integer> function =
           item -> {
             Tasks.spin(Duration.ofNanos(item % 500 == 0 ? 2_000_000 : 2_000));

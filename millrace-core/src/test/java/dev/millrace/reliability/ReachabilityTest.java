@@ -40,6 +40,7 @@ class ReachabilityTest extends PoolFixture {
     pool.invokeAll(List.of(Executors.callable(task())));
     pool.invokeAny(List.of(() -> watch(new Object())));
     pool.forEach(List.of(task()), Runnable::run);
+    assertThat(pool.map(List.of(task()), item -> watch(new Object())).count()).isOne();
 
     assertAllCollected();
   }

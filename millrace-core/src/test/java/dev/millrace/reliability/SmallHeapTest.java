@@ -16,9 +16,13 @@ import dev.millrace.testing.Background;
 import dev.millrace.testing.ForkedJvm;
 import dev.millrace.testing.Gate;
 import java.io.IOException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,6 +83,31 @@ class SmallHeapTest {
           step.complete(i + 1);
         }
         assertThat(tail.join()).isEqualTo(4_000_000);
+      }
+    },
+
+    /** Map has items or results of 256 KB, and a consumer that is quick, slow, or held up. */
+    LARGE_RESULTS {
+      @Override
+      void run() {
+        MillraceExecutor pool = PoolFixture.builder().threads(2).build();
+        List<Integer> items = Stream.iterate(0, i -> i + 1).limit(4_000).toList();
+        Consumer<Integer> sometimesSlow =
+            i -> LockSupport.parkNanos(i % 1_000 == 0 ? 200_000_000 : 0);
+        Iterator<Integer> positions = items.iterator();
+
+        pool.map(items, i -> new byte[8 * BULK])
+            .forEach(r -> sometimesSlow.accept(positions.next()));
+        Stream<byte[]> large = items.stream().map(i -> new byte[8 * BULK]);
+        assertThat(pool.map(large, item -> item).count()).isEqualTo(items.size());
+        Function<Integer, byte[]> heldUp =
+            i -> {
+              sometimesSlow.accept(i);
+              return new byte[8 * BULK];
+            };
+        assertThat(pool.map(items, heldUp).count()).isEqualTo(items.size());
+        Stream<Integer> endless = Stream.iterate(0, i -> i + 1);
+        assertThat(pool.map(endless, i -> i).skip(10_000_000).findFirst()).contains(10_000_000);
       }
     },
 

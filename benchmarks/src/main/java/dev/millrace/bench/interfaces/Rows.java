@@ -112,7 +112,22 @@ final class Rows {
             .beside(
                 "parallel stream",
                 ForkJoinPool::commonPool,
-                (unused, size) -> Items.parallelStream(size)));
+                (unused, size) -> Items.parallelStream(size)),
+        row("map", List.of(100, Items.MAX), Rows::defaultPool, Items::map)
+            .beside(
+                "parallel stream",
+                ForkJoinPool::commonPool,
+                (unused, size) -> Items.orderedParallelStream(size)),
+        row("map-lazy", List.of(100, Items.MAX), Rows::defaultPool, Items::mapLazy)
+            .beside(
+                "parallel stream",
+                ForkJoinPool::commonPool,
+                (unused, size) -> Items.lazyParallelStream(size)),
+        row("map-waiting", List.of(100, 2_000), Rows::defaultPool, Items::mapWaiting)
+            .beside(
+                "256 threads",
+                () -> Executors.newFixedThreadPool(DEFAULT_MAX_THREADS),
+                Items::submitWaiting));
   }
 
   private static List<Row> options() {

@@ -15,8 +15,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tasks of one call of {@code invokeAll}, {@code invokeAny}, {@code forEach} or {@code map}. It submits
- * them, counts their ends, and wakes the caller when there is something for it to do.
+ * The tasks of one call of {@code invokeAll}, {@code invokeAny}, {@code forEach} or {@code map}. It
+ * submits them, counts their ends, and wakes the caller when there is something for it to do.
  */
 final class Batch implements TaskGroup {
   /** What the call waits for. */

@@ -206,30 +206,33 @@ public final class Batches {
   /**
    * Returns the function's results in the order of the items. Nothing runs until one is asked for.
    *
-   * @param afterEnd runs at least once when the stream has ended or is closed
+   * @param pool what the stream must keep reachable, since {@code Pools.single} shuts down when it
+   *     is collected
    */
   public <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
-      Iterable<? extends T> items, Function<? super T, ? extends R> function, Runnable afterEnd) {
-    Objects.requireNonNull(items, "items");
-    Objects.requireNonNull(function, "function");
-    OrderedMap<R> map =
-        new OrderedMap<>(results -> this.<T>newRun("map", items, function, results), afterEnd);
-    return StreamSupport.stream(map, false).onClose(map::close);
+      Iterable<? extends T> items, Function<? super T, ? extends R> function, Object pool) {
+    return this.<T, R>map(Objects.requireNonNull(items, "items"), () -> {}, function, pool);
   }
 
   /** As above, and closes the given stream when the returned one ends. */
   public <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
-      Stream<T> items, Function<? super T, ? extends R> function, Runnable afterEnd) {
+      Stream<T> items, Function<? super T, ? extends R> function, Object pool) {
     Objects.requireNonNull(items, "items");
+    @SuppressWarnings("StreamToIterable") // It is iterated once.
     Iterable<T> source = items::iterator;
-    return map(
-        source,
-        function,
-        () -> {
-          try (items) {
-            afterEnd.run();
-          }
-        });
+    return this.<T, R>map(source, items::close, function, pool);
+  }
+
+  private <T extends @Nullable Object, R extends @Nullable Object> Stream<R> map(
+      Iterable<? extends T> items,
+      Runnable closeSource,
+      Function<? super T, ? extends R> function,
+      Object pool) {
+    Objects.requireNonNull(function, "function");
+    OrderedMap<R> map =
+        new OrderedMap<>(
+            results -> this.<T>newRun("map", items, function, results), closeSource, pool);
+    return StreamSupport.stream(map, false).onClose(map::close);
   }
 
   private <T extends @Nullable Object> ItemRun<T> newRun(

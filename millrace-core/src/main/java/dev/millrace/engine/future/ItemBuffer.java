@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * core's cache. That is only a preference: any cursor may take any item, so none is held up by a
  * thread that is stuck.
  *
- * <p>Invariants: every block but the last is complete, those before {@code oldest} are empty, and a cursor's first item is the first
- * that nobody has taken.
+ * <p>Invariants: every block but the last is complete, those before {@code oldest} are empty, and a
+ * cursor's first item is the first that nobody has taken.
  */
 final class ItemBuffer<T extends @Nullable Object> {
   private final Source<T> source;

@@ -2,14 +2,9 @@ package dev.millrace.engine.future;
 
 import dev.millrace.engine.future.Batch.Goal;
 import dev.millrace.engine.future.Feed.Portion;
-import dev.millrace.engine.report.Outcome;
-import dev.millrace.engine.task.SubmittedFuture;
-import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
-import java.util.Objects;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * The tasks of one call of {@code forEach} or {@code map}: a few in flight for each thread, with
  * the items that a {@link Feed} gives them. The caller feeds it and waits, in turns.
  *
- * <p>It is <em>ending</em> from the first failure or {@link #stop}: then no item starts.
- * Once {@code stop} has returned, no item is running.
+ * <p>It is <em>ending</em> from the first failure or {@link #stop}: then no item starts. Once
+ * {@code stop} has returned, no item is running.
  */
 final class ItemRun<T extends @Nullable Object> {
   static final int TASKS_PER_THREAD = 4;
@@ -30,25 +25,21 @@ final class ItemRun<T extends @Nullable Object> {
   /** How often a caller looks whether a self-sizing pool has grown while no task has ended. */
   private static final long GROWTH_POLL_NANOS = 10_000_000;
 
-  /** Only one of several threads that stop it at once is woken. The others look this often. */
-  private static final long STOP_POLL_NANOS = 50_000_000;
-
   final Source<T> source;
 
   private final Batches batches;
   private final Feed<T> feed;
   private final Function<? super T, ?> function;
   private final Batch batch;
-  private final Futures futures = new Futures();
+  private final PortionFuture.Chain futures = new PortionFuture.Chain();
 
   /** What {@link #threads} was when the caller last fed it. */
   private long threadsAtFeed;
 
-  // A task sets its thread and then reads this flag. stop() sets the flag and then reads the
-  // threads. So either the task starts no item, or stop() waits for it.
+  // A task sets its future's runner and then reads this flag. stop() sets the flag and then reads
+  // the
+  // runners. So either the task starts no item, or stop() waits for it.
   private volatile boolean ending;
-
-  private volatile @Nullable Thread stopper;
 
   /** The caller sets it and then looks for its result. A task does the reverse. */
   private volatile boolean wantsEachResult;
@@ -117,9 +108,7 @@ final class ItemRun<T extends @Nullable Object> {
     if (portion == null) {
       return source.count() > readBefore;
     }
-    Task task = new Task(portion);
-    PortionFuture future = new PortionFuture(batches.submissions.owner(), task);
-    task.future = future;
+    PortionFuture future = new Task(portion).future;
     futures.add(future, inFlight);
     batch.submit(future);
     return true;
@@ -168,7 +157,7 @@ final class ItemRun<T extends @Nullable Object> {
     if (batch.decider() instanceof PortionFuture failed) {
       Throwable cause = failed.isCancelled() ? Batches.dropped() : failed.exceptionNow();
       throw new ExecutionException(
-          Text.oneLine(failed.portion) + " failed: " + Text.oneLine(cause), cause);
+          Text.oneLine(failed.named) + " failed: " + Text.oneLine(cause), cause);
     }
   }
 
@@ -176,114 +165,25 @@ final class ItemRun<T extends @Nullable Object> {
   void stop() {
     ending = true;
     try {
-      // Newest first, or an interrupted worker would go on to start the later tasks.
-      for (PortionFuture future = futures.newest; future != null; future = future.older) {
-        if (!future.isDone()) {
-          future.cancel(!future.isRunningOn(Thread.currentThread()));
-        }
-      }
+      futures.cancelAll();
     } finally {
-      awaitRunningItems();
-    }
-  }
-
-  private void awaitRunningItems() {
-    Thread current = Thread.currentThread();
-    boolean interrupted = false;
-    stopper = current;
-    for (PortionFuture future = futures.newest; future != null; future = future.older) {
-      while (future.isRunningElsewhere(current)) {
-        LockSupport.parkNanos(this, STOP_POLL_NANOS);
-        interrupted |= Thread.interrupted();
-      }
-    }
-    if (interrupted) {
-      current.interrupt();
-    }
-  }
-
-  /**
-   * The futures that are not known to have succeeded, newest first. The caller changes the list.
-   * Another thread that walks it meanwhile may also meet some that have been unlinked.
-   */
-  private static final class Futures {
-    volatile @Nullable PortionFuture newest;
-    private int size;
-
-    void add(PortionFuture future, long inFlight) {
-      future.older = newest;
-      if (++size > 2 * inFlight + 1) {
-        unlinkSucceededAfter(future);
-      }
-      newest = future;
-    }
-
-    private void unlinkSucceededAfter(PortionFuture first) {
-      PortionFuture kept = first;
-      for (PortionFuture next = kept.older; next != null; next = kept.older) {
-        if (next.hasSucceeded()) {
-          kept.older = next.older;
-          size--;
-        } else {
-          kept = next;
-        }
-      }
-    }
-  }
-
-  /** Keeps a task that has not succeeded, to name its item and to wait for it. */
-  private static final class PortionFuture extends SubmittedFuture<@Nullable Void> {
-    ItemRun<?>.@Nullable Task portion;
-    @Nullable PortionFuture older;
-
-    PortionFuture(TaskOwner owner, ItemRun<?>.Task task) {
-      super(owner, task, null);
-      this.portion = task;
-    }
-
-    boolean hasSucceeded() {
-      return isDone() && outcome() == Outcome.SUCCEEDED;
-    }
-
-    boolean isRunningOn(Thread thread) {
-      return thread() == thread;
-    }
-
-    boolean isRunningElsewhere(Thread than) {
-      Thread thread = thread();
-      return thread != null && thread != than;
-    }
-
-    private @Nullable Thread thread() {
-      ItemRun<?>.Task seen = portion;
-      return seen == null ? null : seen.thread;
-    }
-
-    @Override
-    protected void onDone() {
-      if (hasSucceeded()) {
-        portion = null;
-      }
-      super.onDone();
+      futures.awaitRunners();
     }
   }
 
   private final class Task implements Runnable, Feed.Runner<T> {
     private final Portion<T> portion;
 
-    /** Set before the task is submitted. */
-    @Nullable PortionFuture future;
-
-    /** The thread that is running it, if any. */
-    volatile @Nullable Thread thread;
+    final PortionFuture future;
 
     Task(Portion<T> portion) {
       this.portion = portion;
+      this.future = new PortionFuture(batches.submissions.owner(), this);
     }
 
     @Override
     public void run() {
-      thread = Thread.currentThread();
+      future.runner = Thread.currentThread();
       try {
         if (!ending) {
           portion.run(this);
@@ -292,8 +192,7 @@ final class ItemRun<T extends @Nullable Object> {
         ending = true;
         throw failure;
       } finally {
-        thread = null;
-        LockSupport.unpark(stopper);
+        futures.left(future);
       }
     }
 
@@ -301,7 +200,7 @@ final class ItemRun<T extends @Nullable Object> {
     public void runItem(T item, Results.@Nullable Page page, int position) {
       Object result = function.apply(item);
       // An item that a time-out or a cancellation has interrupted may return half a result.
-      if (page != null && !Objects.requireNonNull(future).isDone()) {
+      if (page != null && !future.isDone()) {
         page.put(position, result);
         if (wantsEachResult) {
           batch.signalIfOver();

@@ -1,5 +1,6 @@
 package dev.millrace.engine.future;
 
+import java.lang.ref.Reference;
 import java.util.Spliterator;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
@@ -23,7 +24,8 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
   private static final int REFILLS_PER_LOOKAHEAD = 4;
 
   private final Function<Results<R>, ItemRun<?>> starter;
-  private final Runnable afterEnd;
+  private final Runnable closeSource;
+  private final Object pool;
   private final Results<R> results = new Results<>();
   private final Lookahead lookahead = new Lookahead(System.nanoTime());
 
@@ -45,11 +47,13 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
   /**
    * Creates a map that has not started.
    *
-   * @param afterEnd closes the source. It is idempotent, and keeps the pool reachable.
+   * @param closeSource is idempotent
+   * @param pool is kept reachable
    */
-  OrderedMap(Function<Results<R>, ItemRun<?>> starter, Runnable afterEnd) {
+  OrderedMap(Function<Results<R>, ItemRun<?>> starter, Runnable closeSource, Object pool) {
+    this.pool = pool;
     this.starter = starter;
-    this.afterEnd = afterEnd;
+    this.closeSource = closeSource;
   }
 
   @Override
@@ -63,6 +67,8 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
     } catch (Throwable thrown) {
       closeAfter(thrown);
       throw thrown;
+    } finally {
+      Reference.reachabilityFence(pool);
     }
   }
 
@@ -108,7 +114,7 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
     if (failure != null) {
       failure.run();
     }
-    afterEnd.run();
+    closeSource.run();
     return false;
   }
 
@@ -163,7 +169,7 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
         started.stop();
       }
     } finally {
-      afterEnd.run();
+      closeSource.run();
     }
   }
 

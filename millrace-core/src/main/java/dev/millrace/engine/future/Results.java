@@ -8,8 +8,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The results of one call of {@code map}, in the order of their items. The consumer's thread adds
- * a page for each run of items that it reads, and takes the results. Tasks fill in the pages.
+ * The results of one call of {@code map}, in the order of their items. The consumer's thread adds a
+ * page for each run of items that it reads, and takes the results. Tasks fill in the pages.
  *
  * <p>A place is empty, holds a result, and is empty again once that has been taken. Every page but
  * the last has an item for each of its places.

@@ -8,15 +8,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads ahead into an {@link ItemBuffer}, from which each task takes items until its
- * time slice is over. So a slow item has a task to itself, and tiny ones share the cost of one.
+ * Reads ahead into an {@link ItemBuffer}, from which each task takes items until its time slice is
+ * over. So a slow item has a task to itself, and tiny ones share the cost of one.
  *
  * <p>There are never more tasks than items. That many are enough, since a task takes at least one
  * item unless the buffer is empty.
  *
  * <p>A source that is not in memory may block, even until an earlier item has run. So each of its
- * items gets a task before the next is read, unless there is no room for one. The unfinished
- * slices then outlast their time, if need be, for as long as the caller reads.
+ * items gets a task before the next is read, unless there is no room for one. The unfinished slices
+ * then outlast their time, if need be, for as long as the caller reads.
  */
 final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
   /** Long beside the cost of a task and of waking the caller, and short for other submitters. */

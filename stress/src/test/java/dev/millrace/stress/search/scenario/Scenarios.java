@@ -24,6 +24,7 @@ public final class Scenarios implements SeedRunner {
     ALL.put("overload-policies", OverloadScenarios::policies);
     ALL.put("overload-block", OverloadScenarios::block);
     ALL.put("bulk", BulkScenarios::fromOutside);
+    ALL.put("map", MapScenarios::map);
     ALL.put("timer-one-shot", TimerScenarios::oneShot);
     ALL.put("timer-periodic", TimerScenarios::periodic);
     ALL.put("nested-tree", NestedScenarios::tree);

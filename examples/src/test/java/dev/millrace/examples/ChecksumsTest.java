@@ -45,8 +45,7 @@ class ChecksumsTest {
     assertThat(run(out, false, dir.toString())).isZero();
 
     assertThat(out.toString(UTF_8).lines())
-        .containsExactly(
-            OF_ABC + "  " + dir + "/a b", OF_NOTHING + "  " + dir + "/sub/empty");
+        .containsExactly(OF_ABC + "  " + dir + "/a b", OF_NOTHING + "  " + dir + "/sub/empty");
     assertThat(err.toString(UTF_8))
         .startsWith("2 files")
         .containsPattern(" [12] tasks succeeded, 0 failed, 0 cancelled")

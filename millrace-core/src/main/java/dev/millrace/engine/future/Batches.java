@@ -73,6 +73,7 @@ public final class Batches {
     Preload.beforeFirstUse(
         Batch.class,
         Goal.class,
+        Lookahead.class,
         ConcurrentLinkedQueue.class,
         PaddedLong.class,
         AtomicIntegerArray.class,

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * The tasks of one call of {@code forEach} or {@code map}: a few in flight for each thread, with
  * the items that a {@link Feed} gives them. The caller feeds it and waits, in turns.
  *
- * <p>It is <em>ending</em> from the first failure or {@link #stop}: then no item starts. Once
- * {@code stop} has returned, no item is running.
+ * <p>From the first failure or {@link #stop} on, no task goes on to another item, and one that
+ * starts cancels itself. Once {@code stop} has returned, no item is running.
  */
 final class ItemRun<T extends @Nullable Object> {
   static final int TASKS_PER_THREAD = 4;
@@ -39,6 +39,9 @@ final class ItemRun<T extends @Nullable Object> {
   // A task sets its future's runner and then reads this flag. stop() sets the flag and then reads
   // the
   // runners. So either the task starts no item, or stop() waits for it.
+  private volatile boolean stopped;
+
+  /** Set by {@link #stop}, and by an item that throws, well before its future has failed. */
   private volatile boolean ending;
 
   /** The caller sets it and then looks for its result. A task does the reverse. */
@@ -85,7 +88,7 @@ final class ItemRun<T extends @Nullable Object> {
   }
 
   boolean isEnding() {
-    return ending;
+    return ending || hasFailed();
   }
 
   boolean hasFailed() {
@@ -114,16 +117,17 @@ final class ItemRun<T extends @Nullable Object> {
     return true;
   }
 
-  /** Waits until a result is ready, a task has failed, or the pool needs more. */
-  void awaitResult(long inFlight, BooleanSupplier isReady) throws InterruptedException {
+  /**
+   * Waits until a result is ready, a task has failed, or the pool needs more.
+   *
+   * @param napNanos for how long results may pile up, since waking costs more than a quick item
+   */
+  void awaitResult(long inFlight, BooleanSupplier isReady, long napNanos) throws InterruptedException {
     BooleanSupplier needsFeeding = needsFeeding(inFlight);
     if (feed.sharesTasks()) {
-      // Waking up costs more than a quick item, so their results are left to pile up for a moment.
-      Deadline moment = new Deadline(Lookahead.PERIOD_NANOS);
-      batch.await(
-          () -> needsFeeding.getAsBoolean() || moment.remainingNanos() <= 0,
-          Lookahead.PERIOD_NANOS);
-      if (moment.remainingNanos() > 0) {
+      Deadline nap = new Deadline(napNanos);
+      batch.await(() -> needsFeeding.getAsBoolean() || nap.remainingNanos() <= 0, napNanos);
+      if (nap.remainingNanos() > 0) {
         return;
       }
       wantsEachResult = true; // Or it would wait for the next item of the same task.
@@ -164,6 +168,7 @@ final class ItemRun<T extends @Nullable Object> {
   /** Cancels the tasks, and waits for the items that outlast that. Any thread may call it. */
   void stop() {
     ending = true;
+    stopped = true;
     try {
       futures.cancelAll();
     } finally {
@@ -185,7 +190,9 @@ final class ItemRun<T extends @Nullable Object> {
     public void run() {
       future.runner = Thread.currentThread();
       try {
-        if (!ending) {
+        if (stopped || hasFailed()) {
+          future.cancel(false);
+        } else {
           portion.run(this);
         }
       } catch (Throwable failure) {

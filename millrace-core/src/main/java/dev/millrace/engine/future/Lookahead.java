@@ -5,15 +5,25 @@ package dev.millrace.engine.future;
  *
  * <p>The size of a result is unknown, so the bound is what keeps the threads busy and no more. For
  * slow items that is a few for each thread. Quick ones must last while the consumer's thread
- * sleeps, so it is what the consumer has lately taken in a few milliseconds. Results that come at
- * such a rate cannot be large.
+ * sleeps, so it is what the consumer has lately taken in a short time, the <em>horizon</em>. That is
+ * too short for the threads to fill the heap, even if they do nothing but allocate.
  */
 final class Lookahead {
-  /** The longest that the consumer sleeps while results pile up. */
-  static final long PERIOD_NANOS = 1_000_000;
+  private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
+  private static final int CPUS = Runtime.getRuntime().availableProcessors();
 
-  /** One passes while the consumer sleeps, and the others allow for a late wake-up. */
-  private static final int PERIODS = 3;
+  private static final long MAX_HORIZON_NANOS = 3_000_000;
+
+  /** About the fastest that a core can clear new arrays. */
+  private static final int BYTES_PER_NANO = 30;
+
+  private static final int HORIZONS_PER_HEAP = 3;
+
+  /** One nap passes while results pile up, and the others allow for a late wake-up. */
+  private static final int NAPS_PER_HORIZON = 3;
+
+  /** The time constant of the moving average. */
+  private static final long PERIOD_NANOS = 1_000_000;
 
   /** A pace that has lasted for less than this part of a period is not extrapolated further. */
   private static final double MIN_WEIGHT = 0.1;
@@ -25,6 +35,7 @@ final class Lookahead {
 
   /** Kept for a consumer that is slower than the pool, beyond what its pace has in flight. */
   private static final int RESERVE = 16;
+
 
   /** A moving average of the results taken in a period. */
   private double perPeriod;
@@ -50,16 +61,27 @@ final class Lookahead {
 
   /** Returns the number of items for a consumer whose next result is not ready. */
   long whileWaiting(long threads) {
-    return Math.max(ItemRun.TASKS_PER_THREAD * threads + PAST_A_SLOW_ITEM, quickItems());
+    return Math.max(ItemRun.TASKS_PER_THREAD * threads + PAST_A_SLOW_ITEM, quickItems(threads));
   }
 
   /** Returns the number of items for a consumer whose next result is ready. */
   long whileTaking(long threads, long tasksInFlight) {
     long slowItems = Math.min(ItemRun.TASKS_PER_THREAD * threads, 2 * tasksInFlight + RESERVE);
-    return Math.max(slowItems, quickItems());
+    return Math.max(slowItems, quickItems(threads));
   }
 
-  private long quickItems() {
-    return Math.min((long) (PERIODS * perPeriod / Math.max(weight, MIN_WEIGHT)), MAX_QUICK_ITEMS);
+  /** Returns for how long the consumer may sleep before the threads run out of quick items. */
+  long napNanos(long threads) {
+    return horizonNanos(threads) / NAPS_PER_HORIZON;
+  }
+
+  private long quickItems(long threads) {
+    double perNano = perPeriod / Math.max(weight, MIN_WEIGHT) / PERIOD_NANOS;
+    return Math.min((long) (perNano * horizonNanos(threads)), MAX_QUICK_ITEMS);
+  }
+
+  private long horizonNanos(long threads) {
+    long nanosToFillHeap = HEAP_BYTES / (BYTES_PER_NANO * Math.min(threads, CPUS));
+    return Math.min(nanosToFillHeap / HORIZONS_PER_HEAP, MAX_HORIZON_NANOS);
   }
 }

@@ -23,6 +23,9 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
   /** The pool gets more items each time this fraction of the lookahead has been taken. */
   private static final int REFILLS_PER_LOOKAHEAD = 4;
 
+  /** Reading and submitting an item does not take this long unless it waits. */
+  private static final long BLOCKED_NANOS = 1_000_000;
+
   private final Function<Results<R>, ItemRun<?>> starter;
   private final Runnable closeSource;
   private final Object pool;
@@ -138,12 +141,12 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
       if (!(ready && feedingBlocks) && started.feed(results.taken() + ahead, inFlight)) {
         long before = now;
         now = System.nanoTime();
-        feedingBlocks = now - before >= Lookahead.PERIOD_NANOS;
+        feedingBlocks = now - before >= BLOCKED_NANOS;
       } else if (ready) {
         refillAt = results.taken() + ahead / REFILLS_PER_LOOKAHEAD;
         return true;
       } else if (inFlight > 0) {
-        started.awaitResult(inFlight, results.nextIsReady());
+        started.awaitResult(inFlight, results.nextIsReady(), lookahead.napNanos(threads));
         now = System.nanoTime();
       } else if (!closed) {
         started.source.throwIfFailed();

@@ -60,7 +60,11 @@ final class HandOffAccess<E> extends QueueAccess<E> implements BooleanSupplier {
   @SuppressWarnings("unchecked") // Only offer() puts anything else there.
   public @Nullable E take(long nanos) throws InterruptedException {
     if (nanos > 0 && slot.get() == null && slot.compareAndSet(null, waiting)) {
-      spinner.spinUntil(this);
+      try {
+        spinner.spinUntil(this);
+      } catch (VirtualMachineError noRoom) {
+        // A producer may have filled the slot, and the element must not be lost.
+      }
       if (!slot.compareAndSet(waiting, null)) {
         E element = (E) slot.get();
         slot.set(null);

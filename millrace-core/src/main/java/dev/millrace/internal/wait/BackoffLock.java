@@ -18,6 +18,12 @@ import java.util.concurrent.locks.LockSupport;
 public final class BackoffLock {
   private static final int YIELDS_BEFORE_PARKING = 100;
   private static final long PARK_NANOS = 100_000;
+
+  /**
+   * Longer than a holder is likely to be preempted, since blocked virtual threads form a convoy.
+   */
+  private static final long VIRTUAL_SPIN_NANOS = 20_000_000;
+
   private static final int IN_STEP_DRAINS = 4;
   private static final long IN_STEP_NANOS = 20_000;
 
@@ -97,13 +103,24 @@ public final class BackoffLock {
   }
 
   private void lockInTurn() {
-    if (!tryLock()) {
+    if (!tryLock() && !(Backoff.isOnVirtualThread() && trySpinning())) {
       synchronized (this) {
         while (!tryLock()) {
           awaitRelease();
         }
       }
     }
+  }
+
+  private boolean trySpinning() {
+    long start = System.nanoTime();
+    while (System.nanoTime() - start < VIRTUAL_SPIN_NANOS) {
+      if (tryLock()) {
+        return true;
+      }
+      Thread.onSpinWait();
+    }
+    return false;
   }
 
   private boolean tryLock() {

@@ -1,13 +1,16 @@
 package dev.millrace.policy;
 
 import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Carries thread-bound state, such as a trace or a log context, from a submitter to its task.
  *
  * <p>The pool calls {@link #capture} on the submitting thread. Whichever thread runs the task
- * installs the snapshot first and closes the scope afterwards, also when the task throws.
+ * installs the snapshot first and closes the scope afterwards, also when the task throws. State
+ * that can only be bound around a call, such as a {@code ScopedValue}, needs {@link #wrapping}.
  */
 @FunctionalInterface
 @SuppressWarnings("exports") // JSpecify: see module-info.
@@ -28,6 +31,37 @@ public interface ContextPropagator {
     };
   }
 
+  /**
+   * Returns a propagator that wraps each task's run.
+   *
+   * <pre>{@code
+   * ContextPropagator.wrapping(
+   *     () -> USER.isBound() ? ScopedValue.where(USER, USER.get())::run : Runnable::run);
+   * }</pre>
+   *
+   * @param capture called on the submitting thread. It returns the wrapper, which is called as
+   *     {@link Snapshot#run} is.
+   * @return the propagator
+   */
+  static ContextPropagator wrapping(Supplier<? extends Consumer<Runnable>> capture) {
+    Objects.requireNonNull(capture, "capture");
+    return () -> {
+      Consumer<Runnable> wrapper =
+          Objects.requireNonNull(capture.get(), "A context propagator captured null");
+      return new Snapshot() {
+        @Override
+        public Scope install() {
+          return () -> {};
+        }
+
+        @Override
+        public void run(Runnable task) {
+          wrapper.accept(task);
+        }
+      };
+    };
+  }
+
   private static <T extends @Nullable Object> void assign(ThreadLocal<T> local, T value) {
     if (value == null) {
       local.remove();
@@ -41,6 +75,16 @@ public interface ContextPropagator {
   interface Snapshot {
     /** Puts the state on the calling thread. If this throws, the task fails without running. */
     Scope install();
+
+    /**
+     * Runs the task, after {@link #install}. An override must call {@code task.run()} once, on this
+     * thread. If it throws or returns before that, the task fails without running.
+     *
+     * @param task runs the submitted task; it need not be the object that was submitted
+     */
+    default void run(Runnable task) {
+      task.run();
+    }
   }
 
   /** The time during which a snapshot is installed. */

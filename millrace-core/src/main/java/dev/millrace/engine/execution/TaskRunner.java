@@ -10,11 +10,12 @@ import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.WorkerThreads;
 import dev.millrace.engine.task.AgentContext;
+import dev.millrace.engine.task.ContextRun;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.support.HeapGuard;
-import dev.millrace.policy.ContextPropagator.Scope;
+import dev.millrace.policy.ContextPropagator.Snapshot;
 import dev.millrace.stats.TaskFailure;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
@@ -141,16 +142,39 @@ public final class TaskRunner {
     if (queued.timeout != null) {
       queued.timeout.checkAtStart(queued.task);
     }
-    Scope scope;
-    try {
-      scope = queued.context == null ? null : queued.context.install();
-    } catch (Throwable failure) {
-      return fail(queued.task, queued.future, failure);
+    Snapshot context = queued.context;
+    return context == null
+        ? runWithHooks(queued.task, queued.future, queued.agentContext)
+        : new InContext(queued).runIn(context);
+  }
+
+  /** Not a lambda, which would have to be linked on the first use, however full the heap. */
+  private final class InContext implements Runnable {
+    private final QueuedTask queued;
+    private Outcome outcome = Outcome.FAILED;
+
+    InContext(QueuedTask queued) {
+      this.queued = queued;
     }
-    try {
-      return runWithHooks(queued.task, queued.future, queued.agentContext);
-    } finally {
-      restore(scope);
+
+    Outcome runIn(Snapshot context) {
+      ContextRun run = new ContextRun(this);
+      try {
+        run.runIn(context);
+      } catch (Throwable failure) {
+        if (!run.hasStarted()) {
+          return fail(queued.task, queued.future, failure);
+        } else if (run.taskThrew(failure)) {
+          throw failure; // The heap is full, since any other failure has been reported.
+        }
+        failures.events.userCodeThrew("Restoring a context", failure);
+      }
+      return outcome;
+    }
+
+    @Override
+    public void run() {
+      outcome = runWithHooks(queued.task, queued.future, queued.agentContext);
     }
   }
 
@@ -298,15 +322,5 @@ public final class TaskRunner {
       failures.events.userCodeThrew("A future's get()", fromOverride);
     }
     return Outcome.SUCCEEDED;
-  }
-
-  private void restore(@Nullable Scope scope) {
-    try {
-      if (scope != null) {
-        scope.close();
-      }
-    } catch (Throwable failure) {
-      failures.events.userCodeThrew("Restoring a context", failure);
-    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.engine.future;
 
 import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.task.ContextRun;
 import dev.millrace.engine.task.Contexts;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
@@ -114,7 +115,6 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
       }
     }
 
-    @SuppressWarnings("try") // The scope is there to be closed.
     private void runFrom(
         ItemBuffer<T>.Cursor cursor, Consumer<? super T> action, BooleanSupplier stopped) {
       long timeout = config.get().runTimeoutNanos;
@@ -137,8 +137,10 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
           return;
         }
         // The task has the context already, but an earlier item may have changed it.
-        try (var scope = context == null ? null : context.install()) {
+        if (context == null) {
           action.accept(cursor.item());
+        } else {
+          new ContextRun(() -> action.accept(cursor.item())).runIn(context);
         }
       }
     }

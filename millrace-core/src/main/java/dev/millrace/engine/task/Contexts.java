@@ -1,7 +1,6 @@
 package dev.millrace.engine.task;
 
 import dev.millrace.policy.ContextPropagator;
-import dev.millrace.policy.ContextPropagator.Scope;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import java.util.List;
 import java.util.Objects;
@@ -24,28 +23,11 @@ public final class Contexts {
   }
 
   private static ContextPropagator both(ContextPropagator first, ContextPropagator second) {
-    return () -> {
-      Snapshot outer = capture(first);
-      Snapshot inner = capture(second);
-      return () -> install(outer, inner);
-    };
-  }
-
-  @SuppressWarnings("try") // The scopes are there to be closed.
-  private static Scope install(Snapshot first, Snapshot second) {
-    Scope outer = first.install();
-    Scope inner;
-    try {
-      inner = second.install();
-    } catch (Throwable failure) {
-      try (outer) {
-        throw failure;
-      }
-    }
-    return () -> {
-      try (outer) {
-        inner.close();
-      }
-    };
+    return ContextPropagator.wrapping(
+        () -> {
+          Snapshot outer = capture(first);
+          Snapshot inner = capture(second);
+          return task -> new ContextRun(() -> new ContextRun(task).runIn(inner)).runIn(outer);
+        });
   }
 }

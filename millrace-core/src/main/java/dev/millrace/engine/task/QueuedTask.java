@@ -152,14 +152,16 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
 
   /** Runs the task in its context. This is for threads other than the pool's workers. */
   @Override
-  @SuppressWarnings("try") // The scope is there to be closed.
   public void run() {
-    boolean installed = false;
-    try (var scope = context == null ? null : context.install()) {
-      installed = true;
+    if (context == null) {
       AgentContext.run(task, agentContext);
+      return;
+    }
+    ContextRun run = new ContextRun(() -> AgentContext.run(task, agentContext));
+    try {
+      run.runIn(context);
     } catch (Throwable failure) {
-      if (!installed && future != null) {
+      if (!run.hasStarted() && future != null) {
         future.failFromOutside(failure);
       }
       throw failure;

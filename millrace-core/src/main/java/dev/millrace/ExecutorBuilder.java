@@ -80,6 +80,23 @@ public final class ExecutorBuilder {
     return this;
   }
 
+  /**
+   * Runs each task on a new virtual thread, so that no task sees another's thread-locals. The
+   * pool's maximum size limits how many tasks run at once. Unless {@link #threads} sets it, that is
+   * 100,000, or one for each 8 KB of a heap under 800 MB. The pool does not size itself, and no
+   * thread waits for tasks.
+   *
+   * <p>While the pool has tasks, it keeps the JVM from exiting, unless {@link #daemon} is set.
+   *
+   * @return this builder
+   * @throws IllegalArgumentException before Java 21, or together with {@link #threadFactory} or
+   *     {@link #autoSize}
+   */
+  public ExecutorBuilder virtualThreads() {
+    options.config = options.config.with(next -> next.setVirtualThreads(true));
+    return this;
+  }
+
   /** Sets whether the threads are daemons. By default they are not. */
   public ExecutorBuilder daemon(boolean daemon) {
     PoolConfig.Builder next = options.config.toBuilder();

@@ -126,7 +126,7 @@ public sealed interface ManagedPool extends ExecutorService
   }
 
   /**
-   * Returns the tasks that are running, oldest first.
+   * Returns the tasks that are running, oldest first. A pool of virtual threads gives at most 256.
    *
    * @param withStacks whether to take each one's stack, which pauses its thread for a moment
    */

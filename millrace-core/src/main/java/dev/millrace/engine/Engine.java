@@ -19,6 +19,7 @@ import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.PoolReaper;
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.helper.VirtualThreadFactory;
 import dev.millrace.engine.kind.Kinds;
 import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.nested.NestedWaits;
@@ -47,6 +48,8 @@ import dev.millrace.engine.task.Contexts;
 import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.engine.tuning.Tuning;
+import dev.millrace.engine.worker.PooledRegistry;
+import dev.millrace.engine.worker.VirtualRegistry;
 import dev.millrace.engine.worker.WorkerFactory;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
@@ -100,7 +103,7 @@ public final class Engine {
   final TaskCompletion completion;
   final TaskQueue queue;
   final Kinds kinds = new Kinds();
-  final WorkerRegistry registry = new WorkerRegistry(state);
+  final WorkerRegistry registry;
   final NestedWaits nestedWaits;
   final Termination termination = new Termination(this);
 
@@ -121,6 +124,8 @@ public final class Engine {
     this.hooks = hooks;
     traits = initial.traits;
     config = new LiveConfig(initial);
+    registry =
+        initial.virtualThreads ? VirtualRegistry.create(state, kinds) : new PooledRegistry(state);
     guard = new TerminationGuard(state, upcalls);
     maintenance = new Maintenance(upcalls);
     helpers = new Helpers(traits.name(), guard, maintenance, upcalls);
@@ -157,7 +162,9 @@ public final class Engine {
     ThreadFactory threads =
         options.threadFactory != null
             ? options.threadFactory
-            : CleanThreadFactory.numbered(traits.name(), Boolean.TRUE.equals(initial.daemon));
+            : initial.virtualThreads
+                ? VirtualThreadFactory.numbered(traits.name())
+                : CleanThreadFactory.numbered(traits.name(), Boolean.TRUE.equals(initial.daemon));
     factory =
         new WorkerFactory(threads, hooks, guard, log, traits.single() ? shutdown::shutdown : null);
     workers =

@@ -21,13 +21,15 @@ final class KindSnapshots {
     Map<TaskKind, Integer> queued = new HashMap<>();
     Map<TaskKind, Integer> running = new HashMap<>();
     engine.queue.forEachPlain(entry -> queued.merge(kindOf(engine, entry), 1, Integer::sum));
-    engine.registry.forEach(
-        worker -> {
-          Runnable entry = worker.entry();
-          if (entry != null) {
-            running.merge(kindOf(engine, entry), 1, Integer::sum);
-          }
-        });
+    if (!engine.config.get().virtualThreads) {
+      engine.registry.forEach(
+          worker -> {
+            Runnable entry = worker.entry();
+            if (entry != null) {
+              running.merge(kindOf(engine, entry), 1, Integer::sum);
+            }
+          });
+    }
     List<KindStats> all = new ArrayList<>();
     LaneRegistry lanes = engine.laneRegistry();
     if (lanes != null) {
@@ -42,7 +44,7 @@ final class KindSnapshots {
     }
     for (TaskKind kind : engine.kinds.all()) {
       int waits = queued.getOrDefault(kind, 0);
-      int runs = running.getOrDefault(kind, 0);
+      int runs = running.getOrDefault(kind, Math.max(kind.running.intValue(), 0));
       if (waits + runs > 0 || kind.hasFigures()) {
         all.add(kind.stats(false, waits, runs));
       }

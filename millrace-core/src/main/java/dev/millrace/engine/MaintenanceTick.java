@@ -1,10 +1,10 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.helper.JvmExit;
+import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.SingleFlight;
 import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.lane.Lanes;
-import dev.millrace.engine.worker.Worker;
 import dev.millrace.internal.support.HeapGuard;
 
 /**
@@ -18,6 +18,9 @@ final class MaintenanceTick {
   /** The flush delay while the JVM exits: long enough for a waiter to read a failure. */
   private static final int TICKS_AT_EXIT = 3;
 
+  /** A pool with more workers than this scans them less often, so that a tick's cost is bounded. */
+  private static final int WORKERS_PER_TICK = 1_024;
+
   private final Engine engine;
   private final StallCheck stallCheck;
   private final SingleFlight workerStarts;
@@ -28,6 +31,12 @@ final class MaintenanceTick {
 
   /** Whether a task has ended since the last tick. */
   private boolean progressed;
+
+  /** Whether this tick looks at each worker. */
+  private boolean scansWorkers;
+
+  private int ticksSinceScan;
+  private long completedAtScan;
 
   /** For how many ticks in a row there has been something to log. */
   private long unwrittenTicks;
@@ -45,10 +54,11 @@ final class MaintenanceTick {
     long completed = engine.registry.completed();
     progressed = completed != completedBefore;
     completedBefore = completed;
+    scansWorkers = ++ticksSinceScan >= engine.state.workers() / WORKERS_PER_TICK;
     step("Checking the workers", this::checkWorkers);
     step("Checking the lanes and kinds", this::checkLanes);
     step("Sizing the pool", engine.sizer::tick);
-    step("Looking for nested waits", () -> engine.nestedWaits.tick(progressed));
+    step("Looking for nested waits", this::checkNestedWaits);
     step("Checking for stalls and failures", this::checkReports);
     step("Checking the helper threads", this::stopTicksIfIdle);
   }
@@ -74,9 +84,21 @@ final class MaintenanceTick {
     // counts idle workers.
     int stuck = engine.queue.countsIdleWorkers() ? inHooks : 0;
     if (engine.maintenance.needsRetry()
-        || engine.registry.any(worker -> worker.thread.diedAtStart())
+        || (scansWorkers
+            && !engine.factory.makesCleanThreads()
+            && engine.registry.any(worker -> worker.thread.diedAtStart()))
         || (stuck > 0 && engine.state.workers() < engine.config.get().limit)) {
       workerStarts.request(() -> startWorkers(stuck));
+    }
+  }
+
+  private void checkNestedWaits() {
+    if (scansWorkers) {
+      int ticks = ticksSinceScan;
+      boolean progressedSinceScan = completedBefore != completedAtScan;
+      ticksSinceScan = 0;
+      completedAtScan = completedBefore;
+      engine.nestedWaits.tick(progressedSinceScan, ticks * Maintenance.TICK_NANOS);
     }
   }
 
@@ -105,8 +127,7 @@ final class MaintenanceTick {
     if (lanes != null) {
       lanes.tick();
       if (lanes.lanes.runnable() > 0
-          && (engine.workers.needsWorker()
-              || engine.registry.any(worker -> worker.thread.isWaiting()))) {
+          && (engine.workers.needsWorker() || engine.registry.anyWaiting())) {
         laneSignals.request(
             () -> {
               engine.registry.wakeIdle(1);
@@ -119,7 +140,7 @@ final class MaintenanceTick {
   private void checkReports() {
     boolean knownEmpty = engine.queue.countsIdleWorkers() && engine.queue.isEmpty();
     boolean stalled =
-        stallCheck.isDue(progressed || knownEmpty || !engine.registry.any(Worker::isActive));
+        stallCheck.isDue(progressed || knownEmpty || engine.registry.activeCount() == 0);
     boolean early = isEarlyFlushDue();
     if (stalled || early || engine.failures.unread.anyOverdue() || engine.log.isFlushDue()) {
       reports.request(() -> report(stalled, early));
@@ -158,6 +179,6 @@ final class MaintenanceTick {
         || (lanes != null && lanes.queued() > 0)
         || engine.sizer.needsTicks()
         || engine.maintenance.needsRetry()
-        || engine.registry.any(worker -> !worker.thread.isWaiting());
+        || engine.registry.anyBusy();
   }
 }

@@ -7,15 +7,13 @@ import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.QueuedTask;
-import dev.millrace.engine.worker.Worker;
-import dev.millrace.engine.worker.WorkerStats;
+import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.RunningTask;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 
 /** Computes the pool's getters and statistics, without taking any of the engine's locks. */
@@ -36,7 +34,7 @@ public final class Snapshots {
   }
 
   public int activeThreads() {
-    return engine.registry.count(Worker::isActive);
+    return engine.registry.activeCount();
   }
 
   /** Returns the number of tasks that have ended on a worker. */
@@ -53,7 +51,7 @@ public final class Snapshots {
     if (!engine.queue.countsIdleWorkers()) {
       return started + engine.queue.plainBacklog();
     }
-    long idle = engine.registry.count(Worker::isMarkedIdle);
+    long idle = engine.registry.markedIdleCount();
     return started
         + (engine.queue.hasPlainTask() ? Math.max(engine.queue.plainBacklog() + idle, 0) : 0);
   }
@@ -73,24 +71,16 @@ public final class Snapshots {
   /** Returns the running tasks, oldest first. */
   public List<RunningTask> running(boolean withStacks) {
     List<RunningTask> tasks = new ArrayList<>();
-    long now = System.nanoTime();
-    for (WorkerStats stats : engine.registry.allStats()) {
-      long number = stats.completed();
-      Worker worker = stats.worker();
-      Runnable entry = worker == null ? null : worker.entry();
-      Thread thread = worker == null ? null : worker.thread.get();
-      if (entry == null || thread == null) {
-        continue;
-      }
-      Object task = engine.wrappers.inspect(entry).userTask();
+    for (WorkerRegistry.Running running : engine.registry.running()) {
+      Object task = engine.wrappers.inspect(running.entry()).userTask();
+      Thread thread = running.thread();
       List<StackTraceElement> stack = withStacks ? List.of(thread.getStackTrace()) : List.of();
       // If the task has ended meanwhile, the age and the stack may belong to the next task.
-      if (stats.completed() == number) {
-        Duration age = Duration.ofNanos(stats.ageNanos(number, now));
-        tasks.add(new RunningTask(task, thread.getName(), age, stack));
+      if (running.stillRuns().getAsBoolean()) {
+        tasks.add(
+            new RunningTask(task, thread.getName(), Duration.ofNanos(running.ageNanos()), stack));
       }
     }
-    tasks.sort(Comparator.comparing(RunningTask::age).reversed());
     return List.copyOf(tasks);
   }
 

@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.toList;
 
 import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.report.PoolLog.Topic;
+import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Text;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -60,14 +60,8 @@ final class StallCheck {
   void report() {
     long since = stalledSince;
     long nanos = System.nanoTime() - since;
-    List<Thread> threads = new ArrayList<>();
-    engine.registry.forEach(
-        worker -> {
-          Thread thread = worker.thread.get();
-          if (thread != null) {
-            threads.add(thread);
-          }
-        });
+    List<Thread> threads =
+        engine.registry.running().stream().map(WorkerRegistry.Running::thread).toList();
     boolean anyRunnable = threads.stream().anyMatch(t -> t.getState() == Thread.State.RUNNABLE);
     if (nanos < (anyRunnable ? RUNNABLE_NANOS : BLOCKED_NANOS) || !anyTaskWaits()) {
       return;

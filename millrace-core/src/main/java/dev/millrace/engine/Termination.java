@@ -51,6 +51,9 @@ final class Termination implements BooleanSupplier {
       if (state != RunState.STOP && (state != RunState.SHUTDOWN || !engine.queue.isEmpty())) {
         return false;
       }
+      if (RunState.workersOf(word) > 0 && !engine.registry.anyWaiting()) {
+        return false;
+      }
       StackGuard.checkForSlowPath();
       if (RunState.workersOf(word) > 0) {
         engine.registry.wakeIdle(1); // Each worker that exits wakes the next.
@@ -91,6 +94,7 @@ final class Termination implements BooleanSupplier {
       engine.guard.leave();
       engine.hooks.holdWeakly(); // A retained future must not keep the pool reachable.
       terminated.countDown();
+      engine.workers.close();
       engine.nestedWaits.stopIdleSpares();
       LaneRegistry lanes = engine.laneRegistry();
       if (lanes != null) {

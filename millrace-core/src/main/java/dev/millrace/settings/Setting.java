@@ -115,6 +115,15 @@ public final class Setting<T> {
   public static final Setting<Boolean> BY_PRIORITY =
       add("by-priority", Format.BOOLEAN, "false", false, "Whether queued tasks run by priority.");
 
+  /** Whether each task runs on a new virtual thread. */
+  public static final Setting<Boolean> VIRTUAL_THREADS =
+      add(
+          "virtual-threads",
+          Format.BOOLEAN,
+          "false",
+          false,
+          "Whether each task runs on a new virtual thread (Java 21). Then auto-size is off, and max-threads defaults to 100000, or less in a small heap.");
+
   static {
     Format<Integer> count = Format.wholeNumberFrom(1);
     Format<Duration> time = Format.POSITIVE_DURATION;

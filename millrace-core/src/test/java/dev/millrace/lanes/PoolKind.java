@@ -7,6 +7,7 @@ import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Growth;
 import dev.millrace.queue.WorkQueue;
+import dev.millrace.testing.VirtualThreads;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -18,6 +19,7 @@ enum PoolKind {
   SELF_SIZING(() -> builder().autoSize(1, 4).build()),
   QUEUE_FIRST(() -> builder().threads(4, 4).growth(Growth.QUEUE_FIRST).build()),
   BY_PRIORITY(() -> builder().threads(4).byPriority().build()),
+  VIRTUAL(() -> VirtualThreads.assumed(builder()).threads(4).build()),
   ON_A_WORK_QUEUE(() -> on(new WorkQueue<>(10_000))),
   ON_A_LINKED_QUEUE(() -> on(new LinkedBlockingQueue<>())),
   ON_AN_ARRAY_QUEUE(() -> on(new ArrayBlockingQueue<>(10_000)));

@@ -30,6 +30,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -59,6 +61,13 @@ class FullStackTest {
                 .outputOfSuccess())
         .contains("nothing broken")
         .doesNotContain("Exception in thread");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"-XX:+UseG1GC", "-Xint"})
+  @EnabledForJreRange(min = JRE.JAVA_21)
+  void overflowLeavesAPoolOfVirtualThreadsWhole(String flag) throws Exception {
+    overflowInACallerLeavesNothingBroken("virtual", flag);
   }
 
   @Test
@@ -120,6 +129,7 @@ class FullStackTest {
     private static boolean run(String calls) throws Exception {
       switch (calls) {
         case "submit" -> submit();
+        case "virtual" -> virtual();
         case "timers" -> timers();
         case "shutdown" -> shutdown();
         case "lanes" -> LaneOverflows.run();
@@ -148,6 +158,24 @@ class FullStackTest {
       cancelQueued(Pools.fixed("fixed", 1));
       cancelQueued(MillraceExecutor.builder("priority").threads(1).byPriority().build());
       refuse();
+    }
+
+    private static void virtual() throws Exception {
+      sweepFreshPools(
+          "first submit",
+          () -> MillraceExecutor.builder("fresh").virtualThreads().build(),
+          pool -> pool.submit(ONE));
+      MillraceExecutor pool = MillraceExecutor.builder("virtual").virtualThreads().build();
+      CountDownLatch release = new CountDownLatch(1);
+      pool.submit(() -> release.await(1, HOURS)); // A pool with no thread checks for more stack.
+      sweep(pool, "execute", () -> pool.execute(NOTHING));
+      sweep(pool, "submit and get", () -> get(pool.submit(ONE)));
+      sweep(pool, "in a lane", () -> pool.lane("lane").execute(NOTHING));
+      release.countDown();
+      terminate(pool);
+      check(
+          pool.getActiveCount() == 0 && pool.kinds().stream().allMatch(kind -> kind.running() == 0),
+          pool.kinds());
     }
 
     private static void cancelQueued(MillraceExecutor pool) throws Exception {

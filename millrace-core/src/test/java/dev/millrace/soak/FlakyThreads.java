@@ -1,5 +1,6 @@
 package dev.millrace.soak;
 
+import dev.millrace.testing.VirtualThreads;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
@@ -11,9 +12,13 @@ final class FlakyThreads implements ThreadFactory {
   private final String name;
   private final boolean fails;
 
-  FlakyThreads(String name, boolean fails) {
+  /** Null for platform threads. */
+  private final ThreadFactory virtual;
+
+  FlakyThreads(String name, Plan plan) {
     this.name = name;
-    this.fails = fails;
+    this.fails = plan.has(Plan.Trait.FAILING_STARTS);
+    this.virtual = plan.has(Plan.Trait.VIRTUAL_THREADS) ? VirtualThreads.factory() : null;
   }
 
   @Override
@@ -24,6 +29,9 @@ final class FlakyThreads implements ThreadFactory {
     }
     if (roll == 1) {
       throw Planned.NO_THREAD;
+    }
+    if (virtual != null) {
+      return virtual.newThread(() -> runTracked(worker));
     }
     return new Thread(() -> runTracked(worker), name + "-worker") {
       @Override

@@ -53,6 +53,7 @@ record Plan(
     RUN_TIMEOUT(15),
     BY_PRIORITY(15),
     QUEUE_DELAY(10),
+    VIRTUAL_THREADS(35),
     TAKES_FROM_THE_QUEUE(30),
     /** A self-sizing pool, in which one kind of task takes the threads. */
     SLOW_KIND(0),
@@ -105,7 +106,7 @@ record Plan(
     Plan drawn = random(random, Door.BUILDER);
     Set<Trait> traits = EnumSet.copyOf(drawn.traits);
     traits.removeAll(EnumSet.range(Trait.QUEUE_TIMEOUT, Trait.QUEUE_DELAY));
-    traits.removeAll(EnumSet.of(Trait.RESIZES, Trait.CAPACITY_CHANGES));
+    traits.removeAll(EnumSet.of(Trait.RESIZES, Trait.CAPACITY_CHANGES, Trait.VIRTUAL_THREADS));
     traits.add(Trait.SLOW_KIND);
     return new Plan(
         Door.BUILDER,
@@ -132,6 +133,9 @@ record Plan(
     }
     if (door != Door.BUILDER) {
       traits.removeAll(EnumSet.of(Trait.QUEUE_TIMEOUT, Trait.QUEUE_DELAY));
+    }
+    if (door != Door.BUILDER || Runtime.version().feature() < 21) {
+      traits.remove(Trait.VIRTUAL_THREADS);
     }
     if (door != Door.BUILDER && door != Door.CONSTRUCTOR) {
       traits.removeAll(EnumSet.of(Trait.TAKES_FROM_THE_QUEUE, Trait.LANES));

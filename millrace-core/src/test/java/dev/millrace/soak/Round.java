@@ -58,7 +58,7 @@ final class Round {
     this.name = name;
     this.plan = plan;
     this.random = random;
-    threads = new FlakyThreads(name, plan.has(Trait.FAILING_STARTS));
+    threads = new FlakyThreads(name, plan);
     targets = new Targets(name, plan, threads);
     target = targets.create();
     pool = target.pool();
@@ -147,9 +147,9 @@ final class Round {
   private void retune() {
     if (plan.door() == Plan.Door.BUILDER) {
       String growth = random.nextBoolean() ? "threads-first" : "queue-first";
+      boolean autoSize = random.nextBoolean() && !plan.has(Trait.VIRTUAL_THREADS);
       try {
-        ((ManagedPool) pool)
-            .retune("the soak", "auto-size=" + random.nextBoolean() + ", growth=" + growth);
+        ((ManagedPool) pool).retune("the soak", "auto-size=" + autoSize + ", growth=" + growth);
       } catch (SettingsException refusal) {
         check(pool.isTerminated(), refusal.getMessage());
       }

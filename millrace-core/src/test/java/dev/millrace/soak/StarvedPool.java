@@ -199,7 +199,7 @@ final class StarvedPool implements Runnable {
   StarvedPool(String name, Plan.Door door, SplittableRandom random) {
     this.random = random;
     plan = planFor(door, random);
-    threads = new FlakyThreads(name, false);
+    threads = new FlakyThreads(name, plan);
     target = new Targets(name, plan, threads).create();
     pool = target.pool();
     lane =

@@ -60,8 +60,14 @@ final class Targets {
             .queueCapacity(plan.capacity())
             .keepAlive(keepAlive)
             .growth(plan.growth())
-            .whenFull(plan.policy().handler())
-            .threadFactory(threads);
+            .whenFull(plan.policy().handler());
+    boolean virtual = plan.has(Trait.VIRTUAL_THREADS);
+    builder = virtual ? builder.virtualThreads() : builder.threadFactory(threads);
+    return finish(
+        builder, virtual && (plan.has(Trait.FAILING_STARTS) || plan.has(Trait.INTERRUPTS)));
+  }
+
+  private MillraceExecutor finish(ExecutorBuilder builder, boolean replacesFactory) {
     with(Trait.LISTENER, () -> builder.onFailure(Targets::hear));
     with(Trait.CONTEXT, () -> builder.context(Ticket.PROPAGATOR));
     with(Trait.QUEUE_TIMEOUT, () -> builder.queueTimeout(DEADLINE));
@@ -69,7 +75,11 @@ final class Targets {
     with(Trait.BY_PRIORITY, builder::byPriority);
     with(Trait.QUEUE_DELAY, () -> builder.maxQueueDelay(DEADLINE.multipliedBy(2)));
     with(Trait.SLOW_KIND, () -> builder.autoSize(plan.core(), plan.max()));
-    return builder.build();
+    MillraceExecutor pool = builder.build();
+    if (replacesFactory) {
+      pool.setThreadFactory(threads);
+    }
+    return pool;
   }
 
   private MillraceScheduler builtScheduler() {

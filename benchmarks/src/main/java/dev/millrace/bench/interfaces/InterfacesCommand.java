@@ -57,6 +57,7 @@ public final class InterfacesCommand extends ReportCommand {
     boolean succeeded = print(report, Table.besideTheJdk(), Rows.BESIDE_THE_JDK, now, before);
     Build beforeWithLanes = before != null && before.hasLanes() ? before : null;
     succeeded &= print(report, Table.besidePeers(), LaneRows.ALL, now, beforeWithLanes);
+    succeeded &= print(report, Table.besidePeers(), VirtualRows.ALL, now, null);
     report.print(
         "- The host took %.1f%% of the CPU time.\n"
             .formatted(100 * StolenTime.read().shareSince(start)));

@@ -62,7 +62,7 @@ final class Rows {
   }
 
   private static Stream<Row> all() {
-    return Stream.concat(BESIDE_THE_JDK.stream(), LaneRows.ALL.stream());
+    return Stream.of(BESIDE_THE_JDK, LaneRows.ALL, VirtualRows.ALL).flatMap(List::stream);
   }
 
   private static List<Row> pools() {

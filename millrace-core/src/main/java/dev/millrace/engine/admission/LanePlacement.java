@@ -70,6 +70,7 @@ final class LanePlacement {
   }
 
   private void findWorker(LaneTask task) {
+    workers.keepJvmAlive(); // A task that waits for its lane's rate has no worker.
     if (lanes.runnable() > 0) {
       int woken = laneWorkers.wakeWorker();
       placement.ensureWorkers(task.entry);

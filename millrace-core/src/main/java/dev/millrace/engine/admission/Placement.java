@@ -160,7 +160,9 @@ public final class Placement {
     StartResult start = StartResult.AT_LIMIT;
     // In a scheduler, every task must wait in the queue until it is due.
     if (RunState.workersOf(word) < seen.eagerLimit && !config.traits.isScheduler()) {
-      if (seen.growth == Growth.THREADS_FIRST && queue.handOff(entry)) {
+      // A worker with virtual threads is idle only at the end of a task, where a callback may
+      // block.
+      if (seen.growth == Growth.THREADS_FIRST && !seen.virtualThreads && queue.handOff(entry)) {
         return state.isRunning() || !takeBack(entry);
       }
       start = workers.start(entry, seen.eagerLimit);

@@ -62,6 +62,14 @@ public final class ConfigRules {
     if (values.hasOwnFactory && values.daemon != null) {
       return new Violation("daemon", values.daemon, "the pool's threadFactory decides that");
     }
+    String notVirtual = values.virtualThreads ? whyNotVirtual(values) : null;
+    if (notVirtual != null) {
+      return new Violation("virtualThreads", true, notVirtual);
+    }
+    if (values.virtualThreads && values.autoSize) {
+      return new Violation(
+          "autoSize", true, "a pool of virtual threads has a fixed limit, its max-threads");
+    }
     if (values.lanes.size() > LaneConfig.MAX_LANES) {
       return new Violation(
           LANES, values.lanes.size(), "a pool has at most " + LaneConfig.MAX_LANES + " lanes");
@@ -69,6 +77,14 @@ public final class ConfigRules {
     Overload policy = policyOf(values.handler);
     String conflict = policy == null ? null : conflictOf(policy.kind(), values);
     return conflict == null ? null : new Violation("whenFull", Text.oneLine(policy), conflict);
+  }
+
+  private static @Nullable String whyNotVirtual(PoolConfig.Builder values) {
+    int java = Runtime.version().feature();
+    if (java < 21) {
+      return "virtual threads need Java 21 or later, and this is Java " + java;
+    }
+    return values.hasOwnFactory ? "the pool has a threadFactory of its own" : null;
   }
 
   /** Returns why a pool with these values cannot have the given overload policy, or null. */

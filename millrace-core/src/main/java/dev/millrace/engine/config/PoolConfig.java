@@ -16,6 +16,14 @@ import org.jspecify.annotations.Nullable;
  * sees a partial update. The builder rejects invalid values.
  */
 public final class PoolConfig {
+  static final int DEFAULT_MAX = 256;
+
+  /** More than a service should ever wait for at once. */
+  private static final int DEFAULT_VIRTUAL_MAX = 100_000;
+
+  /** A virtual thread's stack is on the heap. It takes 1 KB at least, and often several. */
+  private static final long HEAP_BYTES_PER_VIRTUAL_THREAD = 8_192;
+
   public final PoolTraits traits;
   public final int core;
   public final int max;
@@ -44,6 +52,9 @@ public final class PoolConfig {
 
   public final @Nullable Boolean daemon;
   public final boolean hasOwnFactory;
+
+  /** Whether each task gets a new virtual thread. */
+  public final boolean virtualThreads;
 
   /** Settings that the engine only stores, such as alarm rules. Null for the defaults. */
   public final @Nullable PoolSettings otherSettings;
@@ -83,12 +94,31 @@ public final class PoolConfig {
     public Map<String, LaneConfig> lanes = Map.of();
     public @Nullable Boolean daemon;
     public boolean hasOwnFactory;
+    public boolean virtualThreads;
+
+    /** Whether nobody has given a maximum, so that it follows the type of the threads. */
+    public boolean maxByDefault;
+
     public @Nullable PoolSettings otherSettings;
     public int autoLimit;
     public int generation;
 
     public Builder(PoolTraits traits) {
       this.traits = traits;
+    }
+
+    /** Sets the type of the threads, and the defaults that depend on it. */
+    public void setVirtualThreads(boolean virtual) {
+      if (virtual != virtualThreads) {
+        virtualThreads = virtual;
+        autoSize = sizesByDefault ? !virtual && maxByDefault : autoSize;
+        max = !maxByDefault ? max : virtual ? defaultVirtualMax() : DEFAULT_MAX;
+      }
+    }
+
+    private static int defaultVirtualMax() {
+      long fit = Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_VIRTUAL_THREAD;
+      return (int) Math.max(Math.min(fit, DEFAULT_VIRTUAL_MAX), DEFAULT_MAX);
     }
 
     public void setLane(String name, LaneConfig limits) {
@@ -136,6 +166,7 @@ public final class PoolConfig {
     lanes = values.lanes;
     daemon = values.daemon;
     hasOwnFactory = values.hasOwnFactory;
+    virtualThreads = values.virtualThreads;
     otherSettings = values.otherSettings;
     autoLimit = values.autoLimit;
     generation = values.generation;

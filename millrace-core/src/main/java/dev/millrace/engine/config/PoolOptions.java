@@ -54,10 +54,12 @@ public final class PoolOptions {
   }
 
   public static PoolOptions forExecutor(String name) {
-    PoolConfig.Builder values = builderDefaults(name, QueueKind.WORK_QUEUE, 256, 10_000);
+    PoolConfig.Builder values =
+        builderDefaults(name, QueueKind.WORK_QUEUE, PoolConfig.DEFAULT_MAX, 10_000);
     values.growth = Growth.THREADS_FIRST;
     values.autoSize = true;
     values.sizesByDefault = true;
+    values.maxByDefault = true;
     return new PoolOptions(values);
   }
 
@@ -118,6 +120,7 @@ public final class PoolOptions {
     next.max = max;
     next.autoSize = autoSize;
     next.sizesByDefault = false;
+    next.maxByDefault = false;
     config = next.build();
   }
 

@@ -168,7 +168,10 @@ public final class Kinds {
     long now = System.nanoTime();
     for (Map.Entry<String, TaskKind> each : kinds.entrySet()) {
       TaskKind kind = each.getValue();
-      if (now - kind.seenAt() > UNUSED_NANOS && kind.lane == null && !kind.isWrapper) {
+      if (now - kind.seenAt() > UNUSED_NANOS
+          && kind.lane == null
+          && !kind.isWrapper
+          && kind.running.sum() <= 0) {
         names.release(kind.name());
         kinds.remove(each.getKey());
         return true;

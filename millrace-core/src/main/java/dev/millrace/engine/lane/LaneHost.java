@@ -13,6 +13,9 @@ public interface LaneHost {
   /** Returns how many more tasks the pool could run at its maximum size. It takes no lock. */
   int freeThreads();
 
+  /** Returns at least the holders whose tasks are finishing. The caller holds the lanes' lock. */
+  List<? extends PermitHolder> finishingHolders();
+
   /** Returns about when the first plain task arrived, or the present time. It takes no lock. */
   long firstPlainArrival();
 

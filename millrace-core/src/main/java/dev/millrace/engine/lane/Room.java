@@ -69,9 +69,9 @@ public final class Room {
     KeyQueue queue = task.queue;
     int runningInLane = lane.running;
     int runningInKey = queue.running;
-    for (PermitHolder holder : lane.lanes.host.holdersIn(lane)) {
+    for (PermitHolder holder : lane.lanes.host.finishingHolders()) {
       LaneTask other = holder.permit();
-      if (other != null && holder.isFinishing()) {
+      if (other != null && other.lane == lane && holder.isFinishing()) {
         runningInLane--;
         runningInKey -= other.queue == queue ? 1 : 0;
       }

@@ -167,10 +167,11 @@ public final class NestedWaits {
     return wait;
   }
 
-  public void tick(boolean progressed) {
+  /** Looks for waits that were not announced. The last call was {@code nanos} ago. */
+  public void tick(boolean progressed, long nanos) {
     SpareThreads known = spares;
     if (known != null && lendsSlots) {
-      known.detector.tick(progressed, System.nanoTime());
+      known.detector.tick(progressed, nanos, System.nanoTime());
     }
   }
 
@@ -281,6 +282,7 @@ public final class NestedWaits {
   /** Returns whether no worker is left that could make room in the queue. */
   boolean allBlocked() {
     return !queue.mayAddWorker()
+        && !registry.any(worker -> !worker.isSpare() && !isBlocked(worker)) // Mostly a short scan.
         && registry.count(worker -> !worker.isSpare() && isBlocked(worker)) >= state.workers();
   }
 

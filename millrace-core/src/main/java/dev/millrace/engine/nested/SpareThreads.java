@@ -3,11 +3,10 @@ package dev.millrace.engine.nested;
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.Worker;
+import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.wait.Spinner;
 import java.util.ArrayList;
-import java.util.Deque;
-import java.util.LinkedList;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -40,8 +39,7 @@ final class SpareThreads {
   private final Spinner spinner = Spinner.forChain();
 
   /** A stack, so that the surplus times out. */
-  @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
-  private final Deque<Spare> idle = new LinkedList<>();
+  private final IntrusiveList<Spare> idle = new IntrusiveList<>();
 
   /** The spares lent at each depth. An array holds the count, so that updates do not allocate. */
   private final TreeMap<Integer, int[]> lentByDepth = new TreeMap<>();
@@ -75,16 +73,17 @@ final class SpareThreads {
         }
         return;
       }
-      isNew = idle.isEmpty();
+      Spare reused = idle.last();
+      isNew = reused == null;
       if (isNew) {
         StackGuard.checkForSlowPath(); // Starting its thread takes far more.
       }
-      spare = isNew ? new Spare() : idle.element();
+      spare = reused == null ? new Spare() : reused;
       spare.depth = parent.depth;
       // The last step that can throw OutOfMemoryError.
       lentByDepth.computeIfAbsent(spare.depth, unused -> new int[1])[0]++;
       lent++;
-      idle.poll();
+      spare.leaveIdle();
       leaveLine(wait);
       assert spare.lender == null && !spare.working;
       spare.lender = parent;
@@ -131,7 +130,8 @@ final class SpareThreads {
         LockSupport.unpark(lender.thread);
       }
       if (reuse) {
-        idle.push(spare);
+        idle.addLast(spare);
+        spare.isIdle = true;
       } else {
         spare.stopped = true;
       }
@@ -139,7 +139,8 @@ final class SpareThreads {
   }
 
   synchronized void stopIdle() {
-    for (Spare spare = idle.poll(); spare != null; spare = idle.poll()) {
+    for (Spare spare = idle.last(); spare != null; spare = idle.last()) {
+      spare.leaveIdle();
       spare.stopped = true;
       LockSupport.unpark(spare.worker.thread.get());
     }
@@ -223,8 +224,8 @@ final class SpareThreads {
   }
 
   /** One spare thread. If it ends or fails to start while lent, the detector lends another. */
-  final class Spare implements Worker.Spare {
-    final Worker worker = new Worker(waits.workers, null, this);
+  final class Spare extends IntrusiveList.Node<Spare> implements Worker.Spare {
+    final Worker worker = waits.workers.newSpare(this);
     volatile @Nullable Parent lender;
     private volatile boolean stopped;
 
@@ -232,6 +233,14 @@ final class SpareThreads {
     private Integer depth = 0;
 
     private boolean working;
+    private boolean isIdle;
+
+    private void leaveIdle() {
+      if (isIdle) {
+        isIdle = false;
+        idle.remove(this);
+      }
+    }
 
     private void start() {
       try {
@@ -294,7 +303,7 @@ final class SpareThreads {
             return lender;
           }
           if (stopped || timedOut || waits.state.state() >= RunState.TIDYING) {
-            idle.removeLastOccurrence(this);
+            leaveIdle();
             return null;
           }
         }
@@ -315,7 +324,7 @@ final class SpareThreads {
       synchronized (SpareThreads.this) {
         parent = lender;
         release(this, false);
-        idle.removeLastOccurrence(this);
+        leaveIdle();
       }
       if (parent != null) {
         slotReturned(parent);

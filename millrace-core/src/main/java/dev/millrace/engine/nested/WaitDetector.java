@@ -76,10 +76,10 @@ final class WaitDetector {
   }
 
   /** One tick of the housekeeper, which must not block or run the user's code. */
-  void tick(boolean progressed, long now) {
+  void tick(boolean progressed, long nanos, long now) {
     boolean anyParent = waits.registry.any(worker -> Parent.of(worker) != null);
     if (anyParent && waits.queue.lanes() != null) {
-      waits.registry.forEach(WaitDetector::timeWaitWithPermit);
+      waits.registry.forEach(worker -> timeWaitWithPermit(worker, nanos));
     }
     boolean runnable = anyParent && waits.registry.any(WaitDetector::isRunnable);
     // One runnable sample does not prove progress: a polling thread is runnable now and then.
@@ -100,11 +100,11 @@ final class WaitDetector {
     }
   }
 
-  private static void timeWaitWithPermit(Worker worker) {
+  private static void timeWaitWithPermit(Worker worker, long nanos) {
     Parent parent = Parent.of(worker);
     if (parent != null) {
       boolean waiting = worker.permit() != null && parent.thread.getState() == Thread.State.WAITING;
-      parent.waitedNanos = waiting ? parent.waitedNanos + Maintenance.TICK_NANOS : 0;
+      parent.waitedNanos = waiting ? parent.waitedNanos + nanos : 0;
     }
   }
 

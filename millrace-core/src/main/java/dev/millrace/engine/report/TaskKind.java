@@ -3,6 +3,7 @@ package dev.millrace.engine.report;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.TaskTimes;
 import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,9 @@ public final class TaskKind {
 
   /** Whether the pool keeps its tasks waiting. Written by the thread that samples the pool. */
   public volatile boolean heldBack;
+
+  /** Its running tasks, in a pool of virtual threads. Other pools count them from their workers. */
+  public final LongAdder running = new LongAdder();
 
   private final Describer describer;
   private volatile long seenAt = System.nanoTime() - Long.MAX_VALUE / 2;

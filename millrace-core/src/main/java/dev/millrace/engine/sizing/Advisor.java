@@ -5,10 +5,12 @@ import dev.millrace.internal.sizing.Decision.Trial;
 import dev.millrace.internal.sizing.Demand;
 import dev.millrace.internal.sizing.Window;
 import dev.millrace.internal.support.Text;
+import dev.millrace.stats.SizingAdvice;
 import dev.millrace.stats.SizingAdvice.Evidence;
 import dev.millrace.stats.SizingAdvice.Reason;
 import dev.millrace.stats.SizingAdvice.Work;
 import java.time.Duration;
+import java.util.List;
 
 /** Turns measurements and the controller's decisions into reasons and sentences. */
 final class Advisor {
@@ -26,6 +28,20 @@ final class Advisor {
   Advisor(Window seen, int cpus) {
     this.seen = seen;
     this.cpus = cpus;
+  }
+
+  /** Returns the advice for a pool of virtual threads, which is not sampled. */
+  static SizingAdvice forVirtualThreads(String pool, int limit, boolean workWaits) {
+    String explanation =
+        workWaits
+            ? "Work waits for the limit of "
+                + limit
+                + " virtual threads. Raise it if what the tasks call can take more."
+            : "Each task gets a virtual thread, and the limit of " + limit + " holds none back.";
+    Evidence none = new Advisor(Window.empty(), 1).evidence();
+    Reason reason = workWaits ? Reason.AT_MAXIMUM : Reason.DEMAND;
+    return new SizingAdvice(
+        pool, false, limit, limit, reason, Work.UNKNOWN, none, explanation, List.of());
   }
 
   Evidence evidence() {

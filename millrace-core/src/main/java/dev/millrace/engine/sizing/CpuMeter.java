@@ -1,7 +1,7 @@
 package dev.millrace.engine.sizing;
 
+import dev.millrace.engine.worker.PooledRegistry;
 import dev.millrace.engine.worker.Worker;
-import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.engine.worker.WorkerStats;
 import dev.millrace.internal.support.HeapGuard;
 import java.lang.management.ManagementFactory;
@@ -84,7 +84,7 @@ final class CpuMeter {
   }
 
   /** Returns the CPU time that the workers have used since the last call. */
-  long nanosSinceLast(WorkerRegistry registry, long now) {
+  long nanosSinceLast(PooledRegistry registry, long now) {
     ThreadMXBean threads = threadBean();
     if (threads == null
         || !threads.isThreadCpuTimeSupported()

@@ -7,8 +7,8 @@ import dev.millrace.engine.queue.QueueState;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.worker.PooledRegistry;
 import dev.millrace.engine.worker.Worker;
-import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.engine.worker.WorkerStats;
 import dev.millrace.internal.sizing.Sample;
 import dev.millrace.internal.sizing.Tasks;
@@ -43,7 +43,7 @@ final class Sampler {
   private final LiveConfig config;
   private final RunState state;
   private final QueueState queue;
-  private final WorkerRegistry registry;
+  private final PooledRegistry registry;
   private final PoolCounters counters;
 
   /** Whether a controller gets the samples. If not, the CPU clocks are read once per period. */
@@ -75,7 +75,7 @@ final class Sampler {
       LiveConfig config,
       RunState state,
       QueueState queue,
-      WorkerRegistry registry,
+      PooledRegistry registry,
       PoolCounters counters) {
     this.config = config;
     this.state = state;

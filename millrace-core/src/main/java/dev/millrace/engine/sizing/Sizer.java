@@ -15,6 +15,7 @@ import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.sizing.Advisor.Verdict;
 import dev.millrace.engine.sizing.DecisionLog.Entry;
 import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.worker.PooledRegistry;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.sizing.Bounds;
@@ -159,6 +160,9 @@ public final class Sizer {
       ticksToSkip--;
       return;
     }
+    if (config.get().virtualThreads) {
+      return; // There is no size to find, and a sample looks at every thread.
+    }
     if (state.isTerminated() || helper.isPending()) {
       // If the helper is blocked in the thread factory, a new limit could not be applied either.
       return;
@@ -208,6 +212,11 @@ public final class Sizer {
 
   /** Returns the size that the pool should have, and why. */
   public synchronized SizingAdvice advice() {
+    if (config.get().virtualThreads) {
+      int limit = config.get().limit;
+      boolean waits = queue.backlog() > 0 && state.workers() >= limit;
+      return Advisor.forVirtualThreads(config.traits.name(), limit, waits);
+    }
     Sampler seen = sampler();
     Window recent = seen.recent();
     Advisor advisor = new Advisor(recent, seen.cpus());
@@ -240,7 +249,7 @@ public final class Sizer {
 
   private Sampler sampler() {
     if (sampler == null) {
-      sampler = new Sampler(config, state, queue, registry, counters);
+      sampler = new Sampler(config, state, queue, (PooledRegistry) registry, counters);
     }
     return sampler;
   }

@@ -95,8 +95,10 @@ public final class RunState {
   /**
    * Increments the worker count, if it is below the limit and the pool has not stopped. A worker
    * that starts idle is in transition until {@link #finishStarting}.
+   *
+   * @param virtual whether its thread will be virtual, and so takes little stack to start
    */
-  public boolean tryAddWorker(IntSupplier currentLimit, boolean idle) {
+  public boolean tryAddWorker(IntSupplier currentLimit, boolean idle, boolean virtual) {
     while (true) {
       long seen = word();
       // Read after the count, or a worker could replace one that a lowered limit has just retired.
@@ -105,7 +107,12 @@ public final class RunState {
         return false;
       }
       if (workersOf(seen) < Math.min(limit, COUNT_MASK)) {
-        StackGuard.checkForSlowPath(); // The caller must start the worker or undo the count.
+        // The caller must start the worker or undo the count.
+        if (virtual) {
+          StackGuard.checkForSection();
+        } else {
+          StackGuard.checkForSlowPath();
+        }
         if (WORD.compareAndSet(this, seen, seen + 1 + (idle ? ONE_IN_TRANSITION : 0))) {
           return true;
         }
@@ -139,8 +146,9 @@ public final class RunState {
     }
   }
 
-  public void finishRetiring(boolean retired) {
-    WORD.getAndAdd(this, retired ? -ONE_IN_TRANSITION - 1 : -ONE_IN_TRANSITION);
+  /** Returns the number of workers before this step. */
+  public int finishRetiring(boolean retired) {
+    return workersOf(WORD.getAndAdd(this, retired ? -ONE_IN_TRANSITION - 1 : -ONE_IN_TRANSITION));
   }
 
   private static long withState(long word, int state) {

@@ -13,6 +13,7 @@ import static dev.millrace.settings.Setting.MAX_THREADS;
 import static dev.millrace.settings.Setting.QUEUE_CAPACITY;
 import static dev.millrace.settings.Setting.QUEUE_TIMEOUT;
 import static dev.millrace.settings.Setting.RUN_TIMEOUT;
+import static dev.millrace.settings.Setting.VIRTUAL_THREADS;
 import static dev.millrace.settings.Setting.WHEN_FULL;
 
 import dev.millrace.engine.config.ConfigRules;
@@ -36,12 +37,26 @@ public final class ConfigSettings {
 
   /** Returns a builder's config with the given settings. */
   public static PoolConfig withSettings(PoolConfig config, PoolSettings given) {
-    return toConfig(resolve(read(config), given, config), config, config.handler)
+    PoolConfig base = withThreadType(config, given);
+    return toConfig(resolve(read(base), given, base), base, base.handler)
         .with(
             next -> {
               next.sizesByDefault &= given.get(AUTO_SIZE).isEmpty();
+              next.maxByDefault &= given.get(MAX_THREADS).isEmpty();
               given.get(DAEMON).ifPresent(daemon -> next.daemon = daemon);
             });
+  }
+
+  /** The type of the threads comes first, since the defaults of other settings depend on it. */
+  private static PoolConfig withThreadType(PoolConfig config, PoolSettings given) {
+    boolean virtual = given.get(VIRTUAL_THREADS).orElse(config.virtualThreads);
+    if (virtual == config.virtualThreads || unsupported(config).contains(VIRTUAL_THREADS)) {
+      return config;
+    }
+    PoolConfig.Builder next = config.toBuilder();
+    next.setVirtualThreads(virtual);
+    next.autoSize &= given.get(AUTO_SIZE).orElse(true);
+    return build(next, read(config).with(given), config);
   }
 
   /**
@@ -49,15 +64,17 @@ public final class ConfigSettings {
    * that cannot change once the pool is built; the others are applied later, to the live pool.
    */
   public static PoolConfig withFixedSettings(PoolConfig config, SettingsDocument document) {
-    PoolConfig tuned = withSettings(config, givenBy(document, config));
-    return config.with(
-        next -> {
-          next.daemon = tuned.daemon;
-          next.byPriority = tuned.byPriority;
-          if (tuned.byPriority && !config.byPriority) {
-            next.handler = tuned.handler; // The code's may not go with priorities.
-          }
-        });
+    PoolSettings given = givenBy(document, config);
+    PoolConfig tuned = withSettings(config, given);
+    return withThreadType(config, given)
+        .with(
+            next -> {
+              next.daemon = tuned.daemon;
+              next.byPriority = tuned.byPriority;
+              if (tuned.byPriority && !config.byPriority) {
+                next.handler = tuned.handler; // The code's may not go with priorities.
+              }
+            });
   }
 
   /** Returns a document's settings for a pool, without the defaults that it does not support. */
@@ -84,7 +101,8 @@ public final class ConfigSettings {
             .with(RUN_TIMEOUT, Duration.ofNanos(config.runTimeoutNanos))
             .with(MAX_QUEUE_DELAY, Duration.ofNanos(config.maxQueueDelayNanos))
             .with(DAEMON, Boolean.TRUE.equals(config.daemon))
-            .with(BY_PRIORITY, config.byPriority);
+            .with(BY_PRIORITY, config.byPriority)
+            .with(VIRTUAL_THREADS, config.virtualThreads);
     if (policy != null && policy.kind() == Overload.Kind.BLOCK) {
       settings = settings.with(BLOCK_TIMEOUT, timeoutOf(policy));
     }
@@ -110,6 +128,9 @@ public final class ConfigSettings {
     if (config.hasOwnFactory) {
       unsupported.add(DAEMON);
     }
+    if (config.hasOwnFactory || config.traits.isScheduler()) {
+      unsupported.add(VIRTUAL_THREADS);
+    }
     return unsupported;
   }
 
@@ -134,7 +155,7 @@ public final class ConfigSettings {
   }
 
   private static String whyUnsupported(Setting<?> setting, PoolConfig config) {
-    if (setting.equals(DAEMON)) {
+    if (config.hasOwnFactory && (setting.equals(DAEMON) || setting.equals(VIRTUAL_THREADS))) {
       return "its threads come from a factory of its own";
     }
     return config.traits.isScheduler()
@@ -164,6 +185,11 @@ public final class ConfigSettings {
     next.lanes = LaneSettings.toConfig(all);
     next.otherSettings = all.only(Setting.all());
     next.handler = handlerOf(all, config, handler);
+    return build(next, all, config);
+  }
+
+  /** Builds a config, or throws an exception that quotes the bad value from {@code all}. */
+  private static PoolConfig build(PoolConfig.Builder next, PoolSettings all, PoolConfig config) {
     ConfigRules.Violation bad = ConfigRules.violationOf(next);
     if (bad != null && bad.setting().equals(ConfigRules.LANES)) {
       throw new SettingsException(

@@ -80,6 +80,10 @@ public final class Tuning {
       // That source has already applied the settings that cannot change on a live pool.
       PoolSettings code = ConfigSettings.read(options.config);
       PoolSettings built = ConfigSettings.read(config.get());
+      if (options.config.virtualThreads != config.get().virtualThreads) {
+        // These have other defaults now, which count again when an override is withdrawn.
+        code = code.with(built.only(List.of(Setting.MAX_THREADS, Setting.AUTO_SIZE)));
+      }
       layers = Layers.of(code).withSource(builtBy, built.only(Layers.differing(code, built)));
     }
   }

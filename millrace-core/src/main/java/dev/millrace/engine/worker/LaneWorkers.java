@@ -1,10 +1,12 @@
 package dev.millrace.engine.worker;
 
+import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.lane.LaneHost;
 import dev.millrace.engine.lane.LaneQueue;
 import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.lane.PermitHolder;
 import dev.millrace.engine.queue.PlainQueue;
+import dev.millrace.engine.state.RunState;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -50,7 +52,21 @@ public final class LaneWorkers implements LaneHost {
 
   @Override
   public int freeThreads() {
-    return workers.config.get().max - workers.registry.count(LaneWorkers::isBusy);
+    PoolConfig config = workers.config.get();
+    return config.max
+        - (config.virtualThreads ? busyByCounts() : workers.registry.count(LaneWorkers::isBusy));
+  }
+
+  /** Errs low, since a worker may start or retire between the reads. */
+  private int busyByCounts() {
+    int before = RunState.settledOf(workers.state.word());
+    long idle = Math.max(-plain.backlog(), 0);
+    return (int) (Math.min(before, RunState.settledOf(workers.state.word())) - idle);
+  }
+
+  @Override
+  public List<? extends PermitHolder> finishingHolders() {
+    return workers.registry.finishing();
   }
 
   private static boolean isBusy(Worker worker) {

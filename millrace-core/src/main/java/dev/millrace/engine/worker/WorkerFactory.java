@@ -3,6 +3,7 @@ package dev.millrace.engine.worker;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.engine.helper.PoolReaper;
+import dev.millrace.engine.helper.VirtualThreadFactory;
 import dev.millrace.engine.report.PoolLog;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.engine.state.TerminationGuard;
@@ -43,14 +44,25 @@ public final class WorkerFactory {
 
   /** Returns whether a new thread is sure to inherit nothing from the thread that creates it. */
   public boolean makesCleanThreads() {
-    return threadFactory instanceof CleanThreadFactory && !hooks.isSubclassed();
+    return isOurs(threadFactory);
+  }
+
+  private boolean isOurs(ThreadFactory factory) {
+    return (factory instanceof CleanThreadFactory || factory instanceof VirtualThreadFactory)
+        && !hooks.isSubclassed();
   }
 
   /** Gives a worker a thread and starts it. A failure is logged, then returned or thrown. */
   boolean start(Worker worker) {
+    ThreadFactory factory = threadFactory;
+    // The worker counts already, and the user's factory or logger may close the pool.
+    boolean entered = !isOurs(factory);
     try {
-      guard.enter(); // The worker counts already, and the factory may close the pool.
-      Thread thread = newThread(worker);
+      if (entered) {
+        guard.enter();
+      }
+      Thread thread =
+          newThread(hooks.isSubclassed() ? hooks.pool().getThreadFactory() : factory, worker);
       if (thread == null) {
         log.warn(Topic.THREADS, "could not start a thread: its factory gave null.");
         return false;
@@ -59,10 +71,16 @@ public final class WorkerFactory {
       return true;
     } catch (Throwable failure) {
       HeapGuard.check(); // Starting the logging system with a full heap could break it for good.
+      if (!entered) {
+        entered = true;
+        guard.enter();
+      }
       log.warn(Topic.THREADS, () -> "could not start a thread.", failure);
       throw failure;
     } finally {
-      guard.leave();
+      if (entered) {
+        guard.leave();
+      }
     }
   }
 
@@ -75,8 +93,7 @@ public final class WorkerFactory {
     }
   }
 
-  private @Nullable Thread newThread(Worker worker) {
-    ThreadFactory factory = hooks.isSubclassed() ? hooks.pool().getThreadFactory() : threadFactory;
+  private @Nullable Thread newThread(ThreadFactory factory, Worker worker) {
     Runnable shutdown = whenUnreachable;
     return factory.newThread(
         shutdown == null ? worker : () -> PoolReaper.runWorker(worker, hooks.weakPool(), shutdown));

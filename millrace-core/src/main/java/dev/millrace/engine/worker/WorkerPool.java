@@ -15,6 +15,8 @@ import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * thread cannot be started, the next maintenance tick tries again.
  */
 public final class WorkerPool implements WorkerStarter {
+  private static final long FIRST_RETRY_NANOS = 10_000;
+
   public enum StartResult {
     STARTED,
     AT_LIMIT,
@@ -45,6 +49,9 @@ public final class WorkerPool implements WorkerStarter {
   private final TerminationGuard guard;
   private final WorkerFactory factory;
   private final TaskCompletion completion;
+
+  /** Null unless the threads are virtual, and the user has not asked for daemons. */
+  private final @Nullable JvmKeeper keeper;
 
   /** The worker count at the last {@link #renewThreads}, which limits the replacements. */
   private volatile int renewedWorkers;
@@ -70,11 +77,16 @@ public final class WorkerPool implements WorkerStarter {
     this.runner = runner;
     this.completion = completion;
     this.events = events;
+    PoolConfig initial = config.get();
+    this.keeper =
+        initial.virtualThreads && !Boolean.TRUE.equals(initial.daemon)
+            ? new JvmKeeper(config.traits.name(), state, guard, queue)
+            : null;
   }
 
   /** Initializes what a worker needs, and links the call sites that it passes for each task. */
   public static void preload(Runnable anyTask) {
-    Preload.initialize(Worker.class, WorkerThread.class, StartResult.class);
+    Preload.initialize(PooledWorker.class, WorkerThread.class, StartResult.class);
     CurrentTask current = new CurrentTask(null, null);
     current.setEntry(anyTask);
     current.entry();
@@ -83,6 +95,44 @@ public final class WorkerPool implements WorkerStarter {
   }
 
   // Starting
+
+  /** Creates a spare, whose thread the caller starts. */
+  public Worker newSpare(Worker.Spare source) {
+    return registry.newWorker(this, null, source);
+  }
+
+  /** Keeps the JVM from exiting before the tasks that have been accepted are done. */
+  public void keepJvmAlive() {
+    if (keeper != null) {
+      keeper.workAdded();
+    }
+  }
+
+  /** Called once the pool has terminated. */
+  public void close() {
+    if (keeper != null) {
+      keeper.close();
+    }
+  }
+
+  /**
+   * Starts the next thread of a worker that has an entry, and retries with longer and longer
+   * pauses. If the failure lasts and the pool has stopped, it drops the entry and returns false.
+   */
+  boolean moveToNewThread(Worker worker) {
+    worker.thread.leave();
+    for (long pause = FIRST_RETRY_NANOS;
+        !factory.tryStart(worker);
+        pause = Math.min(2 * pause, Maintenance.TICK_NANOS)) {
+      if (pause == Maintenance.TICK_NANOS && state.isStopped()) {
+        completion.drop(Objects.requireNonNull(worker.entry()), "its thread never started");
+        return false;
+      }
+      Thread.interrupted();
+      LockSupport.parkNanos(this, pause);
+    }
+    return true;
+  }
 
   /** Returns whether a queued task would require another worker. */
   public boolean needsWorker() {
@@ -96,7 +146,7 @@ public final class WorkerPool implements WorkerStarter {
   public StartResult start(@Nullable Runnable firstEntry, int limit) {
     boolean idle = firstEntry == null;
     Start start = new Start(limit, idle);
-    if (!state.tryAddWorker(start, idle)) {
+    if (!state.tryAddWorker(start, idle, config.get().virtualThreads)) {
       return StartResult.AT_LIMIT;
     }
     if (idle) {
@@ -104,12 +154,13 @@ public final class WorkerPool implements WorkerStarter {
     }
     boolean started = false;
     try {
-      started = factory.start(new Worker(this, firstEntry, null));
+      started = factory.start(registry.newWorker(this, firstEntry, null));
     } finally {
       if (!started) {
         rollBack(idle);
       }
     }
+    keepJvmAlive();
     return started ? StartResult.STARTED : StartResult.NO_THREAD;
   }
 
@@ -160,10 +211,12 @@ public final class WorkerPool implements WorkerStarter {
     tryStartWorker(config.get().requiredWorkers());
   }
 
-  /** Starts idle core workers, and returns how many it has started. */
+  /** Starts idle core workers, and returns how many. A virtual thread cannot wait for a task. */
   public int prestart(int atMost) {
     int started = 0;
-    while (started < atMost && start(null, config.get().core) == StartResult.STARTED) {
+    while (started < atMost
+        && !config.get().virtualThreads
+        && start(null, config.get().core) == StartResult.STARTED) {
       started++;
     }
     return started;
@@ -192,7 +245,7 @@ public final class WorkerPool implements WorkerStarter {
     long left = atMost;
     for (int started = 0; started < stuck || needsWorker(); started++, left--) {
       // The backlog is read again each time, since other threads may be starting workers too.
-      long backlog = queue.backlog() + stuck;
+      long backlog = reliableBacklog() + stuck;
       left = Math.min(left, backlog);
       // Had the stuck workers not counted as idle, a full queue would have caused new threads.
       boolean overflows = started < stuck && backlog > queue.capacity();
@@ -201,6 +254,17 @@ public final class WorkerPool implements WorkerStarter {
         return;
       }
     }
+  }
+
+  /**
+   * A worker is listed as unreliable before it is marked idle, and until it is about to look at the
+   * queue. So the backlog is read first. The list may also hold workers that are not marked.
+   */
+  private long reliableBacklog() {
+    long backlog = queue.backlog();
+    return config.get().virtualThreads && queue.hasDue()
+        ? backlog + registry.unreliablyIdleCount()
+        : backlog;
   }
 
   /** If a worker's thread died before its loop, retries with a new thread or removes the worker. */
@@ -273,6 +337,11 @@ public final class WorkerPool implements WorkerStarter {
     return tryRetire(worker, keep, false);
   }
 
+  /** Retires a worker that does not wait for tasks, unless a submitter has counted on it. */
+  boolean tryRetireUnlessAwaited(Worker worker) {
+    return tryRetire(worker, 0, false);
+  }
+
   private boolean tryRetire(Worker worker, int keep, boolean force) {
     if (!state.tryBeginRetiring(keep)) {
       return false;
@@ -281,7 +350,8 @@ public final class WorkerPool implements WorkerStarter {
     try {
       left = worker.unmarkIdle(force) && worker.unregister();
     } finally {
-      state.finishRetiring(left);
+      int before = state.finishRetiring(left);
+      worker.workersAtRetirement = left ? before : Integer.MAX_VALUE;
     }
     return left;
   }
@@ -319,18 +389,27 @@ public final class WorkerPool implements WorkerStarter {
     guard.tryTerminate();
     if (crashed) {
       maintenance.requestRetry(); // What broke it may break the next, so that waits for a tick.
-    } else if (queue.hasDue() || !registry.any(other -> other.thread.isWaiting())) {
+    } else if (queue.hasDue() || !registry.anyWaiting()) {
       startMissingWorkers(); // But not for tasks that are due later, or it would never retire.
     }
     Lanes lanes = queue.lanes();
     if (lanes != null && !crashed) {
       lanes.signalIfRunnable(); // The signal may have been meant for this worker.
     }
-    // A blocked submitter may now be able to start a thread, or be the last worker that can make
-    // room. In other cases submitters are not woken, since they would lose their order.
-    if (state.workers() < config.get().limit || registry.any(this::waitsForRoom)) {
+    if (mayUnblockSubmitter(worker)) {
       queue.wakeSubmitters();
     }
+  }
+
+  /**
+   * A blocked submitter may now be able to start a thread, or be the last worker that can make
+   * room. In other cases submitters are not woken, since they would lose their order.
+   */
+  private boolean mayUnblockSubmitter(Worker ended) {
+    PoolConfig now = config.get();
+    return now.virtualThreads
+        ? ended.workersAtRetirement >= now.limit // A worker ends with almost every task.
+        : state.workers() < now.limit || registry.any(this::waitsForRoom);
   }
 
   private boolean waitsForRoom(Worker worker) {

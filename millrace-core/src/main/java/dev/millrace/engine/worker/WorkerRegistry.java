@@ -3,63 +3,50 @@ package dev.millrace.engine.worker;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.WorkerThreads;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A pool's workers and spares. Reading takes no lock; the monitor guards adding and removing. */
-public final class WorkerRegistry implements WorkerThreads {
-  private final RunState state;
+/**
+ * A pool's workers and spares, and the counts of the tasks that have ended on them.
+ *
+ * <p>A pool of virtual threads may have a million. There, only {@link #any}, {@link #forEach} and
+ * {@link #count} take time in proportion, so nothing that runs for each task or tick may use them.
+ */
+public abstract sealed class WorkerRegistry implements WorkerThreads
+    permits PooledRegistry, VirtualRegistry {
+  /**
+   * A task that was running a moment ago.
+   *
+   * @param stillRuns whether it has yet to end, and so whether the thread's stack was its own
+   */
+  public record Running(Runnable entry, Thread thread, long ageNanos, BooleanSupplier stillRuns) {}
 
-  /** The head of a list that only grows. */
-  private volatile @Nullable WorkerStats newest;
+  final RunState state;
 
-  /** Stats for reuse. The stack is intrusive, so that removing a worker allocates nothing. */
-  private @Nullable WorkerStats unused;
+  /** Written under the monitor. */
+  private volatile int largestSize;
 
-  private volatile int size;
-  private int largestSize;
-
-  public WorkerRegistry(RunState state) {
+  WorkerRegistry(RunState state) {
     this.state = state;
   }
 
-  synchronized WorkerStats add(Worker worker) {
-    WorkerStats stats = unused;
-    if (stats == null) {
-      stats = new WorkerStats(newest);
-      newest = stats;
-    }
-    unused = stats.nextUnused;
-    stats.worker = worker;
-    size++;
-    return stats;
-  }
-
-  /** A worker whose thread never started does not count towards the largest size. */
-  synchronized void remove(WorkerStats stats, boolean started) {
-    assert size > 0;
-    largestSize(started ? size : 0);
-    stats.release();
-    stats.nextUnused = unused;
-    unused = stats;
-    size--;
-  }
+  /** Creates a worker or a spare. The caller has marked a worker with no entry as idle. */
+  abstract Worker newWorker(
+      WorkerPool pool, @Nullable Runnable firstEntry, Worker.@Nullable Spare spare);
 
   /** Returns the calling thread's worker, if it is one of this pool's. */
-  public @Nullable Worker currentWorker() {
-    return Worker.current(this);
-  }
+  public abstract @Nullable Worker currentWorker();
 
   @Override
-  public boolean isWorkerThread() {
+  public final boolean isWorkerThread() {
     return currentWorker() != null;
   }
 
   @Override
-  public void replaceCurrentThread() {
+  public final void replaceCurrentThread() {
     Worker worker = currentWorker();
     if (worker != null) {
       worker.markFailed();
@@ -67,61 +54,52 @@ public final class WorkerRegistry implements WorkerThreads {
   }
 
   @Override
-  public int threadCount() {
-    return state.state() >= RunState.TIDYING ? 0 : size; // Only idle spares are left, and ending.
+  public final int threadCount() {
+    return state.state() >= RunState.TIDYING ? 0 : size(); // Only idle spares are left, and ending.
   }
 
+  abstract int size();
+
   /** Records a size that the caller has observed, and returns the largest size so far. */
-  public synchronized int largestSize(int seen) {
-    largestSize = Math.max(largestSize, seen);
+  public final int largestSize(int seen) {
+    if (seen > largestSize) {
+      synchronized (this) {
+        largestSize = Math.max(largestSize, seen);
+      }
+    }
     return largestSize;
   }
 
+  /** Returns how many workers and spares have a task. */
+  public abstract int activeCount();
+
+  /** Returns how many workers the queue counts as idle. */
+  public abstract int markedIdleCount();
+
+  /** Returns how many of those must not be relied on to take a task soon. */
+  abstract int unreliablyIdleCount();
+
+  /** Returns at least the workers whose tasks are {@linkplain Worker#isFinishing finishing}. */
+  abstract List<Worker> finishing();
+
   /** Returns how many tasks have ended on a worker as SUCCEEDED, FAILED or CANCELLED. */
-  public long total(Outcome outcome) {
-    long total = 0;
-    for (WorkerStats stats = newest; stats != null; stats = stats.older) {
-      total += stats.total(outcome);
-    }
-    return total;
-  }
+  public abstract long total(Outcome outcome);
 
   /** Returns how many tasks have ended on a worker in any way. */
-  public long completed() {
+  public final long completed() {
     return total(Outcome.SUCCEEDED) + total(Outcome.FAILED) + total(Outcome.CANCELLED);
   }
 
   /** Timestamps newly seen tasks, and returns how many workers are stuck in a hook. */
-  public int tick(long now) {
-    int stuck = 0;
-    for (WorkerStats stats = newest; stats != null; stats = stats.older) {
-      stats.noteRunning(now);
-      stuck += stats.isStuckInHook() ? 1 : 0;
-    }
-    return stuck;
-  }
+  public abstract int tick(long now);
 
-  /** Returns all the stats, in use or not. */
-  public List<WorkerStats> allStats() {
-    List<WorkerStats> all = new ArrayList<>();
-    for (WorkerStats stats = newest; stats != null; stats = stats.older) {
-      all.add(stats);
-    }
-    return all;
-  }
+  /** Returns the running tasks, oldest first. A pool of virtual threads gives only the oldest. */
+  public abstract List<Running> running();
 
   /** Returns whether any worker or lent spare passes the test. */
-  public boolean any(Predicate<Worker> test) {
-    for (WorkerStats stats = newest; stats != null; stats = stats.older) {
-      Worker worker = stats.worker;
-      if (worker != null && test.test(worker)) {
-        return true;
-      }
-    }
-    return false;
-  }
+  public abstract boolean any(Predicate<Worker> test);
 
-  public void forEach(Consumer<Worker> action) {
+  public final void forEach(Consumer<Worker> action) {
     any(
         worker -> {
           action.accept(worker);
@@ -129,22 +107,21 @@ public final class WorkerRegistry implements WorkerThreads {
         });
   }
 
-  public int count(Predicate<Worker> test) {
+  public final int count(Predicate<Worker> test) {
     int[] count = {0};
     forEach(worker -> count[0] += test.test(worker) ? 1 : 0);
     return count[0];
   }
 
+  /** Returns whether a worker has a task, or is looking for one. */
+  public abstract boolean anyBusy();
+
+  /** Returns whether a worker is waiting for a task. It allocates nothing. */
+  public abstract boolean anyWaiting();
+
   /**
    * Wakes up to this many idle workers to re-read the pool's state, and returns how many. It
    * allocates nothing.
    */
-  public int wakeIdle(int atMost) {
-    int left = atMost;
-    for (WorkerStats stats = newest; stats != null && left > 0; stats = stats.older) {
-      Worker worker = stats.worker;
-      left -= worker != null && worker.thread.wakeIfWaiting() ? 1 : 0;
-    }
-    return atMost - left;
-  }
+  public abstract int wakeIdle(int atMost);
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * BUSY      to WAITING        it is about to block in the queue
  * WAITING   to INTERRUPTING   somebody is waking it; only that thread moves it back
  * WAITING   to BUSY           it has left the queue
+ * BUSY      to NEW            the worker moves to another thread
  * </pre>
  *
  * <p>A wake-up interrupts only a WAITING thread, which cannot become BUSY until the interrupt is
@@ -55,8 +56,8 @@ public final class WorkerThread {
   }
 
   /**
-   * Starts the worker's first thread, or replaces a thread that died at its start. If this throws,
-   * the new thread will never run a task, and nothing has changed.
+   * Starts the worker's first thread, or replaces one that has left it or died at its start. If
+   * this throws, the new thread will never run a task, and nothing has changed.
    */
   void start(Thread fresh) {
     if (fresh.getState() != Thread.State.NEW) {
@@ -82,10 +83,21 @@ public final class WorkerThread {
     return thread == Thread.currentThread() && PHASE.compareAndSet(this, NEW, BUSY);
   }
 
+  /** Lets another thread be started for the worker, and {@link #enter} it. */
+  void leave() {
+    phase = NEW;
+  }
+
   /** Returns whether the thread died before {@link #enter}, in a wrapper of the factory's. */
   public boolean diedAtStart() {
     // Read the phase again, or a thread that entered and ended between the reads would match.
-    return phase == NEW && state() == Thread.State.TERMINATED && phase == NEW;
+    // Read the thread again too, or the worker might have moved on from it in the meantime.
+    Thread seen = thread;
+    return phase == NEW
+        && seen != null
+        && seen.getState() == Thread.State.TERMINATED
+        && phase == NEW
+        && thread == seen;
   }
 
   /**

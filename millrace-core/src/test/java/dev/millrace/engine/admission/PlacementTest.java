@@ -43,11 +43,11 @@ class PlacementTest {
 
   @Test
   void refusalTellsBusyThreadsFromOnesThatCouldNotStart() {
-    state.tryAddWorker(() -> 2, false);
+    state.tryAddWorker(() -> 2, false, false);
     assertThat(placement.refusalWhenFull(() -> {}, ""))
         .hasMessageContaining("1 of 2 threads, could not start another");
 
-    state.tryAddWorker(() -> 2, false);
+    state.tryAddWorker(() -> 2, false, false);
     assertThat(placement.refusalWhenFull(() -> {}, ""))
         .hasMessageContaining("all 2 threads are busy and the queue is full (5 of 5)");
   }

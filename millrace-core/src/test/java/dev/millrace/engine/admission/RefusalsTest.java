@@ -6,7 +6,7 @@ import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.queue.SubmitterQueue;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.Parts;
-import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.engine.worker.PooledRegistry;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
 import java.util.Map;
@@ -22,7 +22,7 @@ class RefusalsTest {
               (proxy, method, arguments) -> figures.get(method.getName()));
   private final LiveConfig config = Parts.config(2);
   private final RunState state = new RunState();
-  private final Refusals refusals = new Refusals(config, state, queue, new WorkerRegistry(state));
+  private final Refusals refusals = new Refusals(config, state, queue, new PooledRegistry(state));
 
   private String message(String prefix) {
     return refusals.whenFull(() -> {}, prefix, null);
@@ -41,7 +41,7 @@ class RefusalsTest {
     assertThat(message("")).contains("(6 of 5)");
     figures.put("capacity", 6);
     assertThat(message("")).contains("(6 of 6)");
-    state.tryAddWorker(() -> 2, false);
+    state.tryAddWorker(() -> 2, false, false);
     assertThat(message("")).contains("1 of 2 threads");
     config.replace(config.get().with(next -> next.max = 3), 0);
     assertThat(message("")).contains("1 of 3 threads");

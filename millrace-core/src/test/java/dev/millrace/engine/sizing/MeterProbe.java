@@ -1,12 +1,12 @@
 package dev.millrace.engine.sizing;
 
 import dev.millrace.engine.state.RunState;
-import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.engine.worker.PooledRegistry;
 
 /** A {@link CpuMeter} for tests in other packages. */
 public final class MeterProbe {
   private final CpuMeter meter = new CpuMeter();
-  private final WorkerRegistry noWorkers = new WorkerRegistry(new RunState());
+  private final PooledRegistry noWorkers = new PooledRegistry(new RunState());
 
   public void readClocks() {
     meter.nanosSinceLast(noWorkers, 0);

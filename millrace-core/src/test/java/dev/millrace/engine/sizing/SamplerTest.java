@@ -10,7 +10,7 @@ import dev.millrace.engine.queue.QueueState;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.state.RunState;
-import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.engine.worker.PooledRegistry;
 import dev.millrace.queue.WorkQueue;
 import org.junit.jupiter.api.Test;
 
@@ -21,7 +21,7 @@ class SamplerTest {
     PoolCounters counters = new PoolCounters();
     LiveConfig config = new LiveConfig(PoolOptions.forExecutor("orders").config);
     QueueState queue = new ChannelTaskQueue(new WorkQueue<>(1), null);
-    Sampler sampler = new Sampler(config, state, queue, new WorkerRegistry(state), counters);
+    Sampler sampler = new Sampler(config, state, queue, new PooledRegistry(state), counters);
     counters.count(Outcome.REJECTED);
     counters.count(Outcome.RAN_IN_CALLER);
 

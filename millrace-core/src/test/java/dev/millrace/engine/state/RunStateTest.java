@@ -11,8 +11,8 @@ class RunStateTest {
   void placeThatALoweredLimitHasFreedIsNotTakenUnderTheOldOne() {
     RunState state = new RunState();
     AtomicInteger limit = new AtomicInteger(2);
-    assertThat(state.tryAddWorker(limit::get, false)).isTrue();
-    assertThat(state.tryAddWorker(limit::get, false)).isTrue();
+    assertThat(state.tryAddWorker(limit::get, false, false)).isTrue();
+    assertThat(state.tryAddWorker(limit::get, false, false)).isTrue();
     IntSupplier overtaken =
         () -> {
           int read = limit.getAndSet(1);
@@ -22,14 +22,14 @@ class RunStateTest {
           return read;
         };
 
-    assertThat(state.tryAddWorker(overtaken, false)).isFalse();
+    assertThat(state.tryAddWorker(overtaken, false, false)).isFalse();
     assertThat(state.workers()).isOne();
   }
 
   @Test
   void idleWorkerFillsThePoolOnlyOnceTheQueueKnowsOfIt() {
     RunState state = new RunState();
-    assertThat(state.tryAddWorker(() -> 1, true)).isTrue();
+    assertThat(state.tryAddWorker(() -> 1, true, false)).isTrue();
     assertThat(RunState.settledOf(state.word())).isZero();
     AtomicInteger looks = new AtomicInteger();
     IntSupplier arrivesAtTheThirdLook =
@@ -40,7 +40,7 @@ class RunStateTest {
           return 1;
         };
 
-    assertThat(state.tryAddWorker(arrivesAtTheThirdLook, false)).isFalse();
+    assertThat(state.tryAddWorker(arrivesAtTheThirdLook, false, false)).isFalse();
 
     assertThat(RunState.settledOf(state.word())).isOne();
   }

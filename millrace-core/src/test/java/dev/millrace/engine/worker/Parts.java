@@ -22,6 +22,6 @@ public final class Parts {
   public static Worker workerOn(Runnable entry) {
     WorkerPool pool =
         new WorkerPool(config(1), new RunState(), null, null, null, null, null, null, null, null);
-    return new Worker(pool, entry, null);
+    return new PooledWorker(pool, null, entry, null);
   }
 }

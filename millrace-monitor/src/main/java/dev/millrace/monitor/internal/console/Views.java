@@ -84,7 +84,9 @@ final class Views {
   /** Returns the tasks that have been running longest. */
   ObjectNode running(ManagedPool pool, boolean withStacks) {
     List<RunningTask> running = pool.runningTasks(withStacks);
-    ObjectNode view = Json.object().put("total", running.size());
+    // A pool of virtual threads lists only its oldest tasks.
+    int unlisted = running.size() > MAX_RUNNING ? pool.stats().activeThreads() - running.size() : 0;
+    ObjectNode view = Json.object().put("total", running.size() + Math.max(unlisted, 0));
     ArrayNode tasks = view.putArray("tasks");
     long start = System.nanoTime();
     for (RunningTask task : running.subList(0, Math.min(running.size(), MAX_RUNNING))) {

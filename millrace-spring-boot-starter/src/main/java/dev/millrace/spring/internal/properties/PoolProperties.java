@@ -38,6 +38,7 @@ public record PoolProperties(
    * @param maxQueueDelay The longest wait that a new task may expect; or none.
    * @param daemon Whether the threads are daemons. It cannot change live.
    * @param byPriority Whether queued tasks run by priority. It cannot change live.
+   * @param virtualThreads Whether each task runs on a new virtual thread. It cannot change live.
    * @param alarms When the monitor raises an alarm.
    */
   public record Pool(
@@ -56,6 +57,7 @@ public record PoolProperties(
       String maxQueueDelay,
       Boolean daemon,
       Boolean byPriority,
+      Boolean virtualThreads,
       Alarms alarms) {}
 
   /**

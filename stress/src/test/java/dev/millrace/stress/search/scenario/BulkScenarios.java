@@ -1,7 +1,6 @@
 package dev.millrace.stress.search.scenario;
 
 import dev.millrace.ExecutorBuilder;
-import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stress.search.round.Allowed;
 import dev.millrace.stress.search.round.Choices;
@@ -47,7 +46,7 @@ final class BulkScenarios {
 
   static void fromWorkers(Round round, Choices choices) {
     ExecutorBuilder builder =
-        MillraceExecutor.builder("pool")
+        Client.builder(choices)
             .threads(choices.between(1, 3))
             .queueCapacity(choices.oneOf(2, 100, 100))
             .whenFull(Overload.block());

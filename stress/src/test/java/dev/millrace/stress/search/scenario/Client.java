@@ -28,11 +28,21 @@ final class Client {
     this.ledger = round.begin(pool, size);
   }
 
+  /**
+   * Returns a builder for a pool of a fixed size. From Java 21, half of them have virtual threads.
+   */
+  static ExecutorBuilder builder(Choices choices) {
+    ExecutorBuilder builder = MillraceExecutor.builder("pool");
+    return Runtime.version().feature() >= 21 && choices.oneIn(2)
+        ? builder.virtualThreads()
+        : builder;
+  }
+
   /** Returns a builder of a pool of up to three threads, which may end when idle. */
   static ExecutorBuilder smallPool(Choices choices) {
     int max = choices.between(1, 3);
     ExecutorBuilder builder =
-        MillraceExecutor.builder("pool")
+        builder(choices)
             .threads(choices.oneOf(0, 1, max, max), max)
             .growth(choices.oneOf(Growth.THREADS_FIRST, Growth.THREADS_FIRST, Growth.QUEUE_FIRST));
     return choices.oneIn(3) ? builder.keepAlive(choices.micros(20, 2_000)) : builder;

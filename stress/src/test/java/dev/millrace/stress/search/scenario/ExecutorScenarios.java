@@ -51,7 +51,7 @@ final class ExecutorScenarios {
   }
 
   static void cancel(Round round, Choices choices) throws InterruptedException {
-    ExecutorBuilder builder = MillraceExecutor.builder("pool").threads(choices.oneOf(1, 1, 2));
+    ExecutorBuilder builder = Client.builder(choices).threads(choices.oneOf(1, 1, 2));
     Client client = new Client(round, (choices.oneIn(5) ? builder.byPriority() : builder).build());
     if (choices.oneIn(4)) {
       Closer.forBuilderPool(round, choices, client.pool, client.ledger);
@@ -137,7 +137,7 @@ final class ExecutorScenarios {
   /** Futures fail on time although the only worker is stuck, and ignores its interrupt. */
   private static void timeoutsWhileStuck(Round round, Choices choices) throws InterruptedException {
     Duration timeout = choices.micros(50, 3_000);
-    ExecutorBuilder builder = MillraceExecutor.builder("pool").threads(1);
+    ExecutorBuilder builder = Client.builder(choices).threads(1);
     Client client = new Client(round, builder.queueTimeout(timeout).runTimeout(timeout).build());
     client.ledger.allow(Allowed.RUN_TIMEOUT);
     Semaphore release = new Semaphore(0);

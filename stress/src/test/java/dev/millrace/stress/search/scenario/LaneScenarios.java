@@ -49,7 +49,7 @@ final class LaneScenarios {
   static void wakeUp(Round round, Choices choices) throws InterruptedException {
     int size = choices.between(1, 3);
     ExecutorBuilder builder =
-        MillraceExecutor.builder("pool")
+        Client.builder(choices)
             .threads(choices.oneOf(0, size), size)
             .keepAlive(choices.micros(20, 2_000));
     MillraceExecutor pool =
@@ -244,7 +244,7 @@ final class LaneScenarios {
    */
   static void nested(Round round, Choices choices) {
     ExecutorBuilder builder =
-        MillraceExecutor.builder("pool").threads(choices.between(1, 2)).whenFull(Overload.block());
+        Client.builder(choices).threads(choices.between(1, 2)).whenFull(Overload.block());
     Client client = new Client(round, builder.build());
     LaneClient lane = laneOf(round, client, choices);
     lane.setCapacity(choices.oneOf(0, 1, 100, 100));
@@ -289,7 +289,7 @@ final class LaneScenarios {
    */
   static void giveUp(Round round, Choices choices) {
     Client client =
-        new Client(round, MillraceExecutor.builder("pool").threads(choices.between(1, 2)).build());
+        new Client(round, Client.builder(choices).threads(choices.between(1, 2)).build());
     LaneClient lane = laneOf(round, client, choices);
     for (int i = choices.between(1, 3); i > 0; i--) {
       int key = anyKey(choices);

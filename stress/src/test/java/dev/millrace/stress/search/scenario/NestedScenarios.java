@@ -30,7 +30,7 @@ final class NestedScenarios {
 
   private static ExecutorBuilder fixedPool(Choices choices) {
     int max = choices.between(1, 3);
-    ExecutorBuilder builder = MillraceExecutor.builder("pool");
+    ExecutorBuilder builder = Client.builder(choices);
     return choices.oneIn(3)
         ? builder.threads(0, max).keepAlive(choices.micros(20, 2_000))
         : builder.threads(max);
@@ -136,10 +136,10 @@ final class NestedScenarios {
 
   /** Waits that the pool sees only from outside. A fixed pool takes a second, so it is rare. */
   static void allOf(Round round, Choices choices) {
-    ExecutorBuilder builder = fixedPool(choices);
-    if (!choices.oneIn(12)) {
-      builder.autoSize(1, choices.between(2, 3));
-    }
+    ExecutorBuilder builder =
+        choices.oneIn(12)
+            ? fixedPool(choices)
+            : MillraceExecutor.builder("pool").autoSize(1, choices.between(2, 3));
     NestedScenarios nested = new NestedScenarios(round, builder.build());
     nested.offerRoots(choices, nested::joinAll);
   }

@@ -21,7 +21,7 @@ final class SizeScenarios {
     MillraceExecutor pool =
         choices.oneIn(2)
             ? new MillraceExecutor(0, max, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>())
-            : MillraceExecutor.builder("pool")
+            : Client.builder(choices)
                 .threads(0, max)
                 .growth(choices.oneOf(Growth.values()))
                 .queueCapacity(choices.oneOf(0, 10))

@@ -6,8 +6,8 @@ import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import org.junit.jupiter.api.Test;
 
-class WorkerRegistryTest {
-  private final WorkerRegistry registry = new WorkerRegistry(new RunState());
+class PooledRegistryTest {
+  private final PooledRegistry registry = new PooledRegistry(new RunState());
 
   private WorkerStats add() {
     return registry.add(Parts.workerOn(() -> {}));

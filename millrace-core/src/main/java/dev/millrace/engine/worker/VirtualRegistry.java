@@ -1,0 +1,138 @@
+package dev.millrace.engine.worker;
+
+import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.kind.Kinds;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.engine.report.PoolCounters;
+import dev.millrace.engine.state.RunState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The registry of {@link VirtualWorker}s, which may be too many to scan. So each task pays to keep
+ * counts, which are striped, and a task that has ended leaves nothing behind.
+ */
+public final class VirtualRegistry extends WorkerRegistry {
+  final Kinds kinds;
+  final PoolCounters outcomes = new PoolCounters();
+
+  // How many tasks have published a result, and how many of those have ended. Two counts that only
+  // rise give a difference that cannot err low, as the sum of one that rises and falls could.
+  final LongAdder callbacksBegun = new LongAdder();
+  final LongAdder callbacksEnded = new LongAdder();
+
+  final AtomicInteger spares = new AtomicInteger();
+  final Set<Worker> finishingInLanes = ConcurrentHashMap.newKeySet();
+
+  /** It also takes the place of a thread-local, whose weak reference slows every collection. */
+  private final Map<Thread, VirtualWorker> listed = new ConcurrentHashMap<>();
+
+  private final OldestTasks oldest = new OldestTasks(listed);
+
+  /** Returns the supertype, so that other pools' code does not load this class. */
+  public static WorkerRegistry create(RunState state, Kinds kinds) {
+    Preload.beforeFirstUse(VirtualWorker.class);
+    return new VirtualRegistry(state, kinds);
+  }
+
+  private VirtualRegistry(RunState state, Kinds kinds) {
+    super(state);
+    this.kinds = kinds;
+  }
+
+  @Override
+  Worker newWorker(WorkerPool pool, @Nullable Runnable firstEntry, Worker.@Nullable Spare spare) {
+    largestSize(size());
+    return new VirtualWorker(pool, this, firstEntry, spare);
+  }
+
+  void add(Thread thread, VirtualWorker worker) {
+    listed.put(thread, worker);
+  }
+
+  void remove(Thread thread) {
+    listed.remove(thread);
+  }
+
+  @Override
+  public @Nullable Worker currentWorker() {
+    return listed.get(Thread.currentThread());
+  }
+
+  @Override
+  int size() {
+    return state.workers() + spares.get();
+  }
+
+  /** A worker that was started for a queued task counts, though it has yet to take it. */
+  @Override
+  public int activeCount() {
+    return listed.size();
+  }
+
+  @Override
+  public int markedIdleCount() {
+    return 0;
+  }
+
+  /** Callbacks often block on a virtual thread, and another thread costs less than waiting. */
+  @Override
+  int unreliablyIdleCount() {
+    long ended = callbacksEnded.sum();
+    return (int) (callbacksBegun.sum() - ended);
+  }
+
+  @Override
+  List<Worker> finishing() {
+    return finishingInLanes.isEmpty() ? List.of() : new ArrayList<>(finishingInLanes);
+  }
+
+  @Override
+  public long total(Outcome outcome) {
+    return outcomes.total(outcome);
+  }
+
+  /** No worker counts as stuck in a hook, since nobody relies on one that is in a hook. */
+  @Override
+  public int tick(long now) {
+    oldest.tick(now);
+    return 0;
+  }
+
+  @Override
+  public List<Running> running() {
+    return oldest.list();
+  }
+
+  @Override
+  public boolean any(Predicate<Worker> test) {
+    for (Worker worker : listed.values()) {
+      if (test.test(worker)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public boolean anyBusy() {
+    return state.workers() > 0;
+  }
+
+  @Override
+  public boolean anyWaiting() {
+    return false;
+  }
+
+  @Override
+  public int wakeIdle(int atMost) {
+    return 0;
+  }
+}

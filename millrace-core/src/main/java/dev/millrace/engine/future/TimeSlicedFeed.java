@@ -1,6 +1,7 @@
 package dev.millrace.engine.future;
 
 import dev.millrace.engine.config.LiveConfig;
+import dev.millrace.engine.task.ContextRun;
 import dev.millrace.engine.task.Contexts;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
@@ -172,10 +173,11 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
     }
 
     /** The task has the context already, but an earlier item may have changed it. */
-    @SuppressWarnings("try") // The scope is there to be closed.
     private void runInContext(ItemBuffer<T>.Cursor cursor, Runner<T> runner) {
-      try (var scope = context == null ? null : context.install()) {
+      if (context == null) {
         cursor.run(runner);
+      } else {
+        new ContextRun(() -> cursor.run(runner)).runIn(context);
       }
     }
 

@@ -45,7 +45,8 @@ class MapTest extends PoolFixture {
   private static final int MANY = 40_000;
 
   /** Four items for each of two threads, and those that may pass a slow one. */
-  private static final int AHEAD = 8 + 32;
+  private static final int AHEAD =
+      8 + (int) Math.max(32, Math.min(2 * 32, Runtime.getRuntime().maxMemory() >> 23));
 
   private final AtomicInteger runs = new AtomicInteger();
 

@@ -30,8 +30,12 @@ final class Lookahead {
 
   private static final int MAX_QUICK_ITEMS = 16_384;
 
-  /** While the consumer waits for a slow item, the other threads go on by this many more. */
-  private static final int PAST_A_SLOW_ITEM = 32;
+  /** So many more while the consumer waits, which spares a short list most of its wake-ups. */
+  private static final int WHILE_WAITING = 32;
+
+  // How far the other threads go on past a slow item. Results of 1 MB take an eighth of the heap.
+  private static final int PAST_SLOW_ITEM_PER_THREAD = 32;
+  private static final long MAX_PAST_SLOW_ITEM = Math.min(HEAP_BYTES >> 23, 256);
 
   /** Kept for a consumer that is slower than the pool, beyond what its pace has in flight. */
   private static final int RESERVE = 16;
@@ -59,9 +63,15 @@ final class Lookahead {
     updatedAt = now;
   }
 
-  /** Returns the number of items for a consumer whose next result is not ready. */
-  long whileWaiting(long threads) {
-    return Math.max(ItemRun.TASKS_PER_THREAD * threads + PAST_A_SLOW_ITEM, quickItems(threads));
+  /**
+   * Returns the number of items for a consumer whose next result is not ready.
+   *
+   * @param heldUp whether the threads have run out of items meanwhile
+   */
+  long whileWaiting(long threads, boolean heldUp) {
+    long past = heldUp ? Math.min(PAST_SLOW_ITEM_PER_THREAD * threads, MAX_PAST_SLOW_ITEM) : 0;
+    long slowItems = ItemRun.TASKS_PER_THREAD * threads + Math.max(past, WHILE_WAITING);
+    return Math.max(slowItems, quickItems(threads));
   }
 
   /** Returns the number of items for a consumer whose next result is ready. */

@@ -124,6 +124,7 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
   /** Feeds the pool and waits. Returns true when the next result is ready, and false at the end. */
   private boolean drive(ItemRun<?> started) throws InterruptedException {
     long now = System.nanoTime();
+    boolean heldUp = false;
     while (true) {
       long inFlight = started.inFlight();
       if (Thread.interrupted()) {
@@ -137,7 +138,7 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
       lookahead.update(results.taken(), now);
       long threads = started.threads();
       long ahead =
-          ready ? lookahead.whileTaking(threads, inFlight) : lookahead.whileWaiting(threads);
+          ready ? lookahead.whileTaking(threads, inFlight) : lookahead.whileWaiting(threads, heldUp);
       if (!(ready && feedingBlocks) && started.feed(results.taken() + ahead, inFlight)) {
         long before = now;
         now = System.nanoTime();
@@ -145,6 +146,8 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
       } else if (ready) {
         refillAt = results.taken() + ahead / REFILLS_PER_LOOKAHEAD;
         return true;
+      } else if (!heldUp && inFlight > 0 && inFlight <= threads) {
+        heldUp = true; // Threads are about to idle behind the next item.
       } else if (inFlight > 0) {
         started.awaitResult(inFlight, results.nextIsReady(), lookahead.napNanos(threads));
         now = System.nanoTime();

@@ -27,6 +27,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -219,6 +220,29 @@ class MapTest extends PoolFixture {
             });
 
     assertThat(results.toList()).isEqualTo(list(100));
+  }
+
+  @Test
+  void threadsThatHaveNotBegunTheirItemsDoNotWidenTheLookahead() {
+    Gate begin = pools.gate();
+    ThreadFactory late =
+        worker ->
+            new Thread(
+                () -> {
+                  begin.run();
+                  worker.run();
+                });
+    MillraceExecutor pool = open(builder().threads(2_000).threadFactory(late));
+    Background<Long> consumer = Background.call(() -> Way.LANE.map(pool, 600, i -> i).count());
+
+    begin.awaitArrivals(1);
+    consumer.parked();
+    Tasks.pause(Tasks.SOON);
+
+    assertThat(pool.getPoolSize())
+        .isLessThanOrEqualTo(4 * Math.max(Runtime.getRuntime().availableProcessors(), 16));
+    begin.open();
+    assertThat(consumer.join()).isEqualTo(600);
   }
 
   @Test

@@ -73,6 +73,7 @@ public final class Batches {
     Preload.beforeFirstUse(
         Batch.class,
         Goal.class,
+        ItemRun.class,
         Lookahead.class,
         ConcurrentLinkedQueue.class,
         PaddedLong.class,
@@ -258,7 +259,7 @@ public final class Batches {
     return propagator == null && !AgentContext.PRESENT && config.get().runTimeoutNanos == 0;
   }
 
-  /** Returns how many threads can work for a call now. */
+  /** Returns how many threads the pool has, or the lane may use of them. */
   long threads() {
     return Math.max(Math.min(state.workers(), maxThreads()), 1);
   }
@@ -267,11 +268,6 @@ public final class Batches {
   long maxInFlight() {
     int max = config.get().max;
     return max == Integer.MAX_VALUE ? MAX_QUEUED : (long) max + MAX_QUEUED;
-  }
-
-  /** Returns whether a call may get more threads although it submits nothing. */
-  boolean mayGrowByItself() {
-    return config.get().autoSize && state.workers() < maxThreads();
   }
 
   private int maxThreads() {

@@ -5,6 +5,7 @@ import dev.millrace.engine.future.Feed.Portion;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +23,8 @@ final class ItemRun<T extends @Nullable Object> {
   /** The caller is woken at this many, when each thread still has a task to go on with. */
   private static final int TASKS_PER_THREAD_AT_REFILL = 2;
 
-  /** How often a caller looks whether a self-sizing pool has grown while no task has ended. */
-  private static final long GROWTH_POLL_NANOS = 10_000_000;
+  /** Up to this many of the pool's threads count before any has started a task of the call. */
+  private static final int PRESUMED = Math.max(Runtime.getRuntime().availableProcessors(), 16);
 
   final Source<T> source;
 
@@ -33,12 +34,13 @@ final class ItemRun<T extends @Nullable Object> {
   private final Batch batch;
   private final PortionFuture.Chain futures = new PortionFuture.Chain();
 
-  /** What {@link #threads} was when the caller last fed it. */
-  private long threadsAtFeed;
+  // A task that starts raises the count and then reads what threads() was at the last feeding. The
+  // caller writes that, and reads the count before it parks. So it learns of each further thread.
+  private final AtomicInteger running = new AtomicInteger();
+  private volatile long threadsAtFeed;
 
   // A task sets its future's runner and then reads this flag. stop() sets the flag and then reads
-  // the
-  // runners. So either the task starts no item, or stop() waits for it.
+  // the runners. So either the task starts no item, or stop() waits for it.
   private volatile boolean stopped;
 
   /** Set by {@link #stop}, and by an item that throws, well before its future has failed. */
@@ -70,7 +72,7 @@ final class ItemRun<T extends @Nullable Object> {
           if (inFlight == 0) {
             return;
           }
-          await(needsFeeding(inFlight));
+          batch.await(needsFeeding(inFlight), Deadline.FOREVER);
         }
       }
     } finally {
@@ -83,8 +85,13 @@ final class ItemRun<T extends @Nullable Object> {
     return batch.unfinished();
   }
 
+  /**
+   * Returns how many threads work for this call, or could at once. A pool's size alone would not
+   * do: where each task gets a thread, it would rise with every submission.
+   */
   long threads() {
-    return batches.threads();
+    long threads = batches.threads();
+    return threads <= PRESUMED ? threads : Math.min(threads, Math.max(running.get(), PRESUMED));
   }
 
   boolean isEnding() {
@@ -104,8 +111,11 @@ final class ItemRun<T extends @Nullable Object> {
     if (ending) {
       return false;
     }
-    threadsAtFeed = threads();
-    boolean hasRoom = inFlight < Math.min(TASKS_PER_THREAD * threadsAtFeed, batches.maxInFlight());
+    long threads = threads();
+    if (threads != threadsAtFeed) {
+      threadsAtFeed = threads;
+    }
+    boolean hasRoom = inFlight < Math.min(TASKS_PER_THREAD * threads, batches.maxInFlight());
     long readBefore = source.count();
     Portion<T> portion = feed.next(limit, hasRoom);
     if (portion == null) {
@@ -133,15 +143,10 @@ final class ItemRun<T extends @Nullable Object> {
       wantsEachResult = true; // Or it would wait for the next item of the same task.
     }
     try {
-      await(() -> isReady.getAsBoolean() || needsFeeding.getAsBoolean());
+      batch.await(() -> isReady.getAsBoolean() || needsFeeding.getAsBoolean(), Deadline.FOREVER);
     } finally {
       wantsEachResult = false;
     }
-  }
-
-  private void await(BooleanSupplier condition) throws InterruptedException {
-    boolean mayGrow = inFlight() > threadsAtFeed && batches.mayGrowByItself() && feed.mayNeedTask();
-    batch.await(condition, mayGrow ? GROWTH_POLL_NANOS : Deadline.FOREVER);
   }
 
   private BooleanSupplier needsFeeding(long inFlightBefore) {
@@ -189,7 +194,11 @@ final class ItemRun<T extends @Nullable Object> {
     @Override
     public void run() {
       future.runner = Thread.currentThread();
+      int runningNow = running.incrementAndGet();
       try {
+        if (runningNow > threadsAtFeed) {
+          batch.signalIfOver();
+        }
         if (stopped || hasFailed()) {
           future.cancel(false);
         } else {
@@ -199,6 +208,7 @@ final class ItemRun<T extends @Nullable Object> {
         ending = true;
         throw failure;
       } finally {
+        running.decrementAndGet();
         futures.left(future);
       }
     }
@@ -218,7 +228,7 @@ final class ItemRun<T extends @Nullable Object> {
     /** An interrupt was meant for the last item. */
     @Override
     public boolean mustStop() {
-      return ending || Thread.currentThread().isInterrupted() || batches.state.isStopped();
+      return isEnding() || Thread.currentThread().isInterrupted() || batches.state.isStopped();
     }
 
     @Override

@@ -132,7 +132,8 @@ final class ItemRun<T extends @Nullable Object> {
    *
    * @param napNanos for how long results may pile up, since waking costs more than a quick item
    */
-  void awaitResult(long inFlight, BooleanSupplier isReady, long napNanos) throws InterruptedException {
+  void awaitResult(long inFlight, BooleanSupplier isReady, long napNanos)
+      throws InterruptedException {
     BooleanSupplier needsFeeding = needsFeeding(inFlight);
     if (feed.sharesTasks()) {
       Deadline nap = new Deadline(napNanos);

@@ -5,8 +5,8 @@ package dev.millrace.engine.future;
  *
  * <p>The size of a result is unknown, so the bound is what keeps the threads busy and no more. For
  * slow items that is a few for each thread. Quick ones must last while the consumer's thread
- * sleeps, so it is what the consumer has lately taken in a short time, the <em>horizon</em>. That is
- * too short for the threads to fill the heap, even if they do nothing but allocate.
+ * sleeps, so it is what the consumer has lately taken in a short time, the <em>horizon</em>. That
+ * is too short for the threads to fill the heap, even if they do nothing but allocate.
  */
 final class Lookahead {
   private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
@@ -39,7 +39,6 @@ final class Lookahead {
 
   /** Kept for a consumer that is slower than the pool, beyond what its pace has in flight. */
   private static final int RESERVE = 16;
-
 
   /** A moving average of the results taken in a period. */
   private double perPeriod;

@@ -138,7 +138,9 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
       lookahead.update(results.taken(), now);
       long threads = started.threads();
       long ahead =
-          ready ? lookahead.whileTaking(threads, inFlight) : lookahead.whileWaiting(threads, heldUp);
+          ready
+              ? lookahead.whileTaking(threads, inFlight)
+              : lookahead.whileWaiting(threads, heldUp);
       if (!(ready && feedingBlocks) && started.feed(results.taken() + ahead, inFlight)) {
         long before = now;
         now = System.nanoTime();

@@ -74,7 +74,8 @@ public final class InterfacesCommand extends ReportCommand {
     }
     report.print(table.header(before != null));
     for (Row row : wanted) {
-      for (Line line : new Comparison(row, method, now, before).measure()) {
+      boolean isNew = before != null && row.name().startsWith("map") && !before.hasMap();
+      for (Line line : new Comparison(row, method, now, isNew ? null : before).measure()) {
         report.print(table.add(line));
       }
     }

@@ -31,6 +31,10 @@ public record Build(Path jar) {
     return holds(jar, "dev/millrace/Lane.class");
   }
 
+  public boolean hasMap() {
+    return holds(jar, "dev/millrace/task/AsyncExecutor.class");
+  }
+
   private static boolean holds(Path classes, String file) {
     if (Files.isDirectory(classes)) {
       return Files.exists(classes.resolve(file));

@@ -83,7 +83,7 @@ public final class ExecutorBuilder {
   /**
    * Runs each task on a new virtual thread, so that no task sees another's thread-locals. The
    * pool's maximum size limits how many tasks run at once. Unless {@link #threads} sets it, that is
-   * 100,000, or one for each 8 KB of a heap under 800 MB. The pool does not size itself, and no
+   * 100,000, or one for each 8 KB of a heap under 800 MB. By default as many may wait, and at least 10,000. The pool does not size itself, and no
    * thread waits for tasks.
    *
    * <p>While the pool has tasks, it keeps the JVM from exiting, unless {@link #daemon} is set.
@@ -135,6 +135,7 @@ public final class ExecutorBuilder {
   public ExecutorBuilder queueCapacity(int capacity) {
     PoolConfig.Builder next = options.config.toBuilder();
     next.queueCapacity = capacity;
+    next.capacityByDefault = false;
     options.config = next.build();
     return this;
   }

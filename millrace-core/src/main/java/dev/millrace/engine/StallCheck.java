@@ -76,7 +76,8 @@ final class StallCheck {
                 + " s, and "
                 + engine.queue.size()
                 + " are queued. If its workers wait for tasks in their own queue, this is a"
-                + " deadlock. Their stacks:"
+                + " deadlock. "
++ (threads.size() < engine.registry.activeCount() ? "The stacks of the oldest " + threads.size() + ":" : "Their stacks:")
                 + stacks(threads),
         null);
   }

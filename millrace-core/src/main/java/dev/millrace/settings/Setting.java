@@ -122,7 +122,7 @@ public final class Setting<T> {
           Format.BOOLEAN,
           "false",
           false,
-          "Whether each task runs on a new virtual thread (Java 21). Then auto-size is off, and max-threads defaults to 100000, or less in a small heap.");
+          "Whether each task runs on a new virtual thread (Java 21). Then auto-size is off, and max-threads and queue-capacity default to 100000, or less in a small heap.");
 
   static {
     Format<Integer> count = Format.wholeNumberFrom(1);

@@ -4,6 +4,7 @@ import static dev.millrace.reliability.Tasks.NEVER;
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.SOON;
 import static dev.millrace.reliability.Tasks.failureOf;
+import static dev.millrace.reliability.Tasks.meetAt;
 import static dev.millrace.reliability.Tasks.resultOf;
 import static dev.millrace.reliability.Tasks.tryExecute;
 import static dev.millrace.testing.Await.await;
@@ -12,7 +13,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.ExecutorBuilder;
+import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.RunningTask;
@@ -27,6 +30,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -194,6 +198,64 @@ class VirtualThreadTest extends PoolFixture {
     Future<Integer> left = pool.submit(() -> tree(pool, depth - 1, threads));
     Future<Integer> right = pool.submit(() -> tree(pool, depth - 1, threads));
     return 1 + left.get() + right.get();
+  }
+
+  @Test
+  void everyTaskOfAFullPoolCanSubmitAChild() {
+    MillraceExecutor pool = open(virtual());
+
+    assertThat(pool.stats().queueCapacity()).isGreaterThanOrEqualTo(pool.getMaximumPoolSize());
+  }
+
+  @Test
+  void queueFirstDoesNotHoldTasksBack() {
+    MillraceExecutor pool = open(virtual().growth(Growth.QUEUE_FIRST));
+    Runnable meeting = meetAt(new CountDownLatch(50));
+
+    IntStream.range(0, 50).forEach(i -> pool.execute(meeting));
+
+    assertThat(finish(pool).succeeded()).isEqualTo(50);
+  }
+
+  @Test
+  void largePoolWhoseTasksAllWaitForALaneStillLendsTheirSlots() {
+    MillraceExecutor pool = open(virtual().threads(1_500).lane("db", lane -> lane.maxConcurrency(4)));
+    Runnable allStarted = meetAt(new CountDownLatch(1_500));
+    Gauge gauge = new Gauge();
+    Callable<Object> parent =
+        () -> {
+          allStarted.run();
+          return pool.lane("db").submit(() -> gauge.run(NOTHING)).get();
+        };
+
+    IntStream.range(0, 1_500).mapToObj(i -> pool.submit(parent)).toList().forEach(Tasks::resultOf);
+
+    assertThat(gauge.most()).isBetween(1, 4);
+  }
+
+  @Test
+  void lanesShutdownNowReachesATaskThatIsMovingToItsThread() {
+    MillraceExecutor pool = open(virtual());
+    ThreadFactory real = pool.getThreadFactory();
+    Lane lane = pool.lane("lane", limits -> limits.maxConcurrency(1));
+    Gate first = pools.gate();
+    Gate moving = pools.gate();
+    Gate second = pools.gate();
+    lane.execute(first);
+    lane.execute(second);
+    first.awaitArrivals(1);
+    pool.setThreadFactory(
+        worker -> {
+          moving.ignoringInterrupts().run();
+          return real.newThread(worker);
+        });
+    first.open();
+    moving.awaitArrivals(1);
+
+    assertThat(lane.shutdownNow()).isEmpty();
+    moving.open();
+
+    second.awaitInterrupts(1);
   }
 
   @Test

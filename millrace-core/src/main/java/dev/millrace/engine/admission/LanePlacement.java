@@ -118,9 +118,9 @@ final class LanePlacement {
         if (wait != null && !wait.tryMakeRoom()) {
           return false;
         }
-        boolean polls = wait != null || lanes.isFirstBlocked(task);
-        LockSupport.parkNanos(
-            this, Math.min(polls ? slice : Deadline.FOREVER, deadline.remainingNanos()));
+        long nanos =
+            lanes.isFirstBlocked(task) ? slice : wait != null ? wait.pollNanos(slice) : Deadline.FOREVER;
+        LockSupport.parkNanos(this, Math.min(nanos, deadline.remainingNanos()));
       }
     }
   }

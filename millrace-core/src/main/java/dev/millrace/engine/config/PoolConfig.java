@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PoolConfig {
   static final int DEFAULT_MAX = 256;
+  static final int DEFAULT_CAPACITY = 10_000;
 
   /** More than a service should ever wait for at once. */
   private static final int DEFAULT_VIRTUAL_MAX = 100_000;
@@ -99,6 +100,9 @@ public final class PoolConfig {
     /** Whether nobody has given a maximum, so that it follows the type of the threads. */
     public boolean maxByDefault;
 
+    /** The same for the queue's capacity. */
+    public boolean capacityByDefault;
+
     public @Nullable PoolSettings otherSettings;
     public int autoLimit;
     public int generation;
@@ -113,6 +117,10 @@ public final class PoolConfig {
         virtualThreads = virtual;
         autoSize = sizesByDefault ? !virtual && maxByDefault : autoSize;
         max = !maxByDefault ? max : virtual ? defaultVirtualMax() : DEFAULT_MAX;
+        if (capacityByDefault) {
+          // When the pool is full, each of its tasks can still submit one more.
+          queueCapacity = virtual ? Math.max(defaultVirtualMax(), DEFAULT_CAPACITY) : DEFAULT_CAPACITY;
+        }
       }
     }
 
@@ -171,7 +179,7 @@ public final class PoolConfig {
     autoLimit = values.autoLimit;
     generation = values.generation;
     limit = autoLimit == 0 ? max : Math.min(Math.max(autoLimit, core), max);
-    eagerLimit = growth == Growth.THREADS_FIRST ? limit : core;
+    eagerLimit = growth == Growth.THREADS_FIRST || virtualThreads ? limit : core;
   }
 
   public Builder toBuilder() {

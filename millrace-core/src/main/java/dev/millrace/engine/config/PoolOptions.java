@@ -55,11 +55,12 @@ public final class PoolOptions {
 
   public static PoolOptions forExecutor(String name) {
     PoolConfig.Builder values =
-        builderDefaults(name, QueueKind.WORK_QUEUE, PoolConfig.DEFAULT_MAX, 10_000);
+        builderDefaults(name, QueueKind.WORK_QUEUE, PoolConfig.DEFAULT_MAX, PoolConfig.DEFAULT_CAPACITY);
     values.growth = Growth.THREADS_FIRST;
     values.autoSize = true;
     values.sizesByDefault = true;
     values.maxByDefault = true;
+    values.capacityByDefault = true;
     return new PoolOptions(values);
   }
 

@@ -36,33 +36,24 @@ public final class LaneShutdown {
   public static void shutdownNow(
       LaneQueue lane, List<Runnable> removed, Consumer<Thread> interrupt, Runnable end) {
     Lanes lanes = lane.lanes;
-    Map<LaneTask, Thread> running = new HashMap<>();
     lanes.lock.lock();
     try {
-      for (PermitHolder holder : lanes.host.holdersIn(lane)) {
-        LaneTask task = Objects.requireNonNull(holder.permit());
-        if (!task.interrupting) {
-          running.put(task, holder.runner());
-        }
-      }
       drainTo(lane, removed);
       lane.stopping++;
       lane.runState = RunState.STOP;
       lanes.update(lane); // No BLOCKED task may start now.
       lanes.publish();
-      running.keySet().forEach(task -> task.interrupting = true);
       wakeSubmitters(lane);
     } finally {
       lanes.lock.held = 0;
     }
     try {
       try {
-        running.values().forEach(interrupt);
+        interruptRunning(lane, interrupt);
       } finally {
-        running.keySet().forEach(task -> task.interrupting = false);
+        lanes.host.roomFreed();
+        end.run();
       }
-      lanes.host.roomFreed();
-      end.run();
     } finally {
       lanes.lock.lock();
       try {
@@ -71,6 +62,31 @@ public final class LaneShutdown {
       } finally {
         lanes.lock.held = 0;
       }
+    }
+  }
+
+  /**
+   * The lane is stopped first. A task whose thread has yet to start may be missed here, but that
+   * thread then sees the state, and interrupts itself.
+   */
+  private static void interruptRunning(LaneQueue lane, Consumer<Thread> interrupt) {
+    Map<LaneTask, Thread> running = new HashMap<>();
+    lane.lanes.lock.lock();
+    try {
+      for (PermitHolder holder : lane.lanes.host.holdersIn(lane)) {
+        LaneTask task = Objects.requireNonNull(holder.permit());
+        if (!task.interrupting) {
+          running.put(task, holder.runner());
+        }
+      }
+      running.keySet().forEach(task -> task.interrupting = true);
+    } finally {
+      lane.lanes.lock.held = 0;
+    }
+    try {
+      running.values().forEach(interrupt);
+    } finally {
+      running.keySet().forEach(task -> task.interrupting = false);
     }
   }
 

@@ -39,6 +39,11 @@ public final class LaneWait extends Wait {
     return (permit == null || permit.lane != task.lane) && !waits.allBlocked();
   }
 
+  /** Returns how long to sleep before the next {@link #tryMakeRoom}. */
+  public long pollNanos(long inSmallPool) {
+    return waits.pollNanos(inSmallPool);
+  }
+
   @Override
   boolean hasWork() {
     return mayStartInLane(task);

@@ -41,6 +41,9 @@ public final class NestedWaits {
   /** How often a parent that cannot lend yet checks again. */
   static final long SLICE_NANOS = 10_000_000;
 
+  private static final int SMALL_POOL = 256;
+  private static final long POLL_NANOS_PER_WORKER = 500_000;
+
   /** In an ordered pool, a parent resumes anyway once its spare has been blocked for this long. */
   private static final long BLOCKED_NANOS = 1_000_000_000;
 
@@ -118,6 +121,7 @@ public final class NestedWaits {
         ParkedWait.class,
         ParkedWait.Effect.class,
         SpareThreads.class,
+        WaitLine.class,
         WaitDetector.class);
     synchronized (this) {
       SpareThreads made = spares == null ? new SpareThreads(this) : spares;
@@ -264,13 +268,22 @@ public final class NestedWaits {
       nanos = untilDue > 0 ? untilDue : nanos;
       if (wait.parent.loans >= Worker.MAX_LOANS) {
         refuseIfAllWait(wait);
-        nanos = SLICE_NANOS;
+        nanos = pollNanos(SLICE_NANOS);
       } else if (wait.hasWork()) {
         wait.parent.spares.lend(wait);
       }
     }
     wakeRoomWaitsIfAllBlocked();
     return nanos;
+  }
+
+  /**
+   * Returns how long a waiter may sleep before it checks whether lending would help. Thousands of
+   * waiters would fill the CPUs with checks, so in a large pool they leave that to the detector.
+   */
+  long pollNanos(long inSmallPool) {
+    int size = state.workers();
+    return size <= SMALL_POOL ? inSmallPool : size * POLL_NANOS_PER_WORKER;
   }
 
   void wakeRoomWaitsIfAllBlocked() {

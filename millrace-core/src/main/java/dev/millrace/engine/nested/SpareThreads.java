@@ -46,8 +46,8 @@ final class SpareThreads {
 
   private int lent;
 
-  /** The waits that were denied a spare, oldest first. */
-  private final List<Wait> line = new ArrayList<>();
+  private final WaitLine announcedLine = new WaitLine();
+  private final WaitLine detectedLine = new WaitLine();
 
   SpareThreads(NestedWaits waits) {
     this.waits = waits;
@@ -65,11 +65,10 @@ final class SpareThreads {
         return;
       }
       // A detected wait that would begin a new chain of loans lets the existing chains go first.
-      boolean yields = wait instanceof ParkedWait && parent.loans == 0 && !line.isEmpty();
+      boolean yields = wait instanceof ParkedWait && parent.loans == 0 && anyInLine();
       if (!mayLend(parent) || (yields && !wait.inLine)) {
         if (!wait.inLine) {
-          line.add(wait);
-          wait.inLine = true;
+          lineOf(wait).add(wait);
         }
         return;
       }
@@ -148,15 +147,18 @@ final class SpareThreads {
 
   // Waits that were denied a spare
 
-  synchronized boolean anyInLine() {
-    return !line.isEmpty();
+  boolean anyInLine() {
+    return !announcedLine.isEmpty() || !detectedLine.isEmpty();
+  }
+
+  private WaitLine lineOf(Wait wait) {
+    return wait instanceof ParkedWait ? detectedLine : announcedLine;
   }
 
   void leaveLine(Wait wait) {
     if (wait.inLine) {
       synchronized (this) {
-        line.remove(wait);
-        wait.inLine = false;
+        lineOf(wait).remove(wait);
       }
     }
   }
@@ -170,27 +172,14 @@ final class SpareThreads {
 
   /** Lends to the deepest eligible wait of the given kind, and returns whether there was one. */
   boolean serveDeepest(boolean detected) {
-    Wait next =
-        deepestInLine(wait -> (wait instanceof ParkedWait) == detected && mayLend(wait.parent));
+    Wait next;
+    synchronized (this) {
+      next = (detected ? detectedLine : announcedLine).deepest(this::mayLend);
+    }
     if (next != null) {
       lend(next);
     }
     return next != null;
-  }
-
-  /** Prefers the deepest wait, which is nearest to finishing, and among equals the oldest. */
-  private synchronized @Nullable Wait deepestInLine(Predicate<Wait> eligible) {
-    Wait deepest = null;
-    for (int i = line.size() - 1; i >= 0; i--) {
-      Wait wait = line.get(i);
-      if (!wait.needsSpare()) {
-        leaveLine(wait);
-      } else if ((deepest == null || wait.parent.depth >= deepest.parent.depth)
-          && eligible.test(wait)) {
-        deepest = wait;
-      }
-    }
-    return deepest;
   }
 
   /**
@@ -206,9 +195,13 @@ final class SpareThreads {
         && waits.registry.count(worker -> isDeepest.test(worker) && !hasWaited(worker, now)) == 0
         && waits.registry.any(worker -> isDeepest.test(worker) && hasWaited(worker, now))) {
       synchronized (this) {
-        Wait next = deepestInLine(wait -> true);
+        Wait next = announcedLine.deepest(any -> true);
+        Wait detected = detectedLine.deepest(any -> true);
+        next = next == null || (detected != null && detected.parent.depth > next.parent.depth) ? detected : next;
         if (next != null && depth == firstUnusedDepth()) {
+          lineOf(next).remove(next); // If it cannot be added again, the next scan does that.
           next.parent.depth = Math.max(next.parent.depth, depth);
+          lineOf(next).add(next);
         }
       }
     }
@@ -278,7 +271,7 @@ final class SpareThreads {
             continue; // The parent has begun another wait, and counts on the spare that it has.
           }
           release(this, reuse);
-          othersWait = !line.isEmpty();
+          othersWait = anyInLine();
         }
         Wait unfinished = reuse ? null : parent.currentWait();
         if (unfinished != null && unfinished.hasWork()) {

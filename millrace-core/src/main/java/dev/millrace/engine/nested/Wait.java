@@ -1,5 +1,6 @@
 package dev.millrace.engine.nested;
 
+import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.lane.PermitLending;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * next: the awaited task if that is known, and otherwise a child. In an ordered pool it always
  * chooses the head of the queue.
  */
-abstract class Wait implements AutoCloseable {
+abstract class Wait extends IntrusiveList.Node<Wait> implements AutoCloseable {
   static final Predicate<QueuedTask> ANY_CHILD = entry -> true;
   static final Predicate<QueuedTask> NO_CHILD = entry -> false;
 
@@ -37,6 +38,9 @@ abstract class Wait implements AutoCloseable {
 
   /** Whether this wait is in line for a spare. Written under the monitor of SpareThreads. */
   volatile boolean inLine;
+
+  /** Its depth in the line. Boxed in advance, so that leaving the line does not allocate. */
+  Integer depthInLine = 0;
 
   /** When a scan first saw this wait, or 0. Used by the detector's scans only. */
   private long firstSeen;
@@ -172,7 +176,8 @@ abstract class Wait implements AutoCloseable {
     PoolFuture<?> awaited = awaited();
     Lanes lanes = waits.queue.lanes();
     if (lanes != null && lanes.queued() > 0 && (awaited == null || laneTaskOf(awaited) != null)) {
-      return NestedWaits.SLICE_NANOS; // Nothing tells a waiter when a lane has a permit again.
+      // Nothing tells a waiter when a lane has a permit again.
+      return waits.pollNanos(NestedWaits.SLICE_NANOS);
     }
     return awaited instanceof Delayed && awaited.container() != null
         ? awaited.nanosUntilDue()

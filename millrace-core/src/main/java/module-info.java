@@ -20,4 +20,5 @@ module dev.millrace {
   exports dev.millrace.settings;
   exports dev.millrace.stats;
   exports dev.millrace.task;
+  exports dev.millrace.time;
 }

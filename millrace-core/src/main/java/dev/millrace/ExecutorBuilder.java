@@ -12,6 +12,7 @@ import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.SizingDecision;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.Prioritized;
+import dev.millrace.time.ManualClock;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionHandler;
@@ -196,6 +197,18 @@ public final class ExecutorBuilder {
    */
   public ExecutorBuilder lane(String name, Consumer<LaneOptions> limits) {
     options.config = options.config.with(LaneOptions.changeOf(name, limits));
+    return this;
+  }
+
+  /**
+   * Puts the pool's time-outs and its lanes' rates on a clock that a test advances. Keep-alive, self-sizing, {@link #maxQueueDelay}
+   * and the figures of {@code times()} stay in real time.
+   *
+   * @param clock a clock, which other pools may share
+   * @return this builder
+   */
+  public ExecutorBuilder clock(ManualClock clock) {
+    options.setClock(clock);
     return this;
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
+import dev.millrace.engine.Idleness;
 import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.tuning.ChangeText;
@@ -88,6 +89,24 @@ public sealed interface ManagedPool extends ExecutorService
     } finally {
       Reference.reachabilityFence(this);
     }
+  }
+
+  /**
+   * Waits until no task is queued or running, and the figures, listeners, observers and callbacks
+   * of time-outs have caught up. All that the tasks did happens-before the return. Timers that are
+   * not yet due do not count, nor do tasks that wait for their lane's rate on a manual clock.
+   *
+   * <p>It is meant for tests: another thread may submit a task at any moment after the pool was
+   * seen idle. A failure in a stage's callback that nobody has read goes to the listener now.
+   *
+   * @param timeout how long to wait, in real time
+   * @throws TimeoutException if that passes first; it names the tasks that are queued or running
+   * @throws InterruptedException if interrupted
+   * @throws IllegalArgumentException if the time-out is negative
+   * @throws IllegalStateException if the caller is one of the pool's tasks or listeners
+   */
+  default void awaitIdle(Duration timeout) throws InterruptedException, TimeoutException {
+    new Idleness(engine()).await(timeout);
   }
 
   /**

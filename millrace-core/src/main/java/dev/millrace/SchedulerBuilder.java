@@ -8,6 +8,7 @@ import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.time.ManualClock;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionHandler;
@@ -106,12 +107,25 @@ public final class SchedulerBuilder {
   }
 
   /**
+   * Puts the pool's timers and time-outs on a clock that a test advances. Keep-alive
+   * and the figures of {@code times()} stay in real time.
+   *
+   * @param clock a clock, which other pools may share
+   * @return this builder
+   */
+  public SchedulerBuilder clock(ManualClock clock) {
+    options.setClock(clock);
+    return this;
+  }
+
+  /**
    * Replaces {@link System#nanoTime} as the clock of the timers, for tests. It must never go back.
    * While timers are pending, it is read every millisecond, so a test only has to move it on.
-   * Time-outs and keep-alive stay in real time.
+   * Time-outs and keep-alive stay in real time, and nothing waits for the timers that fall due.
+   * Most tests are simpler with {@link #clock(ManualClock)}.
    */
   public SchedulerBuilder clock(LongSupplier nanoTime) {
-    options.clock = Objects.requireNonNull(nanoTime, "clock");
+    options.setClock(nanoTime);
     return this;
   }
 

@@ -52,6 +52,7 @@ class ArchitectureTest {
           "settings",
           "queue",
           "task",
+          "time",
           "engine.state",
           "engine.helper",
           "engine.config",
@@ -218,6 +219,7 @@ class ArchitectureTest {
             "dev.millrace",
             "dev.millrace.queue",
             "dev.millrace.task",
+            "dev.millrace.time",
             "dev.millrace.policy",
             "dev.millrace.settings",
             "dev.millrace.stats");

@@ -54,6 +54,8 @@ import dev.millrace.engine.worker.WorkerFactory;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.timer.Advancer;
+import dev.millrace.internal.timer.ManualTime;
 import dev.millrace.policy.ContextPropagator;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ThreadFactory;
@@ -107,6 +109,9 @@ public final class Engine {
   final NestedWaits nestedWaits;
   final Termination termination = new Termination(this);
 
+  /** Null unless the pool is on a manual clock, which holds this weakly. */
+  final @Nullable ClockedPool clock;
+
   private final TaskOwner owner;
   final Placement placement;
 
@@ -128,7 +133,9 @@ public final class Engine {
         initial.virtualThreads ? VirtualRegistry.create(state, kinds) : new PooledRegistry(state);
     guard = new TerminationGuard(state, upcalls);
     maintenance = new Maintenance(upcalls);
-    helpers = new Helpers(traits.name(), guard, maintenance, upcalls);
+    Advancer advancer = options.advancer;
+    ManualTime time = advancer == null ? null : advancer.time;
+    helpers = new Helpers(traits.name(), guard, maintenance, upcalls, time);
 
     log = new PoolLog(traits, maintenance);
     events = new EventDispatcher(traits, registry, log, options.onFailure);
@@ -208,7 +215,7 @@ public final class Engine {
             completion);
 
     owner =
-        new PoolTaskOwner(hooks.overridesHooks(), failures, queue, removal, registry, nestedWaits);
+        new PoolTaskOwner(hooks.overridesHooks(), failures, queue, removal, registry, nestedWaits, time);
     placement =
         new Placement(
             config, state, guard, maintenance, queue, workers, sizer, nestedWaits, registry);
@@ -225,7 +232,8 @@ public final class Engine {
             placement,
             hooks,
             timings,
-            canceller);
+            canceller,
+            time);
     ContextPropagator propagator =
         options.propagators.isEmpty() ? null : Contexts.combine(options.propagators);
     admission =
@@ -274,6 +282,10 @@ public final class Engine {
     }
     if (options.queue != null) {
       warnIfMaximumIsOutOfReach(initial);
+    }
+    clock = advancer == null ? null : new ClockedPool(this, advancer);
+    if (clock != null) {
+      clock.attach();
     }
   }
 

@@ -32,7 +32,7 @@ public final class LaneParts {
   LaneParts(Engine engine, PoolQueue queue) {
     this.engine = engine;
     LaneWorkers workers = new LaneWorkers(engine.workers, queue.plain());
-    Lanes lanes = new Lanes(engine.state, engine.helpers.threadStarter, workers);
+    Lanes lanes = new Lanes(engine.state, engine.helpers.rates, workers);
     registry = new LaneRegistry(lanes, engine.config);
     engine.placement.attach(registry, workers);
     queue.attach(registry);
@@ -106,7 +106,11 @@ public final class LaneParts {
     boolean interrupted = false;
     while (!LaneShutdown.isTerminated(lane) && !LaneShutdown.isCallerIn(lane)) {
       try {
-        awaitTermination(lane, Deadline.FOREVER);
+        ClockedPool clock = engine.clock;
+        if (clock != null) {
+          clock.advanceWhile(() -> !LaneShutdown.isTerminated(lane));
+        }
+        awaitTermination(lane, clock == null ? Deadline.FOREVER : ClockedPool.CLOSE_SLICE_NANOS);
       } catch (InterruptedException e) {
         interrupted = true;
         stop(lane, Disposal.DROP);

@@ -119,7 +119,7 @@ public final class Shutdown {
     boolean interrupted = false;
     while (!stopWaiting && !pool.isTerminated()) {
       try {
-        stopWaiting = pool.awaitTermination(1, TimeUnit.DAYS);
+        stopWaiting = awaitInClose(pool);
       } catch (InterruptedException e) {
         interrupted = true;
         stopAndDrop(pool);
@@ -128,6 +128,15 @@ public final class Shutdown {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  private boolean awaitInClose(ExecutorService pool) throws InterruptedException {
+    ClockedPool clock = engine.clock;
+    if (clock == null) {
+      return pool.awaitTermination(1, TimeUnit.DAYS);
+    }
+    clock.advanceWhile(() -> !engine.state.isTerminated());
+    return pool.awaitTermination(ClockedPool.CLOSE_SLICE_NANOS, TimeUnit.NANOSECONDS);
   }
 
   /** Returns whether {@code close()} should wait without a limit although the JVM is exiting. */

@@ -22,6 +22,7 @@ import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
+import dev.millrace.internal.timer.ManualTime;
 import dev.millrace.policy.Overload;
 import dev.millrace.policy.Overload.Kind;
 import dev.millrace.task.TaskFuture;
@@ -49,6 +50,7 @@ public final class OverloadHandler {
   private final PoolHooks hooks;
   private final Timings timings;
   private final TaskCanceller canceller;
+  private final @Nullable ManualTime clock;
 
   public OverloadHandler(
       LiveConfig config,
@@ -62,7 +64,8 @@ public final class OverloadHandler {
       Placement placement,
       PoolHooks hooks,
       Timings timings,
-      TaskCanceller canceller) {
+      TaskCanceller canceller,
+      @Nullable ManualTime clock) {
     this.config = config;
     this.state = state;
     this.guard = guard;
@@ -75,6 +78,7 @@ public final class OverloadHandler {
     this.hooks = hooks;
     this.timings = timings;
     this.canceller = canceller;
+    this.clock = clock;
   }
 
   /**
@@ -221,14 +225,26 @@ public final class OverloadHandler {
       RejectedExecutionHandler policy,
       long nanos) {
     Deadline deadline = new Deadline(nanos);
+    // Real time counts too, since the submitter may be the thread that would advance the clock.
+    ManualTime.Alarm alarm = clock == null ? null : clock.setAlarm(nanos, queue::wakeSubmitters);
     if (future != null) {
       future.waitsForRoom = true;
     }
-    boolean placed =
-        placement.awaitPlace(
-            entry,
-            deadline,
-            () -> config.get().handler != policy || (future != null && future.isDone()));
+    boolean placed;
+    try {
+      placed =
+          placement.awaitPlace(
+              entry,
+              deadline,
+              () ->
+                  config.get().handler != policy
+                      || (future != null && future.isDone())
+                      || (alarm != null && alarm.hasRung()));
+    } finally {
+      if (alarm != null) {
+        alarm.close();
+      }
+    }
     if (future != null) {
       future.waitsForRoom = false;
     }
@@ -238,7 +254,7 @@ public final class OverloadHandler {
     if (Thread.currentThread().isInterrupted()) {
       throw placement.refusalWhenFull(entry, "the wait for room was interrupted; ");
     }
-    if (deadline.isOver()) {
+    if (deadline.isOver() || (alarm != null && alarm.hasRung())) {
       throw placement.refusalWhenFull(
           entry, "there was no room within " + Text.duration(nanos) + "; ");
     }

@@ -8,6 +8,8 @@ import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.engine.worker.Worker;
 import dev.millrace.engine.worker.WorkerRegistry;
+import dev.millrace.internal.support.Deadline;
+import dev.millrace.internal.timer.ManualTime;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,7 @@ public final class PoolTaskOwner implements TaskOwner {
   private final TaskRemoval removal;
   private final WorkerRegistry registry;
   private final NestedWaits nestedWaits;
+  private final @Nullable ManualTime clock;
 
   public PoolTaskOwner(
       boolean hasExecuteHooks,
@@ -26,13 +29,15 @@ public final class PoolTaskOwner implements TaskOwner {
       SubmitterQueue queue,
       TaskRemoval removal,
       WorkerRegistry registry,
-      NestedWaits nestedWaits) {
+      NestedWaits nestedWaits,
+      @Nullable ManualTime clock) {
     this.hasExecuteHooks = hasExecuteHooks;
     this.failures = failures;
     this.queue = queue;
     this.removal = removal;
     this.registry = registry;
     this.nestedWaits = nestedWaits;
+    this.clock = clock;
   }
 
   @Override
@@ -67,6 +72,14 @@ public final class PoolTaskOwner implements TaskOwner {
   public boolean await(
       @Nullable PoolFuture<?> task, long nanos, BooleanSupplier isPending, Blocker blocker)
       throws InterruptedException {
-    return nestedWaits.await(task, null, nanos, isPending, blocker);
+    if (clock == null || task == null || nanos != Deadline.FOREVER) {
+      return nestedWaits.await(task, null, nanos, isPending, blocker);
+    }
+    try {
+      clock.beginWait(() -> !task.isDone() && isPending.getAsBoolean());
+      return nestedWaits.await(task, null, nanos, isPending, blocker);
+    } finally {
+      clock.endWait();
+    }
   }
 }

@@ -2,6 +2,8 @@ package dev.millrace.engine.config;
 
 import dev.millrace.engine.config.PoolTraits.QueueKind;
 import dev.millrace.internal.support.Text;
+import dev.millrace.internal.timer.Advancer;
+import dev.millrace.internal.timer.ManualClockAccess;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.queue.WorkQueue;
@@ -40,8 +42,11 @@ public final class PoolOptions {
   /** The queue that a constructor was given. */
   public @Nullable BlockingQueue<Runnable> queue;
 
-  /** A scheduler's clock; null for the system's. */
+  /** The clock of a scheduler's timers; null for the system's. */
   public @Nullable LongSupplier clock;
+
+  /** Null unless the clock is manual, and so drives time-outs and rates too. */
+  public @Nullable Advancer advancer;
 
   /** Identifies the source of settings that has handed out this builder, if any. */
   public @Nullable Object source;
@@ -129,6 +134,12 @@ public final class PoolOptions {
     PoolConfig.Builder next = config.toBuilder();
     next.keepAliveNanos = TimeUnit.NANOSECONDS.convert(keepAlive);
     config = next.build();
+  }
+
+  public void setClock(LongSupplier source) {
+    Advancer manual = ManualClockAccess.advancerOf(Objects.requireNonNull(source, "clock"));
+    advancer = manual;
+    clock = manual == null ? source : manual.time;
   }
 
   public void setThreadFactory(ThreadFactory factory) {

@@ -2,12 +2,15 @@ package dev.millrace.engine.helper;
 
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.timer.ManualTime;
 import dev.millrace.internal.timer.Timer;
+import dev.millrace.internal.timer.TimerGate;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.Deque;
 import java.util.LinkedList;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +39,11 @@ public final class HelperExecutor {
   private final Helpers helpers;
   private final int maxBlockedThreads;
   private final AtomicInteger threads = new AtomicInteger();
-  private final AtomicInteger busy = new AtomicInteger();
+  private final AtomicLong started = new AtomicLong();
+  private final AtomicLong completed = new AtomicLong();
+
+  /** Null if its delays are in real time. */
+  private final @Nullable ManualTime clock;
 
   /** Created on first use, since most pools never need it. */
   private final AtomicReference<@Nullable TimerQueue> timers = new AtomicReference<>();
@@ -57,8 +64,9 @@ public final class HelperExecutor {
   private volatile boolean progressed;
 
   /** {@code maxBlockedThreads} limits the threads while no task returns. */
-  HelperExecutor(Helpers helpers, int maxBlockedThreads) {
+  HelperExecutor(Helpers helpers, int maxBlockedThreads, @Nullable ManualTime clock) {
     this.helpers = helpers;
+    this.clock = clock;
     this.maxBlockedThreads = maxBlockedThreads;
   }
 
@@ -67,8 +75,18 @@ public final class HelperExecutor {
     if (queue != null) {
       return queue;
     }
-    timers.compareAndSet(null, new TimerQueue(null, this::ensureThread));
+    timers.compareAndSet(null, new TimerQueue(clock, this::ensureThread));
     return Objects.requireNonNull(timers.get());
+  }
+
+  /** Returns the gate of an executor that is on a manual clock. */
+  public TimerGate gate() {
+    return Objects.requireNonNull(timers().gate());
+  }
+
+  /** Returns the manual clock of its delays, or null if they are in real time. */
+  public @Nullable ManualTime clock() {
+    return clock;
   }
 
   void addTimeout(HelperTask timeout) {
@@ -76,7 +94,7 @@ public final class HelperExecutor {
     int stripe = (int) Thread.currentThread().getId() & (BATCH_STRIPES - 1);
     TimeoutBatch batch = stripes == null ? null : stripes[stripe];
     if ((batch == null || !batch.tryAdd(timeout))
-        && (closed || !openBatch(stripe, timeout.deadline()).tryAdd(timeout))) {
+        && (closed || clock != null || !openBatch(stripe, timeout.deadline()).tryAdd(timeout))) {
       timeout.schedule();
     }
   }
@@ -183,7 +201,7 @@ public final class HelperExecutor {
   /** Lets the threads end as soon as no task is left. */
   void close() {
     try {
-      if (batches != null) {
+      if (batches != null || clock != null) {
         for (Timer timer : timers().snapshot()) {
           if (timer instanceof TimeoutBatch batch) {
             batch.close();
@@ -218,14 +236,34 @@ public final class HelperExecutor {
       return false;
     }
     int running = threads.get();
-    boolean blocked = queue.earliest() < queue.now() - OVERDUE_NANOS && busy.get() >= running;
+    boolean blocked = queue.earliest() < queue.now() - OVERDUE_NANOS && busy() >= running;
     int more = !blocked ? 0 : progressed ? 1 : Math.min(running, queue.size());
     int wanted = Math.min(Math.max(running + more, queue.isEmpty() ? 0 : 1), maxThreads());
     while (running < wanted && tryStartThread(running)) {
       running++;
     }
     progressed = false;
-    return busy.get() > 0 || (threads.get() == 0 && !queue.isEmpty());
+    return busy() > 0 || (threads.get() == 0 && !queue.isEmpty());
+  }
+
+  private long busy() {
+    long ended = completed.get(); // First, so that a race errs towards busy.
+    return started.get() - ended;
+  }
+
+  long completed() {
+    return completed.get();
+  }
+
+  /** Returns whether no task is due and every thread waits. A closed gate may hide what is due. */
+  boolean isIdle(boolean butForGate) {
+    TimerQueue queue = timers.get();
+    if (queue == null) {
+      return true;
+    }
+    boolean due = butForGate ? queue.canPoll() : queue.hasDue();
+    int running = threads.get();
+    return !due && queue.waitingConsumers() == running && threads.get() == running && busy() == 0;
   }
 
   private void ensureThread() {
@@ -285,7 +323,7 @@ public final class HelperExecutor {
   }
 
   private void run(HelperTask task) {
-    busy.incrementAndGet();
+    started.incrementAndGet();
     if (!closed) {
       helpers.maintenance.request();
     }
@@ -304,7 +342,7 @@ public final class HelperExecutor {
       if (!progressed) {
         progressed = true;
       }
-      busy.decrementAndGet();
+      completed.incrementAndGet();
     }
   }
 

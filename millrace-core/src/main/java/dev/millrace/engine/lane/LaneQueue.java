@@ -31,7 +31,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
   final Lanes lanes;
   final KeyQueue unkeyed = new KeyQueue(null, 0, Integer.MAX_VALUE);
   final KeyTable keys = new KeyTable();
-  final RateLimit rate = new RateLimit();
+  final RateLimit rate;
   final long[] outcomes = new long[Outcome.values().length];
   final CountDownLatch terminated = new CountDownLatch(1);
 
@@ -79,6 +79,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
     this.lanes = lanes;
     this.kind = kind;
     this.name = name;
+    this.rate = lanes.rateTimers.newLimit();
   }
 
   public boolean isShutDown() {
@@ -153,7 +154,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
     task.queue.running++;
     running++;
     if (rate.isLimited()) {
-      rate.started(System.nanoTime());
+      rate.started(rate.now());
     }
   }
 

@@ -128,7 +128,7 @@ public final class LaneRegistry {
     lane.limits = limits == null ? LaneConfig.NONE : limits;
     long ownDelay = lane.limits.maxQueueDelayNanos();
     lane.maxDelayNanos = ownDelay != 0 ? ownDelay : now.maxQueueDelayNanos;
-    lane.rate.setRate(lane.limits.maxRate(), System.nanoTime());
+    lane.rate.setRate(lane.limits.maxRate(), lane.rate.now());
   }
 
   /** Ends the pauses that are over, in case a timer could not be set, and reads captured stacks. */

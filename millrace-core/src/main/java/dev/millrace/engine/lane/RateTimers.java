@@ -2,6 +2,7 @@ package dev.millrace.engine.lane;
 
 import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.helper.HelperTask;
+import dev.millrace.internal.limit.RateLimit;
 import org.jspecify.annotations.Nullable;
 
 /** Ends the pauses of the lanes' rate limits. Its methods are called without the lanes' lock. */
@@ -12,6 +13,11 @@ final class RateTimers {
   RateTimers(Lanes lanes, HelperExecutor executor) {
     this.lanes = lanes;
     this.executor = executor;
+  }
+
+  /** Returns a limit on the same clock as the timers. */
+  RateLimit newLimit() {
+    return new RateLimit(executor.clock());
   }
 
   /** Sets a timer if a lane's tasks wait for its rate. If that fails, a tick resumes the lane. */
@@ -35,7 +41,7 @@ final class RateTimers {
   private @Nullable HelperTask newTimer(LaneQueue lane) {
     lanes.lock.lock();
     try {
-      long pause = lane.rate.pauseNanos(System.nanoTime());
+      long pause = lane.rate.pauseNanos(lane.rate.now());
       if (pause < 0 || lane.size == 0 || lane.timer != null) {
         return null;
       }

@@ -40,6 +40,11 @@ public interface QueueState {
     return false;
   }
 
+  /** Returns how many workers are idle and have no entry. A user's queue cannot tell. */
+  default long idleWorkers() {
+    return -plainBacklog();
+  }
+
   /** Returns whether an idle worker is likely to take any given entry soon. */
   default boolean hasIdleWorker() {
     return backlog() <= 0;

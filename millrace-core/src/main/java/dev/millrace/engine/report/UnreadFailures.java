@@ -167,6 +167,31 @@ public final class UnreadFailures {
     return System.nanoTime() - entry.since;
   }
 
+  /**
+   * Calls the listener and the observers now for the failures that they have yet to hear of, and
+   * returns whether there were any. Without a listener, a failure is still logged only if overdue.
+   */
+  public boolean tellListener() {
+    List<Runnable> calls = new ArrayList<>();
+    synchronized (this) {
+      for (Iterator<Entry> entries = pending.iterator(); entries.hasNext(); ) {
+        Entry entry = entries.next();
+        Object task = entry.task;
+        Throwable cause = entry.cause;
+        if (entry.tellsListener && task != null && cause != null) {
+          calls.add(() -> events.taskFailed(task, cause, Kind.THREW));
+          entry.tellsListener = false;
+          if (events.hasFailureListener()) {
+            entry.clear();
+            entries.remove();
+          }
+        }
+      }
+    }
+    runAndForget(calls);
+    return !calls.isEmpty();
+  }
+
   /** Reports the overdue failures, or all. */
   public void report(boolean all) {
     List<Runnable> messages = new ArrayList<>();
@@ -180,6 +205,10 @@ public final class UnreadFailures {
         }
       }
     }
+    runAndForget(messages);
+  }
+
+  private static void runAndForget(List<Runnable> messages) {
     messages.forEach(Runnable::run);
     if (!messages.isEmpty()) {
       synchronized (UnreadFailures.class) {

@@ -91,7 +91,8 @@ public final class TimerGrowth {
 
   /** Schedules the check. If the heap or stack is full, the housekeeper retries instead. */
   private void timersUnattended() {
-    if (!mayGrow()) {
+    // A manual clock calls this again when it lets a timer out.
+    if (!mayGrow() || (timers.gate() != null && !timers.canPoll())) {
       return;
     }
     try {
@@ -143,7 +144,9 @@ public final class TimerGrowth {
 
   /** An injected clock may stand still. Its checks are never near, so the slack has passed. */
   private boolean isOverdue() {
-    return timers.earliest() <= timers.now() - (timers.hasSystemClock() ? SLACK_NANOS : 0);
+    return timers.hasSystemClock()
+        ? timers.earliest() <= timers.now() - SLACK_NANOS
+        : timers.canPoll();
   }
 
   private void growIfDue() {

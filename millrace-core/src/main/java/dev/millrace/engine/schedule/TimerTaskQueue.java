@@ -171,6 +171,11 @@ public final class TimerTaskQueue implements TaskQueue {
   }
 
   @Override
+  public long idleWorkers() {
+    return timers.waitingConsumers();
+  }
+
+  @Override
   public boolean mayAddWorker() {
     return growth.mayAddWorker();
   }

@@ -21,6 +21,7 @@ import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.timer.TimerGate;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.policy.Repeat;
 import java.util.ArrayList;
@@ -134,6 +135,11 @@ public final class Timers {
 
   public RunnableScheduledFuture<?> repeating(Repeat schedule, Runnable job) {
     return new RepeatingTask(this, schedule, Objects.requireNonNull(job, "job"), now());
+  }
+
+  /** Returns the queue's gate, or null unless the clock is manual. */
+  public @Nullable TimerGate gate() {
+    return queue.timers.gate();
   }
 
   long now() {

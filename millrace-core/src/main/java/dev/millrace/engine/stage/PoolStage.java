@@ -1,5 +1,6 @@
 package dev.millrace.engine.stage;
 
+import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.report.UnreadFailures;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Fields;
@@ -13,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -57,6 +59,13 @@ abstract class PoolStage<T extends @Nullable Object> extends CompletableFuture<T
     } catch (RuntimeException fromToString) {
       return new CompletionException(failure.getClass().getName(), failure);
     }
+  }
+
+  /** A manual clock cannot wait for the common pool, so there a helper stands in for that. */
+  @Override
+  public Executor defaultExecutor() {
+    Helpers helpers = stages.helpers;
+    return helpers.deadlines.clock() == null ? super.defaultExecutor() : helpers.callbacks::execute;
   }
 
   final boolean hasCallbacks() {

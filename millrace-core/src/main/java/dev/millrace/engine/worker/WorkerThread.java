@@ -32,6 +32,9 @@ public final class WorkerThread {
   private final EventDispatcher events;
   private volatile int phase = NEW;
 
+  /** Written by the worker, and published by its next write of the phase. */
+  private int waits;
+
   /** Written by the starting thread, before {@code Thread.start}. */
   private volatile @Nullable Thread thread;
 
@@ -105,7 +108,14 @@ public final class WorkerThread {
    * the config either sees WAITING, or the worker's next read sees the change.
    */
   void beginWait() {
+    waits++;
     phase = WAITING;
+  }
+
+  /** Returns how many waits it has begun. */
+  public int waits() {
+    int unused = phase; // For the ordering.
+    return waits;
   }
 
   /** Moves to BUSY, after any wake-up in progress has delivered its interrupt. */

@@ -1,17 +1,20 @@
 package dev.millrace.internal.limit;
 
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Spaces a lane's starts evenly, by the generic cell rate algorithm (GCRA). Not thread-safe.
  *
  * <p>A timer wakes late, so a start may be made up for {@link #CATCH_UP_NANOS}. To keep that from
  * putting one start too many into some second, a second's starts are spread over a little more than
- * a second.
+ * a second. An injected clock's timers are never late, so there the spacing is exact.
  */
 public final class RateLimit {
   private static final long CATCH_UP_NANOS = 5_000_000;
 
-  /** The second half of the margin is for the delay between a start and the task's first line. */
-  private static final double PERIOD_NANOS = 1e9 + 2 * CATCH_UP_NANOS;
+  private final @Nullable LongSupplier clock;
+  private final long catchUpNanos;
 
   /** Zero for no limit. */
   private long intervalNanos;
@@ -21,9 +24,21 @@ public final class RateLimit {
   /** Whether {@code nextStart} was in the future when the clock was last read. */
   private boolean paused;
 
+  /** Creates a limit on the given clock, or with null on the system's. */
+  public RateLimit(@Nullable LongSupplier clock) {
+    this.clock = clock;
+    this.catchUpNanos = clock == null ? CATCH_UP_NANOS : 0;
+  }
+
+  /** Returns the time, as the other methods take it. */
+  public long now() {
+    return clock == null ? System.nanoTime() : clock.getAsLong();
+  }
+
   /** Sets the starts a second, or 0 for no limit. The new interval counts from the last start. */
   public void setRate(double rate, long now) {
-    long interval = rate == 0 ? 0 : (long) Math.ceil(PERIOD_NANOS / rate);
+    // The second half of the margin is for the delay between a start and the task's first line.
+    long interval = rate == 0 ? 0 : (long) Math.ceil((1e9 + 2 * catchUpNanos) / rate);
     nextStart = intervalNanos == 0 ? now : nextStart - intervalNanos + interval;
     intervalNanos = interval;
     paused = interval != 0 && nextStart - now > 0;
@@ -38,12 +53,12 @@ public final class RateLimit {
     if (intervalNanos == 0) {
       return Integer.MAX_VALUE;
     }
-    paused = paused && nextStart - System.nanoTime() > 0;
+    paused = paused && nextStart - now() > 0;
     return paused ? 0 : 1;
   }
 
   public void started(long now) {
-    nextStart = now + Math.max(nextStart - now, -CATCH_UP_NANOS) + intervalNanos;
+    nextStart = now + Math.max(nextStart - now, -catchUpNanos) + intervalNanos;
     paused = nextStart - now > 0;
   }
 

@@ -53,6 +53,6 @@ public final class BriefWait implements BooleanSupplier {
   /** Returns whether a spin should end. */
   @Override
   public boolean getAsBoolean() {
-    return timers.hasDue() || Thread.currentThread().isInterrupted();
+    return timers.canPoll() || Thread.currentThread().isInterrupted();
   }
 }

@@ -49,6 +49,11 @@ final class LeaderFollowers {
     return anyWaiting;
   }
 
+  /** Under the monitor, so that none is counted as registered and then again as a spinner. */
+  synchronized int count() {
+    return (leader == null ? 0 : 1) + followers.size() + spinners.get() + standbys.get();
+  }
+
   boolean anySpinning() {
     return spinners.get() > 0;
   }

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * consumer takes from the stripe that is earliest. The stripes share no counter: each has a quota
  * of the capacity, and ties between them go by the time of arrival. Times count from the queue's
  * creation, so they are never negative and compare directly, wherever the clock wraps round.
+ *
+ * <p>On a {@link ManualTime}, times are the clock's own. No consumer then parks until a deadline:
+ * the queue's {@link TimerGate} says when one may poll, and wakes it.
  */
 public final class TimerQueue {
   /** Later than every deadline; as a time-out, none. */
@@ -34,6 +37,10 @@ public final class TimerQueue {
 
   private final @Nullable LongSupplier clock;
   private final long origin;
+
+  /** Null unless the clock is manual. */
+  private final @Nullable TimerGate gate;
+
   private final Runnable onNoConsumer;
   private final Stripe[] stripes;
   final LeaderFollowers consumers = new LeaderFollowers();
@@ -57,7 +64,8 @@ public final class TimerQueue {
   public TimerQueue(@Nullable LongSupplier clock, Runnable onNoConsumer) {
     this.clock = clock;
     this.onNoConsumer = onNoConsumer;
-    this.origin = clock == null ? System.nanoTime() : clock.getAsLong();
+    this.gate = clock instanceof ManualTime manual ? new TimerGate(this, manual) : null;
+    this.origin = clock == null ? System.nanoTime() : gate == null ? clock.getAsLong() : 0;
     int cpus = Runtime.getRuntime().availableProcessors();
     // An injected clock may stand still, and then cannot order ties between stripes.
     stripes =
@@ -75,6 +83,11 @@ public final class TimerQueue {
   /** Returns false if the clock is injected. */
   public boolean hasSystemClock() {
     return clock == null;
+  }
+
+  /** Returns the gate, or null unless the clock is manual. */
+  public @Nullable TimerGate gate() {
+    return gate;
   }
 
   /** Returns the time. */
@@ -171,7 +184,10 @@ public final class TimerQueue {
   }
 
   /** Makes sure that a consumer is awake by the deadline, or reports that none waits. */
-  private void ensureLeader(long deadline) {
+  void ensureLeader(long deadline) {
+    if (gate != null && !canPoll()) {
+      return; // The gate calls this again when that changes.
+    }
     if (!consumers.leaderWakesBy(deadline) && !consumers.anySpinning() && !consumers.wakeLeader()) {
       onNoConsumer.run();
     }
@@ -202,6 +218,10 @@ public final class TimerQueue {
 
   /** The caller must then make sure that there is a leader: this may have counted as a spinner. */
   private @Nullable Timer pollDue() {
+    return gate == null ? pollFirst() : gate.poll();
+  }
+
+  @Nullable Timer pollFirst() {
     while (true) {
       long progressBefore = progress.getOpaque();
       Stripe best = stripes[0];
@@ -295,6 +315,9 @@ public final class TimerQueue {
         ensureLeader(earliest()); // A timer that came during a brief wait has woken nobody.
       }
       long nanos = isLeader ? leaderParkNanos(now, remaining, stayAsLeader) : remaining;
+      if (gate != null) {
+        gate.time.wakeAdvancer();
+      }
       if (nanos == NEVER) {
         LockSupport.park(this);
       } else {
@@ -314,7 +337,7 @@ public final class TimerQueue {
     long first = earliest();
     long nanos = remaining;
     if (first != NEVER) {
-      long delay = Math.max(first - now, 1);
+      long delay = gate == null ? Math.max(first - now, 1) : canPoll() ? 1 : NEVER;
       nanos = stayAsLeader ? delay : Math.min(delay, remaining);
       if (nanos > remaining) {
         // Paired with the read in remove(): either it sees the flag, or we see the queue empty.
@@ -322,7 +345,9 @@ public final class TimerQueue {
         nanos = isEmpty() ? 1 : nanos;
       }
     }
-    if (clock != null) {
+    if (gate != null) {
+      return nanos;
+    } else if (clock != null) {
       consumers.setWakeTime(first);
       return first == NEVER ? nanos : Math.min(nanos, INJECTED_CLOCK_NANOS);
     }
@@ -348,6 +373,21 @@ public final class TimerQueue {
   public boolean hasDue() {
     long first = earliest();
     return first != NEVER && first <= now();
+  }
+
+  /** Returns whether a timer may be due, and no gate holds it back. */
+  public boolean canPoll() {
+    return (gate == null || !gate.isClosed()) && hasDue();
+  }
+
+  /** As {@link #hasDue}, but exact. It is for an injected clock, which has one stripe. */
+  boolean firstIsDue() {
+    return hasDue() && stripes[0].peek(now()) != null;
+  }
+
+  /** Returns how many consumers are waiting. None of those holds a timer. */
+  public int waitingConsumers() {
+    return consumers.count();
   }
 
   /** Returns whether no timer is pending. */

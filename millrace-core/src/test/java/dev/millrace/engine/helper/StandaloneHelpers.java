@@ -17,7 +17,7 @@ public final class StandaloneHelpers implements Maintenance.Ticker, AfterEachCal
   public final List<Throwable> errors = new CopyOnWriteArrayList<>();
   public final TerminationGuard guard = new TerminationGuard(new RunState(), () -> {});
   public final Maintenance maintenance = new Maintenance(this);
-  public final Helpers helpers = new Helpers(name, guard, maintenance, errors::add);
+  public final Helpers helpers = new Helpers(name, guard, maintenance, errors::add, null);
 
   @Override
   public void tick() {

@@ -13,7 +13,7 @@ class RateLimitTest {
   @ValueSource(ints = {1, 7, 500, 20_000})
   void lateTimersCostNoRateAndNoSecondHasAStartTooMany(int rate) {
     SplittableRandom random = new SplittableRandom(rate);
-    RateLimit limit = new RateLimit();
+    RateLimit limit = new RateLimit(null);
     long now = 0;
     limit.setRate(rate, now);
     long[] starts = new long[20 * rate + 1];

@@ -90,14 +90,17 @@ final class ClockedPool implements Advancer.Pool {
     long number = stats.completed();
     Worker worker = stats.worker();
     Thread thread = worker == null ? null : worker.thread.get();
-    return worker != null
-        && thread != null
-        && blocked.isBlocked(
-            thread,
-            number,
-            interruptsOf(worker.entry()),
-            engine.helpers.deadlines.backlog() > 0,
-            phase);
+    if (worker == null || thread == null) {
+      return false;
+    }
+    Runnable entry = worker.entry();
+    if (entry == null && worker.scope() == null) {
+      return false; // It is between two tasks.
+    }
+    // After its task, a worker may wait for the spare that has its slot.
+    long run = entry == null ? -number : number;
+    boolean timeoutPending = engine.helpers.deadlines.backlog() > 0;
+    return blocked.isBlocked(thread, run, interruptsOf(entry), timeoutPending, phase);
   }
 
   /** The pool interrupts a task as its future completes, or else at a run time-out. */

@@ -26,6 +26,8 @@ public final class Scenarios implements SeedRunner {
     ALL.put("bulk", BulkScenarios::fromOutside);
     ALL.put("timer-one-shot", TimerScenarios::oneShot);
     ALL.put("timer-periodic", TimerScenarios::periodic);
+    ALL.put("idle", IdleScenarios::awaitIdle);
+    ALL.put("manual-clock", IdleScenarios::manualClock);
     ALL.put("nested-tree", NestedScenarios::tree);
     ALL.put("nested-shutdown", NestedScenarios::shutdown);
     ALL.put("nested-give-up", NestedScenarios::giveUp);

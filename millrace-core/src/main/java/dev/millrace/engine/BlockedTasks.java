@@ -7,7 +7,6 @@ import dev.millrace.internal.wait.ParkProbe;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which of a pool's running tasks a manual clock need not wait for.
@@ -85,7 +84,7 @@ final class BlockedTasks {
       return true;
     }
     long now = System.nanoTime();
-    if (hasWaitedLong(run, parked ? identityOf(LockSupport.getBlocker(thread)) : 0, now)) {
+    if (hasWaitedLong(run, parked ? waitsOn(thread) : 0, now)) {
       run.isBusy = false;
       run.needsProbe = true;
       return phase != Phase.LAST || run.mayOutlastAdvance || clock.time.hasAlarm(thread);
@@ -97,8 +96,10 @@ final class BlockedTasks {
     return WorkerThread.isParked(thread) || thread.getState() == Thread.State.BLOCKED;
   }
 
-  private static int identityOf(@Nullable Object blocker) {
-    return System.identityHashCode(blocker) | Integer.MIN_VALUE; // Never 0, even for a monitor.
+  /** A monitor cannot be seen, but {@code notify} changes its waiter's state. It is never 0. */
+  private static int waitsOn(Thread thread) {
+    Object blocker = LockSupport.getBlocker(thread);
+    return System.identityHashCode(blocker == null ? thread.getState() : blocker) | Integer.MIN_VALUE;
   }
 
   private boolean hasWaitedLong(Run run, int waitsOn, long now) {
@@ -130,8 +131,6 @@ final class BlockedTasks {
     if (run == null || !run.needsProbe) {
       return true;
     }
-    Object blocker = LockSupport.getBlocker(thread);
-    return identityOf(blocker) == run.blockedOn
-        && (blocker == null || ParkProbe.staysParked(thread, blocker));
+    return ParkProbe.staysBlocked(thread) && isWaiting(thread) && waitsOn(thread) == run.blockedOn;
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.engine;
 
 import dev.millrace.engine.lane.Lanes;
+import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
@@ -32,10 +33,9 @@ final class ClockedPool implements Advancer.Pool {
   /** A scheduler's. */
   private final @Nullable TimerGate timers;
 
-  // When queued tasks were first seen to have no thread: by the pool's counts, by the clock, and in
-  // real time. Used by the advancing thread only.
+  // When queued tasks were first seen to have no thread: by the pool's counts, and in real time.
+  // Used by the advancing thread only.
   private long stuckAt = NOT_STUCK;
-  private long stuckTime;
   private long stuckSince;
 
   ClockedPool(Engine engine, Advancer clock) {
@@ -81,9 +81,10 @@ final class ClockedPool implements Advancer.Pool {
       stuckAt = NOT_STUCK;
     }
     return idle >= 0
-        && (!hasWork || (idle == 0 && getsNoThread(phase)))
+        && (!hasWork || (idle == 0 && getsNoThread()))
         && !idleness.isAboutToTerminate()
-        && idleness.helpersAreIdle(true);
+        && !engine.helpers.hasWork(
+            true, (thread, run) -> blocked.isBlocked(thread, run, 0, false, phase));
   }
 
   private boolean isBlocked(WorkerStats stats, Phase phase) {
@@ -96,6 +97,9 @@ final class ClockedPool implements Advancer.Pool {
     Runnable entry = worker.entry();
     if (entry == null && worker.scope() == null) {
       return false; // It is between two tasks.
+    }
+    if (isInAnnouncedWait(worker) && NestedWaits.isAboutToLend(worker)) {
+      return false;
     }
     // After its task, a worker may wait for the spare that has its slot.
     long run = entry == null ? -number : number;
@@ -114,23 +118,29 @@ final class ClockedPool implements Advancer.Pool {
   }
 
   /** With every thread blocked, a pool may yet grow or lend a slot, which takes real time. */
-  private boolean getsNoThread(Phase phase) {
+  private boolean getsNoThread() {
     int workers = engine.state.workers();
-    boolean mayLend = engine.registry.any(worker -> worker.scope() != null);
+    boolean mayLend = engine.registry.any(this::mayLendLater);
     if (workers == 0 || (workers >= engine.config.get().max && !mayLend)) {
       return workers > 0;
     }
-    // The timer that a parent waits for may have fallen due behind the one that is stuck.
-    boolean looksAgain =
-        mayLend && timers != null && phase == Phase.LAST && stuckTime != clock.time.getAsLong();
     long changes = tasksEnded() + workers;
     long now = System.nanoTime();
-    if (changes != stuckAt || looksAgain) {
+    if (changes != stuckAt) {
       stuckAt = changes;
-      stuckTime = clock.time.getAsLong();
       stuckSince = now;
     }
     return now - stuckSince >= clock.patienceNanos();
+  }
+
+  /** A wait that the pool is not told of is detected only after a while. */
+  private boolean mayLendLater(Worker worker) {
+    return worker.scope() != null && !isInAnnouncedWait(worker);
+  }
+
+  private boolean isInAnnouncedWait(Worker worker) {
+    Thread thread = worker.thread.get();
+    return thread != null && clock.time.isWaiting(thread);
   }
 
   @Override
@@ -139,7 +149,8 @@ final class ClockedPool implements Advancer.Pool {
         worker -> {
           Thread thread = worker.thread.get();
           return thread != null && !worker.thread.isWaiting() && !blocked.confirm(thread);
-        });
+        })
+        && !engine.helpers.hasWork(true, (thread, run) -> blocked.confirm(thread));
   }
 
   @Override
@@ -169,10 +180,6 @@ final class ClockedPool implements Advancer.Pool {
     return engine.helpers.deadlines.backlog() > 0
         || (lanes != null && lanes.queued() > 0 && engine.helpers.rates.backlog() > 0)
         || (timers != null && !engine.queue.isEmpty())
-        || engine.registry.any(
-            worker -> {
-              Thread thread = worker.thread.get();
-              return thread != null && clock.time.isWaiting(thread);
-            });
+        || engine.registry.any(this::isInAnnouncedWait);
   }
 }

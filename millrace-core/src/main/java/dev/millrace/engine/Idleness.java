@@ -106,7 +106,7 @@ public final class Idleness {
         && !engine.registry.any(worker -> !worker.thread.isWaiting()) // The quick way to say no.
         && idleWorkers(stats -> false) >= 0
         && !isAboutToTerminate()
-        && helpersAreIdle(false);
+        && !helpersHaveWork();
   }
 
   /**
@@ -172,12 +172,12 @@ public final class Idleness {
     return !engine.state.isRunning()
         && !engine.state.isTerminated()
         && engine.queue.isEmpty()
-        && !engine.registry.any(Worker::isActive);
+        && !engine.registry.any(Worker::isActive)
+        && !engine.helpers.isBusy();
   }
 
-  /** If {@code butForGates}, a time-out that the clock holds back does not count. */
-  boolean helpersAreIdle(boolean butForGates) {
-    return engine.helpers.areIdle(butForGates) && !engine.guard.isHeld();
+  private boolean helpersHaveWork() {
+    return engine.helpers.hasWork(false, (thread, run) -> false);
   }
 
   /** Returns an indented line for each of the first tasks that are running or due. */
@@ -190,7 +190,7 @@ public final class Idleness {
     StringBuilder text = new StringBuilder();
     append(text, "running", running, Idleness::describe);
     append(text, "queued", queued, Text::oneLine);
-    if (text.isEmpty() && !helpersAreIdle(true)) {
+    if (text.isEmpty() && helpersHaveWork()) {
       text.append("\n  running: a listener, or a callback of a stage");
     }
     return text.toString();

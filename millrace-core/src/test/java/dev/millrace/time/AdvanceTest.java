@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
@@ -200,6 +201,34 @@ class AdvanceTest extends OnManualClock {
     clock.advance(HOUR);
 
     assertThat(later).isCompletedWithValue(5L);
+  }
+
+  @Test
+  void laneTaskLendsItsPermitToTheChildThatItWaitsFor() {
+    var lane =
+        executor(builder -> builder.lane("api", api -> api.maxConcurrency(1).maxRate(1))).lane("api");
+    for (int round = 0; round < 10; round++) {
+      long start = seconds();
+      CompletableFuture<Long> child = lane.supply(() -> lane.submit(this::seconds).get());
+
+      clock.advance(HOUR);
+
+      assertThat(child).isCompletedWithValue(start + 1);
+    }
+  }
+
+  @Test
+  void callbackOnAHelperThreadMayWaitForTheClock() {
+    MillraceScheduler jobs = scheduler();
+    for (int round = 0; round < ROUNDS; round++) {
+      CompletableFuture<Boolean> slept =
+          jobs.supply(() -> SECOND)
+              .thenApplyAsync(time -> catchThrowable(() -> clock.sleep(time)) == null);
+
+      clock.advance(SECOND);
+
+      assertThat(slept).isCompletedWithValue(true);
+    }
   }
 
   @Test

@@ -156,6 +156,33 @@ class ManualTimeoutTest extends OnManualClock {
   }
 
   @Test
+  void taskThatIsNotifiedIsWaitedForAgain() {
+    Object monitor = new Object();
+    AtomicInteger sent = new AtomicInteger();
+    AtomicInteger seen = new AtomicInteger();
+    bePatientFor(100);
+    executor(builder -> builder)
+        .submit(
+            () -> {
+              synchronized (monitor) {
+                while (true) {
+                  seen.set(sent.get());
+                  monitor.wait();
+                }
+              }
+            });
+
+    for (int round = 0; round < ROUNDS; round++) {
+      clock.advance(SECOND);
+      assertThat(seen).hasValue(round);
+      synchronized (monitor) {
+        sent.incrementAndGet();
+        monitor.notifyAll();
+      }
+    }
+  }
+
+  @Test
   void supplysOwnLimitAndItsCallbacksFollowTheClock() {
     MillraceExecutor pool = executor(builder -> builder);
     for (int round = 0; round < ROUNDS; round++) {

@@ -8,11 +8,13 @@ import dev.millrace.internal.timer.TimerGate;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.Deque;
 import java.util.LinkedList;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -246,7 +248,7 @@ public final class HelperExecutor {
     return busy() > 0 || (threads.get() == 0 && !queue.isEmpty());
   }
 
-  private long busy() {
+  long busy() {
     long ended = completed.get(); // First, so that a race errs towards busy.
     return started.get() - ended;
   }
@@ -255,15 +257,25 @@ public final class HelperExecutor {
     return completed.get();
   }
 
-  /** Returns whether no task is due and every thread waits. A closed gate may hide what is due. */
-  boolean isIdle(boolean butForGate) {
+  /** See {@link Helpers#hasWork}. A thread that does not wait may have just taken a task. */
+  boolean hasWork(boolean butForGate, BiPredicate<Thread, Long> isBlocked) {
     TimerQueue queue = timers.get();
     if (queue == null) {
+      return false;
+    } else if (butForGate ? queue.canPoll() : queue.hasDue()) {
       return true;
     }
-    boolean due = butForGate ? queue.canPoll() : queue.hasDue();
     int running = threads.get();
-    return !due && queue.waitingConsumers() == running && threads.get() == running && busy() == 0;
+    int blocked = 0;
+    if (helpers.runs != null && busy() > 0) {
+      for (Map.Entry<Thread, Helpers.Run> each : helpers.runs.entrySet()) {
+        Helpers.Run run = each.getValue();
+        blocked += run.executor() == this && isBlocked.test(each.getKey(), run.number()) ? 1 : 0;
+      }
+    }
+    return queue.waitingConsumers() + blocked != running
+        || threads.get() != running
+        || busy() != blocked;
   }
 
   private void ensureThread() {
@@ -323,7 +335,7 @@ public final class HelperExecutor {
   }
 
   private void run(HelperTask task) {
-    started.incrementAndGet();
+    long number = started.incrementAndGet();
     if (!closed) {
       helpers.maintenance.request();
     }
@@ -332,7 +344,7 @@ public final class HelperExecutor {
     }
     boolean held = this == helpers.deadlines || task.posted;
     try {
-      while (!tryRun(task, held)) {
+      while (!tryRun(task, number, held)) {
         // The task ran out of memory, so run it again.
       }
     } finally {
@@ -346,8 +358,11 @@ public final class HelperExecutor {
     }
   }
 
-  private boolean tryRun(HelperTask task, boolean held) {
+  private boolean tryRun(HelperTask task, long number, boolean held) {
     try {
+      if (helpers.runs != null) {
+        helpers.runs.put(Thread.currentThread(), new Helpers.Run(this, number));
+      }
       if (held) {
         helpers.guard.enter();
       }
@@ -358,6 +373,9 @@ public final class HelperExecutor {
     } finally {
       if (held) {
         helpers.guard.leave();
+      }
+      if (helpers.runs != null) {
+        helpers.runs.remove(Thread.currentThread());
       }
     }
   }

@@ -2,7 +2,10 @@ package dev.millrace.engine.helper;
 
 import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.internal.timer.ManualTime;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +40,13 @@ public final class Helpers {
   final Maintenance maintenance;
   final ErrorHandler errorHandler;
 
+  /** The helper threads that are running a task. Null unless the clock is manual. */
+  final @Nullable Map<Thread, Run> runs;
+
   private final HelperExecutor[] all;
+
+  /** The task that a thread is running, by its number among the executor's tasks. */
+  record Run(HelperExecutor executor, long number) {}
 
   /** Time-outs and rates are on the given clock, or with null in real time. */
   public Helpers(
@@ -48,6 +57,7 @@ public final class Helpers {
     this.guard = guard;
     this.maintenance = maintenance;
     this.errorHandler = errorHandler;
+    runs = clock == null ? null : new ConcurrentHashMap<>();
     deadlines = new HelperExecutor(this, HelperExecutor.MAX_THREADS, clock);
     rates = clock == null ? threadStarter : new HelperExecutor(this, HelperExecutor.MAX_THREADS, clock);
     all =
@@ -83,14 +93,30 @@ public final class Helpers {
     return sum;
   }
 
-  /** Returns whether no task is running or due, apart perhaps from those behind a closed gate. */
-  public boolean areIdle(boolean butForGates) {
+  /** Returns whether a task is running, blocked or not. */
+  public boolean isBusy() {
     for (HelperExecutor executor : all) {
-      if (!executor.isIdle(butForGates)) {
-        return false;
+      if (executor.busy() > 0) {
+        return true;
       }
     }
-    return true;
+    return false;
+  }
+
+  /**
+   * Returns whether a task is due or running.
+   *
+   * @param butForGates whether to leave out the tasks that a manual clock is holding back
+   * @param isBlocked picks running tasks to leave out, by their thread and number. It is asked only
+   *     in a pool on a manual clock.
+   */
+  public boolean hasWork(boolean butForGates, BiPredicate<Thread, Long> isBlocked) {
+    for (HelperExecutor executor : all) {
+      if (executor.hasWork(butForGates, isBlocked)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Lets the threads end as soon as they have no task. */

@@ -175,6 +175,17 @@ public final class NestedWaits {
     }
   }
 
+  /** Returns whether a worker in an announced wait is about to have a spare run a task for it. */
+  public static boolean isAboutToLend(Worker worker) {
+    Parent parent = Parent.of(worker);
+    Wait wait = parent == null ? null : parent.announced;
+    if (parent == null || wait == null) {
+      return false;
+    }
+    Worker spare = parent.borrower();
+    return spare == null ? !wait.inLine && wait.hasWork() : !spare.isActive();
+  }
+
   public void stopIdleSpares() {
     SpareThreads known = spares;
     if (known != null) {

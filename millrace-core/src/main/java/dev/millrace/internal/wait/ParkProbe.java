@@ -5,11 +5,12 @@ import dev.millrace.internal.support.JdkModules;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells a thread that is still parked from one that has been released and has yet to get a core.
  * Both have the same {@link Thread.State}. So the probe unparks the thread, which every caller of
- * {@code park} must allow for, and sees whether it parks again on the same object.
+ * {@code park} must allow for, and sees whether it parks again. One that waits to enter a monitor stays blocked while that has an owner.
  *
  * <p>A virtual thread needs no probe, since whoever unparks it changes its state.
  */
@@ -24,31 +25,46 @@ public final class ParkProbe {
 
   private ParkProbe() {}
 
-  /** Returns whether the thread has checked its condition since this call began, and parked. */
-  public static boolean staysParked(Thread thread, Object blocker) {
-    long before = AVAILABLE ? Counts.waitsOf(thread) : -1;
-    if (before >= 0 && LockSupport.getBlocker(thread) == blocker) {
+  /**
+   * Returns false if the thread may have been released. Otherwise, the caller must check that it
+   * still waits for the same thing.
+   */
+  public static boolean staysBlocked(Thread thread) {
+    return !AVAILABLE || WithManagement.staysBlocked(thread);
+  }
+
+  /** Loaded only if the runtime has the module. */
+  private static final class WithManagement {
+    static boolean staysBlocked(Thread thread) {
+      ThreadInfo before = infoOf(thread);
+      if (before == null) {
+        return true; // It is virtual, or has ended.
+      } else if (before.getThreadState() == Thread.State.BLOCKED) {
+        return before.getLockOwnerId() >= 0;
+      } else if (before.getThreadState() == Thread.State.RUNNABLE) {
+        return false;
+      }
+      return LockSupport.getBlocker(thread) == null || parksAgain(thread, before.getWaitedCount());
+    }
+
+    private static boolean parksAgain(Thread thread, long waits) {
       LockSupport.unpark(thread);
       Deadline deadline = new Deadline(MAX_NANOS);
-      for (int tries = 0; Counts.waitsOf(thread) == before; tries++) {
-        if (deadline.isOver()) {
-          return false;
+      for (int tries = 0; !deadline.isOver(); tries++) {
+        ThreadInfo now = infoOf(thread);
+        if (now == null || now.getWaitedCount() != waits) {
+          return now != null;
         } else if (tries < YIELDS) {
           Thread.yield();
         } else {
           LockSupport.parkNanos(PAUSE_NANOS);
         }
       }
+      return false;
     }
-    return LockSupport.getBlocker(thread) == blocker && thread.getState() != Thread.State.RUNNABLE;
-  }
 
-  /** Loaded only if the runtime has the module. */
-  private static final class Counts {
-    /** Returns how often a thread has begun to wait; -1 if it is virtual or has ended. */
-    static long waitsOf(Thread thread) {
-      ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId());
-      return info == null ? -1 : info.getWaitedCount();
+    private static @Nullable ThreadInfo infoOf(Thread thread) {
+      return ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId());
     }
   }
 }

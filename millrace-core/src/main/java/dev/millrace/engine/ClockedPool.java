@@ -5,7 +5,6 @@ import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
-import dev.millrace.engine.worker.WorkerStats;
 import dev.millrace.internal.timer.Advancer;
 import dev.millrace.internal.timer.Advancer.Phase;
 import dev.millrace.internal.timer.TimerGate;
@@ -50,6 +49,7 @@ final class ClockedPool implements Advancer.Pool {
   }
 
   void attach() {
+    engine.helpers.deadlines.gate().releaseTiesTogether();
     clock.add(this);
   }
 
@@ -76,7 +76,7 @@ final class ClockedPool implements Advancer.Pool {
   @Override
   public boolean isQuiet(Phase phase) {
     boolean hasWork = engine.queue.hasDue() && (timers == null || !timers.isClosed());
-    int idle = idleness.idleWorkers(stats -> isBlocked(stats, phase));
+    int idle = idleness.idleWorkers(worker -> isBlocked(worker, phase));
     if (!hasWork) {
       stuckAt = NOT_STUCK;
     }
@@ -87,15 +87,11 @@ final class ClockedPool implements Advancer.Pool {
             true, (thread, run) -> blocked.isBlocked(thread, run, 0, false, phase));
   }
 
-  private boolean isBlocked(WorkerStats stats, Phase phase) {
-    long number = stats.completed();
-    Worker worker = stats.worker();
-    Thread thread = worker == null ? null : worker.thread.get();
-    if (worker == null || thread == null) {
-      return false;
-    }
+  private boolean isBlocked(Worker worker, Phase phase) {
+    long number = worker.taskNumber();
+    Thread thread = worker.thread.get();
     Runnable entry = worker.entry();
-    if (entry == null && worker.scope() == null) {
+    if (thread == null || (entry == null && worker.scope() == null)) {
       return false; // It is between two tasks.
     }
     if (isInAnnouncedWait(worker) && NestedWaits.isAboutToLend(worker)) {

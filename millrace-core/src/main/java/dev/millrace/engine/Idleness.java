@@ -5,7 +5,6 @@ import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
-import dev.millrace.engine.worker.WorkerStats;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import dev.millrace.internal.wait.Poller;
@@ -103,8 +102,8 @@ public final class Idleness {
     boolean waitsInLane = lanes != null && engine.clock == null && lanes.queued() > 0;
     return !waitsInLane
         && !engine.queue.hasDue()
-        && !engine.registry.any(worker -> !worker.thread.isWaiting()) // The quick way to say no.
-        && idleWorkers(stats -> false) >= 0
+        && !engine.registry.anyBusy() // The quick way to say no.
+        && idleWorkers(worker -> false) >= 0
         && !isAboutToTerminate()
         && !helpersHaveWork();
   }
@@ -113,21 +112,19 @@ public final class Idleness {
    * Returns how many workers wait and hold no task, or -1 if any other is not blocked. Every worker
    * and spare that is not waiting for a task is given to {@code isBlocked}.
    */
-  int idleWorkers(Predicate<WorkerStats> isBlocked) {
+  int idleWorkers(Predicate<Worker> isBlocked) {
     int counted = engine.state.workers();
     int found = 0;
     int waiting = 0;
     int blockedInCallback = 0;
     boolean anyBusy = false;
-    for (WorkerStats stats : engine.registry.allStats()) {
-      Worker worker = stats.worker();
-      if (worker == null) {
-        continue;
-      }
+    List<Worker> workers = new ArrayList<>();
+    engine.registry.forEach(workers::add);
+    for (Worker worker : workers) {
       found += worker.isSpare() ? 0 : 1;
       if (worker.thread.isWaiting()) {
         waiting++;
-      } else if (!isBlocked.test(stats)) {
+      } else if (!isBlocked.test(worker)) {
         anyBusy = true;
       } else if (worker.isMarkedIdle() && engine.queue.countsIdleWorkers()) {
         blockedInCallback++;

@@ -53,7 +53,7 @@ public final class ManualClock implements InstantSource, LongSupplier {
    * Moves the clock forward, and returns when all that fell due has run.
    *
    * <p>It first waits for the tasks that its pools already have. Then it stops at each deadline in
-   * turn, lets one timer or time-out fire, and waits for whatever that causes in any of its pools.
+   * turn, lets one timer fire, and waits for whatever that causes in any of its pools.
    * All of that happens-before the return. Calls from several threads take turns.
    *
    * <p>The clock does not wait for a task that is <em>blocked</em>: one that is in {@link #sleep},

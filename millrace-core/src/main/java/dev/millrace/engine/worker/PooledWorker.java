@@ -71,6 +71,12 @@ final class PooledWorker extends Worker {
   }
 
   @Override
+  public long taskNumber() {
+    WorkerStats held = stats;
+    return held == null ? 0 : held.completed();
+  }
+
+  @Override
   boolean work() {
     CURRENT.set(this);
     pool.maintenance.request();

@@ -337,6 +337,11 @@ public abstract sealed class Worker implements Runnable, PermitHolder
     return entry() != null;
   }
 
+  /** Returns a number that tells the current task from the other tasks of its thread. */
+  public long taskNumber() {
+    return 0;
+  }
+
   public boolean isMarkedIdle() {
     return markedIdle;
   }

@@ -207,7 +207,7 @@ public final class Advancer {
     for (Pool pool : pools()) {
       for (TimerGate gate : pool.gates()) {
         if (gate.close() <= next) {
-          gate.releaseOne();
+          gate.release();
           return true;
         }
       }

@@ -1,8 +1,9 @@
 package dev.millrace.internal.timer;
 
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -26,7 +27,7 @@ public final class ManualTime implements LongSupplier {
   volatile @Nullable Thread advancing;
 
   /** In the order in which they were set. */
-  private final List<Alarm> alarms = new ArrayList<>();
+  private final Set<Alarm> alarms = new LinkedHashSet<>();
 
   private final Map<Thread, BooleanSupplier> waits = new ConcurrentHashMap<>();
   private final AtomicLong waitsBegun = new AtomicLong();
@@ -81,28 +82,24 @@ public final class ManualTime implements LongSupplier {
   }
 
   /** Returns the deadline of the first alarm that has not rung, or NEVER. */
-  long nextAlarm() {
-    Alarm first = first();
-    return first == null ? TimerQueue.NEVER : first.deadline;
-  }
-
-  /** Rings the first alarm, if it is due. */
-  void ring() {
-    Alarm first = first();
-    if (first != null && first.deadline <= now) {
-      first.rung = true;
-      first.wake.run();
-    }
-  }
-
-  private synchronized @Nullable Alarm first() {
-    Alarm first = null;
+  synchronized long nextAlarm() {
+    long next = TimerQueue.NEVER;
     for (Alarm alarm : alarms) {
-      if (!alarm.rung && (first == null || alarm.deadline < first.deadline)) {
-        first = alarm;
-      }
+      next = alarm.rung ? next : Math.min(next, alarm.deadline);
     }
-    return first;
+    return next;
+  }
+
+  /** Rings the alarms that are due. */
+  void ring() {
+    List<Alarm> due;
+    synchronized (this) {
+      due = alarms.stream().filter(alarm -> alarm.deadline <= now).toList();
+    }
+    for (Alarm alarm : due) {
+      alarm.rung = true;
+      alarm.wake.run();
+    }
   }
 
   /** Blocks until the clock has been advanced by the given time. */

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * OPEN    to CLOSED   the clock is being advanced
  * CLOSED  to AJAR     it is the first timer's turn
+ * CLOSED  to OPEN     the same, in a queue whose ties go together
  * AJAR    to CLOSED   a consumer has taken a timer, or none is due any more
  * any     to OPEN     the advance has ended
  * </pre>
@@ -30,9 +31,16 @@ public final class TimerGate {
    */
   private volatile int state = OPEN;
 
+  private volatile boolean tiesTogether;
+
   TimerGate(TimerQueue queue, ManualTime time) {
     this.queue = queue;
     this.time = time;
+  }
+
+  /** For time-outs, of which thousands may share a deadline, and whose order shows nowhere. */
+  public void releaseTiesTogether() {
+    tiesTogether = true;
   }
 
   /** Returns whether due timers are being held back. */
@@ -61,9 +69,9 @@ public final class TimerGate {
   }
 
   /** Lets the first timer out, if it is due. */
-  void releaseOne() {
+  void release() {
     if (queue.firstIsDue()) {
-      set(AJAR);
+      set(tiesTogether ? OPEN : AJAR);
     }
   }
 

@@ -201,8 +201,8 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Puts the pool's time-outs and its lanes' rates on a clock that a test advances. Keep-alive, self-sizing, {@link #maxQueueDelay}
-   * and the figures of {@code times()} stay in real time.
+   * Puts the pool's time-outs and its lanes' rates on a clock that a test advances. Keep-alive,
+   * self-sizing, {@link #maxQueueDelay} and the figures of {@code times()} stay in real time.
    *
    * @param clock a clock, which other pools may share
    * @return this builder

@@ -107,8 +107,8 @@ public final class SchedulerBuilder {
   }
 
   /**
-   * Puts the pool's timers and time-outs on a clock that a test advances. Keep-alive
-   * and the figures of {@code times()} stay in real time.
+   * Puts the pool's timers and time-outs on a clock that a test advances. Keep-alive and the
+   * figures of {@code times()} stay in real time.
    *
    * @param clock a clock, which other pools may share
    * @return this builder

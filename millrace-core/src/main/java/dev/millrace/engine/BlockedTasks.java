@@ -99,7 +99,8 @@ final class BlockedTasks {
   /** A monitor cannot be seen, but {@code notify} changes its waiter's state. It is never 0. */
   private static int waitsOn(Thread thread) {
     Object blocker = LockSupport.getBlocker(thread);
-    return System.identityHashCode(blocker == null ? thread.getState() : blocker) | Integer.MIN_VALUE;
+    return System.identityHashCode(blocker == null ? thread.getState() : blocker)
+        | Integer.MIN_VALUE;
   }
 
   private boolean hasWaitedLong(Run run, int waitsOn, long now) {

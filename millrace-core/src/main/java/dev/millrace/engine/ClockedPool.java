@@ -107,7 +107,8 @@ final class ClockedPool implements Advancer.Pool {
   private long interruptsOf(@Nullable Runnable entry) {
     PoolFuture<?> future = entry == null ? null : QueuedTask.futureOf(entry);
     boolean once =
-        future != null && !(future instanceof RunnableScheduledFuture<?> timer && timer.isPeriodic());
+        future != null
+            && !(future instanceof RunnableScheduledFuture<?> timer && timer.isPeriodic());
     return (future != null && future.isDone() ? 1 : 0)
         + (once ? 0 : engine.counters.runTimeouts.sum())
         + (engine.state.isStopped() ? 1 : 0);
@@ -142,10 +143,10 @@ final class ClockedPool implements Advancer.Pool {
   @Override
   public boolean confirmBlocked() {
     return !engine.registry.any(
-        worker -> {
-          Thread thread = worker.thread.get();
-          return thread != null && !worker.thread.isWaiting() && !blocked.confirm(thread);
-        })
+            worker -> {
+              Thread thread = worker.thread.get();
+              return thread != null && !worker.thread.isWaiting() && !blocked.confirm(thread);
+            })
         && !engine.helpers.hasWork(true, (thread, run) -> blocked.confirm(thread));
   }
 

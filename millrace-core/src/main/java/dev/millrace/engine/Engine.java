@@ -215,7 +215,8 @@ public final class Engine {
             completion);
 
     owner =
-        new PoolTaskOwner(hooks.overridesHooks(), failures, queue, removal, registry, nestedWaits, time);
+        new PoolTaskOwner(
+            hooks.overridesHooks(), failures, queue, removal, registry, nestedWaits, time);
     placement =
         new Placement(
             config, state, guard, maintenance, queue, workers, sizer, nestedWaits, registry);

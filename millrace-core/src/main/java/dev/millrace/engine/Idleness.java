@@ -132,7 +132,8 @@ public final class Idleness {
     }
     boolean quiet =
         !anyBusy
-            && (!countsIdleWorkers() || Math.max(engine.queue.idleWorkers(), 0) >= waiting + blockedInCallback)
+            && (!countsIdleWorkers()
+                || Math.max(engine.queue.idleWorkers(), 0) >= waiting + blockedInCallback)
             && found == counted // Or a worker is starting or ending.
             && found == engine.state.workers();
     return quiet ? waiting : -1;
@@ -148,7 +149,8 @@ public final class Idleness {
     Map<Worker, Integer> waits = new IdentityHashMap<>();
     engine.registry.forEach(worker -> waits.put(worker, worker.thread.waits()));
     engine.registry.wakeIdle(Integer.MAX_VALUE);
-    Predicate<Worker> inSameWait = worker -> Objects.equals(waits.get(worker), worker.thread.waits());
+    Predicate<Worker> inSameWait =
+        worker -> Objects.equals(waits.get(worker), worker.thread.waits());
     Deadline deadline = new Deadline(MAX_WAKE_NANOS);
     boolean[] allNew = {false};
     try {
@@ -180,7 +182,8 @@ public final class Idleness {
   /** Returns an indented line for each of the first tasks that are running or due. */
   String describeWork() {
     List<Object> queued = queuedTasks();
-    List<RunningTask> running = engine.snapshots().running(engine.registry.threadCount() <= MAX_STACKS);
+    List<RunningTask> running =
+        engine.snapshots().running(engine.registry.threadCount() <= MAX_STACKS);
     if (queued.isEmpty()) {
       queued = queuedTasks(); // A task that reschedules itself may have gone back.
     }

@@ -53,8 +53,8 @@ public final class ManualClock implements InstantSource, LongSupplier {
    * Moves the clock forward, and returns when all that fell due has run.
    *
    * <p>It first waits for the tasks that its pools already have. Then it stops at each deadline in
-   * turn, lets one timer fire, and waits for whatever that causes in any of its pools.
-   * All of that happens-before the return. Calls from several threads take turns.
+   * turn, lets one timer fire, and waits for whatever that causes in any of its pools. All of that
+   * happens-before the return. Calls from several threads take turns.
    *
    * <p>The clock does not wait for a task that is <em>blocked</em>: one that is in {@link #sleep},
    * or in an untimed wait for a future of one of its pools, or that has outlasted the {@linkplain

@@ -2,7 +2,6 @@ package dev.millrace.reliability;
 
 import static dev.millrace.reliability.Tasks.NOTHING;
 import static dev.millrace.reliability.Tasks.resultOf;
-import static dev.millrace.testing.Await.eventually;
 import static dev.millrace.testing.PoolExtension.uniqueName;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
@@ -16,6 +15,7 @@ import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
+import dev.millrace.testing.Await;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.time.Duration;
@@ -45,7 +45,7 @@ class DroppedStageTest extends PoolFixture {
   private static CompletableFuture<String> finishedStage(MillraceExecutor pool) {
     CompletableFuture<String> stage = pool.supply(() -> "ran");
     resultOf(stage);
-    eventually(() -> pool.getActiveCount() == 0);
+    Await.idle(pool);
     return stage;
   }
 

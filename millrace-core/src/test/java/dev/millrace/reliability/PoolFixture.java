@@ -12,6 +12,7 @@ import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.TaskFailure;
+import dev.millrace.testing.Await;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.PoolExtension;
@@ -84,7 +85,7 @@ abstract class PoolFixture {
   }
 
   static void assertStillWorks(MillraceExecutor pool) {
-    eventually("the pool is idle", () -> pool.getActiveCount() == 0 && pool.getQueue().isEmpty());
+    Await.idle(pool);
     assertThat(resultOf(pool.submit(() -> "alive"))).isEqualTo("alive");
   }
 

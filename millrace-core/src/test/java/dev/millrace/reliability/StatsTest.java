@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
+import dev.millrace.testing.Await;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import java.time.Duration;
@@ -141,7 +142,7 @@ class StatsTest extends PoolFixture {
     }
 
     poller.join();
-    eventually(() -> pool.getActiveCount() == 0 && pool.getQueue().isEmpty());
+    Await.idle(pool);
     PoolStats stats = finish(pool);
     assertThat(stats.total()).isEqualTo(12_000);
     assertThat(stats.rejected()).isEqualTo(refused.get());

@@ -3,9 +3,11 @@ package dev.millrace.testing;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.millrace.ManagedPool;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -50,6 +52,15 @@ public final class Await {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new AssertionError("Interrupted while waiting for " + latch, e);
+    }
+  }
+
+  /** Waits until the pool is idle. It throws no checked exception. */
+  public static void idle(ManagedPool pool) {
+    try {
+      pool.awaitIdle(PATIENCE);
+    } catch (InterruptedException | TimeoutException e) {
+      throw new AssertionError("Gave up waiting until the pool is idle", e);
     }
   }
 

@@ -104,7 +104,8 @@ class AdvanceTest extends OnManualClock {
   void workHandedToOtherPoolsLanesAndStagesIsWaitedFor() {
     MillraceExecutor first = executor(builder -> builder);
     MillraceScheduler jobs = scheduler();
-    MillraceExecutor last = executor(builder -> builder.threads(0, 2).keepAlive(Duration.ofNanos(1)));
+    MillraceExecutor last =
+        executor(builder -> builder.threads(0, 2).keepAlive(Duration.ofNanos(1)));
     List<Long> times = new ArrayList<>();
     jobs.scheduleAtFixedRate(
         () ->
@@ -206,7 +207,8 @@ class AdvanceTest extends OnManualClock {
   @Test
   void laneTaskLendsItsPermitToTheChildThatItWaitsFor() {
     var lane =
-        executor(builder -> builder.lane("api", api -> api.maxConcurrency(1).maxRate(1))).lane("api");
+        executor(builder -> builder.lane("api", api -> api.maxConcurrency(1).maxRate(1)))
+            .lane("api");
     for (int round = 0; round < 10; round++) {
       long start = seconds();
       CompletableFuture<Long> child = lane.supply(() -> lane.submit(this::seconds).get());
@@ -262,7 +264,8 @@ class AdvanceTest extends OnManualClock {
   void advancesFromTwoThreadsAddUp() {
     AtomicInteger runs = new AtomicInteger();
     scheduler().scheduleAtFixedRate(runs::incrementAndGet, 1, 1, SECONDS);
-    Background.Action advance = () -> IntStream.range(0, ROUNDS).forEach(i -> clock.advance(SECOND));
+    Background.Action advance =
+        () -> IntStream.range(0, ROUNDS).forEach(i -> clock.advance(SECOND));
 
     List.of(Background.run(advance), Background.run(advance)).forEach(Background::join);
 
@@ -338,7 +341,8 @@ class AdvanceTest extends OnManualClock {
 
   @Test
   void clockKeepsNoPoolReachable() {
-    MillraceExecutor pool = MillraceExecutor.builder(PoolExtension.uniqueName()).clock(clock).build();
+    MillraceExecutor pool =
+        MillraceExecutor.builder(PoolExtension.uniqueName()).clock(clock).build();
     WeakReference<Object> queue = new WeakReference<>(pool.getQueue());
     clock.advance(SECOND);
     pool = null;

@@ -111,7 +111,9 @@ class AwaitIdleTest {
                 .build());
     for (int round = 1; round <= 50; round++) {
       pool.submit(
-          () -> pool.submit(() -> List.of(1, 2, 3).forEach(i -> pool.lane("api").execute(() -> {}))).get());
+          () ->
+              pool.submit(() -> List.of(1, 2, 3).forEach(i -> pool.lane("api").execute(() -> {})))
+                  .get());
 
       pool.awaitIdle(PATIENCE);
 

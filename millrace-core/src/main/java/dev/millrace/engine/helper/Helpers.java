@@ -24,7 +24,8 @@ public final class Helpers {
   public final HelperExecutor deadlines;
 
   /** Runs the actions that may start a worker, and so call the user's thread factory. */
-  public final HelperExecutor threadStarter = new HelperExecutor(this, HelperExecutor.MAX_THREADS, null);
+  public final HelperExecutor threadStarter =
+      new HelperExecutor(this, HelperExecutor.MAX_THREADS, null);
 
   /** Ends the pauses of lanes' rates. It is the thread starter, unless the clock is manual. */
   public final HelperExecutor rates;
@@ -50,7 +51,11 @@ public final class Helpers {
 
   /** Time-outs and rates are on the given clock, or with null in real time. */
   public Helpers(
-      String poolName, TerminationGuard guard, Maintenance maintenance, ErrorHandler errorHandler, @Nullable ManualTime clock) {
+      String poolName,
+      TerminationGuard guard,
+      Maintenance maintenance,
+      ErrorHandler errorHandler,
+      @Nullable ManualTime clock) {
     this.threadFactory =
         new CleanThreadFactory(
             poolName + "-notifier", Thread.currentThread().getContextClassLoader());
@@ -59,7 +64,8 @@ public final class Helpers {
     this.errorHandler = errorHandler;
     runs = clock == null ? null : new ConcurrentHashMap<>();
     deadlines = new HelperExecutor(this, HelperExecutor.MAX_THREADS, clock);
-    rates = clock == null ? threadStarter : new HelperExecutor(this, HelperExecutor.MAX_THREADS, clock);
+    rates =
+        clock == null ? threadStarter : new HelperExecutor(this, HelperExecutor.MAX_THREADS, clock);
     all =
         clock == null
             ? new HelperExecutor[] {deadlines, threadStarter, callbacks, reports}

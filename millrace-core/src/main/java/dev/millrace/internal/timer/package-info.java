@@ -12,8 +12,8 @@
  *       {@code BriefWait}.
  * </ul>
  *
- * <p>On a manual clock, the {@code Advancer} moves a {@code ManualTime} and lets each queue's timers
- * through its {@code TimerGate}, and a leader has no deadline of its own.
+ * <p>On a manual clock, the {@code Advancer} moves a {@code ManualTime} and lets each queue's
+ * timers through its {@code TimerGate}, and a leader has no deadline of its own.
  *
  * <p>The tests check these with {@code TimerQueueValidator}. Only {@code TimerQueue} and {@code
  * Stripe} are preloaded. The other classes may be first used with a full heap or stack, so they

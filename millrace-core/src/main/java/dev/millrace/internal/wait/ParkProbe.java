@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells a thread that is still parked from one that has been released and has yet to get a core.
  * Both have the same {@link Thread.State}. So the probe unparks the thread, which every caller of
- * {@code park} must allow for, and sees whether it parks again. One that waits to enter a monitor stays blocked while that has an owner.
+ * {@code park} must allow for, and sees whether it parks again. One that waits to enter a monitor
+ * stays blocked while that has an owner.
  *
  * <p>A virtual thread needs no probe, since whoever unparks it changes its state.
  */

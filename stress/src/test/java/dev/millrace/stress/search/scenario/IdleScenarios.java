@@ -40,11 +40,17 @@ final class IdleScenarios {
     Duration keepAlive = choices.micros(20, 2_000);
     ManagedPool pool =
         switch (choices.between(1, 3)) {
-          case 1 -> MillraceExecutor.builder("pool").threads(core, max).keepAlive(keepAlive).build();
-          case 2 -> MillraceScheduler.builder("pool").threads(core, max).keepAlive(keepAlive).build();
+          case 1 ->
+              MillraceExecutor.builder("pool").threads(core, max).keepAlive(keepAlive).build();
+          case 2 ->
+              MillraceScheduler.builder("pool").threads(core, max).keepAlive(keepAlive).build();
           default ->
               new MillraceExecutor(
-                  core, max, keepAlive.toNanos(), TimeUnit.NANOSECONDS, new LinkedBlockingQueue<>());
+                  core,
+                  max,
+                  keepAlive.toNanos(),
+                  TimeUnit.NANOSECONDS,
+                  new LinkedBlockingQueue<>());
         };
     ExecutorService target =
         pool instanceof MillraceExecutor executor && choices.oneIn(3) ? executor.lane("a") : pool;

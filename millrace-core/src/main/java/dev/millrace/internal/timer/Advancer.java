@@ -134,8 +134,8 @@ public final class Advancer {
           checkLimits();
           poller.pause();
           settle(Phase.MOVING);
-        } else if (nextDeadline() <= target) {
-          continue; // One of them has just done so.
+        } else if (fireNext(target)) {
+          settle(Phase.MOVING); // One of them had just done so.
         } else if (time.getAsLong() < target) {
           moveTo(target);
         } else if (flushReports()) {

@@ -5,13 +5,12 @@ import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
-import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import dev.millrace.internal.wait.Poller;
 import dev.millrace.stats.RunningTask;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -58,15 +57,7 @@ public final class Idleness {
               + " from another thread.");
     }
     long nanos = TimeUnit.NANOSECONDS.convert(timeout);
-    Deadline deadline = new Deadline(nanos);
-    boolean[] idle = {false};
-    new Poller()
-        .await(
-            () -> {
-              idle[0] = isIdle() && (!flushReports() || isIdle());
-              return idle[0] || deadline.remainingNanos() <= 0;
-            });
-    if (!idle[0]) {
+    if (!new Poller().await(() -> isIdle() && (!flushReports() || isIdle()), nanos)) {
       String work = describeWork();
       throw new TimeoutException(
           engine.traits.label()
@@ -146,24 +137,20 @@ public final class Idleness {
 
   /** Wakes the waiting workers, and returns whether each has then begun a new wait or has ended. */
   private boolean allWaitAgain() {
-    Map<Worker, Integer> waits = new IdentityHashMap<>();
+    Map<Worker, Integer> waits = new HashMap<>();
     engine.registry.forEach(worker -> waits.put(worker, worker.thread.waits()));
     engine.registry.wakeIdle(Integer.MAX_VALUE);
     Predicate<Worker> inSameWait =
         worker -> Objects.equals(waits.get(worker), worker.thread.waits());
-    Deadline deadline = new Deadline(MAX_WAKE_NANOS);
-    boolean[] allNew = {false};
     try {
       new Poller()
           .await(
-              () -> {
-                allNew[0] = !engine.registry.any(inSameWait);
-                return allNew[0] || engine.registry.any(Worker::isActive) || deadline.isOver();
-              });
+              () -> !engine.registry.any(inSameWait) || engine.registry.any(Worker::isActive),
+              MAX_WAKE_NANOS);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      Thread.currentThread().interrupt(); // The caller's own wait throws it.
     }
-    return allNew[0];
+    return !engine.registry.any(inSameWait);
   }
 
   /** Returns whether the pool is shut down and has no task left, and so is ending its threads. */

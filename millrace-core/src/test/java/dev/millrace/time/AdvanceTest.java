@@ -300,7 +300,7 @@ class AdvanceTest extends OnManualClock {
   @Test
   void taskThatNeverEndsIsNamed() {
     clock.patience(Duration.ofMillis(10), Duration.ofMillis(500));
-    var gate = pools.gate();
+    Runnable gate = pools.gate();
     scheduler().schedule(gate, 1, SECONDS);
 
     assertThatIllegalStateException()

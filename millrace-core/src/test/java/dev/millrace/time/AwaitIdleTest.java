@@ -175,7 +175,7 @@ class AwaitIdleTest {
   void timeoutNamesWhatRunsAndWhatIsQueued() {
     MillraceExecutor pool = pools.manage(Pools.fixed(uniqueName(), 1));
     Gate running = pools.gate();
-    Gate queued = pools.gate();
+    Runnable queued = pools.gate();
     pool.execute(running);
     running.awaitArrivals(1);
     for (int i = 0; i < 7; i++) {
@@ -185,7 +185,11 @@ class AwaitIdleTest {
     assertThatThrownBy(() -> pool.awaitIdle(Duration.ofMillis(5)))
         .isInstanceOf(TimeoutException.class)
         .hasMessageContainingAll(
-            pool.name(), "5 ms", "running: " + running, "queued: " + queued, "queued: 2 more");
+            pool.name(),
+            "5 ms",
+            "running: " + Gate.class.getName(),
+            "queued: " + queued,
+            "queued: 2 more");
     Waits.assertInterruptible(() -> pool.awaitIdle(PATIENCE));
   }
 

@@ -25,6 +25,8 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 
 /** Time-outs, rates and blocked tasks on a manual clock. */
 @SuppressWarnings("FutureReturnValueIgnored")
@@ -49,6 +51,22 @@ class ManualTimeoutTest extends OnManualClock {
       assertThatThrownBy(() -> slow.get(0, SECONDS)).hasCauseInstanceOf(TimeoutException.class);
       assertThat(pool.stats().failed()).isEqualTo(round);
       assertThat(pool.stats().runTimeouts()).isEqualTo(round);
+      assertThat(failures).hasSize(round);
+    }
+  }
+
+  @Test
+  @EnabledForJreRange(min = JRE.JAVA_21)
+  void virtualThreadsTimeOutAndBecomeIdle() throws Exception {
+    MillraceExecutor pool = executor(builder -> builder.virtualThreads().runTimeout(SECOND));
+    for (int round = 1; round <= ROUNDS; round++) {
+      pool.execute(() -> pool.execute(() -> {}));
+      pool.awaitIdle(HOUR);
+      assertThat(pool.stats().succeeded()).isEqualTo(2L * round);
+
+      pool.submit(taking(HOUR));
+      clock.advance(SECOND);
+      assertThat(pool.stats().failed()).isEqualTo(round);
       assertThat(failures).hasSize(round);
     }
   }

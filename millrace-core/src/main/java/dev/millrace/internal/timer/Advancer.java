@@ -1,5 +1,6 @@
 package dev.millrace.internal.timer;
 
+import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import dev.millrace.internal.wait.Poller;
 import java.lang.ref.WeakReference;
@@ -232,7 +233,8 @@ public final class Advancer {
           }
           checkLimits();
           return false;
-        });
+        },
+        Deadline.FOREVER);
   }
 
   private boolean isSettled(Phase phase) {

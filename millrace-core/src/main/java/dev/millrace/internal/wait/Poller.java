@@ -1,5 +1,6 @@
 package dev.millrace.internal.wait;
 
+import dev.millrace.internal.support.Deadline;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -13,18 +14,23 @@ public final class Poller {
 
   private final Spinner spinner = new Spinner();
 
-  /** Returns once the condition has been seen to hold. */
-  public void await(BooleanSupplier condition) throws InterruptedException {
+  /** Returns whether the condition was seen to hold in time. It is tested at least once. */
+  public boolean await(BooleanSupplier condition, long timeoutNanos) throws InterruptedException {
     throwIfInterrupted();
+    Deadline deadline = new Deadline(timeoutNanos);
     if (condition.getAsBoolean() || spinner.spinUntil(condition)) {
-      return;
+      return true;
     }
     long nanos = MIN_PAUSE_NANOS;
     while (!condition.getAsBoolean()) {
+      if (deadline.remainingNanos() <= 0) {
+        return false;
+      }
       LockSupport.parkNanos(this, nanos);
       throwIfInterrupted();
       nanos = Math.min(2 * nanos, MAX_PAUSE_NANOS);
     }
+    return true;
   }
 
   /** Parks for the longest interval. */

@@ -2,14 +2,19 @@ package dev.millrace.engine.helper;
 
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
+import dev.millrace.internal.timer.ManualTime;
 import dev.millrace.internal.timer.Timer;
+import dev.millrace.internal.timer.TimerGate;
 import dev.millrace.internal.timer.TimerQueue;
 import java.util.Deque;
 import java.util.LinkedList;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +41,11 @@ public final class HelperExecutor {
   private final Helpers helpers;
   private final int maxBlockedThreads;
   private final AtomicInteger threads = new AtomicInteger();
-  private final AtomicInteger busy = new AtomicInteger();
+  private final AtomicLong started = new AtomicLong();
+  private final AtomicLong completed = new AtomicLong();
+
+  /** Null if its delays are in real time. */
+  private final @Nullable ManualTime clock;
 
   /** Created on first use, since most pools never need it. */
   private final AtomicReference<@Nullable TimerQueue> timers = new AtomicReference<>();
@@ -57,8 +66,9 @@ public final class HelperExecutor {
   private volatile boolean progressed;
 
   /** {@code maxBlockedThreads} limits the threads while no task returns. */
-  HelperExecutor(Helpers helpers, int maxBlockedThreads) {
+  HelperExecutor(Helpers helpers, int maxBlockedThreads, @Nullable ManualTime clock) {
     this.helpers = helpers;
+    this.clock = clock;
     this.maxBlockedThreads = maxBlockedThreads;
   }
 
@@ -67,8 +77,18 @@ public final class HelperExecutor {
     if (queue != null) {
       return queue;
     }
-    timers.compareAndSet(null, new TimerQueue(null, this::ensureThread));
+    timers.compareAndSet(null, new TimerQueue(clock, this::ensureThread));
     return Objects.requireNonNull(timers.get());
+  }
+
+  /** Returns the gate of an executor that is on a manual clock. */
+  public TimerGate gate() {
+    return Objects.requireNonNull(timers().gate());
+  }
+
+  /** Returns the manual clock of its delays, or null if they are in real time. */
+  public @Nullable ManualTime clock() {
+    return clock;
   }
 
   void addTimeout(HelperTask timeout) {
@@ -76,7 +96,7 @@ public final class HelperExecutor {
     int stripe = (int) Thread.currentThread().getId() & (BATCH_STRIPES - 1);
     TimeoutBatch batch = stripes == null ? null : stripes[stripe];
     if ((batch == null || !batch.tryAdd(timeout))
-        && (closed || !openBatch(stripe, timeout.deadline()).tryAdd(timeout))) {
+        && (closed || clock != null || !openBatch(stripe, timeout.deadline()).tryAdd(timeout))) {
       timeout.schedule();
     }
   }
@@ -183,7 +203,7 @@ public final class HelperExecutor {
   /** Lets the threads end as soon as no task is left. */
   void close() {
     try {
-      if (batches != null) {
+      if (batches != null || clock != null) {
         for (Timer timer : timers().snapshot()) {
           if (timer instanceof TimeoutBatch batch) {
             batch.close();
@@ -218,14 +238,44 @@ public final class HelperExecutor {
       return false;
     }
     int running = threads.get();
-    boolean blocked = queue.earliest() < queue.now() - OVERDUE_NANOS && busy.get() >= running;
+    boolean blocked = queue.earliest() < queue.now() - OVERDUE_NANOS && busy() >= running;
     int more = !blocked ? 0 : progressed ? 1 : Math.min(running, queue.size());
     int wanted = Math.min(Math.max(running + more, queue.isEmpty() ? 0 : 1), maxThreads());
     while (running < wanted && tryStartThread(running)) {
       running++;
     }
     progressed = false;
-    return busy.get() > 0 || (threads.get() == 0 && !queue.isEmpty());
+    return busy() > 0 || (threads.get() == 0 && !queue.isEmpty());
+  }
+
+  long busy() {
+    long ended = completed.get(); // First, so that a race errs towards busy.
+    return started.get() - ended;
+  }
+
+  long completed() {
+    return completed.get();
+  }
+
+  /** See {@link Helpers#hasWork}. A thread that does not wait may have just taken a task. */
+  boolean hasWork(boolean butForGate, BiPredicate<Thread, Long> isBlocked) {
+    TimerQueue queue = timers.get();
+    if (queue == null) {
+      return false;
+    } else if (butForGate ? queue.canPoll() : queue.hasDue()) {
+      return true;
+    }
+    int running = threads.get();
+    int blocked = 0;
+    if (helpers.runs != null && busy() > 0) {
+      for (Map.Entry<Thread, Helpers.Run> each : helpers.runs.entrySet()) {
+        Helpers.Run run = each.getValue();
+        blocked += run.executor() == this && isBlocked.test(each.getKey(), run.number()) ? 1 : 0;
+      }
+    }
+    return queue.waitingConsumers() + blocked != running
+        || threads.get() != running
+        || busy() != blocked;
   }
 
   private void ensureThread() {
@@ -285,7 +335,7 @@ public final class HelperExecutor {
   }
 
   private void run(HelperTask task) {
-    busy.incrementAndGet();
+    long number = started.incrementAndGet();
     if (!closed) {
       helpers.maintenance.request();
     }
@@ -294,7 +344,7 @@ public final class HelperExecutor {
     }
     boolean held = this == helpers.deadlines || task.posted;
     try {
-      while (!tryRun(task, held)) {
+      while (!tryRun(task, number, held)) {
         // The task ran out of memory, so run it again.
       }
     } finally {
@@ -304,12 +354,15 @@ public final class HelperExecutor {
       if (!progressed) {
         progressed = true;
       }
-      busy.decrementAndGet();
+      completed.incrementAndGet();
     }
   }
 
-  private boolean tryRun(HelperTask task, boolean held) {
+  private boolean tryRun(HelperTask task, long number, boolean held) {
     try {
+      if (helpers.runs != null) {
+        helpers.runs.put(Thread.currentThread(), new Helpers.Run(this, number));
+      }
       if (held) {
         helpers.guard.enter();
       }
@@ -320,6 +373,9 @@ public final class HelperExecutor {
     } finally {
       if (held) {
         helpers.guard.leave();
+      }
+      if (helpers.runs != null) {
+        helpers.runs.remove(Thread.currentThread());
       }
     }
   }

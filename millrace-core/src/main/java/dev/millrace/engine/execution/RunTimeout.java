@@ -50,7 +50,8 @@ final class RunTimeout extends HelperTask {
       return;
     }
     TimeoutException cause = failures.newTimeout("running for " + Text.duration(nanos));
-    cause.setStackTrace(thread.getStackTrace()); // Show where the task is stuck.
+    // Show where the task is stuck, unless that would make thousands of other time-outs later.
+    cause.setStackTrace(isInRush() ? new StackTraceElement[0] : thread.getStackTrace());
     if (!state.compareAndSet(RUNNING, FIRING)) {
       return;
     }

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A cancellable action that a {@link HelperExecutor} runs once, after a delay. */
 public abstract class HelperTask implements Timer {
+  private static final long RUSH_NANOS = 20_000_000;
+  private static final int RUSH_TASKS = 1_000;
+
   private final HelperExecutor executor;
   private final long deadline;
   private long sequence;
@@ -86,6 +89,11 @@ public abstract class HelperTask implements Timer {
   /** Cancels a time-out that has no timer of its own yet. If this returns true, it never runs. */
   protected final boolean tryCancelEarly() {
     return isTimeout && TimeoutBatch.tryRemove(this);
+  }
+
+  /** Returns whether this task is late, and so many others wait that it should be brief. */
+  protected final boolean isInRush() {
+    return executor.timers().now() - deadline > RUSH_NANOS && executor.backlog() > RUSH_TASKS;
   }
 
   public final boolean isDue() {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class VirtualRegistry extends WorkerRegistry {
   final Kinds kinds;
-  final PoolCounters outcomes = new PoolCounters();
+  private final LongAdder[] outcomes = new LongAdder[Outcome.values().length];
 
   // How many tasks have published a result, and how many of those have ended. Two counts that only
   // rise give a difference that cannot err low, as the sum of one that rises and falls could.
@@ -45,6 +45,9 @@ public final class VirtualRegistry extends WorkerRegistry {
   private VirtualRegistry(RunState state, Kinds kinds) {
     super(state);
     this.kinds = kinds;
+    for (int i = 0; i < outcomes.length; i++) {
+ outcomes[i] = new LongAdder();
+}
   }
 
   @Override
@@ -55,6 +58,10 @@ public final class VirtualRegistry extends WorkerRegistry {
 
   void add(Thread thread, VirtualWorker worker) {
     listed.put(thread, worker);
+  }
+
+  void ended(Outcome outcome) {
+    outcomes[outcome.index()].increment();
   }
 
   void remove(Thread thread) {
@@ -96,7 +103,7 @@ public final class VirtualRegistry extends WorkerRegistry {
 
   @Override
   public long total(Outcome outcome) {
-    return outcomes.total(outcome);
+    return outcomes[outcome.index()].sum();
   }
 
   /** No worker counts as stuck in a hook, since nobody relies on one that is in a hook. */

@@ -129,7 +129,7 @@ final class VirtualWorker extends Worker implements Outcome.Counter {
   @Override
   public void count(Outcome outcome) {
     endRun();
-    registry.outcomes.count(outcome);
+    registry.ended(outcome);
   }
 
   private void endRun() {

@@ -12,6 +12,7 @@ import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.SizingDecision;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.Prioritized;
+import dev.millrace.time.ManualClock;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionHandler;
@@ -83,7 +84,7 @@ public final class ExecutorBuilder {
   /**
    * Runs each task on a new virtual thread, so that no task sees another's thread-locals. The
    * pool's maximum size limits how many tasks run at once. Unless {@link #threads} sets it, that is
-   * 100,000, or one for each 8 KB of a heap under 800 MB. The pool does not size itself, and no
+   * 100,000, or one for each 8 KB of a heap under 800 MB. By default as many may wait, and at least 10,000. The pool does not size itself, and no
    * thread waits for tasks.
    *
    * <p>While the pool has tasks, it keeps the JVM from exiting, unless {@link #daemon} is set.
@@ -135,6 +136,7 @@ public final class ExecutorBuilder {
   public ExecutorBuilder queueCapacity(int capacity) {
     PoolConfig.Builder next = options.config.toBuilder();
     next.queueCapacity = capacity;
+    next.capacityByDefault = false;
     options.config = next.build();
     return this;
   }
@@ -196,6 +198,18 @@ public final class ExecutorBuilder {
    */
   public ExecutorBuilder lane(String name, Consumer<LaneOptions> limits) {
     options.config = options.config.with(LaneOptions.changeOf(name, limits));
+    return this;
+  }
+
+  /**
+   * Puts the pool's time-outs and its lanes' rates on a clock that a test advances. Keep-alive,
+   * self-sizing, {@link #maxQueueDelay} and the figures of {@code times()} stay in real time.
+   *
+   * @param clock a clock, which other pools may share
+   * @return this builder
+   */
+  public ExecutorBuilder clock(ManualClock clock) {
+    options.setClock(clock);
     return this;
   }
 

@@ -27,6 +27,8 @@ public final class Scenarios implements SeedRunner {
     ALL.put("map", MapScenarios::map);
     ALL.put("timer-one-shot", TimerScenarios::oneShot);
     ALL.put("timer-periodic", TimerScenarios::periodic);
+    ALL.put("idle", IdleScenarios::awaitIdle);
+    ALL.put("manual-clock", IdleScenarios::manualClock);
     ALL.put("nested-tree", NestedScenarios::tree);
     ALL.put("nested-shutdown", NestedScenarios::shutdown);
     ALL.put("nested-give-up", NestedScenarios::giveUp);

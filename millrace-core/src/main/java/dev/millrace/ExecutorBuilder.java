@@ -84,8 +84,8 @@ public final class ExecutorBuilder {
   /**
    * Runs each task on a new virtual thread, so that no task sees another's thread-locals. The
    * pool's maximum size limits how many tasks run at once. Unless {@link #threads} sets it, that is
-   * 100,000, or one for each 8 KB of a heap under 800 MB. By default as many may wait, and at least 10,000. The pool does not size itself, and no
-   * thread waits for tasks.
+   * 100,000, or one for each 8 KB of a heap under 800 MB. By default as many may wait, and at least
+   * 10,000. The pool does not size itself, and no thread waits for tasks.
    *
    * <p>While the pool has tasks, it keeps the JVM from exiting, unless {@link #daemon} is set.
    *

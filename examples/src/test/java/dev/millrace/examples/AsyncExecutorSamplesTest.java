@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The manual's samples of {@code map} and of a mocked executor, run as they are printed. */
+/** The manual's sample of {@code map}, and code that takes a pool, a lane or a mock. */
 @Timeout(60)
 class AsyncExecutorSamplesTest {
   /** Code under test, which does not know whether it has a pool, a lane or a mock. */
@@ -60,13 +60,11 @@ class AsyncExecutorSamplesTest {
 
   @Test
   void mockedSupply() {
-    // doc:start
     AsyncExecutor executor = mock(AsyncExecutor.class);
     when(executor.supply(any(), any()))
         .thenReturn(CompletableFuture.failedFuture(new TimeoutException()));
 
     assertThat(new Billing(executor).invoice("7")).isEqualTo("try again later");
-    // doc:end
   }
 
   @Test

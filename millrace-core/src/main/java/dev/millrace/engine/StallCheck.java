@@ -77,7 +77,9 @@ final class StallCheck {
                 + engine.queue.size()
                 + " are queued. If its workers wait for tasks in their own queue, this is a"
                 + " deadlock. "
-+ (threads.size() < engine.registry.activeCount() ? "The stacks of the oldest " + threads.size() + ":" : "Their stacks:")
+                + (threads.size() < engine.registry.activeCount()
+                    ? "The stacks of the oldest " + threads.size() + ":"
+                    : "Their stacks:")
                 + stacks(threads),
         null);
   }

@@ -219,7 +219,8 @@ class VirtualThreadTest extends PoolFixture {
 
   @Test
   void largePoolWhoseTasksAllWaitForALaneStillLendsTheirSlots() {
-    MillraceExecutor pool = open(virtual().threads(1_500).lane("db", lane -> lane.maxConcurrency(4)));
+    MillraceExecutor pool =
+        open(virtual().threads(1_500).lane("db", lane -> lane.maxConcurrency(4)));
     Runnable allStarted = meetAt(new CountDownLatch(1_500));
     Gauge gauge = new Gauge();
     Callable<Object> parent =

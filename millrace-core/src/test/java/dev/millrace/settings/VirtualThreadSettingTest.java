@@ -58,7 +58,13 @@ class VirtualThreadSettingTest {
     assertThat(limitOf(MillraceExecutor.builder(name).virtualThreads())).isEqualTo(DEFAULT_LIMIT);
     assertThat(limitOf(MillraceExecutor.builder(name).threads(256).virtualThreads()))
         .isEqualTo(256);
-    assertThat(pools.manage(MillraceExecutor.builder(name).queueCapacity(10_000).virtualThreads().build()).stats().queueCapacity()).isEqualTo(10_000);
+    assertThat(
+            pools
+                .manage(
+                    MillraceExecutor.builder(name).queueCapacity(10_000).virtualThreads().build())
+                .stats()
+                .queueCapacity())
+        .isEqualTo(10_000);
     assertThat(limitOf(MillraceExecutor.builder(name).virtualThreads().threads(7))).isEqualTo(7);
     assertThat(
             limitOf(
@@ -114,7 +120,8 @@ class VirtualThreadSettingTest {
 
       assertThat(VirtualThreads.isVirtual(pool.submit(Thread::currentThread).get())).isFalse();
       assertThat(pool.settings().asMap())
-          .containsEntry("max-threads", "256").containsEntry("queue-capacity", "10000")
+          .containsEntry("max-threads", "256")
+          .containsEntry("queue-capacity", "10000")
           .containsEntry("auto-size", "true");
     }
   }

@@ -119,7 +119,9 @@ final class LanePlacement {
           return false;
         }
         long nanos =
-            lanes.isFirstBlocked(task) ? slice : wait != null ? wait.pollNanos(slice) : Deadline.FOREVER;
+            lanes.isFirstBlocked(task)
+                ? slice
+                : wait != null ? wait.pollNanos(slice) : Deadline.FOREVER;
         LockSupport.parkNanos(this, Math.min(nanos, deadline.remainingNanos()));
       }
     }

@@ -119,7 +119,8 @@ public final class PoolConfig {
         max = !maxByDefault ? max : virtual ? defaultVirtualMax() : DEFAULT_MAX;
         if (capacityByDefault) {
           // When the pool is full, each of its tasks can still submit one more.
-          queueCapacity = virtual ? Math.max(defaultVirtualMax(), DEFAULT_CAPACITY) : DEFAULT_CAPACITY;
+          queueCapacity =
+              virtual ? Math.max(defaultVirtualMax(), DEFAULT_CAPACITY) : DEFAULT_CAPACITY;
         }
       }
     }

@@ -60,7 +60,8 @@ public final class PoolOptions {
 
   public static PoolOptions forExecutor(String name) {
     PoolConfig.Builder values =
-        builderDefaults(name, QueueKind.WORK_QUEUE, PoolConfig.DEFAULT_MAX, PoolConfig.DEFAULT_CAPACITY);
+        builderDefaults(
+            name, QueueKind.WORK_QUEUE, PoolConfig.DEFAULT_MAX, PoolConfig.DEFAULT_CAPACITY);
     values.growth = Growth.THREADS_FIRST;
     values.autoSize = true;
     values.sizesByDefault = true;

@@ -245,6 +245,7 @@ public final class Batches {
     Source<T> source = new Source<>(method, items.iterator());
     boolean sharesTasks =
         submissions.allowsSharedTasks()
+            && !config.get().virtualThreads // No item may see another's thread-locals.
             && !mayEndQueuedTasks()
             && (source.isInMemory || (results != null && mayBatchLazyItems()));
     Feed<T> feed =

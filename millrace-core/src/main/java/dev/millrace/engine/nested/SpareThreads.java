@@ -6,8 +6,6 @@ import dev.millrace.engine.worker.Worker;
 import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.wait.Spinner;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -197,7 +195,10 @@ final class SpareThreads {
       synchronized (this) {
         Wait next = announcedLine.deepest(any -> true);
         Wait detected = detectedLine.deepest(any -> true);
-        next = next == null || (detected != null && detected.parent.depth > next.parent.depth) ? detected : next;
+        next =
+            next == null || (detected != null && detected.parent.depth > next.parent.depth)
+                ? detected
+                : next;
         if (next != null && depth == firstUnusedDepth()) {
           lineOf(next).remove(next); // If it cannot be added again, the next scan does that.
           next.parent.depth = Math.max(next.parent.depth, depth);

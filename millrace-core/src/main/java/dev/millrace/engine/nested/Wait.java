@@ -1,12 +1,12 @@
 package dev.millrace.engine.nested;
 
-import dev.millrace.internal.support.IntrusiveList;
 import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.lane.PermitLending;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
+import dev.millrace.internal.support.IntrusiveList;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

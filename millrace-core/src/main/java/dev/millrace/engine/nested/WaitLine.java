@@ -44,7 +44,9 @@ final class WaitLine {
    * @param mayLend a test that gives the same answer for all parents of one depth
    */
   @Nullable Wait deepest(Predicate<Parent> mayLend) {
-    for (Integer depth = empty ? null : byDepth.lastKey(); depth != null; depth = byDepth.lowerKey(depth)) {
+    for (Integer depth = empty ? null : byDepth.lastKey();
+        depth != null;
+        depth = byDepth.lowerKey(depth)) {
       IntrusiveList<Wait> waits = Objects.requireNonNull(byDepth.get(depth));
       Wait first = waits.first();
       for (; first != null && !first.needsSpare(); first = waits.first()) {

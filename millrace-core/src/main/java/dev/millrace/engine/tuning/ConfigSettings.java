@@ -43,7 +43,7 @@ public final class ConfigSettings {
             next -> {
               next.sizesByDefault &= given.get(AUTO_SIZE).isEmpty();
               next.maxByDefault &= given.get(MAX_THREADS).isEmpty();
-next.capacityByDefault &= given.get(QUEUE_CAPACITY).isEmpty();
+              next.capacityByDefault &= given.get(QUEUE_CAPACITY).isEmpty();
               given.get(DAEMON).ifPresent(daemon -> next.daemon = daemon);
             });
   }

@@ -82,7 +82,10 @@ public final class Tuning {
       PoolSettings built = ConfigSettings.read(config.get());
       if (options.config.virtualThreads != config.get().virtualThreads) {
         // These have other defaults now, which count again when an override is withdrawn.
-        code = code.with(built.only(List.of(Setting.MAX_THREADS, Setting.AUTO_SIZE, Setting.QUEUE_CAPACITY)));
+        code =
+            code.with(
+                built.only(
+                    List.of(Setting.MAX_THREADS, Setting.AUTO_SIZE, Setting.QUEUE_CAPACITY)));
       }
       layers = Layers.of(code).withSource(builtBy, built.only(Layers.differing(code, built)));
     }

@@ -3,7 +3,6 @@ package dev.millrace.engine.worker;
 import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.kind.Kinds;
 import dev.millrace.engine.report.Outcome;
-import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.state.RunState;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,8 +45,8 @@ public final class VirtualRegistry extends WorkerRegistry {
     super(state);
     this.kinds = kinds;
     for (int i = 0; i < outcomes.length; i++) {
- outcomes[i] = new LongAdder();
-}
+      outcomes[i] = new LongAdder();
+    }
   }
 
   @Override

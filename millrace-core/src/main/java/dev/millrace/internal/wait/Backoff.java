@@ -30,15 +30,6 @@ public final class Backoff {
 
   private Backoff() {}
 
-  /**
-   * A virtual thread must not yield for a short wait. It would go behind all that are ready to run,
-   * which may be thousands, and each of those would then meet the same obstacle.
-   */
-  static boolean isOnVirtualThread() {
-    // Thread.isVirtual() is not in Java 17, and reflection would need memory.
-    return Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread");
-  }
-
   /** Backs off while the consumers are quick, if they have many elements left. */
   public static void letConsumersLead(PaddedLong progress, long elements, long maxNanos) {
     if (elements >= MIN_LEAD) {
@@ -49,7 +40,7 @@ public final class Backoff {
 
   /** Yields while the other thread keeps raising {@code progress}, by one for each operation. */
   public static void whileAdvancing(PaddedLong progress, long maxNanos) {
-    boolean virtual = isOnVirtualThread();
+    boolean virtual = Spinner.isOnVirtualThread();
     long start = System.nanoTime();
     long lastCheck = start;
     long lastIndex = progress.getOpaque();

@@ -43,6 +43,10 @@ public final class BackoffLock {
   @SuppressWarnings("unused")
   private static final Class<?>[] PRELOADED = {Backoff.class, LockSupport.class, Math.class};
 
+  static {
+    var unused = Spinner.isOnVirtualThread(); // Initializes that class, for the same reason.
+  }
+
   public volatile int held;
 
   /** Rises by two for each acquisition, which Backoff then allows twice its usual time. */
@@ -103,7 +107,7 @@ public final class BackoffLock {
   }
 
   private void lockInTurn() {
-    if (!tryLock() && !(Backoff.isOnVirtualThread() && trySpinning())) {
+    if (!tryLock() && !(Spinner.isOnVirtualThread() && trySpinning())) {
       synchronized (this) {
         while (!tryLock()) {
           awaitRelease();

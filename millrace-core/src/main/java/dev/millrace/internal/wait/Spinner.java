@@ -1,6 +1,7 @@
 package dev.millrace.internal.wait;
 
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Adaptive spinning: a thread spins before it parks, as long as recent spins have succeeded.
@@ -51,6 +52,9 @@ public final class Spinner {
   /** About the budget's worth of yields on an idle core. */
   private static final int CHAIN_YIELDS = 30;
 
+  /** Null before Java 21. Java 17 has no {@code isVirtual}, and reflection would need memory. */
+  private static final @Nullable Class<?> VIRTUAL_THREAD = findVirtualThread();
+
   private final long budgetNanos;
   private final int minYields;
   private long lostNanos;
@@ -83,6 +87,24 @@ public final class Spinner {
    */
   public static Spinner withoutYielding() {
     return new Spinner(BUDGET_NANOS / 3, 0);
+  }
+
+  private static @Nullable Class<?> findVirtualThread() {
+    try {
+      return Runtime.version().feature() < 21
+          ? null
+          : Class.forName("java.lang.VirtualThread", false, null);
+    } catch (ClassNotFoundException otherRuntime) {
+      return null;
+    }
+  }
+
+  /**
+   * A virtual thread should not yield to a rival. It would go behind all that are ready to run,
+   * which may be thousands, and each of those would then meet the same obstacle.
+   */
+  static boolean isOnVirtualThread() {
+    return Thread.currentThread().getClass() == VIRTUAL_THREAD;
   }
 
   /** Returns true if the condition came true during a spin, and false if the caller should park. */

@@ -1,5 +1,6 @@
 package dev.millrace.engine.future;
 
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a {@link Source} on the calling thread, and divides its items among tasks. */
@@ -24,8 +25,9 @@ interface Feed<T extends @Nullable Object> {
    *
    * @param limit the index of the first item that is not wanted yet
    * @param hasRoom whether a further task may be in flight
+   * @param isEnding whether the call needs no more items, which may change while the source blocks
    */
-  @Nullable Portion<T> next(long limit, boolean hasRoom);
+  @Nullable Portion<T> next(long limit, boolean hasRoom, BooleanSupplier isEnding);
 
   /**
    * Returns false if {@link #next} is sure to return null. Any thread may call this while the
@@ -35,4 +37,7 @@ interface Feed<T extends @Nullable Object> {
 
   /** Returns whether a task may go on to another item once it has a result. */
   boolean sharesTasks();
+
+  /** Returns how long an item of the latest task took, or 0 if that is unknown. */
+  long nanosPerItem();
 }

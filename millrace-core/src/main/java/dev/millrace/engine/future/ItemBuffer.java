@@ -179,6 +179,7 @@ final class ItemBuffer<T extends @Nullable Object> {
     private @Nullable Object item;
     private Results.@Nullable Page page;
     private int position;
+    private long blockNumber;
 
     /** Takes an item, or returns false if there was none during the call. */
     boolean advance(boolean inOrder) {
@@ -204,6 +205,7 @@ final class ItemBuffer<T extends @Nullable Object> {
       item = block.items[index];
       hasItem = true;
       position = index;
+      blockNumber = block.number;
       if (page != block.page) {
         page = block.page;
       }
@@ -211,6 +213,11 @@ final class ItemBuffer<T extends @Nullable Object> {
         block.items[index] = null; // Nothing else holds it, and it may be large.
       }
       return true;
+    }
+
+    /** Returns the index in the source of the item that it took last. */
+    long index() {
+      return blockNumber * blockLength + position;
     }
 
     /** Runs the item that it took last. */

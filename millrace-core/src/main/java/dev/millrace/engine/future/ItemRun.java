@@ -33,6 +33,7 @@ final class ItemRun<T extends @Nullable Object> {
   private final Function<? super T, ?> function;
   private final Batch batch;
   private final PortionFuture.Chain futures = new PortionFuture.Chain();
+  private final BooleanSupplier isEnding = this::isEnding;
 
   // A task that starts raises the count and then reads what threads() was at the last feeding. The
   // caller writes that, and reads the count before it parks. So it learns of each further thread.
@@ -94,6 +95,10 @@ final class ItemRun<T extends @Nullable Object> {
     return threads <= PRESUMED ? threads : Math.min(threads, Math.max(running.get(), PRESUMED));
   }
 
+  long nanosPerItem() {
+    return feed.nanosPerItem();
+  }
+
   boolean isEnding() {
     return ending || hasFailed();
   }
@@ -117,13 +122,17 @@ final class ItemRun<T extends @Nullable Object> {
     }
     boolean hasRoom = inFlight < Math.min(TASKS_PER_THREAD * threads, batches.maxInFlight());
     long readBefore = source.count();
-    Portion<T> portion = feed.next(limit, hasRoom);
+    Portion<T> portion = feed.next(limit, hasRoom, isEnding);
     if (portion == null) {
       return source.count() > readBefore;
     }
     PortionFuture future = new Task(portion).future;
     futures.add(future, inFlight);
-    batch.submit(future);
+    // stop() sets the flag and then reads the chain. A future that it missed must not wait for
+    // room.
+    if (!stopped) {
+      batch.submit(future);
+    }
     return true;
   }
 

@@ -46,6 +46,7 @@ final class Lookahead {
   /** How much of that average's past lies within the call, from 0 to 1. */
   private double weight;
 
+  private long nanosPerItem;
   private long takenBefore;
   private long updatedAt;
 
@@ -53,8 +54,9 @@ final class Lookahead {
     updatedAt = now;
   }
 
-  /** Notes how many results have been taken in all. */
-  void update(long taken, long now) {
+  /** Notes how many results have been taken in all, and how long an item takes now, if not 0. */
+  void update(long taken, long now, long nanosPerItem) {
+    this.nanosPerItem = nanosPerItem;
     double periods = (double) (now - updatedAt) / PERIOD_NANOS;
     perPeriod = (perPeriod + (taken - takenBefore)) / (1 + periods);
     weight = (weight + periods) / (1 + periods);
@@ -84,12 +86,22 @@ final class Lookahead {
     return horizonNanos(threads) / NAPS_PER_HORIZON;
   }
 
+  /**
+   * Returns for how long a task may take items. Those in flight go on while the consumer is busy,
+   * through items that were read at an earlier pace, so together they must fit in the horizon.
+   */
+  static long maxTaskNanos(long threads) {
+    return horizonNanos(threads) / ItemRun.TASKS_PER_THREAD;
+  }
+
   private long quickItems(long threads) {
     double perNano = perPeriod / Math.max(weight, MIN_WEIGHT) / PERIOD_NANOS;
+    // When items turn slow, the consumer is still taking the quick ones. The threads know better.
+    perNano = Math.min(perNano, (double) threads / nanosPerItem);
     return Math.min((long) (perNano * horizonNanos(threads)), MAX_QUICK_ITEMS);
   }
 
-  private long horizonNanos(long threads) {
+  private static long horizonNanos(long threads) {
     long nanosToFillHeap = HEAP_BYTES / (BYTES_PER_NANO * Math.min(threads, CPUS));
     return Math.min(nanosToFillHeap / HORIZONS_PER_HEAP, MAX_HORIZON_NANOS);
   }

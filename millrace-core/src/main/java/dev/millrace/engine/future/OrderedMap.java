@@ -135,7 +135,7 @@ final class OrderedMap<R extends @Nullable Object> implements Spliterator<R> {
         return false;
       }
       boolean ready = results.isNextReady();
-      lookahead.update(results.taken(), now);
+      lookahead.update(results.taken(), now, started.nanosPerItem());
       long threads = started.threads();
       long ahead =
           ready

@@ -1,5 +1,6 @@
 package dev.millrace.engine.future;
 
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,7 @@ final class SingleItemFeed<T extends @Nullable Object> implements Feed<T> {
   }
 
   @Override
-  public @Nullable Portion<T> next(long limit, boolean hasRoom) {
+  public @Nullable Portion<T> next(long limit, boolean hasRoom, BooleanSupplier isEnding) {
     if (!hasRoom || source.count() >= limit) {
       return null;
     }
@@ -32,6 +33,11 @@ final class SingleItemFeed<T extends @Nullable Object> implements Feed<T> {
   @Override
   public boolean sharesTasks() {
     return false;
+  }
+
+  @Override
+  public long nanosPerItem() {
+    return 0;
   }
 
   private final class Item implements Portion<T> {

@@ -13,6 +13,10 @@ final class Source<T extends @Nullable Object> {
 
   private final String method;
   private final Iterator<? extends T> iterator;
+
+  /** A stream's iterator would ask its source again, which may block or throw once it has ended. */
+  private final boolean endsOnce;
+
   private long count;
   private boolean wasAtEnd;
   private @Nullable RuntimeException failure;
@@ -21,6 +25,7 @@ final class Source<T extends @Nullable Object> {
     this.method = method;
     this.iterator = iterator;
     this.isInMemory = walksMemory(iterator);
+    this.endsOnce = iterator.getClass().getName().startsWith("java.util.Spliterators$");
   }
 
   private static boolean walksMemory(Iterator<?> iterator) {
@@ -41,13 +46,13 @@ final class Source<T extends @Nullable Object> {
   }
 
   /**
-   * Returns the next item, or a value that {@link #isEnd}. It asks the iterator after the end too,
-   * so that it can object to an item that was added since.
+   * Returns the next item, or a value that {@link #isEnd}. Unless the items are a stream's, it asks
+   * the iterator after the end too, so that it can object to an item that was added since.
    */
   @SuppressWarnings("unchecked") // The caller tests for the end before it uses the value.
   T next() {
     try {
-      if (failure == null && iterator.hasNext()) {
+      if (failure == null && !(wasAtEnd && endsOnce) && iterator.hasNext()) {
         T item = iterator.next();
         count++;
         wasAtEnd = false;

@@ -6,6 +6,7 @@ import dev.millrace.engine.task.Contexts;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,11 +45,21 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
   private final LiveConfig config;
   private final @Nullable ContextPropagator propagator;
   private final Source<T> source;
+  private final @Nullable Results<?> results;
   private final ItemBuffer<T> buffer;
+  private final long sliceNanos;
   private final long tinyNanos;
 
   /** The further tasks that the items in the buffer could need. Written by the calling thread. */
   private long tasksOwed;
+
+  /**
+   * The caller's latest limit. It falls below the items that have been read when they turn slow.
+   */
+  private volatile long wanted;
+
+  /** Written by each slice as it ends. */
+  private volatile long nanosPerItem;
 
   // The caller sets the flag, adds an item and then reads the count. A slice lowers the count and
   // then reads the flag and the buffer. So no item is left without a task while the source blocks.
@@ -65,6 +76,11 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
     this.config = config;
     this.propagator = propagator;
     this.source = source;
+    this.results = results;
+    this.sliceNanos =
+        results == null
+            ? SLICE_NANOS
+            : Math.min(SLICE_NANOS, Lookahead.maxTaskNanos(config.get().max));
     this.tinyNanos = results == null ? TINY_NANOS : TINY_NANOS_WITH_RESULTS;
     int itemsPerThread = (size - 1) / Math.min(config.get().limit, BLOCKS) + 1;
     int blockLength = Math.max(Math.min(itemsPerThread, MAX_BLOCK_LENGTH), 1);
@@ -72,11 +88,14 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
   }
 
   @Override
-  public @Nullable Portion<T> next(long limit, boolean hasRoom) {
+  public @Nullable Portion<T> next(long limit, boolean hasRoom, BooleanSupplier isEnding) {
+    if (limit != wanted) {
+      wanted = limit;
+    }
     if (source.isInMemory) {
       tasksOwed += buffer.fill(limit);
     } else {
-      readLazily(limit, hasRoom);
+      readLazily(limit, hasRoom, isEnding);
     }
     if (!hasRoom || !owesTask(limit)) {
       return null;
@@ -87,7 +106,8 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
     return slice;
   }
 
-  private void readLazily(long limit, boolean hasRoom) {
+  private void readLazily(long limit, boolean hasRoom, BooleanSupplier isEnding) {
+    boolean hadResult = hasResult();
     long stop = Math.min(limit, source.count() + LAZY_ITEMS_PER_CALL);
     reading = true;
     try {
@@ -95,10 +115,17 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
           && (hasRoom ? !owesTask(limit) : slices.get() > 0)
           && buffer.fill(source.count() + 1) > 0) {
         tasksOwed++;
+        if (isEnding.getAsBoolean() || (!hadResult && hasResult())) {
+          return; // The next read may block too.
+        }
       }
     } finally {
       reading = false;
     }
+  }
+
+  private boolean hasResult() {
+    return results != null && results.isNextReady();
   }
 
   private boolean owesTask(long limit) {
@@ -115,6 +142,11 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
   @Override
   public boolean sharesTasks() {
     return true;
+  }
+
+  @Override
+  public long nanosPerItem() {
+    return nanosPerItem;
   }
 
   private final class Slice implements Portion<T> {
@@ -150,26 +182,30 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
 
     private void runFrom(ItemBuffer<T>.Cursor cursor, Runner<T> runner) {
       long timeout = config.get().runTimeoutNanos;
-      long nanos = timeout == 0 ? SLICE_NANOS : Math.min(SLICE_NANOS, timeout / SLICES_PER_TIMEOUT);
+      long nanos = timeout == 0 ? sliceNanos : Math.min(sliceNanos, timeout / SLICES_PER_TIMEOUT);
       // Items that turn slow must not add up to a time-out, so under one each item is timed.
       int unclocked = timeout == 0 ? ITEMS_PER_CLOCK_READ - 1 : 0;
       long start = System.nanoTime();
       cursor.run(runner);
       boolean inOrder = true;
+      long elapsed = 0;
+      int timed = 1;
       for (int done = 1; !runner.mustStop(); done++) {
         // After 1, 2, 4 and 8 items, and then after every eighth.
         if ((done & (done - 1)) == 0 || (done & unclocked) == 0) {
-          long elapsed = System.nanoTime() - start;
-          if (elapsed >= nanos) {
-            return;
+          elapsed = System.nanoTime() - start;
+          timed = done;
+          if (elapsed >= nanos || cursor.index() + 1 >= wanted) {
+            break;
           }
           inOrder = !mayLeaveOrder(done, elapsed);
         }
         if (!cursor.advance(inOrder)) {
-          return;
+          break;
         }
         runInContext(cursor, runner);
       }
+      nanosPerItem = elapsed / timed;
     }
 
     /** The task has the context already, but an earlier item may have changed it. */

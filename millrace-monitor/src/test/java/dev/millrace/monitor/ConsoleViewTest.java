@@ -13,6 +13,8 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 
 class ConsoleViewTest extends Fixture {
   private ConsoleClient client;
@@ -61,6 +63,21 @@ class ConsoleViewTest extends Fixture {
         .containsExactly(Long.toString(second.id()));
     assertThat(client.get("/api/pools/" + first.id()).status()).isEqualTo(404);
     assertThat(monitor.history(first)).isEmpty();
+  }
+
+  @Test
+  @EnabledForJreRange(min = JRE.JAVA_21)
+  void virtualThreadsAreAllCountedAndTheOldestIsListedFirst() throws Exception {
+    MillraceExecutor pool = pool("calls", "virtual-threads=true");
+    pool.execute(new Named("oldest", this::waitAtGate));
+    occupy(pool, 3_000);
+    advance(1);
+
+    JsonNode running = page(pool, "").path("running");
+
+    assertThat(running.path("total").asInt()).isEqualTo(3_001);
+    assertThat(running.at("/tasks/0/task").asText()).isEqualTo("oldest");
+    assertThat(running.at("/tasks/0/thread").asText()).isEqualTo("calls-1");
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.millrace.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import ch.qos.logback.classic.Level;
+import dev.millrace.MillraceExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.junit.jupiter.api.Test;
@@ -163,5 +164,17 @@ class TakeOverTest extends BootTest {
     assertThat(poolNames(app)).containsExactly("orders");
     assertThat(async(app)).isEqualTo("task-1");
     assertThat(Http.of(app).get("/where").body()).matches("tomcat-handler-\\d+");
+  }
+
+  @Test
+  @EnabledForJreRange(min = JRE.JAVA_21)
+  void virtualThreadsCanBeAskedForByName() throws Exception {
+    var app = app("millrace.pools.orders.virtual-threads=true").start();
+    MillraceExecutor orders = app.getBean("orders", MillraceExecutor.class);
+
+    assertThat(orders.supply(() -> Thread.currentThread().toString()).get())
+        .startsWith("VirtualThread")
+        .contains("orders-1");
+    assertThat(orders.supply(() -> Thread.currentThread().getName()).get()).isEqualTo("orders-2");
   }
 }

@@ -42,7 +42,7 @@ final class BlockedTasks {
     long busySince;
     boolean overruns;
 
-    /** Whether the last answer rests on {@link #blockedOn}. */
+    /** Whether the last answer rests on {@link #waitsOn}. */
     boolean needsProbe;
 
     Run(long number) {
@@ -87,7 +87,11 @@ final class BlockedTasks {
     if (hasWaitedLong(run, parked ? waitsOn(thread) : 0, now)) {
       run.isBusy = false;
       run.needsProbe = true;
+      run.mayOutlastAdvance |= now - run.waitingSince >= clock.lastPatienceNanos();
       return phase != Phase.LAST || run.mayOutlastAdvance || clock.time.hasAlarm(thread);
+    } else if (parked && phase == Phase.STANDING) {
+      run.needsProbe = true;
+      return true;
     }
     return overruns(run, thread, now);
   }
@@ -132,6 +136,6 @@ final class BlockedTasks {
     if (run == null || !run.needsProbe) {
       return true;
     }
-    return ParkProbe.staysBlocked(thread) && isWaiting(thread) && waitsOn(thread) == run.blockedOn;
+    return ParkProbe.staysBlocked(thread) && isWaiting(thread) && waitsOn(thread) == run.waitsOn;
   }
 }

@@ -5,6 +5,7 @@ import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
+import dev.millrace.engine.worker.WorkerThread;
 import dev.millrace.internal.timer.Advancer;
 import dev.millrace.internal.timer.Advancer.Phase;
 import dev.millrace.internal.timer.TimerGate;
@@ -177,6 +178,13 @@ final class ClockedPool implements Advancer.Pool {
     return engine.helpers.deadlines.backlog() > 0
         || (lanes != null && lanes.queued() > 0 && engine.helpers.rates.backlog() > 0)
         || (timers != null && !engine.queue.isEmpty())
-        || engine.registry.any(this::isInAnnouncedWait);
+        || engine.registry.any(ClockedPool::isParkedInTask)
+        || (engine.helpers.isBusy() && engine.guard.isHeld());
+  }
+
+  /** Any wait may be for a timer, as when that completes a plain future. */
+  private static boolean isParkedInTask(Worker worker) {
+    Thread thread = worker.thread.get();
+    return worker.isActive() && thread != null && WorkerThread.isParked(thread);
   }
 }

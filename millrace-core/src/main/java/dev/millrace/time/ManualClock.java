@@ -96,8 +96,8 @@ public final class ManualClock implements InstantSource, LongSupplier {
    *     in {@code Thread.sleep}, and after three times as long for one that computes or does I/O.
    *     The default is one second.
    * @param limit how long {@code advance} waits for a task, or for an endless run of tasks at one
-   *     instant, before it throws. A whole call may take six times as long. The default is ten
-   *     seconds.
+   *     instant, before it throws. A whole call may take six times as long. Before it returns, it
+   *     gives a waiting task that it has started 30% of this. The default is ten seconds.
    * @return this clock
    * @throws IllegalArgumentException unless {@code 0 < blockedAfter < limit}
    */

@@ -261,6 +261,28 @@ class AdvanceTest extends OnManualClock {
   }
 
   @Test
+  void timerMayJoinAPlainFutureThatRunsOnItsScheduler() {
+    MillraceScheduler jobs = scheduler(builder -> builder.threads(3));
+    List<String> order = new ArrayList<>();
+    jobs.scheduleAtFixedRate(
+        () -> {
+          order.add("parent");
+          CompletableFuture.runAsync(() -> order.add("child"), jobs).join();
+          order.add("joined");
+        },
+        1,
+        1,
+        SECONDS);
+    jobs.scheduleAtFixedRate(() -> order.add("tie"), 1, 1, SECONDS);
+
+    for (int round = 0; round < ROUNDS; round++) {
+      order.clear();
+      clock.advance(SECOND);
+      assertThat(order).containsExactly("parent", "tie", "child", "joined");
+    }
+  }
+
+  @Test
   void advancesFromTwoThreadsAddUp() {
     AtomicInteger runs = new AtomicInteger();
     scheduler().scheduleAtFixedRate(runs::incrementAndGet, 1, 1, SECONDS);
@@ -300,12 +322,32 @@ class AdvanceTest extends OnManualClock {
   @Test
   void taskThatNeverEndsIsNamed() {
     clock.patience(Duration.ofMillis(10), Duration.ofMillis(500));
-    Runnable gate = pools.gate();
-    scheduler().schedule(gate, 1, SECONDS);
+    Runnable endless = () -> takeMillis(HOUR.toMillis());
+    scheduler().schedule(endless, 1, SECONDS);
 
     assertThatIllegalStateException()
         .isThrownBy(() -> clock.advance(HOUR))
-        .withMessageContainingAll("stopped at PT1S", "500 ms", "running: " + gate, "Gate.java");
+        .withMessageContainingAll(
+            "stopped at PT1S", "500 ms", "running: " + endless, "OnManualClock.java");
+  }
+
+  @Test
+  void timerMayWaitForTheTestOrForWorkThatIsDueAfterTheAdvance() {
+    clock.patience(Duration.ofMillis(10), SECOND.multipliedBy(2));
+    MillraceScheduler jobs = scheduler();
+    var api = executor(builder -> builder.lane("api", lane -> lane.maxRate(1))).lane("api");
+    CompletableFuture<String> answer = new CompletableFuture<>();
+    Future<String> asks = jobs.schedule(answer::join, 1, SECONDS);
+    Future<?> batch = jobs.schedule(() -> api.invokeAll(List.of(() -> 1, () -> 2)), 1, SECONDS);
+
+    clock.advance(SECOND);
+    assertThat(asks).isNotDone();
+    assertThat(batch).isNotDone();
+    answer.complete("yes");
+    clock.advance(SECOND);
+
+    assertThat(asks).succeedsWithin(Duration.ZERO).isEqualTo("yes");
+    assertThat(batch).succeedsWithin(Duration.ZERO);
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.millrace.time;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
@@ -292,6 +294,45 @@ class ManualTimeoutTest extends OnManualClock {
     assertThat(slow).isCompletedWithValue("done");
     assertThat(seconds()).isEqualTo(3);
     assertThat(pool.stats().succeeded()).isEqualTo(6);
+  }
+
+  @Test
+  void closeAdvancesForATaskThatWaitsForAnotherPoolsTimer() {
+    bePatientFor(20);
+    MillraceExecutor pool = executor(builder -> builder);
+    CompletableFuture<String> backOff = new CompletableFuture<>();
+    scheduler().schedule(() -> backOff.complete("done"), 5, SECONDS);
+    CompletableFuture<String> retried = pool.supply(backOff::join);
+
+    pool.close();
+
+    assertThat(retried).isCompletedWithValue("done");
+    assertThat(seconds()).isEqualTo(5);
+  }
+
+  @Test
+  void closeAdvancesForTheCallbackOfATimeout() {
+    MillraceExecutor pool = executor(builder -> builder);
+    var fallback =
+        pool.supply(taking(HOUR), SECOND)
+            .exceptionally(e -> "" + catchThrowable(taking(SECOND)::call));
+
+    pool.close();
+
+    assertThat(fallback).isCompletedWithValue("null");
+    assertThat(seconds()).isEqualTo(2);
+  }
+
+  @Test
+  void closeDoesNotWaitForAnotherPoolsTask() {
+    executor(builder -> builder).execute(pools.gate());
+    MillraceExecutor pool = executor(builder -> builder);
+    pool.supply(Executors.callable(() -> takeMillis(50)), SECOND);
+
+    pool.close();
+
+    assertThat(pool.stats().succeeded()).isOne();
+    assertThat(clock.nanoTime()).isZero();
   }
 
   @Test

@@ -62,8 +62,10 @@ public final class Advancer {
     /** The clock has not moved yet. */
     FIRST,
     MOVING,
-    /** Nothing more falls due, so the tasks that the advance has started must end. */
-    LAST
+    /** Nothing more falls due, so the tasks that the advance has started get longer to end. */
+    LAST,
+    /** The clock will not move, so a task need only be parked. */
+    STANDING
   }
 
   public final ManualTime time;
@@ -93,6 +95,11 @@ public final class Advancer {
   /** Returns the real time after which a waiting task counts as blocked. */
   public long patienceNanos() {
     return patienceNanos;
+  }
+
+  /** Returns the same for a task that the advance has started, once nothing more falls due. */
+  public long lastPatienceNanos() {
+    return limitNanos / 10 * 3;
   }
 
   /** Adds a pool, which is held weakly. */
@@ -154,7 +161,15 @@ public final class Advancer {
   public void advanceWhile(BooleanSupplier needed) throws InterruptedException {
     begin();
     try {
-      settle(Phase.FIRST);
+      // Another pool's task may run for longer than the condition holds.
+      while (!trySettle(Phase.FIRST)) {
+        if (!needed.getAsBoolean()) {
+          return;
+        } else if (Thread.interrupted()) {
+          throw new InterruptedException();
+        }
+        poller.pause();
+      }
       while (needed.getAsBoolean() && fireNext(ManualTime.MAX)) {
         settle(Phase.MOVING);
       }
@@ -226,15 +241,30 @@ public final class Advancer {
   }
 
   private void settle(Phase phase) throws InterruptedException {
-    poller.await(
-        () -> {
-          if (isSettled(phase)) {
-            return true;
-          }
-          checkLimits();
-          return false;
-        },
-        Deadline.FOREVER);
+    poller.await(() -> trySettle(phase), Deadline.FOREVER);
+  }
+
+  private boolean trySettle(Phase phase) {
+    if (isSettled(phase)) {
+      return true;
+    }
+    checkLimits();
+    // A task may be parked until one that it has submitted has run, so patience is wasted on it.
+    if (holdsUndelayed() && isSettled(Phase.STANDING)) {
+      fireNext(time.getAsLong());
+    }
+    return false;
+  }
+
+  private boolean holdsUndelayed() {
+    for (Pool pool : pools()) {
+      for (TimerGate gate : pool.gates()) {
+        if (gate.holdsUndelayed()) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   private boolean isSettled(Phase phase) {

@@ -33,6 +33,9 @@ public final class TimerGate {
 
   private volatile boolean tiesTogether;
 
+  /** The last time at which a timer was added with no delay. */
+  private volatile long noDelayAt = TimerQueue.NEVER;
+
   TimerGate(TimerQueue queue, ManualTime time) {
     this.queue = queue;
     this.time = time;
@@ -46,6 +49,17 @@ public final class TimerGate {
   /** Returns whether due timers are being held back. */
   public boolean isClosed() {
     return state == CLOSED;
+  }
+
+  void added(long deadline) {
+    if (deadline <= time.getAsLong()) {
+      noDelayAt = deadline;
+    }
+  }
+
+  /** Returns whether it holds back a timer with no delay, for which a running task may wait. */
+  boolean holdsUndelayed() {
+    return isClosed() && noDelayAt == time.getAsLong() && queue.firstIsDue();
   }
 
   synchronized @Nullable Timer poll() {

@@ -108,6 +108,9 @@ public final class TimerQueue {
     if (!store(timer, true)) {
       return false;
     }
+    if (gate != null) {
+      gate.added(deadline);
+    }
     ensureLeader(deadline);
     return true;
   }

@@ -112,6 +112,7 @@ public final class Engine {
   /** Null unless the pool is on a manual clock, which holds this weakly. */
   final @Nullable ClockedPool clock;
 
+  private final @Nullable ManualTime time;
   private final TaskOwner owner;
   final Placement placement;
 
@@ -134,7 +135,7 @@ public final class Engine {
     guard = new TerminationGuard(state, upcalls);
     maintenance = new Maintenance(upcalls);
     Advancer advancer = options.advancer;
-    ManualTime time = advancer == null ? null : advancer.time;
+    time = advancer == null ? null : advancer.time;
     helpers = new Helpers(traits.name(), guard, maintenance, upcalls, time);
 
     log = new PoolLog(traits, maintenance);
@@ -328,7 +329,7 @@ public final class Engine {
 
   /** Returns the bulk calls of the pool or of one of its lanes. */
   public Batches batches(Submissions target) {
-    return new Batches(config, admission.propagator, state, nestedWaits, placement, target);
+    return new Batches(config, admission.propagator, state, nestedWaits, placement, target, time);
   }
 
   /** Returns the parts for lanes. A scheduler has none, and must not call this. */

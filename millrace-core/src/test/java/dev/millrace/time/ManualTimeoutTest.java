@@ -41,6 +41,27 @@ class ManualTimeoutTest extends OnManualClock {
   }
 
   @Test
+  void bulkCallsThatWaitForALanesRateTakeNoRealTime() {
+    MillraceExecutor pool = executor(builder -> builder.lane("api", lane -> lane.maxRate(1)));
+    Lane api = pool.lane("api");
+    List<Integer> items = List.of(1, 2, 3, 4, 5);
+    for (int round = 0; round < 50; round++) {
+      Future<List<Integer>> job =
+          pool.submit(
+              () -> {
+                api.invokeAll(List.of(() -> 1, () -> 2));
+                api.forEach(items, item -> {});
+                return api.map(items, item -> 10 * item).toList();
+              });
+
+      clock.advance(Duration.ofSeconds(10));
+      assertThat(job).isNotDone();
+      clock.advance(Duration.ofSeconds(2));
+      assertThat(job).succeedsWithin(Duration.ZERO).isEqualTo(List.of(10, 20, 30, 40, 50));
+    }
+  }
+
+  @Test
   void runTimeoutFiresOnTimeAndItsTaskEnds() {
     MillraceExecutor pool = executor(builder -> builder.runTimeout(SECOND));
     for (int round = 1; round <= ROUNDS; round++) {

@@ -6,6 +6,7 @@ import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.engine.task.TaskGroup;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
+import dev.millrace.internal.timer.ManualTime;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -106,15 +107,28 @@ final class Batch implements TaskGroup {
         if (isOver(condition) || deadline.remainingNanos() <= 0) {
           return;
         }
-        batches.nestedWaits.await(
-            null,
-            this::includes,
-            deadline.remainingNanos(),
-            () -> !signalled,
-            nanos -> park(nanos, pollNanos));
+        awaitSignal(pollNanos);
       }
     } finally {
       awaited = null;
+    }
+  }
+
+  /** Only the pool's tasks can end an untimed wait, so a manual clock need not wait for it. */
+  private void awaitSignal(long pollNanos) throws InterruptedException {
+    long nanos = deadline.remainingNanos();
+    BooleanSupplier isPending = () -> !signalled;
+    ManualTime clock = Math.min(nanos, pollNanos) == Deadline.FOREVER ? batches.clock : null;
+    try {
+      if (clock != null) {
+        clock.beginWait(isPending);
+      }
+      batches.nestedWaits.await(
+          null, this::includes, nanos, isPending, slice -> park(slice, pollNanos));
+    } finally {
+      if (clock != null) {
+        clock.endWait();
+      }
     }
   }
 

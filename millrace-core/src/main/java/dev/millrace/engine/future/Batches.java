@@ -15,6 +15,7 @@ import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.Text;
+import dev.millrace.internal.timer.ManualTime;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import java.util.ArrayList;
@@ -55,6 +56,7 @@ public final class Batches {
   final NestedWaits nestedWaits;
   final Placement placement;
   final Submissions submissions;
+  final @Nullable ManualTime clock;
 
   public Batches(
       LiveConfig config,
@@ -62,7 +64,8 @@ public final class Batches {
       RunState state,
       NestedWaits nestedWaits,
       Placement placement,
-      Submissions submissions) {
+      Submissions submissions,
+      @Nullable ManualTime clock) {
     this.config = config;
     this.propagator = propagator;
     this.traits = config.traits;
@@ -70,6 +73,7 @@ public final class Batches {
     this.nestedWaits = nestedWaits;
     this.placement = placement;
     this.submissions = submissions;
+    this.clock = clock;
     Preload.beforeFirstUse(
         Batch.class,
         Goal.class,

@@ -19,9 +19,6 @@ import org.jspecify.annotations.Nullable;
  * that a change in the machine's speed reaches all of them.
  */
 final class Comparison {
-  /** A heap that neither grows nor takes page faults during a turn. */
-  private static final List<String> HEAP = List.of("-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch");
-
   private final Row row;
   private final Method method;
   private final Series millrace;
@@ -78,6 +75,12 @@ final class Comparison {
     }
   }
 
+  /** A heap that neither grows nor takes page faults during a turn, and has room for the stacks. */
+  private List<String> heap() {
+    String size = VirtualRows.ALL.contains(row) ? "1g" : "256m";
+    return List.of("-Xms" + size, "-Xmx" + size, "-XX:+AlwaysPreTouch");
+  }
+
   private Line line(int size) {
     // A failed contender's NaN sorts first, so that the line fails with it.
     List<Rate> fastestFirst =
@@ -120,7 +123,7 @@ final class Comparison {
 
     ChildJvm jvm() throws IOException {
       if (jvm == null) {
-        List<String> options = new ArrayList<>(HEAP);
+        List<String> options = new ArrayList<>(heap());
         options.addAll(method.jvmArguments);
         boolean hasPeers = LaneRows.ALL.contains(row);
         options.addAll(List.of("-cp", hasPeers ? build.classPathWithPeers() : build.classPath()));

@@ -25,7 +25,7 @@ public final class InterfacesCommand extends ReportCommand {
   @Parameters(
       paramLabel = "ROW",
       completionCandidates = Names.class,
-      description = "Any of ${COMPLETION-CANDIDATES}. Default: all, which takes about 8 minutes.")
+      description = "Any of ${COMPLETION-CANDIDATES}. Default: all, which takes about 9 minutes.")
   private List<String> chosen = new ArrayList<>();
 
   @Mixin private Method method = new Method();

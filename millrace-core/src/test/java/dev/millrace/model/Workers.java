@@ -20,6 +20,10 @@ final class Workers implements ThreadFactory {
     IDLE
   }
 
+  /** Taking a stack is slow, so it is done only once the threads have not rested for this long. */
+  private static final long SPIN_NANOS = 1_000_000_000;
+
+  private long restedAt = System.nanoTime();
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private final Consumer<Throwable> uncaught;
   private volatile CompletableFuture<Void> go = CompletableFuture.completedFuture(null);
@@ -68,7 +72,13 @@ final class Workers implements ThreadFactory {
   Optional<List<Rest>> atRest() {
     threads.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
     List<Rest> rests = new ArrayList<>();
+    boolean spinning = false;
     for (Thread thread : threads) {
+      if (spinsInTransferQueue(thread)) {
+        spinning = true;
+        rests.add(Rest.IDLE);
+        continue;
+      }
       // In this order: a thread that has just consumed its interrupt no longer counts as parked.
       if (thread.isInterrupted() || !isParked(thread)) {
         return Optional.empty();
@@ -79,6 +89,7 @@ final class Workers implements ThreadFactory {
       }
       rests.add(blocker instanceof Job ? Rest.IN_A_JOB : Rest.IDLE);
     }
+    restedAt = spinning ? restedAt : System.nanoTime();
     return Optional.of(rests);
   }
 
@@ -92,6 +103,21 @@ final class Workers implements ThreadFactory {
 
   private static List<StackTraceElement> top(Thread thread) {
     return Stream.of(thread.getStackTrace()).limit(4).toList();
+  }
+
+  /**
+   * In Java 17, a taker never parks if the one ahead of it leaves just as it arrives. It is in the
+   * queue all the same, and this happens in the JDK's pool as in ours.
+   */
+  private boolean spinsInTransferQueue(Thread thread) {
+    if (thread.getState() != Thread.State.RUNNABLE || System.nanoTime() - restedAt < SPIN_NANOS) {
+      return false;
+    }
+    List<StackTraceElement> frames = top(thread);
+    return !thread.isInterrupted()
+        && !frames.isEmpty()
+        && frames.get(0).getClassName().equals("java.util.concurrent.LinkedTransferQueue")
+        && frames.get(0).getMethodName().equals("awaitMatch");
   }
 
   private static boolean isParked(Thread thread) {

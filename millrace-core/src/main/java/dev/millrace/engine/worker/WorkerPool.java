@@ -292,10 +292,23 @@ public final class WorkerPool implements WorkerStarter {
   /** Wakes and starts workers after a change of settings. */
   public void settingsChanged(PoolConfig before) {
     queue.settingsChanged();
-    registry.wakeIdle(Integer.MAX_VALUE);
+    if (concernsIdleWorkers(before, config.get())) {
+      registry.wakeIdle(Integer.MAX_VALUE);
+    }
     startMissingWorkers(0, config.get().eagerLimit - before.eagerLimit);
     queue.wakeSubmitters();
     queue.workersChanged();
+  }
+
+  /**
+   * A needless wake-up is not harmless: in Java 17, a {@code LinkedTransferQueue} may then spin.
+   */
+  private static boolean concernsIdleWorkers(PoolConfig before, PoolConfig now) {
+    return before.permanentWorkers() != now.permanentWorkers()
+        || before.limit != now.limit
+        || before.max != now.max
+        || before.keepAliveNanos != now.keepAliveNanos
+        || !before.lanes.equals(now.lanes);
   }
 
   /**

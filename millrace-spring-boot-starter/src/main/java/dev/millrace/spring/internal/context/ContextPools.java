@@ -5,9 +5,7 @@ import dev.millrace.PoolRegistry;
 import dev.millrace.Tuner;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
-import dev.millrace.spring.internal.properties.EnvironmentSettings;
 import dev.millrace.spring.internal.properties.MillraceProperties;
-import dev.millrace.spring.internal.properties.PropertiesBinder;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -15,7 +13,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -38,19 +35,15 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
 
   private static final Logger LOG = System.getLogger("dev.millrace");
 
-  private final MillraceProperties options;
   private final ConfigurableApplicationContext context;
   private final @Nullable ContextPools parent;
   private final PoolScope scope;
-  private final Tuner tuner;
+  private final ContextSettings settings;
 
   /** The names of the pools that the starter has built. */
   private final Set<String> built = ConcurrentHashMap.newKeySet();
 
-  // Written under this object's monitor.
-  private volatile EnvironmentSettings document;
-  private List<String> warned = List.of();
-  private boolean closed;
+  private List<String> warned = List.of(); // Guarded by this.
 
   /** Reads the environment and applies it, or throws a {@link SettingsException}. */
   public ContextPools(ConfigurableApplicationContext context) {
@@ -60,61 +53,42 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
         parentContext == null
             ? null
             : parentContext.getBeanProvider(ContextPools.class).getIfAvailable();
-    options = PropertiesBinder.read(context.getEnvironment());
-    document = readDocument(context, Set.of());
     scope = new PoolScope();
-    tuner = new Tuner("Spring's environment", scope::owns);
     try {
-      apply(document);
+      settings = new ContextSettings(context, BOOT_POOL_NAMES, scope::owns, this::logWarnings);
     } catch (RuntimeException e) {
-      close();
+      scope.close();
       throw e;
     }
   }
 
-  private static EnvironmentSettings readDocument(
-      ApplicationContext context, Set<String> namesInUse) {
-    List<String> fixedNames = new ArrayList<>(BOOT_POOL_NAMES);
-    fixedNames.addAll(namesInUse);
-    String[] executors = context.getBeanNamesForType(Executor.class, true, false);
-    return new EnvironmentSettings(context.getEnvironment(), fixedNames, List.of(executors));
-  }
-
-  private void apply(EnvironmentSettings next) {
-    try {
-      tuner.apply(next.settings());
-    } catch (SettingsException e) {
-      throw next.explain(e);
-    }
-    document = next;
+  /** Returns what keeps this context's pools in line with its settings. */
+  public ContextSettings source() {
+    return settings;
   }
 
   /** Returns the starter's options, as they were at start-up. */
   public MillraceProperties options() {
-    return options;
+    return settings.options();
   }
 
   /** Returns the names under {@code millrace.pools}. */
   public List<String> names() {
-    SettingsDocument settings = document.settings();
-    return settings.poolNames().stream().filter(settings::declares).toList();
+    SettingsDocument document = settings();
+    return document.poolNames().stream().filter(document::declares).toList();
   }
 
   /** Returns the settings that the environment gave last. */
   public SettingsDocument settings() {
-    return document.settings();
+    return settings.document();
   }
 
   /** Builds a pool that belongs to this context, from one of the tuner's builders. */
   public <P extends ManagedPool> P build(Function<Tuner, P> factory) {
     enter();
-    try {
-      P pool = factory.apply(tuner);
-      built.add(pool.name());
-      return pool;
-    } catch (SettingsException e) {
-      throw document.explain(e);
-    }
+    P pool = settings.build(factory);
+    built.add(pool.name());
+    return pool;
   }
 
   /** Claims for this context the pools that the calling thread is about to make. */
@@ -142,29 +116,12 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
   }
 
   @Override
-  public synchronized void afterSingletonsInstantiated() {
-    // If a pool that the application built refuses its settings, that is only logged. Applying them
-    // again throws, and so stops the start-up.
-    apply(document);
-    logWarnings();
-  }
-
-  /** Retunes all pools from the environment, or logs why not. */
-  public synchronized void refresh() {
-    if (closed) {
-      return;
-    }
-    try {
-      PropertiesBinder.checkUnchanged(options, PropertiesBinder.read(context.getEnvironment()));
-      apply(readDocument(context, settings().poolNames()));
-      logWarnings();
-    } catch (SettingsException e) {
-      LOG.log(Level.ERROR, "The refresh has changed no pool. " + e.getMessage());
-    }
+  public void afterSingletonsInstantiated() {
+    settings.started();
   }
 
   /** Warns, once each, of settings that reach no pool or that have created a duplicate. */
-  private void logWarnings() {
+  private synchronized void logWarnings() {
     Set<String> missing = new LinkedHashSet<>(settings().poolNames());
     visible().forEach(pool -> missing.remove(pool.name()));
     missing.removeIf(this::isPendingLazyBean);
@@ -187,7 +144,7 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
                 "millrace.pools.%s made a second pool of that name. To have yours alone, give its bean that name."
                     .formatted(name))
         .forEach(warnings::add);
-    if (document.hasDefaults() && names().isEmpty()) {
+    if (settings.hasDefaults() && names().isEmpty()) {
       warnings.add("millrace.defaults has no effect: no pool is named under millrace.pools.");
     }
     for (String warning : warnings) {
@@ -225,9 +182,8 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
   }
 
   @Override
-  public synchronized void close() {
-    closed = true;
-    tuner.close();
+  public void close() {
+    settings.close();
     scope.close();
   }
 }

@@ -9,6 +9,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The starter's options, which are read once, at start-up.
  *
  * @param enabled Whether the starter does anything at all.
+ * @param adopt Which of the application's own executor and scheduler beans run on Millrace.
  * @param async Boot's executor, as the one for asynchronous methods.
  * @param mvc Boot's executor, as the one for asynchronous requests.
  * @param scheduling Boot's scheduler.
@@ -20,12 +21,31 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 @ConfigurationProperties("millrace")
 public record MillraceProperties(
     @DefaultValue("true") boolean enabled,
+    @DefaultValue("named") Adopt adopt,
     @DefaultValue Switch async,
     @DefaultValue Switch mvc,
     @DefaultValue Switch scheduling,
-    @DefaultValue Switch tomcat,
+    @DefaultValue Tomcat tomcat,
     @DefaultValue Monitor monitor,
     @DefaultValue Console console) {
+
+  /** Which beans are adopted. The others are only watched. */
+  public enum Adopt {
+    /** Those that are named under {@code millrace.pools}. */
+    NAMED,
+    /** All that can be copied faithfully. */
+    ALL
+  }
+
+  /**
+   * The threads of embedded Tomcat.
+   *
+   * @param enabled Whether Tomcat runs on Millrace.
+   * @param isolateRoutes Whether an MVC route that is taking all threads has its excess refused
+   *     with status 503, so that the other routes are still served.
+   */
+  public record Tomcat(
+      @DefaultValue("true") boolean enabled, @DefaultValue("false") boolean isolateRoutes) {}
 
   /**
    * One part of Spring.

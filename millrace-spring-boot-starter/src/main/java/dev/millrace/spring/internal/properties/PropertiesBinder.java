@@ -92,6 +92,7 @@ public final class PropertiesBinder {
   public static void checkUnchanged(MillraceProperties before, MillraceProperties now) {
     Map<String, Boolean> same = new LinkedHashMap<>();
     same.put("millrace.enabled", before.enabled() == now.enabled());
+    same.put("millrace.adopt", before.adopt() == now.adopt());
     same.put("millrace.async.enabled", before.async().equals(now.async()));
     same.put("millrace.mvc.enabled", before.mvc().equals(now.mvc()));
     same.put("millrace.scheduling.enabled", before.scheduling().equals(now.scheduling()));

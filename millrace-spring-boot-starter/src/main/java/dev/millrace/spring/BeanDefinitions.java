@@ -109,8 +109,7 @@ final class BeanDefinitions {
           && !isExecutor(fallbackName)) {
         RootBeanDefinition pool = factoryMethod(PoolFactories.class, "namedPool");
         pool.getConstructorArgumentValues().addIndexedArgumentValue(0, name);
-        // Spring would pick close(), which waits for as long as a task takes.
-        pool.setDestroyMethodName("shutdownNow");
+        pool.setDestroyMethodName("");
         // Another bean, such as a service called Orders, may have the pool's name. The qualifier
         // still finds the pool.
         pool.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));

@@ -6,6 +6,11 @@ interface Drainable {
 
   long getCompletedTaskCount();
 
+  /** Returns false for a pool that must end as it would without the starter. */
+  default boolean drains() {
+    return true;
+  }
+
   /** Returns Boot's {@code await-termination}: Spring waits when it destroys the bean. */
   default boolean waitsOnShutdown() {
     return false;

@@ -63,6 +63,7 @@ public final class GracefulShutdown
         pools.owned().stream()
             .filter(Drainable.class::isInstance)
             .map(Drainable.class::cast)
+            .filter(Drainable::drains)
             .toList();
     // Under await-termination, Spring itself waits when it destroys the bean. Named pools would be
     // gone by then, so if there are any, wait here as well.

@@ -15,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +32,9 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 // Not final, so that Spring can proxy it. "serial": the superclass is Serializable in name only, as
 // its own pool is not.
 @SuppressWarnings("serial")
-class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
+public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   private final String name;
+  private final boolean drains;
   private final ContextPools pools;
 
   private volatile @Nullable TaskDecorator decorator;
@@ -44,8 +46,14 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   /** Null until the bean is initialised. */
   private volatile @Nullable Pool pool;
 
-  MillraceTaskExecutor(String name, ContextPools pools) {
+  /**
+   * Creates an executor whose pool will have the given name.
+   *
+   * @param drains whether {@link GracefulShutdown} waits for it
+   */
+  public MillraceTaskExecutor(String name, boolean drains, ContextPools pools) {
     this.name = name;
+    this.drains = drains;
     this.pools = pools;
   }
 
@@ -89,6 +97,11 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
     }
 
     @Override
+    public boolean drains() {
+      return drains;
+    }
+
+    @Override
     public boolean waitsOnShutdown() {
       return waitsOnShutdown;
     }
@@ -100,7 +113,11 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   }
 
   @Override
-  public DecoratingExecutor getThreadPoolExecutor() {
+  public ThreadPoolExecutor getThreadPoolExecutor() {
+    return pool();
+  }
+
+  private Pool pool() {
     Pool current = pool;
     if (current == null) {
       throw new IllegalStateException("Executor \"" + name + "\" has not been initialised");
@@ -116,7 +133,7 @@ class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   @Override
   public <T> CompletableFuture<T> submitCompletable(Callable<T> task) {
     try {
-      return getThreadPoolExecutor().complete(task);
+      return pool().complete(task);
     } catch (RejectedExecutionException rejected) {
       throw new TaskRejectedException(getThreadPoolExecutor(), task, rejected);
     }

@@ -16,7 +16,9 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 // Not final, so that Spring can proxy it. "serial": the superclass is Serializable in name only, as
 // its own pool is not.
 @SuppressWarnings("serial")
-class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
+public class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
+  private final String name;
+  private final boolean drains;
   private final ContextPools pools;
 
   // The superclass has no getters for these.
@@ -24,7 +26,14 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   private volatile boolean waitsOnShutdown;
   private volatile boolean acceptsAfterClose;
 
-  MillraceTaskScheduler(ContextPools pools) {
+  /**
+   * Creates a scheduler whose pool will have the given name.
+   *
+   * @param drains whether {@link GracefulShutdown} waits for it
+   */
+  public MillraceTaskScheduler(String name, boolean drains, ContextPools pools) {
+    this.name = name;
+    this.drains = drains;
     this.pools = pools;
   }
 
@@ -36,7 +45,7 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
             tuner ->
                 new Pool(
                     tuner
-                        .scheduler(ContextPools.SCHEDULER)
+                        .scheduler(name)
                         .threads(size)
                         .queueCapacity(Integer.MAX_VALUE)
                         .threadFactory(threads)
@@ -119,6 +128,11 @@ class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
     @Override
     protected void afterExecute(Runnable task, @Nullable Throwable thrown) {
       MillraceTaskScheduler.this.afterExecute(task, thrown);
+    }
+
+    @Override
+    public boolean drains() {
+      return drains;
     }
 
     @Override

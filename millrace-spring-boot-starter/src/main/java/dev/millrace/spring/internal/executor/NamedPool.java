@@ -5,13 +5,14 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
 
 /** The bean of a pool under {@code millrace.pools}: both a Millrace and a Spring executor. */
 // Not final, so that Spring can proxy it.
-class NamedPool extends DecoratingExecutor implements AsyncTaskExecutor {
+class NamedPool extends DecoratingExecutor implements AsyncTaskExecutor, DisposableBean {
   NamedPool(ExecutorBuilder builder, TaskDecorator decorator) {
     super(builder, decorator);
   }
@@ -33,5 +34,11 @@ class NamedPool extends DecoratingExecutor implements AsyncTaskExecutor {
   @Override
   public <T> CompletableFuture<T> submitCompletable(Callable<T> task) {
     return complete(task);
+  }
+
+  /** Spring would otherwise call {@code close()}, which waits for as long as a task takes. */
+  @Override
+  public void destroy() {
+    shutdownNow();
   }
 }

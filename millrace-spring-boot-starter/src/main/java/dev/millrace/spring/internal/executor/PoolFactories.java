@@ -20,7 +20,7 @@ public final class PoolFactories {
   static ThreadPoolTaskExecutor executor(
       ThreadPoolTaskExecutorBuilder threadPoolTaskExecutorBuilder, ContextPools pools) {
     return threadPoolTaskExecutorBuilder.configure(
-        new MillraceTaskExecutor(ContextPools.EXECUTOR, pools));
+        new MillraceTaskExecutor(ContextPools.EXECUTOR, true, pools));
   }
 
   static ThreadPoolTaskExecutor mvcExecutor(
@@ -28,7 +28,7 @@ public final class PoolFactories {
     ThreadPoolTaskExecutor executor =
         pools.options().mvc().enabled()
             ? threadPoolTaskExecutorBuilder.configure(
-                new MillraceTaskExecutor(ContextPools.MVC_EXECUTOR, pools))
+                new MillraceTaskExecutor(ContextPools.MVC_EXECUTOR, true, pools))
             : threadPoolTaskExecutorBuilder.build();
     executor.setThreadNamePrefix(executor.getThreadNamePrefix() + "mvc-");
     return executor;
@@ -36,7 +36,8 @@ public final class PoolFactories {
 
   static ThreadPoolTaskScheduler scheduler(
       ThreadPoolTaskSchedulerBuilder threadPoolTaskSchedulerBuilder, ContextPools pools) {
-    return threadPoolTaskSchedulerBuilder.configure(new MillraceTaskScheduler(pools));
+    return threadPoolTaskSchedulerBuilder.configure(
+        new MillraceTaskScheduler(ContextPools.SCHEDULER, true, pools));
   }
 
   static LaneExecutor lane(String pool, String lane, ContextPools pools) {
@@ -54,7 +55,7 @@ public final class PoolFactories {
     TaskDecorator decorator =
         builder == null
             ? decorators.getIfUnique(() -> task -> task)
-            : builder.customizers(List.of()).configure(new MillraceTaskExecutor(name, pools))
+            : builder.customizers(List.of()).configure(new MillraceTaskExecutor(name, true, pools))
                 ::decorate;
     return pools.build(tuner -> new NamedPool(tuner.executor(name), decorator));
   }

@@ -68,6 +68,15 @@ public final class Monitor implements AutoCloseable {
         : monitored.history.after(Long.MIN_VALUE).stream().map(Reading::of).toList();
   }
 
+  /**
+   * Returns the alarms that were up at the last reading, oldest first, and none once the monitor is
+   * closed. Each is a {@code RAISED} notice with the time at which the alarm went up, and with what
+   * was last measured. An alarm that its quiet period keeps from being announced is there too.
+   */
+  public List<AlarmNotice> activeAlarms() {
+    return sampler.activeAlarms().stream().map(AlarmNotice::of).toList();
+  }
+
   Sampler sampler() {
     return sampler;
   }
@@ -114,7 +123,7 @@ public final class Monitor implements AutoCloseable {
       return this;
     }
 
-    /** Adds a webhook, which is served in the same way as a listener. */
+    /** Adds a webhook. Like a listener, it has a thread and room for 1,000 notices. */
     public Builder webhook(Webhook webhook) {
       webhooks.add(requireNonNull(webhook, "webhook"));
       return this;
@@ -178,15 +187,15 @@ public final class Monitor implements AutoCloseable {
       Map<String, Receiver> all = new LinkedHashMap<>();
       if (logAlarms) {
         ThrottledLog log = new ThrottledLog(LOG_LINES_PER_MINUTE);
-        all.put("log", notice -> log.write(levelOf(notice), notice.toString(), null));
+        all.put("log", Receiver.of(notice -> log.write(levelOf(notice), notice.toString(), null)));
       }
       for (int i = 0; i < listeners.size(); i++) {
         Consumer<? super AlarmNotice> listener = listeners.get(i);
-        all.put("listener-" + (i + 1), notice -> listener.accept(AlarmNotice.of(notice)));
+        all.put(
+            "listener-" + (i + 1), Receiver.of(notice -> listener.accept(AlarmNotice.of(notice))));
       }
       for (int i = 0; i < webhooks.size(); i++) {
-        String name = "webhook-" + (i + 1);
-        all.put(name, webhooks.get(i).sender(name, WebhookSender.Timing.REAL));
+        all.put("webhook-" + (i + 1), webhooks.get(i).sender(WebhookSender.TIMEOUT));
       }
       return all;
     }

@@ -6,6 +6,7 @@ import dev.millrace.monitor.internal.delivery.WebhookFormat;
 import dev.millrace.monitor.internal.delivery.WebhookSender;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.time.Duration;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -19,21 +20,25 @@ import org.jspecify.annotations.Nullable;
 public final class Webhook {
   private static final Pattern HEADER_VALUE = Pattern.compile("[!-~][ -~]*");
   private static final int MAX_PORT = 65_535;
+  private static final int MAX_SHARERS = 10_000;
 
   private final WebhookFormat format;
   private final URI url;
   private final @Nullable String signingSecret;
   private final @Nullable String authorization;
+  private final int sharers;
 
   private Webhook(
       WebhookFormat format,
       URI url,
       @Nullable String signingSecret,
-      @Nullable String authorization) {
+      @Nullable String authorization,
+      int sharers) {
     this.format = format;
     this.url = url;
     this.signingSecret = signingSecret;
     this.authorization = authorization;
+    this.sharers = sharers;
   }
 
   /** Posts each notice as a JSON object with the fields of {@link AlarmNotice}. */
@@ -73,7 +78,7 @@ public final class Webhook {
     if (requireNonNull(secret, "secret").isBlank()) {
       throw refused(format, "has a blank signing secret");
     }
-    return new Webhook(format, url, secret.strip(), authorization);
+    return new Webhook(format, url, secret.strip(), authorization, sharers);
   }
 
   /**
@@ -86,7 +91,24 @@ public final class Webhook {
     if (!HEADER_VALUE.matcher(value.strip()).matches()) {
       throw refused(format, "has an authorization that is not one line of printable ASCII");
     }
-    return new Webhook(format, url, signingSecret, value.strip());
+    return new Webhook(format, url, signingSecret, value.strip(), sharers);
+  }
+
+  /**
+   * Returns a webhook like this one for a chat robot to which so many instances post. Notices that
+   * are not urgent then wait for a random time, so that a fleet's stay within the robot's rate
+   * limit. With 1 they do not wait. The default is 50 for DingTalk and WeCom, and otherwise 1.
+   *
+   * @throws IllegalArgumentException unless it is from 1 to 10,000, or if this is a JSON webhook
+   */
+  public Webhook sharedBy(int instances) {
+    if (format == WebhookFormat.JSON) {
+      throw refused(format, "takes no number of instances: only a chat has a known rate limit");
+    }
+    if (instances < 1 || instances > MAX_SHARERS) {
+      throw refused(format, "must be shared by 1 to 10,000 instances, but was given " + instances);
+    }
+    return new Webhook(format, url, signingSecret, authorization, instances);
   }
 
   /** Returns the format, and no secret. */
@@ -95,8 +117,8 @@ public final class Webhook {
     return format + " webhook";
   }
 
-  WebhookSender sender(String name, WebhookSender.Timing timing) {
-    return new WebhookSender(name, format, url, signingSecret, authorization, timing);
+  WebhookSender sender(Duration timeout) {
+    return new WebhookSender(format, url, signingSecret, authorization, sharers, timeout);
   }
 
   private static Webhook of(WebhookFormat format, String text) {
@@ -119,7 +141,7 @@ public final class Webhook {
     if (url.getRawFragment() != null) {
       throw refused(format, "has a # in its URL, after which nothing would be sent");
     }
-    return new Webhook(format, URI.create(url.toASCIIString()), null, null);
+    return new Webhook(format, URI.create(url.toASCIIString()), null, null, format.defaultSharers);
   }
 
   private static IllegalArgumentException refused(WebhookFormat format, String predicate) {

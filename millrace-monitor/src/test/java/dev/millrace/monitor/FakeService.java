@@ -25,6 +25,9 @@ final class FakeService implements AutoCloseable {
   private final Queue<HttpHandler> answers = new ConcurrentLinkedQueue<>();
   private final HttpServer server;
 
+  /** The answer once those that were queued are used up. */
+  volatile HttpHandler otherwise = exchange -> exchange.sendResponseHeaders(204, -1);
+
   FakeService() throws IOException {
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/", this::handle);
@@ -57,11 +60,7 @@ final class FakeService implements AutoCloseable {
         exchange.getResponseHeaders().set("Connection", "close");
       }
       HttpHandler answer = answers.poll();
-      if (answer == null) {
-        exchange.sendResponseHeaders(204, -1);
-      } else {
-        answer.handle(exchange);
-      }
+      (answer != null ? answer : otherwise).handle(exchange);
     }
   }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.monitor.internal.alarm.Notice;
-import dev.millrace.monitor.internal.delivery.Receivers;
+import dev.millrace.monitor.internal.delivery.Backlog;
 import dev.millrace.settings.AlarmKind;
 import java.time.Duration;
 import java.time.Instant;
@@ -90,7 +90,7 @@ class ReceiverTest extends Fixture {
     send(1, 1_500);
     gate.countDown();
 
-    eventually().until(() -> heard.size() == 1 + Receivers.QUEUE_CAPACITY);
+    eventually().until(() -> heard.size() == 1 + Backlog.CAPACITY);
     assertThat(heard).extracting("message").startsWith("number 0", "number 501", "number 502");
     assertThat(log).singleElement().asString().contains("listener-1 fell 1,000 notices behind");
   }
@@ -109,6 +109,57 @@ class ReceiverTest extends Fixture {
 
     eventually().until(() -> heard.size() == 50);
     assertThat(log).hasSize(3).allMatch(line -> line.contains("broken listener"));
+  }
+
+  @Test
+  void listenerThatInterruptsItsThreadStillGetsEveryNotice() {
+    start(
+        Monitor.builder()
+            .logAlarms(false)
+            .onAlarm(
+                notice -> {
+                  if (!Thread.currentThread().isInterrupted()) {
+                    heard.add(notice);
+                  }
+                  Thread.currentThread().interrupt();
+                }));
+    send(1, 50);
+    monitor.close();
+
+    assertThat(heard).hasSize(50);
+  }
+
+  @Test
+  void activeAlarmsAreThoseUpNowEvenInAQuietPeriod() throws Exception {
+    start(Monitor.builder().instance("shop-1"));
+    MillraceExecutor pool = pool("orders");
+    fail(pool, 10, new IllegalStateException());
+    advance(1);
+    Instant wentUp = monitor.activeAlarms().get(0).time();
+    fail(pool, 1, new IllegalStateException());
+    advance(1);
+
+    assertThat(monitor.activeAlarms())
+        .containsExactly(
+            new AlarmNotice(
+                wentUp,
+                "shop-1",
+                "orders",
+                pool.id(),
+                AlarmKind.FAILURES,
+                AlarmNotice.State.RAISED,
+                "11 tasks failed in the last minute."));
+
+    advance(60);
+    assertThat(monitor.activeAlarms()).isEmpty();
+
+    fail(pool, 10, new IllegalStateException());
+    advance(1);
+    assertThat(notices(pool, AlarmKind.FAILURES)).hasSize(2);
+    assertThat(monitor.activeAlarms()).hasSize(1);
+
+    monitor.close();
+    assertThat(monitor.activeAlarms()).isEmpty();
   }
 
   @Test

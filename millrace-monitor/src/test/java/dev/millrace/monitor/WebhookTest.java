@@ -7,15 +7,20 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.monitor.internal.delivery.Backlog;
+import dev.millrace.monitor.internal.delivery.Receiver.Item;
 import dev.millrace.monitor.internal.delivery.WebhookFormat;
-import dev.millrace.monitor.internal.delivery.WebhookSender;
 import dev.millrace.monitor.internal.support.Json;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.logging.Filter;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -32,6 +37,7 @@ class WebhookTest extends Fixture {
   private final List<Duration> sleeps = new ArrayList<>();
   private FakeService service;
   private String url;
+  private long now;
 
   @BeforeEach
   void startService() throws IOException {
@@ -39,12 +45,47 @@ class WebhookTest extends Fixture {
     url = service.url(TARGET);
   }
 
-  private WebhookSender sender(Webhook webhook, Duration timeout) {
-    return webhook.sender("webhook-1", new WebhookSender.Timing(timeout, sleeps::add));
+  private Backlog backlog(Webhook webhook, Duration timeout) {
+    return new Backlog("webhook-1", webhook.sender(timeout), () -> now, new Random(1));
   }
 
-  private void send(Webhook webhook, String message) throws InterruptedException {
-    sender(webhook, Duration.ofSeconds(20)).receive(notice(message));
+  /** Delivers the notice, and moves the clock on for each wait. */
+  private void deliver(Backlog backlog, String message) {
+    backlog.add(notice(message));
+    for (Duration wait = backlog.untilDue(); wait != null; wait = backlog.untilDue()) {
+      if (!wait.isZero()) {
+        sleeps.add(wait);
+        now += wait.toNanos();
+      }
+      backlog.deliverNext();
+    }
+  }
+
+  private void send(Webhook webhook, String message) {
+    deliver(backlog(webhook, Duration.ofSeconds(20)), message);
+  }
+
+  private static List<Item> message(String text) {
+    return List.of(new Item(notice(text), Duration.ZERO));
+  }
+
+  private Webhook webhook(WebhookFormat format) {
+    return switch (format) {
+      case JSON -> Webhook.json(url).withAuthorization("Bearer s3cret");
+      case SLACK -> Webhook.slack(url);
+      case DINGTALK -> Webhook.dingTalk(url).signedWith("s3cret");
+      case WECOM -> Webhook.weCom(url);
+      case LARK -> Webhook.lark(url).signedWith("s3cret");
+    };
+  }
+
+  private void answerWithRetryAfter(int status, String value) {
+    service.then(
+        exchange -> {
+          exchange.getResponseHeaders().set("Retry-After", value);
+          exchange.sendResponseHeaders(status, -1);
+        });
+    service.then(200, "ok");
   }
 
   private void assertPosted(String json) throws IOException {
@@ -118,7 +159,7 @@ class WebhookTest extends Fixture {
     @Test
     void longTextFitsTheSmallestLimit() {
       JsonNode body =
-          WebhookFormat.WECOM.request(URI.create(url), null, notice("满".repeat(900)), NOW).body();
+          WebhookFormat.WECOM.request(URI.create(url), null, message("满".repeat(900)), NOW).body();
 
       assertThat(body.at("/text/content").asText().getBytes(UTF_8)).hasSizeBetween(1_500, 2_048);
     }
@@ -128,7 +169,7 @@ class WebhookTest extends Fixture {
     @Test
     void dingTalkIsSignedInTheQuery() {
       URI signed =
-          WebhookFormat.DINGTALK.request(URI.create(url), "SECexample", notice(""), NOW).url();
+          WebhookFormat.DINGTALK.request(URI.create(url), "SECexample", message(""), NOW).url();
 
       assertThat(signed)
           .hasToString(
@@ -139,7 +180,7 @@ class WebhookTest extends Fixture {
     @Test
     void larkIsSignedInTheBody() {
       JsonNode body =
-          WebhookFormat.LARK.request(URI.create(url), "SECexample", notice(""), NOW).body();
+          WebhookFormat.LARK.request(URI.create(url), "SECexample", message(""), NOW).body();
 
       assertThat(body.path("timestamp").textValue()).isEqualTo("1700000000");
       assertThat(body.path("sign").textValue())
@@ -177,15 +218,7 @@ class WebhookTest extends Fixture {
     void refusalIsLoggedAndNotRepeated(WebhookFormat format, int status, String body, String reason)
         throws Exception {
       service.then(status, body);
-      send(
-          switch (format) {
-            case JSON -> Webhook.json(url).withAuthorization("Bearer s3cret");
-            case SLACK -> Webhook.slack(url);
-            case DINGTALK -> Webhook.dingTalk(url).signedWith("s3cret");
-            case WECOM -> Webhook.weCom(url);
-            case LARK -> Webhook.lark(url).signedWith("s3cret");
-          },
-          "Full.");
+      send(webhook(format), "Full.");
 
       assertThat(service.posts).hasSize(1);
       assertLoggedWithoutSecret(reason);
@@ -193,12 +226,82 @@ class WebhookTest extends Fixture {
 
     @Test
     void passingTroubleIsRetriedAfterAPause() throws Exception {
-      service.then(503, "").then(429, "");
+      service.then(503, "").then(502, "");
       send(Webhook.json(url), "Full.");
 
       assertThat(service.posts).hasSize(3);
       assertThat(sleeps).containsExactly(Duration.ofSeconds(1), Duration.ofSeconds(5));
       assertThat(log).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+        delimiter = '|',
+        textBlock =
+            """
+            DINGTALK | 200 | {"errcode": 130101, "errmsg": "s3cret"} | errcode 130101 | {"errcode": 0}
+            DINGTALK | 200 | {"errcode": 410100}                     | errcode 410100 | {"errcode": 0}
+            DINGTALK | 200 | {"errcode": 660026}                     | errcode 660026 | {"errcode": 0}
+            WECOM    | 200 | {"errcode": 45009}                      | errcode 45009  | {"errcode": 0}
+            LARK     | 200 | {"code": 11232}                         | code 11232     | {"code": 0}
+            SLACK    | 429 | rate_limited                            | HTTP 429       | ok
+            JSON     | 429 | s3cret                                  | HTTP 429       | {}
+            """)
+    void tooFastIsRetriedUntilTheNoticeIsTaken(
+        WebhookFormat format, int status, String body, String reason, String success) {
+      for (int i = 0; i < 20; i++) {
+        service.then(status, body);
+      }
+      service.then(200, success);
+      send(webhook(format), "Full.");
+
+      assertThat(service.posts).hasSize(21);
+      assertThat(service.posts.get(20).body().toString()).contains("Full.");
+      assertThat(sleeps.get(0)).isLessThan(Duration.ofSeconds(5));
+      assertThat(sleeps).allMatch(sleep -> sleep.toSeconds() >= 1 && sleep.toMinutes() < 8);
+      assertLoggedWithoutSecret("over its rate limit: it answered " + reason);
+    }
+
+    @Test
+    void robotThatIsBusyIsTriedAgain() {
+      service.then(200, "{\"errcode\": -1}").then(200, "{\"errcode\": 0}");
+      send(Webhook.dingTalk(url), "Full.");
+
+      assertThat(service.posts).hasSize(2);
+      assertThat(log).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+      "429, 30, 30",
+      "503, 30, 30",
+      "429, 86400, 600",
+      "429, 99999999999999999999999, 600",
+      "429, -5, 1",
+      "429, soon, 1",
+      "429, 'Sun, 06 Nov 1994 08:49:37 GMT', 1"
+    })
+    void retryAfterIsHonouredUpToALimit(int status, String header, long seconds) {
+      answerWithRetryAfter(status, header);
+      send(Webhook.slack(url), "Full.");
+
+      assertThat(sleeps).hasSize(1);
+      assertThat(sleeps.get(0).toSeconds()).isBetween(seconds, seconds + 1);
+      assertThat(log).isEmpty();
+    }
+
+    @Test
+    void retryAfterMayBeADateAndHoldsBackANewAlarmToo() {
+      ZonedDateTime later = ZonedDateTime.now(ZoneOffset.UTC).plusMinutes(5);
+      answerWithRetryAfter(429, DateTimeFormatter.RFC_1123_DATE_TIME.format(later));
+      Backlog backlog = backlog(Webhook.slack(url), Duration.ofSeconds(20));
+      backlog.add(notice("One."));
+      backlog.deliverNext();
+      deliver(backlog, "Two.");
+
+      assertThat(sleeps).hasSize(1);
+      assertThat(sleeps.get(0)).isBetween(Duration.ofMinutes(4), Duration.ofMinutes(5));
+      assertThat(service.posts.get(1).body().path("text").asText()).contains("One.", "Two.");
     }
 
     @Test
@@ -215,7 +318,7 @@ class WebhookTest extends Fixture {
     @Test
     void serviceThatNeverAnswersIsGivenUpOn() throws Exception {
       service.then(exchange -> waitAtGate());
-      sender(Webhook.json(url), Duration.ofMillis(30)).receive(notice("Full."));
+      deliver(backlog(Webhook.json(url), Duration.ofMillis(30)), "Full.");
 
       assertLoggedWithoutSecret("SocketTimeoutException");
     }
@@ -249,12 +352,12 @@ class WebhookTest extends Fixture {
 
     @Test
     void burstIsSpreadOutForAServiceWithARateLimit() throws Exception {
-      WebhookSender sender = sender(Webhook.dingTalk(url), Duration.ofSeconds(20));
+      Backlog backlog = backlog(Webhook.dingTalk(url), Duration.ofSeconds(20));
       service.then(200, "{\"errcode\": 0}").then(200, "{\"errcode\": 0}");
-      sender.receive(notice("One."));
-      sender.receive(notice("Two."));
+      deliver(backlog, "One.");
+      deliver(backlog, "Two.");
 
-      assertThat(sleeps).hasSize(1).allMatch(sleep -> sleep.toMillis() <= 3_000);
+      assertThat(sleeps).containsExactly(Duration.ofSeconds(3));
     }
 
     @Test
@@ -311,6 +414,17 @@ class WebhookTest extends Fixture {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> Webhook.json(url).withAuthorization("s3cret\r\nHost: other"))
           .withMessageNotContaining("s3cret");
+    }
+
+    @Test
+    void badNumberOfInstancesIsRefused() {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> Webhook.dingTalk(url).sharedBy(0))
+          .withMessageContaining("1 to 10,000 instances, but was given 0");
+      assertThatIllegalArgumentException().isThrownBy(() -> Webhook.dingTalk(url).sharedBy(10_001));
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> Webhook.json(url).sharedBy(5))
+          .withMessageContaining("only a chat");
     }
 
     @Test

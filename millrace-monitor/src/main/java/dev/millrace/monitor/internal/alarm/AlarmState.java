@@ -2,6 +2,7 @@ package dev.millrace.monitor.internal.alarm;
 
 import dev.millrace.settings.AlarmRule;
 import java.time.Duration;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,7 @@ final class AlarmState {
   private long changedAt;
   private boolean up;
   private long upSince;
+  private Instant upAt = Instant.EPOCH;
   private boolean announced;
   private boolean unreportedEvent;
   private boolean everAnnounced;
@@ -53,6 +55,7 @@ final class AlarmState {
     if (!up && hasPassed(rule.duration(), changedAt, now)) {
       up = true;
       upSince = now;
+      upAt = Instant.now();
     }
     unreportedEvent |= measurement.newEvent();
     boolean quiet = everAnnounced && !hasPassed(rule.quietPeriod(), announcedAt, now);
@@ -87,6 +90,11 @@ final class AlarmState {
 
   boolean isUp() {
     return up;
+  }
+
+  /** Returns when the alarm last went up. */
+  Instant upAt() {
+    return upAt;
   }
 
   /** Returns how long ago the alarm last went up. */

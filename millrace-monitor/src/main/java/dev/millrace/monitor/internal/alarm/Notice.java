@@ -27,6 +27,11 @@ public record Notice(
     return "Pool \"" + pool + "\" " + verb + " the alarm " + kind.key() + ": " + message;
   }
 
+  /** Returns whether it tells of new trouble with a pool's work, and so must not wait. */
+  public boolean urgent() {
+    return state == State.RAISED && kind != AlarmKind.SETTINGS_CHANGED;
+  }
+
   @Override
   public String toString() {
     return line(pool, kind, state == State.RAISED, message);

@@ -34,6 +34,8 @@ public final class PoolAlarms {
   /** Guarded by itself. Oldest first. */
   private final Deque<Notice> notices = new ArrayDeque<>(1);
 
+  private volatile List<Notice> active = List.of();
+
   public PoolAlarms(
       String instance, ManagedPool pool, Describer describer, Consumer<Notice> receivers) {
     this.instance = instance;
@@ -70,6 +72,7 @@ public final class PoolAlarms {
       PoolSnapshot.Counts interval,
       long now) {
     List<Health.Reason> reasons = new ArrayList<>();
+    List<Notice> up = new ArrayList<>();
     for (AlarmKind kind : AlarmKind.values()) {
       AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
       AlarmRule rule = ruleOf(kind, settings);
@@ -82,14 +85,19 @@ public final class PoolAlarms {
         send(kind, due, "It was up for " + Text.duration(state.sinceUp(now)) + ".");
       }
       // The console shows a nearly full queue at once, before the alarm's duration has passed.
-      if (state.holds() && (state.isUp() || kind == AlarmKind.QUEUE_FULL)) {
-        reasons.add(new Health.Reason(Health.given(kind), kind, measurement.text().get()));
-      } else if (state.isUp()) {
-        String text = "Recovering from the alarm " + kind.key() + ".";
+      if (state.isUp() || (state.holds() && kind == AlarmKind.QUEUE_FULL)) {
+        String text =
+            state.holds()
+                ? measurement.text().get()
+                : "Recovering from the alarm " + kind.key() + ".";
         reasons.add(new Health.Reason(Health.given(kind), kind, text));
+        if (state.isUp()) {
+          up.add(new Notice(state.upAt(), instance, poolName, poolId, kind, State.RAISED, text));
+        }
       }
     }
     reasons.sort(comparing(Health.Reason::health));
+    active = List.copyOf(up);
     return List.copyOf(reasons);
   }
 
@@ -110,6 +118,11 @@ public final class PoolAlarms {
             send(kind, State.CLEARED, "The pool has ended.");
           }
         });
+  }
+
+  /** Returns the alarms that were up at the last {@link #update}, announced or not. */
+  public List<Notice> active() {
+    return active;
   }
 
   public List<Notice> noticesOldestFirst() {

@@ -4,9 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.monitor.internal.alarm.Notice;
+import dev.millrace.monitor.internal.delivery.Receiver.Cause;
+import dev.millrace.monitor.internal.delivery.Receiver.Failure;
+import dev.millrace.monitor.internal.delivery.Receiver.Item;
 import dev.millrace.monitor.internal.support.Json;
-import dev.millrace.monitor.internal.support.Text;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -14,37 +15,55 @@ import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.List;
+import java.util.Set;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /** What each service expects in a request, and how it reports an error. */
 public enum WebhookFormat {
-  JSON("JSON", Duration.ZERO),
-  SLACK("Slack", Duration.ofSeconds(1)),
-  DINGTALK("DingTalk", Duration.ofSeconds(3)),
-  WECOM("WeCom", Duration.ofSeconds(3)),
-  LARK("Lark", Duration.ofMillis(600));
+  JSON("JSON", Duration.ZERO, 1, Set.of()),
+  SLACK("Slack", Duration.ofSeconds(1), 1, Set.of()),
+  DINGTALK("DingTalk", Duration.ofSeconds(3), 50, Set.of(130101, 410100, 660026)),
+  WECOM("WeCom", Duration.ofSeconds(3), 50, Set.of(45009)),
+  LARK("Lark", Duration.ofMillis(600), 1, Set.of(11232));
 
-  /** At three bytes a character, this stays under WeCom's 2,048 bytes, the lowest limit. */
-  private static final int MAX_CHAT_LENGTH = 650;
+  /** DingTalk's and WeCom's code for "the system is busy". */
+  private static final int BUSY = -1;
+
+  /** A fleet's notices that are not urgent use one part in so many of the rate limit. */
+  private static final int HEADROOM = 4;
 
   public record Request(URI url, ObjectNode body) {}
+
+  /** How many instances are taken to share a webhook, unless the user says. */
+  public final int defaultSharers;
 
   private final String title;
 
   /** The time between two messages that keeps within the service's rate limit. */
-  final Duration minInterval;
+  private final Duration minInterval;
 
-  WebhookFormat(String title, Duration minInterval) {
+  @SuppressWarnings("ImmutableEnumChecker") // Set.of makes it.
+  private final Set<Integer> tooFastCodes;
+
+  WebhookFormat(String title, Duration minInterval, int defaultSharers, Set<Integer> tooFastCodes) {
     this.title = title;
     this.minInterval = minInterval;
+    this.defaultSharers = defaultSharers;
+    this.tooFastCodes = tooFastCodes;
   }
 
-  public Request request(URI url, @Nullable String secret, Notice notice, Instant now) {
-    String text = Text.clip("[" + notice.instance() + "] " + notice, MAX_CHAT_LENGTH);
+  Receiver.Pace pace(int sharers) {
+    return new Receiver.Pace(minInterval, minInterval.multipliedBy(HEADROOM * (sharers - 1L)));
+  }
+
+  /** For {@link #JSON}, the message is one notice. */
+  public Request request(URI url, @Nullable String secret, List<Item> message, Instant now) {
+    String text = ChatMessage.text(message);
     return switch (this) {
-      case JSON -> new Request(url, Json.MAPPER.valueToTree(notice));
+      case JSON -> new Request(url, Json.MAPPER.valueToTree(message.get(0).notice()));
       case SLACK -> new Request(url, slackBody(text));
       case DINGTALK ->
           new Request(secret == null ? url : signDingTalk(url, secret, now), robotBody(text));
@@ -57,10 +76,13 @@ public enum WebhookFormat {
    * Returns the error in the body of a 2xx reply, or null if there is none. Nothing but a number is
    * quoted, since a reply can repeat the URL.
    */
-  @Nullable String errorIn(byte[] reply) {
+  @Nullable Failure errorIn(byte[] reply) {
     return switch (this) {
       case JSON -> null;
-      case SLACK -> new String(reply, UTF_8).strip().equals("ok") ? null : "it did not answer ok";
+      case SLACK ->
+          new String(reply, UTF_8).strip().equals("ok")
+              ? null
+              : new Failure(Cause.REFUSED, "it did not answer ok");
       case DINGTALK, WECOM -> errorCode(reply, "errcode");
       case LARK -> errorCode(reply, "code");
     };
@@ -93,7 +115,7 @@ public enum WebhookFormat {
   }
 
   /** WeCom and Lark read mentions in angle brackets, and have no escape: use a full-width one. */
-  private static String withoutTags(String text) {
+  static String withoutTags(String text) {
     return text.replace('<', '＜');
   }
 
@@ -114,16 +136,19 @@ public enum WebhookFormat {
     }
   }
 
-  private static @Nullable String errorCode(byte[] reply, String field) {
+  private @Nullable Failure errorCode(byte[] reply, String field) {
     JsonNode code;
     try {
       code = Json.MAPPER.readTree(reply).path(field);
     } catch (IOException notJson) {
-      return "its answer was not JSON";
+      return new Failure(Cause.REFUSED, "its answer was not JSON");
     }
     if (!code.isInt()) {
-      return "its answer had no " + field;
+      return new Failure(Cause.REFUSED, "its answer had no " + field);
     }
-    return code.intValue() == 0 ? null : "it answered " + field + " " + code.intValue();
+    int number = code.intValue();
+    Cause otherwise = number == BUSY ? Cause.ERROR : Cause.REFUSED;
+    Cause cause = tooFastCodes.contains(number) ? Cause.TOO_FAST : otherwise;
+    return number == 0 ? null : new Failure(cause, "it answered " + field + " " + number);
   }
 }

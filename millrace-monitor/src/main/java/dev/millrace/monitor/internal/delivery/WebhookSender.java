@@ -1,10 +1,7 @@
 package dev.millrace.monitor.internal.delivery;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.monitor.internal.alarm.Notice;
 import dev.millrace.monitor.internal.support.Json;
-import dev.millrace.monitor.internal.support.ThrottledLog;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,6 +11,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,69 +19,55 @@ import org.jspecify.annotations.Nullable;
  * HttpClient} has a thread that cannot be stopped.
  */
 public final class WebhookSender implements Receiver {
-  private static final List<Duration> RETRY_DELAYS =
-      List.of(Duration.ofSeconds(1), Duration.ofSeconds(5), Duration.ofSeconds(25));
+  public static final Duration TIMEOUT = Duration.ofSeconds(5);
+
+  /** A wrong header must not silence a webhook for longer than a block would. */
+  private static final Duration MAX_RETRY_AFTER = Duration.ofMinutes(10);
+
   private static final int MAX_REPLY_BYTES = 8_192;
   private static final int TOO_MANY_REQUESTS = 429;
 
-  /** The network time-out and the way to sleep, which tests replace. */
-  public record Timing(Duration timeout, Sleeper sleeper) {
-    public static final Timing REAL =
-        new Timing(Duration.ofSeconds(5), time -> NANOSECONDS.sleep(time.toNanos()));
-  }
-
-  public interface Sleeper {
-    void sleep(Duration time) throws InterruptedException;
-  }
-
-  /** Why an attempt failed, in words that hold no secret. */
-  private record Failure(String reason, boolean retryable) {}
-
-  private final String name;
   private final WebhookFormat format;
   private final URI url;
   private final @Nullable String signingSecret;
   private final @Nullable String authorization;
-  private final Timing timing;
-  private final ThrottledLog log = new ThrottledLog();
+  private final int sharers;
+  private final Duration timeout;
 
-  // Written by the receiver's thread.
-  private long nextSendNanos = System.nanoTime();
+  /** Written by the receiver's thread. */
   private volatile @Nullable HttpURLConnection awaitingStatus;
 
   public WebhookSender(
-      String name,
       WebhookFormat format,
       URI url,
       @Nullable String signingSecret,
       @Nullable String authorization,
-      Timing timing) {
-    this.name = name;
+      int sharers,
+      Duration timeout) {
     this.format = format;
     this.url = url;
     this.signingSecret = signingSecret;
     this.authorization = authorization;
-    this.timing = timing;
+    this.sharers = sharers;
+    this.timeout = timeout;
   }
 
   @Override
-  public void receive(Notice notice) throws InterruptedException {
-    long early = nextSendNanos - System.nanoTime();
-    if (early > 0) {
-      timing.sleeper().sleep(Duration.ofNanos(early));
-    }
-    Failure failure = attempt(notice);
-    for (int i = 0; failure != null && failure.retryable() && i < RETRY_DELAYS.size(); i++) {
-      timing.sleeper().sleep(RETRY_DELAYS.get(i));
-      failure = attempt(notice);
-    }
-    nextSendNanos = System.nanoTime() + format.minInterval.toNanos();
-    if (failure != null) {
-      log.warn(
-          "The alarm receiver %s (%s) did not take a notice: %s. The notice: %s"
-              .formatted(name, format, failure.reason(), notice),
-          null);
-    }
+  public List<Item> select(List<Item> waiting) {
+    return format == WebhookFormat.JSON
+        ? Receiver.super.select(waiting)
+        : ChatMessage.select(waiting);
+  }
+
+  @Override
+  public Pace pace() {
+    return format.pace(sharers);
+  }
+
+  /** Returns the format, and no secret. */
+  @Override
+  public String toString() {
+    return format.toString();
   }
 
   @Override
@@ -94,8 +78,9 @@ public final class WebhookSender implements Receiver {
     }
   }
 
-  private @Nullable Failure attempt(Notice notice) {
-    WebhookFormat.Request request = format.request(url, signingSecret, notice, Instant.now());
+  @Override
+  public @Nullable Failure receive(List<Item> message) {
+    WebhookFormat.Request request = format.request(url, signingSecret, message, Instant.now());
     HttpLogMute.mute();
     try {
       HttpURLConnection connection = (HttpURLConnection) request.url().toURL().openConnection();
@@ -107,14 +92,14 @@ public final class WebhookSender implements Receiver {
       }
     } catch (IOException | RuntimeException e) {
       // Only the type: a message can quote the URL.
-      return new Failure(e.getClass().getName(), true);
+      return new Failure(Cause.ERROR, e.getClass().getName());
     } finally {
       HttpLogMute.unmute();
     }
   }
 
   private @Nullable Failure post(HttpURLConnection connection, byte[] body) throws IOException {
-    int timeoutMillis = Math.toIntExact(timing.timeout().toMillis());
+    int timeoutMillis = Math.toIntExact(timeout.toMillis());
     connection.setConnectTimeout(timeoutMillis);
     connection.setReadTimeout(timeoutMillis);
     connection.setInstanceFollowRedirects(false);
@@ -136,12 +121,26 @@ public final class WebhookSender implements Receiver {
     // From here abort() must not disconnect: it would block while the body is being read. That
     // read has a time limit of its own.
     awaitingStatus = null;
-    if (status / 100 != 2) {
-      return new Failure(
-          "it answered HTTP " + status, status == TOO_MANY_REQUESTS || status >= 500);
+    if (status / 100 == 2) {
+      return format.errorIn(readReply(connection));
     }
-    String error = format.errorIn(readReply(connection));
-    return error == null ? null : new Failure(error, false);
+    String reason = "it answered HTTP " + status;
+    if (status != TOO_MANY_REQUESTS && status < 500) {
+      return new Failure(Cause.REFUSED, reason);
+    }
+    Cause cause = status == TOO_MANY_REQUESTS ? Cause.TOO_FAST : Cause.ERROR;
+    return new Failure(cause, reason, retryAfter(connection));
+  }
+
+  /** The header holds seconds or a date. Without one that can be read, this is zero. */
+  private static Duration retryAfter(HttpURLConnection connection) {
+    String value = Objects.requireNonNullElse(connection.getHeaderField("Retry-After"), "").strip();
+    double seconds =
+        value.matches("\\d+")
+            ? Double.parseDouble(value)
+            : (connection.getHeaderFieldDate("Retry-After", 0) - System.currentTimeMillis()) / 1e3;
+    return Duration.ofSeconds(
+        Math.min(Math.max((long) Math.ceil(seconds), 0), MAX_RETRY_AFTER.toSeconds()));
   }
 
   /** Reads the body up to a size and a time limit: it may be endless, or arrive very slowly. */
@@ -151,8 +150,7 @@ public final class WebhookSender implements Receiver {
     try (InputStream in = connection.getInputStream()) {
       for (int next = in.read(); next >= 0; next = in.read()) {
         reply.write(next);
-        if (reply.size() == MAX_REPLY_BYTES
-            || System.nanoTime() - start > timing.timeout().toNanos()) {
+        if (reply.size() == MAX_REPLY_BYTES || System.nanoTime() - start > timeout.toNanos()) {
           break;
         }
       }

@@ -1,5 +1,6 @@
 package dev.millrace.monitor.internal.sampling;
 
+import static java.util.Comparator.comparing;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.ManagedPool;
@@ -11,6 +12,7 @@ import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.ThrottledLog;
 import dev.millrace.stats.Subscription;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -90,6 +92,14 @@ public final class Sampler implements AutoCloseable {
     return pools.get(poolId);
   }
 
+  /** Returns the alarms that are up, oldest first. */
+  public List<Notice> activeAlarms() {
+    return pools.values().stream()
+        .flatMap(monitored -> monitored.alarms.active().stream())
+        .sorted(comparing(Notice::time))
+        .toList();
+  }
+
   /** Takes an extra reading of every pool, so that a test need not wait for the interval. */
   public Future<?> readNow() {
     return thread.submit(this::readAll);
@@ -122,7 +132,8 @@ public final class Sampler implements AutoCloseable {
     // Shut down first, so that detaching the pools does not send CLEARED for alarms that are up.
     thread.shutdown();
     subscription.close();
-    DaemonPools.awaitOrStop(thread, CLOSE_TIMEOUT);
+    DaemonPools.await(thread, CLOSE_TIMEOUT);
+    thread.shutdownNow();
     failureWriter.shutdownNow();
     describer.close();
   }

@@ -45,15 +45,13 @@ public final class DaemonPools {
     return timer;
   }
 
-  /** Awaits termination, then calls shutdownNow, and returns how many tasks were unfinished. */
-  public static int awaitOrStop(ThreadPoolExecutor pool, Duration timeout) {
+  /** Awaits termination. An interrupt ends the wait, and is kept. */
+  public static void await(ThreadPoolExecutor pool, Duration timeout) {
     try {
       pool.awaitTermination(timeout.toNanos(), NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    int running = pool.getActiveCount();
-    return running + pool.shutdownNow().size();
   }
 
   private static ThreadFactory named(String name) {

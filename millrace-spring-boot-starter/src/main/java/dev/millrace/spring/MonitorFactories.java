@@ -43,6 +43,9 @@ final class MonitorFactories {
       webhook =
           checked(key + ".authorization", options.authorization(), webhook::withAuthorization);
     }
+    if (options.sharedBy() != null) {
+      webhook = checked(key + ".shared-by", options.sharedBy(), webhook::sharedBy);
+    }
     return webhook;
   }
 

@@ -54,7 +54,13 @@ class MetadataTest {
   @Test
   void everyKeyIsDescribed() throws IOException {
     assertThat(keys())
-        .containsKeys("millrace.async.enabled", "millrace.console.port")
+        .containsKeys(
+            "millrace.async.enabled",
+            "millrace.console.port",
+            "millrace.tomcat.isolate-routes",
+            "millrace.adopt",
+            "millrace.settings.file",
+            "millrace.settings.poll-interval")
         .allSatisfy((key, metadata) -> assertThat(metadata.getDescription()).as(key).isNotBlank());
   }
 

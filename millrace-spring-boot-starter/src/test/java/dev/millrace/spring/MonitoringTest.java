@@ -111,6 +111,10 @@ class MonitoringTest extends BootTest {
     "millrace.console.token, open sesame",
     "millrace.console.token, ${sesame}",
     "millrace.console.tokn, sesame",
+    "millrace.console.port, sesame",
+    "millrace.monitor.webhooks[0], sesame",
+    "millrace.monitor.webhooks[0].format, sesame",
+    "millrace.pools.console.token, sesame",
     "millrace.monitor.webhooks[0].url, sesame",
     "millrace.monitor.webhooks[0].uri, sesame"
   })

@@ -1,38 +1,86 @@
 package dev.millrace.spring.internal.context;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.millrace.ManagedPool;
 import dev.millrace.Tuner;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.spring.internal.properties.EnvironmentSettings;
+import dev.millrace.spring.internal.properties.Fingerprint;
 import dev.millrace.spring.internal.properties.MillraceProperties;
 import dev.millrace.spring.internal.properties.PropertiesBinder;
+import dev.millrace.spring.internal.properties.SettingsLayer;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.env.Environment;
 
-/** Keeps one application context's pools in line with its environment. */
+/**
+ * Keeps one application context's pools in line with its environment, and with the settings file
+ * over that.
+ *
+ * <p>The two are merged into one document for one tuner. So the file always wins, whichever changed
+ * last, and an instance that restarts gets what its running peers have. While one of the two is
+ * refused, its last good keys stay in force and the other can still change.
+ *
+ * <p>This object's monitor guards all that changes.
+ */
 public final class ContextSettings implements AutoCloseable {
   private static final Logger LOG = System.getLogger("dev.millrace");
+  private static final String ENVIRONMENT = "Spring's environment";
 
-  private final ApplicationContext context;
+  /** The environment or the file. */
+  private static final class Source {
+    SettingsLayer inForce = SettingsLayer.EMPTY;
+
+    /** Its latest keys that could be read. A change of the other source may yet make them fit. */
+    SettingsLayer latest = SettingsLayer.EMPTY;
+
+    /** Why its latest state could not be read. */
+    @Nullable String unreadable;
+
+    /** Why the latest keys are not in force. */
+    @Nullable String misfit;
+
+    Stream<String> refusal() {
+      return Stream.ofNullable(unreadable != null ? unreadable : misfit);
+    }
+  }
+
+  private final Environment environment;
   private final Set<String> fixedNames;
+  private final List<String> executorNames;
   private final Runnable afterChange;
   private final MillraceProperties options;
+  private final Fingerprint atStart;
+  private final @Nullable FollowedFile file;
   private final Tuner tuner;
 
-  // Written under this object's monitor.
+  private final Source fromEnvironment = new Source();
+  private final Source fromFile = new Source();
+  private final List<Poller> pollers = new ArrayList<>();
   private volatile EnvironmentSettings current;
   private boolean closed;
 
+  /** The environment as it was when it was last applied or refused. */
+  private Fingerprint handled;
+
+  /** The environment at the last poll. */
+  private Fingerprint polled;
+
   /**
-   * Reads the environment and applies it, or throws a {@link SettingsException}.
+   * Reads the environment and the file and applies them, or throws a {@link SettingsException}.
    *
    * @param fixedNames names of pools that keep their spelling, however a key spells them
    * @param afterChange called when start-up is complete, and after each refresh that is applied
@@ -42,25 +90,34 @@ public final class ContextSettings implements AutoCloseable {
       Set<String> fixedNames,
       Predicate<ManagedPool> scope,
       Runnable afterChange) {
-    this.context = context;
+    environment = context.getEnvironment();
     this.fixedNames = fixedNames;
     this.afterChange = afterChange;
-    options = PropertiesBinder.read(context.getEnvironment());
-    current = read(Set.of());
-    tuner = new Tuner("Spring's environment", scope);
+    executorNames = List.of(context.getBeanNamesForType(Executor.class, true, false));
+    atStart = new Fingerprint(environment);
+    handled = atStart;
+    polled = atStart;
+    options = PropertiesBinder.read(environment);
+    String location = options.settings().file();
+    file = location == null || location.isBlank() ? null : new FollowedFile(location);
+    fromEnvironment.latest = SettingsLayer.of(environment);
+    fromFile.latest = file == null ? SettingsLayer.EMPTY : file.read();
+    current = merge(fromEnvironment.latest, fromFile.latest, Set.of());
+    tuner = new Tuner(file == null ? ENVIRONMENT : ENVIRONMENT + " and " + file.path(), scope);
     try {
       apply(current);
     } catch (RuntimeException e) {
       tuner.close();
       throw e;
     }
+    fromEnvironment.inForce = fromEnvironment.latest;
+    fromFile.inForce = fromFile.latest;
   }
 
-  private EnvironmentSettings read(Set<String> namesInUse) {
+  private EnvironmentSettings merge(SettingsLayer lower, SettingsLayer upper, Set<String> inUse) {
     List<String> names = new ArrayList<>(fixedNames);
-    names.addAll(namesInUse);
-    String[] executors = context.getBeanNamesForType(Executor.class, true, false);
-    return new EnvironmentSettings(context.getEnvironment(), names, List.of(executors));
+    names.addAll(inUse);
+    return new EnvironmentSettings(upper.over(lower), names, executorNames);
   }
 
   private void apply(EnvironmentSettings next) {
@@ -93,31 +150,107 @@ public final class ContextSettings implements AutoCloseable {
   }
 
   /**
-   * If a pool that the application built refuses its settings, that is only logged. Applying them
-   * again throws, and so stops the start-up.
+   * Begins to follow the sources. If a pool that the application built refuses its settings, that
+   * is only logged. Applying them again throws, and so stops the start-up.
    */
   synchronized void started() {
     apply(current);
     afterChange.run();
+    Duration interval = options.settings().pollInterval();
+    if (!interval.isZero()) {
+      pollers.add(new Poller("millrace-environment", interval, this::pollEnvironment));
+    }
+    if (file != null) {
+      pollers.add(file.follow(() -> offer(fromFile, file::read)));
+    }
   }
 
-  /** Retunes all pools from the environment, or logs why not. */
+  /**
+   * Config clients have no event in common, and some send theirs before the environment has the
+   * value. A change counts once two polls agree, so that one of several keys is seen whole.
+   */
+  private void pollEnvironment() {
+    Fingerprint now = new Fingerprint(environment);
+    synchronized (this) {
+      if (now.matches(polled) && !now.matches(handled)) {
+        SettingsLayer keys = SettingsLayer.of(environment);
+        if (now.matches(new Fingerprint(environment))) {
+          offerEnvironment(now, keys);
+        }
+      }
+      polled = now;
+    }
+  }
+
+  /** Retunes all pools from the environment, or reports why not. */
   public synchronized void refresh() {
+    offerEnvironment(new Fingerprint(environment), SettingsLayer.of(environment));
+  }
+
+  private void offerEnvironment(Fingerprint now, SettingsLayer keys) {
+    offer(
+        fromEnvironment,
+        () -> {
+          PropertiesBinder.checkUnchanged(
+              options, atStart, PropertiesBinder.read(environment), now);
+          return keys;
+        });
+    handled = now;
+  }
+
+  /** Applies a source's new state, all of it or none, and reports a refusal. */
+  private synchronized void offer(Source source, Supplier<SettingsLayer> reader) {
     if (closed) {
       return;
     }
     try {
-      PropertiesBinder.checkUnchanged(options, PropertiesBinder.read(context.getEnvironment()));
-      apply(read(document().poolNames()));
-      afterChange.run();
+      source.latest = reader.get();
+      source.unreadable = null;
+      applyLatest(source);
     } catch (SettingsException e) {
-      LOG.log(Level.ERROR, "The refresh has changed no pool. " + e.getMessage());
+      source.latest = source.inForce;
+      source.unreadable = e.getMessage();
     }
+    source
+        .refusal()
+        .forEach(why -> LOG.log(Level.ERROR, "The refresh has changed no pool. " + why));
+    String refusals =
+        Stream.concat(fromEnvironment.refusal(), fromFile.refusal()).collect(joining(" "));
+    if (!refusals.isEmpty()) {
+      // REFUSE
+    }
+  }
+
+  private void applyLatest(Source changed) {
+    Source other = changed == fromFile ? fromEnvironment : fromFile;
+    changed.misfit = tryApply(fromEnvironment.latest, fromFile.latest);
+    if (changed.misfit == null) {
+      other.misfit = null;
+    } else if (other.misfit != null) {
+      changed.misfit =
+          changed == fromFile
+              ? tryApply(fromEnvironment.inForce, fromFile.latest)
+              : tryApply(fromEnvironment.latest, fromFile.inForce);
+    }
+  }
+
+  /** Returns why the keys were refused, or null if they are now in force. */
+  private @Nullable String tryApply(SettingsLayer environmentKeys, SettingsLayer fileKeys) {
+    try {
+      apply(merge(environmentKeys, fileKeys, document().poolNames()));
+    } catch (SettingsException e) {
+      return e.getMessage();
+    }
+    fromEnvironment.inForce = environmentKeys;
+    fromFile.inForce = fileKeys;
+    afterChange.run();
+    return null;
   }
 
   @Override
   public synchronized void close() {
     closed = true;
+    pollers.forEach(Poller::close);
     tuner.close();
   }
 }

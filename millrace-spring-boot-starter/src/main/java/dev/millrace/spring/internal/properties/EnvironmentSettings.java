@@ -13,21 +13,18 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
-import org.springframework.core.env.Environment;
 
 /**
- * The pool settings in an {@link Environment} at one moment.
+ * The pool settings that the environment, and a settings file over it, give at one moment.
  *
  * <p>Boot's binder cannot do this job: it takes no dots in the key of a map, and would ignore a
  * mistyped variable. So this class picks the property with the highest precedence for each key, and
  * core parses the result.
  */
 public final class EnvironmentSettings {
-  static final Set<String> SECTIONS = Set.of("pools", "defaults", "lanes", "version");
-
   private static final String POOLS = "millrace.pools.";
 
   private final SettingsDocument settings;
@@ -42,19 +39,15 @@ public final class EnvironmentSettings {
   private final Map<String, LaneProperty> lanes = new HashMap<>();
 
   /**
-   * Reads the environment.
+   * Merges and checks the keys.
    *
    * @param fixedNames names of pools that keep their spelling, however a key spells them
    * @param likelyNames spellings for a pool that only environment variables name
    * @throws SettingsException for an unknown key, a bad value or a placeholder without a value
    */
   public EnvironmentSettings(
-      Environment environment, Collection<String> fixedNames, Collection<String> likelyNames) {
-    List<List<Property>> sources = new ArrayList<>();
-    for (var source : ConfigurationPropertySources.get(environment)) {
-      sources.add(
-          Property.allIn(source).stream().filter(it -> SECTIONS.contains(it.section())).toList());
-    }
+      SettingsLayer keys, Collection<String> fixedNames, Collection<String> likelyNames) {
+    List<List<Property>> sources = keys.sources;
 
     // The last spelling wins, and sources come highest precedence first. So an override in a
     // profile cannot rename the bean.
@@ -70,7 +63,7 @@ public final class EnvironmentSettings {
     Set<String> taken = new HashSet<>();
     sources.forEach(source -> taken.addAll(addUnlessTaken(source, taken)));
     Map<String, String> texts = new LinkedHashMap<>();
-    winners.forEach((key, property) -> texts.put(key, checkedText(key, property, environment)));
+    winners.forEach((key, property) -> texts.put(key, checkedText(key, property)));
     settings = SettingsDocument.of(texts);
   }
 
@@ -153,19 +146,45 @@ public final class EnvironmentSettings {
     return settingOf(property) == null ? property.key() : "millrace." + property.section();
   }
 
-  /** Resolves and validates one property by itself, so that an error can name its origin. */
-  private static String checkedText(String key, Property property, Environment environment) {
-    try {
-      String text = environment.resolveRequiredPlaceholders(property.text());
-      SettingsDocument.of(Map.of(key, text));
-      return text;
-    } catch (SettingsException invalid) {
-      throw new SettingsException(invalid.getMessage() + " It is from " + property.origin() + ".");
-    } catch (IllegalArgumentException unresolved) {
+  /** Validates one property by itself, so that an error can name its origin. */
+  private String checkedText(String key, Property property) {
+    String refusal =
+        property.value().contains("${")
+            ? "%s has a placeholder without a value%s."
+                .formatted(key, isSetting(property) ? ": " + property.text() : "")
+            : refusalOf(key, property.value());
+    if (refusal != null) {
       throw new SettingsException(
-          "%s has no value: %s. It is from %s."
-              .formatted(key, unresolved.getMessage(), property.origin()));
+          withoutSecrets(refusal, key, property) + " It is from " + property.origin() + ".");
     }
+    return property.value();
+  }
+
+  private static @Nullable String refusalOf(String key, String text) {
+    try {
+      SettingsDocument.of(Map.of(key, text));
+      return null;
+    } catch (SettingsException invalid) {
+      return invalid.getMessage();
+    }
+  }
+
+  private boolean isSetting(Property property) {
+    return settingOf(property) != null
+        || laneOf(property) != null
+        || property.section().equals("version");
+  }
+
+  /**
+   * A refusal goes to chat rooms. An unknown key may be a token that is indented too far, and a
+   * placeholder may stand for a password, so neither's value is quoted.
+   */
+  private String withoutSecrets(String refusal, String key, Property property) {
+    if (property.value().contains("${") || property.value().isBlank()) {
+      return refusal;
+    }
+    String shown = isSetting(property) ? property.text() : "...";
+    return Objects.requireNonNullElse(refusalOf(key, shown), refusal);
   }
 
   /** Returns the settings, with their placeholders resolved. */

@@ -1,15 +1,19 @@
 package dev.millrace.spring.internal.properties;
 
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.convert.DurationUnit;
 
 /**
  * The starter's options, which are read once, at start-up.
  *
  * @param enabled Whether the starter does anything at all.
  * @param adopt Which of the application's own executor and scheduler beans run on Millrace.
+ * @param settings Where changes of the pools' settings come from.
  * @param async Boot's executor, as the one for asynchronous methods.
  * @param mvc Boot's executor, as the one for asynchronous requests.
  * @param scheduling Boot's scheduler.
@@ -17,11 +21,11 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param monitor Alarms.
  * @param console The web console.
  */
-// Every key is one word, so that it has only one spelling as an environment variable.
 @ConfigurationProperties("millrace")
 public record MillraceProperties(
     @DefaultValue("true") boolean enabled,
     @DefaultValue("named") Adopt adopt,
+    @DefaultValue Settings settings,
     @DefaultValue Switch async,
     @DefaultValue Switch mvc,
     @DefaultValue Switch scheduling,
@@ -36,6 +40,19 @@ public record MillraceProperties(
     /** All that can be copied faithfully. */
     ALL
   }
+
+  /**
+   * Where changes of the pools' settings come from.
+   *
+   * @param file A YAML or properties file of pool settings, such as a mounted ConfigMap, which is
+   *     followed as it changes. Its keys override the environment's. With "optional:" before the
+   *     path, the application starts without it.
+   * @param pollInterval How often the environment is checked for changes that a config client has
+   *     made. With 0, only a Spring Cloud refresh applies them.
+   */
+  public record Settings(
+      @Nullable String file,
+      @DefaultValue("1s") @DurationUnit(ChronoUnit.SECONDS) Duration pollInterval) {}
 
   /**
    * The threads of embedded Tomcat.
@@ -75,12 +92,15 @@ public record MillraceProperties(
    * @param url Its address, which counts as a secret.
    * @param secret The key with which notices are signed.
    * @param authorization The value of the Authorization header.
+   * @param sharedBy How many instances post to this chat robot, so that together they stay within
+   *     its rate limit.
    */
   public record Webhook(
       @DefaultValue("json") Format format,
       @DefaultValue("") String url,
       @Nullable String secret,
-      @Nullable String authorization) {
+      @Nullable String authorization,
+      @Nullable Integer sharedBy) {
 
     /** The kinds of receiver. */
     public enum Format {

@@ -3,14 +3,16 @@ package dev.millrace.spring.internal.properties;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.settings.SettingsException;
-import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindContext;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -18,6 +20,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.context.properties.bind.handler.NoUnboundElementsBindHandler;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
@@ -30,9 +33,9 @@ import org.springframework.core.env.Environment;
  */
 public final class PropertiesBinder {
   private static final List<String> SECTIONS =
-      Arrays.stream(MillraceProperties.class.getRecordComponents())
-          .map(RecordComponent::getName)
-          .toList();
+      OptionKey.ALL.stream().map(OptionKey::section).distinct().toList();
+
+  private static final Pattern NEAR_SECRETS = Pattern.compile("millrace\\.(monitor|console)");
 
   private PropertiesBinder() {}
 
@@ -41,18 +44,20 @@ public final class PropertiesBinder {
     List<ConfigurationPropertySource> sources = new ArrayList<>();
     for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
       Set<ConfigurationPropertyName> others =
-          Property.allIn(source).stream()
+          Property.allIn(source, text -> text).stream()
               .filter(property -> !isMeantAsOption(property))
-              .map(property -> property.raw().getName())
+              .map(Property::name)
               .collect(Collectors.toSet());
       sources.add(source.filter(name -> !others.contains(name)));
     }
     try {
-      return new Binder(sources, new PropertySourcesPlaceholdersResolver(environment))
-          .bindOrCreate(
-              "millrace",
-              Bindable.of(MillraceProperties.class),
-              new NoUnboundElementsBindHandler(BindHandler.DEFAULT));
+      MillraceProperties options =
+          new Binder(sources, new PropertySourcesPlaceholdersResolver(environment))
+              .bindOrCreate("millrace", Bindable.of(MillraceProperties.class), new NoUnknownKeys());
+      if (options.settings().pollInterval().isNegative()) {
+        throw new SettingsException("millrace.settings.poll-interval must be 0 or more.");
+      }
+      return options;
     } catch (BindException failure) {
       // Without the cause: Boot's report of it would show the value of a secret whose key is
       // mistyped.
@@ -60,8 +65,23 @@ public final class PropertiesBinder {
     }
   }
 
+  /** Boot binds a variable {@code ..._ISOLATE_ROUTES}, but lists it as {@code isolate.routes}. */
+  private static final class NoUnknownKeys extends NoUnboundElementsBindHandler {
+    NoUnknownKeys() {
+      super(BindHandler.DEFAULT);
+    }
+
+    @Override
+    public Object onSuccess(
+        ConfigurationPropertyName name, Bindable<?> target, BindContext context, Object result) {
+      var asListed = ConfigurationPropertyName.of(name.toString().replace('-', '.'));
+      super.onSuccess(asListed, target, context, result);
+      return super.onSuccess(name, target, context, result);
+    }
+  }
+
   private static boolean isMeantAsOption(Property property) {
-    if (EnvironmentSettings.SECTIONS.contains(property.section())) {
+    if (property.isPoolSetting()) {
       return false;
     }
     if (property.isVariable()) {
@@ -85,24 +105,46 @@ public final class PropertiesBinder {
           + String.join(", ", SECTIONS)
           + ".";
     }
-    return failure.getName() + " has a bad value: " + cause.getMessage();
+    // The cause would quote the value, which may be a secret that is on the wrong line.
+    Class<?> type = failure.getTarget().getType().toClass();
+    return "%s has a bad value%s. It must be %s.%s"
+        .formatted(
+            failure.getName(),
+            quoted(failure.getProperty()),
+            expected(type),
+            failure.getOrigin() == null ? "" : " It is from " + failure.getOrigin() + ".");
   }
 
-  /** Refuses a change of options, naming the sections that differ. */
-  public static void checkUnchanged(MillraceProperties before, MillraceProperties now) {
-    Map<String, Boolean> same = new LinkedHashMap<>();
-    same.put("millrace.enabled", before.enabled() == now.enabled());
-    same.put("millrace.adopt", before.adopt() == now.adopt());
-    same.put("millrace.async.enabled", before.async().equals(now.async()));
-    same.put("millrace.mvc.enabled", before.mvc().equals(now.mvc()));
-    same.put("millrace.scheduling.enabled", before.scheduling().equals(now.scheduling()));
-    same.put("millrace.tomcat.enabled", before.tomcat().equals(now.tomcat()));
-    same.put("millrace.monitor.*", before.monitor().equals(now.monitor()));
-    same.put("millrace.console.*", before.console().equals(now.console()));
-    same.values().removeIf(Boolean::booleanValue);
-    if (!same.isEmpty()) {
+  private static String quoted(@Nullable ConfigurationProperty property) {
+    return property == null || NEAR_SECRETS.matcher(property.getName().toString()).lookingAt()
+        ? ""
+        : ", \"" + property.getValue() + "\"";
+  }
+
+  private static String expected(Class<?> type) {
+    if (type.isEnum()) {
+      return "one of " + Arrays.toString(type.getEnumConstants()).toLowerCase(Locale.ROOT);
+    }
+    return type.isRecord() || type == List.class
+        ? "left without a value of its own, and have keys under it"
+        : "of the type " + type.getSimpleName();
+  }
+
+  /**
+   * Refuses a change of options, naming the keys that differ. A value such as {@code
+   * ${random.uuid}} has changed only if its text has.
+   */
+  public static void checkUnchanged(
+      MillraceProperties before, Fingerprint textBefore, MillraceProperties now, Fingerprint text) {
+    List<String> changed =
+        OptionKey.ALL.stream()
+            .filter(key -> !Objects.equals(key.getter().apply(before), key.getter().apply(now)))
+            .map(OptionKey::name)
+            .filter(name -> !text.matches(textBefore, name))
+            .toList();
+    if (!changed.isEmpty()) {
       throw new SettingsException(
-          String.join(" and ", same.keySet()) + " cannot change without a restart.");
+          String.join(" and ", changed) + " cannot change without a restart.");
     }
   }
 }

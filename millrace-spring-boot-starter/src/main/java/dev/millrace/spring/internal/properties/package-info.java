@@ -1,5 +1,6 @@
 /**
- * Reads and checks the keys under {@code millrace} in Spring's environment. Not API.
+ * Reads and checks the keys under {@code millrace} in Spring's environment, and merges a settings
+ * file's with them. Not API.
  *
  * <p>Pool settings go to {@code EnvironmentSettings}, and the starter's own options to {@code
  * MillraceProperties}. An unknown key or a bad value throws a {@code SettingsException} that names

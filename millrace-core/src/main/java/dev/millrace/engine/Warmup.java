@@ -11,6 +11,7 @@ import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.internal.queue.HandlerCall;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.HeapGuard;
+import dev.millrace.internal.support.LambdaShapes;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.TaskFuture;
@@ -60,6 +61,13 @@ final class Warmup implements Runnable {
     // A method reference that captures a value and boxes its result initializes the JDK's linker.
     Supplier<Integer> boxing = ""::length;
     var unused = boxing.get();
+    Preload.initializeIfPresent(
+        "java.util.stream.ReferencePipeline$StatelessOp",
+        // The linker needs these for the lambdas inside Comparator, and for larger method handles.
+        "java.lang.invoke.MethodHandleImpl$AsVarargsCollector",
+        "java.lang.invoke.InnerClassLambdaMetafactory$SerializationSupport",
+        "jdk.internal.classfile.impl.BytecodeHelpers$1");
+    LambdaShapes.prepare();
     done = true;
   }
 

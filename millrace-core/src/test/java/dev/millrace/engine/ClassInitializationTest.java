@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.Pools;
+import dev.millrace.testing.ClassFiles;
 import dev.millrace.testing.ForkedJvm;
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -17,8 +18,12 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnJre;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -30,6 +35,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ClassInitializationTest {
   private static final Pattern INITIALIZED =
       Pattern.compile("Initializing 'dev/millrace/engine/(?:\\w+/)*([\\w$]+)'");
+  private static final Pattern BY_THREAD =
+      Pattern.compile("\\[(\\d+) *] \\d+ Initializing '([^']+)' ?(\\(no method\\))?");
   private static final Pattern PRELOAD_CALL =
       Pattern.compile("\\b(?:initialize|beforeFirstUse)\\(([^;{]+)\\);");
   private static final Pattern CLASS_LITERAL = Pattern.compile("([\\w.]+)\\.class(?!\\.)");
@@ -63,9 +70,33 @@ class ClassInitializationTest {
         .isEmpty();
   }
 
+  /** This covers the JDK's classes too, which differ from one version of it to the next. */
+  @Test
+  @EnabledOnJre({JRE.JAVA_17, JRE.JAVA_25})
+  void callerWithAShortStackRunsNoStaticInitializer() throws Exception {
+    String log =
+        ForkedJvm.run(ShortStackCalls.class, List.of("-Xint", "-Xlog:class+init:stdout:tid"))
+            .outputOfSuccess();
+    List<MatchResult> between =
+        BY_THREAD
+            .matcher(log)
+            .results()
+            .dropWhile(line -> !line.group(2).endsWith("ShortStackCalls$Begin"))
+            .takeWhile(line -> !line.group(2).endsWith("ShortStackCalls$End"))
+            .toList();
+
+    assertThat(between)
+        .filteredOn(line -> line.group(1).equals(between.get(0).group(1)))
+        .hasSizeGreaterThan(10)
+        .filteredOn(line -> line.group(3) == null)
+        .map(line -> line.group(2))
+        .filteredOn(name -> !name.contains("+0x")) // A hidden class is made anew after a failure.
+        .as("Name these in Warmup or in a call of Preload")
+        .isEmpty();
+  }
+
   private static Set<String> withStaticInitializer() throws IOException, URISyntaxException {
-    Path classes =
-        Path.of(Engine.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    Path classes = ClassFiles.folderOf(Engine.class);
     Set<String> found = new TreeSet<>();
     for (Path file : filesIn(classes.resolve("dev/millrace/engine"))) {
       if (Files.readString(file, ISO_8859_1).contains("<clinit>")) {

@@ -285,10 +285,25 @@ public final class OverloadHandler {
             : QueuedTask.taskOf(entry));
   }
 
+  /** Not a lambda with two types, whose linking would initialize more of the JDK on any stack. */
+  private static final class StageTask
+      implements Runnable, CompletableFuture.AsynchronousCompletionTask {
+    private final QueuedTask queued;
+
+    StageTask(QueuedTask queued) {
+      this.queued = queued;
+    }
+
+    @Override
+    public void run() {
+      queued.run();
+    }
+  }
+
   /** Wraps a task in its context, keeping the type by which an executor knows how to drop it. */
   private Runnable withContext(QueuedTask queued) {
     if (queued.completesForeignStage()) {
-      return (Runnable & CompletableFuture.AsynchronousCompletionTask) queued::run;
+      return new StageTask(queued);
     }
     if (!(queued.task instanceof Future)) {
       return () -> queued.run(); // Or another of our pools would take it for one of its own.

@@ -37,11 +37,18 @@ public final class Preload {
     initialize(Housekeeper.class);
     JvmExit.isUnderWay(); // Initializes the JDK's list of hooks, which a first failure needs.
     TimerQueue.preload();
-    try {
-      // The JDK's I/O needs this class, which a thread may first initialize as it ends.
-      Class.forName("jdk.internal.misc.TerminatingThreadLocal");
-    } catch (ClassNotFoundException | SecurityException otherRuntime) {
-      // This runtime has no such class, or denies access to it.
+    // The JDK's I/O needs this class, which a thread may first initialize as it ends.
+    initializeIfPresent("jdk.internal.misc.TerminatingThreadLocal");
+  }
+
+  /** Initializes classes inside the JDK. A name that this runtime lacks or hides is skipped. */
+  public static void initializeIfPresent(String... names) {
+    for (String name : names) {
+      try {
+        Class.forName(name, true, null);
+      } catch (ClassNotFoundException | SecurityException otherRuntime) {
+        // Then it needs no such class.
+      }
     }
   }
 

@@ -11,6 +11,7 @@ import dev.millrace.engine.task.TaskOwner;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RunnableFuture;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,7 @@ public final class Stages {
     this.owner = owner;
     this.completion = completion;
     this.submissions = submissions;
-    Preload.beforeFirstUse(PoolStage.class);
+    Preload.beforeFirstUse(PoolStage.class, ForkJoinTask.class); // A stage's waiter is one.
   }
 
   /** Submits a task whose stage the pool always completes. A time limit of 0 means none. */

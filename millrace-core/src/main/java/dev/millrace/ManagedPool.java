@@ -4,9 +4,8 @@ import dev.millrace.engine.Engine;
 import dev.millrace.engine.Idleness;
 import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolTraits;
-import dev.millrace.engine.tuning.ChangeText;
 import dev.millrace.settings.PoolSettings;
-import dev.millrace.settings.SettingsException;
+import dev.millrace.settings.Setting;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolObserver;
@@ -23,6 +22,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -39,15 +39,16 @@ import org.jspecify.annotations.Nullable;
  * that are alive.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
-public sealed interface ManagedPool extends AsyncExecutor
+public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool
     permits MillraceExecutor, MillraceScheduler {
 
   /** Returns the name that its threads and messages carry. Other pools may have it too. */
+  @Override
   default String name() {
     return engine().traits.name();
   }
 
-  /** Returns a number that no other pool has, and that is higher for a newer one. */
+  @Override
   default long id() {
     return engine().id;
   }
@@ -157,6 +158,7 @@ public sealed interface ManagedPool extends AsyncExecutor
    * Attaches an observer until the pool terminates or the subscription is closed. The subscription
    * does not hold the pool.
    */
+  @Override
   default Subscription observe(PoolObserver observer) {
     Objects.requireNonNull(observer, "observer");
     var observers = engine().events.observers;
@@ -171,31 +173,19 @@ public sealed interface ManagedPool extends AsyncExecutor
    * priority; the latter has no queue capacity either; and a pool with a thread factory of its own
    * has no {@code daemon}.
    */
+  @Override
   default PoolSettings settings() {
     return engine().tuning.settings();
   }
 
-  /**
-   * Changes settings by hand, all or none, and logs each change. No task is lost.
-   *
-   * <p>A value stands until it is withdrawn, or until a {@link Tuner}'s source or one of the pool's
-   * setters changes that same key.
-   *
-   * @param source who does it, for the log
-   * @param changes keys such as {@code max-threads}, with their values; a blank value withdraws the
-   *     one that was given by hand, so that the source's or the code's counts again
-   * @return what changed
-   * @throws SettingsException if they are refused
-   */
-  default List<SettingsChange> retune(String source, Map<String, String> changes) {
-    return engine().tuning.retuneByHand(source, changes);
+  @Override
+  default Set<Setting<?>> overrides() {
+    return engine().tuning.overrides();
   }
 
-  /**
-   * As {@link #retune(String, Map)}, from one text such as {@code core-threads=8, max-threads=16}.
-   */
-  default List<SettingsChange> retune(String source, String changes) {
-    return retune(source, ChangeText.split(changes));
+  @Override
+  default List<SettingsChange> retune(String source, Map<String, String> changes) {
+    return engine().tuning.retuneByHand(source, changes);
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.engine.jmx.WeakBean;
 import dev.millrace.engine.report.Observers;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.SettingsException;

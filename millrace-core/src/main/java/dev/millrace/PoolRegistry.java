@@ -1,9 +1,12 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
+import dev.millrace.engine.config.ConfigRules;
+import dev.millrace.engine.jmx.BeanRegistrar;
 import dev.millrace.engine.report.Observers;
 import dev.millrace.internal.support.JdkModules;
 import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.SourceStatus;
 import dev.millrace.stats.Subscription;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
@@ -14,22 +17,25 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every pool that has not yet terminated. It holds them weakly, so one that is abandoned without a
- * shutdown leaves too, once it has no threads and has been collected.
+ * Every pool that has not yet terminated: Millrace's own, and the JDK's that it has been asked to
+ * {@link #watch}. It holds them weakly, so one that is abandoned without a shutdown leaves too,
+ * once it has no threads and has been collected.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class PoolRegistry {
   /**
-   * Its monitor guards it and the subscribers. Adding to either set and copying the other is one
-   * step, so each pool is shown to each subscriber exactly once.
+   * Its monitor guards it and both sets of subscribers. Adding a pool or a subscriber and copying
+   * the others is one step, so each pool is shown to each subscriber exactly once.
    */
   private static final Set<Entry> ENTRIES = new LinkedHashSet<>();
 
   private static final Set<Subscriber> SUBSCRIBERS = new LinkedHashSet<>();
+  private static final Set<WatchSubscriber> WATCH_SUBSCRIBERS = new LinkedHashSet<>();
   private static final ReferenceQueue<ManagedPool> COLLECTED = new ReferenceQueue<>();
 
   /** The open tuners, oldest first. */
@@ -41,14 +47,17 @@ public final class PoolRegistry {
 
   private PoolRegistry() {}
 
-  /** Returns the pools, oldest first. It also detaches the observers of any that were collected. */
+  /**
+   * Returns Millrace's own pools, oldest first. It also detaches the observers of any that were
+   * collected.
+   */
   public static List<ManagedPool> pools() {
     sweep();
     return alive();
   }
 
   /**
-   * Attaches an observer to every pool, present and future.
+   * Attaches an observer to each of Millrace's own pools, present and future.
    *
    * @param attach called once for each pool, and returns its observer or null. For a new pool that
    *     is on the constructing thread, before any task, and before a subclass's constructor has
@@ -65,6 +74,74 @@ public final class PoolRegistry {
     return subscriber;
   }
 
+  /**
+   * Shows a JDK pool in the console, the meters and the alarms, and lets its sizes be retuned. The
+   * pool is held weakly, and gets no handler, thread factory or wrapper. A {@link Tuner} whose
+   * document has this name tunes it before this returns.
+   *
+   * <p>A pool is watched only once. If it already is, this returns the same {@link WatchedPool},
+   * which keeps its first name.
+   *
+   * @param name one short line; other pools may have it too
+   * @param pool a {@code ThreadPoolExecutor}, {@code ScheduledThreadPoolExecutor} or {@code
+   *     ForkJoinPool}, or a subclass
+   * @throws IllegalArgumentException for any other executor, for one of Millrace's own pools, or
+   *     for a bad name
+   */
+  public static WatchedPool watch(String name, ExecutorService pool) {
+    ConfigRules.checkName(name);
+    if (Objects.requireNonNull(pool, "pool") instanceof ManagedPool own) {
+      throw new IllegalArgumentException(
+          "Pool \"%s\" cannot be watched: it is Millrace's own, and is registered already as \"%s\"."
+              .formatted(name, own.name()));
+    }
+    WatchedPool.ALL.forEachCollected(WatchedPool::close);
+    WatchedPool watched = new WatchedPool(name, pool);
+    if (watched.closeIfEnded()) {
+      return watched;
+    }
+    List<WatchSubscriber> subscribers;
+    synchronized (ENTRIES) {
+      WatchedPool present = WatchedPool.ALL.putIfAbsent(pool, watched);
+      if (present != null) {
+        return present;
+      }
+      subscribers = List.copyOf(WATCH_SUBSCRIBERS);
+    }
+    TUNERS.forEach(tuner -> tuner.tuneNew(watched));
+    subscribers.forEach(subscriber -> subscriber.attachTo(watched));
+    Reference.reachabilityFence(pool);
+    return watched;
+  }
+
+  /** Returns the watched pools, oldest first. It also stops watching any that have ended. */
+  public static List<WatchedPool> watched() {
+    WatchedPool.ALL.forEachCollected(WatchedPool::close);
+    return WatchedPool.ALL.copy().stream().filter(pool -> !pool.closeIfEnded()).toList();
+  }
+
+  /**
+   * Attaches an observer to every watched pool, present and future.
+   *
+   * @param attach called once for each pool, and returns its observer or null. For a new pool that
+   *     is on the thread that calls {@link #watch}. What it throws is logged.
+   */
+  public static Subscription observeWatched(Function<WatchedPool, @Nullable PoolObserver> attach) {
+    WatchSubscriber subscriber = new WatchSubscriber(Objects.requireNonNull(attach, "attach"));
+    List<WatchedPool> present;
+    synchronized (ENTRIES) {
+      present = WatchedPool.ALL.copy();
+      WATCH_SUBSCRIBERS.add(subscriber);
+    }
+    present.stream().filter(pool -> !pool.closeIfEnded()).forEach(subscriber::attachTo);
+    return subscriber;
+  }
+
+  /** Returns the status of each open {@link Tuner}'s source, oldest first. */
+  public static List<SourceStatus> sources() {
+    return TUNERS.stream().map(Tuner::status).toList();
+  }
+
   /** Adds a pool whose engine is in place. */
   static void add(ManagedPool pool) {
     sweep();
@@ -77,7 +154,7 @@ public final class PoolRegistry {
     }
     entry.observers.add(entry, entry);
     if (JMX) {
-      BeanRegistrar.poolAdded();
+      Beans.poolAdded();
     }
     // Tuners go first, so that observers find the pool with its final settings.
     for (Tuner tuner : TUNERS) {
@@ -89,7 +166,7 @@ public final class PoolRegistry {
   }
 
   /** As {@link #pools}, but runs no observer's code. */
-  static List<ManagedPool> alive() {
+  private static List<ManagedPool> alive() {
     List<ManagedPool> pools = new ArrayList<>();
     for (Entry entry : entries()) {
       ManagedPool pool = entry.get();
@@ -100,16 +177,11 @@ public final class PoolRegistry {
     return List.copyOf(pools);
   }
 
-  /** Returns how long ago the oldest pool that is alive was made, or -1 if there is none. */
-  static long oldestAgeNanos() {
-    synchronized (ENTRIES) {
-      for (Entry entry : ENTRIES) {
-        if (!entry.refersTo(null)) {
-          return System.nanoTime() - entry.madeAt;
-        }
-      }
-    }
-    return -1;
+  /** Returns the pools of both kinds, and runs no code of theirs or of an observer. */
+  static List<RegisteredPool> registered() {
+    List<RegisteredPool> pools = new ArrayList<>(alive());
+    pools.addAll(WatchedPool.ALL.copy());
+    return pools;
   }
 
   /** Detaches the observers of the pools that have been collected. */
@@ -146,6 +218,55 @@ public final class PoolRegistry {
       synchronized (ENTRIES) {
         ENTRIES.remove(this);
       }
+    }
+  }
+
+  /** Loaded only if the runtime has JMX. */
+  private static final class Beans implements BeanRegistrar.Registry {
+    static void poolAdded() {
+      BeanRegistrar.poolAdded(new Beans());
+    }
+
+    @Override
+    public long oldestAgeNanos() {
+      synchronized (ENTRIES) {
+        for (Entry entry : ENTRIES) {
+          if (!entry.refersTo(null)) {
+            return System.nanoTime() - entry.madeAt;
+          }
+        }
+      }
+      return -1;
+    }
+
+    @Override
+    public void registerBeans() {
+      observeAll(PoolBean::register);
+    }
+  }
+
+  private static final class WatchSubscriber implements Subscription {
+    private final Function<WatchedPool, @Nullable PoolObserver> attach;
+    private volatile boolean closed;
+
+    WatchSubscriber(Function<WatchedPool, @Nullable PoolObserver> attach) {
+      this.attach = attach;
+    }
+
+    void attachTo(WatchedPool pool) {
+      pool.events.attach(this, () -> attach.apply(pool));
+      if (closed) { // As in Subscriber.
+        pool.events.observers.remove(this);
+      }
+    }
+
+    @Override
+    public void close() {
+      closed = true;
+      synchronized (ENTRIES) {
+        WATCH_SUBSCRIBERS.remove(this);
+      }
+      WatchedPool.ALL.copy().forEach(pool -> pool.events.observers.remove(this));
     }
   }
 

@@ -1,16 +1,20 @@
 package dev.millrace;
 
-import dev.millrace.engine.Engine;
+import static dev.millrace.PoolRegistry.engineOf;
+
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.tuning.ConfigSettings;
+import dev.millrace.engine.tuning.DocumentChange;
+import dev.millrace.engine.tuning.DocumentChange.Targets;
 import dev.millrace.engine.tuning.Tuning;
-import dev.millrace.engine.tuning.Tuning.Change;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.SettingsChange;
+import dev.millrace.stats.SourceStatus;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -18,13 +22,16 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps pools in line with one source of settings, such as a file. It tunes every pool whose name
- * its document has, whoever built it, and also those that are built later.
+ * its document has, whoever built it, also if it is only {@linkplain WatchedPool watched} or comes
+ * later.
  *
  * <p>A source's value stands over the one that the code gave, which counts again when the key
  * leaves the document. Of two sources that give one key, the one that changed it last wins.
@@ -32,14 +39,15 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class Tuner implements AutoCloseable {
   private final String source;
-  private final Predicate<ManagedPool> scope;
+  private final Predicate<? super RegisteredPool> scope;
 
   /** What pools know this tuner by, so that none holds it. */
   private final Object token = new Object();
 
   // Written under Tuning.LOCK.
   private volatile SettingsDocument document = SettingsDocument.of(Map.of());
-  private boolean closed;
+  private volatile SourceStatus.@Nullable Refusal refusal;
+  private volatile boolean closed;
 
   /** Creates a tuner with an empty document. The log names the source of each change. */
   public Tuner(String source) {
@@ -50,7 +58,7 @@ public final class Tuner implements AutoCloseable {
    * Creates a tuner that sees only the pools from its own builders, and those that pass a test. A
    * new pool is tested as {@link PoolRegistry#observeAll} describes, and all at each later use.
    */
-  public Tuner(String source, Predicate<ManagedPool> scope) {
+  public Tuner(String source, Predicate<? super RegisteredPool> scope) {
     this.scope = Objects.requireNonNull(scope, "scope");
     this.source = Objects.requireNonNull(source, "source");
     PoolRegistry.TUNERS.add(this);
@@ -58,7 +66,7 @@ public final class Tuner implements AutoCloseable {
 
   /**
    * Replaces the document, and retunes all of its pools or none. No task is lost, and each change
-   * is logged.
+   * is logged. The outcome shows in {@link #status}.
    *
    * @return what changed
    * @throws SettingsException if any pool refuses its settings; the old document then stays
@@ -66,91 +74,172 @@ public final class Tuner implements AutoCloseable {
    */
   public List<SettingsChange> apply(SettingsDocument next) {
     Objects.requireNonNull(next, "document");
-    List<Change> planned = null;
-    while (planned == null) {
-      planned = tryCommit(next);
+    DocumentChange change = new DocumentChange(token, source, next, !next.equals(document));
+    try {
+      boolean done = false;
+      while (!done) {
+        done = tryCommit(next, change);
+      }
+    } catch (RuntimeException e) {
+      refuse(e instanceof SettingsException ? String.valueOf(e.getMessage()) : Text.oneLine(e));
+      throw e;
+    } finally {
+      change.end();
     }
-    List<SettingsChange> changes = new ArrayList<>();
-    planned.forEach(change -> changes.addAll(change.propagate()));
-    return List.copyOf(changes);
+    return change.propagate();
   }
 
   /**
-   * The scope is the user's code, and so is asked before the lock is taken. Returns null if a pool
+   * The scope is the user's code, and so is asked before the lock is taken. Returns false if a pool
    * has been made since then, which would keep the old document.
    */
-  private @Nullable List<Change> tryCommit(SettingsDocument next) {
-    Map<Engine, ManagedPool> asked = poolsNamedBy(next);
-    List<Engine> seen =
-        asked.values().stream().filter(this::sees).map(PoolRegistry::engineOf).toList();
+  private boolean tryCommit(SettingsDocument next, DocumentChange change) {
+    checkOpen();
+    Map<Long, RegisteredPool> asked = poolsNamedBy(next);
+    Targets seen = targets(asked.values().stream().filter(this::sees).toList());
+    change.prepare(seen);
     synchronized (Tuning.LOCK) {
-      if (closed) {
-        throw new IllegalStateException("The tuner for " + source + " is closed.");
+      checkOpen();
+      if (!asked.keySet().containsAll(poolsNamedBy(next).keySet()) || !change.tryCommit(seen)) {
+        return false;
       }
-      return asked.keySet().containsAll(poolsNamedBy(next).keySet()) ? commit(next, seen) : null;
+      document = next;
+      refusal = null;
+      return true;
     }
   }
 
-  /** Returns the pools that the present document or the next one names. */
-  private Map<Engine, ManagedPool> poolsNamedBy(SettingsDocument next) {
-    Map<Engine, ManagedPool> pools = new LinkedHashMap<>();
-    for (ManagedPool pool : PoolRegistry.alive()) {
-      Engine engine = PoolRegistry.engineOf(pool);
-      if (names(next, engine) || names(document, engine)) {
-        pools.put(engine, pool);
+  private void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("The tuner for " + source + " is closed.");
+    }
+  }
+
+  /** Returns, by id, the pools that the present document or the next one names. */
+  private Map<Long, RegisteredPool> poolsNamedBy(SettingsDocument next) {
+    Map<Long, RegisteredPool> pools = new LinkedHashMap<>();
+    for (RegisteredPool pool : PoolRegistry.registered()) {
+      if (names(next, pool) || names(document, pool)) {
+        pools.put(pool instanceof ManagedPool own ? engineOf(own).id : pool.id(), pool);
       }
     }
     return pools;
   }
 
-  private static boolean names(SettingsDocument document, Engine engine) {
-    return document.poolNames().contains(engine.traits.name());
+  private static boolean names(SettingsDocument document, RegisteredPool pool) {
+    return document.poolNames().contains(nameOf(pool));
   }
 
-  private boolean sees(ManagedPool pool) {
-    return PoolRegistry.engineOf(pool).tuning.wasBuiltBy(token) || scope.test(pool);
+  /** A subclass of one of Millrace's pools can override {@code name()} and {@code id()}. */
+  private static String nameOf(RegisteredPool pool) {
+    return pool instanceof ManagedPool own ? engineOf(own).traits.name() : pool.name();
   }
 
-  /** Under the lock: puts a document into force for some pools, or throws and changes nothing. */
-  private List<Change> commit(SettingsDocument next, List<Engine> engines) {
-    List<Change> planned = new ArrayList<>();
-    for (Engine engine : engines) {
-      Change change = engine.tuning.planFor(token, source, next);
-      if (change != null) {
-        planned.add(change);
+  private boolean sees(RegisteredPool pool) {
+    return (pool instanceof ManagedPool own && engineOf(own).tuning.wasBuiltBy(token))
+        || scope.test(pool);
+  }
+
+  private static Targets targets(List<RegisteredPool> pools) {
+    Targets targets = new Targets(new ArrayList<>(), new ArrayList<>());
+    for (RegisteredPool pool : pools) {
+      if (pool instanceof ManagedPool own) {
+        targets.own().add(engineOf(own).tuning);
+      } else {
+        targets.watched().add(((WatchedPool) pool).tuning);
       }
     }
-    planned.forEach(Change::commit);
-    document = next;
-    return planned;
+    return targets;
   }
 
-  /** Tunes a new pool. Its builder did not ask for these settings, so a refusal is only logged. */
-  void tuneNew(ManagedPool pool) {
-    Engine engine = PoolRegistry.engineOf(pool);
+  /** Tunes a new pool. Its maker did not ask for these settings, so a refusal is not thrown. */
+  void tuneNew(RegisteredPool pool) {
     try {
-      if (!sees(pool)) {
-        return;
+      boolean done = !sees(pool);
+      while (!done) {
+        done = tryTuneNew(pool);
       }
-      List<Change> planned;
+    } catch (SettingsException e) {
       synchronized (Tuning.LOCK) {
-        planned =
-            closed || !names(document, engine) ? List.of() : commit(document, List.of(engine));
+        if (refusal == null) { // That of a later document matters more.
+          refuse(String.valueOf(e.getMessage()));
+        }
       }
-      planned.forEach(Change::propagate);
-    } catch (SettingsException refusal) {
-      engine.tuning.logRefusal(source, refusal);
+      if (pool instanceof ManagedPool own) {
+        engineOf(own).tuning.logRefusal(source, e);
+      } else {
+        ((WatchedPool) pool).tuning.logRefusal(source, e);
+      }
     } catch (Throwable fromScope) {
-      engine.events.userCodeThrew("A tuner", fromScope);
+      if (pool instanceof ManagedPool own) {
+        engineOf(own).events.userCodeThrew("A tuner", fromScope);
+      } else {
+        ((WatchedPool) pool).events.userCodeThrew("A tuner", fromScope);
+      }
     }
+  }
+
+  /** Returns false if the document was replaced meanwhile. */
+  @SuppressWarnings("ReferenceEquality")
+  private boolean tryTuneNew(RegisteredPool pool) {
+    SettingsDocument present;
+    synchronized (Tuning.LOCK) { // Waits for a commit that has not seen this pool.
+      present = document;
+    }
+    if (closed || !names(present, pool)) {
+      return true;
+    }
+    Targets target = targets(List.of(pool));
+    DocumentChange change = new DocumentChange(token, source, present, true);
+    try {
+      change.prepare(target);
+      synchronized (Tuning.LOCK) {
+        if (closed || present != document || !change.tryCommit(target)) {
+          return false;
+        }
+      }
+    } finally {
+      change.end();
+    }
+    change.propagate();
+    return true;
+  }
+
+  /**
+   * Checks that a watched pool would take its settings from a document, and changes nothing. The
+   * pool need not be in this tuner's scope. Its setters are not called, and could still refuse.
+   *
+   * @throws SettingsException as {@link #apply} would for that pool
+   */
+  public void check(SettingsDocument next, WatchedPool pool) {
+    pool.tuning.check(token, Objects.requireNonNull(next, "document"));
+  }
+
+  /**
+   * Records that the source's latest settings were refused before they got to {@link #apply}, as
+   * when a file cannot be read. That stands until a document is applied. It logs nothing.
+   */
+  public void refuse(String reason) {
+    String line = reason.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]+", " ").strip();
+    synchronized (Tuning.LOCK) {
+      SourceStatus.Refusal last = refusal;
+      if (!closed && (last == null || !last.reason().equals(line))) {
+        refusal = new SourceStatus.Refusal(line, Instant.now());
+      }
+    }
+  }
+
+  /** Returns whether the source's latest settings were refused, and why. */
+  public SourceStatus status() {
+    return new SourceStatus(source, Optional.ofNullable(refusal));
   }
 
   /** Returns the names in the document that no live pool has. */
   public Set<String> missingPools() {
     Set<String> missing = new LinkedHashSet<>(document.poolNames());
-    PoolRegistry.pools().stream()
+    Stream.<RegisteredPool>concat(PoolRegistry.pools().stream(), PoolRegistry.watched().stream())
         .filter(this::sees)
-        .forEach(pool -> missing.remove(PoolRegistry.engineOf(pool).traits.name()));
+        .forEach(pool -> missing.remove(nameOf(pool)));
     return Collections.unmodifiableSet(missing);
   }
 
@@ -172,8 +261,8 @@ public final class Tuner implements AutoCloseable {
   private PoolConfig withFixedSettings(PoolConfig config) {
     try {
       return ConfigSettings.withFixedSettings(config, document);
-    } catch (SettingsException refusal) {
-      throw new SettingsException(Text.oneLine(source) + ": " + refusal.getMessage());
+    } catch (SettingsException e) {
+      throw new SettingsException(Text.oneLine(source) + ": " + e.getMessage());
     }
   }
 
@@ -205,7 +294,9 @@ public final class Tuner implements AutoCloseable {
     PoolRegistry.TUNERS.remove(this);
     synchronized (Tuning.LOCK) {
       closed = true;
-      PoolRegistry.alive().forEach(pool -> PoolRegistry.engineOf(pool).tuning.sourceClosed(token));
+      Targets all = targets(PoolRegistry.registered());
+      all.own().forEach(pool -> pool.sourceClosed(token));
+      all.watched().forEach(pool -> pool.sourceClosed(token));
     }
   }
 }

@@ -69,7 +69,9 @@ class ArchitectureTest {
           "engine.future",
           "engine.stage",
           "engine.schedule",
+          "engine.watch",
           "engine.tuning",
+          "engine.jmx",
           "engine",
           "");
 

@@ -294,6 +294,11 @@ public final class Engine {
   /** The first field's initializer, so that heap and stack are checked before any part is made. */
   private static long warmUpAndGetId() {
     Warmup.once();
+    return nextId();
+  }
+
+  /** Returns an id for a new pool, whether it has an engine or is only watched. */
+  public static long nextId() {
     return LAST_ID.incrementAndGet();
   }
 

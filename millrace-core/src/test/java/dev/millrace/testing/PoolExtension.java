@@ -174,6 +174,6 @@ public final class PoolExtension
   /** Threads that serve the whole JVM land in the group of whichever test first needs them. */
   private static boolean isShared(String threadName) {
     return threadName.matches(
-        "millrace-housekeeper|ForkJoinPool.*|CompletableFutureDelayScheduler|VirtualThread-.*");
+        "millrace-housekeeper|millrace-watch|ForkJoinPool.*|CompletableFutureDelayScheduler|VirtualThread-.*");
   }
 }

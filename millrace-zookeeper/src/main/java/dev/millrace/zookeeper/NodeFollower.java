@@ -2,7 +2,7 @@ package dev.millrace.zookeeper;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.config.internal.SettingsApplier;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -57,7 +57,7 @@ final class NodeFollower implements Runnable {
       CuratorFramework client,
       String path,
       String instance,
-      Predicate<ManagedPool> scope,
+      Predicate<RegisteredPool> scope,
       Duration tick) {
     this.client = client.newWatcherRemoveCuratorFramework();
     this.source = SettingsNode.source(path);

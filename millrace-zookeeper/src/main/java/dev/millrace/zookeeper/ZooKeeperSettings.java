@@ -1,7 +1,7 @@
 package dev.millrace.zookeeper;
 
 import dev.millrace.ExecutorBuilder;
-import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.SchedulerBuilder;
 import dev.millrace.settings.SettingsException;
 import java.time.Duration;
@@ -30,7 +30,7 @@ public final class ZooKeeperSettings implements AutoCloseable {
       CuratorFramework client,
       String path,
       String instance,
-      Predicate<ManagedPool> scope,
+      Predicate<RegisteredPool> scope,
       Duration tick) {
     if (PathUtils.validatePath(path).equals("/")) {
       throw new IllegalArgumentException("path must name a node, but was \"/\"");
@@ -62,7 +62,7 @@ public final class ZooKeeperSettings implements AutoCloseable {
       CuratorFramework client,
       String path,
       String instance,
-      Predicate<ManagedPool> scope,
+      Predicate<RegisteredPool> scope,
       Duration tick) {
     ZooKeeperSettings settings = new ZooKeeperSettings(client, path, instance, scope, tick);
     settings.thread.start();

@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
+import dev.millrace.RegisteredPool;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -243,7 +243,7 @@ class FollowingTest {
   void errorOnItsThreadDoesNotEndTheFollowing() throws Exception {
     fleet.write(ordersWith(4));
     AtomicBoolean failed = new AtomicBoolean();
-    Predicate<ManagedPool> failsOnce =
+    Predicate<RegisteredPool> failsOnce =
         pool -> {
           if (Fleet.followingThreads().contains(Thread.currentThread())
               && failed.compareAndSet(false, true)) {

@@ -1,9 +1,10 @@
 package dev.millrace.config.internal;
 
-import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.Tuner;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
+import dev.millrace.stats.SourceStatus;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
@@ -36,11 +37,8 @@ public final class SettingsApplier {
   private SettingsDocument applied = SettingsDocument.of(Map.of());
   private boolean missingPoolsLogged;
 
-  /** Written by the following thread, and read by any. */
-  private volatile @Nullable String error;
-
   /** Creates an applier with an empty document. The parameters are those of a {@link Tuner}. */
-  public SettingsApplier(String source, Predicate<ManagedPool> scope) {
+  public SettingsApplier(String source, Predicate<? super RegisteredPool> scope) {
     this.source = source;
     this.tuner = new Tuner(source, scope);
   }
@@ -63,7 +61,6 @@ public final class SettingsApplier {
     appliedRevision = revision;
     applied = document;
     missingPoolsLogged = false;
-    error = null;
     if (document.poolNames().stream().noneMatch(document::declares)
         && !document.defaults().keys().isEmpty()) {
       LOG.log(
@@ -88,18 +85,18 @@ public final class SettingsApplier {
       int changes = apply(revision, reader.get());
       LOG.log(Level.INFO, label + " was applied. Settings changed: " + changes + ".");
     } catch (SettingsException e) {
-      refuse(revision, e.getMessage());
-      LOG.log(Level.WARNING, label + " was refused, and nothing changed. " + error);
+      refuse(revision, String.valueOf(e.getMessage()));
+      LOG.log(Level.WARNING, label + " was refused, and nothing changed. " + e.getMessage());
     } catch (RuntimeException e) {
       refuse(revision, e.toString());
       LOG.log(Level.ERROR, label + " could not be applied.", e);
     }
   }
 
-  private void refuse(Object revision, @Nullable String reason) {
+  private void refuse(Object revision, String reason) {
     lastRevision = revision;
     lastRevisionRefused = true;
-    error = reason;
+    tuner.refuse(reason);
   }
 
   /**
@@ -114,9 +111,8 @@ public final class SettingsApplier {
     }
     try {
       tuner.apply(applied);
-      error = null;
     } catch (SettingsException e) {
-      error = e.getMessage();
+      // The tuner has recorded it, and the pool has logged it.
     }
   }
 
@@ -127,7 +123,7 @@ public final class SettingsApplier {
 
   /** Returns why the last revision is not in force for every pool, or null if it is. */
   public @Nullable String error() {
-    return error;
+    return tuner.status().refusal().map(SourceStatus.Refusal::reason).orElse(null);
   }
 
   /** Returns, in alphabetical order, the first 20 names that have settings but no live pool. */

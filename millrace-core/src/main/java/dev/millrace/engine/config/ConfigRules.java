@@ -110,6 +110,14 @@ public final class ConfigRules {
     return handler instanceof Overload ours ? ours : JDK_POLICIES.get(handler.getClass());
   }
 
+  /** Throws an {@link IllegalArgumentException} if the text will not do as a pool's name. */
+  public static void checkName(String name) {
+    if (!Text.isName(Objects.requireNonNull(name, "name"))) {
+      throw new IllegalArgumentException(
+          "name must be one short line that is not blank, but was \"" + Text.oneLine(name) + "\"");
+    }
+  }
+
   /** Converts a duration, which must be positive, to nanoseconds, saturating on overflow. */
   public static long positiveNanos(String setting, Duration value) {
     if (Objects.requireNonNull(value, setting).isNegative() || value.isZero()) {

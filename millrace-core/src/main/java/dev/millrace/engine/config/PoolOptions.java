@@ -1,7 +1,6 @@
 package dev.millrace.engine.config;
 
 import dev.millrace.engine.config.PoolTraits.QueueKind;
-import dev.millrace.internal.support.Text;
 import dev.millrace.internal.timer.Advancer;
 import dev.millrace.internal.timer.ManualClockAccess;
 import dev.millrace.policy.ContextPropagator;
@@ -76,10 +75,7 @@ public final class PoolOptions {
 
   private static PoolConfig.Builder builderDefaults(
       String name, QueueKind queueKind, int max, int queueCapacity) {
-    if (!Text.isName(Objects.requireNonNull(name, "name"))) {
-      throw new IllegalArgumentException(
-          "name must be one short line that is not blank, but was \"" + Text.oneLine(name) + "\"");
-    }
+    ConfigRules.checkName(name);
     PoolConfig.Builder values =
         new PoolConfig.Builder(new PoolTraits(name, queueKind, true, false));
     values.core = 1;

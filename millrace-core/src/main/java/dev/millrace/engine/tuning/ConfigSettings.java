@@ -18,6 +18,7 @@ import static dev.millrace.settings.Setting.WHEN_FULL;
 
 import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.config.PoolTraits.QueueKind;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Overload;
@@ -87,7 +88,7 @@ public final class ConfigSettings {
   /** Returns the value of every setting that the pool supports, and its lanes' limits. */
   public static PoolSettings read(PoolConfig config) {
     Overload policy = ConfigRules.policyOf(config.handler);
-    // Each with() copies the values, so the many otherSettings settings are merged in last.
+    // Each with() copies the values, so the many other settings are merged in last.
     PoolSettings settings =
         PoolSettings.empty()
             .with(CORE_THREADS, config.core)
@@ -143,7 +144,7 @@ public final class ConfigSettings {
     }
     for (Setting<?> setting : unsupported) {
       if (given.keys().contains(setting)) {
-        throw refusal(config, given, setting, whyUnsupported(setting, config));
+        throw refusal(config.traits, given, setting, whyUnsupported(setting, config));
       }
     }
     // As with the builder's threads(core, max), giving both sizes turns default self-sizing off.
@@ -198,7 +199,7 @@ public final class ConfigSettings {
               .formatted(config.traits.label(), bad.value(), bad.reason()));
     }
     if (bad != null) {
-      throw refusal(config, all, Setting.named(bad.setting()), bad.reason());
+      throw refusal(config.traits, all, Setting.named(bad.setting()), bad.reason());
     }
     return next.build();
   }
@@ -220,7 +221,8 @@ public final class ConfigSettings {
       case "caller-runs" -> Overload.callerRuns();
       case "discard" -> Overload.discard();
       case "discard-oldest" -> Overload.discardOldest();
-      default -> throw refusal(config, all, WHEN_FULL, "only code can give it such a handler");
+      default ->
+          throw refusal(config.traits, all, WHEN_FULL, "only code can give it such a handler");
     };
   }
 
@@ -234,9 +236,9 @@ public final class ConfigSettings {
   }
 
   static SettingsException refusal(
-      PoolConfig config, PoolSettings wanted, Setting<?> key, String why) {
+      PoolTraits pool, PoolSettings wanted, Setting<?> key, String why) {
     return new SettingsException(
         "Pool \"%s\" cannot take %s: %s, since %s."
-            .formatted(config.traits.name(), key, wanted.asMap().get(key.key()), why));
+            .formatted(pool.name(), key, wanted.asMap().get(key.key()), why));
   }
 }

@@ -3,6 +3,7 @@ package dev.millrace.engine.tuning;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,6 +31,13 @@ record Layers(
   /** Returns the winning override of each key. */
   PoolSettings given() {
     return PoolSettings.merge(overrides.stream().map(Value::value).toList());
+  }
+
+  /** Returns an operator's keys, in their usual order. Their values win, or would be gone. */
+  Set<Setting<?>> givenByHand() {
+    List<PoolSettings> values =
+        overrides.stream().filter(each -> each.source() == null).map(Value::value).toList();
+    return Collections.unmodifiableSet(differing(PoolSettings.empty(), PoolSettings.merge(values)));
   }
 
   PoolSettings givenBy(Object source) {

@@ -19,8 +19,6 @@ import dev.millrace.settings.Setting;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.SettingsChange;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -100,6 +98,16 @@ public final class Tuning {
     return ConfigSettings.read(now);
   }
 
+  /** Returns the keys whose value in force an operator gave. */
+  public Set<Setting<?>> overrides() {
+    synchronized (LOCK) {
+      // Meters ask often, and most pools have none.
+      return layers == null || layers.givenByHand().isEmpty()
+          ? Set.of()
+          : currentLayers().givenByHand();
+    }
+  }
+
   public boolean wasBuiltBy(Object source) {
     return builtBy == source;
   }
@@ -129,13 +137,8 @@ public final class Tuning {
   /** Sets some keys for an operator, and withdraws those whose text is blank. */
   public List<SettingsChange> retuneByHand(String source, Map<String, String> texts) {
     Objects.requireNonNull(source, "source");
-    Map<String, String> given = new LinkedHashMap<>(texts);
-    given.values().removeIf(String::isBlank);
-    List<Setting<?>> withdrawn = new ArrayList<>();
-    texts.keySet().stream()
-        .filter(key -> !given.containsKey(key))
-        .forEach(key -> withdrawn.add(Setting.named(key)));
-    PoolSettings settings = PoolSettings.of(given);
+    List<Setting<?>> withdrawn = ChangeText.withdrawn(texts);
+    PoolSettings settings = ChangeText.given(texts);
     Change change;
     synchronized (LOCK) {
       if (state.isTerminated()) {
@@ -149,7 +152,7 @@ public final class Tuning {
   }
 
   /** Plans a source's new settings, or returns null if they are unchanged. Requires the lock. */
-  public @Nullable Change planFor(Object source, String name, SettingsDocument document) {
+  @Nullable Change planFor(Object source, String name, SettingsDocument document) {
     PoolSettings given = ConfigSettings.givenBy(document, config.get());
     Layers now = currentLayers();
     return given.equals(now.givenBy(source)) ? null : plan(name, now.withSource(source, given));
@@ -164,12 +167,14 @@ public final class Tuning {
 
   /** Logs invalid settings when there is no caller to throw to. */
   public void logRefusal(String source, SettingsException refusal) {
-    log.warn(
-        Topic.SETTINGS,
-        "keeps the settings that its code gave, and takes none from "
-            + Text.oneLine(source)
-            + ". "
-            + refusal.getMessage());
+    log.warn(Topic.SETTINGS, keepsItsSettings(source, refusal));
+  }
+
+  static String keepsItsSettings(String source, SettingsException refusal) {
+    return "keeps the settings that its code gave, and takes none from "
+        + Text.oneLine(source)
+        + ". "
+        + refusal.getMessage();
   }
 
   /** Returns the config in force, with any capacity that the user has set on the queue itself. */
@@ -192,7 +197,7 @@ public final class Tuning {
     for (Setting<?> setting : Layers.differing(ConfigSettings.read(before), all)) {
       if (!setting.isLive()) {
         throw ConfigSettings.refusal(
-            before, all, setting, "that cannot change once a pool is built");
+            before.traits, all, setting, "that cannot change once a pool is built");
       }
     }
     PoolConfig wanted = ConfigSettings.toConfig(all, before, codeHandler);
@@ -200,7 +205,7 @@ public final class Tuning {
   }
 
   /** A change that has been planned, and that cannot be refused any more. */
-  public final class Change {
+  final class Change {
     private final PoolConfig wanted;
     private final PoolConfig before;
     private final @Nullable Layers nextLayers;
@@ -224,7 +229,7 @@ public final class Tuning {
     }
 
     /** Publishes the change. Requires the lock. */
-    public void commit() {
+    void commit() {
       // Capacity is raised first and lowered last, so that the pool refuses no task that both the
       // old and the new settings would accept.
       if (wanted.queueCapacity > before.queueCapacity) {
@@ -238,7 +243,7 @@ public final class Tuning {
     }
 
     /** Starts and wakes threads, and reports and returns the changes. Call it without the lock. */
-    public List<SettingsChange> propagate() {
+    List<SettingsChange> propagate() {
       String by = source == null ? "code" : source;
       events.flight.resized(replaced, config.get(), by);
       workers.settingsChanged(replaced);
@@ -260,21 +265,13 @@ public final class Tuning {
 
     private List<SettingsChange> describe(String by) {
       Preload.beforeFirstUse(PoolSettings.class);
-      Map<String, String> from = textsOf(before, wanted);
-      List<SettingsChange> changes = new ArrayList<>();
-      for (Map.Entry<String, String> to : textsOf(wanted, before).entrySet()) {
-        String old = from.getOrDefault(to.getKey(), to.getValue());
-        if (!old.equals(to.getValue())) {
-          changes.add(
-              new SettingsChange(config.traits.name(), to.getKey(), old, to.getValue(), by));
-        }
-      }
-      return List.copyOf(changes);
+      return ChangeText.describe(
+          config.traits.name(), settingsOf(before, wanted), settingsOf(wanted, before), by);
     }
 
     /** Returns a config's settings, with those of the lanes that only the other one limits. */
-    private static Map<String, String> textsOf(PoolConfig config, PoolConfig other) {
-      return LaneSettings.filledIn(ConfigSettings.read(config), other.lanes.keySet()).asMap();
+    private static PoolSettings settingsOf(PoolConfig config, PoolConfig other) {
+      return LaneSettings.filledIn(ConfigSettings.read(config), other.lanes.keySet());
     }
   }
 }

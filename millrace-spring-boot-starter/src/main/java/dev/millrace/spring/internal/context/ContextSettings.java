@@ -103,7 +103,10 @@ public final class ContextSettings implements AutoCloseable {
     fromEnvironment.latest = SettingsLayer.of(environment);
     fromFile.latest = file == null ? SettingsLayer.EMPTY : file.read();
     current = merge(fromEnvironment.latest, fromFile.latest, Set.of());
-    tuner = new Tuner(file == null ? ENVIRONMENT : ENVIRONMENT + " and " + file.path(), scope);
+    tuner =
+        new Tuner(
+            file == null ? ENVIRONMENT : ENVIRONMENT + " and " + file.path(),
+            pool -> pool instanceof ManagedPool own && scope.test(own));
     try {
       apply(current);
     } catch (RuntimeException e) {

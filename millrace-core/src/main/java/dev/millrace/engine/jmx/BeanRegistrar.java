@@ -1,4 +1,4 @@
-package dev.millrace;
+package dev.millrace.engine.jmx;
 
 import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.internal.support.HeapGuard;
@@ -24,32 +24,44 @@ import javax.management.ObjectName;
  * <p>Invariant: while a pool has no bean, the daemon runs, unless it could not be started. The
  * class's monitor guards {@link #polling}.
  */
-final class BeanRegistrar implements Runnable {
+public final class BeanRegistrar implements Runnable {
   private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final long MAX_WAIT_NANOS = TimeUnit.SECONDS.toNanos(3);
 
   private static final AtomicBoolean SUBSCRIBED = new AtomicBoolean();
   private static boolean polling;
 
-  private BeanRegistrar() {}
+  private final Registry registry;
+
+  /** The pools that need beans. */
+  public interface Registry {
+    /** Returns how long ago the oldest pool that is alive was made, or -1 if there is none. */
+    long oldestAgeNanos();
+
+    /** Gives every pool a bean, now and from now on. */
+    void registerBeans();
+  }
+
+  private BeanRegistrar(Registry registry) {
+    this.registry = registry;
+  }
 
   /** Called once a new pool is in the registry. */
-  static void poolAdded() {
+  public static void poolAdded(Registry registry) {
     if (SUBSCRIBED.get()) {
       return;
     }
     if (serverExists()) {
-      subscribe();
+      subscribe(registry);
     } else {
-      startPolling();
+      startPolling(registry);
     }
   }
 
-  /** Gives every pool a bean, now and from now on. */
-  private static void subscribe() {
+  private static void subscribe(Registry registry) {
     if (SUBSCRIBED.compareAndSet(false, true)) {
       try {
-        PoolRegistry.observeAll(PoolBean::register); // It calls JMX listeners, so under no lock.
+        registry.registerBeans(); // It calls JMX listeners, so under no lock.
       } catch (VirtualMachineError noHeapOrStack) {
         SUBSCRIBED.set(false);
         throw noHeapOrStack;
@@ -57,10 +69,10 @@ final class BeanRegistrar implements Runnable {
     }
   }
 
-  private static synchronized void startPolling() {
+  private static synchronized void startPolling(Registry registry) {
     if (!polling) {
       try {
-        CleanThreadFactory.helper("millrace-jmx", new BeanRegistrar()).start();
+        CleanThreadFactory.helper("millrace-jmx", new BeanRegistrar(registry)).start();
         polling = true;
       } catch (OutOfMemoryError | SecurityException noThread) {
         // The next pool tries again.
@@ -77,7 +89,7 @@ final class BeanRegistrar implements Runnable {
         LockSupport.parkNanos(POLL_NANOS);
         long waited;
         synchronized (BeanRegistrar.class) {
-          waited = PoolRegistry.oldestAgeNanos();
+          waited = registry.oldestAgeNanos();
           if (SUBSCRIBED.get() || waited < 0) {
             polling = false;
             return;
@@ -86,11 +98,11 @@ final class BeanRegistrar implements Runnable {
         if ((waited >= MAX_WAIT_NANOS || serverExists()) && HeapGuard.hasRoomToStartSubsystem()) {
           startLogging();
           ManagementFactory.getPlatformMBeanServer(); // If the heap fills now, all go on waiting.
-          subscribe();
+          subscribe(registry);
         }
       } catch (Throwable failure) {
         if (!HeapGuard.isOutOfMemory(failure)) {
-          subscribe(); // Each pool logs why it has no bean.
+          subscribe(registry); // Each pool logs why it has no bean.
         }
       }
     }

@@ -1,4 +1,4 @@
-package dev.millrace;
+package dev.millrace.engine.jmx;
 
 import static java.lang.invoke.MethodHandles.dropArguments;
 import static java.lang.invoke.MethodHandles.insertArguments;
@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * collectors unregisters the proxies once the class loader has been collected, which takes no
  * thread and no polling.
  */
-final class WeakBean implements InvocationHandler, Observers.Cleanup {
+public final class WeakBean implements InvocationHandler, Observers.Cleanup {
   /** What to undo when the class loader has gone. Null before the first bean. */
   private static @Nullable Set<Runnable> cleanups;
 
@@ -52,7 +52,7 @@ final class WeakBean implements InvocationHandler, Observers.Cleanup {
   }
 
   /** Returns the observer that unregisters the bean. The caller must hold it until then. */
-  static PoolObserver register(MBeanServer server, DynamicMBean bean, ObjectName name)
+  public static PoolObserver register(MBeanServer server, DynamicMBean bean, ObjectName name)
       throws JMException {
     Set<Runnable> undo = cleanups();
     MethodHandle unregister = method(MBeanServer.class, "unregisterMBean", ObjectName.class);

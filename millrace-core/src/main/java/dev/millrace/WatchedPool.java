@@ -1,0 +1,116 @@
+package dev.millrace;
+
+import dev.millrace.engine.Engine;
+import dev.millrace.engine.report.WatchedEvents;
+import dev.millrace.engine.tuning.WatchedTuning;
+import dev.millrace.engine.watch.JdkPool;
+import dev.millrace.engine.watch.WatchList;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.Setting;
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.SettingsChange;
+import dev.millrace.stats.Subscription;
+import dev.millrace.stats.WatchedStats;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+
+/**
+ * A JDK pool that {@link PoolRegistry#watch} shows beside Millrace's own. It holds that pool
+ * weakly, and changes nothing about it until it is retuned. It is thread-safe.
+ *
+ * <p>A JDK pool announces nothing. So its termination is noticed by the next call of {@link #stats}
+ * or {@link PoolRegistry#watched}, and a call of its setters by the next of {@link #settings}.
+ * Observers are told then, and hear of nothing but these and changes of settings.
+ */
+public final class WatchedPool implements RegisteredPool, AutoCloseable {
+  /** Every watched pool. It is here so that a program which watches none loads none of this. */
+  static final WatchList<WatchedPool> ALL = new WatchList<>();
+
+  final WatchedEvents events;
+  final WatchedTuning tuning;
+  private final JdkPool pool;
+  private final long id = Engine.nextId();
+
+  WatchedPool(String name, ExecutorService executor) {
+    events = new WatchedEvents(name);
+    pool = new JdkPool(executor, events);
+    tuning = new WatchedTuning(pool, events);
+  }
+
+  @Override
+  public String name() {
+    return events.traits.name();
+  }
+
+  @Override
+  public long id() {
+    return id;
+  }
+
+  /** Returns the JDK pool, or nothing once it has been collected or is no longer watched. */
+  public Optional<ExecutorService> pool() {
+    return Optional.ofNullable(pool.get());
+  }
+
+  /**
+   * Returns a snapshot of the threads and the queue. It never throws, and waits for a subclass's
+   * getters for a quarter of a second at most.
+   */
+  public WatchedStats stats() {
+    closeIfEnded();
+    return pool.stats();
+  }
+
+  /**
+   * Returns the rules of its alarms, and its sizes: {@code core-threads}, {@code max-threads},
+   * {@code keep-alive} and {@code core-timeout}. A scheduler has only the first, and a fork-join
+   * pool has none. A size that cannot be read just now is left out.
+   */
+  @Override
+  public PoolSettings settings() {
+    return tuning.settings();
+  }
+
+  @Override
+  public Set<Setting<?>> overrides() {
+    return tuning.overrides();
+  }
+
+  @Override
+  public List<SettingsChange> retune(String source, Map<String, String> changes) {
+    return tuning.retuneByHand(source, changes);
+  }
+
+  @Override
+  public Subscription observe(PoolObserver observer) {
+    Object owner = new Object();
+    events.observers.add(owner, Objects.requireNonNull(observer, "observer"));
+    return () -> events.observers.remove(owner);
+  }
+
+  /** Stops watching. The JDK pool goes on running, with the sizes that it has now. */
+  @Override
+  public void close() {
+    ALL.remove(this);
+    pool.release();
+    events.observers.close();
+  }
+
+  /** Returns whether the pool has terminated, been collected or is no longer watched. */
+  boolean closeIfEnded() {
+    boolean ended = pool.hasEnded();
+    if (ended) {
+      close();
+    }
+    return ended;
+  }
+
+  @Override
+  public String toString() {
+    return "Watched pool \"" + name() + "\"";
+  }
+}

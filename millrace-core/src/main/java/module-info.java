@@ -18,6 +18,7 @@ module dev.millrace {
   exports dev.millrace.policy;
   exports dev.millrace.queue;
   exports dev.millrace.settings;
+  exports dev.millrace.spi;
   exports dev.millrace.stats;
   exports dev.millrace.task;
   exports dev.millrace.time;

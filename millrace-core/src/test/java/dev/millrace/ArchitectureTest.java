@@ -73,6 +73,7 @@ class ArchitectureTest {
           "engine.tuning",
           "engine.jmx",
           "engine",
+          "spi",
           "");
 
   private static JavaClasses core;
@@ -224,6 +225,7 @@ class ArchitectureTest {
             "dev.millrace.time",
             "dev.millrace.policy",
             "dev.millrace.settings",
+            "dev.millrace.spi",
             "dev.millrace.stats");
   }
 

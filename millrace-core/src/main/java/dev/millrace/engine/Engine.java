@@ -130,6 +130,9 @@ public final class Engine {
     this.hooks = hooks;
     traits = initial.traits;
     config = new LiveConfig(initial);
+    if (initial.virtualThreads) {
+      Preload.beforeFirstUse(VirtualRegistry.class);
+    }
     registry =
         initial.virtualThreads ? VirtualRegistry.create(state, kinds) : new PooledRegistry(state);
     guard = new TerminationGuard(state, upcalls);

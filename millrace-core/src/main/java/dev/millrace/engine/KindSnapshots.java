@@ -1,8 +1,12 @@
 package dev.millrace.engine;
 
+import dev.millrace.engine.execution.TaskRunner;
 import dev.millrace.engine.lane.LaneQueue;
 import dev.millrace.engine.lane.LaneRegistry;
+import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.worker.RunningTaskAccess.Entered;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
 import java.util.ArrayList;
@@ -25,13 +29,22 @@ final class KindSnapshots {
       engine.registry.forEach(
           worker -> {
             Runnable entry = worker.entry();
-            if (entry != null) {
+            Entered entered = worker.entered();
+            if (entered != null) {
+              running.merge(entered.kind, 1, Integer::sum);
+            } else if (entry != null) {
               running.merge(kindOf(engine, entry), 1, Integer::sum);
+              countNameInLane(engine, entry, running);
             }
           });
     }
-    List<KindStats> all = new ArrayList<>();
     LaneRegistry lanes = engine.laneRegistry();
+    if (lanes != null && EventDispatcher.labelsInUse) {
+      for (LaneTask task : lanes.contents.snapshot(Integer.MAX_VALUE)) {
+        countNameInLane(engine, task.entry, queued);
+      }
+    }
+    List<KindStats> all = new ArrayList<>();
     if (lanes != null) {
       for (LaneQueue lane : lanes.all()) {
         LaneStats stats = lanes.stats(lane);
@@ -54,6 +67,15 @@ final class KindSnapshots {
             .thenComparingLong(KindStats::completed)
             .reversed());
     return List.copyOf(all);
+  }
+
+  /** A lane's task that a framework has named counts under that name too. */
+  private static void countNameInLane(
+      Engine engine, Runnable entry, Map<TaskKind, Integer> counts) {
+    TaskKind given = TaskRunner.isInNamedLane(entry) ? engine.kinds.givenTo(entry) : null;
+    if (given != null) {
+      counts.merge(given, 1, Integer::sum);
+    }
   }
 
   private static TaskKind kindOf(Engine engine, Runnable entry) {

@@ -3,10 +3,12 @@ package dev.millrace.engine;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.lane.Lanes;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.engine.worker.RunningTaskAccess.Entered;
 import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
@@ -72,7 +74,11 @@ public final class Snapshots {
   public List<RunningTask> running(boolean withStacks) {
     List<RunningTask> tasks = new ArrayList<>();
     for (WorkerRegistry.Running running : engine.registry.running()) {
-      Object task = engine.wrappers.inspect(running.entry()).userTask();
+      Entered entered = running.worker().entered();
+      Object task =
+          entered != null
+              ? entered.name
+              : EventDispatcher.shown(engine.wrappers.inspect(running.entry()).userTask());
       Thread thread = running.thread();
       List<StackTraceElement> stack = withStacks ? List.of(thread.getStackTrace()) : List.of();
       // If the task has ended meanwhile, the age and the stack may belong to the next task.
@@ -100,7 +106,7 @@ public final class Snapshots {
         total(Outcome.SUCCEEDED),
         total(Outcome.FAILED),
         total(Outcome.CANCELLED),
-        counters.total(Outcome.REJECTED),
+        total(Outcome.REJECTED),
         counters.total(Outcome.RAN_IN_CALLER),
         counters.total(Outcome.DROPPED),
         counters.total(Outcome.HANDED_OFF),

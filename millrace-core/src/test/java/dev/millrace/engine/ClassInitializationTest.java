@@ -108,7 +108,7 @@ class ClassInitializationTest {
 
   private static List<String> argumentsOfPreloadCalls() throws IOException {
     List<String> found = new ArrayList<>();
-    for (Path file : filesIn(Path.of("src/main/java/dev/millrace/engine"))) {
+    for (Path file : filesIn(Path.of("src/main/java/dev/millrace"))) {
       found.addAll(matches(PRELOAD_CALL, Files.readString(file, ISO_8859_1)));
     }
     return found;

@@ -11,8 +11,12 @@ import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.queue.SubmitterQueue;
 import dev.millrace.engine.queue.TaskRemoval;
+import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.engine.report.KindName;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.report.TaskLabels;
+import dev.millrace.engine.report.TaskNotes;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.Contexts;
@@ -149,10 +153,27 @@ public final class Admission {
       boolean detached,
       @Nullable LaneQueue lane,
       @Nullable Object key) {
-    String refusal = admitOrExplain(task, future, detached, lane, key);
+    String refusal =
+        EventDispatcher.labelsInUse
+            ? labelAndAdmit(task, future, detached, lane, key)
+            : admitOrExplain(task, future, detached, lane, key);
     if (refusal != null) {
       // Thrown from a method that is small enough to be inlined, since unwinding a frame is slow.
       throw new RejectedExecutionException(refusal);
+    }
+  }
+
+  @SuppressWarnings("try") // The scope is there to be closed.
+  private @Nullable String labelAndAdmit(
+      Runnable task,
+      @Nullable PoolFuture<?> future,
+      boolean detached,
+      @Nullable LaneQueue lane,
+      @Nullable Object key) {
+    // A framework's job under a trigger schedules its own next run, perhaps in a new wrapper.
+    KindName job = config.traits.isScheduler() ? TaskNotes.kindLeftIn(kinds) : null;
+    try (var scope = TaskLabels.submitting(future == null ? task : future.task(), future, job)) {
+      return admitOrExplain(task, future, detached, lane, key);
     }
   }
 

@@ -2,9 +2,13 @@ package dev.millrace.engine.execution;
 
 import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.helper.HelperTask;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.FailureReporter;
+import dev.millrace.engine.report.TaskLabels;
+import dev.millrace.engine.state.WorkerThreads;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.internal.support.Text;
+import dev.millrace.policy.ContextPropagator.Scope;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +27,7 @@ final class RunTimeout extends HelperTask {
 
   private final AtomicInteger state = new AtomicInteger(); // RUNNING, with no volatile write.
   private final FailureReporter failures;
+  private final WorkerThreads workers;
   private final Thread thread = Thread.currentThread();
   private final Object task;
   private final @Nullable PoolFuture<?> future;
@@ -34,17 +39,20 @@ final class RunTimeout extends HelperTask {
   RunTimeout(
       HelperExecutor deadlines,
       FailureReporter failures,
+      WorkerThreads workers,
       Runnable task,
       @Nullable PoolFuture<?> future,
       long nanos) {
     super(deadlines, nanos);
     this.failures = failures;
+    this.workers = workers;
     this.task = future == null ? task : future.task();
     this.future = future;
     this.nanos = nanos;
   }
 
   @Override
+  @SuppressWarnings("try") // The scope is there to be closed.
   protected void run() {
     if (state.get() != RUNNING) {
       return;
@@ -52,10 +60,11 @@ final class RunTimeout extends HelperTask {
     TimeoutException cause = failures.newTimeout("running for " + Text.duration(nanos));
     // Show where the task is stuck, unless that would make thousands of other time-outs later.
     cause.setStackTrace(isInRush() ? new StackTraceElement[0] : thread.getStackTrace());
+    String entered = EventDispatcher.labelsInUse ? workers.kindEnteredBy(thread) : null;
     if (!state.compareAndSet(RUNNING, FIRING)) {
       return;
     }
-    try {
+    try (Scope scope = entered == null ? null : TaskLabels.nameBriefly(task, entered)) {
       if (future == null) {
         failures.interruptOverrun(thread, task, cause);
         overran = true;

@@ -70,7 +70,7 @@ public final class TaskCanceller {
         cancelled ? Topic.DROPPED_FUTURE : Topic.DROPPED_TASK,
         () ->
             "dropped "
-                + Text.oneLine(task)
+                + Text.oneLine(EventDispatcher.shown(task))
                 + (cancelled
                     ? " and cancelled its future: " + reason + "."
                     : ": " + reason + advice),

@@ -4,9 +4,12 @@ import dev.millrace.engine.config.LiveConfig;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.helper.HelperExecutor;
 import dev.millrace.engine.kind.Kinds;
+import dev.millrace.engine.lane.LaneTask;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.FailureReporter;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.report.TaskNotes;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.WorkerThreads;
 import dev.millrace.engine.task.AgentContext;
@@ -33,10 +36,13 @@ public final class TaskRunner {
   private final PoolHooks hooks;
   private final WrapperTracker wrappers;
   private final Timings timings;
-  private final Kinds kinds;
+  public final Kinds kinds;
   private final FailureReporter failures;
   private final HelperExecutor deadlines;
   private final WorkerThreads workers;
+
+  /** Whether a task has had {@link TaskNotes}. A worker that must see this has set it itself. */
+  private boolean readsNotes;
 
   public TaskRunner(
       LiveConfig config,
@@ -66,7 +72,24 @@ public final class TaskRunner {
     } catch (Error failure) {
       HeapGuard.throwUnlessOutOfMemory(failure);
       return endAfterOutOfMemory(QueuedTask.taskOf(entry), future, failure);
+    } finally {
+      TaskNotes notes = notes();
+      if (notes != null) {
+        notes.clear();
+      }
     }
+  }
+
+  /** Returns the notes on the entry that the calling worker is running, to be added to. */
+  public TaskNotes notesOn(Runnable entry) {
+    if (!readsNotes) {
+      readsNotes = true;
+    }
+    return TaskNotes.about(wrappers.inspect(entry).userTask(), kinds);
+  }
+
+  private @Nullable TaskNotes notes() {
+    return readsNotes ? TaskNotes.current() : null;
   }
 
   /**
@@ -102,19 +125,57 @@ public final class TaskRunner {
         entry instanceof QueuedTask queued
             ? runInContext(queued)
             : runWithHooks(entry, future, null);
-    if (future == null) {
-      return outcome;
+    if (future != null) {
+      outcome = future.afterRun();
+      if (outcome == Outcome.SUCCEEDED && executed != null) {
+        outcome = outcomeOfReturned(executed);
+      }
     }
-    outcome = future.afterRun();
-    return outcome == Outcome.SUCCEEDED && executed != null ? outcomeOfReturned(executed) : outcome;
+    return readsNotes && outcome == Outcome.SUCCEEDED ? outcomeOfNotes() : outcome;
+  }
+
+  /** Applies what a framework has said of a task that has ended well otherwise. */
+  private Outcome outcomeOfNotes() {
+    TaskNotes notes = TaskNotes.current();
+    if (notes == null || notes.task == null) {
+      return Outcome.SUCCEEDED;
+    }
+    if (notes.failure == null) {
+      if (notes.rejected) {
+        failures.events.flight.overloaded(Outcome.REJECTED);
+      }
+      return notes.rejected ? Outcome.REJECTED : Outcome.SUCCEEDED;
+    }
+    failures.events.taskFailed(notes.task, notes.failure, TaskFailure.Kind.THREW);
+    return Outcome.FAILED;
   }
 
   private Outcome runTimed(Runnable entry, @Nullable PoolFuture<?> future, int weight) {
     TaskKind kind = kinds.ofEntry(entry, true);
     long start = startTiming(entry, future, kind, weight);
+    boolean inLane = EventDispatcher.labelsInUse && isInNamedLane(entry);
+    TaskKind given = inLane ? kinds.givenTo(entry) : null;
+    if (given != null) {
+      given.waited(start - ((QueuedTask) entry).arrival, weight);
+    }
     Outcome outcome = runUntimed(entry, future);
-    timings.ran(kind, System.nanoTime() - start, weight, outcome);
+    if (outcome == Outcome.REJECTED) {
+      return outcome;
+    }
+    long nanos = System.nanoTime() - start;
+    TaskNotes notes = notes();
+    given = notes == null || notes.lastKind == null ? given : notes.lastKind;
+    if (inLane && given != null) {
+      given.ran(nanos, weight, outcome); // Besides its lane, which counts all its tasks.
+    }
+    timings.ran(inLane || given == null ? kind : given, nanos, weight, outcome);
     return outcome;
+  }
+
+  public static boolean isInNamedLane(Runnable entry) {
+    return entry instanceof QueuedTask queued
+        && queued.lane instanceof LaneTask task
+        && task.lane.name != null;
   }
 
   /** Returns whether a task's sample, if any, was drawn when it arrived. */
@@ -282,7 +343,7 @@ public final class TaskRunner {
     if (nanos == 0) {
       return null;
     }
-    RunTimeout limit = new RunTimeout(deadlines, failures, task, future, nanos);
+    RunTimeout limit = new RunTimeout(deadlines, failures, workers, task, future, nanos);
     limit.scheduleAsTimeout();
     return limit;
   }

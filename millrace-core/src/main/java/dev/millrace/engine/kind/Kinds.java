@@ -1,5 +1,7 @@
 package dev.millrace.engine.kind;
 
+import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.engine.report.KindName;
 import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.report.TaskKind.Describer;
 import dev.millrace.engine.task.PoolFuture;
@@ -33,9 +35,9 @@ public final class Kinds {
   private final TaskKind other = new TaskKind(names.fixed("(other)"), false);
 
   /**
-   * Keyed by text, so that no class is kept loaded. A prefix tells the three sorts of key apart.
+   * Keyed by a {@link KindName}, or by text for a class or a call site, which keeps none loaded.
    */
-  private final Map<String, TaskKind> kinds = new ConcurrentHashMap<>();
+  private final Map<Object, TaskKind> kinds = new ConcurrentHashMap<>();
 
   /** The kinds of the wrappers that wait with no {@link QueuedTask} to carry their kind. */
   private final WeakIdentityMap<TaskKind> wrappers = new WeakIdentityMap<>();
@@ -52,11 +54,12 @@ public final class Kinds {
   }
 
   /** Returns the kind of a task that the calling thread is submitting, and notes the submission. */
-  public TaskKind submitted(Object task, long now) {
+  public TaskKind submitted(Object given, long now) {
+    Object task = shown(given);
     TaskKind kind = ofClass(task);
     try {
       if (kind.isWrapper) {
-        TaskKind member = task instanceof Named named ? ofName(named) : atCallSite(now);
+        TaskKind member = task instanceof Named named ? ofNamed(named) : atCallSite(now);
         if (member != null) {
           kind.identifiedAs(member, now);
         }
@@ -70,8 +73,9 @@ public final class Kinds {
   }
 
   /** As {@link #submitted}, for a task that will be queued bare. */
-  public void submittedBare(Object task, long now) {
-    TaskKind kind = submitted(task, now);
+  public void submittedBare(Object given, long now) {
+    TaskKind kind = submitted(given, now);
+    Object task = shown(given);
     if (ofClass(task).isWrapper && !(task instanceof Named)) {
       wrappers.put(task, kind);
     }
@@ -86,21 +90,49 @@ public final class Kinds {
     if (entry instanceof QueuedTask queued && queued.kind != null) {
       return queued.kind;
     }
-    PoolFuture<?> future = QueuedTask.futureOf(entry);
-    Object task = future == null ? QueuedTask.taskOf(entry) : future.task();
-    TaskKind kind = mayAsk ? ofClass(task) : kinds.getOrDefault(task.getClass().getName(), other);
+    Object task = shownTaskOf(entry);
+    TaskKind kind = mayAsk ? ofClass(task) : kinds.getOrDefault(keyOf(task), other);
     if (!kind.isWrapper) {
       return kind;
     }
     try {
-      TaskKind member = mayAsk && task instanceof Named named ? ofName(named) : wrappers.get(task);
+      TaskKind member = mayAsk && task instanceof Named named ? ofNamed(named) : wrappers.get(task);
       return member != null ? member : kind.likelyMember();
     } catch (VirtualMachineError noRoom) {
       return kind;
     }
   }
 
+  /** Returns the kind that a framework has named for an entry, if any, whatever its lane. */
+  public @Nullable TaskKind givenTo(Runnable entry) {
+    return EventDispatcher.labelsInUse && shownTaskOf(entry) instanceof KindName name
+        ? ofName(name)
+        : null;
+  }
+
+  private static Object shownTaskOf(Runnable entry) {
+    PoolFuture<?> future = QueuedTask.futureOf(entry);
+    return shown(future == null ? QueuedTask.taskOf(entry) : future.task());
+  }
+
+  private static Object shown(Object task) {
+    try {
+      return EventDispatcher.shown(task);
+    } catch (VirtualMachineError noRoom) {
+      return task;
+    }
+  }
+
+  private static Object keyOf(Object task) {
+    return EventDispatcher.labelsInUse && task instanceof KindName
+        ? task
+        : task.getClass().getName();
+  }
+
   private TaskKind ofClass(Object task) {
+    if (EventDispatcher.labelsInUse && task instanceof KindName name) {
+      return ofName(name);
+    }
     try {
       String key = task.getClass().getName();
       TaskKind kind = kinds.get(key);
@@ -114,16 +146,23 @@ public final class Kinds {
     }
   }
 
-  private @Nullable TaskKind ofName(Named task) {
+  private @Nullable TaskKind ofNamed(Named task) {
     String name = nameOf(task);
-    if (name == null) {
-      return null;
+    return name == null ? null : ofName(new KindName(name));
+  }
+
+  public TaskKind ofName(KindName name) {
+    try {
+      TaskKind kind = kinds.get(name);
+      if (kind != null || !hasRoom()) {
+        return kind != null ? kind : other;
+      }
+      kind = add(name, new TaskKind(names.fixed(name.kindName()), false));
+      var unused = kind.name(); // Taken now, before a call site in a method of that name can.
+      return kind;
+    } catch (VirtualMachineError noRoom) {
+      return other;
     }
-    TaskKind kind = kinds.get("/" + name);
-    if (kind != null || !hasRoom()) {
-      return kind != null ? kind : other;
-    }
-    return add("/" + name, new TaskKind(names.fixed(name), false));
   }
 
   /** A task whose name cannot be had is known by its class, and must still run. */
@@ -166,9 +205,9 @@ public final class Kinds {
 
   private synchronized boolean evictUnused() {
     long now = System.nanoTime();
-    for (Map.Entry<String, TaskKind> each : kinds.entrySet()) {
+    for (Map.Entry<Object, TaskKind> each : kinds.entrySet()) {
       TaskKind kind = each.getValue();
-      if (now - kind.seenAt() > UNUSED_NANOS
+      if (kind.unusedNanos(now) > UNUSED_NANOS
           && kind.lane == null
           && !kind.isWrapper
           && kind.running.sum() <= 0) {
@@ -181,7 +220,7 @@ public final class Kinds {
     return false;
   }
 
-  private synchronized TaskKind add(String key, TaskKind kind) {
+  private synchronized TaskKind add(Object key, TaskKind kind) {
     if (kinds.size() < MAX_KINDS) {
       kinds.putIfAbsent(key, kind);
     }

@@ -4,6 +4,7 @@ import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.engine.state.WorkerThreads;
 import dev.millrace.internal.support.Text;
+import dev.millrace.policy.ContextPropagator.Snapshot;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.stats.TaskFailure.Kind;
@@ -17,6 +18,12 @@ import org.jspecify.annotations.Nullable;
  * throws is logged, and never reaches the pool.
  */
 public final class EventDispatcher {
+  /**
+   * Whether a framework has spoken of any task, so that other programs never load {@link
+   * TaskLabels}. It is only ever set, and whoever passes a labelled task on publishes it too.
+   */
+  public static boolean labelsInUse;
+
   public final Observers observers;
   public final FlightEvents flight;
   private final String poolName;
@@ -35,6 +42,35 @@ public final class EventDispatcher {
     this.workers = workers;
     this.log = log;
     this.listener = listener;
+  }
+
+  static void useLabels() {
+    if (!labelsInUse) { // Submitters read it for each task.
+      labelsInUse = true;
+    }
+  }
+
+  /** Returns what a submitted task stands for: a {@link KindName}, another task, or itself. */
+  public static Object shown(Object task) {
+    return labelsInUse ? TaskLabels.shown(task) : task;
+  }
+
+  /** Returns a stand-in for a task, in a report that another thread may make later. */
+  static Object pin(Object task) {
+    return pin(task, null);
+  }
+
+  /** As {@link #pin(Object)}, for a task that the given future runs. */
+  public static Object pin(Object task, @Nullable Object future) {
+    try {
+      return labelsInUse ? TaskLabels.pin(task, future) : task;
+    } catch (VirtualMachineError noHeapOrStack) {
+      return task;
+    }
+  }
+
+  private static Object unpin(Object pinned) {
+    return labelsInUse && pinned instanceof TaskLabels.Pinned label ? label.shown() : pinned;
   }
 
   /** Attaches the observer that the user's supplier returns, unless it returns null. */
@@ -72,8 +108,13 @@ public final class EventDispatcher {
     }
   }
 
-  /** Reports a task's failure, which must be done only once. Returns whether a listener exists. */
-  public boolean taskFailed(Object task, Throwable cause, Kind kind) {
+  /**
+   * Reports a task's failure, which must be done only once. Returns true if it needs no logging: a
+   * listener exists, or a framework has logged it.
+   */
+  public boolean taskFailed(Object submitted, Throwable cause, Kind kind) {
+    Object pinned = pin(submitted);
+    Object task = unpin(pinned);
     flight.taskFailed(task, cause, kind);
     try {
       dispatch(observer -> observer.taskFailed(new TaskFailure(poolName, task, cause, kind)));
@@ -81,15 +122,19 @@ public final class EventDispatcher {
       // Ignored, so that the listener or the log still receives the failure.
     }
     if (listener == null) {
-      return false;
+      return kind == Kind.THREW && isLoggedByFramework(cause);
     }
     try {
       listener.accept(new TaskFailure(poolName, task, cause, kind));
     } catch (Throwable fromListener) {
       logUserCode("The onFailure listener", fromListener);
-      logFailure(task, cause, kind);
+      logFailure(pinned, cause, kind);
     }
     return true;
+  }
+
+  static boolean isLoggedByFramework(Throwable cause) {
+    return labelsInUse && TaskNotes.isLogged(cause);
   }
 
   /** Reports an exception from user code other than a task, such as a hook or a listener. */
@@ -132,15 +177,47 @@ public final class EventDispatcher {
 
   void logFailure(Object task, Throwable cause, Kind kind) {
     if (kind == Kind.THREW) {
-      log.warn(Topic.FAILED, () -> "has a task that failed: " + Text.oneLine(task), cause);
+      logAbout(task, Topic.FAILED, "has a task that failed: ", "", cause);
     } else if (kind == Kind.PERIODIC_STOPPED) {
       String what = "has a periodic task that failed and will not run again: ";
       String advice = ". A job given to repeat() survives failures.";
-      log.warn(Topic.PERIODIC_STOPPED, () -> what + Text.oneLine(task) + advice, cause);
+      logAbout(task, Topic.PERIODIC_STOPPED, what, advice, cause);
     } else {
-      String where = kind == Kind.QUEUE_TIMEOUT ? "in the queue: " : "while running: ";
-      log.warn(
-          Topic.TIMED_OUT, () -> "has a task that timed out " + where + Text.oneLine(task), cause);
+      String what =
+          kind == Kind.QUEUE_TIMEOUT
+              ? "has a task that timed out in the queue: "
+              : "has a task that timed out while running: ";
+      logAbout(task, Topic.TIMED_OUT, what, "", cause);
+    }
+  }
+
+  /** Logs a message that names a task, in the context that a framework has given for that. */
+  void logAbout(Object task, Topic topic, String before, String after, Throwable cause) {
+    Object pinned = pin(task);
+    Supplier<String> message = () -> before + Text.oneLine(unpin(pinned)) + after;
+    Snapshot context =
+        labelsInUse && pinned instanceof TaskLabels.Pinned label ? label.logContext() : null;
+    if (context == null) {
+      log.warn(topic, message, cause);
+    } else {
+      logIn(context, () -> log.warn(topic, message, cause));
+    }
+  }
+
+  @SuppressWarnings("try") // The scope is there to be closed.
+  private void logIn(Snapshot context, Runnable write) {
+    boolean[] written = {false};
+    try (var scope = context.install()) {
+      context.run(
+          () -> {
+            written[0] = true;
+            write.run();
+          });
+    } catch (Throwable fromContext) {
+      logUserCode("A log context", fromContext);
+    }
+    if (!written[0]) {
+      write.run();
     }
   }
 

@@ -55,7 +55,8 @@ public final class FailureReporter {
     if (!helpers.deadlines.isCurrentThread()) {
       deliver(task, cause, kind, logs);
     } else if (helpers.reports.backlog() < MAX_TIMEOUT_BACKLOG) {
-      helpers.reports.post(() -> deliver(task, cause, kind, logs));
+      Object pinned = EventDispatcher.pin(task);
+      helpers.reports.post(() -> deliver(pinned, cause, kind, logs));
     } else {
       log.suppress(Topic.TIMED_OUT, 1);
     }
@@ -74,7 +75,7 @@ public final class FailureReporter {
         Topic.RAN_LATE,
         () ->
             "runs "
-                + Text.oneLine(task)
+                + Text.oneLine(EventDispatcher.shown(task))
                 + " late: it waited more than "
                 + Text.duration(limitNanos)
                 + ".",

@@ -2,7 +2,7 @@ package dev.millrace.engine.report;
 
 /** The one way in which each task ends. {@link dev.millrace.stats.PoolStats} explains them. */
 public enum Outcome {
-  // The three that a worker can count come first.
+  // The four that a worker can count come first.
   SUCCEEDED,
   FAILED,
   CANCELLED,

@@ -18,6 +18,10 @@ public final class TaskKind {
     List<StackTraceElement> submitter(Throwable captured);
   }
 
+  /** For how long a kind shows as held back after a framework has refused one of its tasks. */
+  private static final long REFUSAL_NANOS = 1_000_000_000;
+
+  private static final long ENTRY_PRECISION_NANOS = 1_000_000_000;
   private static final long STACK_REFRESH_NANOS = 10_000_000_000L;
   private static final long MEMORY_NANOS = 10_000_000_000L;
 
@@ -37,6 +41,11 @@ public final class TaskKind {
 
   /** Its running tasks, in a pool of virtual threads. Other pools count them from their workers. */
   public final LongAdder running = new LongAdder();
+
+  // When a running task last entered it, and when one was last refused in it. Any worker writes
+  // them.
+  private volatile long enteredAt = System.nanoTime() - Long.MAX_VALUE / 2;
+  private volatile long refusedAt = enteredAt;
 
   private final Describer describer;
   private volatile long seenAt = System.nanoTime() - Long.MAX_VALUE / 2;
@@ -70,6 +79,22 @@ public final class TaskKind {
       capturedAt = now;
       captured = new Throwable();
     }
+  }
+
+  /** Notes that a running task has entered this kind. */
+  public void entered(long now) {
+    if (now - enteredAt > ENTRY_PRECISION_NANOS) { // Its cache line stays shared among the workers.
+      enteredAt = now;
+    }
+  }
+
+  public void refused(long now) {
+    refusedAt = now;
+  }
+
+  /** Returns for how long no task has been seen to arrive or to enter. */
+  public long unusedNanos(long now) {
+    return Math.min(now - seenAt, now - enteredAt);
   }
 
   /** Notes the kind of an identified task of this wrapper's class. */
@@ -132,8 +157,8 @@ public final class TaskKind {
     String known = name();
     synchronized (this) {
       TaskTimes times = times();
-      return new KindStats(
-          known, isLane, queued, running, runs, failures, times, heldBack, submitter);
+      boolean held = heldBack || System.nanoTime() - refusedAt < REFUSAL_NANOS;
+      return new KindStats(known, isLane, queued, running, runs, failures, times, held, submitter);
     }
   }
 
@@ -142,6 +167,6 @@ public final class TaskKind {
   }
 
   public synchronized boolean hasFigures() {
-    return waits + runs > 0;
+    return waits + runs > 0 || System.nanoTime() - refusedAt < REFUSAL_NANOS;
   }
 }

@@ -1,7 +1,6 @@
 package dev.millrace.engine.report;
 
 import dev.millrace.engine.report.PoolLog.Topic;
-import dev.millrace.internal.support.Text;
 import dev.millrace.internal.support.WeakIdentityMap;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.ArrayList;
@@ -94,6 +93,9 @@ public final class UnreadFailures {
    */
   public CompletionException add(
       Object task, Throwable cause, CompletionException wrapper, boolean tellsListener) {
+    if (EventDispatcher.isLoggedByFramework(cause)) {
+      return wrapper;
+    }
     CompletionException key;
     synchronized (UnreadFailures.class) {
       Entry earlier = STAGE_FAILURES.get(wrapper);
@@ -134,7 +136,7 @@ public final class UnreadFailures {
     Entry entry = overflowEntry;
     if (pending.size() < MAX_DETAILED) {
       entry = new Entry();
-      entry.task = task;
+      entry.task = EventDispatcher.pin(task);
       entry.cause = cause;
       entry.tellsListener = tellsListener;
     } else if (entry == null || entry.owner == null || age(entry) > WINDOW_NANOS) {
@@ -226,10 +228,8 @@ public final class UnreadFailures {
     }
     return () -> {
       if (!entry.tellsListener || !events.taskFailed(task, cause, Kind.THREW)) {
-        log.warn(
-            Topic.UNREAD,
-            () -> "has a failure that is not yet collected from its future: " + Text.oneLine(task),
-            cause);
+        String what = "has a failure that is not yet collected from its future: ";
+        events.logAbout(task, Topic.UNREAD, what, "", cause);
       }
     };
   }

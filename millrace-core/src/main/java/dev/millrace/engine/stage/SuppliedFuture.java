@@ -177,7 +177,7 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
     if (timeLimit != null) {
       timeLimit.cancel();
     }
-    Object task = task();
+    Object task = failureNow() == null ? task() : reportedTask();
     if (stage.stages.helpers.deadlines.isCurrentThread()) {
       stage.stages.completeLater(stage, () -> publish(task));
     } else {

@@ -1,6 +1,7 @@
 package dev.millrace.engine.task;
 
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.FailureReporter;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.UnreadFailures;
@@ -52,6 +53,11 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
   public Object task() {
     Object task = taskNow();
     return task == null ? this : task;
+  }
+
+  /** Returns the task, or a stand-in with what a framework has said of it, for a failure report. */
+  protected final Object reportedTask() {
+    return EventDispatcher.pin(task(), this);
   }
 
   @Override
@@ -137,7 +143,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
 
   @Override
   protected void setException(Throwable failure) {
-    Object task = task();
+    Object task = reportedTask();
     boolean wasDone = isDone();
     super.setException(failure);
     // The future keeps the failure, so its report can be given up if the heap stays full.
@@ -176,7 +182,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
 
   /** Fails with a time-out and interrupts the task, unless there is an outcome already. */
   public final boolean timeOut(TimeoutException cause, Kind kind) {
-    Object task = task();
+    Object task = reportedTask();
     boolean won = false;
     try {
       won = failAndInterrupt(cause);

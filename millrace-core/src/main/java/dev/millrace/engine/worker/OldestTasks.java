@@ -55,7 +55,9 @@ final class OldestTasks {
     for (Task task : tasks) {
       Runnable entry = task.worker.entry();
       if (entry != null) {
-        running.add(new Running(entry, task.thread, now - task.startedAt, () -> stillRuns(task)));
+        running.add(
+            new Running(
+                task.worker, entry, task.thread, now - task.startedAt, () -> stillRuns(task)));
       }
     }
     running.sort(Comparator.comparingLong(Running::ageNanos).reversed());

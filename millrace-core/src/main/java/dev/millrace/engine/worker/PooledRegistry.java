@@ -58,6 +58,17 @@ public final class PooledRegistry extends WorkerRegistry {
   }
 
   @Override
+  @Nullable Worker workerOf(Thread thread) {
+    for (WorkerStats stats = newest; stats != null; stats = stats.older) {
+      Worker worker = stats.worker;
+      if (worker != null && worker.thread.get() == thread) {
+        return worker;
+      }
+    }
+    return null;
+  }
+
+  @Override
   public boolean anyBusy() {
     return any(worker -> !worker.thread.isWaiting());
   }
@@ -129,10 +140,14 @@ public final class PooledRegistry extends WorkerRegistry {
       Worker worker = stats.worker;
       Runnable entry = worker == null ? null : worker.entry();
       Thread thread = worker == null ? null : worker.thread.get();
-      if (entry != null && thread != null) {
+      if (worker != null && entry != null && thread != null) {
         tasks.add(
             new Running(
-                entry, thread, stats.ageNanos(number, now), () -> stats.completed() == number));
+                worker,
+                entry,
+                thread,
+                stats.ageNanos(number, now),
+                () -> stats.completed() == number));
       }
     }
     tasks.sort(Comparator.comparingLong(Running::ageNanos).reversed());

@@ -38,6 +38,11 @@ final class PooledWorker extends Worker {
     this.registry = registry;
   }
 
+  /** Returns the calling thread's worker, in any pool of platform threads. */
+  static @Nullable Worker current() {
+    return CURRENT.get();
+  }
+
   static @Nullable Worker current(PooledRegistry registry) {
     PooledWorker worker = CURRENT.get();
     return worker != null && worker.registry == registry ? worker : null;

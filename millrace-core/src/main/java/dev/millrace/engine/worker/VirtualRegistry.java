@@ -4,11 +4,13 @@ import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.kind.Kinds;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
@@ -19,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * counts, which are striped, and a task that has ended leaves nothing behind.
  */
 public final class VirtualRegistry extends WorkerRegistry {
+  /** Every pool's, for a caller that does not know the pool of its thread. */
+  private static final List<WeakReference<VirtualRegistry>> ALL = new CopyOnWriteArrayList<>();
+
   final Kinds kinds;
   private final LongAdder[] outcomes = new LongAdder[Outcome.values().length];
 
@@ -38,7 +43,27 @@ public final class VirtualRegistry extends WorkerRegistry {
   /** Returns the supertype, so that other pools' code does not load this class. */
   public static WorkerRegistry create(RunState state, Kinds kinds) {
     Preload.beforeFirstUse(VirtualWorker.class);
-    return new VirtualRegistry(state, kinds);
+    VirtualRegistry registry = new VirtualRegistry(state, kinds);
+    ALL.removeIf(VirtualRegistry::hasEnded);
+    ALL.add(new WeakReference<>(registry));
+    return registry;
+  }
+
+  private static boolean hasEnded(WeakReference<VirtualRegistry> reference) {
+    VirtualRegistry registry = reference.get();
+    return registry == null || registry.state.isTerminated();
+  }
+
+  /** Returns the calling thread's worker, in any pool of virtual threads. */
+  static @Nullable Worker currentWorkerOfAny() {
+    for (WeakReference<VirtualRegistry> each : ALL) {
+      VirtualRegistry registry = each.get();
+      Worker worker = registry == null ? null : registry.currentWorker();
+      if (worker != null) {
+        return worker;
+      }
+    }
+    return null;
   }
 
   private VirtualRegistry(RunState state, Kinds kinds) {
@@ -70,6 +95,11 @@ public final class VirtualRegistry extends WorkerRegistry {
   @Override
   public @Nullable Worker currentWorker() {
     return listed.get(Thread.currentThread());
+  }
+
+  @Override
+  @Nullable Worker workerOf(Thread thread) {
+    return listed.get(thread);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.millrace.engine.worker;
 
+import dev.millrace.engine.execution.TaskRunner;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.state.RunState;
@@ -90,14 +91,33 @@ final class VirtualWorker extends Worker implements Outcome.Counter {
     }
   }
 
-  /** A lane counts its own tasks. */
+  /** A lane counts its own tasks, and a kind those that a framework has named. */
   private void countKind() {
     Runnable entry = entry();
-    if (kind == null && entry != null && permit() == null) {
-      TaskKind found = registry.kinds.ofEntry(entry, true);
-      found.running.increment();
-      kind = found;
+    if (kind == null && entry != null) {
+      if (permit() == null) {
+        countAs(registry.kinds.ofEntry(entry, true));
+      } else if (TaskRunner.isInNamedLane(entry)) {
+        countAs(registry.kinds.givenTo(entry));
+      }
     }
+  }
+
+  private void countAs(@Nullable TaskKind next) {
+    if (next != null) {
+      next.running.increment();
+    }
+    if (kind != null) {
+      kind.running.decrement();
+    }
+    kind = next;
+  }
+
+  @Override
+  void setEntered(RunningTaskAccess.@Nullable Entered scope) {
+    super.setEntered(scope);
+    countAs(scope == null ? null : scope.kind);
+    countKind();
   }
 
   @Override
@@ -134,10 +154,7 @@ final class VirtualWorker extends Worker implements Outcome.Counter {
 
   private void endRun() {
     unlist();
-    if (kind != null) {
-      kind.running.decrement();
-      kind = null;
-    }
+    countAs(null);
     if (inCallbacks) {
       registry.callbacksEnded.increment();
       inCallbacks = false;

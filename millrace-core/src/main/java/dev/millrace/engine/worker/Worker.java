@@ -62,6 +62,9 @@ public abstract sealed class Worker implements Runnable, PermitHolder
   /** Holds the entry that this worker is running or is about to run. Written by this worker. */
   private volatile CurrentTask current;
 
+  /** The kind that its task has entered and is still in. Written by this worker. */
+  private volatile RunningTaskAccess.@Nullable Entered entered;
+
   /** Written by this worker; other threads may read a stale value. */
   private boolean markedIdle;
 
@@ -331,6 +334,14 @@ public abstract sealed class Worker implements Runnable, PermitHolder
 
   public @Nullable Runnable entry() {
     return current.entry();
+  }
+
+  public RunningTaskAccess.@Nullable Entered entered() {
+    return entered;
+  }
+
+  void setEntered(RunningTaskAccess.@Nullable Entered scope) {
+    entered = scope;
   }
 
   public boolean isActive() {

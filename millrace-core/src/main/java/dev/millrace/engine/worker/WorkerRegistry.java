@@ -22,7 +22,8 @@ public abstract sealed class WorkerRegistry implements WorkerThreads
    *
    * @param stillRuns whether it has yet to end, and so whether the thread's stack was its own
    */
-  public record Running(Runnable entry, Thread thread, long ageNanos, BooleanSupplier stillRuns) {}
+  public record Running(
+      Worker worker, Runnable entry, Thread thread, long ageNanos, BooleanSupplier stillRuns) {}
 
   final RunState state;
 
@@ -43,6 +44,15 @@ public abstract sealed class WorkerRegistry implements WorkerThreads
   @Override
   public final boolean isWorkerThread() {
     return currentWorker() != null;
+  }
+
+  abstract @Nullable Worker workerOf(Thread thread);
+
+  @Override
+  public final @Nullable String kindEnteredBy(Thread thread) {
+    Worker worker = workerOf(thread);
+    RunningTaskAccess.Entered entered = worker == null ? null : worker.entered();
+    return entered == null ? null : entered.name.kindName();
   }
 
   @Override
@@ -82,12 +92,15 @@ public abstract sealed class WorkerRegistry implements WorkerThreads
   /** Returns at least the workers whose tasks are {@linkplain Worker#isFinishing finishing}. */
   abstract List<Worker> finishing();
 
-  /** Returns how many tasks have ended on a worker as SUCCEEDED, FAILED or CANCELLED. */
+  /** Returns how many tasks have ended on a worker as SUCCEEDED, FAILED, CANCELLED or REJECTED. */
   public abstract long total(Outcome outcome);
 
   /** Returns how many tasks have ended on a worker in any way. */
   public final long completed() {
-    return total(Outcome.SUCCEEDED) + total(Outcome.FAILED) + total(Outcome.CANCELLED);
+    return total(Outcome.SUCCEEDED)
+        + total(Outcome.FAILED)
+        + total(Outcome.CANCELLED)
+        + total(Outcome.REJECTED);
   }
 
   /** Timestamps newly seen tasks, and returns how many workers are stuck in a hook. */

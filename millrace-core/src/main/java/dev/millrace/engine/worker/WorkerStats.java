@@ -15,7 +15,7 @@ public final class WorkerStats implements Outcome.Counter {
   /** A cache line of unused cells on each side of the counts. */
   private static final int PADDING = 8;
 
-  private final long[] cells = new long[2 * PADDING + Outcome.CANCELLED.index() + 1];
+  private final long[] cells = new long[2 * PADDING + Outcome.REJECTED.index() + 1];
 
   /** The next node in the registry's list of all stats. */
   final @Nullable WorkerStats older;
@@ -55,7 +55,10 @@ public final class WorkerStats implements Outcome.Counter {
 
   /** Returns how many tasks have ended here, which is also the running task's number. */
   public long completed() {
-    return total(Outcome.SUCCEEDED) + total(Outcome.FAILED) + total(Outcome.CANCELLED);
+    return total(Outcome.SUCCEEDED)
+        + total(Outcome.FAILED)
+        + total(Outcome.CANCELLED)
+        + total(Outcome.REJECTED);
   }
 
   /**

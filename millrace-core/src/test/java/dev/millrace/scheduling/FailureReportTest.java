@@ -26,6 +26,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.logging.LogRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class FailureReportTest extends Clocked {
@@ -210,17 +211,40 @@ class FailureReportTest extends Clocked {
                 .containsExactly(TaskFailure.Kind.RUN_TIMEOUT));
   }
 
-  @Test
-  void periodicTaskThatTimesOutIsReportedAsStopped() {
+  @ParameterizedTest
+  @CsvSource({"true, true", "true, false", "false, true", "false, false"})
+  void periodicTaskGoesOnAfterARunThatTimesOut(boolean fixedRate, boolean throwsOnInterrupt)
+      throws Exception {
     var scheduler = build(builder().runTimeout(Duration.ofMillis(10)).onFailure(failures::add));
+    Gate gate = pools.gate();
+    AtomicInteger runs = new AtomicInteger();
+    Runnable job =
+        () -> {
+          if (runs.incrementAndGet() > 1) {
+            throw FAILURE;
+          }
+          gate.run();
+          scheduler.retune("the test", "run-timeout=0s");
+          if (throwsOnInterrupt) {
+            throw new IllegalStateException("interrupted");
+          }
+        };
+    Future<?> timer =
+        fixedRate
+            ? scheduler.scheduleAtFixedRate(job, 0, 1, HOURS)
+            : scheduler.scheduleWithFixedDelay(job, 0, 1, HOURS);
 
-    Future<?> timer = scheduler.scheduleAtFixedRate(pools.gate(), 0, 1, HOURS);
+    untilAsserted(() -> assertThat(scheduler.stats().failed()).isEqualTo(1));
+    untilAsserted(() -> assertThat(failures).hasSize(1));
+    assertThat(timer.isDone()).isFalse();
+    advance(scheduler, 1, HOURS);
 
-    assertThatThrownBy(timer::get).hasCauseInstanceOf(TimeoutException.class);
-    untilAsserted(
-        () ->
-            assertThat(failures)
-                .extracting(TaskFailure::kind)
-                .containsExactly(TaskFailure.Kind.PERIODIC_STOPPED));
+    // What stops it on the JDK's scheduler still does.
+    assertThatThrownBy(timer::get).cause().isSameAs(FAILURE);
+    scheduler.close();
+    assertThat(failures)
+        .extracting(TaskFailure::kind)
+        .containsExactly(TaskFailure.Kind.RUN_TIMEOUT, TaskFailure.Kind.PERIODIC_STOPPED);
+    assertThat(scheduler.stats().runTimeouts()).isEqualTo(1);
   }
 }

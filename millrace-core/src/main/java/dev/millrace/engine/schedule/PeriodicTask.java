@@ -8,7 +8,8 @@ import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A task that runs at a fixed rate or with a fixed delay, until it fails or is cancelled.
+ * A task that runs at a fixed rate or with a fixed delay, until it throws or is cancelled. A run
+ * time-out ends only that run, whatever the run throws in answer to the interrupt.
  *
  * <p>Each cycle has two parts: the run, and the worker's hooks. A decorator may hand the run to
  * another thread, so the parts end in either order. The part that ends last requeues the task, so
@@ -32,6 +33,9 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   /** Written by the thread that ends a cycle, and published by requeueing the task. */
   private boolean hasRun;
+
+  /** Whether this cycle has been reported as timed out. Set by the deadline thread. */
+  volatile boolean timedOut;
 
   PeriodicTask(
       Timers scheduler,
@@ -100,7 +104,24 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   }
 
   Outcome outcomeOfCycle() {
-    return outcome();
+    return timedOut ? Outcome.FAILED : outcome();
+  }
+
+  @Override
+  protected void setException(Throwable failure) {
+    if (!timedOut) {
+      super.setException(failure);
+    }
+  }
+
+  @Override
+  public boolean overran(Thread thread, TimeoutException cause) {
+    if (isDone()) {
+      return super.overran(thread, cause);
+    }
+    timedOut = true;
+    owner().failures().interruptOverrun(thread, task(), cause);
+    return true;
   }
 
   /** Returns whether the parts of this cycle may end on different threads. */
@@ -120,6 +141,9 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   void startNextCycle() {
     if (ended != 0) {
       ended = 0;
+    }
+    if (timedOut) {
+      timedOut = false;
     }
     if (isDone() || container() != null) {
       return;

@@ -19,9 +19,6 @@ final class RepeatingTask extends PeriodicTask {
   /** Whether the latest run threw. Written by the thread that runs it. */
   private volatile boolean threw;
 
-  /** Whether this cycle has been reported as timed out. Set by the deadline thread. */
-  private volatile boolean timedOut;
-
   /** Gives the job a {@code toString} with its name, for failure reports. */
   private record Job(String name, Runnable body) implements Runnable {
     @Override
@@ -96,26 +93,18 @@ final class RepeatingTask extends PeriodicTask {
 
   @Override
   public boolean overran(Thread thread, TimeoutException cause) {
-    if (isCancelled()) {
-      return super.overran(thread, cause);
-    }
-    if (threw) {
-      return false; // The run is over, and its thread is in the failure listener.
-    }
-    timedOut = true;
-    owner().failures().interruptOverrun(thread, task(), cause);
-    return true;
+    // A run that has thrown is over, and its thread is in the failure listener.
+    return (isCancelled() || !threw) && super.overran(thread, cause);
   }
 
   @Override
   Outcome outcomeOfCycle() {
-    return threw || timedOut ? Outcome.FAILED : outcome();
+    return threw ? Outcome.FAILED : super.outcomeOfCycle();
   }
 
   @Override
   void startNextCycle() {
     threw = false;
-    timedOut = false;
     super.startNextCycle();
   }
 }

@@ -1,11 +1,11 @@
 package dev.millrace.spi;
 
 import dev.millrace.engine.helper.Preload;
-import dev.millrace.engine.report.KindName;
 import dev.millrace.engine.report.TaskLabels;
 import dev.millrace.engine.report.TaskNotes;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.worker.RunningTaskAccess;
+import dev.millrace.internal.support.KindName;
 import dev.millrace.policy.ContextPropagator.Scope;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import java.util.Objects;

@@ -1,11 +1,11 @@
 package dev.millrace.engine.kind;
 
 import dev.millrace.engine.report.EventDispatcher;
-import dev.millrace.engine.report.KindName;
 import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.report.TaskKind.Describer;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
+import dev.millrace.internal.support.KindName;
 import dev.millrace.internal.support.WeakIdentityMap;
 import dev.millrace.task.Named;
 import java.lang.StackWalker.StackFrame;

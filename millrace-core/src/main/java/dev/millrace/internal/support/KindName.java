@@ -1,20 +1,18 @@
-package dev.millrace.engine.report;
+package dev.millrace.internal.support;
 
-import dev.millrace.task.Named;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The name of a kind: its key among a pool's kinds, and what reports show for a task that a
  * framework has named. Not a record, whose {@code equals} must be linked on its first use.
  */
-public final class KindName implements Named {
+public final class KindName {
   private final String name;
 
   public KindName(String name) {
     this.name = name;
   }
 
-  @Override
   public String kindName() {
     return name;
   }

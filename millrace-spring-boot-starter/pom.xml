@@ -19,6 +19,7 @@
     <boot.version>3.5.16</boot.version>
     <boot4.version>4.2.0</boot4.version>
     <cloud.version>4.3.3</cloud.version>
+    <alibaba.version>2025.0.0.0</alibaba.version>
     <boot.foreign>org.springframework.boot:spring-boot-tomcat</boot.foreign>
     <maven.compiler.parameters>true</maven.compiler.parameters>
   </properties>
@@ -117,6 +118,18 @@
       <artifactId>mockito-core</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.ctrip.framework.apollo</groupId>
+      <artifactId>apollo-client</artifactId>
+      <version>2.4.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.alibaba.cloud</groupId>
+      <artifactId>spring-cloud-starter-alibaba-nacos-config</artifactId>
+      <version>${alibaba.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -147,11 +160,36 @@
         <configuration>
           <!-- The tests start many short-lived applications, on which the second compiler is wasted. -->
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-          <classpathDependencyExcludes>${boot.foreign}</classpathDependencyExcludes>
+          <classpathDependencyExcludes>
+            <exclude>${boot.foreign}</exclude>
+            <!-- The config clients, and what of theirs Boot would configure. They get JVMs of their own. -->
+            <exclude>com.ctrip.*</exclude>
+            <exclude>com.alibaba.*</exclude>
+            <exclude>com.google.code.gson</exclude>
+            <exclude>org.apache.httpcomponents.*</exclude>
+            <exclude>org.springframework.cloud:spring-cloud-commons</exclude>
+          </classpathDependencyExcludes>
           <systemPropertyVariables>
             <boot.version>${boot.version}</boot.version>
           </systemPropertyVariables>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- For ConfigClientTest. In this phase, so that .ci/spring gets Boot 4's. -->
+            <phase>compile</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <excludeGroupIds>dev.millrace</excludeGroupIds>
+              <excludeArtifactIds>spring-boot-tomcat</excludeArtifactIds>
+              <outputFile>${project.build.directory}/clients.classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
@@ -178,6 +216,7 @@
       <properties>
         <boot.version>${boot4.version}</boot.version>
         <cloud.version>5.1.0</cloud.version>
+        <alibaba.version>2025.1.0.0</alibaba.version>
         <boot.foreign>none:none</boot.foreign>
       </properties>
     </profile>

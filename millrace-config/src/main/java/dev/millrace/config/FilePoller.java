@@ -18,17 +18,16 @@ final class FilePoller {
 
   private final Path file;
   private final SettingsApplier applier;
-
-  private FileSnapshot previous;
-  private long unchangedPolls;
+  private final SettlingRule rule;
 
   /** Applies the file as it is now, or throws a {@link SettingsException} that names it. */
   FilePoller(Path file, SettingsApplier applier) {
     this.file = file;
     this.applier = applier;
-    previous = FileSnapshot.of(file);
+    FileSnapshot first = FileSnapshot.of(file);
+    rule = new SettlingRule(first);
     try {
-      applier.apply(previous, previous.parse());
+      applier.apply(first, first.parse());
     } catch (SettingsException e) {
       throw new SettingsException(file + ": " + e.getMessage());
     }
@@ -37,12 +36,9 @@ final class FilePoller {
   void poll() {
     applier.checkNewPools();
     FileSnapshot current = FileSnapshot.of(file);
-    unchangedPolls = current.equals(previous) ? unchangedPolls + 1 : 0;
-    previous = current;
-    boolean shorter =
-        applier.appliedRevision() instanceof FileSnapshot applied
-            && current.lines() < applied.lines();
-    if (unchangedPolls >= (shorter ? POLLS_TO_SETTLE_IF_SHORTER : POLLS_TO_SETTLE)) {
+    int linesInForce =
+        applier.appliedRevision() instanceof FileSnapshot applied ? applied.lines() : 0;
+    if (rule.hasSettled(current, linesInForce)) {
       applier.applyIfNew(current, file.toString(), current::parse);
       applier.logMissingPools();
     }

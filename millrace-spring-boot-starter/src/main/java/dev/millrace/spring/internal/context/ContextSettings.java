@@ -3,7 +3,9 @@ package dev.millrace.spring.internal.context;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.Tuner;
+import dev.millrace.WatchedPool;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.spring.internal.properties.EnvironmentSettings;
@@ -73,6 +75,9 @@ public final class ContextSettings implements AutoCloseable {
   private volatile EnvironmentSettings current;
   private boolean closed;
 
+  /** The document that is being applied, if one is. */
+  private volatile @Nullable SettingsDocument offered;
+
   /** The environment as it was when it was last applied or refused. */
   private Fingerprint handled;
 
@@ -88,7 +93,7 @@ public final class ContextSettings implements AutoCloseable {
   ContextSettings(
       ApplicationContext context,
       Set<String> fixedNames,
-      Predicate<ManagedPool> scope,
+      Predicate<RegisteredPool> scope,
       Runnable afterChange) {
     environment = context.getEnvironment();
     this.fixedNames = fixedNames;
@@ -106,7 +111,7 @@ public final class ContextSettings implements AutoCloseable {
     tuner =
         new Tuner(
             file == null ? ENVIRONMENT : ENVIRONMENT + " and " + file.path(),
-            pool -> pool instanceof ManagedPool own && scope.test(own));
+            pool -> scope.test(pool) && isTuned(pool));
     try {
       apply(current);
     } catch (RuntimeException e) {
@@ -124,12 +129,40 @@ public final class ContextSettings implements AutoCloseable {
   }
 
   private void apply(EnvironmentSettings next) {
+    offered = next.settings();
     try {
       tuner.apply(next.settings());
+      current = next;
     } catch (SettingsException e) {
       throw next.explain(e);
+    } finally {
+      offered = null;
     }
-    current = next;
+  }
+
+  /**
+   * Keys that a watched pool lacks must not stop the start-up, so it is left out until a document
+   * fits it. From then on the document in force does, and one that does not is refused whole.
+   */
+  private boolean isTuned(RegisteredPool pool) {
+    SettingsDocument next = offered;
+    return !(pool instanceof WatchedPool watched)
+        || whyNotTuned(watched) == null
+        || (next != null && misfit(next, watched) == null);
+  }
+
+  /** Returns why a watched pool does not take the settings in force, or null if it does. */
+  public @Nullable String whyNotTuned(WatchedPool pool) {
+    return misfit(document(), pool);
+  }
+
+  private @Nullable String misfit(SettingsDocument document, WatchedPool pool) {
+    try {
+      tuner.check(document, pool);
+      return null;
+    } catch (SettingsException e) {
+      return e.getMessage();
+    }
   }
 
   MillraceProperties options() {
@@ -220,7 +253,7 @@ public final class ContextSettings implements AutoCloseable {
     String refusals =
         Stream.concat(fromEnvironment.refusal(), fromFile.refusal()).collect(joining(" "));
     if (!refusals.isEmpty()) {
-      // REFUSE
+      tuner.refuse(refusals);
     }
   }
 

@@ -2,12 +2,16 @@ package dev.millrace.spring.internal.context;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
+import dev.millrace.RegisteredPool;
+import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.Subscription;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tracks which of the JVM's pools belong to one application context, so that several contexts can
@@ -24,12 +28,12 @@ final class PoolScope implements AutoCloseable {
   private static final ThreadLocal<Long> ENTERED = ThreadLocal.withInitial(() -> 0L);
 
   /** The id of each pool's scope. Its monitor guards it and {@link #OPEN}. */
-  private static final Map<ManagedPool, Long> OWNERS = new WeakHashMap<>();
+  private static final Map<RegisteredPool, Long> OWNERS = new WeakHashMap<>();
 
   private static final NavigableSet<Long> OPEN = new TreeSet<>();
 
   private final long id = IDS.incrementAndGet();
-  private final Subscription newPools;
+  private final List<Subscription> newPools;
 
   @SuppressWarnings(
       "NullAway") // On Java 17 NullAway cannot see that core takes null for no observer.
@@ -41,11 +45,12 @@ final class PoolScope implements AutoCloseable {
     // owns() assigns the owner from ENTERED, so it must first run on the thread that builds the
     // pool.
     newPools =
-        PoolRegistry.observeAll(
-            pool -> {
-              owns(pool);
-              return null;
-            });
+        List.of(PoolRegistry.observeAll(this::claim), PoolRegistry.observeWatched(this::claim));
+  }
+
+  private @Nullable PoolObserver claim(RegisteredPool pool) {
+    owns(pool);
+    return null;
   }
 
   /** Claims the pools that the calling thread makes from now on. */
@@ -53,10 +58,12 @@ final class PoolScope implements AutoCloseable {
     ENTERED.set(id);
   }
 
-  boolean owns(ManagedPool pool) {
+  boolean owns(RegisteredPool pool) {
     synchronized (OWNERS) {
       Long owner = OWNERS.get(pool);
-      boolean unowned = owner == null || (!OPEN.contains(owner) && !pool.isShutdown());
+      boolean unowned =
+          owner == null
+              || (!OPEN.contains(owner) && !(pool instanceof ManagedPool own && own.isShutdown()));
       if (unowned && !OPEN.isEmpty()) {
         owner = OPEN.contains(ENTERED.get()) ? ENTERED.get() : OPEN.last();
         OWNERS.put(pool, owner);
@@ -67,7 +74,7 @@ final class PoolScope implements AutoCloseable {
 
   @Override
   public void close() {
-    newPools.close();
+    newPools.forEach(Subscription::close);
     synchronized (OWNERS) {
       OPEN.remove(id);
     }

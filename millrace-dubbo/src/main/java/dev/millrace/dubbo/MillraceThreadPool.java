@@ -11,6 +11,7 @@ import static org.apache.dubbo.common.constants.CommonConstants.QUEUES_KEY;
 import static org.apache.dubbo.common.constants.CommonConstants.THREADS_KEY;
 import static org.apache.dubbo.common.constants.CommonConstants.THREAD_NAME_KEY;
 
+import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
 import java.time.Duration;
 import java.util.concurrent.Executor;
@@ -25,6 +26,9 @@ import org.apache.dubbo.common.threadpool.support.AbortPolicyWithReport;
  * <p>It reads {@code threads}, {@code corethreads}, {@code queues}, {@code alive} and {@code
  * threadname} from the URL, with Dubbo's defaults. A call takes an idle thread, else a new one,
  * else a place in the queue. If there is none, Dubbo reports the exhaustion in its usual way.
+ *
+ * <p>The pool's name is {@code threadname} without the address that Dubbo appends, so it is the
+ * same on every host. Threads, and Dubbo's own messages, keep the address.
  */
 public final class MillraceThreadPool implements ThreadPool {
   /** Creates the extension. */
@@ -46,14 +50,23 @@ public final class MillraceThreadPool implements ThreadPool {
     int queues =
         intParameter(url, QUEUES_KEY, DEFAULT_QUEUES, Integer.MIN_VALUE, Integer.MAX_VALUE);
     int alive = intParameter(url, ALIVE_KEY, DEFAULT_ALIVE, 0, Integer.MAX_VALUE);
-    return MillraceExecutor.builder(name)
-        .threads(core, threads)
-        .queueCapacity(queues < 0 ? Integer.MAX_VALUE : queues)
-        .keepAlive(Duration.ofMillis(alive))
-        .threadFactory(new NamedInternalThreadFactory(name, /* daemon= */ true))
-        // Dubbo's exhaustion listeners, metrics and thread dump all depend on this handler.
-        .whenFull(new AbortPolicyWithReport(name, url))
-        .build();
+    ExecutorBuilder builder =
+        MillraceExecutor.builder(withoutAddress(name, url))
+            .threads(core, threads)
+            .queueCapacity(queues < 0 ? Integer.MAX_VALUE : queues)
+            .keepAlive(Duration.ofMillis(alive))
+            .threadFactory(new NamedInternalThreadFactory(name, /* daemon= */ true))
+            // Dubbo's exhaustion listeners, metrics and thread dump all depend on this handler.
+            .whenFull(new AbortPolicyWithReport(name, url));
+    return new DubboExecutor(builder, threads);
+  }
+
+  /** Dubbo appends a server's address to its thread name, and that differs on each host. */
+  private static String withoutAddress(String threadName, URL url) {
+    String suffix = "-" + url.getAddress();
+    return threadName.endsWith(suffix) && threadName.length() > suffix.length()
+        ? threadName.substring(0, threadName.length() - suffix.length())
+        : threadName;
   }
 
   private static int intParameter(URL url, String key, int defaultValue, int min, int max) {

@@ -25,6 +25,8 @@ final class Deployment implements AutoCloseable {
   private final ApplicationModel provider = application("provider");
   private final ApplicationModel consumer = application("consumer");
   private final ProtocolConfig protocol;
+  private final long lastPoolBefore =
+      PoolRegistry.pools().stream().mapToLong(pool -> pool.id()).max().orElse(-1);
 
   Deployment(ProtocolConfig protocol) throws IOException {
     this.protocol = protocol;
@@ -68,7 +70,7 @@ final class Deployment implements AutoCloseable {
   MillraceExecutor pool() {
     return (MillraceExecutor)
         PoolRegistry.pools().stream()
-            .filter(pool -> pool.name().endsWith(":" + port))
+            .filter(pool -> pool.id() > lastPoolBefore)
             .findFirst()
             .orElseThrow();
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.millrace.MillraceExecutor;
+import java.util.Map;
 import org.apache.dubbo.common.URL;
 import org.apache.dubbo.common.threadlocal.InternalThread;
 import org.apache.dubbo.common.threadpool.ThreadPool;
@@ -84,6 +85,25 @@ class ParametersTest {
         .isThrownBy(() -> pool(url(key + "=" + value)))
         .withMessage(
             "threadpool=millrace needs %s to be %s, but it was \"%s\"", key, wanted, value);
+  }
+
+  @Test
+  void onlyDubbosRepetitionOfTheSizeIsIgnored() {
+    ExecutorRepository repository = ExecutorRepository.getInstance(application);
+    try (MillraceExecutor pool = pool(url("threads=4"))) {
+      pool.retune("test", Map.of("threads", "9"));
+      repository.updateThreadpool(url("threads=4"), pool);
+      assertThat(pool.stats()).extracting("coreThreads", "maxThreads").containsExactly(9, 9);
+
+      pool.setCorePoolSize(4);
+      pool.setMaximumPoolSize(4);
+      assertThat(pool.stats()).extracting("coreThreads", "maxThreads").containsExactly(4, 4);
+
+      for (int threads : new int[] {6, 4}) {
+        repository.updateThreadpool(url("threads=" + threads), pool);
+        assertThat(pool.getMaximumPoolSize()).isEqualTo(threads);
+      }
+    }
   }
 
   @Test

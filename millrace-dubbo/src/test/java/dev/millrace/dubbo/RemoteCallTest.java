@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.PoolRegistry;
+import dev.millrace.Tuner;
+import dev.millrace.settings.SettingsDocument;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,9 +53,13 @@ class RemoteCallTest {
     return desk;
   }
 
+  private String threadName() {
+    return "DubboServerHandler-dubbo-loopback:" + deployment.port;
+  }
+
   private boolean workersAreParked() {
     return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> thread.getName().startsWith(pool.name() + "-thread-"))
+        .filter(thread -> thread.getName().startsWith(threadName() + "-thread-"))
         .allMatch(thread -> thread.getState() == Thread.State.TIMED_WAITING);
   }
 
@@ -83,12 +89,12 @@ class RemoteCallTest {
     Desk desk = deploy(1, 5);
     long before = pool.stats().succeeded();
 
-    assertThat(desk.ask()).isEqualTo(pool.name() + "-thread-1");
+    assertThat(desk.ask()).isEqualTo(threadName() + "-thread-1");
     RpcContext.getClientAttachment().setAttachment("trace", "abc");
     assertThat(desk.attachment("trace")).isEqualTo("abc");
     assertThat(desk.attachment("trace")).isNull();
 
-    assertThat(pool.name()).isEqualTo("DubboServerHandler-dubbo-loopback:" + deployment.port);
+    assertThat(pool.name()).isEqualTo("DubboServerHandler");
     eventually(() -> pool.stats().succeeded() == before + 3);
   }
 
@@ -103,7 +109,7 @@ class RemoteCallTest {
     assertThatThrownBy(desk::ask)
         .isInstanceOf(RpcException.class)
         .hasMessageContainingAll(
-            "thread pool is exhausted", "Thread pool is EXHAUSTED!", pool.name(), "active: 2");
+            "thread pool is exhausted", "Thread pool is EXHAUSTED!", threadName(), "active: 2");
     assertThat(events).hasSize(1);
     assertThat(pool.stats().rejected()).isEqualTo(1);
 
@@ -127,7 +133,39 @@ class RemoteCallTest {
   }
 
   @Test
-  void secondServiceOnThePortSharesThePoolAndRestoresItsSize() throws Exception {
+  void oneKeyReachesProvidersAtDifferentAddresses() throws Exception {
+    try (Tuner fleet = new Tuner("the fleet's settings")) {
+      fleet.apply(
+          SettingsDocument.of(Map.of("millrace.pools.DubboServerHandler.max-threads", "9")));
+      deploy(4, 5);
+      try (Deployment other = new Deployment(documentedProtocol())) {
+        assertThat(other.export("first").ask()).contains(":" + other.port);
+
+        assertThat(List.of(pool, other.pool()))
+            .doesNotHaveDuplicates()
+            .allMatch(each -> each.getMaximumPoolSize() == 9);
+
+        other.export("second");
+        assertThat(other.pool().getMaximumPoolSize()).isEqualTo(9);
+      }
+    }
+  }
+
+  @Test
+  void protocolsThreadNameNamesThePool() throws Exception {
+    ProtocolConfig protocol = documentedProtocol();
+    deployment = new Deployment(protocol);
+    protocol.getParameters().put("threadname", "orders-rpc");
+
+    String thread = deployment.export("first").ask();
+    pool = deployment.pool();
+
+    assertThat(pool.name()).isEqualTo("orders-rpc");
+    assertThat(thread).startsWith("orders-rpc-dubbo-loopback:" + deployment.port);
+  }
+
+  @Test
+  void secondServiceOnThePortSharesThePoolAndLeavesItsSize() throws Exception {
     deploy(4, 5);
     pool.retune("test", Map.of("max-threads", "9"));
 
@@ -135,6 +173,6 @@ class RemoteCallTest {
 
     assertThat(second.ask()).startsWith(pool.name());
     assertThat(PoolRegistry.pools()).containsExactly(pool);
-    assertThat(pool.getMaximumPoolSize()).isEqualTo(4);
+    assertThat(pool.getMaximumPoolSize()).isEqualTo(9);
   }
 }

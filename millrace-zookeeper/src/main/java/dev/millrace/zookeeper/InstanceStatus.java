@@ -1,14 +1,17 @@
 package dev.millrace.zookeeper;
 
+import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.utils.ZKPaths;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +41,8 @@ public record InstanceStatus(
   }
 
   /**
-   * Returns the status of each connected instance that follows a settings node, by name.
+   * Returns the status of each connected instance that follows a settings node, by name. One that
+   * this client cannot read has its node's name, no versions, and the reason as its error.
    *
    * @throws Exception as Curator does, if ZooKeeper cannot be read
    */
@@ -48,16 +52,38 @@ public record InstanceStatus(
     List<InstanceStatus> all = new ArrayList<>();
     if (client.checkExists().forPath(folder) != null) {
       for (String child : client.getChildren().forPath(folder)) {
-        try {
-          byte[] json = client.getData().forPath(ZKPaths.makePath(folder, child));
-          all.add(JSON.readValue(json, InstanceStatus.class));
-        } catch (KeeperException.NoNodeException e) {
-          // The instance has left since the listing.
-        }
+        read(client, folder, child).ifPresent(all::add);
       }
     }
     all.sort(Comparator.comparing(InstanceStatus::instance));
     return all;
+  }
+
+  /** Returns nothing if the instance has left since the listing. */
+  private static Optional<InstanceStatus> read(CuratorFramework client, String folder, String child)
+      throws Exception {
+    String node = ZKPaths.makePath(folder, child);
+    String problem = "This node does not hold a status.";
+    try {
+      Stat stat = client.checkExists().forPath(node);
+      if (stat == null) {
+        return Optional.empty();
+      }
+      if (stat.getDataLength() <= NodeReader.maxBytes(client)) {
+        InstanceStatus status =
+            JSON.readValue(NodeReader.readOnce(client, node, stat), InstanceStatus.class);
+        if (status != null && status.instance() != null) {
+          return Optional.of(status);
+        }
+      }
+    } catch (KeeperException.NoNodeException e) {
+      return Optional.empty();
+    } catch (KeeperException.NoAuthException e) {
+      problem = "This client is not allowed to read this status.";
+    } catch (JacksonException e) {
+      // Reported like any other content that is not a status.
+    }
+    return Optional.of(new InstanceStatus(child, null, null, problem, List.of()));
   }
 
   byte[] toJson() throws IOException {

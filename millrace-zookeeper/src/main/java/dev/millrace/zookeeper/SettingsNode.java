@@ -2,8 +2,9 @@ package dev.millrace.zookeeper;
 
 import dev.millrace.config.SettingsParser;
 import dev.millrace.config.internal.SettingsApplier;
+import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
-import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Watcher;
@@ -36,16 +37,19 @@ final class SettingsNode {
   /** Brings the pools up to date, and returns whether a watch is set for the next change. */
   boolean refresh() throws Exception {
     try {
-      Stat stat = new Stat();
-      byte[] content = client.getData().storingStatIn(stat).usingWatcher(onChanged).forPath(path);
-      apply(stat, Objects.requireNonNullElse(content, new byte[0]));
-      return true;
-    } catch (KeeperException.NoNodeException e) {
-      if (client.checkExists().usingWatcher(onChanged).forPath(path) != null) {
-        return refresh();
+      Stat stat = client.checkExists().usingWatcher(onChanged).forPath(path);
+      int maxBytes = NodeReader.maxBytes(client);
+      if (stat == null) {
+        reportUnreadable("It does not exist.");
+      } else if (stat.getDataLength() > maxBytes) {
+        apply(stat, refusal(tooLarge(stat.getDataLength(), maxBytes)));
+      } else {
+        byte[] content = NodeReader.readOnce(client, path, stat);
+        apply(stat, () -> SettingsParser.parse(path, content));
       }
-      reportUnreadable("It does not exist.");
       return true;
+    } catch (KeeperException.NoNodeException deletedMeanwhile) {
+      return refresh();
     } catch (KeeperException.NoAuthException e) {
       reportUnreadable("This client is not allowed to read it.");
       return false;
@@ -60,23 +64,32 @@ final class SettingsNode {
         instance, seenVersion, appliedVersion, applier.error(), applier.missingPools());
   }
 
-  private void apply(Stat stat, byte[] content) {
+  private void apply(Stat stat, Supplier<SettingsDocument> reader) {
     int version = stat.getVersion();
     applier.applyIfNew(
         new Revision(version, stat.getMzxid(), stat.getMtime()),
         source(path) + ", version " + version + ",",
-        () -> SettingsParser.parse(path, content));
+        reader);
     seenVersion = version;
   }
 
   /** The reason serves as the revision, so that it is logged once. */
   private void reportUnreadable(String reason) {
     seenVersion = null;
-    applier.applyIfNew(
-        reason,
-        source(path),
-        () -> {
-          throw new SettingsException(reason);
-        });
+    applier.applyIfNew(reason, source(path), refusal(reason));
+  }
+
+  private static String tooLarge(int bytes, int maxBytes) {
+    return "It has "
+        + bytes
+        + " bytes, and this client can read at most "
+        + maxBytes
+        + ". Make it shorter, or raise the client's jute.maxbuffer.";
+  }
+
+  private static Supplier<SettingsDocument> refusal(String reason) {
+    return () -> {
+      throw new SettingsException(reason);
+    };
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.zookeeper;
 
+import java.util.Arrays;
 import java.util.UUID;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.utils.PathUtils;
@@ -7,9 +8,15 @@ import org.apache.curator.utils.ZKPaths;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.ZooDefs.Perms;
+import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.data.Id;
 
 /** The ephemeral node in which one instance publishes its status. */
 final class StatusNode {
+  private static final Id ANYONE = new Id("world", "anyone");
+  private static final Id CREATOR = new Id("auth", "");
+
   private final CuratorFramework client;
   private final String path;
   private final Watcher onDeleted;
@@ -34,7 +41,7 @@ final class StatusNode {
   void publish(InstanceStatus status) throws Exception {
     byte[] json = status.toJson();
     if (!overwrite(json)) {
-      client.create().creatingParentsIfNeeded().withMode(CreateMode.EPHEMERAL).forPath(path, json);
+      create(json);
     }
     // An ephemeral node has no children, so this fires when it is deleted and not when we write.
     // That includes the server ending an earlier session of ours, which may still own the node.
@@ -44,6 +51,41 @@ final class StatusNode {
   /** Returns at once. If ZooKeeper is unreachable, Curator deletes the node when it is back. */
   void remove() throws Exception {
     client.delete().quietly().guaranteed().inBackground().forPath(path);
+  }
+
+  private void create(byte[] json) throws Exception {
+    try {
+      client.create().withMode(CreateMode.EPHEMERAL).forPath(path, json);
+    } catch (KeeperException.NoNodeException noFolder) {
+      createFolder();
+      client.create().withMode(CreateMode.EPHEMERAL).forPath(path, json);
+    }
+  }
+
+  /**
+   * The client's own ACL could lock out instances with other identities, and no ACL says "whoever
+   * may read the settings". The folder's parents do get the client's ACL, since whoever can create
+   * a node in them could create the settings.
+   */
+  private void createFolder() throws Exception {
+    ACL instances = new ACL(Perms.CREATE | Perms.DELETE | Perms.READ, ANYONE);
+    try {
+      createFolder(new ACL(Perms.ALL, CREATOR), instances);
+    } catch (KeeperException.InvalidACLException clientHasNoIdentity) {
+      createFolder(new ACL(Perms.ALL, ANYONE));
+    }
+  }
+
+  private void createFolder(ACL... acl) throws Exception {
+    try {
+      client
+          .create()
+          .creatingParentsIfNeeded()
+          .withACL(Arrays.asList(acl))
+          .forPath(ZKPaths.getPathAndNode(path).getPath(), new byte[0]);
+    } catch (KeeperException.NodeExistsException e) {
+      // Another instance was quicker.
+    }
   }
 
   private boolean overwrite(byte[] json) throws Exception {

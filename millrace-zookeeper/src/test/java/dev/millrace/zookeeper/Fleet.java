@@ -4,10 +4,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.PoolRegistry;
+import dev.millrace.stats.SourceStatus;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -107,6 +110,16 @@ final class Fleet
             assertThat(statuses())
                 .hasSize(instances)
                 .allMatch(status -> status.error() == null && status.appliedVersion() == version));
+  }
+
+  /** Returns why this test's node is refused, as meters and alarms find it. */
+  Optional<String> refusal() {
+    return PoolRegistry.sources().stream()
+        .filter(source -> source.source().endsWith(path))
+        .findFirst()
+        .orElseThrow()
+        .refusal()
+        .map(SourceStatus.Refusal::reason);
   }
 
   static List<Thread> followingThreads() {

@@ -116,6 +116,7 @@ class FollowingTest {
     assertThat(fleet.warnings).singleElement().asString().contains(fleet.path, "version 1", "many");
     fleet.write(ordersWith(8));
     fleet.awaitApplied(2, 1);
+    assertThat(fleet.refusal()).isEmpty();
   }
 
   @Test
@@ -346,6 +347,7 @@ class FollowingTest {
     eventually(() -> assertThat(fleet.statuses().get(0).error()).contains(phrases));
     assertThat(fleet.statuses().get(0).seenVersion()).isEqualTo(seenVersion);
     assertThat(fleet.statuses().get(0).appliedVersion()).isZero();
+    assertThat(fleet.refusal()).contains(fleet.statuses().get(0).error());
     assertThat(fleet.orders.getCorePoolSize()).isEqualTo(4);
   }
 

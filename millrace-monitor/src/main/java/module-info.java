@@ -19,6 +19,8 @@ module dev.millrace.monitor {
   // Jackson reads their records by reflection.
   opens dev.millrace.monitor.internal.alarm to
       com.fasterxml.jackson.databind;
+  opens dev.millrace.monitor.internal.console to
+      com.fasterxml.jackson.databind;
   opens dev.millrace.monitor.internal.sampling to
       com.fasterxml.jackson.databind;
 }

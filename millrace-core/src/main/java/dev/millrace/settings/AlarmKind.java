@@ -32,7 +32,13 @@ public enum AlarmKind {
   SLOW_RUN,
 
   /** The seconds of the longest wait within the last minute. A threshold of zero turns it off. */
-  SLOW_WAIT;
+  SLOW_WAIT,
+
+  /**
+   * The latest settings of a source, such as a file, were refused. It belongs to that source and
+   * not to a pool, so it has no keys, and its rule is fixed.
+   */
+  SETTINGS_REFUSED;
 
   /** Returns its name in keys, such as {@code queue-full}. */
   public String key() {

@@ -90,6 +90,9 @@ public final class PoolSettings {
 
   /** Returns an alarm's rule, with defaults for what has no value here. */
   public AlarmRule alarm(AlarmKind kind) {
+    if (kind == AlarmKind.SETTINGS_REFUSED) {
+      return new AlarmRule(true, 1, Duration.ZERO, Duration.ZERO);
+    }
     Object threshold = alarmValue(kind, "threshold");
     return new AlarmRule(
         (Boolean) alarmValue(kind, "enabled"),

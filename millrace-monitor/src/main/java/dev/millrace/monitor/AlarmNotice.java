@@ -9,8 +9,8 @@ import java.time.Instant;
  *
  * @param time when
  * @param instance the name of this process, from {@link Monitor.Builder#instance}
- * @param pool the pool's name
- * @param poolId the pool's id, which tells apart pools of one name
+ * @param pool the pool's name; for {@link AlarmKind#SETTINGS_REFUSED}, that of the source
+ * @param poolId the pool's id, which tells apart pools of one name; 0 for a source
  * @param kind which alarm
  * @param state what became of it
  * @param message what was measured, in one line

@@ -25,8 +25,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Watches every pool in the JVM, present and future: keeps its recent history, and raises the
- * alarms that its settings describe.
+ * Reads every pool in the {@link dev.millrace.PoolRegistry}, watched JDK pools too, present and
+ * future: keeps its recent history, and raises the alarms that its settings describe.
  *
  * <p>A monitor keeps no pool alive, and forgets one as soon as it terminates. Its threads are
  * daemons. One monitor is enough for a JVM; each further one sends its own notices.

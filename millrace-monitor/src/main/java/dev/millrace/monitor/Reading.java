@@ -1,5 +1,7 @@
 package dev.millrace.monitor;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.monitor.internal.sampling.StoredReading;
 import org.jspecify.annotations.Nullable;
 
@@ -29,15 +31,16 @@ public record Reading(
     @Nullable Percentiles waited,
     @Nullable Percentiles ran) {
 
+  /** Takes a reading of one of Millrace's own pools, which has every count. */
   static Reading of(StoredReading stored) {
     return new Reading(
         stored.epochMillis(),
-        stored.threads(),
-        stored.activeThreads(),
-        stored.queued(),
-        stored.completedPerSecond(),
-        stored.failedPerSecond(),
-        stored.rejectedPerSecond(),
+        requireNonNull(stored.threads()),
+        requireNonNull(stored.activeThreads()),
+        requireNonNull(stored.queued()),
+        requireNonNull(stored.completedPerSecond()),
+        requireNonNull(stored.failedPerSecond()),
+        requireNonNull(stored.rejectedPerSecond()),
         percentiles(stored.waited()),
         percentiles(stored.ran()));
   }

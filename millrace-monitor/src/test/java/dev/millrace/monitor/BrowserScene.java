@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.PoolRegistry;
+import dev.millrace.Tuner;
+import dev.millrace.WatchedPool;
 import dev.millrace.monitor.Fixture.Named;
 import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.SettingsDocument;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -14,6 +17,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -26,6 +35,8 @@ final class BrowserScene {
   /** Keeps the idle pools from being collected. */
   private final List<ManagedPool> shards = new ArrayList<>();
 
+  private final List<ExecutorService> jdkPools = new ArrayList<>();
+  private final Tuner tuner = new Tuner("pools.yaml");
   private final Console.Builder builder;
   private Console console;
 
@@ -50,12 +61,25 @@ final class BrowserScene {
     switch (command) {
       case "add a pool full of markup" -> addMarkup();
       case "add a pool with lanes" -> addLanes();
+      case "watch three pools" -> watchPools();
+      case "fill the watched pool" -> {
+        for (int i = 0; i < 9; i++) {
+          jdkPools.get(0).execute(() -> {});
+        }
+      }
+      case "refuse settings" -> tuner.refuse("max-threads is " + MARKUP + "w".repeat(120));
+      case "accept settings" -> tuner.apply(SettingsDocument.of(Map.of()));
       case "add 1,000 pools" -> {
         while (shards.size() < 1_000) {
           shards.add(MillraceExecutor.builder("shard-" + shards.size()).build());
         }
       }
-      case "end all pools" -> PoolRegistry.pools().forEach(ManagedPool::shutdownNow);
+      case "end all pools" -> {
+        PoolRegistry.pools().forEach(ManagedPool::shutdownNow);
+        PoolRegistry.watched().forEach(WatchedPool::close);
+        jdkPools.forEach(ExecutorService::shutdownNow);
+        jdkPools.clear();
+      }
       case "stop the console" -> console.close();
       case "start the console" -> console = builder.port(console.uri().getPort()).start();
       default -> throw new IllegalArgumentException(command);
@@ -82,6 +106,16 @@ final class BrowserScene {
     MillraceExecutor pool =
         MillraceExecutor.builder("orders").lane("partner", lane -> lane.maxRate(500)).build();
     pool.lane("<img src>" + "w".repeat(60)).execute(BrowserScene::waitForInterrupt);
+  }
+
+  private void watchPools() {
+    jdkPools.add(new ThreadPoolExecutor(1, 4, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(10)));
+    jdkPools.add(new ScheduledThreadPoolExecutor(2));
+    jdkPools.add(new ForkJoinPool(2));
+    PoolRegistry.watch("legacy", jdkPools.get(0));
+    PoolRegistry.watch("timers", jdkPools.get(1));
+    PoolRegistry.watch("forks", jdkPools.get(2));
+    jdkPools.get(0).execute(BrowserScene::waitForInterrupt);
   }
 
   private static void waitForInterrupt() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.ManagedPool;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.sampling.MonitoredPool;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.PoolSettings;
@@ -114,11 +115,11 @@ abstract class Fixture {
     monitor.sampler().readNow().get();
   }
 
-  MonitoredPool monitored(ManagedPool pool) {
+  MonitoredPool monitored(RegisteredPool pool) {
     return monitor.sampler().find(pool.id());
   }
 
-  List<String> notices(ManagedPool pool, AlarmKind kind) {
+  List<String> notices(RegisteredPool pool, AlarmKind kind) {
     return monitored(pool).alarms.noticesOldestFirst().stream()
         .filter(notice -> notice.kind() == kind)
         .map(notice -> notice.state() + " " + notice.message())

@@ -43,9 +43,9 @@ class ReadingTest extends Fixture {
             2,
             3,
             4,
-            5,
-            6,
-            7,
+            5f,
+            6f,
+            7f,
             new StoredReading.Times(8, 9, 10, 11),
             new StoredReading.Times(12, 13, 14, 15));
 

@@ -24,6 +24,8 @@ import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * A fleet posts to one DingTalk robot on loopback, which takes 20 messages a minute and then
@@ -105,13 +107,14 @@ class SharedRobotTest extends Fixture {
     return chat.stream().flatMap(String::lines).filter(line -> line.contains(containing)).toList();
   }
 
-  @Test
-  void changeOfAFleetsSettingsDelaysNoAlarmThatFollows() {
+  @ParameterizedTest
+  @EnumSource(names = {"SETTINGS_CHANGED", "SETTINGS_REFUSED"})
+  void changeOfAFleetsSettingsDelaysNoAlarmThatFollows(AlarmKind outcome) {
     startFleet(50, robot);
     List<String> pools = List.of("orders", "payments", "mail");
-    pools.forEach(pool -> tellAll(pool, SETTINGS_CHANGED, RAISED));
+    pools.forEach(pool -> tellAll(pool, outcome, RAISED));
     pass(1);
-    pools.forEach(pool -> tellAll(pool, SETTINGS_CHANGED, CLEARED));
+    pools.forEach(pool -> tellAll(pool, outcome, CLEARED));
 
     for (int minute = 0; minute < 11; minute++) {
       tell(minute, "orders", STALLED, RAISED);
@@ -119,7 +122,7 @@ class SharedRobotTest extends Fixture {
       assertThat(lines("stalled")).hasSize(minute + 1).noneMatch(line -> line.endsWith("ago)"));
     }
     assertThat(blocks).isEmpty();
-    assertThat(lines("settings-changed")).hasSize(300);
+    assertThat(lines(outcome.key())).hasSize(300);
     assertThat(log).isEmpty();
   }
 

@@ -1,7 +1,7 @@
 // Chooses the page, and keeps it fresh. A page is {element, path(), update(data), close?()}.
 
 import { ApiError, forgetToken, hasToken, request, setToken } from "./api.js";
-import { h, setText } from "./dom.js";
+import { h, keyedList, setText } from "./dom.js";
 import { time } from "./format.js";
 import { listPage } from "./list.js";
 import { poolPage } from "./pool.js";
@@ -15,6 +15,14 @@ const [main, banner, connection, instance, pause] = [
   "instance",
   "pause",
 ].map((id) => document.getElementById(id));
+
+const showRefusals = keyedList(
+  document.getElementById("refusals"),
+  (notice) => `${notice.pool} ${notice.message}`,
+  ({ pool: source, time: since, message }) => ({
+    element: h("p", h("strong", `Source “${source}”, since ${time(since)}: `), message),
+  }),
+);
 
 let page = null;
 let timer = null;
@@ -68,6 +76,7 @@ async function refresh() {
   }
   setText(instance, answer.instance);
   setConnection(paused ? "Paused" : "Live");
+  showRefusals(answer.refusals);
   page.update(answer);
   if (lastAnswer === null) {
     main.classList.remove("loading");
@@ -79,6 +88,7 @@ async function refresh() {
 function showProblem({ status, message }) {
   if (status === 401) {
     show(signInPage(hasToken() ? message : ""));
+    showRefusals([]);
     forgetToken();
     setConnection("Locked");
     main.querySelector("input").focus();

@@ -14,6 +14,7 @@ const percentiles = (times) => [
   { label: "p99", colour: "violet", read: (reading) => reading[times]?.p99Nanos },
 ];
 
+/** A chart with `given` is left out for a pool that does not give its figures. */
 const CHARTS = [
   {
     title: "Threads",
@@ -31,14 +32,25 @@ const CHARTS = [
   {
     title: "Tasks per second",
     format: compact,
+    given: ({ stats }) => stats.type !== "fork-join",
     lines: [
       { label: "ended", colour: "teal", filled: true, read: (it) => it.completedPerSecond },
       { label: "failed", colour: "red", read: (reading) => reading.failedPerSecond },
       { label: "refused", colour: "amber", read: (reading) => reading.rejectedPerSecond },
     ],
   },
-  { title: "Wait in the queue", format: nanos, lines: percentiles("waited") },
-  { title: "Run time", format: nanos, lines: percentiles("ran") },
+  {
+    title: "Wait in the queue",
+    format: nanos,
+    given: ({ unmeasured }) => !unmeasured.includes("slow-wait"),
+    lines: percentiles("waited"),
+  },
+  {
+    title: "Run time",
+    format: nanos,
+    given: ({ unmeasured }) => !unmeasured.includes("slow-run"),
+    lines: percentiles("ran"),
+  },
 ];
 
 /** Read at each redraw, so that the charts follow the light or dark theme. */
@@ -67,7 +79,8 @@ export function charts() {
     element: h("div.charts", ...plots.map((one) => one.element)),
     rangePicker: h("div.segments", { role: "radiogroup", "aria-label": "Time range" }, choices),
     lastTime: () => readings.at(-1)?.epochMillis ?? 0,
-    update({ history, historyMillis }) {
+    update({ pool, history, historyMillis }) {
+      for (const one of plots) one.showFor(pool);
       readings = within(historyMillis, readings.concat(history));
       draw();
     },
@@ -83,7 +96,7 @@ function within(millis, readings) {
   return readings.filter((_, i) => (readings[i + 1]?.epochMillis ?? Infinity) > start);
 }
 
-function plot({ title, format, lines }) {
+function plot({ title, format, given = () => true, lines }) {
   const holder = h("div.plot");
   const when = h("span.muted");
   const chart = new uPlot(options(format, lines, when), [[], ...lines.map(() => [])], holder);
@@ -91,8 +104,12 @@ function plot({ title, format, lines }) {
     requestAnimationFrame(() => chart.setSize({ width: contentRect.width, height: HEIGHT })),
   );
   resizes.observe(holder);
+  const element = card(title, when, holder);
   return {
-    element: card(title, when, holder),
+    element,
+    showFor(pool) {
+      element.hidden = !given(pool);
+    },
     draw: (readings) =>
       chart.setData([
         readings.map((reading) => reading.epochMillis),

@@ -61,7 +61,7 @@ export function healthBadge() {
   const element = h("span.badge");
   const update = (health) => {
     element.dataset.health = health;
-    setText(element, health[0].toUpperCase() + health.slice(1));
+    setText(element, health[0].toUpperCase() + health.slice(1).replace("-", " "));
   };
   return { element, update };
 }

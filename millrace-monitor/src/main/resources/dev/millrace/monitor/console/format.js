@@ -17,7 +17,7 @@ const UNITS = [
   [1, "ns"],
 ];
 
-export const count = (number) => whole.format(number);
+export const count = (number) => (number == null ? NOTHING : whole.format(number));
 
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -46,7 +46,7 @@ export function time(instant) {
 
 /** Returns a figure against its limit, and its share of it, which is null without a limit. */
 export function ofLimit(number, limit) {
-  const bounded = limit > 0 && limit < UNBOUNDED;
+  const bounded = number != null && limit > 0 && limit < UNBOUNDED;
   return {
     value: count(number),
     limit: bounded ? ` / ${count(limit)}` : "",
@@ -54,9 +54,25 @@ export function ofLimit(number, limit) {
   };
 }
 
+const JDK_CLASSES = {
+  "thread-pool": "ThreadPoolExecutor",
+  scheduler: "ScheduledThreadPoolExecutor",
+  "fork-join": "ForkJoinPool",
+};
+
+/** Returns what a watched pool is, and which alarms it cannot raise. */
+export const watchedNote = ({ stats, unmeasured }) =>
+  `A watched ${JDK_CLASSES[stats.type]}. It gives no figures for these alarms: ${unmeasured.join(", ")}.`;
+
 /** Returns what to say of a pool that has no alarm up. */
-export function calmState({ shutDown, oldestQueuedMillis, stats, reading }) {
+export function calmState({ health, shutDown, oldestQueuedMillis, stats, reading, scheduler }) {
   if (shutDown) return "Shutting down.";
   if (oldestQueuedMillis >= 1000) return `A task has waited ${millis(oldestQueuedMillis)}.`;
+  if (health !== "healthy") {
+    // Not all is measured, so give the figures and no verdict.
+    if (stats.activeThreads == null || stats.queued == null) return "Its figures cannot be read.";
+    const queued = `${count(stats.queued)} ${scheduler ? "scheduled" : "queued"}`;
+    return `${plural(stats.activeThreads, "task")} running, ${queued}.`;
+  }
   return stats.activeThreads > 0 || reading?.completedPerSecond > 0 ? "Keeping up." : "Idle.";
 }

@@ -52,7 +52,7 @@ export function listPage(refresh) {
       setText(
         empty,
         total === 0
-          ? "This JVM has no Millrace pool yet. Each one appears here as soon as it is made."
+          ? "This JVM has no Millrace pool yet. Each one appears here as soon as it is made, and a JDK pool as soon as it is watched."
           : `No pool has “${filter}” in its name.`,
       );
       more.hidden = pools.length === matching;
@@ -61,18 +61,19 @@ export function listPage(refresh) {
   };
 }
 
-function summary(total, { critical, warning, healthy }) {
+function summary(total, { critical, warning, "no-alarm": unsure, healthy }) {
   if (total === 0) return "No pools.";
   if (healthy === total) return `${plural(total, "pool")}, none in trouble.`;
   const parts = [
     critical && `${count(critical)} critical`,
     warning && `${count(warning)} with a warning`,
+    unsure && `${count(unsure)} with no alarm`,
     healthy && `${count(healthy)} healthy`,
   ];
   return `${plural(total, "pool")}: ${parts.filter(Boolean).join(", ")}.`;
 }
 
-function row({ id, name, scheduler }) {
+function row({ id, name, scheduler, watched }) {
   const badge = healthBadge();
   const why = h("div.why");
   const [threads, queue, rate, wait, run] = FIGURES.map((label) =>
@@ -81,10 +82,11 @@ function row({ id, name, scheduler }) {
   const showThreads = gauge(threads);
   const showQueue = gauge(queue);
   const link = h("a", { href: `#/pools/${id}` }, name);
+  const tags = [`#${id}`, watched && "watched", scheduler && "scheduler"].filter(Boolean);
   const element = h(
     "tr",
     h("td.health", badge.element),
-    h("td.name", link, h("span.id", `#${id}${scheduler ? " · scheduler" : ""}`), why),
+    h("td.name", link, h("span.id", tags.join(" · ")), why),
     [threads, queue, rate, wait, run],
   );
   const update = (pool) => {

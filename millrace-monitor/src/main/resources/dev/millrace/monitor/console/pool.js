@@ -3,7 +3,7 @@
 import { charts } from "./charts.js";
 import { h, healthBadge, keyedList, meter, setText } from "./dom.js";
 import { alarmsCard, failuresCard, sizingCard } from "./events.js";
-import { calmState, compact, count, millis, nanos, ofLimit } from "./format.js";
+import { calmState, compact, count, millis, nanos, ofLimit, watchedNote } from "./format.js";
 import { runningCard } from "./running.js";
 import { settingsCard } from "./settings.js";
 
@@ -18,7 +18,9 @@ export function poolPage(id, refresh) {
     alarmsCard(),
     settingsCard(id, refresh),
   ];
-  const parts = [top, figures, history, running, sizing, failures, alarms, settings];
+  const always = [top, figures, history, alarms, settings];
+  /** These cards are shown only if the pool has the data of that name. */
+  const optional = Object.entries({ running, advice: sizing, failures });
   return {
     element: h(
       "div.stack",
@@ -28,7 +30,11 @@ export function poolPage(id, refresh) {
     ),
     path: () => `pools/${id}?after=${history.lastTime()}`,
     update(data) {
-      for (const part of parts) part.update(data);
+      for (const part of always) part.update(data);
+      for (const [name, part] of optional) {
+        part.element.hidden = !(name in data);
+        if (name in data) part.update(data);
+      }
     },
     close: history.close,
   };
@@ -38,6 +44,7 @@ function heading(aside) {
   const name = h("h1", { tabindex: -1 });
   const badge = healthBadge();
   const list = h("ul.reasons");
+  const watched = h("p.note");
   const showReasons = keyedList(
     list,
     (reason) => reason.kind,
@@ -54,6 +61,7 @@ function heading(aside) {
         h("a.back", { href: "#/" }, "‹ All pools"),
         h("div.named", name, badge.element),
         list,
+        watched,
       ),
       aside,
     ),
@@ -61,7 +69,9 @@ function heading(aside) {
       document.title = `${pool.name} · Millrace`;
       setText(name, pool.name);
       badge.update(pool.health);
-      const calm = { kind: "calm", health: "healthy", text: calmState(pool) };
+      watched.hidden = !pool.watched;
+      setText(watched, pool.watched ? watchedNote(pool) : "");
+      const calm = { kind: "calm", health: pool.health, text: calmState(pool) };
       showReasons(pool.reasons.length > 0 ? pool.reasons : [calm]);
     },
   };
@@ -72,34 +82,50 @@ const percentiles = (times, otherwise) => ({
   note: times ? `median ${nanos(times.p50Nanos)}` : otherwise,
 });
 
+function queueNote({ stats, scheduler, oldestQueuedMillis: age }) {
+  if (age == null)
+    return stats.queueCapacity === 0 ? "a direct hand-off" : "waits are not measured";
+  return age
+    ? `${scheduler ? "overdue by" : "oldest"} ${millis(age)}`
+    : `nothing is ${scheduler ? "overdue" : "held up"}`;
+}
+
+/** Each returns null if the pool does not give its figure. */
 const TILES = {
-  "Busy threads": ({ stats, reachableThreads }) => ({
-    ...ofLimit(stats.activeThreads, reachableThreads),
-    note: `${count(stats.threads)} alive, ${count(stats.largestThreads)} at the peak`,
-  }),
-  Queue: ({ stats, scheduler, oldestQueuedMillis: age }) => ({
-    ...ofLimit(stats.queued, stats.queueCapacity),
-    note: age
-      ? `${scheduler ? "overdue by" : "oldest"} ${millis(age)}`
-      : `nothing is ${scheduler ? "overdue" : "held up"}`,
-  }),
-  "Tasks per second": ({ stats, reading }) => ({
-    value: compact(reading?.completedPerSecond),
-    note: `${compact(stats.succeeded)} succeeded`,
-  }),
-  "Wait p99": ({ reading }) => percentiles(reading?.waited, "none started just now"),
-  "Run p99": ({ reading }) => percentiles(reading?.ran, "none ended just now"),
-  "Failed in all": ({ stats }) => ({
-    value: count(stats.failed),
-    note: `${compact(stats.rejected)} refused, ${compact(stats.dropped)} dropped`,
-  }),
+  "Busy threads": ({ stats, reachableThreads }) => {
+    const peak = "largestThreads" in stats ? `, ${count(stats.largestThreads)} at the peak` : "";
+    const note = `${count(stats.threads)} alive${peak}`;
+    return "activeThreads" in stats
+      ? { ...ofLimit(stats.activeThreads, reachableThreads), note }
+      : null;
+  },
+  Queue: (pool) =>
+    "queued" in pool.stats
+      ? { ...ofLimit(pool.stats.queued, pool.stats.queueCapacity), note: queueNote(pool) }
+      : null,
+  "Tasks per second": ({ stats, reading }) => {
+    const [total, verb] =
+      "succeeded" in stats ? [stats.succeeded, "succeeded"] : [stats.completed, "ended"];
+    const note = `${compact(total)} ${verb}`;
+    return total == null ? null : { value: compact(reading?.completedPerSecond), note };
+  },
+  "Wait p99": ({ reading, unmeasured }) =>
+    unmeasured.includes("slow-wait") ? null : percentiles(reading?.waited, "none started just now"),
+  "Run p99": ({ reading, unmeasured }) =>
+    unmeasured.includes("slow-run") ? null : percentiles(reading?.ran, "none ended just now"),
+  "Failed in all": ({ stats }) => {
+    const note = `${compact(stats.rejected)} refused, ${compact(stats.dropped)} dropped`;
+    return "failed" in stats ? { value: count(stats.failed), note } : null;
+  },
 };
+
+const NOT_MEASURED = { value: count(null), note: "not measured" };
 
 function tiles() {
   const all = Object.entries(TILES).map(([label, read]) => {
     const [figure, bound, small, bar] = [h("span"), h("span.limit"), h("dd.note"), meter()];
     const update = (pool) => {
-      const { value, limit = "", share = null, note } = read(pool);
+      const { value, limit = "", share = null, note } = read(pool) ?? NOT_MEASURED;
       setText(figure, value);
       setText(bound, limit);
       setText(small, note);

@@ -1,14 +1,16 @@
 package dev.millrace.monitor.internal.alarm;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.AlarmRule;
 import dev.millrace.stats.KindStats;
-import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.RunningTask;
 import dev.millrace.stats.SettingsChange;
 import java.time.Duration;
@@ -34,6 +36,7 @@ final class AlarmGauges {
   private final MinuteCount rejections = new MinuteCount();
   private final MinuteCount failures = new MinuteCount();
   private boolean tasksWereWaiting;
+  private long lastCompleted;
   private long stalledSince;
 
   AlarmGauges(Describer describer) {
@@ -46,8 +49,8 @@ final class AlarmGauges {
   }
 
   /**
-   * Must be called once for each kind at each reading. The result may refer to a task, so do not
-   * keep it.
+   * Must be called once for each kind at each reading, if the snapshot {@linkplain
+   * PoolSnapshot#measures measures} it. The result may refer to a task, so do not keep it.
    *
    * @param interval the counts since the last reading
    * @param noticeDeferred whether the quiet period is holding back a notice of this kind
@@ -55,7 +58,7 @@ final class AlarmGauges {
   Measurement measure(
       AlarmKind kind,
       AlarmRule rule,
-      ManagedPool pool,
+      RegisteredPool pool,
       PoolSnapshot snapshot,
       PoolSnapshot.Counts interval,
       boolean noticeDeferred,
@@ -64,25 +67,33 @@ final class AlarmGauges {
       case QUEUE_FULL -> queueFull(pool, snapshot);
       case THREADS_BUSY -> threadsBusy(snapshot);
       case REJECTIONS ->
-          counted(rejections.advance(now, interval.rejected()), "refused or dropped");
-      case FAILURES -> counted(failures.advance(now, interval.failed()), "failed");
+          counted(
+              rejections.advance(now, requireNonNullElse(interval.rejected(), 0L)),
+              "refused or dropped");
+      case FAILURES ->
+          counted(failures.advance(now, requireNonNullElse(interval.failed(), 0L)), "failed");
       case STUCK_TASK -> stuckTask(oldestRunning(pool));
-      case STALLED -> stalled(snapshot, interval.completed() > 0, now);
+      case STALLED -> stalled(snapshot, now);
       case SETTINGS_CHANGED -> changedSettings(noticeDeferred, now);
       case HELD_BACK -> heldBack(snapshot.heldBack());
       case SLOW_RUN -> slowRun(rule, pool, noticeDeferred, now);
       case SLOW_WAIT ->
           slowestWait.measure(
-              rule, snapshot.oldestQueued(), () -> Kinds.mostQueued(pool), noticeDeferred, now);
+              rule,
+              requireNonNull(snapshot.oldestQueued()),
+              () -> Kinds.mostQueued(pool),
+              noticeDeferred,
+              now);
+      case SETTINGS_REFUSED -> throw new IllegalArgumentException(kind + " is no pool's alarm");
     };
   }
 
-  private static Measurement queueFull(ManagedPool pool, PoolSnapshot snapshot) {
-    if (!snapshot.queueCanFill()) {
-      return Measurement.ZERO;
+  private static Measurement queueFull(RegisteredPool pool, PoolSnapshot snapshot) {
+    long capacity = requireNonNullElse(snapshot.queueCapacity(), 0);
+    if (capacity == 0) {
+      return Measurement.ZERO; // Neither an unbounded queue nor a hand-off can fill up.
     }
-    long queued = snapshot.stats().queued();
-    long capacity = snapshot.stats().queueCapacity();
+    long queued = requireNonNull(snapshot.queued());
     return new Measurement(
         (double) queued / capacity,
         () ->
@@ -101,13 +112,12 @@ final class AlarmGauges {
   }
 
   private static Measurement threadsBusy(PoolSnapshot snapshot) {
-    PoolStats stats = snapshot.stats();
+    int active = requireNonNull(snapshot.activeThreads());
+    Duration oldest = requireNonNullElse(snapshot.oldestQueued(), Duration.ZERO);
     boolean backlog =
-        stats.activeThreads() > 0
-            && !snapshot.limitsMayDelayTasks()
-            && snapshot.oldestQueued().compareTo(BACKLOG) >= 0;
-    int busy = backlog ? stats.threads() : stats.activeThreads();
-    int reachable = snapshot.reachableThreads();
+        active > 0 && !snapshot.limitsMayDelayTasks() && oldest.compareTo(BACKLOG) >= 0;
+    int busy = backlog ? requireNonNull(snapshot.threads()) : active;
+    int reachable = requireNonNull(snapshot.reachableThreads());
     return new Measurement(
         (double) busy / reachable,
         () ->
@@ -115,9 +125,7 @@ final class AlarmGauges {
                 .formatted(
                     Text.number(busy),
                     Text.count(reachable, "thread"),
-                    backlog
-                        ? ", and a task has waited " + Text.duration(snapshot.oldestQueued())
-                        : ""));
+                    backlog ? ", and a task has waited " + Text.duration(oldest) : ""));
   }
 
   private static Measurement counted(long tasks, String verb) {
@@ -125,8 +133,9 @@ final class AlarmGauges {
         tasks, () -> Text.count(tasks, "task") + " " + verb + " in the last minute.");
   }
 
-  private static @Nullable RunningTask oldestRunning(ManagedPool pool) {
-    List<RunningTask> oldestFirst = pool.runningTasks(false);
+  private static @Nullable RunningTask oldestRunning(RegisteredPool pool) {
+    List<RunningTask> oldestFirst =
+        pool instanceof ManagedPool own ? own.runningTasks(false) : List.of();
     return oldestFirst.isEmpty() ? null : oldestFirst.get(0);
   }
 
@@ -143,7 +152,8 @@ final class AlarmGauges {
         false);
   }
 
-  private Measurement slowRun(AlarmRule rule, ManagedPool pool, boolean noticeDeferred, long now) {
+  private Measurement slowRun(
+      AlarmRule rule, RegisteredPool pool, boolean noticeDeferred, long now) {
     RunningTask oldest = rule.enabled() ? oldestRunning(pool) : null;
     return oldest == null
         ? slowestRun.measure(rule, Duration.ZERO, () -> "", noticeDeferred, now)
@@ -154,11 +164,15 @@ final class AlarmGauges {
     return " It is " + describer.name(task.task()) + ".";
   }
 
-  private Measurement stalled(PoolSnapshot snapshot, boolean anyEnded, long now) {
-    if (anyEnded || !tasksWereWaiting) {
+  private Measurement stalled(PoolSnapshot snapshot, long now) {
+    long completed = requireNonNull(snapshot.counts().completed());
+    if (completed != lastCompleted || !tasksWereWaiting) {
       stalledSince = now;
     }
-    tasksWereWaiting = snapshot.tasksWait();
+    lastCompleted = completed;
+    tasksWereWaiting =
+        requireNonNull(snapshot.tasksDue())
+            && requireNonNull(snapshot.activeThreads()) >= requireNonNull(snapshot.threads());
     if (!tasksWereWaiting) {
       return Measurement.ZERO;
     }

@@ -41,6 +41,9 @@ final class AlarmState {
   /** Takes a reading, and returns the notice that is due, if any. */
   Notice.@Nullable State update(AlarmRule rule, Measurement measurement, long now) {
     assert up || !announced : "an alarm that is down still awaits its CLEARED notice";
+    if (measurement.isUnknown() && up && rule.enabled()) {
+      return null; // A pool whose getters hang has not recovered.
+    }
     boolean holdsNow =
         rule.enabled() && (measurement.reaches(rule.threshold()) || isNoticeDeferred());
     if (holdsNow != holds) {

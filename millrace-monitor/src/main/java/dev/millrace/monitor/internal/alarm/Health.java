@@ -10,13 +10,17 @@ public enum Health {
   /** Work fails or is slow, or the pool is running out of room. */
   WARNING,
 
+  /** Nothing is known to be wrong, but not all is measured. */
+  NO_ALARM,
+
   HEALTHY;
 
   /** Returns the health of a pool in which this alarm is up. */
   public static Health given(AlarmKind kind) {
     return switch (kind) {
       case STALLED, STUCK_TASK, REJECTIONS -> CRITICAL;
-      case QUEUE_FULL, THREADS_BUSY, FAILURES, HELD_BACK, SLOW_RUN, SLOW_WAIT -> WARNING;
+      case QUEUE_FULL, THREADS_BUSY, FAILURES, HELD_BACK, SLOW_RUN, SLOW_WAIT, SETTINGS_REFUSED ->
+          WARNING;
       case SETTINGS_CHANGED -> HEALTHY;
     };
   }

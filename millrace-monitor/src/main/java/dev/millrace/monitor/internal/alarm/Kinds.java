@@ -4,6 +4,7 @@ import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.stats.KindStats;
 import java.util.List;
@@ -34,9 +35,11 @@ final class Kinds {
   }
 
   /** Describes the kind that has most tasks queued, if any has. It scans the queue. */
-  static String mostQueued(ManagedPool pool) {
+  static String mostQueued(RegisteredPool pool) {
     try {
-      return queued(pool).stream().findFirst().map(Kinds::describe).orElse("");
+      return pool instanceof ManagedPool own
+          ? queued(own).stream().findFirst().map(Kinds::describe).orElse("")
+          : "";
     } catch (RuntimeException fromQueue) {
       return ""; // Some queues cannot list their tasks, and the notice must still be sent.
     }

@@ -2,6 +2,7 @@ package dev.millrace.monitor.internal.alarm;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.millrace.settings.AlarmKind;
 import java.time.Duration;
 import java.util.function.Supplier;
 
@@ -18,6 +19,16 @@ record Measurement(double value, Supplier<String> text, Supplier<String> detail,
 
   Measurement(double value, Supplier<String> text) {
     this(value, text, () -> "", false);
+  }
+
+  /** Stands in when the pool does not give the figures that the alarm needs. */
+  static Measurement unknown(AlarmKind kind) {
+    return new Measurement(
+        Double.NaN, () -> "The figures of the alarm " + kind.key() + " can no longer be read.");
+  }
+
+  boolean isUnknown() {
+    return Double.isNaN(value);
   }
 
   /** Converts a time as {@code AlarmRule} does its threshold, so that equal times are equal. */

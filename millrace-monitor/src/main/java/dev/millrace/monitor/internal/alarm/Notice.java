@@ -24,12 +24,15 @@ public record Notice(
   /** Returns the line that is logged for a notice. */
   public static String line(String pool, AlarmKind kind, boolean raised, String message) {
     String verb = raised ? "raised" : "cleared";
-    return "Pool \"" + pool + "\" " + verb + " the alarm " + kind.key() + ": " + message;
+    String subject = kind == AlarmKind.SETTINGS_REFUSED ? "Source" : "Pool";
+    return subject + " \"" + pool + "\" " + verb + " the alarm " + kind.key() + ": " + message;
   }
 
   /** Returns whether it tells of new trouble with a pool's work, and so must not wait. */
   public boolean urgent() {
-    return state == State.RAISED && kind != AlarmKind.SETTINGS_CHANGED;
+    return state == State.RAISED
+        && kind != AlarmKind.SETTINGS_CHANGED
+        && kind != AlarmKind.SETTINGS_REFUSED;
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.millrace.monitor.internal.alarm;
 
 import static java.util.Comparator.comparing;
 
-import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.alarm.Notice.State;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.Text;
@@ -15,14 +15,20 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** One pool's alarms and their notices. Only the monitor's thread changes them. */
 public final class PoolAlarms {
   public static final int NOTICES_KEPT = 30;
+
+  /** All but the one that {@link SourceAlarms} raises. */
+  private static final Set<AlarmKind> KINDS =
+      EnumSet.complementOf(EnumSet.of(AlarmKind.SETTINGS_REFUSED));
 
   private final String instance;
   private final long poolId;
@@ -37,7 +43,7 @@ public final class PoolAlarms {
   private volatile List<Notice> active = List.of();
 
   public PoolAlarms(
-      String instance, ManagedPool pool, Describer describer, Consumer<Notice> receivers) {
+      String instance, RegisteredPool pool, Describer describer, Consumer<Notice> receivers) {
     this.instance = instance;
     this.poolId = pool.id();
     this.poolName = pool.name();
@@ -66,18 +72,20 @@ public final class PoolAlarms {
    * @param interval the counts since the last update
    */
   public List<Health.Reason> update(
-      ManagedPool pool,
+      RegisteredPool pool,
       PoolSettings settings,
       PoolSnapshot snapshot,
       PoolSnapshot.Counts interval,
       long now) {
     List<Health.Reason> reasons = new ArrayList<>();
     List<Notice> up = new ArrayList<>();
-    for (AlarmKind kind : AlarmKind.values()) {
+    for (AlarmKind kind : KINDS) {
       AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
       AlarmRule rule = ruleOf(kind, settings);
       Measurement measurement =
-          gauges.measure(kind, rule, pool, snapshot, interval, state.isNoticeDeferred(), now);
+          snapshot.measures(kind)
+              ? gauges.measure(kind, rule, pool, snapshot, interval, state.isNoticeDeferred(), now)
+              : Measurement.unknown(kind);
       State due = state.update(rule, measurement, now);
       if (due == State.RAISED) {
         send(kind, due, measurement.text().get() + measurement.detail().get());
@@ -87,7 +95,7 @@ public final class PoolAlarms {
       // The console shows a nearly full queue at once, before the alarm's duration has passed.
       if (state.isUp() || (state.holds() && kind == AlarmKind.QUEUE_FULL)) {
         String text =
-            state.holds()
+            state.holds() || measurement.isUnknown()
                 ? measurement.text().get()
                 : "Recovering from the alarm " + kind.key() + ".";
         reasons.add(new Health.Reason(Health.given(kind), kind, text));

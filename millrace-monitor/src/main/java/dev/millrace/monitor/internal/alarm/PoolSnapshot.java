@@ -1,103 +1,85 @@
 package dev.millrace.monitor.internal.alarm;
 
 import dev.millrace.ManagedPool;
-import dev.millrace.policy.Growth;
+import dev.millrace.RegisteredPool;
+import dev.millrace.WatchedPool;
+import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.PoolSettings;
-import dev.millrace.settings.Setting;
 import dev.millrace.stats.KindStats;
-import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolStats;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A pool's figures at one moment. It holds neither the pool nor a task.
+ * A pool's figures at one moment. One that the pool cannot give is null, which only happens if it
+ * is a watched one. A snapshot holds neither the pool nor a task.
  *
- * @param completed the tasks that have ended on a worker
+ * @param stats the {@code PoolStats} or {@code WatchedStats} that most figures come from
+ * @param queueCapacity null also if the queue has no bound
  * @param reachableThreads the most threads that the pool can have with its settings
  * @param oldestQueued how long the oldest queued task has waited, or zero
- * @param queuedInLanes the queued tasks that are in a lane
+ * @param tasksDue whether a queued task waits for nothing but a thread
+ * @param limitsMayDelayTasks whether a queued task may be waiting for its lane's or kind's limit
  * @param heldBack the kinds, lanes among them, that are held back and have tasks queued, those with
  *     most first
- * @param canAddThread whether the pool would start a thread for a task that finds none idle
  */
 public record PoolSnapshot(
-    PoolStats stats,
-    long completed,
-    int reachableThreads,
-    Duration oldestQueued,
-    int queuedInLanes,
+    Record stats,
+    @Nullable Integer threads,
+    @Nullable Integer activeThreads,
+    @Nullable Integer queued,
+    @Nullable Integer queueCapacity,
+    @Nullable Integer reachableThreads,
+    Counts counts,
+    @Nullable Duration oldestQueued,
+    @Nullable Boolean tasksDue,
+    boolean limitsMayDelayTasks,
     List<KindStats> heldBack,
-    boolean canAddThread,
     boolean scheduler,
-    boolean shutDown) {
+    @Nullable Boolean shutDown) {
 
-  /** A limit this high counts as none: memory would run out first. */
-  private static final int UNBOUNDED = 1 << 30;
-
-  public static PoolSnapshot of(ManagedPool pool, PoolSettings settings) {
-    PoolStats stats = pool.stats();
-    // Read after the total, so that a task that has just joined a lane is not taken for a plain
-    // one.
-    int queuedInLanes = pool.lanes().stream().mapToInt(LaneStats::queued).sum();
-    // kinds() scans the queue, so it is called only if a kind can be held back.
-    boolean mayHoldBack = stats.queued() > 0 && settings.get(Setting.AUTO_SIZE).orElse(false);
-    boolean queueFirst =
-        settings.get(Setting.GROWTH).orElse(Growth.QUEUE_FIRST) == Growth.QUEUE_FIRST;
-    int threadsOnDemand =
-        queueFirst && stats.queueCapacity() > 0 ? stats.coreThreads() : stats.maxThreads();
-    boolean scheduler = pool instanceof ScheduledExecutorService;
-    // A pool that grows when its queue is full never does if the queue has no bound, and a
-    // scheduler from a constructor has no maximum because it never grows.
-    boolean staysAtCore =
-        scheduler
-            ? stats.maxThreads() >= UNBOUNDED
-            : stats.queueCapacity() >= UNBOUNDED && queueFirst;
-    return new PoolSnapshot(
-        stats,
-        ((ThreadPoolExecutor) pool).getCompletedTaskCount(),
-        Math.max(staysAtCore ? stats.coreThreads() : stats.maxThreads(), 1),
-        pool.oldestQueuedAge(),
-        queuedInLanes,
-        mayHoldBack ? Kinds.queued(pool).stream().filter(KindStats::heldBack).toList() : List.of(),
-        stats.threads() < Math.max(threadsOnDemand, 1),
-        scheduler,
-        pool.isShutdown());
+  public static PoolSnapshot of(RegisteredPool pool, PoolSettings settings) {
+    return pool instanceof ManagedPool own
+        ? Snapshots.ofOwn(own, settings)
+        : Snapshots.ofWatched((WatchedPool) pool);
   }
 
-  /** Returns whether the queue can fill up: it has a bound, and is no direct hand-off. */
-  boolean queueCanFill() {
-    return stats.queueCapacity() > 0 && stats.queueCapacity() < UNBOUNDED;
+  /** Returns whether it has all that the alarm needs. */
+  boolean measures(AlarmKind kind) {
+    return switch (kind) {
+      case QUEUE_FULL -> queued != null;
+      case THREADS_BUSY -> threads != null && activeThreads != null && reachableThreads != null;
+      case STALLED ->
+          threads != null && activeThreads != null && tasksDue != null && counts.completed != null;
+      case REJECTIONS -> counts.rejected != null;
+      case FAILURES -> counts.failed != null;
+      case STUCK_TASK, HELD_BACK, SLOW_RUN, SLOW_WAIT -> stats instanceof PoolStats;
+      case SETTINGS_CHANGED, SETTINGS_REFUSED -> true;
+    };
   }
 
-  /** Returns whether a queued task may be waiting for its lane's or kind's limit. */
-  boolean limitsMayDelayTasks() {
-    return queuedInLanes > 0 || !heldBack.isEmpty();
-  }
-
-  /**
-   * Returns whether a task is queued and due, and no worker is free. A lane's task counts only if
-   * the pool could not start a thread either: otherwise it is waiting for the lane's limits.
-   */
-  boolean tasksWait() {
-    boolean due =
-        scheduler ? !oldestQueued.isZero() : stats.queued() > (canAddThread ? queuedInLanes : 0);
-    return due && stats.activeThreads() >= stats.threads();
-  }
-
-  public Counts counts() {
-    return new Counts(completed, stats.failed(), stats.rejected() + stats.dropped());
+  /** Returns the alarms that these figures can neither raise nor rule out. */
+  public List<AlarmKind> unmeasured() {
+    return Arrays.stream(AlarmKind.values()).filter(kind -> !measures(kind)).toList();
   }
 
   /** Counts of tasks by outcome, since the pool began or within an interval. */
-  public record Counts(long completed, long failed, long rejected) {
-    public static final Counts NONE = new Counts(0, 0, 0);
+  public record Counts(@Nullable Long completed, @Nullable Long failed, @Nullable Long rejected) {
+    public static final Counts NONE = new Counts(0L, 0L, 0L);
+    public static final Counts UNKNOWN = new Counts(null, null, null);
 
     public Counts since(Counts earlier) {
       return new Counts(
-          completed - earlier.completed, failed - earlier.failed, rejected - earlier.rejected);
+          minus(completed, earlier.completed),
+          minus(failed, earlier.failed),
+          minus(rejected, earlier.rejected));
+    }
+
+    /** A JDK pool's count is approximate, and a subclass's could fall. */
+    private static @Nullable Long minus(@Nullable Long count, @Nullable Long earlier) {
+      return count == null || earlier == null ? null : Math.max(count - earlier, 0);
     }
   }
 }

@@ -15,6 +15,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.sampling.MonitoredPool;
 import dev.millrace.monitor.internal.sampling.Sampler;
 import dev.millrace.monitor.internal.support.Json;
@@ -97,7 +98,7 @@ public final class Routes implements HttpHandler {
       throw new HttpException(HTTP_NOT_FOUND, "There is nothing at this address.");
     }
     MonitoredPool monitored = sampler.find(Long.parseLong(route.group(1)));
-    ManagedPool pool = monitored == null ? null : monitored.pool();
+    RegisteredPool pool = monitored == null ? null : monitored.pool();
     if (monitored == null || pool == null) {
       throw new HttpException(HTTP_NOT_FOUND, "This pool has ended, or there never was one.");
     }
@@ -106,12 +107,16 @@ public final class Routes implements HttpHandler {
       return retune(pool, exchange);
     }
     allow(READ, exchange);
-    return route.group(2).isEmpty()
-        ? views.pool(monitored, pool, number(exchange, "after", 0))
-        : views.running(pool, true);
+    if (route.group(2).isEmpty()) {
+      return views.pool(monitored, pool, number(exchange, "after", 0));
+    }
+    if (pool instanceof ManagedPool own) {
+      return views.running(own, true);
+    }
+    throw new HttpException(HTTP_NOT_FOUND, "A watched pool does not show its running tasks.");
   }
 
-  private JsonNode retune(ManagedPool pool, HttpExchange exchange)
+  private JsonNode retune(RegisteredPool pool, HttpExchange exchange)
       throws IOException, HttpException {
     access.checkWrite(exchange.getRequestHeaders());
     Map<String, String> changes = readSettings(exchange);

@@ -5,24 +5,30 @@ import static java.util.Comparator.comparing;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.alarm.Health;
 import dev.millrace.monitor.internal.alarm.PoolSnapshot;
 import dev.millrace.monitor.internal.sampling.MonitoredPool;
 import dev.millrace.monitor.internal.sampling.Sampler;
+import dev.millrace.monitor.internal.sampling.StoredReading;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.Json;
 import dev.millrace.monitor.internal.support.Text;
+import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.LaneKeys;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import dev.millrace.stats.RunningTask;
+import dev.millrace.stats.WatchedStats;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the JSON documents for the console's page. Lists of events come oldest first. */
 final class Views {
@@ -31,6 +37,21 @@ final class Views {
   private static final int MAX_FRAMES = 100;
 
   private record Row(MonitoredPool monitored, MonitoredPool.Status status) {}
+
+  /** A figure that the pool does not give is null, and so is not in the JSON. */
+  record Summary(
+      long id,
+      String name,
+      boolean watched,
+      boolean scheduler,
+      @Nullable Boolean shutDown,
+      @Nullable Integer reachableThreads,
+      @Nullable Long oldestQueuedMillis,
+      Object stats,
+      @Nullable StoredReading reading,
+      Health health,
+      List<Health.Reason> reasons,
+      List<AlarmKind> unmeasured) {}
 
   private final Sampler sampler;
   private final boolean writable;
@@ -64,21 +85,28 @@ final class Views {
           Text.key(health), rows.stream().filter(r -> r.status().health() == health).count());
     }
     ArrayNode pools = view.putArray("pools");
-    matches.stream().limit(limit).forEach(row -> pools.add(summary(row.monitored(), row.status())));
+    matches.stream()
+        .limit(limit)
+        .forEach(row -> pools.addPOJO(summary(row.monitored(), row.status())));
     return view;
   }
 
   /** Returns all about one pool, with the readings that were taken after the given time. */
-  ObjectNode pool(MonitoredPool monitored, ManagedPool pool, long afterEpochMillis) {
-    return page()
-        .put("historyMillis", sampler.historySpan.toMillis())
-        .putPOJO("pool", summary(monitored, monitored.status(pool)))
-        .putPOJO("history", monitored.history.after(afterEpochMillis))
-        .putPOJO("advice", pool.sizingAdvice())
-        .putPOJO("running", running(pool, false))
-        .putPOJO("failures", monitored.failures.oldestFirst())
-        .putPOJO("alarms", monitored.alarms.noticesOldestFirst())
-        .putPOJO("settings", settings(pool));
+  ObjectNode pool(MonitoredPool monitored, RegisteredPool pool, long afterEpochMillis) {
+    MonitoredPool.Status status = monitored.status(pool);
+    ObjectNode view =
+        page()
+            .put("historyMillis", sampler.historySpan.toMillis())
+            .putPOJO("pool", summary(monitored, status))
+            .putPOJO("history", monitored.history.after(afterEpochMillis))
+            .putPOJO("alarms", monitored.alarms.noticesOldestFirst())
+            .putPOJO("settings", settings(pool, status.snapshot().unmeasured()));
+    if (pool instanceof ManagedPool own) {
+      view.putPOJO("advice", own.sizingAdvice())
+          .putPOJO("running", running(own, false))
+          .putPOJO("failures", monitored.failures.oldestFirst());
+    }
+    return view;
   }
 
   /** Returns the tasks that have been running longest. */
@@ -112,32 +140,58 @@ final class Views {
     return Json.object()
         .put("instance", sampler.instance)
         .put("writable", writable)
-        .put("jvmStarted", jvmStarted);
+        .put("jvmStarted", jvmStarted)
+        .putPOJO("refusals", sampler.sources.active());
   }
 
-  private static ObjectNode summary(MonitoredPool monitored, MonitoredPool.Status status) {
+  private static Summary summary(MonitoredPool monitored, MonitoredPool.Status status) {
     PoolSnapshot snapshot = status.snapshot();
-    return Json.object()
-        .put("id", monitored.id)
-        .put("name", monitored.name)
-        .put("scheduler", snapshot.scheduler())
-        .put("shutDown", snapshot.shutDown())
-        .put("reachableThreads", snapshot.reachableThreads())
-        .put("oldestQueuedMillis", snapshot.oldestQueued().toMillis())
-        .putPOJO("stats", snapshot.stats())
-        .putPOJO("reading", status.reading())
-        .putPOJO("health", status.health())
-        .putPOJO("reasons", status.reasons());
+    Duration oldestQueued = snapshot.oldestQueued();
+    return new Summary(
+        monitored.id,
+        monitored.name,
+        snapshot.stats() instanceof WatchedStats,
+        snapshot.scheduler(),
+        snapshot.shutDown(),
+        snapshot.reachableThreads(),
+        oldestQueued == null ? null : oldestQueued.toMillis(),
+        snapshot.stats() instanceof WatchedStats watched ? figures(watched) : snapshot.stats(),
+        status.reading(),
+        status.health(),
+        status.reasons(),
+        snapshot.unmeasured());
   }
 
-  /** Returns the pool's settings, and those of each lane that has a limit or is in use. */
-  private static ArrayNode settings(ManagedPool pool) {
+  /** Returns the figures that are present, under the names that {@code PoolStats} has for them. */
+  private static ObjectNode figures(WatchedStats stats) {
+    ObjectNode view = Json.object().put("pool", stats.pool()).putPOJO("type", stats.type());
+    stats.threads().ifPresent(figure -> view.put("threads", figure));
+    stats.activeThreads().ifPresent(figure -> view.put("activeThreads", figure));
+    stats.largestThreads().ifPresent(figure -> view.put("largestThreads", figure));
+    stats.coreThreads().ifPresent(figure -> view.put("coreThreads", figure));
+    stats.maxThreads().ifPresent(figure -> view.put("maxThreads", figure));
+    stats.queued().ifPresent(figure -> view.put("queued", figure));
+    stats.queueCapacity().ifPresent(figure -> view.put("queueCapacity", figure));
+    stats.completed().ifPresent(figure -> view.put("completed", figure));
+    return view;
+  }
+
+  /**
+   * Returns the pool's settings, without those of alarms that cannot be raised, and with those of
+   * each lane that has a limit or is in use.
+   */
+  private static ArrayNode settings(RegisteredPool pool, List<AlarmKind> unmeasured) {
     PoolSettings settings = pool.settings();
     Map<String, String> values = settings.asMap();
     List<Setting<?>> shown = new ArrayList<>(Setting.all());
     shown.retainAll(settings.keys());
+    for (AlarmKind kind : unmeasured) {
+      shown.removeIf(setting -> setting.key().startsWith("alarms." + kind.key() + "."));
+    }
     Set<String> lanes = new TreeSet<>(settings.lanes());
-    pool.lanes().forEach(used -> lanes.add(used.lane()));
+    if (pool instanceof ManagedPool own) {
+      own.lanes().forEach(used -> lanes.add(used.lane()));
+    }
     lanes.forEach(lane -> shown.addAll(LaneKeys.of(lane).all()));
 
     ArrayNode view = Json.MAPPER.createArrayNode();

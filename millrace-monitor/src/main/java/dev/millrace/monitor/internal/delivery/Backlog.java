@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -128,7 +127,7 @@ public final class Backlog {
 
   private synchronized List<Item> take() {
     long now = nanoClock.getAsLong();
-    Map<Item, Entry> entries = new IdentityHashMap<>();
+    IdentityHashMap<Item, Entry> entries = new IdentityHashMap<>();
     List<Item> items = new ArrayList<>();
     for (Entry entry : waiting) {
       Item item = new Item(entry.notice(), Duration.ofNanos(now - entry.addedAt()));

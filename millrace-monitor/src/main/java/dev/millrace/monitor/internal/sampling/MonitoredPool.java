@@ -1,6 +1,7 @@
 package dev.millrace.monitor.internal.sampling;
 
-import dev.millrace.ManagedPool;
+import dev.millrace.RegisteredPool;
+import dev.millrace.WatchedPool;
 import dev.millrace.monitor.internal.alarm.Health;
 import dev.millrace.monitor.internal.alarm.PoolAlarms;
 import dev.millrace.monitor.internal.alarm.PoolSnapshot;
@@ -23,7 +24,8 @@ public final class MonitoredPool implements PoolObserver {
   public record Status(
       PoolSnapshot snapshot, @Nullable StoredReading reading, List<Health.Reason> reasons) {
     public Health health() {
-      return reasons.isEmpty() ? Health.HEALTHY : reasons.get(0).health();
+      Health worst = reasons.isEmpty() ? Health.HEALTHY : reasons.get(0).health();
+      return worst == Health.HEALTHY && !snapshot.unmeasured().isEmpty() ? Health.NO_ALARM : worst;
     }
   }
 
@@ -34,12 +36,12 @@ public final class MonitoredPool implements PoolObserver {
   public final PoolAlarms alarms;
 
   private final Consumer<MonitoredPool> onDetached;
-  private final WeakReference<ManagedPool> reference;
+  private final WeakReference<RegisteredPool> reference;
   private final IntervalHistogram waits = new IntervalHistogram();
   private final IntervalHistogram runs = new IntervalHistogram();
 
   // Written by the monitor's thread, or before it first runs.
-  private PoolSnapshot.Counts baseline = PoolSnapshot.Counts.NONE;
+  private PoolSnapshot.Counts baseline;
   private long baselineNanos;
   private volatile @Nullable Status status;
 
@@ -50,7 +52,7 @@ public final class MonitoredPool implements PoolObserver {
   private volatile boolean ended;
 
   MonitoredPool(
-      ManagedPool pool,
+      RegisteredPool pool,
       History history,
       RecentFailures failures,
       PoolAlarms alarms,
@@ -63,6 +65,9 @@ public final class MonitoredPool implements PoolObserver {
     this.failures = failures;
     this.alarms = alarms;
     this.onDetached = onDetached;
+    // A JDK pool may have been running long before it is watched.
+    this.baseline =
+        pool instanceof WatchedPool ? PoolSnapshot.Counts.UNKNOWN : PoolSnapshot.Counts.NONE;
     this.baselineNanos = now;
   }
 
@@ -100,12 +105,12 @@ public final class MonitoredPool implements PoolObserver {
   }
 
   /** Returns the pool, or null if it has been collected. */
-  public @Nullable ManagedPool pool() {
+  public @Nullable RegisteredPool pool() {
     return reference.get();
   }
 
   /** Returns the last status, or for a pool that is too new to have one, its present figures. */
-  public Status status(ManagedPool pool) {
+  public Status status(RegisteredPool pool) {
     Status last = status;
     return last != null
         ? last
@@ -113,11 +118,11 @@ public final class MonitoredPool implements PoolObserver {
   }
 
   /** Leaves what the pool has done so far out of the rates and the alarms. */
-  void resetBaseline(ManagedPool pool) {
+  void resetBaseline(RegisteredPool pool) {
     baseline = PoolSnapshot.of(pool, pool.settings()).counts();
   }
 
-  void takeReading(ManagedPool pool, long now) {
+  void takeReading(RegisteredPool pool, long now) {
     everRead = true;
     if (ended) {
       return;
@@ -132,17 +137,21 @@ public final class MonitoredPool implements PoolObserver {
     StoredReading reading =
         new StoredReading(
             System.currentTimeMillis(),
-            snapshot.stats().threads(),
-            snapshot.stats().activeThreads(),
-            snapshot.stats().queued(),
-            (float) interval.completed() / seconds,
-            (float) interval.failed() / seconds,
-            (float) interval.rejected() / seconds,
+            snapshot.threads(),
+            snapshot.activeThreads(),
+            snapshot.queued(),
+            rate(interval.completed(), seconds),
+            rate(interval.failed(), seconds),
+            rate(interval.rejected(), seconds),
             waits.endInterval(),
             runs.endInterval());
     history.add(reading);
     failures.endInterval();
     List<Health.Reason> reasons = alarms.update(pool, settings, snapshot, interval, now);
     status = new Status(snapshot, reading, reasons);
+  }
+
+  private static @Nullable Float rate(@Nullable Long count, float seconds) {
+    return count == null ? null : count.floatValue() / seconds;
   }
 }

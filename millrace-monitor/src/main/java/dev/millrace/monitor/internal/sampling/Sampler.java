@@ -3,10 +3,12 @@ package dev.millrace.monitor.internal.sampling;
 import static java.util.Comparator.comparing;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
+import dev.millrace.RegisteredPool;
+import dev.millrace.WatchedPool;
 import dev.millrace.monitor.internal.alarm.Notice;
 import dev.millrace.monitor.internal.alarm.PoolAlarms;
+import dev.millrace.monitor.internal.alarm.SourceAlarms;
 import dev.millrace.monitor.internal.support.DaemonPools;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.ThrottledLog;
@@ -22,6 +24,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Observes every live pool, and reads them all at intervals on the monitor's thread. */
@@ -32,6 +35,7 @@ public final class Sampler implements AutoCloseable {
   public final String instance;
   public final Duration historySpan;
   public final Describer describer = new Describer();
+  public final SourceAlarms sources;
 
   private final ExecutorService failureWriter =
       DaemonPools.serial(
@@ -43,7 +47,7 @@ public final class Sampler implements AutoCloseable {
   private final ScheduledThreadPoolExecutor thread = DaemonPools.timer("millrace-monitor");
   private final Map<Long, MonitoredPool> pools = new ConcurrentHashMap<>();
   private final ThrottledLog log = new ThrottledLog();
-  private final Subscription subscription;
+  private final List<Subscription> subscriptions;
 
   // readAll() reports its own failures, and close() ends the schedule.
   @SuppressWarnings("FutureReturnValueIgnored")
@@ -57,13 +61,23 @@ public final class Sampler implements AutoCloseable {
     this.historySpan = historySpan;
     this.receivers = receivers;
     this.nanoClock = nanoClock;
-    this.subscription = PoolRegistry.observeAll(this::attach);
+    this.sources = new SourceAlarms(instance, receivers);
+    this.subscriptions =
+        List.of(
+            PoolRegistry.observeAll(this::attach),
+            PoolRegistry.observeWatched(this::attachWatched));
     forEachPool(MonitoredPool::resetBaseline);
     thread.scheduleWithFixedDelay(
         this::readAll, interval.toNanos(), interval.toNanos(), NANOSECONDS);
   }
 
-  private MonitoredPool attach(ManagedPool pool) {
+  private MonitoredPool attachWatched(WatchedPool pool) {
+    // This call notices earlier calls of the JDK pool's setters, which must not raise an alarm.
+    pool.settings();
+    return attach(pool);
+  }
+
+  private MonitoredPool attach(RegisteredPool pool) {
     MonitoredPool monitored =
         new MonitoredPool(
             pool,
@@ -94,8 +108,11 @@ public final class Sampler implements AutoCloseable {
 
   /** Returns the alarms that are up, oldest first. */
   public List<Notice> activeAlarms() {
-    return pools.values().stream()
-        .flatMap(monitored -> monitored.alarms.active().stream())
+    if (isClosed()) {
+      return List.of();
+    }
+    Stream<Notice> ofPools = pools.values().stream().flatMap(pool -> pool.alarms.active().stream());
+    return Stream.concat(ofPools, sources.active().stream())
         .sorted(comparing(Notice::time))
         .toList();
   }
@@ -107,12 +124,13 @@ public final class Sampler implements AutoCloseable {
 
   private void readAll() {
     forEachPool((monitored, pool) -> monitored.takeReading(pool, nanoClock.getAsLong()));
+    sources.update(PoolRegistry.sources());
   }
 
   /** Applies the action to each live pool. If it throws for one, logs that and goes on. */
-  public void forEachPool(BiConsumer<MonitoredPool, ManagedPool> action) {
+  public void forEachPool(BiConsumer<MonitoredPool, RegisteredPool> action) {
     for (MonitoredPool monitored : pools.values()) {
-      ManagedPool pool = monitored.pool();
+      RegisteredPool pool = monitored.pool();
       try {
         if (pool == null) {
           // It was collected. The registry detaches observers only when it is next used.
@@ -131,7 +149,7 @@ public final class Sampler implements AutoCloseable {
   public void close() {
     // Shut down first, so that detaching the pools does not send CLEARED for alarms that are up.
     thread.shutdown();
-    subscription.close();
+    subscriptions.forEach(Subscription::close);
     DaemonPools.await(thread, CLOSE_TIMEOUT);
     thread.shutdownNow();
     failureWriter.shutdownNow();

@@ -2,15 +2,18 @@ package dev.millrace.monitor.internal.sampling;
 
 import org.jspecify.annotations.Nullable;
 
-/** The internal form of the public {@code Reading}, which documents the components. */
+/**
+ * The internal form of the public {@code Reading}, which documents the components. A figure that a
+ * watched pool does not give is null.
+ */
 public record StoredReading(
     long epochMillis,
-    int threads,
-    int activeThreads,
-    int queued,
-    float completedPerSecond,
-    float failedPerSecond,
-    float rejectedPerSecond,
+    @Nullable Integer threads,
+    @Nullable Integer activeThreads,
+    @Nullable Integer queued,
+    @Nullable Float completedPerSecond,
+    @Nullable Float failedPerSecond,
+    @Nullable Float rejectedPerSecond,
     @Nullable Times waited,
     @Nullable Times ran) {
 

@@ -1,5 +1,7 @@
 package dev.millrace.monitor.internal.support;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -14,7 +16,10 @@ import dev.millrace.stats.SizingAdvice;
 import java.io.IOException;
 import java.time.Instant;
 
-/** The module's one mapper. It writes a record under the names of its components. */
+/**
+ * The module's one mapper. It writes a record under the names of its components, without those that
+ * are null.
+ */
 public final class Json {
   public static final String MEDIA_TYPE = "application/json; charset=utf-8";
 
@@ -22,6 +27,7 @@ public final class Json {
       JsonMapper.builder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .defaultPropertyInclusion(JsonInclude.Value.construct(Include.NON_NULL, Include.ALWAYS))
           .addModule(
               new SimpleModule()
                   .addSerializer(Instant.class, ToStringSerializer.instance)

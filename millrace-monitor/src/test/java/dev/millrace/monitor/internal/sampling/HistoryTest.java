@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 
 class HistoryTest {
   private static StoredReading reading(long time, int queued) {
-    return new StoredReading(time, 1, 0, queued, 0, 0, 0, null, null);
+    return new StoredReading(time, 1, 0, queued, 0f, 0f, 0f, null, null);
   }
 
   @Test

@@ -94,11 +94,12 @@ class SharedRobotTest extends Fixture {
               .filter(backlog -> backlog.untilDue() != null)
               .min(comparing(Backlog::untilDue))
               .orElse(null);
-      if (next == null || now + next.untilDue().toNanos() > end) {
+      long due = next == null ? Long.MAX_VALUE : now + next.untilDue().toNanos();
+      if (due > end) {
         now = end;
         return;
       }
-      now += next.untilDue().toNanos();
+      now = due;
       next.deliverNext();
     }
   }

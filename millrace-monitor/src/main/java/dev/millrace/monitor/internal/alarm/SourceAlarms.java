@@ -40,7 +40,7 @@ public final class SourceAlarms {
       String source = status.source();
       if (status.refusal().isPresent()) {
         Notice earlier = before.get(source);
-        Instant since = earlier != null ? earlier.time() : Instant.now();
+        Instant since = earlier != null ? earlier.time() : status.refusal().get().time();
         String reason = Text.clip(status.refusal().get().reason(), MAX_REASON_LENGTH);
         String message = "Its latest settings were refused. " + reason;
         now.putIfAbsent(source, notice(since, source, State.RAISED, message));

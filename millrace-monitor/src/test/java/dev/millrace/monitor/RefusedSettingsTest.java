@@ -42,6 +42,11 @@ class RefusedSettingsTest extends Fixture {
     advance(600);
     tuner.apply(SettingsDocument.of(Map.of()));
     advance(1);
+    tuner.refuse("It is back after one good reading.");
+    advance(1);
+    tuner.apply(SettingsDocument.of(Map.of()));
+    advance(1);
+    advance(1);
 
     assertThat(monitor.activeAlarms()).isEmpty();
     assertThat(heardInAll())
@@ -82,6 +87,7 @@ class RefusedSettingsTest extends Fixture {
     tuner.refuse("Bad.");
     advance(1);
     tuner.close();
+    advance(1);
     advance(1);
 
     assertThat(monitor.activeAlarms()).extracting("pool").containsExactly("nacos forged");

@@ -9,11 +9,13 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * The alarm {@code settings-refused}, which belongs to a source of settings and not to a pool.
- * Sources of one name share an alarm. Only the monitor's thread changes it.
+ * The alarm {@code settings-refused}, which belongs to a source of settings and not to a pool. It
+ * clears at the second good reading in a row. Sources of one name share an alarm. Only the
+ * monitor's thread changes it.
  */
 public final class SourceAlarms {
   /** Stands in a notice for the pool's id. No pool has it. */
@@ -26,6 +28,8 @@ public final class SourceAlarms {
 
   /** By the source's name. Each map is complete before it is stored here. */
   private volatile Map<String, Notice> up = Map.of();
+
+  private Set<String> refusedAtLastReading = Set.of();
 
   public SourceAlarms(String instance, Consumer<Notice> receivers) {
     this.instance = instance;
@@ -46,6 +50,10 @@ public final class SourceAlarms {
         now.putIfAbsent(source, notice(since, source, State.RAISED, message));
       }
     }
+    // A source that merges several may drop its refusal for a moment, while it applies one of them.
+    Set<String> refusedNow = Set.copyOf(now.keySet());
+    refusedAtLastReading.forEach(source -> now.computeIfAbsent(source, before::get));
+    refusedAtLastReading = refusedNow;
     up = now;
 
     for (String source : before.keySet()) {

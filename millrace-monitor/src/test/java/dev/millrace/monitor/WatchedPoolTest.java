@@ -12,8 +12,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.PoolRegistry;
 import dev.millrace.WatchedPool;
-import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -86,7 +86,8 @@ class WatchedPoolTest extends Fixture {
 
   @Test
   void figuresThatItCannotGiveAreAbsentAndEarlierWorkIsInNoRate() throws Exception {
-    ThreadPoolExecutor jdk = new ThreadPoolExecutor(1, 8, 1, MINUTES, new LinkedBlockingQueue<>());
+    ThreadPoolExecutor jdk = new ThreadPoolExecutor(1, 1, 1, MINUTES, new LinkedBlockingQueue<>());
+    jdk.setMaximumPoolSize(8);
     enqueue(jdk, 100);
     eventually().until(() -> jdk.getCompletedTaskCount() == 100);
     WatchedPool pool = watch(jdk);
@@ -231,13 +232,11 @@ class WatchedPoolTest extends Fixture {
 
   @Test
   void monitorAndConsoleKeepNoPoolAlive() throws Exception {
-    ScheduledThreadPoolExecutor jdk = new ScheduledThreadPoolExecutor(1);
-    WatchedPool pool = closeLater(PoolRegistry.watch("abandoned", jdk));
+    List<ExecutorService> owner = new ArrayList<>(List.of(new ScheduledThreadPoolExecutor(1)));
+    WatchedPool pool = closeLater(PoolRegistry.watch("abandoned", owner.get(0)));
     advance(1);
     assertThat(page(pool).at("/pool/name").asText()).isEqualTo("abandoned");
-    WeakReference<?> reference = new WeakReference<>(jdk);
-    Reference.reachabilityFence(jdk);
-    jdk = null;
+    WeakReference<?> reference = new WeakReference<>(owner.remove(0));
 
     eventually()
         .until(

@@ -1,11 +1,11 @@
 package dev.millrace.spi;
 
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.report.TaskKind.KindName;
 import dev.millrace.engine.report.TaskLabels;
 import dev.millrace.engine.report.TaskNotes;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.worker.RunningTaskAccess;
-import dev.millrace.internal.support.KindName;
 import dev.millrace.policy.ContextPropagator.Scope;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import java.util.Objects;
@@ -31,9 +31,9 @@ public final class CurrentTask {
 
   /**
    * Names the kind of the tasks that this thread gives to any pool within the scope, through
-   * whatever wrappers. Failures and running tasks show an object whose {@code toString} is that
-   * name. The name stays with the object that reached the pool, so a task that submits itself again
-   * keeps it.
+   * whatever wrappers. Failures and running tasks show a {@link dev.millrace.task.Named} whose
+   * {@code toString} is that name. The name stays with the object that reached the pool, so a task
+   * that submits itself again keeps it.
    *
    * @param kind the name; null suspends an outer scope, for code that it runs but is not about
    * @param logContext installed while the pool logs a failure of such a task; it must not refer to

@@ -2,8 +2,8 @@ package dev.millrace.engine.report;
 
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.report.PoolLog.Topic;
+import dev.millrace.engine.report.TaskKind.KindName;
 import dev.millrace.engine.state.WorkerThreads;
-import dev.millrace.internal.support.KindName;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import dev.millrace.stats.PoolObserver;

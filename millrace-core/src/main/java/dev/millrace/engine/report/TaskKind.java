@@ -2,6 +2,7 @@ package dev.millrace.engine.report;
 
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.TaskTimes;
+import dev.millrace.task.Named;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,38 @@ public final class TaskKind {
     String name(List<StackTraceElement> submitter);
 
     List<StackTraceElement> submitter(Throwable captured);
+  }
+
+  /**
+   * The name of a kind: its key among a pool's kinds, and what reports show for a task that a
+   * framework has named. Not a record, whose {@code equals} must be linked on its first use.
+   */
+  public static final class KindName implements Named {
+    private final String name;
+
+    public KindName(String name) {
+      this.name = name;
+    }
+
+    @Override
+    public String kindName() {
+      return name;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof KindName that && name.equals(that.name);
+    }
+
+    @Override
+    public int hashCode() {
+      return name.hashCode();
+    }
+
+    @Override
+    public String toString() {
+      return name;
+    }
   }
 
   /** For how long a kind shows as held back after a framework has refused one of its tasks. */

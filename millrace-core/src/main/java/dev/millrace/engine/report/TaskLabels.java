@@ -1,6 +1,6 @@
 package dev.millrace.engine.report;
 
-import dev.millrace.internal.support.KindName;
+import dev.millrace.engine.report.TaskKind.KindName;
 import dev.millrace.internal.support.WeakIdentityMap;
 import dev.millrace.policy.ContextPropagator.Scope;
 import dev.millrace.policy.ContextPropagator.Snapshot;

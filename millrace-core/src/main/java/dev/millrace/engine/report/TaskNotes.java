@@ -1,6 +1,6 @@
 package dev.millrace.engine.report;
 
-import dev.millrace.internal.support.KindName;
+import dev.millrace.engine.report.TaskKind.KindName;
 import dev.millrace.policy.ContextPropagator.Scope;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.millrace.engine.worker;
 
 import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.report.TaskKind.KindName;
 import dev.millrace.engine.report.TaskNotes;
-import dev.millrace.internal.support.KindName;
 import dev.millrace.policy.ContextPropagator.Scope;
 import org.jspecify.annotations.Nullable;
 

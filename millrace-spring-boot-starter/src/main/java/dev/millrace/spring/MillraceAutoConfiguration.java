@@ -21,6 +21,7 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 @AutoConfiguration
 @Conditional(MillraceAutoConfiguration.Enabled.class)
 @Import({
+  TaskNamingConfiguration.class,
   TomcatConfiguration.OnBoot3.class,
   TomcatConfiguration.OnBoot4.class,
   ManagementConfiguration.class

@@ -2,6 +2,8 @@ package dev.millrace.spring.internal.executor;
 
 import dev.millrace.ExecutorBuilder;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.spi.CurrentTask;
+import dev.millrace.spring.internal.naming.LogContext;
 import dev.millrace.task.Prioritized;
 import dev.millrace.task.TaskFuture;
 import java.lang.System.Logger.Level;
@@ -34,8 +36,12 @@ class DecoratingExecutor extends MillraceExecutor implements Drainable {
   }
 
   @Override
+  @SuppressWarnings("try") // The scope is there to be closed.
   public void execute(Runnable task) {
-    super.execute(decorate(Objects.requireNonNull(task, "task")));
+    Runnable decorated = decorate(Objects.requireNonNull(task, "task"));
+    try (var scope = decorated == task ? null : CurrentTask.submitFor(task, LogContext.capture())) {
+      super.execute(decorated);
+    }
   }
 
   private Runnable decorate(Runnable task) {
@@ -74,17 +80,20 @@ class DecoratingExecutor extends MillraceExecutor implements Drainable {
   }
 
   /** As {@link #complete(Callable)}, through the {@code supply} of a pool or of a lane. */
-  @SuppressWarnings("NullAway") // On Java 17 NullAway cannot see that core's tasks may return null.
+  // On Java 17 NullAway cannot see that core's tasks may return null.
+  @SuppressWarnings({"NullAway", "try"})
   static <T> CompletableFuture<T> complete(
       Callable<T> task, Function<Callable<T>, CompletableFuture<T>> supply) {
     AtomicReference<@Nullable Future<T>> returned = new AtomicReference<>();
-    // A copy, because cancelling the pool's own future would interrupt the task.
-    CompletableFuture<T> result =
-        supply
-            .apply(() -> returned.get() != null && returned.get().isDone() ? null : task.call())
-            .copy();
-    returned.set(result);
-    return result;
+    try (var scope = CurrentTask.submitFor(task, LogContext.capture())) {
+      // A copy, because cancelling the pool's own future would interrupt the task.
+      CompletableFuture<T> result =
+          supply
+              .apply(() -> returned.get() != null && returned.get().isDone() ? null : task.call())
+              .copy();
+      returned.set(result);
+      return result;
+    }
   }
 
   @Override

@@ -2,15 +2,27 @@ package dev.millrace.spring.internal.executor;
 
 import dev.millrace.MillraceScheduler;
 import dev.millrace.SchedulerBuilder;
+import dev.millrace.policy.ContextPropagator.Scope;
+import dev.millrace.spi.CurrentTask;
 import dev.millrace.spring.internal.context.ContextPools;
+import dev.millrace.spring.internal.naming.HandledTask;
+import dev.millrace.spring.internal.naming.LogContext;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
+import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
+import org.springframework.scheduling.support.DelegatingErrorHandlingRunnable;
+import org.springframework.util.Assert;
 
 /** Spring's scheduler on a Millrace one, with the same settings and lifecycle. */
 // Not final, so that Spring can proxy it. "serial": the superclass is Serializable in name only, as
@@ -70,6 +82,79 @@ public class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   public void setAcceptTasksAfterContextClose(boolean accepts) {
     super.setAcceptTasksAfterContextClose(accepts);
     acceptsAfterClose = accepts;
+  }
+
+  // The superclass hides each task, and its failure, inside the error handler's wrapper.
+
+  @Override
+  public void execute(Runnable task) {
+    var unused =
+        giving(
+            task,
+            given -> {
+              super.execute(given);
+              return given;
+            });
+  }
+
+  @Override
+  public Future<?> submit(Runnable task) {
+    return giving(task, given -> super.submit(given));
+  }
+
+  @Override
+  @SuppressWarnings("try") // The scope is there to be closed.
+  public <T> Future<T> submit(Callable<T> task) {
+    try (var scope = submitFor(task)) {
+      return super.submit(HandledTask.of(task));
+    }
+  }
+
+  @Override
+  @SuppressWarnings("try") // The scope is there to be closed.
+  public @Nullable ScheduledFuture<?> schedule(Runnable task, Trigger trigger) {
+    try (var scope = submitFor(task)) {
+      return super.schedule(HandledTask.of(task), trigger);
+    }
+  }
+
+  @Override
+  public ScheduledFuture<?> schedule(Runnable task, Instant start) {
+    return giving(task, given -> super.schedule(given, start));
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Instant start, Duration period) {
+    return giving(task, given -> super.scheduleAtFixedRate(given, start, period));
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleAtFixedRate(Runnable task, Duration period) {
+    return giving(task, given -> super.scheduleAtFixedRate(given, period));
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Instant start, Duration delay) {
+    return giving(task, given -> super.scheduleWithFixedDelay(given, start, delay));
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleWithFixedDelay(Runnable task, Duration delay) {
+    return giving(task, given -> super.scheduleWithFixedDelay(given, delay));
+  }
+
+  @SuppressWarnings("try") // The scope is there to be closed.
+  private <T> T giving(Runnable task, Function<Runnable, T> submission) {
+    try (var scope = submitFor(task)) {
+      // Spring gives a task that has an error handler no second one, and tells that by its type.
+      return submission.apply(
+          task instanceof DelegatingErrorHandlingRunnable ? task : HandledTask.of(task));
+    }
+  }
+
+  private Scope submitFor(Object task) {
+    Assert.notNull(task, "The task must not be null");
+    return CurrentTask.submitFor(task, decorator == null ? null : LogContext.capture());
   }
 
   private <V extends @Nullable Object> RunnableScheduledFuture<V> decorate(

@@ -5,7 +5,7 @@
  * and lifecycle. Every pool is built through {@code ContextPools.build}, and passes every task
  * through the application's {@code TaskDecorator} on the submitting thread.
  *
- * <p>It calls {@code internal.context} and {@code internal.properties}.
+ * <p>It calls {@code internal.naming}, {@code internal.context} and {@code internal.properties}.
  */
 @NullMarked
 package dev.millrace.spring.internal.executor;

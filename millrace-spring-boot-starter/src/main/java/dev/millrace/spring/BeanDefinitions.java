@@ -17,8 +17,10 @@ import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.AutowireCandidateQualifier;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.SyncTaskExecutor;
 import org.springframework.core.task.TaskExecutor;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.util.ClassUtils;
@@ -33,6 +35,9 @@ import org.springframework.util.ClassUtils;
 final class BeanDefinitions {
   private static final String MVC_CONFIGURER =
       "org.springframework.web.servlet.config.annotation.WebMvcConfigurer";
+  private static final String WEB_SERVER_FACTORY =
+      "org.springframework.boot.web.server.WebServerFactory";
+  private static final String NO_DEFAULT_EXECUTOR = "millraceNoDefaultExecutor";
   private static final String MONITOR = "dev.millrace.monitor.Monitor";
   private static final String CONSOLE = "dev.millrace.monitor.Console";
 
@@ -50,12 +55,9 @@ final class BeanDefinitions {
 
   void register() {
     if (isBootPool(EXECUTOR, ThreadPoolTaskExecutor.class)) {
-      if (options.async().enabled()) {
-        replace(EXECUTOR, factoryMethod(PoolFactories.class, "executor"));
-      }
-      if (options.async().enabled() != options.mvc().enabled() && hasBean(MVC_CONFIGURER)) {
-        registerMvcExecutor();
-      }
+      replaceExecutor("executor", "mvcExecutor");
+    } else if (isBootPool(EXECUTOR, SimpleAsyncTaskExecutor.class)) {
+      replaceExecutor("virtualExecutor", "virtualMvcExecutor");
     }
     if (options.scheduling().enabled() && isBootPool(SCHEDULER, ThreadPoolTaskScheduler.class)) {
       replace(SCHEDULER, factoryMethod(PoolFactories.class, "scheduler"));
@@ -72,6 +74,19 @@ final class BeanDefinitions {
             ? factory.getBeanDefinition(name).getFactoryBeanName()
             : null;
     return configuration != null && configuration.startsWith("org.springframework.boot.");
+  }
+
+  /** Returns whether the bean is one of the executors that this class has defined. */
+  static boolean isDefinedByStarter(ConfigurableListableBeanFactory factory, String name) {
+    return name.equals(NO_DEFAULT_EXECUTOR)
+        || (factory.containsBeanDefinition(name)
+            && PoolFactories.class
+                .getName()
+                .equals(factory.getBeanDefinition(name).getBeanClassName()));
+  }
+
+  static boolean hasWebServer(ConfigurableListableBeanFactory factory) {
+    return hasBean(factory, WEB_SERVER_FACTORY);
   }
 
   private boolean isBootPool(String name, Class<?> type) {
@@ -92,16 +107,21 @@ final class BeanDefinitions {
    * Boot shares one executor between async methods and MVC. A second is needed if only one of them
    * runs on Millrace.
    */
-  private void registerMvcExecutor() {
-    if (!factory.containsBean(MVC_EXECUTOR)) {
-      registerByNameOnly(MVC_EXECUTOR, factoryMethod(PoolFactories.class, "mvcExecutor"));
+  private void replaceExecutor(String method, String mvcMethod) {
+    if (options.async().enabled()) {
+      replace(EXECUTOR, factoryMethod(PoolFactories.class, method));
+    }
+    if (options.async().enabled() != options.mvc().enabled()
+        && hasBean(factory, MVC_CONFIGURER)
+        && !factory.containsBean(MVC_EXECUTOR)) {
+      registerByNameOnly(MVC_EXECUTOR, factoryMethod(PoolFactories.class, mvcMethod));
       registry.registerBeanDefinition(
           "millraceMvcAsync", new RootBeanDefinition(MvcAsyncConfigurer.class));
     }
   }
 
   private void registerNamedPools() {
-    boolean hadTaskExecutor = hasBean(TaskExecutor.class);
+    boolean hadTaskExecutor = hasBean(factory, TaskExecutor.class);
     for (String name : pools.names()) {
       String fallbackName = fallbackName(name);
       if (!ContextPools.BOOT_POOL_NAMES.contains(name)
@@ -109,6 +129,8 @@ final class BeanDefinitions {
           && !isExecutor(fallbackName)) {
         RootBeanDefinition pool = factoryMethod(PoolFactories.class, "namedPool");
         pool.getConstructorArgumentValues().addIndexedArgumentValue(0, name);
+        pool.setTargetType(PoolFactories.NAMED_POOL_TYPE);
+        // No close(): the starter's pool is a DisposableBean, and the application's is not ours.
         pool.setDestroyMethodName("");
         // Another bean, such as a service called Orders, may have the pool's name. The qualifier
         // still finds the pool.
@@ -117,12 +139,11 @@ final class BeanDefinitions {
       }
     }
     pools.settings().poolNames().forEach(this::registerLanes);
-    if (!hadTaskExecutor && hasBean(TaskExecutor.class)) {
+    if (!hadTaskExecutor && hasBean(factory, TaskExecutor.class)) {
       // Spring runs a bare @Async on the only TaskExecutor that it finds, default candidate or
       // not. A second one, which nothing uses, makes it fall back to its default, as without the
       // starter.
-      registerByNameOnly(
-          "millraceNoDefaultExecutor", new RootBeanDefinition(SyncTaskExecutor.class));
+      registerByNameOnly(NO_DEFAULT_EXECUTOR, new RootBeanDefinition(SyncTaskExecutor.class));
     }
   }
 
@@ -148,7 +169,8 @@ final class BeanDefinitions {
 
   private boolean isExecutor(String name) {
     Class<?> type = factory.containsBean(name) ? factory.getType(name, false) : null;
-    return type != null && Executor.class.isAssignableFrom(type);
+    return type != null
+        && (Executor.class.isAssignableFrom(type) || TaskScheduler.class.isAssignableFrom(type));
   }
 
   private void registerMonitoring() {
@@ -161,23 +183,23 @@ final class BeanDefinitions {
           "millrace.%s.enabled is true, but dev.millrace:millrace-monitor is not on the class path."
               .formatted(console ? "console" : "monitor"));
     }
-    if (!hasBean(MONITOR)) {
+    if (!hasBean(factory, MONITOR)) {
       registry.registerBeanDefinition(
           "millraceMonitor", factoryMethod(MonitorFactories.class, "monitor"));
     }
-    if (console && !hasBean(CONSOLE)) {
+    if (console && !hasBean(factory, CONSOLE)) {
       registry.registerBeanDefinition(
           "millraceConsole", factoryMethod(MonitorFactories.class, "console"));
     }
   }
 
-  private boolean hasBean(String optionalType) {
+  private static boolean hasBean(ConfigurableListableBeanFactory factory, String optionalType) {
     ClassLoader loader = BeanDefinitions.class.getClassLoader();
     return ClassUtils.isPresent(optionalType, loader)
-        && hasBean(ClassUtils.resolveClassName(optionalType, loader));
+        && hasBean(factory, ClassUtils.resolveClassName(optionalType, loader));
   }
 
-  private boolean hasBean(Class<?> type) {
+  private static boolean hasBean(ConfigurableListableBeanFactory factory, Class<?> type) {
     return BeanFactoryUtils.beanNamesForTypeIncludingAncestors(factory, type, true, false).length
         > 0;
   }

@@ -1,9 +1,13 @@
 package dev.millrace.spring;
 
+import dev.millrace.ManagedPool;
+import dev.millrace.spring.internal.adoption.ExecutorBeans;
 import dev.millrace.spring.internal.context.ContextPools;
 import dev.millrace.spring.internal.context.DestroyMethods;
 import dev.millrace.spring.internal.executor.GracefulShutdown;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -37,6 +41,30 @@ public final class MillraceAutoConfiguration {
   @Bean
   static BeanFactoryPostProcessor millraceBeanDefinitions(ContextPools pools) {
     return factory -> new BeanDefinitions(factory, pools).register();
+  }
+
+  @Bean
+  static ExecutorBeans millraceExecutorBeans(
+      ConfigurableApplicationContext context, ContextPools pools) {
+    ConfigurableListableBeanFactory factory = context.getBeanFactory();
+    return new ExecutorBeans(
+        factory,
+        pools,
+        name -> BeanDefinitions.isDefinedByStarter(factory, name),
+        name -> BeanDefinitions.isDefinedByBoot(factory, name));
+  }
+
+  /** The settings are checked once every pool is known. */
+  @Bean
+  SmartInitializingSingleton millraceStartup(
+      ConfigurableApplicationContext context, ContextPools pools, ExecutorBeans executors) {
+    return () -> {
+      executors.watchAll();
+      pools.started();
+      executors.logReport(
+          pools.owned().stream().map(ManagedPool::name).toList(),
+          BeanDefinitions.hasWebServer(context.getBeanFactory()));
+    };
   }
 
   @Bean

@@ -9,6 +9,7 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
+import dev.millrace.WatchedPool;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.spring.internal.context.ContextPools;
 import java.util.ArrayList;
@@ -55,7 +56,7 @@ abstract class BootTest {
   void closeEverything() throws InterruptedException {
     started.forEach(ConfigurableApplicationContext::close);
     root.detachAppender(appender);
-    await(() -> PoolRegistry.pools().isEmpty());
+    await(() -> PoolRegistry.pools().isEmpty() && PoolRegistry.watched().isEmpty());
     await(
         () ->
             Thread.getAllStackTraces().keySet().stream()
@@ -77,6 +78,25 @@ abstract class BootTest {
 
   static List<String> poolNames(ApplicationContext app) {
     return app.getBean(ContextPools.class).visible().stream().map(ManagedPool::name).toList();
+  }
+
+  static List<String> watchedNames(ApplicationContext app) {
+    return app.getBean(ContextPools.class).visibleWatched().stream()
+        .map(WatchedPool::name)
+        .toList();
+  }
+
+  static WatchedPool watched(ApplicationContext app, String name) {
+    assertThat(watchedNames(app)).containsOnlyOnce(name);
+    return app.getBean(ContextPools.class).visibleWatched().get(watchedNames(app).indexOf(name));
+  }
+
+  /** Returns the lines of the one message that lists the pools. */
+  List<String> startupReport() {
+    List<String> reports =
+        logged(Level.INFO).stream().filter(it -> it.startsWith("Millrace and this")).toList();
+    assertThat(reports).hasSize(1);
+    return reports.get(0).lines().skip(1).map(String::strip).toList();
   }
 
   static ManagedPool pool(ApplicationContext app, String name) {

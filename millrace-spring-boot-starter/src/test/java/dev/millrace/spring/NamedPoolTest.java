@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import ch.qos.logback.classic.Level;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.PoolRegistry;
+import dev.millrace.Pools;
 import dev.millrace.task.Prioritized;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +16,8 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Qualifier;
@@ -70,11 +74,69 @@ class NamedPoolTest extends BootTest {
   }
 
   @Test
-  void ownPoolInABeanOfAnotherNameIsRetunedAndTheDuplicateReported() {
+  void ownPoolInABeanOfAnotherNameIsTheOnlyOne() {
     var app = app(ORDERS).with(OwnPool.class).start();
 
+    assertThat(pool(app, "orders")).isSameAs(app.getBean("ordersPool"));
     assertThat(app.getBean("ordersPool", MillraceExecutor.class).getMaximumPoolSize()).isOne();
+    assertThat(logged(Level.WARN)).isEmpty();
+  }
+
+  static class PoolInAField {
+    final MillraceExecutor pool = Pools.fixed("orders", 4);
+  }
+
+  @Test
+  void ownPoolInAFieldIsTheOnlyOneAndItsBeanWorksAsAnyOther() throws Exception {
+    Tenant tenant = new Tenant();
+    var app =
+        app(ORDERS)
+            .with(PoolInAField.class, Client.class)
+            .bean("tenant", TaskDecorator.class, tenant)
+            .start();
+    MillraceExecutor own = app.getBean(PoolInAField.class).pool;
+    Client client = app.getBean(Client.class);
+    tenant.set("acme");
+
+    assertThat(pool(app, "orders")).isSameAs(own);
+    assertThat(client.pool().getMaximumPoolSize()).isOne();
+    assertThat(client.pool().stats().pool()).isEqualTo("orders");
+    assertThat(client.spring().submit(tenant::get).get()).isEqualTo("acme");
+    assertThat(app.getBean(Jobs.class).callOnOrders(() -> tenant.get() + Where.now()).get())
+        .isEqualTo("acmeorders-1 on Millrace");
+    assertThat(logged(Level.WARN)).isEmpty();
+
+    app.close();
+    assertThat(own.isShutdown()).as("shut down by somebody who does not own it").isFalse();
+    own.shutdown();
+  }
+
+  static class WatchedInAField {
+    final ThreadPoolExecutor pool = (ThreadPoolExecutor) Executors.newFixedThreadPool(4);
+
+    WatchedInAField() {
+      PoolRegistry.watch("orders", pool);
+    }
+  }
+
+  @Test
+  void poolThatTheApplicationWatchesIsTheOnlyOne() throws Exception {
+    var app = app(ORDERS).with(WatchedInAField.class).start();
+    ThreadPoolExecutor own = app.getBean(WatchedInAField.class).pool;
+
+    assertThat(app.getBean(Jobs.class).callOnOrders(Where.AM_I).get())
+        .matches("pool-\\d+-thread-1");
+    assertThat(own.getMaximumPoolSize()).isOne();
+    assertThat(poolNames(app)).doesNotContain("orders");
+    own.shutdown();
+  }
+
+  @Test
+  void ownPoolThatComesAfterTheBeanWasInjectedIsReported() {
+    var app = app(ORDERS).with(Client.class, PoolInAField.class).start();
+
     assertThat(logged(Level.WARN)).singleElement().asString().contains("made a second pool");
+    app.getBean(PoolInAField.class).pool.shutdown();
   }
 
   static class LazyPool {

@@ -18,6 +18,8 @@ class PackageLayersTest {
         .ensureAllClassesAreContainedInArchitecture()
         .layer("wiring")
         .definedBy("dev.millrace.spring")
+        .layer("adoption")
+        .definedBy("dev.millrace.spring.internal.adoption")
         .layer("executor")
         .definedBy("dev.millrace.spring.internal.executor")
         .layer("context")
@@ -30,10 +32,12 @@ class PackageLayersTest {
         .mayNotAccessAnyLayer()
         .whereLayer("wiring")
         .mayNotBeAccessedByAnyLayer()
-        .whereLayer("executor")
+        .whereLayer("adoption")
         .mayOnlyBeAccessedByLayers("wiring")
+        .whereLayer("executor")
+        .mayOnlyBeAccessedByLayers("wiring", "adoption")
         .whereLayer("context")
-        .mayOnlyBeAccessedByLayers("wiring", "executor")
+        .mayOnlyBeAccessedByLayers("wiring", "adoption", "executor")
         .check(STARTER);
   }
 

@@ -3,12 +3,9 @@ package dev.millrace.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import ch.qos.logback.classic.Level;
-import dev.millrace.MillraceExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.context.ApplicationContext;
 import org.springframework.scheduling.annotation.AsyncConfigurer;
@@ -153,28 +150,5 @@ class TakeOverTest extends BootTest {
 
     assertThat(async(app)).isEqualTo("own");
     assertThat(app.getBean(Executor.class)).isSameAs(OWN);
-  }
-
-  @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
-  void virtualThreadsAreLeftAlone() throws Exception {
-    var app =
-        app("spring.threads.virtual.enabled=true", "millrace.pools.orders.threads=1").web().start();
-
-    assertThat(poolNames(app)).containsExactly("orders");
-    assertThat(async(app)).isEqualTo("task-1");
-    assertThat(Http.of(app).get("/where").body()).matches("tomcat-handler-\\d+");
-  }
-
-  @Test
-  @EnabledForJreRange(min = JRE.JAVA_21)
-  void virtualThreadsCanBeAskedForByName() throws Exception {
-    var app = app("millrace.pools.orders.virtual-threads=true").start();
-    MillraceExecutor orders = app.getBean("orders", MillraceExecutor.class);
-
-    assertThat(orders.supply(() -> Thread.currentThread().toString()).get())
-        .startsWith("VirtualThread")
-        .contains("orders-1");
-    assertThat(orders.supply(() -> Thread.currentThread().getName()).get()).isEqualTo("orders-2");
   }
 }

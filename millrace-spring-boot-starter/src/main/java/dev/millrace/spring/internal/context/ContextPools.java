@@ -2,20 +2,21 @@ package dev.millrace.spring.internal.context;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
+import dev.millrace.RegisteredPool;
 import dev.millrace.Tuner;
+import dev.millrace.WatchedPool;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.spring.internal.properties.MillraceProperties;
-import java.lang.System.Logger;
-import java.lang.System.Logger.Level;
-import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.Subscription;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 
@@ -23,19 +24,17 @@ import org.springframework.context.ConfigurableApplicationContext;
  * One application context's pools, kept in sync with its environment. It is made before any other
  * bean, and so is closed after them.
  */
-public final class ContextPools implements SmartInitializingSingleton, AutoCloseable {
+public final class ContextPools implements AutoCloseable {
   public static final String EXECUTOR = "applicationTaskExecutor";
   public static final String MVC_EXECUTOR = "mvcTaskExecutor";
   public static final String SCHEDULER = "taskScheduler";
   public static final String TOMCAT = "tomcat";
+  public static final String ASYNC_CONFIGURER = "asyncConfigurer";
 
-  /** The names under {@code millrace.pools} that retune Boot's pools, and make no bean. */
+  /** The names under {@code millrace.pools} that stand for a part of Spring, and make no bean. */
   public static final Set<String> BOOT_POOL_NAMES =
-      Set.of(EXECUTOR, MVC_EXECUTOR, SCHEDULER, TOMCAT);
+      Set.of(EXECUTOR, MVC_EXECUTOR, SCHEDULER, TOMCAT, ASYNC_CONFIGURER);
 
-  private static final Logger LOG = System.getLogger("dev.millrace");
-
-  private final ConfigurableApplicationContext context;
   private final @Nullable ContextPools parent;
   private final PoolScope scope;
   private final ContextSettings settings;
@@ -43,11 +42,11 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
   /** The names of the pools that the starter has built. */
   private final Set<String> built = ConcurrentHashMap.newKeySet();
 
-  private List<String> warned = List.of(); // Guarded by this.
+  /** The pools that the starter has asked to watch. */
+  private final Set<WatchedPool> watchedHere = ConcurrentHashMap.newKeySet();
 
   /** Reads the environment and applies it, or throws a {@link SettingsException}. */
   public ContextPools(ConfigurableApplicationContext context) {
-    this.context = context;
     ApplicationContext parentContext = context.getParent();
     parent =
         parentContext == null
@@ -55,7 +54,9 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
             : parentContext.getBeanProvider(ContextPools.class).getIfAvailable();
     scope = new PoolScope();
     try {
-      settings = new ContextSettings(context, BOOT_POOL_NAMES, scope::owns, this::logWarnings);
+      settings =
+          new ContextSettings(
+              context, BOOT_POOL_NAMES, scope::owns, new UnusedSettings(context, this)::warn);
     } catch (RuntimeException e) {
       scope.close();
       throw e;
@@ -91,13 +92,52 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
     return pool;
   }
 
+  boolean hasBuilt(String name) {
+    return built.contains(name);
+  }
+
+  /**
+   * Watches a JDK pool until this context closes. Returns null if it is watched already.
+   *
+   * @throws IllegalArgumentException if it cannot be watched
+   */
+  public @Nullable WatchedPool watch(String name, ExecutorService pool) {
+    if (PoolRegistry.watched().stream().anyMatch(it -> it.pool().orElse(null) == pool)) {
+      return null;
+    }
+    enter();
+    WatchedPool watched = PoolRegistry.watch(name, pool);
+    watchedHere.add(watched);
+    Subscription unused =
+        watched.observe(
+            new PoolObserver() {
+              @Override
+              public void detached() {
+                watchedHere.remove(watched);
+              }
+            });
+    return watched;
+  }
+
+  /** Returns a pool of this context that has that name and takes tasks, if there is one. */
+  public @Nullable ExecutorService running(String name) {
+    Stream<ExecutorService> watched =
+        PoolRegistry.watched().stream()
+            .filter(pool -> pool.name().equals(name) && owns(pool))
+            .flatMap(pool -> pool.pool().stream());
+    return Stream.concat(owned().stream().filter(pool -> pool.name().equals(name)), watched)
+        .filter(pool -> !pool.isShutdown())
+        .findFirst()
+        .orElse(null);
+  }
+
   /** Claims for this context the pools that the calling thread is about to make. */
   public void enter() {
     scope.enter();
   }
 
   /** Returns whether a pool belongs to this context, and not to an ancestor or another. */
-  public boolean owns(ManagedPool pool) {
+  public boolean owns(RegisteredPool pool) {
     return scope.owns(pool);
   }
 
@@ -111,79 +151,24 @@ public final class ContextPools implements SmartInitializingSingleton, AutoClose
     return PoolRegistry.pools().stream().filter(this::isVisible).toList();
   }
 
-  private boolean isVisible(ManagedPool pool) {
+  /** Returns the watched pools of this context and of its ancestors, oldest first. */
+  public List<WatchedPool> visibleWatched() {
+    return PoolRegistry.watched().stream().filter(this::isVisible).toList();
+  }
+
+  private boolean isVisible(RegisteredPool pool) {
     return owns(pool) || (parent != null && parent.isVisible(pool));
   }
 
-  @Override
-  public void afterSingletonsInstantiated() {
+  /** Checks the settings against the pools, once all beans have been made. */
+  public void started() {
     settings.started();
-  }
-
-  /** Warns, once each, of settings that reach no pool or that have created a duplicate. */
-  private synchronized void logWarnings() {
-    Set<String> missing = new LinkedHashSet<>(settings().poolNames());
-    visible().forEach(pool -> missing.remove(pool.name()));
-    missing.removeIf(this::isPendingLazyBean);
-    List<String> warnings = new ArrayList<>();
-    for (String name : missing) {
-      String section = settings().declares(name) ? "pools" : "lanes";
-      warnings.add("millrace.%s.%s has no effect: %s.".formatted(section, name, whyMissing(name)));
-    }
-    for (String name : names()) {
-      if (name.matches(".+\\.lanes\\.[^.]+")) {
-        warnings.add(
-            "millrace.pools.%s is a pool of that name. The keys of a lane go under millrace.lanes.POOL.LANE."
-                .formatted(name));
-      }
-    }
-    names().stream()
-        .filter(this::isDuplicated)
-        .map(
-            name ->
-                "millrace.pools.%s made a second pool of that name. To have yours alone, give its bean that name."
-                    .formatted(name))
-        .forEach(warnings::add);
-    if (settings.hasDefaults() && names().isEmpty()) {
-      warnings.add("millrace.defaults has no effect: no pool is named under millrace.pools.");
-    }
-    for (String warning : warnings) {
-      if (!warned.contains(warning)) {
-        LOG.log(Level.WARNING, warning);
-      }
-    }
-    warned = warnings;
-  }
-
-  private boolean isDuplicated(String name) {
-    return built.contains(name)
-        && !BOOT_POOL_NAMES.contains(name)
-        && owned().stream().filter(pool -> pool.name().equals(name)).count() > 1;
-  }
-
-  /** Returns whether there is a lazy bean of that name, which may turn out to be the pool. */
-  private boolean isPendingLazyBean(String name) {
-    var factory = context.getBeanFactory();
-    return factory.containsBeanDefinition(name)
-        && factory.getBeanDefinition(name).isLazyInit()
-        && !factory.containsSingleton(name);
-  }
-
-  private String whyMissing(String pool) {
-    if (BOOT_POOL_NAMES.contains(pool)) {
-      return "that part of this application is absent, or not a Millrace pool of its own";
-    }
-    if (context.containsBean(pool)) {
-      return "the bean of that name is not a Millrace pool of that name";
-    }
-    return settings().declares(pool)
-        ? "there is no such pool, and a new one takes a restart"
-        : "there is no such pool, and only a name under millrace.pools makes one";
   }
 
   @Override
   public void close() {
     settings.close();
+    watchedHere.forEach(WatchedPool::close);
     scope.close();
   }
 }

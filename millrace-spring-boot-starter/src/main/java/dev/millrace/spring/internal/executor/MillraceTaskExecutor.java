@@ -8,6 +8,7 @@ import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import dev.millrace.spring.internal.context.ContextPools;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -43,8 +44,9 @@ public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   private volatile boolean waitsOnShutdown;
   private volatile boolean acceptsAfterClose;
 
-  /** Null until the bean is initialised. */
+  // Null until the bean is initialised.
   private volatile @Nullable Pool pool;
+  private @Nullable Fixed fixed;
 
   /**
    * Creates an executor whose pool will have the given name.
@@ -60,24 +62,57 @@ public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   @Override
   protected ExecutorService initializeExecutor(
       ThreadFactory threads, RejectedExecutionHandler whenFull) {
-    Pool created =
-        pools.build(
-            tuner ->
-                new Pool(
-                    tuner
-                        .executor(name)
-                        .threads(super.getCorePoolSize(), super.getMaxPoolSize())
-                        .growth(Growth.QUEUE_FIRST)
-                        .keepAlive(Duration.ofSeconds(super.getKeepAliveSeconds()))
-                        .queueCapacity(Math.max(super.getQueueCapacity(), 0))
-                        .settings(PoolSettings.empty().with(Setting.CORE_TIMEOUT, coreTimesOut))
-                        .threadFactory(threads)
-                        .whenFull(whenFull)));
-    pool = created;
-    if (prestart) {
-      created.prestartAllCoreThreads();
+    Fixed now = new Fixed(Math.max(super.getQueueCapacity(), 0), coreTimesOut, threads, whenFull);
+    Pool current = pool;
+    if (current == null || current.isShutdown()) {
+      current = pools.build(tuner -> new Pool(configure(tuner.executor(name), now)));
+    } else {
+      // Spring initializes a bean once for each name that it has. That must make no second pool.
+      now.applyChanges(Objects.requireNonNull(fixed), current);
     }
-    return created;
+    pool = current;
+    fixed = now;
+    if (prestart) {
+      current.prestartAllCoreThreads();
+    }
+    return current;
+  }
+
+  /** The settings that take effect only in {@code initialize()}. */
+  private record Fixed(
+      int capacity,
+      boolean coreTimesOut,
+      ThreadFactory threads,
+      RejectedExecutionHandler whenFull) {
+
+    /** Leaves the others alone, since a setter would override what the properties say. */
+    void applyChanges(Fixed before, Pool pool) {
+      if (capacity != before.capacity) {
+        pool.setQueueCapacity(capacity);
+      }
+      if (coreTimesOut != before.coreTimesOut) {
+        pool.allowCoreThreadTimeOut(coreTimesOut);
+      }
+      if (!threads.equals(before.threads)) {
+        pool.setThreadFactory(threads);
+      }
+      if (!whenFull.equals(before.whenFull)) {
+        pool.setRejectedExecutionHandler(whenFull);
+      }
+    }
+  }
+
+  private ExecutorBuilder configure(ExecutorBuilder builder, Fixed with) {
+    builder
+        .threads(super.getCorePoolSize(), super.getMaxPoolSize())
+        .growth(Growth.QUEUE_FIRST)
+        .keepAlive(Duration.ofSeconds(super.getKeepAliveSeconds()))
+        .queueCapacity(with.capacity())
+        .settings(PoolSettings.empty().with(Setting.CORE_TIMEOUT, with.coreTimesOut()))
+        .whenFull(with.whenFull());
+    // A pool of virtual threads makes them itself.
+    boolean virtual = pools.settings().pool(name).get(Setting.VIRTUAL_THREADS).orElse(false);
+    return virtual ? builder : builder.threadFactory(with.threads());
   }
 
   /** Calls Spring's hooks, in which tasks are paused while the context is stopped. */

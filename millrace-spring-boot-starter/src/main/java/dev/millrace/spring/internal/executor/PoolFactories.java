@@ -2,9 +2,13 @@ package dev.millrace.spring.internal.executor;
 
 import dev.millrace.spring.internal.context.ContextPools;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.task.SimpleAsyncTaskExecutorBuilder;
 import org.springframework.boot.task.ThreadPoolTaskExecutorBuilder;
 import org.springframework.boot.task.ThreadPoolTaskSchedulerBuilder;
+import org.springframework.core.task.AsyncTaskExecutor;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
@@ -15,6 +19,9 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
  * name, so the parameters are named as Boot's beans are.
  */
 public final class PoolFactories {
+  /** The type by which the bean of a named pool is injected. */
+  public static final Class<?> NAMED_POOL_TYPE = NamedPool.class;
+
   private PoolFactories() {}
 
   static ThreadPoolTaskExecutor executor(
@@ -34,6 +41,23 @@ public final class PoolFactories {
     return executor;
   }
 
+  static SimpleAsyncTaskExecutor virtualExecutor(
+      SimpleAsyncTaskExecutorBuilder simpleAsyncTaskExecutorBuilder, ContextPools pools) {
+    return simpleAsyncTaskExecutorBuilder.configure(
+        new VirtualTaskExecutor(ContextPools.EXECUTOR, pools));
+  }
+
+  static SimpleAsyncTaskExecutor virtualMvcExecutor(
+      SimpleAsyncTaskExecutorBuilder simpleAsyncTaskExecutorBuilder, ContextPools pools) {
+    SimpleAsyncTaskExecutor executor =
+        pools.options().mvc().enabled()
+            ? simpleAsyncTaskExecutorBuilder.configure(
+                new VirtualTaskExecutor(ContextPools.MVC_EXECUTOR, pools))
+            : simpleAsyncTaskExecutorBuilder.build();
+    executor.setThreadNamePrefix(executor.getThreadNamePrefix() + "mvc-");
+    return executor;
+  }
+
   static ThreadPoolTaskScheduler scheduler(
       ThreadPoolTaskSchedulerBuilder threadPoolTaskSchedulerBuilder, ContextPools pools) {
     return threadPoolTaskSchedulerBuilder.configure(
@@ -44,7 +68,7 @@ public final class PoolFactories {
     return new LaneExecutor(pool, lane, pools);
   }
 
-  static NamedPool namedPool(
+  static AsyncTaskExecutor namedPool(
       String name,
       ObjectProvider<ThreadPoolTaskExecutorBuilder> boot,
       ObjectProvider<TaskDecorator> decorators,
@@ -57,6 +81,9 @@ public final class PoolFactories {
             ? decorators.getIfUnique(() -> task -> task)
             : builder.customizers(List.of()).configure(new MillraceTaskExecutor(name, true, pools))
                 ::decorate;
-    return pools.build(tuner -> new NamedPool(tuner.executor(name), decorator));
+    Executor existing = pools.running(name);
+    return existing != null
+        ? ExistingPool.asBean(existing, decorator)
+        : pools.build(tuner -> new NamedPool(tuner.executor(name), decorator));
   }
 }

@@ -21,7 +21,7 @@ tests:
           - exp_labels: {name: sick, severity: critical}
             exp_annotations:
               summary: 'Pool sick is stalled: tasks wait, and none has ended for a minute'
-              description: Look at the stacks of its running tasks. The pool logs them when it stalls.
+              description: Look at the stacks of its running tasks. A Millrace pool logs them when it stalls; for a watched pool, take a thread dump.
 
   - name: tasks in a lane are stalled only if the pool has no thread to spare
     interval: 15s
@@ -43,7 +43,43 @@ tests:
           - exp_labels: {name: sick, severity: critical}
             exp_annotations:
               summary: 'Pool sick is stalled: tasks wait, and none has ended for a minute'
-              description: Look at the stacks of its running tasks. The pool logs them when it stalls.
+              description: Look at the stacks of its running tasks. A Millrace pool logs them when it stalls; for a watched pool, take a thread dump.
+
+  - name: a watched pool is stalled if its threads are taken, tasks are queued and none ends
+    interval: 15s
+    input_series:
+      - {series: 'executor_queued_tasks{name="sick"}', values: 5+0x8}
+      - {series: 'executor_completed_tasks_total{name="sick"}', values: 9+0x8}
+      - {series: 'executor_active_threads{name="sick"}', values: 2+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="sick"}', values: 2+0x8}
+      - {series: 'executor_queued_tasks{name="slow"}', values: 5+0x8}
+      - {series: 'executor_completed_tasks_total{name="slow"}', values: 9+1x8}
+      - {series: 'executor_active_threads{name="slow"}', values: 2+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="slow"}', values: 2+0x8}
+      - {series: 'executor_queued_tasks{name="just-queued"}', values: 0+0x7 5}
+      - {series: 'executor_completed_tasks_total{name="just-queued"}', values: 9+0x8}
+      - {series: 'executor_active_threads{name="just-queued"}', values: 2+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="just-queued"}', values: 2+0x8}
+      - {series: 'executor_queued_tasks{name="just-started"}', values: _x7 5 5}
+      - {series: 'executor_completed_tasks_total{name="just-started"}', values: _x7 0 0}
+      - {series: 'executor_active_threads{name="just-started"}', values: _x7 2 2}
+      - {series: 'millrace_sizing_limit_threads{name="just-started"}', values: _x7 2 2}
+      - {series: 'executor_queued_tasks{name="no-timer-due"}', values: 5+0x8}
+      - {series: 'executor_completed_tasks_total{name="no-timer-due"}', values: 9+0x8}
+      - {series: 'executor_active_threads{name="no-timer-due"}', values: 1+0x8}
+      - {series: 'millrace_sizing_limit_threads{name="no-timer-due"}', values: 1+0x8}
+      - {series: 'millrace_queued_age_seconds{name="no-timer-due"}', values: 0+0x8}
+      - {series: 'executor_queued_tasks{name="not-watched"}', values: 5+0x8}
+      - {series: 'executor_completed_tasks_total{name="not-watched"}', values: 9+0x8}
+      - {series: 'executor_active_threads{name="not-watched"}', values: 2+0x8}
+    alert_rule_test:
+      - alertname: MillracePoolStalled
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {name: sick, severity: critical}
+            exp_annotations:
+              summary: 'Pool sick is stalled: tasks wait, and none has ended for a minute'
+              description: Look at the stacks of its running tasks. A Millrace pool logs them when it stalls; for a watched pool, take a thread dump.
 
   - name: rejections and drops are added up, and the alert clears
     interval: 15s
@@ -118,7 +154,7 @@ tests:
           - exp_labels: {name: sick, severity: warning}
             exp_annotations:
               summary: The queue of pool sick is 90% full
-              description: Tasks arrive faster than they end. The pool's sizing advice says whether more threads would help.
+              description: Tasks arrive faster than they end. A Millrace pool's sizing advice says whether more threads would help.
 
   - name: threads are busy if they stay at the limit
     interval: 15s
@@ -134,17 +170,17 @@ tests:
           - exp_labels: {name: sick, severity: warning}
             exp_annotations:
               summary: All 8 threads of pool sick have been busy for 5 minutes
-              description: The pool's sizing advice says whether more threads would help.
+              description: A Millrace pool's sizing advice says whether more threads would help.
 
   - name: waits are judged by their 99th percentile
     interval: 15s
     input_series:
-      - {series: 'millrace_wait_histogram_total{name="sick",le="2"}', values: 0+98x48}
-      - {series: 'millrace_wait_histogram_total{name="sick",le="5"}', values: 0+100x48}
-      - {series: 'millrace_wait_histogram_total{name="sick",le="+Inf"}', values: 0+100x48}
-      - {series: 'millrace_wait_histogram_total{name="quick",le="1"}', values: 0+995x48}
-      - {series: 'millrace_wait_histogram_total{name="quick",le="5"}', values: 0+1000x48}
-      - {series: 'millrace_wait_histogram_total{name="quick",le="+Inf"}', values: 0+1000x48}
+      - {series: 'millrace_waited_tasks_total{name="sick",within="2"}', values: 0+98x48}
+      - {series: 'millrace_waited_tasks_total{name="sick",within="5"}', values: 0+100x48}
+      - {series: 'millrace_waited_tasks_total{name="sick",within="+Inf"}', values: 0+100x48}
+      - {series: 'millrace_waited_tasks_total{name="quick",within="1"}', values: 0+995x48}
+      - {series: 'millrace_waited_tasks_total{name="quick",within="5"}', values: 0+1000x48}
+      - {series: 'millrace_waited_tasks_total{name="quick",within="+Inf"}', values: 0+1000x48}
     alert_rule_test:
       - alertname: MillraceTasksWaitLong
         eval_time: 12m
@@ -178,3 +214,35 @@ tests:
             exp_annotations:
               summary: Pool sick is holding back 30 tasks of db
               description: They have taken most of its threads. If their run time has risen, look at what they call.
+
+  - name: a refusal counts if it is not put right at once
+    interval: 15s
+    input_series:
+      - {series: 'millrace_settings_refused{instance="sick"}', values: 1+0x12}
+      - {series: 'millrace_settings_refused{instance="corrected"}', values: 1+0x4 0+0x7}
+      - {series: 'millrace_settings_refused{instance="well"}', values: 0+0x12}
+    alert_rule_test:
+      - {alertname: MillraceSettingsRefused, eval_time: 1m}
+      - alertname: MillraceSettingsRefused
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {instance: sick, severity: warning}
+            exp_annotations:
+              summary: Instance sick has refused its settings
+              description: Its pools keep their last good settings, and its next start may fail. Its log names the source and the reason.
+
+  - name: an override counts if it is left for an hour
+    interval: 1m
+    input_series:
+      - {series: 'millrace_settings_overrides{instance="shop-1",name="sick"}', values: 2+0x65}
+      - {series: 'millrace_settings_overrides{instance="shop-1",name="withdrawn"}', values: 1+0x30 0+0x34}
+      - {series: 'millrace_settings_overrides{instance="shop-2",name="sick"}', values: 0+0x65}
+    alert_rule_test:
+      - {alertname: MillraceOverrideByHand, eval_time: 59m}
+      - alertname: MillraceOverrideByHand
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {instance: shop-1, name: sick, severity: info}
+            exp_annotations:
+              summary: Pool sick on shop-1 has had settings given by hand for an hour
+              description: A restart loses them, and other instances may differ. Put them into the source of settings, or withdraw them.

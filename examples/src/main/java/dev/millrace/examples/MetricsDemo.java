@@ -6,6 +6,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.sun.net.httpserver.HttpServer;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
+import dev.millrace.PoolRegistry;
+import dev.millrace.Tuner;
 import dev.millrace.micrometer.MillraceMetrics;
 import dev.millrace.policy.Overload;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -14,14 +16,17 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.ThreadPoolExecutor;
 
 /**
- * Serves Prometheus the meters of four pools: a healthy one, an overloaded one, a stalled one, and
- * one with a sick database and a full lane. Between them they fill every panel of the dashboard,
- * and meet the condition of every alert.
+ * Serves Prometheus the meters of a healthy pool, an overloaded one, a stalled one, one with a sick
+ * database and a full lane, and a watched JDK pool that has stalled. One has an override by hand,
+ * and a source of settings is refused. Between them they fill every panel of the dashboard, and
+ * meet the condition of every alert.
  */
 public final class MetricsDemo {
   private static final Duration LIFETIME = Duration.ofMinutes(15);
@@ -66,7 +71,11 @@ public final class MetricsDemo {
   @SuppressWarnings("FutureReturnValueIgnored")
   private static void runPools() throws InterruptedException {
     CountDownLatch ledgerLock = new CountDownLatch(1);
-    try (MillraceExecutor orders = MillraceExecutor.builder("orders").build();
+    ThreadPoolExecutor reports =
+        new ThreadPoolExecutor(1, 1, 0, MILLISECONDS, new ArrayBlockingQueue<>(2));
+    PoolRegistry.watch("reports", reports);
+    try (Tuner file = new Tuner("pools.yaml");
+        MillraceExecutor orders = MillraceExecutor.builder("orders").build();
         MillraceExecutor mail =
             MillraceExecutor.builder("mail")
                 .threads(2)
@@ -83,16 +92,20 @@ public final class MetricsDemo {
                 .whenFull(Overload.discard())
                 .build();
         MillraceScheduler traffic = MillraceScheduler.builder("traffic").build()) {
+      file.refuse("It is empty.");
+      mail.retune("an operator", "queue-capacity=120");
       traffic.scheduleAtFixedRate(() -> orders.submit(() -> work(10)), 0, 10, MILLISECONDS);
       traffic.scheduleAtFixedRate(() -> mail.submit(() -> work(80)), 0, 10, MILLISECONDS);
       traffic.scheduleAtFixedRate(() -> visit(shop), 0, 20, MILLISECONDS);
       for (int i = 0; i < 3; i++) {
         ledger.submit(() -> ledgerLock.await(LIFETIME.toMillis(), MILLISECONDS));
+        reports.submit(() -> ledgerLock.await(LIFETIME.toMillis(), MILLISECONDS));
       }
       try {
         Thread.sleep(LIFETIME.toMillis());
       } finally {
         ledgerLock.countDown();
+        reports.shutdown();
       }
     }
   }

@@ -149,7 +149,7 @@ final class BreakdownMeters {
     try {
       Map<Long, Map<String, Map<Figure, Double>>> ofLanes = new HashMap<>();
       Map<Long, Map<String, Map<Figure, Double>>> ofKinds = new HashMap<>();
-      for (ManagedPool pool : pools.alive().toList()) {
+      for (ManagedPool pool : pools.own().toList()) {
         Reading reading = Reading.of(pool);
         ofLanes.put(pool.id(), reading.lanes());
         ofKinds.put(pool.id(), reading.kinds());

@@ -15,7 +15,7 @@ import java.util.Set;
  * publishes its own executors first, and Micrometer warns of a gauge that is registered twice.
  *
  * <p>Finding a meter means going through all of them, so it is done once, for the pools that exist
- * at that moment, and not each time that a pool is made.
+ * at that moment, and not each time that one of Millrace's own is made.
  */
 final class ExistingMeters implements AutoCloseable {
   private volatile Map<String, List<Meter.Id>> byPool;

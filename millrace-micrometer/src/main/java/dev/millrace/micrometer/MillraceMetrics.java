@@ -1,7 +1,8 @@
 package dev.millrace.micrometer;
 
-import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
+import dev.millrace.RegisteredPool;
+import dev.millrace.WatchedPool;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.Subscription;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -15,11 +16,20 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Publishes pools as meters: the {@code executor.*} meters that Micrometer has for a JDK pool, and
  * under {@code millrace.*} the outcomes, histograms of wait and run time, the ages of the oldest
  * tasks and the sizing limit. Each has the pool's name in the tag {@code name}.
+ *
+ * <p>A {@link WatchedPool} has those of the meters whose figures it can give. Any that other code,
+ * such as Spring Boot, has already registered under its name are left to that code.
+ *
+ * <p>{@code millrace.settings.overrides} counts a pool's settings that were given by hand. A binder
+ * that is not of one pool also has {@code millrace.settings.refused}: how many of this JVM's {@link
+ * PoolRegistry#sources} have had their latest settings refused.
  *
  * <p>The 32 busiest lanes and the 10 busiest kinds of task have meters too, with the tag {@code
  * lane} or {@code kind}, and the rest are added up as {@code (other)}. These are registered when
@@ -32,7 +42,7 @@ import java.util.function.Predicate;
  * <p>It is thread-safe, and may be bound to several registries.
  */
 public final class MillraceMetrics implements MeterBinder, AutoCloseable {
-  private static final Set<String> OWN_TAGS = Set.of("name", "outcome", "kind", "le");
+  private static final Set<String> OWN_TAGS = Set.of("name", "outcome", "kind", "within");
 
   private final Function<Target, Subscription> subscribe;
 
@@ -42,9 +52,13 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
 
   /** A registry that this binder is bound to. */
   private record Target(MeterRegistry registry, ExistingMeters existing) {
-    PoolObserver publish(ManagedPool pool, String name, Tags tags) {
-      return SharedMeters.join(
-          registry, tags.and("name", name), existing.namesFor(name, tags), pool);
+    PoolObserver publish(RegisteredPool pool, String name, Tags tags) {
+      // A watched pool is older than its registration, so others may have published it meanwhile.
+      Supplier<Set<String>> taken =
+          () ->
+              (pool instanceof WatchedPool ? new ExistingMeters(registry) : existing)
+                  .namesFor(name, tags);
+      return SharedMeters.join(registry, tags.and("name", name), taken, pool);
     }
   }
 
@@ -57,7 +71,7 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
    * Makes a binder of all pools, present and future, whose meters have further tags.
    *
    * @throws IllegalArgumentException if a tag's key is {@code name}, {@code outcome}, {@code kind}
-   *     or {@code le}, which the meters use themselves
+   *     or {@code within}, which the meters use themselves
    */
   public MillraceMetrics(Iterable<Tag> tags) {
     this(pool -> true, checked(tags));
@@ -65,22 +79,29 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
 
   /**
    * Makes a binder of the pools, present and future, that pass a test. Each is tested once for each
-   * registry; a new one while it is being constructed.
+   * registry; a new one while it is being constructed, or within {@link PoolRegistry#watch}.
    */
-  public MillraceMetrics(Predicate<? super ManagedPool> scope) {
+  public MillraceMetrics(Predicate<? super RegisteredPool> scope) {
     this(Objects.requireNonNull(scope, "scope"), Tags.empty());
   }
 
   @SuppressWarnings("NullAway") // On Java 17 it cannot see that observeAll takes a null observer.
-  private MillraceMetrics(Predicate<? super ManagedPool> scope, Tags tags) {
+  private MillraceMetrics(Predicate<? super RegisteredPool> scope, Tags tags) {
     subscribe =
-        target ->
-            PoolRegistry.observeAll(
-                pool -> scope.test(pool) ? target.publish(pool, pool.name(), tags) : null);
+        target -> {
+          Function<RegisteredPool, @Nullable PoolObserver> attach =
+              pool -> scope.test(pool) ? target.publish(pool, pool.name(), tags) : null;
+          List<Subscription> all =
+              List.of(
+                  RefusalGauge.join(target.registry(), tags),
+                  PoolRegistry.observeAll(attach::apply),
+                  PoolRegistry.observeWatched(attach::apply));
+          return () -> all.forEach(Subscription::close);
+        };
   }
 
   /** Makes a binder of one pool. */
-  public MillraceMetrics(ManagedPool pool) {
+  public MillraceMetrics(RegisteredPool pool) {
     this(pool, Objects.requireNonNull(pool, "pool").name(), Tags.empty());
   }
 
@@ -88,17 +109,17 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
    * Makes a binder of one pool, under a name that need not be its own and with further tags.
    *
    * @throws IllegalArgumentException if the name is blank, or a tag's key is {@code name}, {@code
-   *     outcome}, {@code kind} or {@code le}
+   *     outcome}, {@code kind} or {@code within}
    */
-  public MillraceMetrics(ManagedPool pool, String name, Iterable<Tag> tags) {
-    WeakReference<ManagedPool> weak = new WeakReference<>(Objects.requireNonNull(pool, "pool"));
+  public MillraceMetrics(RegisteredPool pool, String name, Iterable<Tag> tags) {
+    WeakReference<RegisteredPool> weak = new WeakReference<>(Objects.requireNonNull(pool, "pool"));
     if (Objects.requireNonNull(name, "name").isBlank()) {
       throw new IllegalArgumentException("name must not be blank, but was \"" + name + "\"");
     }
     Tags extra = checked(tags);
     subscribe =
         target -> {
-          ManagedPool live = weak.get();
+          RegisteredPool live = weak.get();
           return live == null ? () -> {} : live.observe(target.publish(live, name, extra));
         };
   }

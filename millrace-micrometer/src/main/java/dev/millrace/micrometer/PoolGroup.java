@@ -2,9 +2,12 @@ package dev.millrace.micrometer;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
+import dev.millrace.RegisteredPool;
+import dev.millrace.WatchedPool;
 import dev.millrace.stats.PoolStats;
 import java.lang.ref.WeakReference;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PoolGroup {
   /** A pool, and how much of each of its counters is in the totals. */
-  private record Member(WeakReference<ManagedPool> pool, Map<PoolCounter, Long> seen) {}
+  private record Member(WeakReference<RegisteredPool> pool, Map<PoolCounter, Long> seen) {}
 
   private final Map<Long, Member> members = new ConcurrentHashMap<>(2);
 
@@ -27,7 +30,7 @@ final class PoolGroup {
   private final Map<PoolCounter, Long> totals = new EnumMap<>(PoolCounter.class);
 
   /** Adds the pool, unless it is a member. */
-  void add(ManagedPool pool) {
+  void add(RegisteredPool pool) {
     members.putIfAbsent(
         pool.id(), new Member(new WeakReference<>(pool), new EnumMap<>(PoolCounter.class)));
   }
@@ -43,12 +46,15 @@ final class PoolGroup {
   }
 
   private void refresh(Member member, PoolCounter... counters) {
-    ManagedPool pool = member.pool().get();
-    if (pool != null) {
-      PoolStats stats = pool.stats();
+    RegisteredPool pool = member.pool().get();
+    if (pool instanceof ManagedPool own) {
+      PoolStats stats = own.stats();
       for (PoolCounter counter : counters) {
-        advance(member, counter, counter.read(pool, stats));
+        advance(member, counter, counter.read(own, stats));
       }
+    } else if (pool instanceof WatchedPool watched
+        && List.of(counters).contains(PoolCounter.COMPLETED)) {
+      watched.stats().completed().ifPresent(count -> advance(member, PoolCounter.COMPLETED, count));
     }
   }
 
@@ -67,30 +73,36 @@ final class PoolGroup {
     }
   }
 
-  double sum(ToDoubleFunction<ManagedPool> figure) {
-    return each(figure).sum();
+  /** As {@link #max}, it leaves out the pools whose figure is NaN, and is NaN if all are. */
+  double sum(ToDoubleFunction<RegisteredPool> figure) {
+    return each(figure).reduce(Double::sum).orElse(Double.NaN);
   }
 
-  double max(ToDoubleFunction<ManagedPool> figure) {
-    return each(figure).max().orElse(0);
+  double max(ToDoubleFunction<RegisteredPool> figure) {
+    return each(figure).max().orElse(Double.NaN);
   }
 
-  private DoubleStream each(ToDoubleFunction<ManagedPool> figure) {
-    return alive().mapToDouble(figure);
+  private DoubleStream each(ToDoubleFunction<RegisteredPool> figure) {
+    return alive().mapToDouble(figure).filter(value -> !Double.isNaN(value));
   }
 
-  /** Returns the members that have not been collected. */
-  Stream<ManagedPool> alive() {
+  /** Returns the members that are Millrace's own and have not been collected. */
+  Stream<ManagedPool> own() {
+    return alive().filter(ManagedPool.class::isInstance).map(ManagedPool.class::cast);
+  }
+
+  private Stream<RegisteredPool> alive() {
     return members.values().stream().map(PoolGroup::poolIfAlive).filter(Objects::nonNull);
   }
 
-  /** Returns the member, unless it has been collected or is the only one. */
+  /** Returns one of Millrace's own members, unless it has been collected or is the only one. */
   @Nullable ManagedPool oneOfSeveral(long poolId) {
-    return members.size() > 1 ? Objects.requireNonNull(members.get(poolId)).pool().get() : null;
+    RegisteredPool pool = Objects.requireNonNull(members.get(poolId)).pool().get();
+    return members.size() > 1 && pool instanceof ManagedPool own ? own : null;
   }
 
-  private static @Nullable ManagedPool poolIfAlive(Member member) {
-    ManagedPool pool = member.pool().get();
+  private static @Nullable RegisteredPool poolIfAlive(Member member) {
+    RegisteredPool pool = member.pool().get();
     if (pool == null) {
       // No thread watches for collected pools: their observers are detached when the pools are
       // next listed.

@@ -12,15 +12,10 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
-import java.time.Duration;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.function.Function;
-import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Defines the meters of a group of pools. */
+/** Defines the meters that only Millrace's own pools have, for those of one group. */
 final class PoolMeters {
   final Timing waits;
   final Timing runs;
@@ -28,7 +23,6 @@ final class PoolMeters {
 
   private final MeterSet meters;
   private final Tags tags;
-  private final Set<String> taken;
   private final PoolGroup pools;
 
   /** Where one kind of sample goes. There is no timer if other code has registered its name. */
@@ -41,24 +35,21 @@ final class PoolMeters {
     }
   }
 
-  private PoolMeters(MeterSet meters, Clock clock, Tags tags, Set<String> taken, PoolGroup pools) {
+  private PoolMeters(MeterSet meters, Clock clock, Tags tags, PoolGroup pools) {
     this.meters = meters;
     this.tags = tags;
-    this.taken = taken;
     this.pools = pools;
-    addStandardMeters();
     addOwnMeters();
-    waits = timing("executor.idle", "millrace.wait.histogram", "waited for a thread");
-    runs = timing("executor", "millrace.run.histogram", "ran");
+    waits = timing("executor.idle", "millrace.waited", "waited for a thread");
+    runs = timing("executor", "millrace.ran", "ran");
     breakdowns = BreakdownMeters.register(meters, clock, tags, pools);
   }
 
   /** Registers all of the meters, or none if the registry throws. */
-  static PoolMeters register(
-      MeterRegistry registry, Tags tags, Set<String> taken, PoolGroup pools) {
+  static PoolMeters register(MeterRegistry registry, Tags tags, PoolGroup pools) {
     MeterSet meters = new MeterSet(registry);
     try {
-      return new PoolMeters(meters, registry.config().clock(), tags, taken, pools);
+      return new PoolMeters(meters, registry.config().clock(), tags, pools);
     } catch (RuntimeException refused) {
       meters.removeAll();
       throw refused;
@@ -67,21 +58,6 @@ final class PoolMeters {
 
   void remove() {
     meters.removeAll();
-  }
-
-  private void addStandardMeters() {
-    counter(
-        "executor.completed", TASKS, tags, "Tasks that ended on a worker", PoolCounter.COMPLETED);
-    gauge("executor.active", THREADS, "Threads with a task", p -> jdk(p).getActiveCount());
-    gauge("executor.queued", TASKS, "Tasks in the queue", p -> jdk(p).getQueue().size());
-    gauge(
-        "executor.queue.remaining",
-        TASKS,
-        "Room in the queue",
-        p -> jdk(p).getQueue().remainingCapacity());
-    gauge("executor.pool.size", THREADS, "Threads alive", p -> jdk(p).getPoolSize());
-    gauge("executor.pool.core", THREADS, "The core size", p -> jdk(p).getCorePoolSize());
-    gauge("executor.pool.max", THREADS, "The maximum size", p -> jdk(p).getMaximumPoolSize());
   }
 
   private void addOwnMeters() {
@@ -93,29 +69,21 @@ final class PoolMeters {
       Tags all = tags.and("kind", kind.tagValue());
       counter("millrace.overdue", TASKS, all, "Tasks that missed a deadline", kind);
     }
-    age("millrace.queued.age", "The age of the oldest queued task", ManagedPool::oldestQueuedAge);
-    age("millrace.running.age", "The age of the oldest running task", PoolMeters::runningAge);
-    gauge(
-        "millrace.sizing.limit",
-        THREADS,
-        "How many threads the pool may have now",
-        p -> p.sizingAdvice().limit());
-    gauge(
-        "millrace.sizing.recommended",
-        THREADS,
-        "How many threads the pool should have",
-        p -> p.sizingAdvice().recommendedThreads());
+    addRunningAge();
+    addRecommendedThreads();
   }
 
+  /** The bound's tag is not {@code le}, which Prometheus reserves for its own histogram type. */
   private Timing timing(String timerName, String histogramName, String verb) {
     Histogram histogram = new Histogram();
-    String description = "Tasks that " + verb + " for at most le seconds";
+    String description = "Tasks that " + verb + " for at most the seconds in the tag within";
     for (int i = 0; i < Histogram.LABELS.size(); i++) {
       int bucket = i;
       meters.add(
           description,
           FunctionCounter.builder(histogramName, histogram, h -> h.countUpTo(bucket))
-                  .tags(tags.and("le", Histogram.LABELS.get(bucket)))
+                  .baseUnit(TASKS)
+                  .tags(tags.and("within", Histogram.LABELS.get(bucket)))
                   .description(description)
               ::register);
     }
@@ -128,31 +96,33 @@ final class PoolMeters {
       String name, @Nullable String unit, Tags all, String description, PoolCounter counter) {
     FunctionCounter.Builder<PoolGroup> builder =
         FunctionCounter.builder(name, pools, group -> group.count(counter));
-    if (!taken.contains(name)) {
-      meters.add(description, builder.baseUnit(unit).tags(all).description(description)::register);
-    }
+    meters.add(description, builder.baseUnit(unit).tags(all).description(description)::register);
   }
 
-  private void gauge(
-      String name, String unit, String description, ToDoubleFunction<ManagedPool> figure) {
-    Gauge.Builder<PoolGroup> gauge = Gauge.builder(name, pools, group -> group.sum(figure));
-    if (!taken.contains(name)) {
-      meters.add(description, gauge.baseUnit(unit).tags(tags).description(description)::register);
-    }
+  private void addRecommendedThreads() {
+    String description = "How many threads the pool should have";
+    Gauge.Builder<PoolGroup> gauge =
+        Gauge.builder(
+            "millrace.sizing.recommended",
+            pools,
+            group ->
+                group.own().mapToDouble(pool -> pool.sizingAdvice().recommendedThreads()).sum());
+    meters.add(description, gauge.baseUnit(THREADS).tags(tags).description(description)::register);
   }
 
-  private void age(String name, String description, Function<ManagedPool, Duration> age) {
+  private void addRunningAge() {
+    String description = "The age of the oldest running task";
     TimeGauge.Builder<PoolGroup> gauge =
-        TimeGauge.builder(name, pools, NANOSECONDS, g -> g.max(p -> age.apply(p).toNanos()));
+        TimeGauge.builder(
+            "millrace.running.age",
+            pools,
+            NANOSECONDS,
+            group -> group.own().mapToDouble(PoolMeters::runningNanos).max().orElse(0));
     meters.add(description, gauge.tags(tags).description(description)::register);
   }
 
-  private static Duration runningAge(ManagedPool pool) {
+  private static double runningNanos(ManagedPool pool) {
     List<RunningTask> oldestFirst = pool.runningTasks(false);
-    return oldestFirst.isEmpty() ? Duration.ZERO : oldestFirst.get(0).age();
-  }
-
-  private static ThreadPoolExecutor jdk(ManagedPool pool) {
-    return (ThreadPoolExecutor) pool;
+    return oldestFirst.isEmpty() ? 0 : (double) oldestFirst.get(0).age().toNanos();
   }
 }

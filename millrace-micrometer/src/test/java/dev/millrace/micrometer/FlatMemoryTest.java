@@ -61,7 +61,9 @@ class FlatMemoryTest {
           staysFlat("tasks", 10_000_000, i -> pool.execute(() -> {}));
           staysFlat("pools", 10_000, Churn::shortLivedPool);
         }
-        assertThat(REGISTRY.getMeters()).isEmpty();
+        assertThat(REGISTRY.getMeters())
+            .map(meter -> meter.getId().getName())
+            .containsExactly("millrace.settings.refused");
       }
     }
 

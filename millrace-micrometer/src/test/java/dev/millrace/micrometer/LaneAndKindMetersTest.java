@@ -154,7 +154,7 @@ class LaneAndKindMetersTest extends MeteredPools {
   void seriesStopAtTheDocumentedNumberAndNoTaskIsLeftOut() throws Exception {
     bind(new MillraceMetrics());
     MillraceExecutor pool = pool("orders", 1);
-    assertThat(metersOf("orders")).hasSize(74);
+    assertThat(metersOf("orders")).hasSize(75);
     for (int i = 0; i < 200; i++) {
       run(pool.lane("lane" + i), 1);
       pool.submit(new Job("kind" + i, NOTHING)).get();
@@ -200,7 +200,7 @@ class LaneAndKindMetersTest extends MeteredPools {
     assertThat(scrapeLater()).containsEntry(laneOutcome("db", "succeeded"), 7.0);
 
     replacement.close();
-    assertThat(registry.getMeters()).isEmpty();
+    assertThat(metersOf("orders")).isEmpty();
   }
 
   @Test

@@ -34,6 +34,7 @@ class LifetimeTest extends MeteredPools {
     pool("their-future", 1);
 
     assertThat(registry.getMeters())
+        .filteredOn(meter -> !meter.getId().getName().equals("millrace.settings.refused"))
         .map(meter -> meter.getId().getTag("name"))
         .containsOnly("our-present", "our-future");
   }
@@ -82,12 +83,7 @@ class LifetimeTest extends MeteredPools {
 
     pool = null;
 
-    eventually(
-        () -> {
-          System.gc();
-          registry.scrape();
-          assertThat(metersOf("orders")).isEmpty();
-        });
+    collectUntilOrdersHasNoMeters();
   }
 
   @Test

@@ -3,6 +3,10 @@ package dev.millrace.micrometer;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import dev.millrace.MillraceExecutor;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MockClock;
@@ -21,6 +25,7 @@ import java.util.stream.Collectors;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
+import org.slf4j.LoggerFactory;
 
 /** A Prometheus registry, and pools and binders that end with the test. */
 abstract class MeteredPools {
@@ -106,6 +111,31 @@ abstract class MeteredPools {
   /** Returns how many tasks of the pool "orders" had that outcome. */
   Double outcome(String outcome) {
     return scrape().get("millrace_tasks_total{name=\"orders\",outcome=\"" + outcome + "\"}");
+  }
+
+  void collectUntilOrdersHasNoMeters() {
+    eventually(
+        () -> {
+          System.gc();
+          registry.scrape();
+          assertThat(metersOf("orders")).isEmpty();
+        });
+  }
+
+  /** Returns what Micrometer logs meanwhile. It repeats a warning only at debug level. */
+  static List<String> warningsOf(Runnable action) {
+    ListAppender<ILoggingEvent> appender = new ListAppender<>();
+    appender.start();
+    Logger log = (Logger) LoggerFactory.getLogger("io.micrometer.core.instrument");
+    log.setLevel(Level.DEBUG);
+    log.addAppender(appender);
+    try {
+      action.run();
+    } finally {
+      log.detachAppender(appender);
+      log.setLevel(null);
+    }
+    return appender.list.stream().map(ILoggingEvent::getFormattedMessage).toList();
   }
 
   static void eventually(ThrowingRunnable assertions) {

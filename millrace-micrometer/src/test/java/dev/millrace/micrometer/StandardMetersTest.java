@@ -3,9 +3,6 @@ package dev.millrace.micrometer;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import ch.qos.logback.classic.Logger;
-import ch.qos.logback.classic.spi.ILoggingEvent;
-import ch.qos.logback.core.read.ListAppender;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.queue.WorkQueue;
@@ -21,7 +18,6 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.slf4j.LoggerFactory;
 
 /** Compares our {@code executor.*} meters with Micrometer's for a JDK pool, in one registry. */
 class StandardMetersTest extends MeteredPools {
@@ -106,19 +102,11 @@ class StandardMetersTest extends MeteredPools {
     registry.config().commonTags("application", "shop");
     MillraceExecutor pool = pool("orders", 1);
     new ExecutorServiceMetrics(pool, "orders", Tags.empty()).bindTo(registry);
-    ListAppender<ILoggingEvent> warnings = new ListAppender<>();
-    warnings.start();
-    Logger log = (Logger) LoggerFactory.getLogger("io.micrometer");
-    log.addAppender(warnings);
 
-    try {
-      bind(new MillraceMetrics());
-    } finally {
-      log.detachAppender(warnings);
-    }
+    List<String> warnings = warningsOf(() -> bind(new MillraceMetrics()));
     run(pool, 1);
 
-    assertThat(warnings.list).isEmpty();
+    assertThat(warnings).isEmpty();
     assertThat(shapes("orders")).hasSize(9);
     assertThat(registry.get("executor.idle").timer().count()).isEqualTo(1);
   }

@@ -46,10 +46,10 @@ class TimingsTest extends MeteredPools {
     eventually(() -> assertThat(orders("millrace_queued_age_seconds")).isGreaterThan(0.2));
     gate.complete(null);
 
-    eventually(() -> assertThat(bucket("run", "+Inf")).isGreaterThanOrEqualTo(10));
-    assertThat(bucket("wait", "+Inf")).isEqualTo(10);
-    assertThat(bucket("wait", "0.1")).isLessThan(5);
-    assertThat(bucket("run", "0.1")).isGreaterThan(5);
+    eventually(() -> assertThat(bucket("ran", "+Inf")).isGreaterThanOrEqualTo(10));
+    assertThat(bucket("waited", "+Inf")).isEqualTo(10);
+    assertThat(bucket("waited", "0.1")).isLessThan(5);
+    assertThat(bucket("ran", "0.1")).isGreaterThan(5);
     assertThat(orders("executor_idle_seconds_sum")).isGreaterThan(orders("executor_seconds_sum"));
   }
 
@@ -63,7 +63,7 @@ class TimingsTest extends MeteredPools {
     assertThat(orders("executor_seconds_count")).isEqualTo(101);
     assertThat(orders("executor_seconds_sum")).isCloseTo(3.2, within(1e-9));
     assertThat(orders("executor_seconds_max")).isEqualTo(3);
-    assertThat(List.of(bucket("run", "0.001"), bucket("run", "0.002"), bucket("run", "5")))
+    assertThat(List.of(bucket("ran", "0.001"), bucket("ran", "0.002"), bucket("ran", "5")))
         .containsExactly(0.0, 100.0, 101.0);
     assertThat(orders("executor_idle_seconds_count")).isZero();
   }
@@ -78,7 +78,7 @@ class TimingsTest extends MeteredPools {
     feed.taskWaited(Long.MAX_VALUE, 8);
 
     assertThat(List.of("0.00001", "0.00002", "50", "100", "+Inf"))
-        .map(bound -> bucket("wait", bound))
+        .map(bound -> bucket("waited", bound))
         .containsExactly(1.0, 3.0, 3.0, 7.0, 15.0);
   }
 
@@ -93,7 +93,7 @@ class TimingsTest extends MeteredPools {
 
     assertThat(orders("executor_seconds_count")).isEqualTo(1_000_000_011);
     assertThat(orders("executor_seconds_sum")).isCloseTo(1_000_000.011, within(1e-6));
-    assertThat(bucket("run", "0.001")).isEqualTo(1_000_000_011);
+    assertThat(bucket("ran", "0.001")).isEqualTo(1_000_000_011);
     assertThat(scrape()).containsKey("executor_seconds_max{name=\"jdk\"}");
     assertThat(registry.scrape()).containsOnlyOnce("# TYPE executor_seconds summary");
   }
@@ -101,7 +101,7 @@ class TimingsTest extends MeteredPools {
   @Test
   void countGoesOnInEveryRegistryOfAComposite() {
     CompositeMeterRegistry composite = new CompositeMeterRegistry().add(registry);
-    feed = SharedMeters.join(composite, Tags.of("name", "orders"), Set.of(), pool("orders", 1));
+    feed = SharedMeters.join(composite, Tags.of("name", "orders"), Set::of, pool("orders", 1));
 
     feed.taskRan(MILLISECOND, 10);
     feed.taskRan(MILLISECOND, HEAVY);
@@ -158,18 +158,18 @@ class TimingsTest extends MeteredPools {
     }
 
     eventually(() -> assertThat(outcome("succeeded")).isEqualTo(tasks));
-    eventually(() -> assertThat(bucket("run", "+Inf")).isEqualTo((double) pool.times().runCount()));
-    assertThat(bucket("wait", "+Inf")).isEqualTo((double) pool.times().waitCount());
+    eventually(() -> assertThat(bucket("ran", "+Inf")).isEqualTo((double) pool.times().runCount()));
+    assertThat(bucket("waited", "+Inf")).isEqualTo((double) pool.times().waitCount());
     assertThat(List.of("executor_seconds_count", "executor_idle_seconds_count"))
         .allSatisfy(count -> assertThat(orders(count)).isCloseTo(tasks, withinPercentage(25)));
   }
 
   private void feedByHand() {
-    feed = SharedMeters.join(registry, Tags.of("name", "orders"), Set.of(), pool("orders", 1));
+    feed = SharedMeters.join(registry, Tags.of("name", "orders"), Set::of, pool("orders", 1));
   }
 
   private Double bucket(String timing, String bound) {
     return scrape()
-        .get("millrace_" + timing + "_histogram_total{le=\"" + bound + "\",name=\"orders\"}");
+        .get("millrace_" + timing + "_tasks_total{name=\"orders\",within=\"" + bound + "\"}");
   }
 }

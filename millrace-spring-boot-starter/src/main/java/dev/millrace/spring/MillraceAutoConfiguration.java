@@ -28,6 +28,7 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
   TaskNamingConfiguration.class,
   TomcatConfiguration.OnBoot3.class,
   TomcatConfiguration.OnBoot4.class,
+  RouteConfiguration.class,
   ManagementConfiguration.class
 })
 public final class MillraceAutoConfiguration {

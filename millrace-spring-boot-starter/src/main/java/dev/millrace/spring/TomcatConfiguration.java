@@ -54,7 +54,8 @@ final class TomcatConfiguration {
 
   private void customize(Connector connector) {
     if (pools.options().tomcat().enabled() && isBootServer()) {
-      connector.addLifecycleListener(new TomcatPool(connector, pools));
+      RouteCheck routes = beans.getBeanProvider(RouteCheck.class).getIfAvailable();
+      connector.addLifecycleListener(new TomcatPool(connector, pools, routes));
     }
   }
 

@@ -11,6 +11,7 @@ import org.apache.catalina.LifecycleException;
 import org.apache.catalina.LifecycleListener;
 import org.apache.catalina.connector.Connector;
 import org.apache.coyote.AbstractProtocol;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one connector on a Millrace pool, set up as its own pool would have been.
@@ -24,9 +25,13 @@ final class TomcatPool implements LifecycleListener {
   private final ContextPools pools;
   private final MillraceTomcatExecutor executor = new MillraceTomcatExecutor();
 
-  TomcatPool(Connector connector, ContextPools pools) {
+  /** Null unless routes are to be isolated. */
+  private final @Nullable RouteCheck routes;
+
+  TomcatPool(Connector connector, ContextPools pools, @Nullable RouteCheck routes) {
     this.connector = connector;
     this.pools = pools;
+    this.routes = routes;
   }
 
   /**
@@ -63,6 +68,10 @@ final class TomcatPool implements LifecycleListener {
     executor.addLifecycleListener(this::onExecutorEvent);
     protocol.setExecutor(executor);
     connector.getService().addExecutor(executor);
+    if (routes != null) {
+      connector.getService().getContainer().getPipeline().addValve(new RouteValve(executor));
+      routes.valveInstalledFor(executor::pool);
+    }
   }
 
   private void onExecutorEvent(LifecycleEvent event) {

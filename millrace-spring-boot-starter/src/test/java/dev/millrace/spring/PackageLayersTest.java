@@ -22,6 +22,8 @@ class PackageLayersTest {
         .definedBy("dev.millrace.spring.internal.adoption")
         .layer("executor")
         .definedBy("dev.millrace.spring.internal.executor")
+        .layer("routes")
+        .definedBy("dev.millrace.spring.internal.routes")
         .layer("context")
         .definedBy("dev.millrace.spring.internal.context")
         .layer("naming")

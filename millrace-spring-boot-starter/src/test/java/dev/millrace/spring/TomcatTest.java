@@ -22,7 +22,7 @@ import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.util.ClassUtils;
 
 class TomcatTest extends BootTest {
-  private static final boolean BOOT_3 = SpringBootVersion.getVersion().startsWith("3.");
+  static final boolean BOOT_3 = SpringBootVersion.getVersion().startsWith("3.");
 
   @ParameterizedTest
   @EnumSource

@@ -67,7 +67,9 @@ final class Warmup implements Runnable {
         "java.lang.invoke.MethodHandleImpl$AsVarargsCollector",
         "java.lang.invoke.InnerClassLambdaMetafactory$SerializationSupport",
         "jdk.internal.classfile.impl.BytecodeHelpers$1");
-    LambdaShapes.prepare();
+    if (Runtime.version().feature() > 17) {
+      LambdaShapes.prepare();
+    }
     done = true;
   }
 

@@ -73,5 +73,8 @@ abstract class AgentFixture {
     for (ThreadPoolExecutor pool : pools) {
       assertThat(pool.awaitTermination(30, SECONDS)).isTrue();
     }
+    if (Requests.DATADOG) {
+      OpenTraces.awaitNone();
+    }
   }
 }

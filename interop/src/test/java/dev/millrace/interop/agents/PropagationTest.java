@@ -1,22 +1,29 @@
 package dev.millrace.interop.agents;
 
+import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.EnumSource.Mode.MATCH_NONE;
 
+import dev.millrace.KeyedExecutor;
+import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.quartz.ExemptTask;
@@ -76,6 +83,27 @@ class PropagationTest extends AgentFixture {
   }
 
   @ParameterizedTest
+  @EnumSource(names = {"BUILDER", "LINKED_QUEUE", "SUBCLASS"})
+  void contextReachesLanesAndKeys(Kind kind) throws Exception {
+    MillraceExecutor pool = (MillraceExecutor) start(kind);
+    Lane lane = pool.lane("lane");
+    KeyedExecutor<Integer> keyed = pool.keyed("keyed");
+    Requests.in("lane", () -> lane.execute(look));
+    Requests.in("key", () -> keyed.execute(1, look));
+    assertThat(seen(2)).containsExactlyInAnyOrder("lane", "key");
+
+    Requests.in(
+        "a",
+        () -> {
+          assertThat(lane.submit(ASK).get()).isEqualTo("a");
+          assertThat(lane.supply(ASK).get()).isEqualTo("a");
+          assertThat(CompletableFuture.supplyAsync(Requests::current, lane).get()).isEqualTo("a");
+          assertThat(keyed.submit(1, ASK).get()).isEqualTo("a");
+          assertThat(keyed.supply(1, ASK).get()).isEqualTo("a");
+        });
+  }
+
+  @ParameterizedTest
   @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = ".*SCHEDULER")
   void contextReachesTimers(Kind kind) throws Exception {
     var pool = (ScheduledExecutorService) start(kind);
@@ -113,6 +141,7 @@ class PropagationTest extends AgentFixture {
 
   @ParameterizedTest
   @EnumSource(names = {"JDK", "BUILDER", "LINKED_QUEUE", "JDK_SCHEDULER", "BUILDER_SCHEDULER"})
+  @DisabledIfSystemProperty(named = "agents", matches = "datadog|elastic")
   void taskThatOpenTelemetryExemptsGetsNoSpan(Kind kind) throws Exception {
     ThreadPoolExecutor pool = start(kind);
     Requests.in("a", () -> pool.execute(new ExemptTask(look)));
@@ -140,6 +169,37 @@ class PropagationTest extends AgentFixture {
     Requests.in("a", () -> pool.submit(look).get());
     pool.getQueue().add(look);
     assertThat(seen(2)).containsExactly("a", Requests.NONE);
+  }
+
+  @Test
+  @EnabledForJreRange(min = JRE.JAVA_21)
+  void virtualThreadInheritsNothingFromTheOneBefore() throws Exception {
+    ThreadPoolExecutor pool =
+        keep(MillraceExecutor.builder("virtual").virtualThreads().threads(1).build());
+    CountDownLatch gate = new CountDownLatch(1);
+    Requests.in(
+        "a",
+        () -> {
+          pool.submit(() -> gate.await(1, HOURS));
+          look.run();
+        });
+    pool.execute(look);
+    Requests.in("b", () -> pool.execute(look));
+    pool.execute(look);
+    gate.countDown();
+    assertThat(seen(4)).containsExactly("a", Requests.NONE, "b", Requests.NONE);
+  }
+
+  @Test
+  void contextReachesLaterStagesAndMap() {
+    MillraceExecutor pool = (MillraceExecutor) start(Kind.BUILDER);
+    Requests.in(
+        "a",
+        () -> {
+          assertThat(pool.supply(ASK).thenApplyAsync(first -> first + Requests.current()).get())
+              .isEqualTo("aa");
+          assertThat(pool.map(List.of(1, 2), n -> Requests.current())).containsExactly("a", "a");
+        });
   }
 
   @Test

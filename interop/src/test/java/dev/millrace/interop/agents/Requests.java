@@ -23,6 +23,10 @@ final class Requests {
               .split(","));
   static final boolean OTEL = AGENTS.contains("otel");
   static final boolean TTL = AGENTS.contains("ttl");
+  static final boolean DATADOG = AGENTS.contains("datadog");
+
+  /** Datadog's and Elastic's agents give their own spans to OpenTelemetry's API. */
+  private static final boolean SPANS = OTEL || DATADOG || AGENTS.contains("elastic");
 
   private static final TransmittableThreadLocal<Request> LOCAL = new TransmittableThreadLocal<>();
   private static final ContextKey<Request> KEY = ContextKey.named("request");
@@ -43,7 +47,10 @@ final class Requests {
     Request request = new Request(name);
     Request outer = LOCAL.get();
     Span span = GlobalOpenTelemetry.getTracer("test").spanBuilder(name).startSpan();
-    if (OTEL) {
+    if (DATADOG) {
+      OpenTraces.began(name);
+    }
+    if (SPANS) {
       SPAN_NAMES.put(span.getSpanContext().getSpanId(), name);
     }
     try (Scope scope = Context.current().with(span).with(KEY, request).makeCurrent()) {
@@ -71,6 +78,6 @@ final class Requests {
     if (OTEL && TTL && !otel.equals(ttl)) {
       return "otel: " + otel + ", ttl: " + ttl;
     }
-    return OTEL ? otel : ttl;
+    return SPANS ? otel : ttl;
   }
 }

@@ -202,14 +202,14 @@ public final class Admission {
       if (timeout != null) {
         timeout.cancelled = true; // The next call may overflow the stack.
       }
-      endRefused(entry);
+      completion.end(entry, Outcome.REJECTED);
       throw refusal;
     }
     if (whyFull != null) {
       if (timeout != null) {
         timeout.cancelled = true; // As above.
       }
-      endRefused(entry);
+      completion.end(entry, Outcome.REJECTED);
       return whyFull;
     }
     if (outcome != null) {
@@ -230,11 +230,6 @@ public final class Admission {
       removeIfExpired(entry, submitted);
     }
     return null;
-  }
-
-  private void endRefused(Runnable entry) {
-    completion.end(entry, Outcome.REJECTED);
-    AgentContext.refused(entry);
   }
 
   /** Removes an entry whose time-out fired before it was queued, and so could not remove it. */

@@ -279,10 +279,12 @@ public final class OverloadHandler {
     QueuedTask.leftQueue(entry);
     // A pool, the JDK's or ours, captures the agents' context by itself.
     boolean needsAgentContext = AgentContext.PRESENT && !(fallback instanceof ThreadPoolExecutor);
-    fallback.execute(
-        entry instanceof QueuedTask queued && (queued.context != null || needsAgentContext)
-            ? withContext(queued)
-            : QueuedTask.taskOf(entry));
+    if (entry instanceof QueuedTask queued && (queued.context != null || needsAgentContext)) {
+      fallback.execute(withContext(queued));
+    } else {
+      fallback.execute(QueuedTask.taskOf(entry));
+      AgentContext.handedOver(entry);
+    }
   }
 
   /** Not a lambda with two types, whose linking would initialize more of the JDK on any stack. */

@@ -5,6 +5,7 @@ import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.QueuedTask;
 import java.util.List;
 import java.util.function.Consumer;
@@ -59,6 +60,7 @@ public final class TaskCompletion {
   public static void record(
       Runnable entry, Outcome outcome, Outcome.Counter counter, boolean hasPermit) {
     QueuedTask.leftQueue(entry);
+    AgentContext.ended(entry, outcome);
     counter.count(outcome);
     if (!hasPermit && entry instanceof QueuedTask queued && queued.lane != null) {
       queued.lane.ended(outcome);

@@ -1,5 +1,6 @@
 package dev.millrace.engine.task;
 
+import dev.millrace.engine.report.Outcome;
 import dev.millrace.internal.support.WeakIdentityMap;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -8,26 +9,30 @@ import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
 import java.util.Objects;
+import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The context that the OpenTelemetry and TransmittableThreadLocal (TTL) agents give to a task.
+ * The context that a tracing agent gives to a task.
  *
- * <p>The agents instrument the JDK's pools by class name, and so miss our overrides. We therefore
+ * <p>The agents instrument the JDK's pools, and miss some or all of our methods. We therefore
  * submit a <em>relay</em>, a lambda that runs the task, to a JDK pool that is shut down. The agents
  * wrap the relay, and we keep the rejected wrapper, which runs the task in the submitter's context.
  * The agents see the task itself only if it has to be shown to a user's queue or handler.
+ *
+ * <p>Datadog's agent holds a trace open until each context that it has captured is entered or
+ * released. It releases one when a rejection handler of the JDK's gets the task. So whatever will
+ * not run is given to such a handler: our relay, and the task, in case the agent saw that too.
  */
 public final class AgentContext {
   /** Constant, so that without an agent the JIT compiler removes whatever it guards. */
-  public static final boolean PRESENT =
-      bootClass("io.opentelemetry.javaagent.OpenTelemetryAgent") != null
-          || bootClass("com.alibaba.ttl.threadpool.agent.TtlAgent") != null;
+  public static final boolean PRESENT = isPresent();
 
   static {
     if (PRESENT) {
@@ -36,7 +41,7 @@ public final class AgentContext {
     }
   }
 
-  /** The agents' wrapper, which holds the context. Cleared when the task's future completes. */
+  /** The agents' wrapper, which holds the context. Cleared when the task can no longer run. */
   private volatile @Nullable Runnable wrapper;
 
   /** The result of {@link #expose}, once it has been called. Only the submitter uses it. */
@@ -49,11 +54,29 @@ public final class AgentContext {
     this.wrapper = wrapper;
   }
 
+  /**
+   * No rule can tell a tracing agent from any other: outside a trace, most leave a task alone. So
+   * the known ones are looked for, and the user can name the answer for the rest.
+   */
+  private static boolean isPresent() {
+    String stated = System.getProperty("millrace.agent");
+    if (stated != null) {
+      return !stated.equalsIgnoreCase("false");
+    }
+    return Boolean.getBoolean("ElasticApm.attached")
+        || bootClass("io.opentelemetry.javaagent.OpenTelemetryAgent") != null
+        || bootClass("datadog.trace.bootstrap.Agent") != null
+        || bootClass("com.alibaba.ttl.threadpool.agent.TtlAgent") != null;
+  }
+
   /** Captures the calling thread's context for a task, as the agents would for the user's task. */
   @SuppressWarnings("UnnecessaryMethodReference") // The relay hides the task from the agents.
   static AgentContext capture(QueuedTask entry, boolean periodic) {
     // Only TTL wraps periodic tasks, so a task that OpenTelemetry exempts is wrapped as periodic.
     boolean ttlOnly = periodic || JdkPools.isExempt(entry.userTask().getClass());
+    if (periodic && entry.future != null) {
+      JdkPools.discard(entry.future); // Datadog captures for each new FutureTask, even this one.
+    }
     return new AgentContext(JdkPools.wrap(entry.task::run, ttlOnly));
   }
 
@@ -68,6 +91,8 @@ public final class AgentContext {
       if (exposed != task) {
         JdkPools.ORIGINALS.put(exposed, new WeakReference<>(task));
       }
+      // The user's queue keeps no entry, so the relay might be neither run nor released.
+      replaceWrapper(exposed);
     }
     return exposed;
   }
@@ -84,14 +109,48 @@ public final class AgentContext {
     return entry;
   }
 
-  /**
-   * Undoes {@link #expose} for a refused task, as OpenTelemetry does when a JDK pool throws. It may
-   * have stored its context on the task, where the next submission would find it.
-   */
-  public static void refused(Runnable entry) {
+  private void replaceWrapper(@Nullable Runnable next) {
+    Runnable last = wrapper;
+    wrapper = next;
+    if (last != null && last != next && !entered) {
+      JdkPools.discard(last);
+    }
+  }
+
+  /** Releases what was captured for a task that has left its pool, unless it may still run. */
+  public static void ended(Runnable entry, Outcome outcome) {
+    if (!PRESENT) {
+      return;
+    }
     AgentContext context = of(entry);
-    if (context != null && context.exposed != null) {
-      JdkPools.clearStoredContext(QueuedTask.taskOf(entry));
+    boolean failedUnrun = outcome == Outcome.FAILED && context != null && !context.entered;
+    // A handler or a fallback may have got the wrapper of a task that has no future.
+    boolean futureHandedOff = outcome == Outcome.HANDED_OFF && QueuedTask.futureOf(entry) != null;
+    if (outcome == Outcome.REMOVED || outcome == Outcome.RETURNED || futureHandedOff) {
+      handedOver(entry);
+    } else if (outcome == Outcome.REJECTED
+        || outcome == Outcome.DROPPED
+        || outcome == Outcome.CANCELLED
+        || failedUnrun) {
+      release(entry);
+      if (context == null) {
+        JdkPools.discard(QueuedTask.taskOf(entry));
+      } else if (outcome == Outcome.REJECTED && context.exposed != null) {
+        // As OpenTelemetry does when a JDK pool throws, or the next submission would find it.
+        JdkPools.clearStoredContext(QueuedTask.taskOf(entry));
+      }
+    }
+  }
+
+  /**
+   * Releases the relay of a task that other code may run or forget. What Datadog has captured on
+   * the task itself stays, as it would in a JDK pool. For the other agents the relay still works.
+   */
+  public static void handedOver(Runnable entry) {
+    AgentContext context = of(entry);
+    Runnable relay = context == null ? null : context.wrapper;
+    if (relay != null && relay != QueuedTask.taskOf(entry)) {
+      JdkPools.discard(relay);
     }
   }
 
@@ -110,6 +169,10 @@ public final class AgentContext {
     }
   }
 
+  boolean isReleased() {
+    return wrapper == null;
+  }
+
   /** Returns whether the task has yet to run in this context. */
   boolean isPending() {
     return !entered && wrapper != null;
@@ -118,8 +181,31 @@ public final class AgentContext {
   /** Clears the context once the entry's future is done, since the entry may stay reachable. */
   public static void release(Runnable entry) {
     AgentContext context = of(entry);
-    if (context != null) {
-      context.wrapper = null;
+    if (context == null || context.wrapper == null) {
+      return;
+    }
+    context.replaceWrapper(null);
+    if (!context.entered) {
+      QueuedTask queued = (QueuedTask) entry;
+      JdkPools.discard(queued.task);
+      JdkPools.discard(queued.executedTask());
+      JdkPools.discard(QueuedTask.submittedOf(queued));
+    }
+  }
+
+  /**
+   * Makes a worker's thread outside any trace. Datadog gives a virtual thread the context of its
+   * maker, which would pass from worker to worker, and to every task that has none of its own.
+   */
+  public static @Nullable Thread newThread(ThreadFactory factory, Runnable worker) {
+    if (!PRESENT) {
+      return factory.newThread(worker);
+    }
+    Object outer = JdkPools.swapContext(null);
+    try {
+      return factory.newThread(worker);
+    } finally {
+      JdkPools.swapContext(outer);
     }
   }
 
@@ -143,6 +229,10 @@ public final class AgentContext {
 
     private static final @Nullable MethodHandle IS_TRACED = findIsTraced();
     private static final @Nullable MethodHandle CLEAR = findClear();
+    private static final @Nullable Method ROOT = findInDatadogsContext("root");
+    private static final @Nullable Method SWAP = findInDatadogsContext("swap");
+
+    private static final RejectedExecutionHandler DISCARD = new ThreadPoolExecutor.DiscardPolicy();
 
     private static final ThreadPoolExecutor ONCE =
         new ThreadPoolExecutor(
@@ -155,7 +245,7 @@ public final class AgentContext {
             (wrapped, pool) -> WRAPPED.set(wrapped)) {};
 
     private static final ScheduledThreadPoolExecutor PERIODIC =
-        new ScheduledThreadPoolExecutor(0, Thread::new, new ThreadPoolExecutor.DiscardPolicy()) {
+        new ScheduledThreadPoolExecutor(0, Thread::new, DISCARD) {
           @Override
           protected <V> RunnableScheduledFuture<V> decorateTask(
               Runnable wrapped, RunnableScheduledFuture<V> timer) {
@@ -183,6 +273,13 @@ public final class AgentContext {
       }
     }
 
+    /** Tells the agents that a task will not run. Without them, the call does nothing. */
+    static void discard(@Nullable Object task) {
+      if (task instanceof Runnable unrun) {
+        DISCARD.rejectedExecution(unrun, ONCE);
+      }
+    }
+
     /**
      * OpenTelemetry exempts tasks that outlive the request which starts them, such as an event loop
      * or Tomcat's socket processor. The relay hides the task's class, so we ask the agent directly.
@@ -202,6 +299,26 @@ public final class AgentContext {
         }
       } catch (Throwable e) {
         throw new IllegalStateException("The OpenTelemetry agent failed on " + task.getClass(), e);
+      }
+    }
+
+    /** Sets Datadog's context on this thread, to none for null, and returns the one before. */
+    static @Nullable Object swapContext(@Nullable Object next) {
+      try {
+        return ROOT == null || SWAP == null
+            ? null
+            : SWAP.invoke(next == null ? ROOT.invoke(null) : next);
+      } catch (ReflectiveOperationException e) {
+        throw new IllegalStateException("The Datadog agent failed to change its context", e);
+      }
+    }
+
+    private static @Nullable Method findInDatadogsContext(String method) {
+      Class<?> context = bootClass("datadog.context.Context");
+      try {
+        return context == null ? null : context.getMethod(method);
+      } catch (NoSuchMethodException otherVersion) {
+        return null;
       }
     }
 

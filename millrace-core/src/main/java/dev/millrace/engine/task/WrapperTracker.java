@@ -199,7 +199,7 @@ public final class WrapperTracker {
   /** Captures the agents' context. A task that a handler resubmits keeps its original context. */
   public AgentContext captureAgentContext(QueuedTask entry, boolean periodic) {
     AgentContext first = AgentContext.of(resolve(entry.task));
-    return first != null ? first : AgentContext.capture(entry, periodic);
+    return first != null && !first.isReleased() ? first : AgentContext.capture(entry, periodic);
   }
 
   public void link(Runnable wrapper, PoolFuture<?> future) {

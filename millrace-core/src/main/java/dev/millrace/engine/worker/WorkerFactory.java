@@ -7,6 +7,7 @@ import dev.millrace.engine.helper.VirtualThreadFactory;
 import dev.millrace.engine.report.PoolLog;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.engine.state.TerminationGuard;
+import dev.millrace.engine.task.AgentContext;
 import dev.millrace.internal.support.HeapGuard;
 import java.util.Objects;
 import java.util.concurrent.ThreadFactory;
@@ -95,7 +96,8 @@ public final class WorkerFactory {
 
   private @Nullable Thread newThread(ThreadFactory factory, Worker worker) {
     Runnable shutdown = whenUnreachable;
-    return factory.newThread(
+    return AgentContext.newThread(
+        factory,
         shutdown == null ? worker : () -> PoolReaper.runWorker(worker, hooks.weakPool(), shutdown));
   }
 

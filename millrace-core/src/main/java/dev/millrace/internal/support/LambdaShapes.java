@@ -54,9 +54,6 @@ public final class LambdaShapes {
 
   /** Has the JDK generate the code of each shape. The caller has checked the heap and the stack. */
   public static void prepare() {
-    if (Runtime.version().feature() == 17) {
-      return;
-    }
     Constructor<?>[] shapes = LambdaShapes.class.getDeclaredConstructors();
     MethodHandle[] made = new MethodHandle[shapes.length + 1];
     try {

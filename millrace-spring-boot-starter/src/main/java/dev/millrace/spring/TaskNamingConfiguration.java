@@ -1,9 +1,8 @@
 package dev.millrace.spring;
 
-import static org.springframework.scheduling.config.TaskManagementConfigUtils.SCHEDULED_ANNOTATION_PROCESSOR_BEAN_NAME;
-
 import dev.millrace.spring.internal.naming.AsyncMethods;
 import dev.millrace.spring.internal.naming.ScheduledMethods;
+import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -11,6 +10,8 @@ import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.type.MethodMetadata;
+import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.annotation.SchedulingConfiguration;
 
 /** Has {@code @Async} and {@code @Scheduled} methods tell their pools their names and failures. */
@@ -29,20 +30,30 @@ final class TaskNamingConfiguration {
   @Bean
   @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
   static BeanFactoryPostProcessor millraceScheduledMethods() {
-    String name = SCHEDULED_ANNOTATION_PROCESSOR_BEAN_NAME;
     return factory -> {
-      if (factory instanceof BeanDefinitionRegistry registry
-          && registry.containsBeanDefinition(name)
-          && !factory.containsSingleton(name)
-          && SchedulingConfiguration.class
-              .getName()
-              .equals(registry.getBeanDefinition(name).getFactoryBeanName())) {
-        RootBeanDefinition ours = new RootBeanDefinition(ScheduledMethods.class);
-        ours.setRole(BeanDefinition.ROLE_INFRASTRUCTURE);
-        ours.setDependsOn(registry.getBeanDefinition(name).getDependsOn());
-        registry.removeBeanDefinition(name);
-        registry.registerBeanDefinition(name, ours);
+      // Not looked up by its name, which differs between Spring 6 and 7.
+      for (String name : factory.getBeanDefinitionNames()) {
+        BeanDefinition springs = factory.getBeanDefinition(name);
+        if (isSpringsProcessor(springs)
+            && !factory.containsSingleton(name)
+            && factory instanceof BeanDefinitionRegistry registry) {
+          RootBeanDefinition ours = new RootBeanDefinition(ScheduledMethods.class);
+          ours.setRole(springs.getRole());
+          ours.setDependsOn(springs.getDependsOn());
+          registry.removeBeanDefinition(name);
+          registry.registerBeanDefinition(name, ours);
+        }
       }
     };
+  }
+
+  private static boolean isSpringsProcessor(BeanDefinition definition) {
+    MethodMetadata method =
+        definition instanceof AnnotatedBeanDefinition annotated
+            ? annotated.getFactoryMethodMetadata()
+            : null;
+    return method != null
+        && method.getDeclaringClassName().equals(SchedulingConfiguration.class.getName())
+        && method.getReturnTypeName().equals(ScheduledAnnotationBeanPostProcessor.class.getName());
   }
 }

@@ -38,6 +38,12 @@ public class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   private volatile boolean waitsOnShutdown;
   private volatile boolean acceptsAfterClose;
 
+  /** Null until the bean is initialised. */
+  private volatile @Nullable Made made;
+
+  /** The pool, and what the last {@code initialize()} gave it. */
+  private record Made(Pool pool, ThreadFactory threads, RejectedExecutionHandler whenFull) {}
+
   /**
    * Creates a scheduler whose pool will have the given name.
    *
@@ -52,6 +58,26 @@ public class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   @Override
   protected ScheduledExecutorService createExecutor(
       int size, ThreadFactory threads, RejectedExecutionHandler whenFull) {
+    Made before = made;
+    Pool pool;
+    if (before == null || before.pool.isShutdown()) {
+      pool = newPool(size, threads, whenFull);
+    } else {
+      // Spring initializes a bean once for each name that it has. That must make no second pool,
+      // and a needless setter would override what the properties say.
+      pool = before.pool;
+      if (!threads.equals(before.threads)) {
+        pool.setThreadFactory(threads);
+      }
+      if (!whenFull.equals(before.whenFull)) {
+        pool.setRejectedExecutionHandler(whenFull);
+      }
+    }
+    made = new Made(pool, threads, whenFull);
+    return pool;
+  }
+
+  private Pool newPool(int size, ThreadFactory threads, RejectedExecutionHandler whenFull) {
     Pool pool =
         pools.build(
             tuner ->

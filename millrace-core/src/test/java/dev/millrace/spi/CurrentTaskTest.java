@@ -39,6 +39,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @SuppressWarnings({"try", "FutureReturnValueIgnored"})
 class CurrentTaskTest {
+  @SuppressWarnings("StaticAssignmentOfThrowable") // It is recognised by its identity.
   private static final RuntimeException FAILURE = new IllegalStateException("handled");
 
   @RegisterExtension final PoolExtension pools = new PoolExtension();

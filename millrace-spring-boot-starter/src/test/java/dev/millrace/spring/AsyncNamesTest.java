@@ -31,7 +31,9 @@ import org.springframework.scheduling.annotation.AsyncConfigurer;
 
 @SuppressWarnings("FutureReturnValueIgnored")
 class AsyncNamesTest extends NamingFixture {
+  @SuppressWarnings("StaticAssignmentOfThrowable") // It is recognised by its identity.
   private static final IOException FAILURE = new IOException("no stock");
+
   private static final Callable<Object> FAILS =
       () -> {
         throw FAILURE;

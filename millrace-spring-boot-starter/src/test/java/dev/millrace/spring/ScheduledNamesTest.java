@@ -40,7 +40,9 @@ import org.springframework.scheduling.support.ScheduledMethodRunnable;
 
 @SuppressWarnings("FutureReturnValueIgnored")
 class ScheduledNamesTest extends NamingFixture {
+  @SuppressWarnings("StaticAssignmentOfThrowable") // It is recognised by its identity.
   private static final IOException FAILURE = new IOException("no disk");
+
   private static final String JOBS = "ScheduledNamesTest.Chores.";
 
   /** Each method fails in its first run, and is then due again for as long as the test lasts. */

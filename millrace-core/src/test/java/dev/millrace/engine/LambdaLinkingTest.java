@@ -24,6 +24,8 @@ import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.RejectedExecutionException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnJre;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.objectweb.asm.Handle;
@@ -36,8 +38,9 @@ import org.objectweb.asm.tree.MethodNode;
 
 /**
  * A lambda may fail to link on a short stack, but must then link when it is reached again. The JVM
- * remembers a {@link LinkageError}, and no other.
+ * remembers a {@link LinkageError}, and no other. Java 17 does not turn an overflow into one.
  */
+@DisabledOnJre(JRE.JAVA_17)
 class LambdaLinkingTest {
   @Test
   void submitterThatFirstBlocksOnAShortStackBreaksNoLaterOne() throws Exception {

@@ -1,5 +1,6 @@
 package dev.millrace.engine.config;
 
+import dev.millrace.internal.support.NativeImage;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.Callable;
@@ -43,7 +44,7 @@ public abstract class PoolHooks {
     try {
       return type.getDeclaredMethod(method, parameters) != null;
     } catch (NoSuchMethodException absent) {
-      return false;
+      return NativeImage.isRunning(); // There it may only be hidden.
     } catch (LinkageError | SecurityException unknown) {
       return true; // The safe guess: it costs only the early removal of cancelled tasks.
     }

@@ -1,6 +1,7 @@
 package dev.millrace.engine.watch;
 
 import dev.millrace.engine.report.WatchedEvents;
+import dev.millrace.internal.support.NativeImage;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.WatchedStats;
 import dev.millrace.stats.WatchedStats.Type;
@@ -97,7 +98,7 @@ public final class JdkPool {
           }
         }
       }
-      return false;
+      return NativeImage.isRunning() && !isJdks(target.getClass()); // There one may be hidden.
     } catch (LinkageError | SecurityException unknown) {
       return true;
     }

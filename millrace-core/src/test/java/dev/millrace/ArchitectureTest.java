@@ -42,6 +42,7 @@ class ArchitectureTest {
   private static final List<String> LAYERS =
       List.of(
           "internal.support",
+          "internal.text",
           "internal.wait",
           "internal.queue",
           "internal.timer",

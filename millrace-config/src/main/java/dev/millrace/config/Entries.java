@@ -5,11 +5,13 @@ import dev.millrace.settings.SettingsException;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Collects one document's dotted keys and their values, from either format. */
 final class Entries {
   private static final String ROOT = "millrace";
   private static final int MAX_QUOTED_CHARS = 200;
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,5}(ms|[smhd%])?");
 
   private final Map<String, String> values = new LinkedHashMap<>();
 
@@ -33,9 +35,10 @@ final class Entries {
   void add(String key, String value) {
     String earlier = values.putIfAbsent(key, value);
     if (earlier != null) {
-      throw new SettingsException(
-          "%s is given twice, as \"%s\" and as \"%s\". Keep one."
-              .formatted(abbreviate(key), abbreviate(earlier), abbreviate(value)));
+      // The key has not been checked yet, and may be that of a password.
+      boolean plain = NUMBER.matcher(earlier).matches() && NUMBER.matcher(value).matches();
+      String both = plain ? ", as \"%s\" and as \"%s\"".formatted(earlier, value) : "";
+      throw new SettingsException(abbreviate(key) + " is given twice" + both + ". Keep one.");
     }
   }
 

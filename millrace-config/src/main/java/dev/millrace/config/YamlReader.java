@@ -144,7 +144,9 @@ final class YamlReader {
       checkLimits(node, scalar.getValue().length(), depth);
       Matcher start = KEY_WITHOUT_SPACE.matcher(scalar.getValue());
       if (start.lookingAt() && KNOWN_KEYS.contains(relaxed(start.group(1)))) {
-        throw errorAt(node, "a key needs a colon and a space after it: " + scalar.getValue());
+        // Such a value runs on over the following lines, which may hold secrets.
+        String firstWord = scalar.getValue().split("\\s", 2)[0];
+        throw errorAt(node, "a key needs a colon and a space after it: " + firstWord);
       }
       entries.add(key, scalar.getValue());
     } else if (node instanceof MappingNode mapping) {

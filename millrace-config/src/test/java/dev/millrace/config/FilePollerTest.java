@@ -5,12 +5,19 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.PoolRegistry;
+import dev.millrace.WatchedPool;
 import dev.millrace.config.internal.SettingsApplier;
+import dev.millrace.stats.SourceStatus;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -55,6 +62,48 @@ class FilePollerTest {
         .anySatisfy(
             line ->
                 assertThat(line).contains("\"orders\"", "max-threads", "4 to 8", file.toString()));
+  }
+
+  @Test
+  void everyKindOfRefusalShowsInTheRegistryUntilTheFileIsGoodAgain() throws IOException {
+    for (String bad :
+        List.of("millrace: [", "", "millrace: {pools: {orders: {core-threads: 99}}}")) {
+      Files.writeString(file, bad);
+      assertRefusedUntilRepaired();
+    }
+    Files.delete(file);
+    assertRefusedUntilRepaired();
+  }
+
+  private void assertRefusedUntilRepaired() throws IOException {
+    poll(FilePoller.POLLS_TO_SETTLE_IF_SHORTER + 1);
+    SourceStatus refused = status();
+    assertThat(poller.error()).contains(file + ": " + refused.refusal().orElseThrow().reason());
+    poll(2);
+    assertThat(status()).isEqualTo(refused);
+
+    Files.writeString(file, sized(4, 40));
+    settle();
+    assertThat(status().refusal()).isEmpty();
+  }
+
+  private SourceStatus status() {
+    return PoolRegistry.sources().stream()
+        .filter(status -> status.source().equals(file.toString()))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Test
+  void watchedPoolFollowsTheFile() throws IOException {
+    var pool = new ThreadPoolExecutor(1, 2, 0, TimeUnit.SECONDS, new SynchronousQueue<>());
+    try (WatchedPool watched = PoolRegistry.watch("legacy", pool)) {
+      Files.writeString(file, "millrace: {pools: {legacy: {threads: 6}}}");
+      poll(FilePoller.POLLS_TO_SETTLE_IF_SHORTER + 1);
+
+      assertThat(watched.stats().coreThreads()).hasValue(6);
+      assertThat(applier.missingPools()).isEmpty();
+    }
   }
 
   @Test

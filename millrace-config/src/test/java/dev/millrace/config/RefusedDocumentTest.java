@@ -16,6 +16,18 @@ class RefusedDocumentTest {
   private static final String GOOD = pool("a", "threads: 1");
 
   @Test
+  void refusalRepeatsNoValueThatCouldBeASecret() {
+    String token = "millrace.console.token=sesame\n";
+    assertThatThrownBy(() -> properties(token + token))
+        .hasMessage("millrace.console.token is given twice. Keep one.");
+    assertThatThrownBy(() -> yaml(pool("a", "threads:4", "token:sesame")))
+        .hasMessageEndingWith("after it: threads:4");
+    assertThatThrownBy(() -> yaml(GOOD + "password: \"sesame"))
+        .hasMessageContaining("not valid YAML")
+        .hasMessageNotContaining("sesame");
+  }
+
+  @Test
   void typoGetsTheNearestKey() {
     refused(
         () -> yaml(pool("a", "max-treads: 8")),

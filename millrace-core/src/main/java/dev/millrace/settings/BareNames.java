@@ -1,5 +1,6 @@
 package dev.millrace.settings;
 
+import dev.millrace.internal.text.Spelling;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,6 @@ final class BareNames {
   private static boolean endsLikeAKey(KeySplit split) {
     String typed = split.setting();
     return Spelling.startsAny(typed, FIRST_KEYS)
-        || Spelling.isTypoOf(typed, Setting.nearestKey(typed, FIRST_KEYS));
+        || Spelling.isTypoOf(typed, Spelling.nearest(typed, FIRST_KEYS));
   }
 }

@@ -1,9 +1,10 @@
 package dev.millrace.settings;
 
-import static dev.millrace.settings.PoolSettingsReader.unknownKey;
+import static dev.millrace.settings.Hints.unknownKey;
 
 import dev.millrace.internal.support.Text;
-import java.util.Comparator;
+import dev.millrace.internal.text.Spelling;
+import dev.millrace.internal.text.Typos;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,8 +26,7 @@ final class DocumentReader {
     String section = path.length > 1 ? Spelling.normalize(path[1]) : "pools";
     String rest = path.length > 2 ? path[2] : "";
     if (!Spelling.normalize(path[0]).equals("millrace") || !SECTIONS.contains(section)) {
-      String nearest = "millrace." + Spelling.nearest(section, SECTIONS);
-      throw unknownKey(key, text, rest.isEmpty() ? nearest : nearest + "." + rest);
+      throw unknownKey(key, text, adviceOnSection(path[0], section, rest));
     }
     if (section.equals("version")) {
       checkVersion(key, rest, text);
@@ -39,6 +39,13 @@ final class DocumentReader {
     } else if (!(text.isBlank() && Spelling.isHeading(rest, Setting.keys()))) {
       addToDefaults(key, rest, text);
     }
+  }
+
+  private static String adviceOnSection(String root, String section, String rest) {
+    String meant = Typos.meant(section, SECTIONS);
+    return meant == null || Typos.meant(root, List.of("millrace")) == null
+        ? "A key starts with millrace.pools, millrace.lanes or millrace.defaults."
+        : Hints.didYouMean("millrace." + meant + (rest.isEmpty() ? "" : "." + rest));
   }
 
   private static void checkVersion(String key, String rest, String text) {
@@ -57,8 +64,8 @@ final class DocumentReader {
     }
     LanePath path = LanePath.of(rest);
     throw path.isUnderLanes() || path.isLaneOnlyKey()
-        ? unknownLaneKey(key, text, "", path.nearestLaneAndWord())
-        : unknownKey(key, text, "millrace.defaults." + Setting.nearestKey(rest));
+        ? unknownLaneKey(key, text, "", path)
+        : unknownKey(key, text, Hints.forPoolKey("millrace.defaults.", rest));
   }
 
   private void addToPool(String key, String nameAndSetting, String text) {
@@ -76,12 +83,18 @@ final class DocumentReader {
         return;
       }
     }
-    KeySplit likeliest =
-        splits.stream()
-            .min(Comparator.comparingDouble(KeySplit::distance))
-            .orElse(new KeySplit("NAME", nameAndSetting));
-    String nearest = likeliest.pool() + "." + Setting.nearestKey(likeliest.setting());
-    throw unknownKey(key, text, "millrace.pools." + nearest);
+    throw unknownKey(key, text, adviceOnPoolKey(nameAndSetting, splits));
+  }
+
+  /** Prefers the split with the longest key, and last assumes that the pool's name is missing. */
+  private static String adviceOnPoolKey(String nameAndSetting, List<KeySplit> splits) {
+    KeySplit likeliest = new KeySplit("NAME", nameAndSetting);
+    for (KeySplit split : splits) {
+      if (Hints.poolKey(split.setting()) != null) {
+        likeliest = split;
+      }
+    }
+    return Hints.forPoolKey("millrace.pools." + likeliest.pool() + ".", likeliest.setting());
   }
 
   /**
@@ -93,12 +106,12 @@ final class DocumentReader {
     boolean nested = path.isUnderLanes() && !path.grandparent().isEmpty() && path.isLikeAKey();
     Setting<?> ofPool = Setting.find(path.word());
     if (nested && (ofPool == null || ofPool.equals(Setting.MAX_QUEUE_DELAY))) {
-      throw unknownLaneKey(key, text, path.grandparent(), path.nearestLaneAndWord());
+      throw unknownLaneKey(key, text, path.grandparent(), path);
     }
     if (path.isLaneOnlyKey()) {
       throw path.parent().isEmpty()
-          ? unknownLaneKey(key, text, path.lane(), "LANE." + path.nearestWord())
-          : unknownLaneKey(key, text, path.parent(), path.nearestLaneAndWord());
+          ? unknownLaneKey(key, text, path.lane(), LanePath.of(path.word()))
+          : unknownLaneKey(key, text, path.parent(), path);
     }
   }
 
@@ -110,14 +123,16 @@ final class DocumentReader {
     }
     // A pool or a lane with nothing under it passes, but not a typo or a line that was cut off.
     if (!text.isBlank() || (!path.parent().isEmpty() && path.isLikeAKey())) {
-      throw unknownLaneKey(key, text, path.parent(), path.nearestLaneAndWord());
+      throw unknownLaneKey(key, text, path.parent(), path);
     }
   }
 
   private static SettingsException unknownLaneKey(
-      String key, String text, String pool, String laneAndWord) {
+      String key, String text, String pool, LanePath path) {
     return unknownKey(
-        key, text, "millrace.lanes." + (pool.isEmpty() ? "POOL" : pool) + "." + laneAndWord);
+        key,
+        text,
+        Hints.forLaneKey("millrace.lanes." + (pool.isEmpty() ? "POOL" : pool) + ".", path));
   }
 
   private PoolSettingsReader declare(String key, String pool) {

@@ -2,6 +2,8 @@ package dev.millrace.settings;
 
 import dev.millrace.internal.support.LaneBounds;
 import dev.millrace.internal.support.Text;
+import dev.millrace.internal.text.Durations;
+import dev.millrace.internal.text.Spelling;
 import dev.millrace.policy.Growth;
 import java.math.BigDecimal;
 import java.time.Duration;

@@ -18,9 +18,4 @@ record KeySplit(String pool, String setting) {
     }
     return splits;
   }
-
-  /** Returns how unlike any key the setting is, from 0 to 1. */
-  double distance() {
-    return Spelling.relativeDistance(setting, Setting.nearestKey(setting));
-  }
 }

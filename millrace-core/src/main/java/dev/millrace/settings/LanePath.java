@@ -1,5 +1,6 @@
 package dev.millrace.settings;
 
+import dev.millrace.internal.text.Spelling;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 record LanePath(String parent, String lane, String word) {
   /** The last words of a lane's keys, in the order of {@link LaneKeys#all}. */
-  private static final List<String> WORDS =
+  static final List<String> WORDS =
       LaneKeys.of("any").all().stream().map(setting -> of(setting.key()).word).toList();
 
   static LanePath of(String key) {
@@ -50,15 +51,9 @@ record LanePath(String parent, String lane, String word) {
     return parent.substring(0, Math.max(parent.lastIndexOf('.'), 0));
   }
 
-  String nearestWord() {
+  private String nearestWord() {
     List<String> begun =
         WORDS.stream().filter(each -> Spelling.startsAny(word, List.of(each))).toList();
     return Spelling.nearest(word, begun.isEmpty() ? WORDS : begun);
-  }
-
-  /** Returns the likeliest {@code LANE.WORD}, for a suggestion. */
-  String nearestLaneAndWord() {
-    boolean unnamed = lane.isEmpty() || Spelling.normalize(lane).equals("lanes");
-    return (unnamed ? "LANE" : lane) + "." + nearestWord();
   }
 }

@@ -20,7 +20,7 @@ final class PoolSettingsReader {
   void add(String key, String text) {
     Setting<?> setting = Setting.findWithLanes(key);
     if (setting == null) {
-      throw unknownKey(key, text, Setting.nearestKeyWithLanes(key));
+      throw Hints.unknownKey(key, text, Hints.forKeyWithLanes(key));
     }
     add(setting, key, text);
   }
@@ -50,11 +50,5 @@ final class PoolSettingsReader {
 
   PoolSettings settings() {
     return new PoolSettings(values);
-  }
-
-  static SettingsException unknownKey(String rawKey, String text, String suggestion) {
-    return new SettingsException(
-        "%s (\"%s\") is not a setting. Did you mean %s?"
-            .formatted(Text.oneLine(rawKey), Text.oneLine(text), Text.oneLine(suggestion)));
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.settings;
 
 import dev.millrace.internal.support.Text;
+import dev.millrace.internal.text.Spelling;
 import dev.millrace.policy.Growth;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -142,20 +143,6 @@ public final class Setting<T> {
   private static final List<Setting<?>> IN_ORDER = List.copyOf(ALL.values());
   private static final List<String> KEYS = IN_ORDER.stream().map(Setting::key).toList();
 
-  /** Suggestions for names from the JDK and other libraries that are spelt too unlike ours. */
-  private static final Map<String, Setting<?>> OTHER_LIBRARIES_NAMES =
-      Map.of(
-          "corepoolsize",
-          CORE_THREADS,
-          "maximumpoolsize",
-          MAX_THREADS,
-          "maxpoolsize",
-          MAX_THREADS,
-          "rejectedhandlertype",
-          WHEN_FULL,
-          "allowcorethreadtimeout",
-          CORE_TIMEOUT);
-
   private final String key;
   private final Format<T> format;
   private final String defaultText;
@@ -215,14 +202,14 @@ public final class Setting<T> {
    * Returns the setting of a key, in which letter case, hyphens and underscores do not count,
    * except in a lane's name.
    *
-   * @throws SettingsException if there is none; the message suggests the nearest key
+   * @throws SettingsException if there is none; the message names the key that was meant, if that
+   *     is clear
    */
   public static Setting<?> named(String key) {
     Setting<?> setting = findWithLanes(key);
     if (setting == null) {
       throw new SettingsException(
-          "%s is not a setting. Did you mean %s?"
-              .formatted(Text.oneLine(key), Text.oneLine(nearestKeyWithLanes(key))));
+          Text.oneLine(key) + " is not a setting. " + Hints.forKeyWithLanes(key));
     }
     return setting;
   }
@@ -242,28 +229,12 @@ public final class Setting<T> {
         .setting(key);
   }
 
-  static String nearestKeyWithLanes(String typo) {
-    LanePath path = LanePath.of(typo);
-    return Spelling.normalize(typo).startsWith("lane") || path.isLaneOnlyKey()
-        ? "lanes." + path.nearestLaneAndWord()
-        : nearestKey(typo);
-  }
-
   static List<String> keys() {
     return KEYS;
   }
 
   static @Nullable Setting<?> find(String key) {
     return ALL.get(Spelling.normalize(key));
-  }
-
-  static String nearestKey(String typo) {
-    return nearestKey(typo, KEYS);
-  }
-
-  static String nearestKey(String typo, List<String> keys) {
-    Setting<?> known = OTHER_LIBRARIES_NAMES.get(Spelling.normalize(typo));
-    return known != null ? known.key : Spelling.nearest(typo, keys);
   }
 
   /** Returns its key, such as {@code core-threads}. */
@@ -319,7 +290,8 @@ public final class Setting<T> {
             + format.expected()
             + ", but was \""
             + Text.oneLine(text)
-            + "\".");
+            + "\"."
+            + Hints.forValue(this, text));
   }
 
   String print(Object value) {

@@ -1,4 +1,4 @@
-package dev.millrace.settings;
+package dev.millrace.internal.text;
 
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Durations as people write them: {@code 30s}, {@code 1.5 h} or {@code PT30S}. */
-final class Durations {
+public final class Durations {
   private record Unit(TimeUnit length, List<String> names) {
     Unit(TimeUnit length, String... names) {
       this(length, List.of(names));
@@ -35,7 +35,7 @@ final class Durations {
   /**
    * Reads lower-case text. A number other than 0 needs a unit, since any default would be a guess.
    */
-  static @Nullable Duration read(String text) {
+  public static @Nullable Duration read(String text) {
     Matcher parts = AMOUNT_AND_UNIT.matcher(text);
     if (!parts.matches()) {
       return text.equals("0") ? Duration.ZERO : Duration.parse(text);
@@ -51,12 +51,12 @@ final class Durations {
   }
 
   /** Returns whether it can be held as nanoseconds from 0 up, which reach 292 years. */
-  static boolean fits(Duration value) {
+  public static boolean fits(Duration value) {
     return !value.isNegative() && value.compareTo(LONGEST) <= 0;
   }
 
   /** Prints it in the largest unit that leaves no fraction. */
-  static String print(Duration value) {
+  public static String print(Duration value) {
     long nanos = value.toNanos();
     Unit unit =
         UNITS.stream().filter(each -> nanos % each.length().toNanos(1) == 0).findFirst().get();

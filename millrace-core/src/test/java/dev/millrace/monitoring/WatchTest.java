@@ -15,6 +15,7 @@ import dev.millrace.stats.Subscription;
 import dev.millrace.stats.WatchedStats;
 import dev.millrace.stats.WatchedStats.Type;
 import dev.millrace.testing.Await;
+import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.PoolExtension;
 import java.lang.ref.WeakReference;
@@ -290,5 +291,25 @@ class WatchTest {
 
     gate.open();
     Await.eventually(() -> watched.stats().queueCapacity().equals(is(5)));
+  }
+
+  @Test
+  void terminatedHookThatHangsDoesNotHoldUpAReader() {
+    Gate gate = pools.gate();
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(1, 3, 1, HOURS, new SynchronousQueue<>()) {
+          @Override
+          protected void terminated() {
+            gate.run();
+          }
+        };
+    WatchedPool watched = watch(pool);
+    var stopping = Background.run(pool::shutdown);
+    gate.awaitArrivals(1);
+
+    assertThat(Background.call(watched::stats).join().activeThreads()).isEmpty();
+
+    gate.open();
+    stopping.join();
   }
 }

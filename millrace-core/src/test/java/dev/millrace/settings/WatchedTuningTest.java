@@ -438,6 +438,30 @@ class WatchedTuningTest {
   }
 
   @Test
+  void racingDocumentsLeaveEveryPoolWithTheSameOne() {
+    List<ThreadPoolExecutor> all =
+        List.of(jdkPool(), jdkPool(), pools.manage(Pools.fixed(name, 2)));
+    WatchedPool first = watch(all.get(0));
+    watch(all.get(1));
+    List<SettingsChange> heard = heardFrom(first);
+
+    for (int round = 0; round < 40; round++) {
+      // Each round, one of the two is the document in force, which needs no setter at first.
+      var one = Background.call(() -> file.apply(document(entry + "threads=5")));
+      var other = Background.call(() -> file.apply(document(entry + "threads=9")));
+      Await.eventually(
+          () -> first.settings().get(MAX_THREADS).isPresent() && one.isDone() && other.isDone());
+      one.join();
+      other.join();
+      assertThat(all.stream().map(WatchedTuningTest::sizes).distinct()).hasSize(1);
+    }
+
+    assertThat(heard).extracting(SettingsChange::source).containsOnly("pools.yaml");
+    file.apply(document());
+    assertThat(sizes(all.get(0))).containsExactly(2, 4);
+  }
+
+  @Test
   void endedPoolRefusesAnOperatorAndNoDocument() {
     ThreadPoolExecutor pool = jdkPool();
     WatchedPool watched = watch(pool);

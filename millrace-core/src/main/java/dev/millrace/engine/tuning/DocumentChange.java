@@ -74,6 +74,7 @@ public final class DocumentChange {
   /** Must follow {@link #prepare}, whatever happens. Call it without the lock. */
   public void end() {
     prepared.values().forEach(WatchedChange::end);
+    prepared.values().forEach(WatchedChange::reportNoticed);
   }
 
   /** Reports and returns what was committed. Call it last. */

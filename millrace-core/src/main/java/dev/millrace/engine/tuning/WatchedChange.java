@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@link #write} calls the setters.
  *   <li>{@link #commit} records the change, and cannot fail. Only it holds {@link Tuning#LOCK}.
  *   <li>{@link #end} undoes a write that was not committed, and gives up the turn.
- *   <li>{@link #report} tells the log and the observers.
+ *   <li>{@link #reportNoticed} follows in any case, and {@link #report} after a commit.
  * </ol>
  *
  * <p>The pool's code runs during the turn. It cannot deadlock on it, since a wait for the turn ends
@@ -141,6 +141,10 @@ final class WatchedChange {
       hasTurn = false;
       tuning.endTurn();
     }
+  }
+
+  /** Tells the observers of the application's own changes that planning came across. */
+  void reportNoticed() {
     tuning.tellObservers(byCode);
   }
 

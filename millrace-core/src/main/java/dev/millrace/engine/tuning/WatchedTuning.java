@@ -99,6 +99,7 @@ public final class WatchedTuning {
       }
     } finally {
       change.end();
+      change.reportNoticed();
     }
     return change.report();
   }
@@ -122,6 +123,7 @@ public final class WatchedTuning {
         change.plan();
       } finally {
         change.end();
+        change.reportNoticed();
       }
     }
   }

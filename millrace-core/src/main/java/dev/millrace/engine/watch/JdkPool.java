@@ -32,8 +32,11 @@ public final class JdkPool {
   private static final Set<String> SIZE_GETTERS =
       Set.of(
           "getCorePoolSize", "getMaximumPoolSize", "getKeepAliveTime", "allowsCoreThreadTimeOut");
+
+  /** With {@code terminated}, which the JDK calls under the lock that its getters take. */
   private static final Set<String> FIGURE_GETTERS =
       Set.of(
+          "terminated",
           "getQueue",
           "getPoolSize",
           "getActiveCount",
@@ -49,15 +52,12 @@ public final class JdkPool {
   private final WeakReference<ExecutorService> reference;
   private final WatchedEvents events;
   private final StatsReader reader;
-  private final TimedCalls reads = new TimedCalls();
+  private final TimedCalls changes = new TimedCalls();
 
-  /** Apart from the reads, so that a getter that hangs cannot stop a change from being undone. */
-  private final TimedCalls writes = new TimedCalls();
-
-  // Whether each is read by the JDK's code alone.
-  private final boolean plainLife;
-  private final boolean plainSizes;
-  private final boolean plainStats;
+  // Each is null if the JDK's code alone is called. They are apart so that one can hang alone.
+  private final @Nullable TimedCalls lifeCalls;
+  private final @Nullable TimedCalls sizeCalls;
+  private final @Nullable TimedCalls statsCalls;
 
   /** Throws an {@link IllegalArgumentException} if the pool is of no type that can be read. */
   public JdkPool(ExecutorService pool, WatchedEvents events) {
@@ -65,14 +65,15 @@ public final class JdkPool {
     type = typeOf(pool, events.traits.name());
     reference = new WeakReference<>(pool);
     reader = new StatsReader(type, events);
-    resizer = new Resizer(writes, events);
-    plainLife = !overrides(pool, LIFE_GETTERS);
-    plainSizes = !overrides(pool, SIZE_GETTERS);
-    plainStats =
-        plainSizes
-            && !overrides(pool, FIGURE_GETTERS)
-            && !(pool instanceof ThreadPoolExecutor threads
+    resizer = new Resizer(changes, events);
+    lifeCalls = overrides(pool, LIFE_GETTERS) ? new TimedCalls() : null;
+    sizeCalls = overrides(pool, SIZE_GETTERS) ? new TimedCalls() : null;
+    boolean ownFigures =
+        sizeCalls != null
+            || overrides(pool, FIGURE_GETTERS)
+            || (pool instanceof ThreadPoolExecutor threads
                 && overrides(threads.getQueue(), QUEUE_GETTERS));
+    statsCalls = ownFigures ? new TimedCalls() : null;
   }
 
   private static Type typeOf(ExecutorService pool, String name) {
@@ -119,11 +120,11 @@ public final class JdkPool {
 
   /** Returns whether it has been collected or released, or says that it has terminated. */
   public boolean hasEnded() {
-    return read(plainLife, ExecutorService::isTerminated, false) || reference.refersTo(null);
+    return read(lifeCalls, ExecutorService::isTerminated, false) || reference.refersTo(null);
   }
 
   public WatchedStats stats() {
-    return read(plainStats, reader::read, reader.absent());
+    return read(statsCalls, reader::read, reader.absent());
   }
 
   /** Returns whether it is known never to grow past its core size, whatever its maximum. */
@@ -133,7 +134,7 @@ public final class JdkPool {
 
   /** Returns all of its {@link Sizes}, or none if it has none or they cannot be read quickly. */
   public PoolSettings sizes() {
-    return read(plainSizes, JdkPool::sizesOf, PoolSettings.empty());
+    return read(sizeCalls, JdkPool::sizesOf, PoolSettings.empty());
   }
 
   /**
@@ -143,34 +144,32 @@ public final class JdkPool {
    */
   public PoolSettings sizesToChange(ExecutorService pool) {
     if (isResizeOverdue()) {
-      throw new TimedCalls.Failure("an earlier call of one of its setters has not returned");
+      throw new TimedCalls.Failure("an earlier call of one of its methods has not returned");
     }
-    return call(pool, plainSizes, Resizer.LIMIT, JdkPool::sizesOf);
+    return sizeCalls == null ? sizesOf(pool) : changes.read(Resizer.LIMIT, () -> sizesOf(pool));
   }
 
   /** Returns whether a change has been refused as too slow, and may still be in force in part. */
   public boolean isResizeOverdue() {
-    return writes.isOverdue();
+    return changes.isOverdue();
   }
 
   private static PoolSettings sizesOf(ExecutorService pool) {
     return pool instanceof ThreadPoolExecutor threads ? Sizes.read(threads) : PoolSettings.empty();
   }
 
-  private <T> T read(boolean plain, Function<ExecutorService, T> getter, T otherwise) {
+  private <T> T read(@Nullable TimedCalls calls, Function<ExecutorService, T> getter, T otherwise) {
     ExecutorService pool = reference.get();
+    if (pool == null) {
+      return otherwise;
+    }
     try {
-      return pool == null ? otherwise : call(pool, plain, READ_LIMIT, getter);
+      return calls == null
+          ? getter.apply(pool)
+          : calls.sample(READ_LIMIT, () -> getter.apply(pool));
     } catch (TimedCalls.Failure failure) {
       events.warnOnce(UNREADABLE, failure);
       return otherwise;
     }
-  }
-
-  private <T> T call(
-      ExecutorService pool, boolean plain, Duration limit, Function<ExecutorService, T> getter) {
-    return plain
-        ? getter.apply(pool)
-        : reads.call(TimedCalls.READERS, limit, () -> getter.apply(pool), late -> {});
   }
 }

@@ -27,7 +27,7 @@ import java.util.function.Supplier;
  */
 public final class TimedCalls {
   /** Has threads only while some watched pool with getters of its own is being read. */
-  static final Executor READERS =
+  private static final Executor READERS =
       new ThreadPoolExecutor(
           0,
           Integer.MAX_VALUE,
@@ -37,6 +37,9 @@ public final class TimedCalls {
           task -> CleanThreadFactory.helper("millrace-watch", task));
 
   private final AtomicInteger overdue = new AtomicInteger();
+
+  /** Whether the last sample took longer than its limit. Written by the thread that took it. */
+  private volatile boolean slow;
 
   /** A call threw, or did not return in time. The message can follow "since". */
   public static final class Failure extends RuntimeException {
@@ -53,6 +56,27 @@ public final class TimedCalls {
 
   boolean isOverdue() {
     return overdue.get() > 0;
+  }
+
+  /**
+   * Returns the result of a getter that is called again and again. After one that was too slow,
+   * nobody waits for the next: it only runs to find out whether it has become quick.
+   */
+  <T> T sample(Duration limit, Supplier<T> getter) {
+    return read(
+        slow ? Duration.ZERO : limit,
+        () -> {
+          long start = System.nanoTime();
+          try {
+            return getter.get();
+          } finally {
+            slow = System.nanoTime() - start > limit.toNanos();
+          }
+        });
+  }
+
+  <T> T read(Duration limit, Supplier<T> getter) {
+    return call(READERS, limit, getter, late -> {});
   }
 
   /**

@@ -1,7 +1,12 @@
 package dev.millrace.internal.text;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import java.util.Collection;
 import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,12 +32,11 @@ public final class Typos {
   /** Returns the one key that the text is a misspelling or the start of, or else null. */
   public static @Nullable String meant(String text, Collection<String> keys) {
     String typed = letters(text);
-    for (int allowed = 0; allowed <= MAX_SLIPS; allowed++) {
-      int limit = allowed;
-      List<String> near = keys.stream().filter(key -> slips(typed, key) <= limit).toList();
-      if (!near.isEmpty()) {
-        return near.size() == 1 ? near.get(0) : null;
-      }
+    NavigableMap<Integer, List<String>> bySlips =
+        keys.stream().collect(groupingBy(key -> slips(typed, key), TreeMap::new, toList()));
+    if (bySlips.firstKey() <= MAX_SLIPS) {
+      List<String> nearest = bySlips.firstEntry().getValue();
+      return nearest.size() == 1 ? nearest.get(0) : null;
     }
     List<String> begun = keys.stream().filter(key -> letters(key).startsWith(typed)).toList();
     return begun.size() == 1 && reachesLastWord(typed, begun.get(0)) ? begun.get(0) : null;
@@ -43,7 +47,7 @@ public final class Typos {
   }
 
   private static List<String> words(String key) {
-    return List.of(key.split("[-.]", -1));
+    return List.of(key.replace('.', '-').split("-", -1));
   }
 
   /** Leading words alone, as in {@code block}, say too little. */

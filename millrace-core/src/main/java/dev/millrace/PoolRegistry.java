@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,7 +81,7 @@ public final class PoolRegistry {
    * document has this name tunes it before this returns.
    *
    * <p>A pool is watched only once. If it already is, this returns the same {@link WatchedPool},
-   * which keeps its first name.
+   * which keeps its first name. For a pool that has terminated, it returns one that is closed.
    *
    * @param name one short line; other pools may have it too
    * @param pool a {@code ThreadPoolExecutor}, {@code ScheduledThreadPoolExecutor} or {@code
@@ -110,7 +111,6 @@ public final class PoolRegistry {
     }
     TUNERS.forEach(tuner -> tuner.tuneNew(watched));
     subscribers.forEach(subscriber -> subscriber.attachTo(watched));
-    Reference.reachabilityFence(pool);
     return watched;
   }
 
@@ -221,14 +221,17 @@ public final class PoolRegistry {
     }
   }
 
-  /** Loaded only if the runtime has JMX. */
-  private static final class Beans implements BeanRegistrar.Registry {
+  /**
+   * What {@link BeanRegistrar} needs, as one class, since two lambdas would slow the first pool.
+   */
+  private static final class Beans implements Runnable, LongSupplier {
     static void poolAdded() {
-      BeanRegistrar.poolAdded(new Beans());
+      Beans beans = new Beans();
+      BeanRegistrar.poolAdded(beans, beans);
     }
 
     @Override
-    public long oldestAgeNanos() {
+    public long getAsLong() {
       synchronized (ENTRIES) {
         for (Entry entry : ENTRIES) {
           if (!entry.refersTo(null)) {
@@ -240,7 +243,7 @@ public final class PoolRegistry {
     }
 
     @Override
-    public void registerBeans() {
+    public void run() {
       observeAll(PoolBean::register);
     }
   }

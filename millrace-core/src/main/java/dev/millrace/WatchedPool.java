@@ -1,9 +1,15 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
+import dev.millrace.engine.helper.Preload;
 import dev.millrace.engine.report.WatchedEvents;
+import dev.millrace.engine.tuning.WatchedRules;
 import dev.millrace.engine.tuning.WatchedTuning;
 import dev.millrace.engine.watch.JdkPool;
+import dev.millrace.engine.watch.Resizer;
+import dev.millrace.engine.watch.Sizes;
+import dev.millrace.engine.watch.StatsReader;
+import dev.millrace.engine.watch.TimedCalls;
 import dev.millrace.engine.watch.WatchList;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
@@ -36,6 +42,15 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
   private final long id = Engine.nextId();
 
   WatchedPool(String name, ExecutorService executor) {
+    // A pool may be watched on a short stack, where an initializer would fail for good.
+    Preload.beforeFirstUse(
+        JdkPool.class,
+        Resizer.class,
+        Sizes.class,
+        StatsReader.class,
+        TimedCalls.class,
+        WatchedTuning.class);
+    Preload.beforeFirstUse(WatchedRules.class.getNestMembers());
     events = new WatchedEvents(name);
     pool = new JdkPool(executor, events);
     tuning = new WatchedTuning(pool, events);

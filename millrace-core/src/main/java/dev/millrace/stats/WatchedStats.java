@@ -1,5 +1,7 @@
 package dev.millrace.stats;
 
+import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 
@@ -20,6 +22,9 @@ import java.util.OptionalLong;
  * @param queued the tasks in the queue; in a scheduler, the pending timers
  * @param queueCapacity the queue's bound, which is 0 for a direct hand-off; absent if it has none
  * @param completed the tasks that have run, whether or not they threw; not for a fork-join pool
+ * @param overdue how late a scheduler's first timer that is not cancelled is, or zero if none is
+ *     due
+ * @param shutdown whether it has been shut down
  */
 public record WatchedStats(
     String pool,
@@ -32,7 +37,9 @@ public record WatchedStats(
     OptionalInt threadLimit,
     OptionalInt queued,
     OptionalInt queueCapacity,
-    OptionalLong completed) {
+    OptionalLong completed,
+    Optional<Duration> overdue,
+    Optional<Boolean> shutdown) {
 
   /** The types of pool that can be watched. */
   public enum Type {

@@ -13,13 +13,14 @@ import dev.millrace.queue.WorkQueue;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.Subscription;
 import dev.millrace.stats.WatchedStats;
-import dev.millrace.stats.WatchedStats.Type;
 import dev.millrace.testing.Await;
 import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.PoolExtension;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -88,7 +89,7 @@ class WatchTest {
         .isEqualTo(
             new WatchedStats(
                 name,
-                Type.THREAD_POOL,
+                WatchedStats.Type.THREAD_POOL,
                 is(2),
                 is(2),
                 is(2),
@@ -97,7 +98,9 @@ class WatchTest {
                 is(3),
                 is(4),
                 is(4),
-                OptionalLong.of(1)));
+                OptionalLong.of(1),
+                Optional.empty(),
+                Optional.of(false)));
     assertThat(List.of(pool.getThreadFactory(), pool.getRejectedExecutionHandler()))
         .isEqualTo(parts);
     assertThat(watched.pool()).containsSame(pool);
@@ -135,10 +138,26 @@ class WatchTest {
     WatchedStats stats = watched.stats();
 
     assertThat(timer.isDone()).isFalse();
-    assertThat(stats.type()).isEqualTo(Type.SCHEDULER);
+    assertThat(stats.type()).isEqualTo(WatchedStats.Type.SCHEDULER);
     assertThat(
             List.of(stats.queued(), stats.threadLimit(), stats.maxThreads(), stats.queueCapacity()))
         .containsExactly(is(1), is(2), ABSENT, ABSENT);
+  }
+
+  @Test
+  void onlyATimerThatIsDueAndNotCancelledIsOverdue() {
+    Gate gate = pools.gate();
+    ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(1);
+    WatchedPool watched = watch(pool);
+    pool.execute(gate);
+    gate.awaitArrivals(1);
+    var later = pool.schedule(() -> {}, 1, HOURS);
+    pool.submit(() -> {}).cancel(false);
+    assertThat(watched.stats().overdue()).contains(Duration.ZERO);
+
+    pool.execute(() -> later.cancel(false));
+
+    Await.eventually(() -> !watched.stats().overdue().orElseThrow().isZero());
   }
 
   @Test
@@ -155,7 +174,7 @@ class WatchTest {
         .isEqualTo(
             new WatchedStats(
                 name,
-                Type.FORK_JOIN,
+                WatchedStats.Type.FORK_JOIN,
                 is(1),
                 is(1),
                 ABSENT,
@@ -164,7 +183,9 @@ class WatchTest {
                 is(1),
                 is(2),
                 ABSENT,
-                OptionalLong.empty()));
+                OptionalLong.empty(),
+                Optional.empty(),
+                Optional.of(false)));
   }
 
   @Test
@@ -208,6 +229,7 @@ class WatchTest {
     pool.execute(gate);
     pool.shutdown();
     assertThat(PoolRegistry.watched()).contains(watched);
+    assertThat(watched.stats().shutdown()).contains(true);
 
     gate.open();
     assertThat(pool.awaitTermination(20, SECONDS)).isTrue();

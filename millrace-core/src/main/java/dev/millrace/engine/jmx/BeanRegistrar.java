@@ -7,6 +7,7 @@ import java.lang.management.ManagementFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 import java.util.logging.LogManager;
 import javax.management.MBeanServer;
 import javax.management.MBeanServerFactory;
@@ -31,37 +32,35 @@ public final class BeanRegistrar implements Runnable {
   private static final AtomicBoolean SUBSCRIBED = new AtomicBoolean();
   private static boolean polling;
 
-  private final Registry registry;
+  private final Runnable registerBeans;
+  private final LongSupplier oldestAgeNanos;
 
-  /** The pools that need beans. */
-  public interface Registry {
-    /** Returns how long ago the oldest pool that is alive was made, or -1 if there is none. */
-    long oldestAgeNanos();
-
-    /** Gives every pool a bean, now and from now on. */
-    void registerBeans();
+  private BeanRegistrar(Runnable registerBeans, LongSupplier oldestAgeNanos) {
+    this.registerBeans = registerBeans;
+    this.oldestAgeNanos = oldestAgeNanos;
   }
 
-  private BeanRegistrar(Registry registry) {
-    this.registry = registry;
-  }
-
-  /** Called once a new pool is in the registry. */
-  public static void poolAdded(Registry registry) {
+  /**
+   * Called once a new pool is in the registry.
+   *
+   * @param registerBeans gives every pool a bean, now and from now on
+   * @param oldestAgeNanos gives the age of the oldest pool that is alive, or -1 if there is none
+   */
+  public static void poolAdded(Runnable registerBeans, LongSupplier oldestAgeNanos) {
     if (SUBSCRIBED.get()) {
       return;
     }
     if (serverExists()) {
-      subscribe(registry);
+      subscribe(registerBeans);
     } else {
-      startPolling(registry);
+      startPolling(new BeanRegistrar(registerBeans, oldestAgeNanos));
     }
   }
 
-  private static void subscribe(Registry registry) {
+  private static void subscribe(Runnable registerBeans) {
     if (SUBSCRIBED.compareAndSet(false, true)) {
       try {
-        registry.registerBeans(); // It calls JMX listeners, so under no lock.
+        registerBeans.run(); // It calls JMX listeners, so under no lock.
       } catch (VirtualMachineError noHeapOrStack) {
         SUBSCRIBED.set(false);
         throw noHeapOrStack;
@@ -69,10 +68,10 @@ public final class BeanRegistrar implements Runnable {
     }
   }
 
-  private static synchronized void startPolling(Registry registry) {
+  private static synchronized void startPolling(BeanRegistrar poller) {
     if (!polling) {
       try {
-        CleanThreadFactory.helper("millrace-jmx", new BeanRegistrar(registry)).start();
+        CleanThreadFactory.helper("millrace-jmx", poller).start();
         polling = true;
       } catch (OutOfMemoryError | SecurityException noThread) {
         // The next pool tries again.
@@ -89,7 +88,7 @@ public final class BeanRegistrar implements Runnable {
         LockSupport.parkNanos(POLL_NANOS);
         long waited;
         synchronized (BeanRegistrar.class) {
-          waited = registry.oldestAgeNanos();
+          waited = oldestAgeNanos.getAsLong();
           if (SUBSCRIBED.get() || waited < 0) {
             polling = false;
             return;
@@ -98,11 +97,11 @@ public final class BeanRegistrar implements Runnable {
         if ((waited >= MAX_WAIT_NANOS || serverExists()) && HeapGuard.hasRoomToStartSubsystem()) {
           startLogging();
           ManagementFactory.getPlatformMBeanServer(); // If the heap fills now, all go on waiting.
-          subscribe(registry);
+          subscribe(registerBeans);
         }
       } catch (Throwable failure) {
         if (!HeapGuard.isOutOfMemory(failure)) {
-          subscribe(registry); // Each pool logs why it has no bean.
+          subscribe(registerBeans); // Each pool logs why it has no bean.
         }
       }
     }

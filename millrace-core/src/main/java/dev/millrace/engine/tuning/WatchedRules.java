@@ -12,11 +12,11 @@ import dev.millrace.engine.watch.Sizes;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import dev.millrace.settings.SettingsDocument;
-import dev.millrace.stats.WatchedStats.Type;
+import dev.millrace.stats.WatchedStats;
 import java.util.List;
 
 /** Which settings a watched pool has, and which of their values fit together. */
-record WatchedRules(PoolTraits traits, Type type) {
+public record WatchedRules(PoolTraits traits, WatchedStats.Type type) {
   static final List<Setting<?>> ALARMS =
       Setting.all().stream().filter(setting -> setting.key().startsWith("alarms.")).toList();
 
@@ -38,7 +38,8 @@ record WatchedRules(PoolTraits traits, Type type) {
 
   /** The key {@code threads} arrives as two equal sizes, of which a scheduler needs one. */
   PoolSettings expanded(PoolSettings given) {
-    return type == Type.SCHEDULER && given.get(MAX_THREADS).equals(given.get(CORE_THREADS))
+    return type == WatchedStats.Type.SCHEDULER
+            && given.get(MAX_THREADS).equals(given.get(CORE_THREADS))
         ? given.without(List.of(MAX_THREADS))
         : given;
   }

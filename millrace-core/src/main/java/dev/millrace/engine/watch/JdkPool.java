@@ -4,7 +4,6 @@ import dev.millrace.engine.report.WatchedEvents;
 import dev.millrace.internal.support.NativeImage;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.WatchedStats;
-import dev.millrace.stats.WatchedStats.Type;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
 import java.time.Duration;
@@ -33,10 +32,15 @@ public final class JdkPool {
       Set.of(
           "getCorePoolSize", "getMaximumPoolSize", "getKeepAliveTime", "allowsCoreThreadTimeOut");
 
-  /** With {@code terminated}, which the JDK calls under the lock that its getters take. */
+  /**
+   * With two hooks: one runs under the lock that the getters take, and one gives timers their
+   * delays.
+   */
   private static final Set<String> FIGURE_GETTERS =
       Set.of(
           "terminated",
+          "decorateTask",
+          "isShutdown",
           "getQueue",
           "getPoolSize",
           "getActiveCount",
@@ -47,7 +51,7 @@ public final class JdkPool {
           "getQueuedSubmissionCount",
           "getQueuedTaskCount");
 
-  public final Type type;
+  public final WatchedStats.Type type;
   public final Resizer resizer;
   private final WeakReference<ExecutorService> reference;
   private final WatchedEvents events;
@@ -76,12 +80,14 @@ public final class JdkPool {
     statsCalls = ownFigures ? new TimedCalls() : null;
   }
 
-  private static Type typeOf(ExecutorService pool, String name) {
+  private static WatchedStats.Type typeOf(ExecutorService pool, String name) {
     if (pool instanceof ThreadPoolExecutor) {
-      return pool instanceof ScheduledThreadPoolExecutor ? Type.SCHEDULER : Type.THREAD_POOL;
+      return pool instanceof ScheduledThreadPoolExecutor
+          ? WatchedStats.Type.SCHEDULER
+          : WatchedStats.Type.THREAD_POOL;
     }
     if (pool instanceof ForkJoinPool) {
-      return Type.FORK_JOIN;
+      return WatchedStats.Type.FORK_JOIN;
     }
     throw new IllegalArgumentException(
         ("Pool \"%s\" cannot be watched: a %s does not show its threads or its queue. Pass a"

@@ -1,24 +1,29 @@
 package dev.millrace.engine.watch;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.millrace.engine.report.WatchedEvents;
 import dev.millrace.stats.WatchedStats;
-import dev.millrace.stats.WatchedStats.Type;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 
 /** Reads a JDK pool's figures. One whose getter throws, or gives a negative number, is absent. */
-final class StatsReader {
+public final class StatsReader {
   private static final OptionalInt ABSENT = OptionalInt.empty();
   private static final int UNKNOWN = -1;
   private static final int UNBOUNDED = Integer.MAX_VALUE;
   private static final int CAPACITY_ATTEMPTS = 16;
 
-  private final Type type;
+  private final WatchedStats.Type type;
   private final WatchedEvents events;
 
   /** The capacity as last measured, by any reader. */
@@ -27,7 +32,7 @@ final class StatsReader {
   /** Whether the queue is of one of the JDK's own classes, whose capacity never changes. */
   private volatile boolean jdkQueue;
 
-  StatsReader(Type type, WatchedEvents events) {
+  StatsReader(WatchedStats.Type type, WatchedEvents events) {
     this.type = type;
     this.events = events;
   }
@@ -39,7 +44,7 @@ final class StatsReader {
   }
 
   WatchedStats absent() {
-    return withThreads(ABSENT, ABSENT, ABSENT, ABSENT);
+    return withThreads(ABSENT, ABSENT, ABSENT, ABSENT, Optional.empty());
   }
 
   private WatchedStats readForkJoin(ForkJoinPool pool) {
@@ -47,11 +52,16 @@ final class StatsReader {
         count(pool::getPoolSize),
         count(pool::getActiveThreadCount),
         count(pool::getParallelism),
-        count(() -> pool.getQueuedSubmissionCount() + pool.getQueuedTaskCount()));
+        count(() -> pool.getQueuedSubmissionCount() + pool.getQueuedTaskCount()),
+        value(pool::isShutdown));
   }
 
   private WatchedStats withThreads(
-      OptionalInt threads, OptionalInt active, OptionalInt limit, OptionalInt queued) {
+      OptionalInt threads,
+      OptionalInt active,
+      OptionalInt limit,
+      OptionalInt queued,
+      Optional<Boolean> shutdown) {
     return new WatchedStats(
         events.traits.name(),
         type,
@@ -63,12 +73,15 @@ final class StatsReader {
         limit,
         queued,
         ABSENT,
-        OptionalLong.empty());
+        OptionalLong.empty(),
+        Optional.empty(),
+        shutdown);
   }
 
   private WatchedStats readThreadPool(ThreadPoolExecutor pool) {
     OptionalInt core = count(pool::getCorePoolSize);
-    OptionalInt max = type == Type.SCHEDULER ? ABSENT : count(pool::getMaximumPoolSize);
+    OptionalInt max =
+        type == WatchedStats.Type.SCHEDULER ? ABSENT : count(pool::getMaximumPoolSize);
     OptionalInt bound = count(() -> capacityOf(pool.getQueue()));
     OptionalInt coreLimit = core.isEmpty() ? ABSENT : OptionalInt.of(Math.max(core.getAsInt(), 1));
     return new WatchedStats(
@@ -82,12 +95,37 @@ final class StatsReader {
         staysAtCoreSize() ? coreLimit : max,
         count(() -> pool.getQueue().size()),
         bound.orElse(UNBOUNDED) == UNBOUNDED ? ABSENT : bound,
-        figure(pool::getCompletedTaskCount));
+        figure(pool::getCompletedTaskCount),
+        type == WatchedStats.Type.SCHEDULER
+            ? value(() -> overdue(pool.getQueue()))
+            : Optional.empty(),
+        value(pool::isShutdown));
+  }
+
+  private static Duration overdue(BlockingQueue<Runnable> timers) {
+    if (!(timers.peek() instanceof ScheduledFuture<?> first) || lateness(first) == 0) {
+      return Duration.ZERO;
+    }
+    if (!first.isCancelled()) {
+      return Duration.ofNanos(lateness(first));
+    }
+    // By default a cancelled timer stays queued until a worker takes it. Nobody waits for it.
+    long latest = 0;
+    for (Runnable queued : timers) {
+      if (queued instanceof ScheduledFuture<?> timer && !timer.isCancelled()) {
+        latest = Math.max(latest, lateness(timer));
+      }
+    }
+    return Duration.ofNanos(latest);
+  }
+
+  private static long lateness(ScheduledFuture<?> timer) {
+    return Math.max(-timer.getDelay(NANOSECONDS), 0);
   }
 
   /** Other unbounded queues may refuse a task on purpose, to make the pool start a thread. */
   boolean staysAtCoreSize() {
-    return type == Type.SCHEDULER || (jdkQueue && capacity == UNBOUNDED);
+    return type == WatchedStats.Type.SCHEDULER || (jdkQueue && capacity == UNBOUNDED);
   }
 
   /**
@@ -119,12 +157,16 @@ final class StatsReader {
   }
 
   private OptionalLong figure(LongSupplier getter) {
+    long number = value(getter::getAsLong).orElse(-1L);
+    return number < 0 ? OptionalLong.empty() : OptionalLong.of(number);
+  }
+
+  private <T> Optional<T> value(Supplier<T> getter) {
     try {
-      long value = getter.getAsLong();
-      return value < 0 ? OptionalLong.empty() : OptionalLong.of(value);
+      return Optional.of(getter.get());
     } catch (Throwable failure) {
       events.warnOnce(JdkPool.UNREADABLE, failure);
-      return OptionalLong.empty();
+      return Optional.empty();
     }
   }
 }

@@ -99,7 +99,7 @@ class NativeImageTest {
     BY_HAND.values().forEach(needs::addAll);
     addOpenType(PoolMXBean.class);
     for (String need : List.copyOf(needs)) {
-      needs.add(need.split(" ")[0]);
+      needs.add(need.split(" ", 2)[0]);
     }
 
     assertThat(registered()).as(METADATA).containsExactlyInAnyOrderElementsOf(needs);

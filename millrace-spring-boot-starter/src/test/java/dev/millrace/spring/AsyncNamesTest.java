@@ -28,6 +28,7 @@ import org.springframework.aop.interceptor.AsyncUncaughtExceptionHandler;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.scheduling.annotation.AsyncConfigurer;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 @SuppressWarnings("FutureReturnValueIgnored")
 class AsyncNamesTest extends NamingFixture {
@@ -50,6 +51,7 @@ class AsyncNamesTest extends NamingFixture {
     "orders, orders, true",
     "millrace.lanes.orders.partner, orders, true",
     "taskScheduler, taskScheduler, true",
+    "adopted, adopted, false",
     "own, own, false",
     "wrapped, own, false"
   })
@@ -64,6 +66,11 @@ class AsyncNamesTest extends NamingFixture {
             .with(Orders.class);
     if (decorated) {
       app.bean("decorator", TaskDecorator.class, CARRIES_MDC);
+    }
+    if (poolName.equals("adopted")) {
+      ThreadPoolTaskExecutor springs = new ThreadPoolTaskExecutor();
+      springs.setTaskDecorator(CARRIES_MDC);
+      app.set("millrace.adopt=all").bean("adopted", ThreadPoolTaskExecutor.class, springs);
     }
     MillraceExecutor own = poolName.equals("own") ? own() : null;
     if (own != null) {

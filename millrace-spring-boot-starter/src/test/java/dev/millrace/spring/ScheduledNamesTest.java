@@ -95,7 +95,7 @@ class ScheduledNamesTest extends NamingFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"Boot's", "decorated", "own", "wrapped"})
+  @ValueSource(strings = {"Boot's", "decorated", "adopted", "own", "wrapped"})
   void kindIsTheMethodAndEachFailureIsCountedAndLoggedOnce(String scheduler) throws Exception {
     App app = app().with(Chores.class);
     boolean isOwn = scheduler.equals("own") || scheduler.equals("wrapped");
@@ -103,6 +103,9 @@ class ScheduledNamesTest extends NamingFixture {
     if (own != null) {
       app.bean(
           "own", ScheduledExecutorService.class, scheduler.equals("own") ? own : wrapping(own));
+    } else if (scheduler.equals("adopted")) {
+      app.set("millrace.adopt=all")
+          .bean("taskScheduler", ThreadPoolTaskScheduler.class, new ThreadPoolTaskScheduler());
     } else if (scheduler.equals("decorated")) {
       app.bean("decorator", TaskDecorator.class, CARRIES_MDC);
     }

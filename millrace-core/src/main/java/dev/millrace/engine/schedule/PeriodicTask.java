@@ -175,9 +175,4 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
   protected void reportFailure(Object task, Throwable failure) {
     owner().failures().report(task, failure, Kind.PERIODIC_STOPPED);
   }
-
-  @Override
-  protected void reportTimeout(Object task, TimeoutException cause, Kind kind) {
-    reportFailure(task, cause);
-  }
 }

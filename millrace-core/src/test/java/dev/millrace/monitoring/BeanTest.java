@@ -19,6 +19,7 @@ import javax.management.JMException;
 import javax.management.JMX;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,6 +29,18 @@ class BeanTest {
   @RegisterExtension final PoolExtension pools = new PoolExtension();
 
   private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+
+  /**
+   * A pool that is made while another thread starts the registration gets its bean from that one.
+   */
+  @BeforeAll
+  static void awaitFirstBean() throws JMException {
+    MBeanServer platform = ManagementFactory.getPlatformMBeanServer();
+    try (MillraceExecutor first = Pools.fixed(uniqueName(), 1)) {
+      ObjectName name = nameOf(first);
+      eventually(() -> platform.isRegistered(name));
+    }
+  }
 
   private static ObjectName nameOf(ManagedPool pool) throws JMException {
     return new ObjectName(

@@ -31,6 +31,7 @@ import java.util.function.Function;
  * A program that makes pools, and then submits, waits and cancels in every way on each of them. It
  * does so with too little stack for {@code StackGuard.hasRoomToStartSubsystem}, between two marks.
  */
+@SuppressWarnings("UnnecessaryLambda") // Linked before the marks, and not between them.
 final class ShortStackCalls {
   static final class Begin {}
 

@@ -220,7 +220,9 @@ class WatchedPoolTest extends Fixture {
     WatchedPool pool = watch(jdk);
     occupy(jdk, 1);
     advance(1);
+    jdk.shutdown();
     advance(60);
+    assertThat(page(pool).at("/pool/shutDown").asBoolean()).isTrue();
     jdk.shutdownNow();
     assertThat(jdk.awaitTermination(20, SECONDS)).isTrue();
     advance(1);

@@ -1,6 +1,5 @@
 package dev.millrace.monitor.internal.alarm;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.WatchedPool;
@@ -15,9 +14,7 @@ import dev.millrace.stats.WatchedStats;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.Queue;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
@@ -72,11 +69,9 @@ final class Snapshots {
     WatchedStats stats = pool.stats();
     boolean scheduler = stats.type() == WatchedStats.Type.SCHEDULER;
     Integer queued = orNull(stats.queued());
-    Duration overdue = null;
+    Duration overdue = stats.overdue().orElse(null);
     Boolean due = null;
-    // If the queue's size could not be read in time, a look at its head might hang.
-    if (queued != null && scheduler) {
-      overdue = overdue(pool);
+    if (scheduler) {
       due = overdue == null ? null : !overdue.isZero();
     } else if (queued != null) {
       due = queued > 0;
@@ -95,37 +90,7 @@ final class Snapshots {
         false,
         List.of(),
         scheduler,
-        null);
-  }
-
-  /** Returns how late a JDK scheduler's first timer is, or null if that cannot be read. */
-  private static @Nullable Duration overdue(WatchedPool scheduler) {
-    if (!(scheduler.pool().orElse(null) instanceof ThreadPoolExecutor pool)) {
-      return null;
-    }
-    try {
-      Queue<Runnable> timers = pool.getQueue();
-      if (!(timers.peek() instanceof ScheduledFuture<?> first) || lateness(first) == 0) {
-        return Duration.ZERO;
-      }
-      if (!first.isCancelled()) {
-        return Duration.ofNanos(lateness(first));
-      }
-      // By default a cancelled timer stays queued until a worker takes it. Nobody waits for it.
-      long latest = 0;
-      for (Runnable queued : timers) {
-        if (queued instanceof ScheduledFuture<?> timer && !timer.isCancelled()) {
-          latest = Math.max(latest, lateness(timer));
-        }
-      }
-      return Duration.ofNanos(latest);
-    } catch (RuntimeException fromSubclass) {
-      return null;
-    }
-  }
-
-  private static long lateness(ScheduledFuture<?> timer) {
-    return Math.max(-timer.getDelay(NANOSECONDS), 0);
+        stats.shutdown().orElse(null));
   }
 
   private static @Nullable Integer orNull(OptionalInt figure) {

@@ -71,7 +71,8 @@ public final class SchedulerBuilder {
 
   /**
    * Sets how long a task may run. After that it is interrupted and its future fails with a
-   * time-out, even if it ignores the interrupt.
+   * time-out, even if it ignores the interrupt. Of a periodic task only that run fails, and the
+   * task goes on.
    */
   public SchedulerBuilder runTimeout(Duration timeout) {
     PoolConfig.Builder next = options.config.toBuilder();

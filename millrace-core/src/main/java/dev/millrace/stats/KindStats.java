@@ -4,8 +4,9 @@ import java.util.List;
 
 /**
  * A snapshot of one kind of task. A task's kind is its lane, or the name that it {@linkplain
- * dev.millrace.task.Named gives itself}, or else its class. A wrapper that hides the class, such as
- * the task of a {@code CompletableFuture}, is told apart by the place that submitted it.
+ * dev.millrace.task.Named gives itself} or gets from a framework, or else its class. A wrapper that
+ * hides the class, such as the task of a {@code CompletableFuture}, is told apart by the place that
+ * submitted it.
  *
  * @param name the kind's name, such as {@code Orders.bill}; unique within a pool
  * @param isLane whether the kind is a lane

@@ -18,9 +18,9 @@ package dev.millrace.stats;
  * @param queueCapacity the queue's bound, or {@code Integer.MAX_VALUE} if it has none
  * @param succeeded ran on a worker and returned. That includes a task of {@code
  *     CompletableFuture.runAsync} or {@code supplyAsync} that threw, which the pool cannot see.
- * @param failed threw, or timed out in the queue or while running
+ * @param failed threw, even if a framework caught that, or timed out in the queue or while running
  * @param cancelled was cancelled while queued or running
- * @param rejected was refused with an exception
+ * @param rejected was refused with an exception, or turned away by a framework once it had started
  * @param ranInCaller was run by its submitter under a caller-runs policy
  * @param dropped was dropped by a discard policy, or by the JDK's caller-runs after shutdown
  * @param handedOff was given to a fallback executor or to a custom rejection handler that did not

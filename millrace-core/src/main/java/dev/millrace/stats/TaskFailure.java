@@ -5,7 +5,8 @@ package dev.millrace.stats;
  *
  * @param pool the pool's name
  * @param task the {@code Runnable} or {@code Callable} as it was submitted; for {@code forEach} and
- *     {@code repeat}, an object whose {@code toString} names the item or the job
+ *     {@code repeat}, an object whose {@code toString} names the item or the job; for a task that a
+ *     framework has named, a {@code Named}
  * @param cause what the task threw, or a {@link java.util.concurrent.TimeoutException}
  * @param kind how it failed
  */

@@ -5,6 +5,9 @@ import static io.micrometer.core.instrument.binder.BaseUnits.THREADS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.micrometer.internal.Breakdown;
+import dev.millrace.micrometer.internal.Figure;
+import dev.millrace.micrometer.internal.PoolGroup;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
 import io.micrometer.core.instrument.Clock;

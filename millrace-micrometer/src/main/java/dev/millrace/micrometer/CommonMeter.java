@@ -8,6 +8,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.millrace.ManagedPool;
 import dev.millrace.RegisteredPool;
 import dev.millrace.WatchedPool;
+import dev.millrace.micrometer.internal.PoolCounter;
+import dev.millrace.micrometer.internal.PoolGroup;
 import dev.millrace.stats.WatchedStats;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;

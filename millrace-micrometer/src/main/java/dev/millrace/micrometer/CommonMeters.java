@@ -1,5 +1,6 @@
 package dev.millrace.micrometer;
 
+import dev.millrace.micrometer.internal.PoolGroup;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;

@@ -5,6 +5,9 @@ import static io.micrometer.core.instrument.binder.BaseUnits.THREADS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.ManagedPool;
+import dev.millrace.micrometer.internal.Histogram;
+import dev.millrace.micrometer.internal.PoolCounter;
+import dev.millrace.micrometer.internal.PoolGroup;
 import dev.millrace.stats.RunningTask;
 import io.micrometer.core.instrument.Clock;
 import io.micrometer.core.instrument.FunctionCounter;

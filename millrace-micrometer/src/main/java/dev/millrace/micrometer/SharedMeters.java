@@ -2,6 +2,7 @@ package dev.millrace.micrometer;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.RegisteredPool;
+import dev.millrace.micrometer.internal.PoolGroup;
 import dev.millrace.stats.PoolObserver;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.KeyedExecutor;
 import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.micrometer.internal.Figure;
+import dev.millrace.micrometer.internal.PoolCounter;
 import dev.millrace.queue.WorkQueue;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceExecutor;
+import dev.millrace.micrometer.internal.PoolCounter;
 import dev.millrace.policy.Overload;
 import dev.millrace.stats.PoolStats;
 import java.time.Duration;

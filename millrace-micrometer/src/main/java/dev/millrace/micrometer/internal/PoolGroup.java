@@ -1,4 +1,4 @@
-package dev.millrace.micrometer;
+package dev.millrace.micrometer.internal;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * The pools that share a name, read as one. It holds them weakly, and never reads one under a lock.
  * The totals keep the counts of pools that have been removed, so they never decrease.
  */
-final class PoolGroup {
+public final class PoolGroup {
   /** A pool, and how much of each of its counters is in the totals. */
   private record Member(WeakReference<RegisteredPool> pool, Map<PoolCounter, Long> seen) {}
 
@@ -30,18 +30,18 @@ final class PoolGroup {
   private final Map<PoolCounter, Long> totals = new EnumMap<>(PoolCounter.class);
 
   /** Adds the pool, unless it is a member. */
-  void add(RegisteredPool pool) {
+  public void add(RegisteredPool pool) {
     members.putIfAbsent(
         pool.id(), new Member(new WeakReference<>(pool), new EnumMap<>(PoolCounter.class)));
   }
 
   /** Forgets the pool. What it has counted since it was last read is lost, so refresh first. */
-  void remove(long poolId) {
+  public void remove(long poolId) {
     members.remove(poolId);
   }
 
   /** Brings the totals up to date with one member. */
-  void refresh(long poolId) {
+  public void refresh(long poolId) {
     refresh(Objects.requireNonNull(members.get(poolId)), PoolCounter.values());
   }
 
@@ -66,7 +66,7 @@ final class PoolGroup {
     }
   }
 
-  long count(PoolCounter counter) {
+  public long count(PoolCounter counter) {
     members.values().forEach(member -> refresh(member, counter));
     synchronized (this) {
       return totals.getOrDefault(counter, 0L);
@@ -74,11 +74,11 @@ final class PoolGroup {
   }
 
   /** As {@link #max}, it leaves out the pools whose figure is NaN, and is NaN if all are. */
-  double sum(ToDoubleFunction<RegisteredPool> figure) {
+  public double sum(ToDoubleFunction<RegisteredPool> figure) {
     return each(figure).reduce(Double::sum).orElse(Double.NaN);
   }
 
-  double max(ToDoubleFunction<RegisteredPool> figure) {
+  public double max(ToDoubleFunction<RegisteredPool> figure) {
     return each(figure).max().orElse(Double.NaN);
   }
 
@@ -87,7 +87,7 @@ final class PoolGroup {
   }
 
   /** Returns the members that are Millrace's own and have not been collected. */
-  Stream<ManagedPool> own() {
+  public Stream<ManagedPool> own() {
     return alive().filter(ManagedPool.class::isInstance).map(ManagedPool.class::cast);
   }
 
@@ -96,7 +96,7 @@ final class PoolGroup {
   }
 
   /** Returns one of Millrace's own members, unless it has been collected or is the only one. */
-  @Nullable ManagedPool oneOfSeveral(long poolId) {
+  public @Nullable ManagedPool oneOfSeveral(long poolId) {
     RegisteredPool pool = Objects.requireNonNull(members.get(poolId)).pool().get();
     return members.size() > 1 && pool instanceof ManagedPool own ? own : null;
   }

@@ -1,10 +1,10 @@
-package dev.millrace.micrometer;
+package dev.millrace.micrometer.internal;
 
-import static dev.millrace.micrometer.Breakdown.OTHER;
-import static dev.millrace.micrometer.Figure.HELD_BACK;
-import static dev.millrace.micrometer.Figure.QUEUED;
-import static dev.millrace.micrometer.Figure.RUNNING;
-import static dev.millrace.micrometer.Figure.RUN_SECONDS;
+import static dev.millrace.micrometer.internal.Breakdown.OTHER;
+import static dev.millrace.micrometer.internal.Figure.HELD_BACK;
+import static dev.millrace.micrometer.internal.Figure.QUEUED;
+import static dev.millrace.micrometer.internal.Figure.RUNNING;
+import static dev.millrace.micrometer.internal.Figure.RUN_SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashMap;

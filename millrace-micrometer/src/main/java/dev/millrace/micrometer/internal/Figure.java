@@ -1,4 +1,4 @@
-package dev.millrace.micrometer;
+package dev.millrace.micrometer.internal;
 
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
@@ -11,7 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A figure of one lane or kind. The first four go up and down, and the rest never decrease. */
-enum Figure {
+public enum Figure {
   RUNNING,
   QUEUED,
   KEYS,
@@ -33,11 +33,11 @@ enum Figure {
   REMOVED;
 
   /** Returns the outcomes, of which each task has exactly one. */
-  static Set<Figure> outcomes() {
+  public static Set<Figure> outcomes() {
     return EnumSet.range(SUCCEEDED, REMOVED);
   }
 
-  static Map<Figure, Double> of(KindStats kind) {
+  public static Map<Figure, Double> of(KindStats kind) {
     Map<Figure, Double> figures = new EnumMap<>(Figure.class);
     RUNNING.set(figures, kind.running());
     QUEUED.set(figures, kind.queued());
@@ -51,7 +51,7 @@ enum Figure {
   }
 
   /** Returns a lane's exact figures, over those of its kind, which a new lane may not have yet. */
-  static Map<Figure, Double> of(LaneStats lane, @Nullable KindStats kind) {
+  public static Map<Figure, Double> of(LaneStats lane, @Nullable KindStats kind) {
     Map<Figure, Double> figures = kind == null ? new EnumMap<>(Figure.class) : of(kind);
     RUNNING.set(figures, lane.running());
     QUEUED.set(figures, lane.queued());
@@ -77,15 +77,15 @@ enum Figure {
   }
 
   /** Returns its value among the figures, or zero. */
-  double in(Map<Figure, Double> figures) {
+  public double in(Map<Figure, Double> figures) {
     return figures.getOrDefault(this, 0.0);
   }
 
-  boolean isCumulative() {
+  public boolean isCumulative() {
     return compareTo(WAITS) >= 0;
   }
 
-  String tagValue() {
+  public String tagValue() {
     return name().toLowerCase(Locale.ROOT);
   }
 }

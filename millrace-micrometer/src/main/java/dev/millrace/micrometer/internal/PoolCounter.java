@@ -1,4 +1,4 @@
-package dev.millrace.micrometer;
+package dev.millrace.micrometer.internal;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.stats.PoolStats;
@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.concurrent.ThreadPoolExecutor;
 
 /** A pool's counters. None ever decreases. */
-enum PoolCounter {
+public enum PoolCounter {
   COMPLETED,
 
   SUCCEEDED,
@@ -27,20 +27,20 @@ enum PoolCounter {
   MISSED_RUN;
 
   /** Returns the outcomes, of which each task has exactly one. */
-  static Set<PoolCounter> outcomes() {
+  public static Set<PoolCounter> outcomes() {
     return EnumSet.range(SUCCEEDED, REMOVED);
   }
 
   /** Returns the ways in which a deadline is missed. */
-  static Set<PoolCounter> overdue() {
+  public static Set<PoolCounter> overdue() {
     return EnumSet.range(QUEUE_TIMEOUT, MISSED_RUN);
   }
 
-  String tagValue() {
+  public String tagValue() {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  long read(ManagedPool pool, PoolStats stats) {
+  public long read(ManagedPool pool, PoolStats stats) {
     return switch (this) {
       case COMPLETED -> ((ThreadPoolExecutor) pool).getCompletedTaskCount();
       case SUCCEEDED -> stats.succeeded();

@@ -1,4 +1,4 @@
-package dev.millrace.micrometer;
+package dev.millrace.micrometer.internal;
 
 import static java.util.Comparator.comparingDouble;
 
@@ -21,9 +21,9 @@ import java.util.Set;
  *
  * <p>Thread-safe. It calls no other code under its lock.
  */
-final class Breakdown {
+public final class Breakdown {
   /** Also a pool's own name for the kinds that it does not tell apart. */
-  static final String OTHER = "(other)";
+  public static final String OTHER = "(other)";
 
   private static final double HALF_LIFE_SECONDS = 300;
 
@@ -46,16 +46,16 @@ final class Breakdown {
   /** For each name, its gauges and the growth of its counts at the last update. */
   private Map<String, Map<Figure, Double>> previous = Map.of();
 
-  Breakdown(int maxNamedRows) {
+  public Breakdown(int maxNamedRows) {
     this.maxNamedRows = maxNamedRows;
   }
 
-  synchronized void addPool(long poolId) {
+  public synchronized void addPool(long poolId) {
     counted.putIfAbsent(poolId, new HashMap<>());
   }
 
   /** Forgets the pool. Its counts stay in the rows. */
-  synchronized void removePool(long poolId) {
+  public synchronized void removePool(long poolId) {
     counted.remove(poolId);
   }
 
@@ -65,7 +65,7 @@ final class Breakdown {
    * @param readings for each pool's id, the figures of each name
    * @param elapsedSeconds the time since the last call
    */
-  synchronized void update(
+  public synchronized void update(
       Map<Long, Map<String, Map<Figure, Double>>> readings, double elapsedSeconds) {
     Map<String, Map<Figure, Double>> changes = new HashMap<>();
     readings.forEach((poolId, reading) -> collect(poolId, reading, changes));
@@ -77,7 +77,7 @@ final class Breakdown {
   }
 
   /** Adds what one pool has counted since it was last read, and changes nothing else. */
-  synchronized void addCounts(long poolId, Map<String, Map<Figure, Double>> reading) {
+  public synchronized void addCounts(long poolId, Map<String, Map<Figure, Double>> reading) {
     Map<String, Map<Figure, Double>> changes = new HashMap<>();
     collect(poolId, reading, changes);
     changes.forEach(
@@ -87,16 +87,16 @@ final class Breakdown {
         });
   }
 
-  synchronized Set<String> rowNames() {
+  public synchronized Set<String> rowNames() {
     return Set.copyOf(rows.keySet());
   }
 
   /** Returns how many names the pools had at the last update, with a row or without. */
-  synchronized int nameCount() {
+  public synchronized int nameCount() {
     return previous.size();
   }
 
-  synchronized double get(String name, Figure figure) {
+  public synchronized double get(String name, Figure figure) {
     Map<Figure, Double> row = rows.getOrDefault(name, dropped.get(name));
     return row == null ? Double.NaN : figure.in(row);
   }

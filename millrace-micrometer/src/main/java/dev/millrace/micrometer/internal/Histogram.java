@@ -1,4 +1,4 @@
-package dev.millrace.micrometer;
+package dev.millrace.micrometer.internal;
 
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * Counts weighted durations in fixed buckets. Micrometer's own histograms take no weights. The
  * bounds are the same everywhere, so that the counts of many processes can be added.
  */
-final class Histogram {
+public final class Histogram {
   /** In nanoseconds: 10, 20, 50, 100 µs and so on, up to 100 s. A bucket includes its bound. */
   private static final long[] BOUNDS =
       LongStream.iterate(10_000, decade -> decade * 10)
@@ -20,7 +20,7 @@ final class Histogram {
           .toArray();
 
   /** Each bucket's bound in seconds, as Prometheus spells it. The last bucket has no bound. */
-  static final List<String> LABELS =
+  public static final List<String> LABELS =
       Stream.concat(Arrays.stream(BOUNDS).mapToObj(Histogram::seconds), Stream.of("+Inf")).toList();
 
   private final AtomicLongArray counts = new AtomicLongArray(LABELS.size());
@@ -29,13 +29,13 @@ final class Histogram {
     return BigDecimal.valueOf(nanos, 9).stripTrailingZeros().toPlainString();
   }
 
-  void record(long nanos, int weight) {
+  public void record(long nanos, int weight) {
     int found = Arrays.binarySearch(BOUNDS, nanos);
     counts.addAndGet(found >= 0 ? found : -found - 1, weight);
   }
 
   /** Returns the count of that bucket and of all below it. */
-  long countUpTo(int bucket) {
+  public long countUpTo(int bucket) {
     long count = 0;
     for (int i = 0; i <= bucket; i++) {
       count += counts.get(i);

@@ -61,6 +61,8 @@ class PropagationTest extends AgentFixture {
           List<Future<String>> all = pool.invokeAll(List.of(ASK, ASK));
           assertThat(List.of(all.get(0).get(), all.get(1).get())).containsExactly("a", "a");
           assertThat(pool.invokeAny(List.of(ASK, ASK))).isEqualTo("a");
+          // The task that lost may still be queued, in a wrapper that holds the trace open.
+          assertThat(pool.submit(ASK).get()).isEqualTo("a");
         });
   }
 

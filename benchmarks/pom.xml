@@ -17,6 +17,7 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <boot.version>4.2.0</boot.version>
     <jmh.version>1.37</jmh.version>
   </properties>
 
@@ -76,6 +77,35 @@
       <groupId>org.knowm.xchart</groupId>
       <artifactId>xchart</artifactId>
       <version>3.8.8</version>
+    </dependency>
+
+    <!-- For ./bench routes: a Boot application, on the Tomcat below and with no logging library. -->
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-spring-boot-starter</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>${boot.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-webmvc</artifactId>
+      <version>${boot.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-tomcat</artifactId>
+      <version>${boot.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <!-- Spring needs it at run time, where the parent leaves it out. -->
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+      <version>1.0.0</version>
     </dependency>
 
     <!-- The peers. -->

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.bench.interfaces.InterfacesCommand;
 import dev.millrace.bench.plan.Run;
 import dev.millrace.bench.plan.Selection;
+import dev.millrace.bench.routes.RoutesCommand;
 import dev.millrace.bench.service.ServiceCommand;
 import dev.millrace.bench.sizing.SizingCommand;
 import dev.millrace.bench.tomcat.TomcatCommand;
@@ -61,6 +62,7 @@ public final class Main implements Callable<Integer> {
     command.addSubcommand(new ServiceCommand(newFolder()));
     command.addSubcommand(new InterfacesCommand(newFolder()));
     command.addSubcommand(new TomcatCommand(newFolder()));
+    command.addSubcommand(new RoutesCommand(newFolder()));
     command.setParameterExceptionHandler((error, unused) -> refuse(error));
     System.exit(command.execute(args));
   }

@@ -1,6 +1,6 @@
 package dev.millrace.bench.tomcat;
 
-import dev.millrace.bench.tomcat.Wrk.Reading;
+import dev.millrace.bench.measure.Wrk.Reading;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

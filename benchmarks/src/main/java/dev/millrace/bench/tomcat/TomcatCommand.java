@@ -2,9 +2,11 @@ package dev.millrace.bench.tomcat;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.bench.measure.Options;
+import dev.millrace.bench.measure.Wrk;
+import dev.millrace.bench.measure.Wrk.Reading;
 import dev.millrace.bench.tomcat.Server.Contender;
 import dev.millrace.bench.tomcat.Server.Handler;
-import dev.millrace.bench.tomcat.Wrk.Reading;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +19,6 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Help.Visibility;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** The command behind {@code ./bench tomcat}. */
@@ -72,12 +73,7 @@ public final class TomcatCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    for (var option : spec.options()) {
-      if (option.getValue() instanceof Integer value && value < 1) {
-        throw new ParameterException(
-            spec.commandLine(), option.longestName() + " must be 1 or more, but was " + value);
-      }
-    }
+    Options.checkPositive(spec);
     try {
       Wrk wrk = new Wrk(Files.createDirectories(folder));
       for (int fork = 0; fork < forks; fork++) {

@@ -3,7 +3,8 @@ package dev.millrace.bench.tomcat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import dev.millrace.bench.tomcat.Wrk.Reading;
+import dev.millrace.bench.measure.Wrk;
+import dev.millrace.bench.measure.Wrk.Reading;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,4 +1,4 @@
-package dev.millrace.bench.tomcat;
+package dev.millrace.bench.measure;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,8 +9,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Runs the load generator {@code wrk}, which ends by itself after the given time. */
-final class Wrk {
-  record Reading(double requestsPerSecond, double p99Millis) {
+public final class Wrk {
+  public record Reading(double requestsPerSecond, double p99Millis) {
     @Override
     public String toString() {
       return "%.0f/s, p99 %.2f ms".formatted(requestsPerSecond, p99Millis);
@@ -32,11 +32,11 @@ final class Wrk {
 
   private final Path script;
 
-  Wrk(Path folder) throws IOException {
+  public Wrk(Path folder) throws IOException {
     this.script = Files.writeString(folder.resolve("summary.lua"), SCRIPT);
   }
 
-  Reading run(String url, int connections, int seconds) throws IOException {
+  public Reading run(String url, int connections, int seconds) throws IOException {
     var command =
         new ProcessBuilder(
             "wrk", "-t1", "-c" + connections, "-d" + seconds, "-s", script.toString(), url);
@@ -49,7 +49,7 @@ final class Wrk {
     return parse(new String(process.getInputStream().readAllBytes(), UTF_8));
   }
 
-  static Reading parse(String output) throws IOException {
+  public static Reading parse(String output) throws IOException {
     Matcher figures = CLEAN_RUN.matcher(output);
     if (!figures.find()) {
       throw new IOException("not every request of wrk's succeeded:\n" + output);

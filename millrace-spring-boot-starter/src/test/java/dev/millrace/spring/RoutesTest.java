@@ -10,6 +10,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -166,8 +167,11 @@ class RoutesTest extends BootTest {
   @Test
   void forwardsErrorPagesAsyncResultsAndProbesPassBesideAHungRoute() throws Exception {
     start();
-    var quotes = send(8, "/quote");
-    await(() -> shop.intercepted.get() == 8);
+    List<CompletableFuture<HttpResponse<String>>> quotes = new ArrayList<>();
+    while (quotes.size() < 8) {
+      quotes.addAll(send(1, "/quote"));
+      await(() -> shop.intercepted.get() == quotes.size() && tomcat().getActiveCount() == 0);
+    }
     hang("/orders");
     assertThat(http.get("/orders/4").statusCode()).isEqualTo(503);
 

@@ -21,11 +21,20 @@ final class HealthyCost {
 
   private HealthyCost() {}
 
-  /** Mostly over few connections, since many busy threads would starve the compiler. */
-  static void warmUp(Wrk wrk, ShopJvm shop, int seconds) throws IOException {
-    wrk.run(shop.url(Shop.TRIVIAL), 2, seconds);
-    for (Load load : LOADS) {
-      wrk.run(shop.url(load.route), load.connections, 1);
+  /**
+   * In turns, since a JVM goes on compiling while the next is loaded, which would favour the first.
+   * Mostly over few connections, since many busy threads would starve the compiler.
+   */
+  static void warmUp(Wrk wrk, List<ShopJvm> shops, int seconds) throws IOException {
+    for (int second = 0; second < seconds; second++) {
+      for (ShopJvm shop : shops) {
+        wrk.run(shop.url(Shop.TRIVIAL), 2, 1);
+        if (second == seconds / 2) {
+          for (Load load : LOADS) {
+            wrk.run(shop.url(load.route), load.connections, 1);
+          }
+        }
+      }
     }
   }
 

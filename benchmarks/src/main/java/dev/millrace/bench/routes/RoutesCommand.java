@@ -35,7 +35,7 @@ public final class RoutesCommand implements Callable<Integer> {
   int rounds = 5;
 
   @Option(names = "--warm-up", description = "Seconds in which each JVM compiles its code.")
-  int warmUp = 16;
+  int warmUp = 18;
 
   @SuppressWarnings("NullAway.Init") // Picocli sets it.
   @Spec
@@ -55,11 +55,10 @@ public final class RoutesCommand implements Callable<Integer> {
     try {
       Wrk wrk = new Wrk(Files.createDirectories(folder));
       for (Setup setup : Setup.values()) {
-        System.err.println("Warming up: " + setup.title);
-        ShopJvm shop = new ShopJvm(setup, folder);
-        shops.add(shop);
-        HealthyCost.warmUp(wrk, shop, warmUp);
+        shops.add(new ShopJvm(setup, folder));
       }
+      System.err.println("Warming up");
+      HealthyCost.warmUp(wrk, shops, warmUp);
       measure(wrk, shops, new LiveReport(folder, "routes.md"));
       System.err.println("Saved in " + folder);
       return ExitCode.OK;

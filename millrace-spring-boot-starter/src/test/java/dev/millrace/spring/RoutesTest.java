@@ -8,6 +8,7 @@ import dev.millrace.stats.KindStats;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
@@ -127,8 +128,15 @@ class RoutesTest extends BootTest {
         .toList();
   }
 
+  /** Else the task could serve the connection's next request too, and count for that one's kind. */
+  private HttpResponse<String> inOwnTask(HttpRequest.Builder request, int hung) throws Exception {
+    HttpResponse<String> response = http.send(request).get();
+    await(() -> tomcat().getActiveCount() == hung);
+    return response;
+  }
+
   private List<CompletableFuture<HttpResponse<String>>> hang(String prefix) throws Exception {
-    assertThat(http.get("/where").statusCode()).isEqualTo(200);
+    assertThat(inOwnTask(http.to("/where"), 0).statusCode()).isEqualTo(200);
     assertThat(http.get(prefix + "/0").body()).isEqualTo("cached");
     var hung = send(3, prefix + "/%d");
     shop.database.awaitArrivals(3);
@@ -180,9 +188,9 @@ class RoutesTest extends BootTest {
     assertThat(quotes).allSatisfy(it -> assertThat(it.get().body()).isEqualTo("12"));
     // More often than there are threads, so a place that was not given back would show.
     for (int i = 0; i < 5; i++) {
-      assertThat(http.get("/forward").body()).isEqualTo("cached");
+      assertThat(inOwnTask(http.to("/forward"), 3).body()).isEqualTo("cached");
       assertThat(http.get("/later").body()).isEqualTo("later");
-      assertThat(http.get("/broken").body()).contains("Internal Server Error");
+      assertThat(inOwnTask(http.to("/broken"), 3).body()).contains("Internal Server Error");
       assertThat(http.get("/actuator/health").body()).contains("UP");
     }
     assertThat(kinds()).containsKeys("GET /forward", "GET /broken").doesNotContainKey("GET /error");
@@ -219,9 +227,9 @@ class RoutesTest extends BootTest {
     start();
     for (String method : List.of("PUT", "FETCH", "PURGE")) {
       var request = http.to("/any").method(method, BodyPublishers.noBody());
-      assertThat(http.send(request).get().statusCode()).isEqualTo(200);
+      assertThat(inOwnTask(request, 0).statusCode()).isEqualTo(200);
     }
-    assertThat(http.get("/no/such/page").statusCode()).isEqualTo(404);
+    assertThat(inOwnTask(http.to("/no/such/page"), 0).statusCode()).isEqualTo(404);
     hang("/orders");
     assertThat(http.get("/orders/4").statusCode()).isEqualTo(503);
 

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import ch.qos.logback.classic.LoggerContext;
 import dev.millrace.spring.App.On;
 import java.lang.management.ManagementFactory;
-import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
@@ -62,7 +62,7 @@ class TomcatRestartTest extends BootTest {
   private static void clearSoftReferences() {
     long tooMany = Math.min(Runtime.getRuntime().maxMemory() / Long.BYTES, Integer.MAX_VALUE - 8);
     assertThatExceptionOfType(OutOfMemoryError.class)
-        .isThrownBy(() -> Reference.reachabilityFence(new long[(int) tooMany]));
+        .isThrownBy(() -> Arrays.fill(new long[(int) tooMany], 1));
   }
 
   /** Starts and closes an application as Devtools does: in a new thread and class loader. */

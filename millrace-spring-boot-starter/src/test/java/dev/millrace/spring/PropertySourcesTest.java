@@ -3,14 +3,20 @@ package dev.millrace.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import ch.qos.logback.classic.Level;
+import dev.millrace.MillraceExecutor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.Executor;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.context.annotation.Bean;
+import org.springframework.scheduling.TaskScheduler;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /** How settings get from Spring's environment to the pools, and how bad ones do not. */
 class PropertySourcesTest extends BootTest {
@@ -94,6 +100,63 @@ class PropertySourcesTest extends BootTest {
     assertThat(settings(app, "fresh"))
         .containsEntry("max-threads", "5")
         .containsEntry("keep-alive", "6s");
+  }
+
+  static class CamelCaseBeans {
+    @Bean
+    Executor mailExecutor() {
+      return new ThreadPoolTaskExecutor();
+    }
+
+    @Bean
+    TaskScheduler nightJobs() {
+      return new ThreadPoolTaskScheduler();
+    }
+
+    @Bean
+    Executor twinPool() {
+      return new ThreadPoolTaskExecutor();
+    }
+
+    @Bean("twin-pool")
+    Executor otherTwin() {
+      return new ThreadPoolTaskExecutor();
+    }
+
+    @Bean
+    MillraceExecutor orderSync() {
+      return MillraceExecutor.builder("order-sync").build();
+    }
+  }
+
+  @Test
+  void keyReachesABeanInAnySpellingAndPrefersItsOwn() throws IOException {
+    Path file = Files.writeString(folder.resolve("pools.yaml"), "millrace.pools.night-jobs: {}");
+    var app =
+        withYaml(
+                """
+                millrace.pools:
+                  mail-executor.run-timeout: 5s
+                  twin-pool:
+                  order-sync.threads: 3
+                """)
+            .set("millrace.settings.file=" + file)
+            .with(CamelCaseBeans.class)
+            .start();
+
+    assertThat(poolNames(app))
+        .containsExactlyInAnyOrder("mailExecutor", "nightJobs", "twin-pool", "order-sync");
+    assertThat(settings(app, "mailExecutor")).containsEntry("run-timeout", "5s");
+    assertThat(app.getBean("orderSync", MillraceExecutor.class).getMaximumPoolSize()).isEqualTo(3);
+  }
+
+  @Test
+  @DisabledIfSystemProperty(
+      named = "boot.version",
+      matches = "3.*",
+      disabledReason = "Boot 3's YAML loader drops an empty map.")
+  void emptyBracesNameAPool() throws IOException {
+    assertThat(poolNames(withYaml("millrace.pools.bare: {}").start())).contains("bare");
   }
 
   @Test

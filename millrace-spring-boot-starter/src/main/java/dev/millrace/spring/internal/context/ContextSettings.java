@@ -27,6 +27,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.Environment;
+import org.springframework.scheduling.TaskScheduler;
 
 /**
  * Keeps one application context's pools in line with its environment, and with the settings file
@@ -62,7 +63,8 @@ public final class ContextSettings implements AutoCloseable {
 
   private final Environment environment;
   private final Set<String> fixedNames;
-  private final List<String> executorNames;
+  private final List<String> beanNames;
+  private final List<String> ownPoolBeans;
   private final Runnable afterChange;
   private final MillraceProperties options;
   private final Fingerprint atStart;
@@ -98,7 +100,13 @@ public final class ContextSettings implements AutoCloseable {
     environment = context.getEnvironment();
     this.fixedNames = fixedNames;
     this.afterChange = afterChange;
-    executorNames = List.of(context.getBeanNamesForType(Executor.class, true, false));
+    // A Millrace pool goes by its own name, which its bean's may only resemble.
+    ownPoolBeans = namesOf(context, ManagedPool.class).toList();
+    beanNames =
+        Stream.of(Executor.class, TaskScheduler.class)
+            .flatMap(type -> namesOf(context, type))
+            .filter(name -> !ownPoolBeans.contains(name))
+            .toList();
     atStart = new Fingerprint(environment);
     handled = atStart;
     polled = atStart;
@@ -122,10 +130,15 @@ public final class ContextSettings implements AutoCloseable {
     fromFile.inForce = fromFile.latest;
   }
 
+  private static Stream<String> namesOf(ApplicationContext context, Class<?> type) {
+    return Stream.of(context.getBeanNamesForType(type, true, false))
+        .flatMap(name -> Stream.concat(Stream.of(name), Stream.of(context.getAliases(name))));
+  }
+
   private EnvironmentSettings merge(SettingsLayer lower, SettingsLayer upper, Set<String> inUse) {
     List<String> names = new ArrayList<>(fixedNames);
     names.addAll(inUse);
-    return new EnvironmentSettings(upper.over(lower), names, executorNames);
+    return new EnvironmentSettings(upper.over(lower), names, beanNames, ownPoolBeans);
   }
 
   private void apply(EnvironmentSettings next) {

@@ -42,11 +42,15 @@ public final class EnvironmentSettings {
    * Merges and checks the keys.
    *
    * @param fixedNames names of pools that keep their spelling, however a key spells them
+   * @param beanNames the same, except that of two spellings among them a key picks its own
    * @param likelyNames spellings for a pool that only environment variables name
    * @throws SettingsException for an unknown key, a bad value or a placeholder without a value
    */
   public EnvironmentSettings(
-      SettingsLayer keys, Collection<String> fixedNames, Collection<String> likelyNames) {
+      SettingsLayer keys,
+      Collection<String> fixedNames,
+      Collection<String> beanNames,
+      Collection<String> likelyNames) {
     List<List<Property>> sources = keys.sources;
 
     // The last spelling wins, and sources come highest precedence first. So an override in a
@@ -58,6 +62,11 @@ public final class EnvironmentSettings {
     typed.stream()
         .filter(EnvironmentSettings::isOfPool)
         .forEach(property -> setSpelling(typedName(property)));
+    for (String bean : beanNames) {
+      if (!beanNames.contains(spellingOf(bean))) {
+        setSpelling(bean);
+      }
+    }
     fixedNames.forEach(this::setSpelling);
 
     Set<String> taken = new HashSet<>();
@@ -147,17 +156,15 @@ public final class EnvironmentSettings {
   }
 
   /** Validates one property by itself, so that an error can name its origin. */
-  private String checkedText(String key, Property property) {
-    String refusal =
-        property.value().contains("${")
-            ? "%s has a placeholder without a value%s."
-                .formatted(key, isSetting(property) ? ": " + property.text() : "")
-            : refusalOf(key, property.value());
-    if (refusal != null) {
-      throw new SettingsException(
-          withoutSecrets(refusal, key, property) + " It is from " + property.origin() + ".");
+  private static String checkedText(String key, Property property) {
+    String refusal = refusalOf(key, property.value());
+    if (refusal == null) {
+      return property.value();
     }
-    return property.value();
+    // A refusal goes to chat rooms, so it quotes a placeholder and not what that stands for.
+    String asTyped = Objects.requireNonNullElse(refusalOf(key, property.text()), refusal);
+    String unresolved = property.value().contains("${") ? " Its placeholder has no value." : "";
+    throw new SettingsException(asTyped + unresolved + " It is from " + property.origin() + ".");
   }
 
   private static @Nullable String refusalOf(String key, String text) {
@@ -167,24 +174,6 @@ public final class EnvironmentSettings {
     } catch (SettingsException invalid) {
       return invalid.getMessage();
     }
-  }
-
-  private boolean isSetting(Property property) {
-    return settingOf(property) != null
-        || laneOf(property) != null
-        || property.section().equals("version");
-  }
-
-  /**
-   * A refusal goes to chat rooms. An unknown key may be a token that is indented too far, and a
-   * placeholder may stand for a password, so neither's value is quoted.
-   */
-  private String withoutSecrets(String refusal, String key, Property property) {
-    if (property.value().contains("${") || property.value().isBlank()) {
-      return refusal;
-    }
-    String shown = isSetting(property) ? property.text() : "...";
-    return Objects.requireNonNullElse(refusalOf(key, shown), refusal);
   }
 
   /** Returns the settings, with their placeholders resolved. */

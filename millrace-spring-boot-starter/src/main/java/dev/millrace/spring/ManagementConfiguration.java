@@ -1,8 +1,13 @@
 package dev.millrace.spring;
 
 import dev.millrace.micrometer.MillraceMetrics;
+import dev.millrace.monitor.Monitor;
 import dev.millrace.spring.internal.context.ContextPools;
+import dev.millrace.spring.internal.report.AlarmReport;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.List;
+import java.util.Optional;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
@@ -27,8 +32,27 @@ final class ManagementConfiguration {
   static class Actuator {
     @Bean
     @ConditionalOnAvailableEndpoint
-    MillraceEndpoint millraceEndpoint(ContextPools pools) {
-      return new MillraceEndpoint(pools);
+    MillraceEndpoint millraceEndpoint(
+        ContextPools pools, ObjectProvider<MillraceEndpoint.Alarms> alarms) {
+      return new MillraceEndpoint(pools, alarms.getIfAvailable(() -> Optional::empty));
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({ConditionalOnAvailableEndpoint.class, Monitor.class})
+  static class ActuatorAlarms {
+    /** The monitor's bean is defined after all conditions have been decided, if at all. */
+    @Bean
+    MillraceEndpoint.Alarms millraceAlarms(ObjectProvider<Monitor> monitors) {
+      return () -> monitors.orderedStream().findFirst().map(ActuatorAlarms::activeIn);
+    }
+
+    private static List<AlarmReport> activeIn(Monitor monitor) {
+      return monitor.activeAlarms().stream()
+          .map(
+              it ->
+                  new AlarmReport(it.kind().key(), it.pool(), it.poolId(), it.time(), it.message()))
+          .toList();
     }
   }
 

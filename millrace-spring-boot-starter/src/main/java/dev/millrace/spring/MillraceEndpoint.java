@@ -3,15 +3,33 @@ package dev.millrace.spring;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_BAD_REQUEST;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_NOT_FOUND;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonInclude.Include;
 import dev.millrace.ManagedPool;
+import dev.millrace.PoolRegistry;
+import dev.millrace.RegisteredPool;
+import dev.millrace.WatchedPool;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.spring.internal.context.ContextPools;
+import dev.millrace.spring.internal.report.AlarmReport;
+import dev.millrace.spring.internal.report.KindReport;
+import dev.millrace.spring.internal.report.SourceReport;
+import dev.millrace.spring.internal.report.TaskReport;
+import dev.millrace.spring.internal.report.WatchedFigures;
+import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.SizingAdvice;
+import dev.millrace.stats.WatchedStats;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
 import org.springframework.boot.actuate.endpoint.OperationResponseBody;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
@@ -21,29 +39,53 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 
 /**
- * The actuator endpoint {@code millrace}: the application's pools, their settings and their sizing
- * advice. It retunes them only if {@code management.endpoint.millrace.access} is unrestricted.
+ * The actuator endpoint {@code millrace}: the application's pools, what they are running, their
+ * settings, and the alarms that are up. It retunes them only if {@code
+ * management.endpoint.millrace.access} is unrestricted.
  */
 @WebEndpoint(id = "millrace", defaultAccess = Access.READ_ONLY)
 public class MillraceEndpoint {
   private static final int STATUS_CONFLICT = 409;
 
-  private final ContextPools pools;
-
-  MillraceEndpoint(ContextPools pools) {
-    this.pools = pools;
+  /** The monitor's alarms, for code that must load without millrace-monitor. */
+  interface Alarms {
+    /** Returns those that are up, or nothing if the application has no monitor. */
+    Optional<List<AlarmReport>> active();
   }
 
-  /** Returns every pool, oldest first. */
+  private final ContextPools pools;
+  private final Alarms alarms;
+
+  MillraceEndpoint(ContextPools pools, Alarms alarms) {
+    this.pools = pools;
+    this.alarms = alarms;
+  }
+
+  /** Returns every pool, oldest first, with the sources of settings and the alarms. */
   @ReadOperation
   public Pools pools() {
-    return new Pools(pools.visible().stream().map(Pool::of).toList());
+    Set<Long> ids = all().stream().map(RegisteredPool::id).collect(Collectors.toSet());
+    return new Pools(
+        pools.visible().stream().map(pool -> Pool.of(pool, false)).toList(),
+        pools.visibleWatched().stream().map(Watched::of).toList(),
+        PoolRegistry.sources().stream().map(SourceReport::of).toList(),
+        alarms
+            .active()
+            .map(up -> up.stream().filter(it -> it.poolId() == 0 || ids.contains(it.poolId())))
+            .map(Stream::toList)
+            .orElse(null));
   }
 
-  /** Returns the {@link Pool} of that name or id, or a {@link Refusal}. */
+  /**
+   * Returns the {@link Pool} of that name or id, with the stacks of its running tasks, or the
+   * {@link Watched} one, or a {@link Refusal}.
+   */
   @ReadOperation
   public WebEndpointResponse<OperationResponseBody> pool(@Selector String name) {
-    return withPool(name, Pool::of);
+    return withPool(
+        name,
+        pool ->
+            pool instanceof ManagedPool own ? Pool.of(own, true) : Watched.of((WatchedPool) pool));
   }
 
   /**
@@ -59,9 +101,9 @@ public class MillraceEndpoint {
   }
 
   private WebEndpointResponse<OperationResponseBody> withPool(
-      String name, Function<ManagedPool, OperationResponseBody> operation) {
-    List<ManagedPool> all = pools.visible();
-    List<ManagedPool> found = all.stream().filter(pool -> pool.name().equals(name)).toList();
+      String name, Function<RegisteredPool, OperationResponseBody> operation) {
+    List<RegisteredPool> all = all();
+    List<RegisteredPool> found = all.stream().filter(pool -> pool.name().equals(name)).toList();
     if (found.isEmpty()) {
       found = all.stream().filter(pool -> Long.toString(pool.id()).equals(name)).toList();
     }
@@ -69,7 +111,7 @@ public class MillraceEndpoint {
       return refuse(STATUS_NOT_FOUND, "No pool has that name or id.");
     }
     if (found.size() > 1) {
-      List<Long> ids = found.stream().map(ManagedPool::id).toList();
+      List<Long> ids = found.stream().map(RegisteredPool::id).toList();
       return refuse(STATUS_CONFLICT, "Several pools have that name. Use one of the ids " + ids);
     }
     try {
@@ -79,20 +121,86 @@ public class MillraceEndpoint {
     }
   }
 
+  private List<RegisteredPool> all() {
+    return Stream.<RegisteredPool>concat(pools.visible().stream(), pools.visibleWatched().stream())
+        .toList();
+  }
+
+  private static Map<String, String> overridesOf(RegisteredPool pool) {
+    return pool.settings().only(pool.overrides()).asMap();
+  }
+
   private static WebEndpointResponse<OperationResponseBody> refuse(int status, String why) {
     return new WebEndpointResponse<>(new Refusal(why), status);
   }
 
-  /** All pools. */
-  public record Pools(List<Pool> pools) implements OperationResponseBody {}
+  /**
+   * All pools.
+   *
+   * @param sources the JVM's sources of settings
+   * @param alarms those that are up; null if there is no monitor
+   */
+  @JsonInclude(Include.NON_NULL)
+  public record Pools(
+      List<Pool> pools,
+      List<Watched> watched,
+      List<SourceReport> sources,
+      @Nullable List<AlarmReport> alarms)
+      implements OperationResponseBody {}
 
-  /** One pool. Its id distinguishes it from others of the same name. */
+  /**
+   * One pool. Its id distinguishes it from others of the same name.
+   *
+   * @param overrides those of its settings that were given by hand
+   * @param running its running tasks, oldest first
+   */
   public record Pool(
-      String name, long id, PoolStats stats, SizingAdvice sizing, Map<String, String> settings)
+      String name,
+      long id,
+      PoolStats stats,
+      SizingAdvice sizing,
+      Map<String, String> settings,
+      Map<String, String> overrides,
+      List<TaskReport> running,
+      List<KindReport> kinds,
+      List<LaneStats> lanes)
       implements OperationResponseBody {
-    static Pool of(ManagedPool pool) {
+    static Pool of(ManagedPool pool, boolean withStacks) {
       return new Pool(
-          pool.name(), pool.id(), pool.stats(), pool.sizingAdvice(), pool.settings().asMap());
+          pool.name(),
+          pool.id(),
+          pool.stats(),
+          pool.sizingAdvice(),
+          pool.settings().asMap(),
+          overridesOf(pool),
+          pool.runningTasks(withStacks).stream().map(TaskReport::of).toList(),
+          pool.kinds().stream().map(KindReport::of).toList(),
+          pool.lanes());
+    }
+  }
+
+  /**
+   * A JDK pool that is watched.
+   *
+   * @param type {@code thread-pool}, {@code scheduler} or {@code fork-join}
+   */
+  public record Watched(
+      String name,
+      long id,
+      String type,
+      WatchedFigures stats,
+      Map<String, String> settings,
+      Map<String, String> overrides)
+      implements OperationResponseBody {
+    static Watched of(WatchedPool pool) {
+      WatchedStats stats = pool.stats();
+      return new Watched(
+          pool.name(),
+          pool.id(),
+          stats.type().name().toLowerCase(Locale.ROOT).replace('_', '-'),
+          WatchedFigures.of(stats),
+          pool.settings().asMap(),
+          overridesOf(pool));
     }
   }
 

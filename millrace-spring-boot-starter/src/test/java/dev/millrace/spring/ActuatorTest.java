@@ -5,11 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import ch.qos.logback.classic.Level;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.PoolRegistry;
+import dev.millrace.spi.CurrentTask;
 import dev.millrace.spring.App.On;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.springframework.context.ApplicationContext;
 
@@ -85,6 +93,82 @@ class ActuatorTest extends BootTest {
       assertThat(retune(http, ORDERS, "threads=3").statusCode()).isEqualTo(409);
       retune(http, "/actuator/millrace/" + namesake.id(), "threads=3");
       assertThat(namesake.getMaximumPoolSize()).isEqualTo(3);
+    }
+  }
+
+  @Test
+  @SuppressWarnings("try") // The scope acts by being open.
+  void endpointShowsRunningTasksKindsLanesAndOverrides() throws Exception {
+    var app = exposed().start();
+    Http http = Http.of(app);
+    MillraceExecutor orders = (MillraceExecutor) pool(app, "orders");
+    Gate gate = new Gate();
+    class Secretive implements Callable<String> {
+      @Override
+      public String call() throws Exception {
+        return gate.call();
+      }
+
+      @Override
+      public String toString() {
+        return "sesame";
+      }
+    }
+    var unused = orders.lane("partner").submit(new Secretive());
+    gate.awaitArrivals(1);
+    try (var unusedScope = CurrentTask.submitAs("Orders.bill", null)) {
+      unused = orders.submit(gate);
+    }
+    gate.awaitArrivals(1);
+    orders.retune("test", "keep-alive=7s");
+
+    JsonNode all = http.json("/actuator/millrace");
+    JsonNode one = http.json(ORDERS);
+    gate.open();
+
+    assertThat(one.get("running").findValuesAsText("task"))
+        .containsExactlyInAnyOrder(Secretive.class.getName(), "Orders.bill");
+    assertThat(one.at("/running/0/thread").asText()).startsWith("orders-");
+    assertThat(Duration.parse(one.at("/running/0/age").asText()).isNegative()).isFalse();
+    assertThat(one.at("/running/0/stack").toString()).contains("Gate.call");
+    assertThat(one.get("kinds").findValuesAsText("kind")).contains("partner", "Orders.bill");
+    assertThat(one.at("/kinds/0/running").asInt()).isOne();
+    assertThat(one.at("/lanes/0/lane").asText()).isEqualTo("partner");
+    assertThat(one.get("overrides")).hasToString("{\"keep-alive\":\"7s\"}");
+    assertThat(all.findValuesAsText("task")).contains("Orders.bill");
+    assertThat(all.toString()).doesNotContain("sesame", "\"stack\"");
+    assertThat(all.has("alarms")).as("alarms without a monitor").isFalse();
+    assertThat(all.get("sources")).hasToString("[{\"source\":\"Spring's environment\"}]");
+  }
+
+  @Test
+  void endpointShowsWatchedPoolsWithoutAbsentFiguresAndResizesThem() throws Exception {
+    var app = exposed().set("management.endpoint.millrace.access=unrestricted").start();
+    Http http = Http.of(app);
+    var fixed = new ThreadPoolExecutor(2, 2, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>());
+    var forkJoin = new ForkJoinPool(3);
+    try (var first = PoolRegistry.watch("fixed", fixed);
+        var second = PoolRegistry.watch("forks", forkJoin)) {
+      JsonNode watched = http.json("/actuator/millrace").get("watched");
+      assertThat(watched.findValuesAsText("type")).containsExactly("thread-pool", "fork-join");
+      assertThat(watched.at("/0/stats/completed").asText()).isEqualTo("0");
+      assertThat(watched.at("/0/stats").has("queueCapacity")).isFalse();
+      assertThat(watched.at("/1/stats").fieldNames())
+          .toIterable()
+          .containsExactlyInAnyOrder("threads", "activeThreads", "threadLimit", "queued");
+
+      assertThat(retune(http, "/actuator/millrace/fixed", "threads=5").statusCode()).isEqualTo(200);
+      assertThat(retune(http, "/actuator/millrace/fixed", "threads=6, run-timeout=1s").statusCode())
+          .isEqualTo(400);
+      assertThat(retune(http, "/actuator/millrace/" + second.id(), "threads=6").statusCode())
+          .isEqualTo(400);
+
+      assertThat(fixed.getCorePoolSize()).isEqualTo(5);
+      assertThat(http.json("/actuator/millrace/" + first.id()).at("/overrides/max-threads").asInt())
+          .isEqualTo(5);
+    } finally {
+      fixed.shutdown();
+      forkJoin.shutdown();
     }
   }
 

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -23,6 +24,10 @@ class ConfigClientTest {
   }
 
   @Test
+  @DisabledIfSystemProperty(
+      named = "boot.version",
+      matches = "4.*",
+      disabledReason = "Apollo's client implements an interface that Boot 4.2 has removed.")
   void apollosChangesAreAppliedWithoutSpringCloud() throws Exception {
     assertThat(without("nacos|spring-cloud").run("dev.millrace.spring.ApolloScenario"))
         .contains("Followed bootstrap namespaces.", "Followed @EnableApolloConfig.");

@@ -28,6 +28,8 @@ class PackageLayersTest {
         .definedBy("dev.millrace.spring.internal.context")
         .layer("naming")
         .definedBy("dev.millrace.spring.internal.naming")
+        .layer("report")
+        .definedBy("dev.millrace.spring.internal.report")
         .layer("properties")
         .definedBy("dev.millrace.spring.internal.properties")
         .whereLayer("naming")

@@ -7,6 +7,8 @@ import java.io.FileNotFoundException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import org.springframework.context.aot.AbstractAotProcessor;
+import org.springframework.core.SpringProperties;
 import org.springframework.util.ResourceUtils;
 
 /** The file that {@code millrace.settings.file} names. One thread at a time may use it. */
@@ -28,7 +30,9 @@ final class FollowedFile {
       // Without the location: a URL may hold a password.
       throw new SettingsException("millrace.settings.file is not a path in the file system.");
     }
-    awaited = optional && Files.notExists(path);
+    // The machine that builds a native image has no ConfigMap.
+    boolean building = SpringProperties.getFlag(AbstractAotProcessor.AOT_PROCESSING);
+    awaited = (optional || building) && Files.notExists(path);
     content = new SettledFile(path);
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.spring.internal.executor;
 
+import dev.millrace.MillraceExecutor;
 import dev.millrace.spring.internal.context.ContextPools;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -23,6 +24,16 @@ public final class PoolFactories {
   public static final Class<?> NAMED_POOL_TYPE = NamedPool.class;
 
   private PoolFactories() {}
+
+  /**
+   * Has the class of an existing pool's bean generated now. Spring's AOT processor saves it, since
+   * a native image cannot generate one.
+   */
+  public static void generateProxyClass() {
+    try (MillraceExecutor sample = MillraceExecutor.builder("sample").build()) {
+      ExistingPool.asBean(sample, task -> task);
+    }
+  }
 
   static ThreadPoolTaskExecutor executor(
       ThreadPoolTaskExecutorBuilder threadPoolTaskExecutorBuilder, ContextPools pools) {

@@ -93,6 +93,7 @@ class EnvironmentChangeTest extends BootTest {
     var app = live.addTo(app()).start();
 
     live.set(TWO, "millrace.tomcat.isolate-routes=true", "millrace.console.token=sesame");
+    await(() -> !logged(Level.ERROR).isEmpty());
     live.awaitPolls();
 
     assertThat(logged(Level.WARN))

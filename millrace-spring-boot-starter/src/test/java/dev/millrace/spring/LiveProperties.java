@@ -40,7 +40,9 @@ final class LiveProperties extends EnumerablePropertySource<Object> {
 
   @Override
   public String[] getPropertyNames() {
-    polls.incrementAndGet();
+    if (Thread.currentThread().getName().equals("millrace-environment")) {
+      polls.incrementAndGet();
+    }
     return values.keySet().toArray(String[]::new);
   }
 

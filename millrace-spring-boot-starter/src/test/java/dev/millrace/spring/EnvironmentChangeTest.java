@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.springframework.cloud.context.environment.EnvironmentChangeEvent;
 import org.springframework.context.ApplicationContext;
@@ -65,27 +66,28 @@ class EnvironmentChangeTest extends BootTest {
   }
 
   @Test
-  void stateThatOnlyOnePollSeesIsNotApplied() throws Exception {
-    AtomicBoolean halfWritten = new AtomicBoolean();
-    String key = "millrace.pools.orders.core-threads";
+  void keysThatAreStillChangingAreNotApplied() throws Exception {
+    AtomicBoolean changing = new AtomicBoolean();
+    AtomicInteger value = new AtomicInteger(1);
+    String key = "millrace.pools.orders.queue-capacity";
     var source =
-        new MapPropertySource("in two steps", Map.of(key, "1")) {
+        new MapPropertySource("being written", Map.of(key, "")) {
           @Override
           public Object getProperty(String name) {
-            return name.equals(key) && halfWritten.getAndSet(false) ? "0" : super.getProperty(name);
+            return name.equals(key) ? value.addAndGet(changing.get() ? 1 : 0) : null;
           }
         };
-    live.set();
     var app =
-        live.addTo(app()).prepare(it -> it.getEnvironment().getPropertySources().addFirst(source));
-    app.start();
-    List<String> before = logged(Level.INFO);
+        live.addTo(app())
+            .prepare(it -> it.getEnvironment().getPropertySources().addFirst(source))
+            .start();
 
-    halfWritten.set(true);
+    changing.set(true);
     live.awaitPolls();
+    assertThat(settings(app, "orders")).containsEntry("queue-capacity", "1");
 
-    assertThat(halfWritten).isFalse();
-    assertThat(logged(Level.INFO)).isEqualTo(before);
+    changing.set(false);
+    await(() -> settings(app, "orders").get("queue-capacity").equals(value.toString()));
   }
 
   @Test

@@ -3,21 +3,26 @@ server:
   port: 0
 
 millrace:
+  adopt: all
   pools:
-    orders:
+    orderExecutor:
       max-threads: 64
-      queue-capacity: 500
+      growth: threads-first
       run-timeout: 5s
-    mail:
-      threads: 2
-      when-full: caller-runs
+  tomcat:
+    isolate-routes: true
   console:
     enabled: true
 
 management.endpoints.web.exposure.include: health, metrics, millrace
 
 spring.main.banner-mode: off
-logging.level.root: warn
+logging:
+  level:
+    root: warn
+    dev.millrace: info
+  exception-conversion-word: "%ex{1}"
 
 # How long it runs before it ends by itself.
 service.lifetime: 5m
+service.first-stock-check: 30s

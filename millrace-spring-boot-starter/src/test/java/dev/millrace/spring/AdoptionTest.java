@@ -90,6 +90,7 @@ class AdoptionTest extends BootTest {
   @ParameterizedTest
   @CsvSource({
     "millrace.pools.mail.run-timeout=5s, mail",
+    "millrace.pools.mail-executor.run-timeout=5s, mailExecutor",
     "millrace.pools.mailExecutor=, mailExecutor",
     "millrace.lanes.mailExecutor.bulk.max-concurrency=1, mailExecutor",
     "millrace.pools.taskScheduler.threads=2, taskScheduler"
@@ -146,7 +147,7 @@ class AdoptionTest extends BootTest {
       return initialized("order-");
     }
 
-    @Bean
+    @Bean(initMethod = "initialize")
     ThreadPoolTaskScheduler clock() {
       return new ThreadPoolTaskScheduler();
     }

@@ -30,6 +30,13 @@ class Counter {
     for (int order = 0; order <= wave; order++) {
       CompletableFuture<Invoice> unused = orders.bill(order);
     }
+    orders.audit();
     orders.sendNewsletter();
+  }
+
+  /** Always fails. Spring logs that and goes on, and the pool counts it. */
+  @Scheduled(initialDelayString = "${service.first-stock-check}", fixedRate = 60_000)
+  void checkStock() {
+    throw new IllegalStateException("The warehouse does not answer (on purpose)");
   }
 }

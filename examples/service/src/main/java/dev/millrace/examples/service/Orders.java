@@ -5,21 +5,23 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.stereotype.Component;
 
-/** The shop's slow work, on the two pools of {@code application.yml}. */
+/** The shop's slow work, on the pools of {@link PoolConfiguration}. */
 @Component
 class Orders {
   record Invoice(long order, String billedOn) {}
 
-  // doc:start
-  @Async("orders")
+  @Async("orderExecutor")
   CompletableFuture<Invoice> bill(long order) throws InterruptedException {
     waitForAnotherService();
     return CompletableFuture.completedFuture(new Invoice(order, Thread.currentThread().getName()));
   }
 
-  // doc:end
+  @Async("auditExecutor")
+  void audit() throws InterruptedException {
+    waitForAnotherService();
+  }
 
-  @Async("mail")
+  @Async
   void sendNewsletter() throws InterruptedException {
     waitForAnotherService();
   }

@@ -10,8 +10,8 @@ import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.scheduling.annotation.EnableScheduling;
 
 /**
- * A small shop on Spring Boot. Its requests, its scheduled job and its asynchronous methods all run
- * on Millrace, and the only code that knows so is the line that prints the console's address.
+ * A small shop on Spring Boot. It has pools of its own, which the starter adopts or watches, and
+ * the only code that knows of Millrace is the line that prints the console's address.
  */
 @SpringBootApplication(proxyBeanMethods = false)
 @EnableAsync

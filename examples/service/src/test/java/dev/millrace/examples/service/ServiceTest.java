@@ -35,6 +35,7 @@ class ServiceTest {
                 "-cp",
                 ours + File.pathSeparator + Files.readString(Path.of("target/classpath")),
                 Service.class.getName(),
+                "--service.first-stock-check=0s",
                 "--service.lifetime=" + lifetime)
             .redirectErrorStream(true)
             .start();
@@ -46,7 +47,7 @@ class ServiceTest {
   }
 
   @Test
-  void printsAddressesThatBillAnOrderAndShowThePools() throws IOException {
+  void printsAddressesThatBillAnOrderAndShowThePools() throws Exception {
     start("2m");
 
     List<URI> printed =
@@ -58,18 +59,32 @@ class ServiceTest {
             .map(line -> URI.create(line.substring(line.indexOf("http"))))
             .toList();
 
-    String[] pools = {"\"orders\"", "\"mail\"", "\"tomcat\"", "\"taskScheduler\""};
+    String[] pools = {
+      "\"orderExecutor\"",
+      "\"asyncConfigurer\"",
+      "\"auditExecutor\"",
+      "\"tomcat\"",
+      "\"taskScheduler\""
+    };
     assertThat(printed).hasSize(3);
     assertThat(get(printed.get(0))).contains("42", "\"billedOn\":\"orders-");
     assertThat(get(printed.get(1))).contains(pools);
     assertThat(get(printed.get(2).resolve("/api/pools"))).contains(pools);
+    while (!get(printed.get(1).resolve("millrace/taskScheduler")).contains("\"failed\":1,")) {
+      Thread.sleep(20);
+    }
+    assertThat(get(printed.get(1))).contains("\"Counter.checkStock\"", "\"Orders.bill\"");
   }
 
   @Test
-  void endsByItself() throws Exception {
+  void saysWhatBecameOfEachPoolAndEndsByItself() throws Exception {
     start("1ms");
 
-    assertThat(service.inputReader(UTF_8).lines()).anyMatch(line -> line.startsWith("Console:"));
+    assertThat(service.inputReader(UTF_8).lines())
+        .anyMatch(line -> line.matches(" +Adopted: orderExecutor, taskScheduler, asyncConfigurer"))
+        .anyMatch(line -> line.startsWith("  Watched: auditExecutor"))
+        .anyMatch(line -> line.startsWith("  Left alone: ledgerExecutor"))
+        .anyMatch(line -> line.startsWith("Console:"));
     assertThat(service.waitFor()).isZero();
   }
 

@@ -160,11 +160,6 @@ public final class Tuner implements AutoCloseable {
         done = tryTuneNew(pool);
       }
     } catch (SettingsException e) {
-      synchronized (Tuning.LOCK) {
-        if (refusal == null) { // That of a later document matters more.
-          refuse(String.valueOf(e.getMessage()));
-        }
-      }
       if (pool instanceof ManagedPool own) {
         engineOf(own).tuning.logRefusal(source, e);
       } else {
@@ -198,6 +193,16 @@ public final class Tuner implements AutoCloseable {
           return false;
         }
       }
+    } catch (SettingsException e) {
+      synchronized (Tuning.LOCK) {
+        if (present != document) {
+          return false;
+        }
+        if (refusal == null) { // That of a later document matters more.
+          refuse(String.valueOf(e.getMessage()));
+        }
+      }
+      throw e;
     } finally {
       change.end();
     }

@@ -504,6 +504,23 @@ class WatchedTuningTest {
   }
 
   @Test
+  void newPoolsRefusalOfADocumentThatHasBeenReplacedDoesNotStick() throws Exception {
+    Gate gate = pools.gate();
+    ThreadPoolExecutor pool = jdkPool(size -> refuse(passAfter(gate, size)));
+    file.apply(document(entry + "core-threads=3"));
+    ExecutorService watcher = pools.manage(MillraceExecutor.builder(uniqueName()).build());
+    var watching = watcher.submit(() -> watch(pool));
+    gate.awaitArrivals(1);
+
+    file.apply(document(otherEntry + "core-threads=3"));
+    gate.open();
+    watching.get();
+
+    assertThat(file.status().refusal()).isEmpty();
+    assertThat(sizes(pool)).containsExactly(2, 4);
+  }
+
+  @Test
   void sourceRemembersARefusalUntilADocumentIsApplied() {
     watch(jdkPool());
     try (Tuner tuner = new Tuner(otherName)) {

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells a pool what wrappers hide from it about the task that the calling thread is submitting or
  * running. The caller need not know the pool, and if there is none, nothing happens. Each scope
- * must be closed by the thread that opened it.
+ * must be closed by the thread that opened it, and on a worker ends with the task at the latest. A
+ * task that a full pool runs in its caller is not the running task of any pool.
  *
  * <pre>{@code
  * try (var scope = CurrentTask.submitAs("Orders.bill", null)) {
@@ -32,8 +33,9 @@ public final class CurrentTask {
   /**
    * Names the kind of the tasks that this thread gives to any pool within the scope, through
    * whatever wrappers. Failures and running tasks show a {@link dev.millrace.task.Named} whose
-   * {@code toString} is that name. The name stays with the object that reached the pool, so a task
-   * that submits itself again keeps it.
+   * {@code toString} is that name. The name stays with the object that reached the pool until all
+   * its submissions have run, so a task that submits itself again keeps it. An object that is
+   * submitted again before then has the latest name, and no log context if they differ.
    *
    * @param kind the name; null suspends an outer scope, for code that it runs but is not about
    * @param logContext installed while the pool logs a failure of such a task; it must not refer to

@@ -2,6 +2,7 @@ package dev.millrace.spi;
 
 import static dev.millrace.testing.Await.untilAsserted;
 import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -201,6 +202,140 @@ class CurrentTaskTest {
     pool.close();
 
     assertThat(installed).containsExactly("ann1", "bob1");
+  }
+
+  @Test
+  void taskThatWaitsTwiceIsNeverLoggedInTheOtherSubmissionsContext() {
+    var pool = pools.manage(builder().build());
+    Runnable task = wrap(CurrentTaskTest::fail);
+    Gate gate = pools.gate();
+    List<String> installed = new CopyOnWriteArrayList<>();
+    pool.execute(gate);
+    for (String user : List.of("ann", "bob")) {
+      try (var scope = CurrentTask.submitAs("Orders.bill", () -> () -> installed.add(user))) {
+        pool.execute(task);
+      }
+    }
+    gate.open();
+    pool.close();
+
+    assertThat(installed).isEmpty();
+    assertThat(pools.log().records(name, "failed: Orders.bill")).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void logContextIsReleasedOnceItsTaskHasRun(Sort sort) {
+    ExecutorService door = door(sort, pool(sort));
+    Runnable task = wrap(() -> {});
+    Await.collected(contextOf(() -> door.execute(task)));
+    Await.collected(contextOf(() -> door.submit(task)));
+  }
+
+  private static WeakReference<Object> contextOf(Runnable submit) {
+    AtomicInteger uses = new AtomicInteger();
+    Snapshot context = () -> uses::incrementAndGet;
+    try (var scope = CurrentTask.submitAs("Orders.bill", context)) {
+      submit.run();
+    }
+    return new WeakReference<>(context);
+  }
+
+  @Test
+  void nameLastsWhileATaskSubmitsItselfAgainAndNoLonger() {
+    var pool = pools.manage(builder().onFailure(failures::add).build());
+    AtomicInteger runs = new AtomicInteger();
+    Runnable task =
+        new Runnable() {
+          @Override
+          public void run() {
+            if (runs.incrementAndGet() < 3) {
+              pool.execute(this);
+            }
+            fail();
+          }
+        };
+    try (var scope = CurrentTask.submitAs("Orders.bill", null)) {
+      pool.execute(task);
+    }
+    Await.eventually(() -> pool.stats().failed() == 3);
+    pool.execute(task);
+    pool.close();
+
+    assertThat(failures)
+        .extracting(failure -> failure.task().toString())
+        .containsExactly("Orders.bill", "Orders.bill", "Orders.bill", task.toString());
+  }
+
+  @Test
+  void periodicTaskKeepsItsNameFromRunToRun() {
+    var scheduler = pools.manage(MillraceScheduler.builder(name).onFailure(failures::add).build());
+    AtomicInteger runs = new AtomicInteger();
+    Runnable failsThirdTime =
+        () -> {
+          if (runs.incrementAndGet() == 3) {
+            fail();
+          }
+        };
+    try (var scope = CurrentTask.submitAs("Jobs.sweep", null)) {
+      scheduler.scheduleAtFixedRate(failsThirdTime, 0, 1, MILLISECONDS);
+    }
+
+    Await.eventually(() -> !failures.isEmpty());
+    assertThat(failures.get(0).task()).hasToString("Jobs.sweep");
+  }
+
+  @Test
+  void scopeThatATaskLeavesOpenEndsWithIt() throws Exception {
+    var pool = pools.manage(builder().onFailure(failures::add).build());
+    Runnable task = wrap(CurrentTaskTest::fail);
+    pool.submit(() -> CurrentTask.submitAs("Orders.bill", null)).get();
+    pool.submit(() -> pool.execute(task)).get();
+    pool.close();
+
+    assertThat(failures).extracting(TaskFailure::task).containsExactly(task);
+  }
+
+  @Test
+  void scopeThatIsClosedAgainOrByAnotherThreadNamesNothing() throws Exception {
+    var pool = pools.manage(builder().onFailure(failures::add).build());
+    Runnable task = wrap(CurrentTaskTest::fail);
+    Scope inner;
+    try (var outer = CurrentTask.submitAs("Orders.bill", null)) {
+      inner = CurrentTask.submitAs("Orders.ship", null);
+      inner.close();
+    }
+    pool.submit(
+            () -> {
+              inner.close();
+              pool.execute(task);
+            })
+        .get();
+    pool.close();
+
+    assertThat(failures).extracting(TaskFailure::task).containsExactly(task);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void taskThatRunsInItsCallerSaysNothingOfTheCallersTask(boolean byHandler) {
+    var full = pools.manage(builder().queueCapacity(0).whenFull(Overload.callerRuns()).build());
+    if (byHandler) {
+      full.setRejectedExecutionHandler((task, pool) -> task.run());
+    }
+    var callers = pools.manage(MillraceExecutor.builder(name + "-callers").threads(1).build());
+    full.execute(pools.gate());
+    callers.execute(
+        () -> {
+          try (var scope = CurrentTask.submitAs("Orders.bill", null)) {
+            full.execute(() -> CurrentTask.failed(FAILURE));
+          }
+        });
+    callers.close();
+
+    assertThat(callers.stats())
+        .extracting(PoolStats::succeeded, PoolStats::failed)
+        .containsExactly(1L, 0L);
   }
 
   @Test

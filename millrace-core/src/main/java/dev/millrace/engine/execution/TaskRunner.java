@@ -9,6 +9,7 @@ import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.FailureReporter;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.TaskKind;
+import dev.millrace.engine.report.TaskLabels;
 import dev.millrace.engine.report.TaskNotes;
 import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.WorkerThreads;
@@ -67,6 +68,7 @@ public final class TaskRunner {
   public Outcome runOnWorker(Runnable entry) {
     // Only this look-up may throw, and then the task has not started.
     PoolFuture<?> future = wrappers.futureOf(entry);
+    Object labelled = EventDispatcher.labelsInUse ? usersTask(entry, future) : null;
     try {
       return run(entry, future);
     } catch (Error failure) {
@@ -77,6 +79,23 @@ public final class TaskRunner {
       if (notes != null) {
         notes.clear();
       }
+      if (EventDispatcher.labelsInUse) {
+        releaseLabel(labelled, future);
+      }
+    }
+  }
+
+  /** Read before the run, since a future forgets its task when it completes. */
+  private static Object usersTask(Runnable entry, @Nullable PoolFuture<?> future) {
+    return future == null ? QueuedTask.taskOf(entry) : future.task();
+  }
+
+  /** A periodic task keeps its label, as does one that a decorator has handed to another thread. */
+  private static void releaseLabel(@Nullable Object task, @Nullable PoolFuture<?> future) {
+    try {
+      TaskLabels.afterRun(future == null || future.isDone() ? task : null, future);
+    } catch (Error failure) {
+      HeapGuard.throwUnlessOutOfMemory(failure); // The label goes when its task is collected.
     }
   }
 

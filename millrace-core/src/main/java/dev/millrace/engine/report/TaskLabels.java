@@ -5,17 +5,22 @@ import dev.millrace.internal.support.WeakIdentityMap;
 import dev.millrace.policy.ContextPropagator.Scope;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What frameworks have said of the tasks that they submit: a name, or the task inside a wrapper.
  * Labels are kept beside the tasks, in a weak map, so they pass through every sort of queue.
  *
+ * <p>A label is removed once a worker has run each submission of its task. Leaving that to the
+ * collector would cost several times what the task does, so only tasks that end otherwise rely on
+ * it.
+ *
  * <p>The engine calls this class only once {@link EventDispatcher#labelsInUse} is set.
  */
 public final class TaskLabels {
-  private static final ThreadLocal<@Nullable Label> SCOPE = new ThreadLocal<>();
-  private static final WeakIdentityMap<Label> LABELS = new WeakIdentityMap<>();
+  private static final ThreadLocal<@Nullable OpenScope> SCOPE = new ThreadLocal<>();
+  private static final WeakIdentityMap<Use> LABELS = new WeakIdentityMap<>();
   private static final Scope NO_SCOPE = () -> {};
 
   /** It holds a task weakly, since that may refer to its future, and so to the map's key. */
@@ -29,6 +34,53 @@ public final class TaskLabels {
     }
   }
 
+  /** A task's label, and how many of its submissions have yet to end. At zero it is spent. */
+  private static final class Use {
+    final AtomicInteger submissions = new AtomicInteger(1);
+    volatile Label label;
+
+    Use(Label label) {
+      this.label = label;
+    }
+
+    boolean tryJoin() {
+      int seen = submissions.get();
+      while (seen > 0 && !submissions.compareAndSet(seen, seen + 1)) {
+        seen = submissions.get();
+      }
+      return seen > 0;
+    }
+
+    /** Runs of one object cannot be told apart, and no context is better than another user's. */
+    @SuppressWarnings("ReferenceEquality")
+    void relabel(Label next) {
+      label = next.logContext == label.logContext ? next : new Label(next.name, next.inner, null);
+    }
+  }
+
+  /** One of a thread's nested scopes. A thread that has none holds nothing of ours. */
+  private static final class OpenScope implements Scope {
+    final @Nullable OpenScope outer = SCOPE.get();
+    final @Nullable Label label;
+    final boolean inSubmission;
+
+    OpenScope(@Nullable Label label, boolean isSubmission) {
+      this.label = label;
+      inSubmission = isSubmission || (outer != null && outer.inSubmission);
+    }
+
+    /** Closes those inside it too. Does nothing the second time, or on another thread. */
+    @Override
+    public void close() {
+      for (OpenScope open = SCOPE.get(); open != null; open = open.outer) {
+        if (open == this) {
+          SCOPE.set(outer);
+          return;
+        }
+      }
+    }
+  }
+
   /** A task as a report shows it, for a report that another thread may write later. */
   record Pinned(Object shown, @Nullable Snapshot logContext) {}
 
@@ -36,26 +88,38 @@ public final class TaskLabels {
 
   /** Opens a scope whose submissions get a name, or with null no label at all. */
   public static Scope openFor(@Nullable KindName name, @Nullable Snapshot logContext) {
-    return open(name == null ? null : new Label(name, null, logContext));
+    return open(name == null ? null : new Label(name, null, logContext), false);
   }
 
   /** Opens a scope whose submissions stand for a task, unless one is open. */
   public static Scope openForWrapperOf(Object task, @Nullable Snapshot logContext) {
-    if (SCOPE.get() != null) {
+    if (labelOfScope() != null) {
       return NO_SCOPE;
     }
-    Label own = LABELS.get(task);
+    Label own = labelOf(task);
     return open(
         own == null
             ? new Label(null, new WeakReference<>(task), logContext)
-            : new Label(own.name, own.inner, logContext));
+            : new Label(own.name, own.inner, logContext),
+        false);
   }
 
-  private static Scope open(@Nullable Label label) {
+  private static Scope open(@Nullable Label label, boolean isSubmission) {
     EventDispatcher.useLabels();
-    Label outer = SCOPE.get();
-    SCOPE.set(label);
-    return () -> SCOPE.set(outer);
+    OpenScope scope = new OpenScope(label, isSubmission);
+    SCOPE.set(scope);
+    return scope;
+  }
+
+  private static @Nullable Label labelOfScope() {
+    OpenScope scope = SCOPE.get();
+    return scope == null ? null : scope.label;
+  }
+
+  /** Returns whether this thread is inside a submission, where it may be running that task. */
+  public static boolean isSubmitting() {
+    OpenScope scope = SCOPE.get();
+    return scope != null && scope.inSubmission;
   }
 
   /**
@@ -66,43 +130,80 @@ public final class TaskLabels {
    */
   public static Scope submitting(
       Object task, @Nullable Object future, @Nullable KindName otherwise) {
-    Label label = SCOPE.get();
-    if (label != null) {
-      // The pool has found the user's own task, which others may be submitting too.
-      boolean isUsers = label.inner != null && label.inner.refersTo(task);
-      if (!isUsers) {
-        LABELS.put(task, label);
-      } else if (future != null && label.logContext != null) {
-        LABELS.put(future, label);
+    Label label = labelOfScope();
+    // The pool may have found the user's own task, which others may be submitting too.
+    if (label != null && (label.inner == null || !label.inner.refersTo(task))) {
+      attach(task, label);
+    } else {
+      if (label != null && future != null && label.logContext != null) {
+        attach(future, label);
       }
-      return open(null);
+      Use use = LABELS.get(task);
+      if ((use == null || !use.tryJoin()) && label == null && otherwise != null) {
+        attach(task, new Label(otherwise, null, null));
+      }
     }
-    if (otherwise != null && LABELS.get(task) == null) {
-      LABELS.put(task, new Label(otherwise, null, null));
+    return open(null, true);
+  }
+
+  private static void attach(Object task, Label label) {
+    while (!LABELS.add(task, new Use(label))) {
+      Use use = LABELS.get(task);
+      if (use != null && use.tryJoin()) {
+        use.relabel(label);
+        return;
+      } else if (use != null) {
+        LABELS.remove(task, use);
+      }
     }
-    return NO_SCOPE;
+  }
+
+  /**
+   * Closes the scopes that a worker's task has left open, and ends its submission.
+   *
+   * @param task null if the submission goes on, or had no label
+   */
+  public static void afterRun(@Nullable Object task, @Nullable Object future) {
+    if (SCOPE.get() != null) {
+      SCOPE.set(null);
+    }
+    if (task != null) {
+      release(task);
+      if (future != null && future != task) {
+        release(future);
+      }
+    }
+  }
+
+  private static void release(Object task) {
+    Use use = LABELS.get(task);
+    if (use != null && use.submissions.decrementAndGet() == 0) {
+      LABELS.remove(task, use);
+    }
+  }
+
+  private static @Nullable Label labelOf(Object task) {
+    Use use = LABELS.get(task);
+    return use == null ? null : use.label;
   }
 
   /** Names a task until the result is closed, unless it has a label. */
   public static Scope nameBriefly(Object task, String name) {
-    if (LABELS.get(task) != null) {
-      return NO_SCOPE;
-    }
-    LABELS.put(task, new Label(new KindName(name), null, null));
-    return () -> LABELS.remove(task);
+    Use use = new Use(new Label(new KindName(name), null, null));
+    return LABELS.add(task, use) ? () -> release(task) : NO_SCOPE;
   }
 
   /** Returns what a submitted task stands for: a {@link KindName}, another task, or itself. */
   public static Object shown(Object task) {
-    Label label = LABELS.get(task);
+    Label label = labelOf(task);
     return label == null ? task : label.shownFor(task);
   }
 
   /** Returns a {@link Pinned}, or the task if nothing has been said of it. It is idempotent. */
   static Object pin(Object task, @Nullable Object future) {
-    Label label = LABELS.get(task);
+    Label label = labelOf(task);
     if (label == null && future != null) {
-      label = LABELS.get(future);
+      label = labelOf(future);
     }
     TaskNotes notes = TaskNotes.current();
     KindName entered = notes != null && notes.task == task ? notes.lastName : null;

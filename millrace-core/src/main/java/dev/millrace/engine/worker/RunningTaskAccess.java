@@ -2,6 +2,7 @@ package dev.millrace.engine.worker;
 
 import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.report.TaskKind.KindName;
+import dev.millrace.engine.report.TaskLabels;
 import dev.millrace.engine.report.TaskNotes;
 import dev.millrace.policy.ContextPropagator.Scope;
 import org.jspecify.annotations.Nullable;
@@ -73,6 +74,9 @@ public final class RunningTaskAccess {
   }
 
   private static @Nullable Worker currentWorker() {
+    if (TaskLabels.isSubmitting()) {
+      return null; // A task that runs in its caller is not the worker's.
+    }
     Worker pooled = PooledWorker.current();
     return pooled != null ? pooled : VirtualRegistry.currentWorkerOfAny();
   }

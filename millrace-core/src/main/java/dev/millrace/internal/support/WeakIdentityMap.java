@@ -38,11 +38,22 @@ public final class WeakIdentityMap<V> {
 
   /** Adds a value, which must not refer strongly to its key. */
   public void put(Object key, V value) {
+    entries.put(keyToAdd(key), value);
+  }
+
+  /** As {@link #put}, unless the key has a value. Returns whether it was added. */
+  public boolean add(Object key, V value) {
+    return entries.putIfAbsent(keyToAdd(key), value) == null;
+  }
+
+  private Key keyToAdd(Object key) {
     for (Reference<?> stale = collected.poll(); stale != null; stale = collected.poll()) {
       entries.remove((Key) stale);
     }
-    used = true;
-    entries.put(new Key(key, collected), value);
+    if (!used) { // Readers share its cache line.
+      used = true;
+    }
+    return new Key(key, collected);
   }
 
   public @Nullable V get(Object key) {
@@ -55,5 +66,9 @@ public final class WeakIdentityMap<V> {
 
   public void remove(Object key) {
     entries.remove(new Key(key, null));
+  }
+
+  public void remove(Object key, V value) {
+    entries.remove(new Key(key, null), value);
   }
 }

@@ -16,6 +16,7 @@ import org.springframework.aot.hint.RuntimeHintsRegistrar;
 import org.springframework.boot.context.properties.bind.BindableRuntimeHintsRegistrar;
 import org.springframework.core.task.AsyncTaskExecutor;
 import org.springframework.scheduling.annotation.AbstractAsyncConfiguration;
+import org.springframework.scheduling.concurrent.ConcurrentTaskExecutor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.util.ClassUtils;
@@ -59,6 +60,7 @@ final class MillraceRuntimeHints implements RuntimeHintsRegistrar {
         List.of(
             ThreadPoolTaskExecutor.class,
             ThreadPoolTaskScheduler.class,
+            ConcurrentTaskExecutor.class,
             AbstractAsyncConfiguration.class)) {
       ReflectionUtils.doWithFields(
           type, reflection::registerField, field -> !Modifier.isStatic(field.getModifiers()));

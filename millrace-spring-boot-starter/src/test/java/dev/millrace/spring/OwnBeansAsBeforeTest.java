@@ -15,6 +15,8 @@ import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.stream.IntStream;
@@ -286,5 +288,89 @@ class OwnBeansAsBeforeTest extends BootTest {
     assertThatThrownBy(() -> orders.execute(() -> {})).isInstanceOf(TaskRejectedException.class);
     gate.open();
     closed.get();
+  }
+
+  @Test
+  void shuttingDownTheOriginalEndsTheBeansPoolAndWaitsForIt() throws Exception {
+    executor.setWaitForTasksToCompleteOnShutdown(true);
+    executor.setAwaitTerminationSeconds(3600);
+    var app = app().start();
+    Future<String> ran = orders(app).submit(() -> "ran");
+
+    executor.shutdown();
+    scheduler.shutdown();
+
+    assertThat(orders(app).getThreadPoolExecutor().isTerminated()).isTrue();
+    assertThat(ran.get()).isEqualTo("ran");
+    assertThat(clock(app).getScheduledExecutor().isShutdown()).isTrue();
+  }
+
+  @Test
+  void shutdownThatWasSetOnTheBeanLaterDecides() throws Exception {
+    var app = app().start();
+    orders(app).setWaitForTasksToCompleteOnShutdown(true);
+    Future<String> running = orders(app).submit(gate);
+    gate.awaitArrivals(1);
+
+    app.close();
+    gate.open();
+
+    assertThat(running.get()).isEqualTo("passed");
+  }
+
+  @Test
+  void oneObjectUnderTwoNamesHasOnePool() {
+    var app = app().bean("sales", Executor.class, executor).start();
+
+    assertThat(app.getBean("sales")).isSameAs(orders(app));
+    assertThat(executor.getThreadPoolExecutor()).isSameAs(orders(app).getThreadPoolExecutor());
+  }
+
+  @Test
+  void decoratedFutureThatAHandlerHasQueuedIsCancelledAtShutdown() throws Exception {
+    executor.setMaxPoolSize(1);
+    executor.setQueueCapacity(1);
+    executor.setTaskDecorator(task -> () -> task.run());
+    executor.setRejectedExecutionHandler(
+        (task, pool) -> {
+          pool.getQueue().clear();
+          pool.getQueue().add(task);
+        });
+    var orders = orders(app().start());
+    orders.submit(gate);
+    gate.awaitArrivals(1);
+    orders.execute(() -> {});
+    FutureTask<String> queued = new FutureTask<>(() -> "never");
+    orders.execute(queued);
+
+    orders.shutdown();
+
+    assertThat(queued.isCancelled()).isTrue();
+  }
+
+  @Test
+  void handlerGetsWhatTheDecoratorMade() throws Exception {
+    record Traced(Runnable task) implements Runnable {
+      @Override
+      public void run() {
+        task.run();
+      }
+    }
+    List<Runnable> refused = new ArrayList<>();
+    RejectedExecutionHandler handler = (task, pool) -> refused.add(task);
+    executor.setMaxPoolSize(1);
+    executor.setQueueCapacity(0);
+    executor.setTaskDecorator(Traced::new);
+    executor.setRejectedExecutionHandler(handler);
+    var orders = orders(app().start());
+    orders.submit(gate);
+    gate.awaitArrivals(1);
+
+    orders.execute(new FutureTask<>(() -> "own future"));
+    CompletableFuture.runAsync(() -> {}, orders);
+    gate.open();
+
+    assertThat(refused).hasSize(2).hasOnlyElementsOfType(Traced.class);
+    assertThat(orders.getThreadPoolExecutor().getRejectedExecutionHandler()).isSameAs(handler);
   }
 }

@@ -8,6 +8,7 @@ import dev.millrace.stats.WatchedStats;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -18,6 +19,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.mockito.Mockito;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Scope;
@@ -251,5 +254,77 @@ class WatchTest extends BootTest {
 
     assertThat(app.getBean("orders")).isSameAs(mock);
     Mockito.verify(mock, Mockito.never()).getThreadPoolExecutor();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      classes = {
+        ConcurrentTaskExecutor.class,
+        ThreadPoolExecutor.class,
+        ScheduledThreadPoolExecutor.class,
+        ForkJoinPool.class
+      })
+  void mockOfAnyPoolLetsTheApplicationStart(Class<?> type) {
+    Object mock = Mockito.mock(type);
+
+    var app = app().prepare(it -> it.getBeanFactory().registerSingleton("orders", mock)).start();
+
+    assertThat(watchedNames(app)).isEmpty();
+    assertThat(startupReport()).anyMatch(line -> line.startsWith("Left alone: orders"));
+  }
+
+  @Test
+  void poolWhoseGetterThrowsLetsTheApplicationStart() {
+    var secretive =
+        new ScheduledThreadPoolExecutor(1) {
+          @Override
+          public BlockingQueue<Runnable> getQueue() {
+            throw new UnsupportedOperationException("no queue to show");
+          }
+        };
+
+    app().bean("timers", ScheduledExecutorService.class, secretive).start();
+
+    assertThat(startupReport()).contains("Left alone: timers (no queue to show)");
+  }
+
+  /** As in JHipster and Spring Security. */
+  private record Wrapper(Executor inner, Executor other) implements Executor {
+    Wrapper(Executor inner) {
+      this(inner, Runnable::run);
+    }
+
+    @Override
+    public void execute(Runnable task) {
+      inner.execute(task);
+    }
+  }
+
+  @Test
+  void poolInsideWrappersIsWatchedAndTuned() {
+    ThreadPoolTaskExecutor inner = new ThreadPoolTaskExecutor();
+    inner.initialize();
+    Executor wrapper = new Wrapper(new Wrapper(inner));
+
+    var app = configuring(() -> wrapper).set("millrace.pools.asyncConfigurer.threads=3").start();
+
+    assertThat(watched(app, "asyncConfigurer").pool()).containsSame(inner.getThreadPoolExecutor());
+    assertThat(inner.getCorePoolSize()).isEqualTo(3);
+  }
+
+  @Test
+  void wrappedPoolThatIsABeanKeepsItsNameAndAWrapperOfTwoIsLeftAlone() {
+    ExecutorService shared = Executors.newCachedThreadPool();
+    Executor two = new Wrapper(Executors.newCachedThreadPool(), Executors.newCachedThreadPool());
+
+    var app =
+        app()
+            .bean("secured", Executor.class, new Wrapper(shared))
+            .bean("router", Executor.class, two)
+            .prepare(it -> it.getBeanFactory().registerSingleton("shared", shared))
+            .start();
+
+    assertThat(watchedNames(app)).containsExactly("shared");
+    assertThat(startupReport()).anyMatch(line -> line.startsWith("Left alone: router"));
   }
 }

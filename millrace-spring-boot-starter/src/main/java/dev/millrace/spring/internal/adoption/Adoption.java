@@ -19,7 +19,10 @@ import org.springframework.util.ErrorHandler;
  * <p>If the original has been initialized, its pool goes on with the tasks that it has, as it does
  * when Spring initializes a bean a second time.
  */
-record Adoption(ExecutorConfigurationSupport original, ExecutorConfigurationSupport copy) {
+record Adoption(
+    ExecutorConfigurationSupport original,
+    ExecutorConfigurationSupport copy,
+    @Nullable ExecutorService firstPool) {
 
   /** Returns why an executor cannot be copied faithfully, or null if it can. */
   static @Nullable String obstacle(Object executor) {
@@ -43,9 +46,13 @@ record Adoption(ExecutorConfigurationSupport original, ExecutorConfigurationSupp
             ? new MillraceTaskExecutor(name, /* drains= */ false, pools)
             : new MillraceTaskScheduler(name, /* drains= */ false, pools);
     SpringFields.copySettings(original, copy);
-    Adoption adoption = new Adoption(original, copy);
+    // Reading the field also fails now, if redirect() would.
+    Adoption adoption =
+        new Adoption(
+            original,
+            copy,
+            SpringFields.read(original, poolField(original), ExecutorService.class));
     adoption.repeatSetters();
-    adoption.originalPool(); // Fail now, if redirect() would.
     return adoption;
   }
 
@@ -76,23 +83,28 @@ record Adoption(ExecutorConfigurationSupport original, ExecutorConfigurationSupp
   }
 
   /**
-   * Makes the original submit to the initialized copy's pool. The code that built the original may
-   * have kept it, in a field or in a rejection handler.
+   * Makes the original submit to the initialized copy's pool, and shut that down. The code that
+   * built the original may have kept it, in a field or in a rejection handler.
    */
   void redirect() {
-    SpringFields.write(
-        original,
-        poolField(),
+    ExecutorService pool =
         copy instanceof ThreadPoolTaskExecutor executor
             ? executor.getThreadPoolExecutor()
-            : ((ThreadPoolTaskScheduler) copy).getScheduledExecutor());
+            : ((ThreadPoolTaskScheduler) copy).getScheduledExecutor();
+    SpringFields.write(original, poolField(original), pool);
+    SpringFields.write(original, "executor", pool);
   }
 
-  private @Nullable ExecutorService originalPool() {
-    return SpringFields.read(original, poolField(), ExecutorService.class);
+  /**
+   * Ends the copy's pool as the copy's settings say. Spring destroys the original next, which must
+   * then end only its first pool.
+   */
+  void destroy() {
+    SpringFields.write(original, "executor", firstPool);
+    copy.destroy();
   }
 
-  private String poolField() {
-    return original instanceof ThreadPoolTaskExecutor ? "threadPoolExecutor" : "scheduledExecutor";
+  private static String poolField(ExecutorConfigurationSupport bean) {
+    return bean instanceof ThreadPoolTaskExecutor ? "threadPoolExecutor" : "scheduledExecutor";
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.spring.internal.adoption;
 
 import dev.millrace.spring.internal.context.ContextPools;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -83,7 +84,15 @@ public final class ExecutorBeans
     if (bean instanceof AbstractAsyncConfiguration async) {
       configured.intercept(async);
     }
-    if (!isExecutor(bean) || !isApplications(name) || obstacle(name) != null) {
+    if (!isExecutor(bean)) {
+      return bean;
+    }
+    for (Adoption earlier : adoptions.values()) {
+      if (earlier.original() == bean) {
+        return earlier.copy(); // One object is a bean under two names.
+      }
+    }
+    if (!isApplications(name) || obstacle(name) != null) {
       return bean;
     }
     Adoption adoption = own.adopt(poolName(name), bean);
@@ -135,7 +144,10 @@ public final class ExecutorBeans
         executors.putIfAbsent(name, bean);
       }
     }
-    executors.forEach(this::review);
+    // Wrappers last, so that a pool which is a bean itself gets that bean's name.
+    executors.entrySet().stream()
+        .sorted(Comparator.comparing(bean -> !PoolFinder.hasOwnPool(bean.getValue())))
+        .forEach(bean -> review(bean.getKey(), bean.getValue()));
     configured.review(executors.values());
   }
 
@@ -213,7 +225,7 @@ public final class ExecutorBeans
   public void postProcessBeforeDestruction(Object bean, String name) {
     Adoption adoption = adoptions.remove(name);
     if (adoption != null) {
-      adoption.copy().destroy();
+      adoption.destroy();
     }
   }
 

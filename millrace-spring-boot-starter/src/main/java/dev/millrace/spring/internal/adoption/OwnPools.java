@@ -4,6 +4,7 @@ import dev.millrace.ManagedPool;
 import dev.millrace.WatchedPool;
 import dev.millrace.spring.internal.context.ContextPools;
 import dev.millrace.spring.internal.properties.MillraceProperties.Adopt;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,7 +13,6 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.scheduling.concurrent.ConcurrentTaskExecutor;
 import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
@@ -62,34 +62,42 @@ final class OwnPools {
     Object target =
         Objects.requireNonNullElse(AopProxyUtils.getSingletonTarget(executor), executor);
     try {
-      Object pool = poolOf(target);
-      if (pool instanceof ThreadPoolExecutor || pool instanceof ForkJoinPool) {
-        WatchedPool watched =
-            pool instanceof ManagedPool ? null : pools.watch(name, (ExecutorService) pool);
-        if (watched != null) {
-          if (target instanceof ThreadPoolTaskExecutor bean) {
-            SizeMirror.attach(watched, bean);
-          }
-          report.watched(name, whyNotAdopted(name, target, obstacle));
-        }
-      } else if (pool == null) {
-        report.leftAlone(name, "it has not been initialized");
+      List<Object> found = PoolFinder.within(target);
+      if (found.size() > 1) {
+        report.leftAlone(name, "it wraps several pools");
       } else {
-        report.leftAlone(name, "its class, " + pool.getClass().getName() + ", shows no pool");
+        watchPoolOf(
+            found.isEmpty() ? target : found.get(0), name, whyNotAdopted(name, target, obstacle));
       }
-    } catch (IllegalArgumentException | IllegalStateException refused) {
-      report.leftAlone(name, String.valueOf(refused.getMessage()));
+    } catch (RuntimeException refused) { // Also from a subclass's getter. It must not stop a start.
+      report.leftAlone(name, Objects.requireNonNullElse(refused.getMessage(), refused.toString()));
     }
   }
 
-  /** Looks inside Spring's adapters. A field is read, since a call would count on a mock. */
-  private static @Nullable Object poolOf(Object executor) {
-    if (executor instanceof ExecutorConfigurationSupport) {
-      return SpringFields.read(executor, "executor", ExecutorService.class);
+  private void watchPoolOf(Object executor, String name, String whyNotAdopted) {
+    Object pool =
+        executor instanceof ExecutorConfigurationSupport
+            ? SpringFields.read(executor, "executor", ExecutorService.class)
+            : executor;
+    if (pool == null || isHollow(pool)) {
+      report.leftAlone(name, "it has not been initialized");
+    } else if (!PoolFinder.hasOwnPool(pool)) {
+      report.leftAlone(name, "its class, " + pool.getClass().getName() + ", shows no pool");
+    } else if (!(pool instanceof ManagedPool)) {
+      WatchedPool watched = pools.watch(name, (ExecutorService) pool);
+      if (watched != null) {
+        if (executor instanceof ThreadPoolTaskExecutor bean) {
+          SizeMirror.attach(watched, bean);
+        }
+        report.watched(name, whyNotAdopted);
+      }
     }
-    return executor instanceof ConcurrentTaskExecutor adapter
-        ? poolOf(adapter.getConcurrentExecutor())
-        : executor;
+  }
+
+  /** A mock is made without a constructor, and so lacks what every real pool has. */
+  private static boolean isHollow(Object pool) {
+    return (pool instanceof ThreadPoolExecutor threads && threads.getQueue() == null)
+        || (pool instanceof ForkJoinPool forks && forks.getFactory() == null);
   }
 
   private String whyNotAdopted(String name, Object executor, @Nullable String obstacle) {

@@ -37,7 +37,7 @@ final class SpringFields {
     return Boolean.TRUE.equals(read(bean, flag, Boolean.class));
   }
 
-  static void write(Object bean, String name, Object value) {
+  static void write(Object bean, String name, @Nullable Object value) {
     ReflectionUtils.setField(field(bean, name), bean, value);
   }
 

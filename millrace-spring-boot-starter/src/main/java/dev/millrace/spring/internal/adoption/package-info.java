@@ -3,8 +3,8 @@
  * Not API.
  *
  * <p>An adopted bean is replaced by a copy that runs on Millrace, before Spring initializes it. A
- * bean that cannot be copied faithfully is never changed. Only {@code SpringFields} uses
- * reflection.
+ * bean that cannot be copied faithfully is never changed. Only {@code SpringFields} and {@code
+ * PoolFinder} use reflection.
  *
  * <p>It calls {@code internal.executor} and {@code internal.context}.
  */

@@ -18,6 +18,14 @@ class DecoratedFuture<V extends @Nullable Object> implements RunnableFuture<V>, 
     this.decorated = decorated;
   }
 
+  Future<V> future() {
+    return future;
+  }
+
+  Runnable decorated() {
+    return decorated;
+  }
+
   @Override
   public void run() {
     decorated.run();

@@ -51,7 +51,7 @@ class DecoratingExecutor extends MillraceExecutor implements Drainable {
     }
     if (task instanceof AsynchronousCompletionTask) {
       // The pool drops no task with this marker, since it could not complete the future behind it.
-      return (Runnable & AsynchronousCompletionTask) decorated::run;
+      return new StageTask(decorated);
     }
     if (task instanceof Future<?> future && !(task instanceof TaskFuture)) {
       // The pool cancels a future that it drops or never starts.
@@ -61,6 +61,14 @@ class DecoratingExecutor extends MillraceExecutor implements Drainable {
       return new PrioritizedTask(decorated, prioritized.priority());
     }
     return decorated;
+  }
+
+  /** A decorated task of a plain {@link CompletableFuture}. */
+  record StageTask(Runnable decorated) implements Runnable, AsynchronousCompletionTask {
+    @Override
+    public void run() {
+      decorated.run();
+    }
   }
 
   private record PrioritizedTask(Runnable task, int priority) implements Runnable, Prioritized {

@@ -8,11 +8,15 @@ import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
 import dev.millrace.spring.internal.context.ContextPools;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
 import java.util.Objects;
+import java.util.WeakHashMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadFactory;
@@ -37,6 +41,10 @@ public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   private final String name;
   private final boolean drains;
   private final ContextPools pools;
+
+  /** The futures inside the decorated tasks that a handler was given, and may have queued. */
+  private final Map<Runnable, Future<?>> handedOver =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   private volatile @Nullable TaskDecorator decorator;
   private boolean coreTimesOut;
@@ -109,16 +117,46 @@ public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
         .keepAlive(Duration.ofSeconds(super.getKeepAliveSeconds()))
         .queueCapacity(with.capacity())
         .settings(PoolSettings.empty().with(Setting.CORE_TIMEOUT, with.coreTimesOut()))
-        .whenFull(with.whenFull());
+        .whenFull(OwnHandler.of(with.whenFull(), this::forHandler));
     // A pool of virtual threads makes them itself.
     boolean virtual = pools.settings().pool(name).get(Setting.VIRTUAL_THREADS).orElse(false);
     return virtual ? builder : builder.threadFactory(with.threads());
+  }
+
+  /** Returns a refused task as the decorator made it. */
+  private Runnable forHandler(Runnable task) {
+    if (task instanceof DecoratedFuture<?> wrapper) {
+      handedOver.put(wrapper.decorated(), wrapper.future());
+      return wrapper.decorated();
+    }
+    return task instanceof DecoratingExecutor.StageTask wrapper ? wrapper.decorated() : task;
+  }
+
+  @Override
+  protected void cancelRemainingTask(Runnable task) {
+    super.cancelRemainingTask(task);
+    Future<?> future = handedOver.remove(task);
+    if (future != null) {
+      future.cancel(true);
+    }
   }
 
   /** Calls Spring's hooks, in which tasks are paused while the context is stopped. */
   private final class Pool extends DecoratingExecutor {
     Pool(ExecutorBuilder builder) {
       super(builder, MillraceTaskExecutor.this::decorate);
+    }
+
+    @Override
+    public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
+      super.setRejectedExecutionHandler(
+          OwnHandler.of(handler, MillraceTaskExecutor.this::forHandler));
+    }
+
+    @Override
+    public RejectedExecutionHandler getRejectedExecutionHandler() {
+      RejectedExecutionHandler handler = super.getRejectedExecutionHandler();
+      return handler instanceof OwnHandler own ? own.handler() : handler;
     }
 
     @Override

@@ -27,6 +27,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.TaskRejectedException;
 import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.annotation.AsyncConfigurer;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
@@ -316,6 +317,28 @@ class OwnBeansAsBeforeTest extends BootTest {
     gate.open();
 
     assertThat(running.get()).isEqualTo("passed");
+  }
+
+  @Test
+  void shuttingDownTheExecutorOfAConfigurerLeavesNoThread() throws Exception {
+    ThreadPoolTaskExecutor own = new ThreadPoolTaskExecutor();
+    own.setPrestartAllCoreThreads(true);
+    own.initialize();
+    ThreadPoolExecutor first = own.getThreadPoolExecutor();
+    AsyncConfigurer configurer =
+        new AsyncConfigurer() {
+          @Override
+          public Executor getAsyncExecutor() {
+            return own;
+          }
+        };
+    var app = app().bean("configurer", AsyncConfigurer.class, configurer).start();
+    Thread worker = app.getBean(Jobs.class).call(Thread::currentThread).get();
+
+    own.shutdown();
+
+    worker.join();
+    assertThat(first.awaitTermination(10, SECONDS)).isTrue();
   }
 
   @Test

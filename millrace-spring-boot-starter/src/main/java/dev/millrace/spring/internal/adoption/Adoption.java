@@ -1,8 +1,12 @@
 package dev.millrace.spring.internal.adoption;
 
+import dev.millrace.ManagedPool;
 import dev.millrace.spring.internal.context.ContextPools;
 import dev.millrace.spring.internal.executor.MillraceTaskExecutor;
 import dev.millrace.spring.internal.executor.MillraceTaskScheduler;
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.stats.Subscription;
+import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -87,10 +91,7 @@ record Adoption(
    * built the original may have kept it, in a field or in a rejection handler.
    */
   void redirect() {
-    ExecutorService pool =
-        copy instanceof ThreadPoolTaskExecutor executor
-            ? executor.getThreadPoolExecutor()
-            : ((ThreadPoolTaskScheduler) copy).getScheduledExecutor();
+    ExecutorService pool = pool();
     SpringFields.write(original, poolField(original), pool);
     SpringFields.write(original, "executor", pool);
   }
@@ -102,6 +103,26 @@ record Adoption(
   void destroy() {
     SpringFields.write(original, "executor", firstPool);
     copy.destroy();
+  }
+
+  /** For an original that Spring will not destroy. Its first pool may have threads. */
+  void endFirstPoolWithCopy() {
+    if (firstPool != null && pool() instanceof ManagedPool pool) {
+      Subscription unused =
+          pool.observe(
+              new PoolObserver() {
+                @Override
+                public void detached() {
+                  Objects.requireNonNull(firstPool).shutdown();
+                }
+              });
+    }
+  }
+
+  private ExecutorService pool() {
+    return copy instanceof ThreadPoolTaskExecutor executor
+        ? executor.getThreadPoolExecutor()
+        : ((ThreadPoolTaskScheduler) copy).getScheduledExecutor();
   }
 
   private static String poolField(ExecutorConfigurationSupport bean) {

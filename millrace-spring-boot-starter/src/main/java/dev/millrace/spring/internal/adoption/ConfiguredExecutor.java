@@ -50,6 +50,7 @@ final class ConfiguredExecutor {
       if (adoption != null) {
         adoption.copy().initialize();
         adoption.redirect();
+        adoption.endFirstPoolWithCopy();
         return (Executor) adoption.copy();
       }
     }

@@ -5,6 +5,7 @@ import dev.millrace.spring.internal.adoption.ExecutorBeans;
 import dev.millrace.spring.internal.context.ContextPools;
 import dev.millrace.spring.internal.context.DestroyMethods;
 import dev.millrace.spring.internal.executor.GracefulShutdown;
+import dev.millrace.spring.internal.naming.TaskNamingConfiguration;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;

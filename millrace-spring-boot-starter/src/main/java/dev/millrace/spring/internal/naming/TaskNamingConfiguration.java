@@ -1,7 +1,5 @@
-package dev.millrace.spring;
+package dev.millrace.spring.internal.naming;
 
-import dev.millrace.spring.internal.naming.AsyncMethods;
-import dev.millrace.spring.internal.naming.ScheduledMethods;
 import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
@@ -17,7 +15,7 @@ import org.springframework.scheduling.annotation.SchedulingConfiguration;
 /** Has {@code @Async} and {@code @Scheduled} methods tell their pools their names and failures. */
 @Configuration(proxyBeanMethods = false)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-final class TaskNamingConfiguration {
+public final class TaskNamingConfiguration {
   TaskNamingConfiguration() {}
 
   @Bean

@@ -119,7 +119,11 @@ public final class WrapperTracker {
     ExecuteCall call = current != null && current.belongsTo(this) ? current : null;
     if (call != null) {
       call.arrivals++;
-      if (!(task instanceof SubmittedFuture)) {
+      // An executor keeps a certain match in the QueuedTask, which is far cheaper than a weak
+      // entry.
+      boolean certain =
+          traits.decoratorArrivesFirst() && !traits.isScheduler() && call.arrivals == 1;
+      if (!certain && !(task instanceof SubmittedFuture)) {
         futures.put(task, call);
       }
     }

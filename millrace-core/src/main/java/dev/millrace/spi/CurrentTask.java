@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class CurrentTask {
+  /** Saves a look-up. A thread that misses the write only repeats it. */
+  private static boolean prepared;
+
   private CurrentTask() {}
 
   /**
@@ -114,7 +117,10 @@ public final class CurrentTask {
   }
 
   private static void prepare() {
-    Preload.beforeFirstUse(TaskLabels.class, TaskNotes.class, RunningTaskAccess.class);
+    if (!prepared) {
+      Preload.beforeFirstUse(TaskLabels.class, TaskNotes.class, RunningTaskAccess.class);
+      prepared = true;
+    }
   }
 
   private static KindName nameOf(String kind) {

@@ -2,6 +2,7 @@ package dev.millrace.engine.future;
 
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.config.PoolTraits;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.task.SubmittedFuture;
 import dev.millrace.engine.task.TaskOwner;
 import dev.millrace.engine.task.WrapperTracker;
@@ -52,7 +53,7 @@ public final class Submissions {
   public <T extends @Nullable Object> SubmittedFuture<T> newFuture(Callable<T> task) {
     return mayBeSorted && task instanceof Comparable<?> key
         ? new ComparableFuture<>(owner, task, key)
-        : new SubmittedFuture<>(owner, task);
+        : new SubmittedFuture<>(owner, EventDispatcher.labelled(task));
   }
 
   public <T extends @Nullable Object> SubmittedFuture<T> newFuture(Runnable task, T result) {

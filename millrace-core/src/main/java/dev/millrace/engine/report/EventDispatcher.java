@@ -10,6 +10,8 @@ import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +51,11 @@ public final class EventDispatcher {
     if (!labelsInUse) { // Submitters read it for each task.
       labelsInUse = true;
     }
+  }
+
+  /** Returns the task for a new future: itself, or a wrapper with the name that it is given. */
+  public static <T extends @Nullable Object> Callable<T> labelled(Callable<T> task) {
+    return labelsInUse ? TaskLabels.forFuture(Objects.requireNonNull(task, "task")) : task;
   }
 
   /** Returns what a submitted task stands for: a {@link KindName}, another task, or itself. */

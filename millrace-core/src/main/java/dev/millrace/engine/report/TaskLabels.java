@@ -4,7 +4,9 @@ import dev.millrace.engine.report.TaskKind.KindName;
 import dev.millrace.internal.support.WeakIdentityMap;
 import dev.millrace.policy.ContextPropagator.Scope;
 import dev.millrace.policy.ContextPropagator.Snapshot;
+import dev.millrace.task.Prioritized;
 import java.lang.ref.WeakReference;
+import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A label is removed once a worker has run each submission of its task. Leaving that to the
  * collector would cost several times what the task does, so only tasks that end otherwise rely on
- * it.
+ * it. The commonest case needs no map: a named lambda in one of the pool's futures is wrapped in a
+ * {@link LabelledCall}.
  *
  * <p>The engine calls this class only once {@link EventDispatcher#labelsInUse} is set.
  */
@@ -31,6 +34,27 @@ public final class TaskLabels {
     Object shownFor(Object task) {
       Object shown = inner == null ? name : inner.get();
       return shown == null ? task : shown;
+    }
+  }
+
+  /** A lambda that carries its label. Only the pool's future refers to it. */
+  private static final class LabelledCall<T extends @Nullable Object> implements Callable<T> {
+    final Callable<T> task;
+    final Label label;
+
+    LabelledCall(Callable<T> task, Label label) {
+      this.task = task;
+      this.label = label;
+    }
+
+    @Override
+    public T call() throws Exception {
+      return task.call();
+    }
+
+    @Override
+    public String toString() {
+      return label.shownFor(task).toString();
     }
   }
 
@@ -122,6 +146,14 @@ public final class TaskLabels {
     return scope != null && scope.inSubmission;
   }
 
+  /** Returns what a new future should run. Other classes of task may mean something to a queue. */
+  static <T extends @Nullable Object> Callable<T> forFuture(Callable<T> task) {
+    Label label = labelOfScope();
+    boolean plain =
+        task.getClass().isHidden() && !(task instanceof Prioritized || task instanceof Comparable);
+    return label != null && label.name != null && plain ? new LabelledCall<>(task, label) : task;
+  }
+
   /**
    * Labels a task that has reached a pool. The thread's scope is suspended until the result is
    * closed, since an overload policy may run any task on this thread.
@@ -130,6 +162,9 @@ public final class TaskLabels {
    */
   public static Scope submitting(
       Object task, @Nullable Object future, @Nullable KindName otherwise) {
+    if (task instanceof LabelledCall) {
+      return open(null, true);
+    }
     Label label = labelOfScope();
     // The pool may have found the user's own task, which others may be submitting too.
     if (label != null && (label.inner == null || !label.inner.refersTo(task))) {
@@ -167,7 +202,7 @@ public final class TaskLabels {
     if (SCOPE.get() != null) {
       SCOPE.set(null);
     }
-    if (task != null) {
+    if (task != null && !(task instanceof LabelledCall)) {
       release(task);
       if (future != null && future != task) {
         release(future);
@@ -183,6 +218,9 @@ public final class TaskLabels {
   }
 
   private static @Nullable Label labelOf(Object task) {
+    if (task instanceof LabelledCall<?> call) {
+      return call.label;
+    }
     Use use = LABELS.get(task);
     return use == null ? null : use.label;
   }

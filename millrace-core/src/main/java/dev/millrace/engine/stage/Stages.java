@@ -4,6 +4,7 @@ import dev.millrace.engine.execution.TaskCompletion;
 import dev.millrace.engine.future.Submissions;
 import dev.millrace.engine.helper.Helpers;
 import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.SubmittedFuture;
@@ -46,7 +47,7 @@ public final class Stages {
   /** As {@link #supply(Callable, long)}, to the pool or to one of its lanes. */
   public <T extends @Nullable Object> CompletableFuture<T> supply(
       Callable<T> task, long nanos, Submissions target) {
-    SuppliedFuture<T> future = new SuppliedFuture<>(this, task, nanos);
+    SuppliedFuture<T> future = new SuppliedFuture<>(this, EventDispatcher.labelled(task), nanos);
     if (helpers.callbacks.isBackedUp()) {
       completion.end(future, Outcome.REJECTED);
       throw new RejectedExecutionException(

@@ -43,7 +43,7 @@ class VirtualTaskExecutor extends SimpleAsyncTaskExecutor {
    * the submitter: a task that had to wait gets its thread from whoever makes room for it.
    */
   private Thread newWorkerThread(Runnable worker) {
-    if (SUBMITTING.get() != null && pool.getMaximumPoolSize() == NO_LIMIT) {
+    if (Boolean.TRUE.equals(SUBMITTING.get()) && pool.getMaximumPoolSize() == NO_LIMIT) {
       return newThread(worker);
     }
     Thread thread = cleanThreads.newThread(worker);
@@ -59,7 +59,7 @@ class VirtualTaskExecutor extends SimpleAsyncTaskExecutor {
     } catch (RejectedExecutionException rejected) {
       throw new TaskRejectedException(String.valueOf(rejected.getMessage()), rejected);
     } finally {
-      SUBMITTING.remove();
+      SUBMITTING.set(false); // Far cheaper than remove(), which clears a weak reference.
     }
   }
 

@@ -9,18 +9,15 @@ import java.util.concurrent.Future;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.ProxyMethodInvocation;
 
 /** What happens just before Spring submits an {@code @Async} call, and just inside its task. */
 @SuppressWarnings("try") // The scopes are there to be closed.
 abstract sealed class AsyncAdvice implements MethodInterceptor {
-  private static final String SUBMISSION = Submission.class.getName();
-
-  /** Tells whether the executor is running a call on the thread that is still submitting it. */
-  private static final class Submission {
-    /** Written by the submitter. Another thread may read either value, and is neither. */
-    @Nullable Thread submitter = Thread.currentThread();
-  }
+  /**
+   * How many calls each thread is in the middle of submitting. An executor may run one there. It is
+   * an array so that no thread keeps a class of ours loaded.
+   */
+  private static final ThreadLocal<int[]> SUBMITTING = ThreadLocal.withInitial(() -> new int[1]);
 
   /** Names the task that the call submits. */
   static final class Outside extends AsyncAdvice {
@@ -28,16 +25,16 @@ abstract sealed class AsyncAdvice implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-      String name =
-          names.computeIfAbsent(call.getMethod(), it -> MethodNames.of(call.getThis(), it));
-      Submission submission = new Submission();
-      if (call instanceof ProxyMethodInvocation attributes) {
-        attributes.setUserAttribute(SUBMISSION, submission);
+      String name = names.get(call.getMethod());
+      if (name == null) {
+        name = names.computeIfAbsent(call.getMethod(), it -> MethodNames.of(call.getThis(), it));
       }
+      int[] depth = SUBMITTING.get();
+      depth[0]++;
       try (var scope = CurrentTask.submitAs(name, LogContext.capture())) {
         return call.proceed();
       } finally {
-        submission.submitter = null;
+        depth[0]--;
       }
     }
   }
@@ -46,9 +43,7 @@ abstract sealed class AsyncAdvice implements MethodInterceptor {
   static final class Inside extends AsyncAdvice {
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-      if (call instanceof ProxyMethodInvocation attributes
-          && attributes.getUserAttribute(SUBMISSION) instanceof Submission submission
-          && submission.submitter == Thread.currentThread()) {
+      if (SUBMITTING.get()[0] > 0) {
         // The running task, if there is one, is the caller's, and has not failed.
         try (var scope = CurrentTask.submitAs(null, null)) {
           return call.proceed();

@@ -1,5 +1,6 @@
 package dev.millrace.spring.internal.naming;
 
+import ch.qos.logback.classic.util.LogbackMDCAdapter;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,10 @@ public final class LogContext {
   private static final boolean HAS_SLF4J =
       ClassUtils.isPresent("org.slf4j.MDC", LogContext.class.getClassLoader());
 
+  private static final boolean HAS_LOGBACK =
+      ClassUtils.isPresent(
+          "ch.qos.logback.classic.util.LogbackMDCAdapter", LogContext.class.getClassLoader());
+
   private LogContext() {}
 
   /** Returns the calling thread's MDC, or null if it is empty. */
@@ -24,7 +29,7 @@ public final class LogContext {
   /** A class of its own, so that it is loaded only if SLF4J is there. */
   private static final class Slf4j {
     static @Nullable Snapshot capture() {
-      Map<String, String> captured = MDC.getCopyOfContextMap();
+      Map<String, String> captured = HAS_LOGBACK ? Logback.snapshot() : MDC.getCopyOfContextMap();
       if (captured == null || captured.isEmpty()) {
         return null;
       }
@@ -33,6 +38,17 @@ public final class LogContext {
         MDC.setContextMap(captured);
         return before == null ? MDC::clear : () -> MDC.setContextMap(before);
       };
+    }
+  }
+
+  /**
+   * Logback shares one immutable snapshot until the MDC changes, which saves a copy for each task.
+   */
+  private static final class Logback {
+    static @Nullable Map<String, String> snapshot() {
+      return MDC.getMDCAdapter() instanceof LogbackMDCAdapter adapter
+          ? adapter.getPropertyMap()
+          : MDC.getCopyOfContextMap();
     }
   }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.monitor.internal.alarm;
 
-
 import dev.millrace.ManagedPool;
 import dev.millrace.WatchedPool;
 import dev.millrace.monitor.internal.alarm.PoolSnapshot.Counts;

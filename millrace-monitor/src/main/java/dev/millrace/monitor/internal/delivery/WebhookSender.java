@@ -1,6 +1,5 @@
 package dev.millrace.monitor.internal.delivery;
 
-
 import dev.millrace.monitor.internal.support.Json;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -20,8 +20,6 @@ import io.micrometer.core.instrument.TimeGauge;
 import java.util.EnumSet;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.concurrent.Delayed;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
@@ -106,7 +104,7 @@ enum CommonMeter {
       case CORE -> orNaN(stats.coreThreads());
       case MAX -> orNaN(stats.maxThreads());
       case LIMIT -> orNaN(stats.threadLimit());
-      case QUEUED_AGE -> stats.queued().isPresent() ? overdueNanos(pool) : NaN;
+      case QUEUED_AGE -> stats.overdue().map(late -> (double) late.toNanos()).orElse(NaN);
       case OVERRIDES -> pool.overrides().size();
     };
   }
@@ -125,16 +123,6 @@ enum CommonMeter {
       case QUEUED_AGE -> (double) pool.oldestQueuedAge().toNanos();
       case OVERRIDES -> pool.overrides().size();
     };
-  }
-
-  /** Only a scheduler's queue tells since when a task has been waiting: since it was due. */
-  private static double overdueNanos(WatchedPool pool) {
-    if (!(pool.pool().orElse(null) instanceof ScheduledThreadPoolExecutor scheduler)) {
-      return NaN;
-    }
-    return scheduler.getQueue().peek() instanceof Delayed next
-        ? Math.max(-(double) next.getDelay(NANOSECONDS), 0)
-        : 0;
   }
 
   private static double orNaN(OptionalInt figure) {

@@ -5,8 +5,9 @@
  * which beans exist. Tomcat, MVC, the actuator, Micrometer, Spring Cloud and the monitor are
  * optional, so only this package names them, in classes that load only if the library is present.
  *
- * <p>Each package calls only those that follow it here: this one, {@code internal.executor}, {@code
- * internal.context}, {@code internal.properties}.
+ * <p>Each package calls only those that follow it here: this one, {@code internal.adoption}, {@code
+ * internal.executor}, {@code internal.context}, {@code internal.properties}. Beside them stand
+ * {@code internal.naming}, {@code internal.routes} and {@code internal.report}.
  */
 @NullMarked
 package dev.millrace.spring;

@@ -70,12 +70,15 @@ public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   @Override
   protected ExecutorService initializeExecutor(
       ThreadFactory threads, RejectedExecutionHandler whenFull) {
-    Fixed now = new Fixed(Math.max(super.getQueueCapacity(), 0), coreTimesOut, threads, whenFull);
+    Fixed now =
+        new Fixed(
+            Math.max(super.getQueueCapacity(), 0),
+            coreTimesOut,
+            new InitArguments(threads, whenFull));
     Pool current = pool;
     if (current == null || current.isShutdown()) {
       current = pools.build(tuner -> new Pool(configure(tuner.executor(name), now)));
     } else {
-      // Spring initializes a bean once for each name that it has. That must make no second pool.
       now.applyChanges(Objects.requireNonNull(fixed), current);
     }
     pool = current;
@@ -87,11 +90,7 @@ public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
   }
 
   /** The settings that take effect only in {@code initialize()}. */
-  private record Fixed(
-      int capacity,
-      boolean coreTimesOut,
-      ThreadFactory threads,
-      RejectedExecutionHandler whenFull) {
+  private record Fixed(int capacity, boolean coreTimesOut, InitArguments given) {
 
     /** Leaves the others alone, since a setter would override what the properties say. */
     void applyChanges(Fixed before, Pool pool) {
@@ -101,12 +100,7 @@ public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
       if (coreTimesOut != before.coreTimesOut) {
         pool.allowCoreThreadTimeOut(coreTimesOut);
       }
-      if (!threads.equals(before.threads)) {
-        pool.setThreadFactory(threads);
-      }
-      if (!whenFull.equals(before.whenFull)) {
-        pool.setRejectedExecutionHandler(whenFull);
-      }
+      given.applyChanges(before.given, pool);
     }
   }
 
@@ -117,10 +111,10 @@ public class MillraceTaskExecutor extends ThreadPoolTaskExecutor {
         .keepAlive(Duration.ofSeconds(super.getKeepAliveSeconds()))
         .queueCapacity(with.capacity())
         .settings(PoolSettings.empty().with(Setting.CORE_TIMEOUT, with.coreTimesOut()))
-        .whenFull(OwnHandler.of(with.whenFull(), this::forHandler));
+        .whenFull(OwnHandler.of(with.given().whenFull(), this::forHandler));
     // A pool of virtual threads makes them itself.
     boolean virtual = pools.settings().pool(name).get(Setting.VIRTUAL_THREADS).orElse(false);
-    return virtual ? builder : builder.threadFactory(with.threads());
+    return virtual ? builder : builder.threadFactory(with.given().threads());
   }
 
   /** Returns a refused task as the decorator made it. */

@@ -42,7 +42,7 @@ public class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   private volatile @Nullable Made made;
 
   /** The pool, and what the last {@code initialize()} gave it. */
-  private record Made(Pool pool, ThreadFactory threads, RejectedExecutionHandler whenFull) {}
+  private record Made(Pool pool, InitArguments given) {}
 
   /**
    * Creates a scheduler whose pool will have the given name.
@@ -58,22 +58,16 @@ public class MillraceTaskScheduler extends ThreadPoolTaskScheduler {
   @Override
   protected ScheduledExecutorService createExecutor(
       int size, ThreadFactory threads, RejectedExecutionHandler whenFull) {
+    InitArguments given = new InitArguments(threads, whenFull);
     Made before = made;
     Pool pool;
     if (before == null || before.pool.isShutdown()) {
       pool = newPool(size, threads, whenFull);
     } else {
-      // Spring initializes a bean once for each name that it has. That must make no second pool,
-      // and a needless setter would override what the properties say.
       pool = before.pool;
-      if (!threads.equals(before.threads)) {
-        pool.setThreadFactory(threads);
-      }
-      if (!whenFull.equals(before.whenFull)) {
-        pool.setRejectedExecutionHandler(whenFull);
-      }
+      given.applyChanges(before.given, pool);
     }
-    made = new Made(pool, threads, whenFull);
+    made = new Made(pool, given);
     return pool;
   }
 

@@ -17,6 +17,7 @@ import dev.millrace.stats.SizingAdvice;
 import dev.millrace.stats.Subscription;
 import dev.millrace.stats.TaskTimes;
 import dev.millrace.task.AsyncExecutor;
+import dev.millrace.task.TaskInspector;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.List;
@@ -39,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * that are alive.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
-public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool
+public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskInspector
     permits MillraceExecutor, MillraceScheduler {
 
   /** Returns the name that its threads and messages carry. Other pools may have it too. */
@@ -112,11 +113,7 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool
     return engine().snapshots().stats();
   }
 
-  /**
-   * Returns the figures of each kind of task, with the kind that has most tasks queued or running
-   * first. It looks at every queued task, so call it once a second and not for each task. There are
-   * at most 128 kinds besides the lanes; the rest count as one, named {@code (other)}.
-   */
+  @Override
   default List<KindStats> kinds() {
     return engine().snapshots().kinds();
   }
@@ -126,30 +123,27 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool
     return engine().snapshots().lanes();
   }
 
-  /** Returns how long its tasks have waited and run. */
+  @Override
   default TaskTimes times() {
     return engine().timings.totals();
   }
 
-  /**
-   * Returns how long the oldest queued task has waited, or zero if none waits. In a scheduler, that
-   * is how overdue the first timer is. For tasks that came at a high rate it is good to about a
-   * tenth of a second. A queue of the user's is taken to be first in, first out.
-   */
+  @Override
   default Duration oldestQueuedAge() {
     return engine().snapshots().oldestQueuedAge();
   }
 
-  /**
-   * Returns the tasks that are running, oldest first. A pool of virtual threads gives at most 256.
-   *
-   * @param withStacks whether to take each one's stack, which pauses its thread for a moment
-   */
+  @Override
   default List<RunningTask> runningTasks(boolean withStacks) {
     return engine().snapshots().running(withStacks);
   }
 
-  /** Returns how many threads it should have and why, going by its last few seconds of work. */
+  @Override
+  default boolean interruptTask(String runId) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
   default SizingAdvice sizingAdvice() {
     return engine().sizer.advice();
   }

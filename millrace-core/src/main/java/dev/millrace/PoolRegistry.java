@@ -4,7 +4,9 @@ import dev.millrace.engine.Engine;
 import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.jmx.BeanRegistrar;
 import dev.millrace.engine.report.Observers;
+import dev.millrace.engine.watch.ProbeEvents;
 import dev.millrace.internal.support.JdkModules;
+import dev.millrace.spi.PoolProbe;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SourceStatus;
 import dev.millrace.stats.Subscription;
@@ -90,6 +92,19 @@ public final class PoolRegistry {
    *     for a bad name
    */
   public static WatchedPool watch(String name, ExecutorService pool) {
+    return watchWith(name, pool, null);
+  }
+
+  /**
+   * As {@link #watch(String, ExecutorService)}, with a probe that sees the pool's tasks. If the
+   * pool is watched already, the probe is not used.
+   */
+  public static WatchedPool watch(String name, ExecutorService pool, PoolProbe probe) {
+    return watchWith(name, pool, Objects.requireNonNull(probe, "probe"));
+  }
+
+  private static WatchedPool watchWith(
+      String name, ExecutorService pool, @Nullable PoolProbe probe) {
     ConfigRules.checkName(name);
     if (Objects.requireNonNull(pool, "pool") instanceof ManagedPool own) {
       throw new IllegalArgumentException(
@@ -97,7 +112,7 @@ public final class PoolRegistry {
               .formatted(name, own.name()));
     }
     WatchedPool.ALL.forEachCollected(WatchedPool::close);
-    WatchedPool watched = new WatchedPool(name, pool);
+    WatchedPool watched = new WatchedPool(name, pool, probe);
     if (watched.closeIfEnded()) {
       return watched;
     }
@@ -108,6 +123,9 @@ public final class PoolRegistry {
         return present;
       }
       subscribers = List.copyOf(WATCH_SUBSCRIBERS);
+    }
+    if (probe != null) {
+      probe.reportTo(new ProbeEvents(watched.events));
     }
     TUNERS.forEach(tuner -> tuner.tuneNew(watched));
     subscribers.forEach(subscriber -> subscriber.attachTo(watched));

@@ -13,6 +13,7 @@ import dev.millrace.engine.watch.TimedCalls;
 import dev.millrace.engine.watch.WatchList;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.spi.PoolProbe;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.Subscription;
@@ -23,6 +24,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A JDK pool that {@link PoolRegistry#watch} shows beside Millrace's own. It holds that pool
@@ -30,7 +32,7 @@ import java.util.concurrent.ExecutorService;
  *
  * <p>A JDK pool announces nothing. So its termination is noticed by the next call of {@link #stats}
  * or {@link PoolRegistry#watched}, and a call of its setters by the next of {@link #settings}.
- * Observers are told then, and hear of nothing but these and changes of settings.
+ * Observers are told then. They hear of tasks only from a {@linkplain #probe probe}.
  */
 public final class WatchedPool implements RegisteredPool, AutoCloseable {
   /** Every watched pool. It is here so that a program which watches none loads none of this. */
@@ -39,9 +41,10 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
   final WatchedEvents events;
   final WatchedTuning tuning;
   private final JdkPool pool;
+  private final @Nullable PoolProbe probe;
   private final long id = Engine.nextId();
 
-  WatchedPool(String name, ExecutorService executor) {
+  WatchedPool(String name, ExecutorService executor, @Nullable PoolProbe probe) {
     // A pool may be watched on a short stack, where an initializer would fail for good.
     Preload.beforeFirstUse(
         JdkPool.class,
@@ -51,6 +54,7 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
         TimedCalls.class,
         WatchedTuning.class);
     Preload.beforeFirstUse(WatchedRules.class.getNestMembers());
+    this.probe = probe;
     events = new WatchedEvents(name);
     pool = new JdkPool(executor, events);
     tuning = new WatchedTuning(pool, events);
@@ -69,6 +73,11 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
   /** Returns the JDK pool, or nothing once it has been collected or is no longer watched. */
   public Optional<ExecutorService> pool() {
     return Optional.ofNullable(pool.get());
+  }
+
+  /** Returns what sees the pool's tasks, if it was watched with that. */
+  public Optional<PoolProbe> probe() {
+    return Optional.ofNullable(probe);
   }
 
   /**

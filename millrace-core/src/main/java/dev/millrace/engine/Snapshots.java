@@ -84,7 +84,8 @@ public final class Snapshots {
       // If the task has ended meanwhile, the age and the stack may belong to the next task.
       if (running.stillRuns().getAsBoolean()) {
         tasks.add(
-            new RunningTask(task, thread.getName(), Duration.ofNanos(running.ageNanos()), stack));
+            new RunningTask(
+                "", task, thread.getName(), Duration.ofNanos(running.ageNanos()), stack));
       }
     }
     return List.copyOf(tasks);

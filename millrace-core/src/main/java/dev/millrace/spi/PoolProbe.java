@@ -1,0 +1,23 @@
+package dev.millrace.spi;
+
+import dev.millrace.stats.PoolObserver;
+import dev.millrace.task.TaskInspector;
+
+/**
+ * Sees the tasks of a watched pool, which its getters do not show. Millrace's Java agent has one in
+ * every pool. A probe must not refer strongly to its pool, or to a task.
+ */
+public interface PoolProbe extends TaskInspector {
+  /** Returns how many tasks have thrown, also inside a future. The count never falls. */
+  long failed();
+
+  /** Returns how many tasks the pool has refused or dropped. The count never falls. */
+  long rejected();
+
+  /**
+   * Called once, when the pool is watched.
+   *
+   * @param observer takes the sampled times and the failures from now on, and never throws
+   */
+  void reportTo(PoolObserver observer);
+}

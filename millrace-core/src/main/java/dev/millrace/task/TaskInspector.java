@@ -1,0 +1,47 @@
+package dev.millrace.task;
+
+import dev.millrace.stats.KindStats;
+import dev.millrace.stats.RunningTask;
+import dev.millrace.stats.SizingAdvice;
+import dev.millrace.stats.TaskTimes;
+import java.time.Duration;
+import java.util.List;
+
+/** What a pool knows of its tasks. Every method is thread-safe. */
+public interface TaskInspector {
+  /**
+   * Returns the figures of each kind of task, with the kind that has most tasks queued or running
+   * first. It looks at every queued task, so call it once a second and not for each task. There are
+   * at most 128 kinds besides the lanes; the rest count as one, named {@code (other)}.
+   */
+  List<KindStats> kinds();
+
+  /** Returns how long the tasks have waited and run. */
+  TaskTimes times();
+
+  /**
+   * Returns how long the oldest queued task has waited, or zero if none waits. In a scheduler, that
+   * is how overdue the first timer is. For tasks that came at a high rate it is good to about a
+   * tenth of a second. A queue of the user's is taken to be first in, first out.
+   */
+  Duration oldestQueuedAge();
+
+  /**
+   * Returns the tasks that are running, oldest first. A pool of virtual threads gives at most 256.
+   *
+   * @param withStacks whether to take each one's stack, which pauses its thread for a moment
+   */
+  List<RunningTask> runningTasks(boolean withStacks);
+
+  /**
+   * Interrupts the thread of one running task. The interrupt never reaches a later task, nor a
+   * later run of the same one. It cancels nothing: the task decides what it does about it.
+   *
+   * @param runId a {@link RunningTask#id} from this pool
+   * @return whether that run was still under way; if not, nothing has happened
+   */
+  boolean interruptTask(String runId);
+
+  /** Returns how many threads the pool should have and why, going by its last seconds of work. */
+  SizingAdvice sizingAdvice();
+}

@@ -1,0 +1,40 @@
+package dev.millrace.spi;
+
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingsException;
+import dev.millrace.stats.LaneStats;
+import dev.millrace.stats.PoolStats;
+import dev.millrace.stats.SettingsChange;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The probe of a pool that manages its own settings: one that belongs to a copy of Millrace in
+ * another class loader. The watched pool takes its settings from here and passes each retune on, so
+ * that both copies show the same. The probe's observer is told of changes of settings too.
+ *
+ * <p>Once the pool has been collected, every figure is zero and every collection is empty.
+ */
+public interface ManagedProbe extends PoolProbe {
+  /** Returns a snapshot of the threads, the queue and the count of each outcome. */
+  PoolStats stats();
+
+  /** Returns the figures of each lane that has been used, oldest first. */
+  List<LaneStats> lanes();
+
+  /** Returns the settings in force, without those that this copy of Millrace does not know. */
+  PoolSettings settings();
+
+  /** Returns the keys whose value in force was given by hand. */
+  Set<Setting<?>> overrides();
+
+  /**
+   * Changes settings by hand, as {@link dev.millrace.RegisteredPool#retune(String, Map)} does. The
+   * pool logs each change itself.
+   *
+   * @throws SettingsException if they are refused
+   */
+  List<SettingsChange> retune(String source, Map<String, String> changes);
+}

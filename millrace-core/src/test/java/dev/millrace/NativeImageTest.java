@@ -59,6 +59,7 @@ class NativeImageTest {
           // What they look for is optional, or exists only on a JVM.
           Map.entry("Preload.initializeIfPresent", List.of()),
           Map.entry("AgentContext.bootClass", List.of()),
+          Map.entry("ForeignStages.hook", List.of()),
           Map.entry("JdkPools.findClear", List.of()),
           Map.entry("JdkPools.findIsTraced", List.of()),
           Map.entry("JdkPools.findInDatadogsContext", List.of()),

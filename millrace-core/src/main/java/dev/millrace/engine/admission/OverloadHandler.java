@@ -14,6 +14,7 @@ import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.TerminationGuard;
 import dev.millrace.engine.task.AgentContext;
+import dev.millrace.engine.task.ForeignStages;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.SubmittedFuture;
@@ -27,7 +28,6 @@ import dev.millrace.policy.Overload;
 import dev.millrace.policy.Overload.Kind;
 import dev.millrace.task.TaskFuture;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionHandler;
@@ -288,12 +288,16 @@ public final class OverloadHandler {
   }
 
   /** Not a lambda with two types, whose linking would initialize more of the JDK on any stack. */
-  private static final class StageTask
-      implements Runnable, CompletableFuture.AsynchronousCompletionTask {
+  private static final class StageTask implements Runnable, ForeignStages.Carrier {
     private final QueuedTask queued;
 
     StageTask(QueuedTask queued) {
       this.queued = queued;
+    }
+
+    @Override
+    public Object carried() {
+      return queued.userTask();
     }
 
     @Override

@@ -42,13 +42,14 @@ public final class TaskCanceller {
       return;
     }
     Object userTask = queued.userTask();
-    boolean foreignStage = queued.completesForeignStage();
+    boolean reachable = queued.foreignStage() != null;
+    boolean foreignStage = !reachable && queued.completesForeignStage();
     // An interrupted close() drops tasks that a subclass's shutdownNow has already logged.
     boolean logged = foreignStage && userTask instanceof ForkJoinTask<?> seen && seen.isCancelled();
     cancel(queued);
     if (!logged && (disposal == Disposal.DROP || (disposal == Disposal.CANCEL && foreignStage))) {
-      logDropped(
-          userTask, queued.future != null || queued.task instanceof Future, foreignStage, reason);
+      boolean hasFuture = reachable || queued.future != null || queued.task instanceof Future;
+      logDropped(userTask, hasFuture, foreignStage, reason);
     }
   }
 
@@ -80,6 +81,10 @@ public final class TaskCanceller {
   /** Cancels every future that waits for a task, innermost first. */
   public void cancel(QueuedTask queued) {
     Object executed = queued.executedTask();
+    Future<?> stage = queued.foreignStage();
+    if (stage != null) {
+      cancelQuietly(stage, events);
+    }
     if (queued.userTask() instanceof QueuedTask.Hidden hidden) {
       hidden.cancel(false);
     }
@@ -116,6 +121,7 @@ public final class TaskCanceller {
     return mayRunUserCode(QueuedTask.submittedOf(queued))
         || mayRunUserCode(queued.task)
         || mayRunUserCode(queued.userTask())
+        || queued.foreignStage() != null
         || wrappers.likelyFutureIn(queued.executedTask()) != null;
   }
 

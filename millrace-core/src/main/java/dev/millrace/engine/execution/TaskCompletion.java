@@ -26,7 +26,7 @@ public final class TaskCompletion {
     KEEP,
     /** The user gets the task. Only the futures that the user cannot reach are cancelled. */
     HAND_OVER,
-    /** The futures are cancelled. A foreign CompletableFuture cannot be, which is logged. */
+    /** The futures are cancelled. One that cannot be reached is logged. */
     CANCEL,
     /** The futures are cancelled, and the loss of the task is logged. */
     DROP

@@ -15,12 +15,14 @@ import dev.millrace.engine.report.Timings;
 import dev.millrace.engine.state.WorkerThreads;
 import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.ContextRun;
+import dev.millrace.engine.task.ForeignStages;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.task.WrapperTracker;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.policy.ContextPropagator.Snapshot;
 import dev.millrace.stats.TaskFailure;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -140,6 +142,7 @@ public final class TaskRunner {
 
   private Outcome runUntimed(Runnable entry, @Nullable PoolFuture<?> future) {
     Runnable executed = future == null ? null : future.executedTask();
+    ForeignStages.Run stage = beforeForeignStage(entry, future);
     Outcome outcome =
         entry instanceof QueuedTask queued
             ? runInContext(queued)
@@ -150,7 +153,22 @@ public final class TaskRunner {
         outcome = outcomeOfReturned(executed);
       }
     }
+    if (stage != null && outcome == Outcome.SUCCEEDED) {
+      outcome = stage.ended();
+    }
     return readsNotes && outcome == Outcome.SUCCEEDED ? outcomeOfNotes() : outcome;
+  }
+
+  private ForeignStages.@Nullable Run beforeForeignStage(
+      Runnable entry, @Nullable PoolFuture<?> future) {
+    return AgentContext.STAGES == null
+        ? null
+        : AgentContext.STAGES.beforeRun(unwrappedTask(entry, future), failures);
+  }
+
+  /** As {@link #usersTask}, and without a tracing agent's wrapper. */
+  private Object unwrappedTask(Runnable entry, @Nullable PoolFuture<?> future) {
+    return usersTask(future == null ? wrappers.resolve(QueuedTask.taskOf(entry)) : entry, future);
   }
 
   /** Applies what a framework has said of a task that has ended well otherwise. */
@@ -326,6 +344,7 @@ public final class TaskRunner {
     Runnable task = QueuedTask.taskOf(entry);
     PoolFuture<?> future = QueuedTask.futureOf(entry);
     boolean wasInterrupted = Thread.currentThread().isInterrupted();
+    ForeignStages.Run stage = beforeForeignStage(entry, future);
     RunTimeout limit = startLimit(task, future);
     Throwable thrown = null;
     try {
@@ -341,6 +360,8 @@ public final class TaskRunner {
         }
       } else if (thrown != null && future == null) {
         failures.events.taskFailed(task, thrown, TaskFailure.Kind.THREW);
+      } else if (stage != null) {
+        stage.ended();
       }
     }
   }
@@ -372,6 +393,9 @@ public final class TaskRunner {
     if (HeapGuard.isOutOfMemory(failure)) {
       HeapGuard.awaitMemory();
     }
+    if (AgentContext.STAGES != null) {
+      failForeignStage(AgentContext.STAGES.futureOf(unwrappedTask(task, future)), failure);
+    }
     if (future == null || future.isDone()) {
       failures.taskThrew(task, failure);
       wrappers.withFutureIn(task, inside -> inside.failAsReported(failure));
@@ -383,6 +407,16 @@ public final class TaskRunner {
       TaskCanceller.cancelQuietly(outer, failures.events);
     }
     return Outcome.FAILED;
+  }
+
+  private void failForeignStage(@Nullable CompletableFuture<?> unrun, Throwable failure) {
+    try {
+      if (unrun != null) {
+        unrun.completeExceptionally(failure);
+      }
+    } catch (RuntimeException fromOverride) {
+      failures.events.userCodeThrew("A future's completeExceptionally()", fromOverride);
+    }
   }
 
   /** Only a listener is told of a failure, since we cannot tell whether the owner reads it. */

@@ -39,9 +39,15 @@ public final class UnreadFailures {
   /** The latest entry that holds only a count. */
   private @Nullable Entry overflowEntry;
 
-  public interface Notice {
+  /** The pool holds a notice for as long as closing it matters, so others may hold it weakly. */
+  public interface Notice extends Runnable {
     /** Notes that the failure has been read. Call it once at most. */
     void close();
+
+    @Override
+    default void run() {
+      close();
+    }
   }
 
   /** Either one failure with its task and cause, or only a count of several failures. */

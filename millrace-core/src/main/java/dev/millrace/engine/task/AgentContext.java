@@ -34,6 +34,9 @@ public final class AgentContext {
   /** Constant, so that without an agent the JIT compiler removes whatever it guards. */
   public static final boolean PRESENT = isPresent();
 
+  /** Null without Millrace's own agent, and constant for the same reason. */
+  public static final @Nullable ForeignStages STAGES = findStages();
+
   static {
     if (PRESENT) {
       // Initialize JdkPools now: a submitter short of heap or stack would break it permanently.
@@ -67,6 +70,11 @@ public final class AgentContext {
         || bootClass("io.opentelemetry.javaagent.OpenTelemetryAgent") != null
         || bootClass("datadog.trace.bootstrap.Agent") != null
         || bootClass("com.alibaba.ttl.threadpool.agent.TtlAgent") != null;
+  }
+
+  private static @Nullable ForeignStages findStages() {
+    Class<?> hooks = bootClass("java.util.concurrent.MillraceAgentHooks");
+    return hooks == null ? null : ForeignStages.through(hooks);
   }
 
   /** Captures the calling thread's context for a task, as the agents would for the user's task. */

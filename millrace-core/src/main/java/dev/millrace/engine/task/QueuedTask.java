@@ -123,6 +123,11 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
     return userTask() instanceof CompletableFuture.AsynchronousCompletionTask;
   }
 
+  /** Returns the future that the user holds for such a task, if Millrace's agent shows it. */
+  public @Nullable CompletableFuture<?> foreignStage() {
+    return AgentContext.STAGES == null ? null : AgentContext.STAGES.futureOf(userTask());
+  }
+
   /** Returns whether the user cannot reach its future, so that only the pool can cancel it. */
   public boolean isHidden() {
     SubmittedFuture<?> submitted = submittedOf(this);

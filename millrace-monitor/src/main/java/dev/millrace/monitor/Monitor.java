@@ -10,6 +10,7 @@ import dev.millrace.monitor.internal.delivery.Receivers;
 import dev.millrace.monitor.internal.delivery.WebhookSender;
 import dev.millrace.monitor.internal.sampling.MonitoredPool;
 import dev.millrace.monitor.internal.sampling.Sampler;
+import dev.millrace.monitor.internal.support.Lazy;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.monitor.internal.support.ThrottledLog;
 import java.lang.System.Logger.Level;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,10 +39,10 @@ public final class Monitor implements AutoCloseable {
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private Monitor(Builder builder) {
-    String instance =
-        builder.instance != null
-            ? builder.instance
-            : ManagementFactory.getRuntimeMXBean().getName();
+    String given = builder.instance;
+    // The default looks up the host's name, which can block for seconds.
+    Supplier<String> instance =
+        new Lazy<>(() -> given != null ? given : ManagementFactory.getRuntimeMXBean().getName());
     receivers = new Receivers(builder.receivers());
     sampler =
         new Sampler(

@@ -31,6 +31,9 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 
 class AlarmTest extends Fixture {
+  private static final String OCCUPIED = " The kind \"Fixture.occupy\" holds 1 of 1 busy thread.";
+  private static final String FAILING = " The kind \"Fixture.fail\" has all of the failures.";
+
   private final RuntimeException boom = new IllegalStateException("boom");
 
   @BeforeEach
@@ -65,8 +68,9 @@ class AlarmTest extends Fixture {
           .first()
           .asString()
           .startsWith(
-              "RAISED The queue is 80% full (8 of 10). The kind \"Fixture.enqueue\" has 0 threads and"
-                  + " 8 tasks queued, and is submitted at dev.millrace.monitor.Fixture.enqueue(");
+              "RAISED The queue is 80% full (8 of 10)."
+                  + OCCUPIED
+                  + " It is submitted at dev.millrace.monitor.Fixture.occupy(");
     }
 
     @Test
@@ -91,7 +95,9 @@ class AlarmTest extends Fixture {
       occupy(pool, 1);
       advance(1);
       advance(60);
-      assertThat(notices(pool, THREADS_BUSY)).containsExactly("RAISED 2 of 2 threads busy.");
+      assertThat(briefNotices(pool, THREADS_BUSY))
+          .containsExactly(
+              "RAISED 2 of 2 threads busy. The kind \"Fixture.occupy\" holds 2 of 2 busy threads.");
     }
 
     @Test
@@ -103,8 +109,10 @@ class AlarmTest extends Fixture {
       advance(1);
       advance(60);
 
-      assertThat(notices(pool, THREADS_BUSY)).containsExactly("RAISED 1 of 1 thread busy.");
-      assertThat(notices(scheduler, THREADS_BUSY)).containsExactly("RAISED 1 of 1 thread busy.");
+      assertThat(briefNotices(pool, THREADS_BUSY))
+          .containsExactly("RAISED 1 of 1 thread busy." + OCCUPIED);
+      assertThat(briefNotices(scheduler, THREADS_BUSY))
+          .containsExactly("RAISED 1 of 1 thread busy." + OCCUPIED);
     }
 
     @Test
@@ -116,8 +124,8 @@ class AlarmTest extends Fixture {
       enqueue(pool, 2);
       advance(1);
       advance(59);
-      assertThat(notices(pool, REJECTIONS))
-          .containsExactly("RAISED 3 tasks refused or dropped in the last minute.");
+      assertThat(briefNotices(pool, REJECTIONS))
+          .containsExactly("RAISED 3 tasks refused or dropped in the last minute." + OCCUPIED);
 
       advance(1);
       assertThat(notices(pool, REJECTIONS)).endsWith("CLEARED It was up for 60 s.");
@@ -134,8 +142,8 @@ class AlarmTest extends Fixture {
 
       fail(pool, 1, boom);
       advance(1);
-      assertThat(notices(pool, FAILURES))
-          .containsExactly("RAISED 10 tasks failed in the last minute.");
+      assertThat(briefNotices(pool, FAILURES))
+          .containsExactly("RAISED 10 tasks failed in the last minute." + FAILING);
     }
 
     @Test
@@ -169,11 +177,12 @@ class AlarmTest extends Fixture {
     void stallNeedsWaitingTasksAndNoneEnding() throws Exception {
       MillraceExecutor pool = pool("orders", "threads=1");
       Semaphore turns = new Semaphore(0);
-      pool.submit(() -> turns.tryAcquire(1, HOURS));
+      closeLater(() -> turns.release(2));
+      pool.execute(new Job("wait", turns::acquireUninterruptibly));
       eventually().until(() -> pool.getActiveCount() == 1);
       advance(1);
       advance(30);
-      pool.submit(() -> turns.tryAcquire(1, HOURS));
+      pool.execute(new Job("wait", turns::acquireUninterruptibly));
       enqueue(pool, 1);
       eventually().until(() -> !pool.oldestQueuedAge().isZero());
       advance(1);
@@ -184,9 +193,9 @@ class AlarmTest extends Fixture {
       turns.release();
       eventually().until(() -> pool.getCompletedTaskCount() == 1);
       advance(1);
-      assertThat(notices(pool, STALLED))
+      assertThat(briefNotices(pool, STALLED))
           .containsExactly(
-              "RAISED Tasks are waiting, and none has ended for 10 s.",
+              "RAISED Tasks are waiting, and none has ended for 10 s. The kind \"wait\" holds 1 of 1 busy thread.",
               "CLEARED It was up for 1 s.");
     }
 
@@ -301,9 +310,10 @@ class AlarmTest extends Fixture {
       }
       advance(300);
 
-      assertThat(notices(pool, FAILURES))
+      assertThat(briefNotices(pool, FAILURES))
           .containsExactly(
-              "RAISED 10 tasks failed in the last minute.", "CLEARED It was up for 60 s.");
+              "RAISED 10 tasks failed in the last minute." + FAILING,
+              "CLEARED It was up for 60 s.");
     }
 
     @Test

@@ -47,7 +47,9 @@ class ConsoleViewTest extends Fixture {
         .containsExactly("critical", "warning", "healthy");
     assertThat(pools.get(0).findValuesAsText("text"))
         .containsExactly(
-            "1 task refused or dropped in the last minute.", "The queue is 100% full (1 of 1).");
+            "1 task refused or dropped in the last minute. The kind \"Fixture.occupy\" holds 1 of 1"
+                + " busy thread.",
+            "The queue is 100% full (1 of 1).");
   }
 
   @Test

@@ -126,6 +126,13 @@ abstract class Fixture {
         .toList();
   }
 
+  /** Returns the notices without the sentence that says where their culprit is submitted. */
+  List<String> briefNotices(RegisteredPool pool, AlarmKind kind) {
+    return notices(pool, kind).stream()
+        .map(notice -> notice.replaceAll(" It is submitted at .*", ""))
+        .toList();
+  }
+
   void waitAtGate() {
     try {
       gate.await();

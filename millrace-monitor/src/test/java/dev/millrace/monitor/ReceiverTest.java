@@ -54,8 +54,8 @@ class ReceiverTest extends Fixture {
         .anyMatch(line -> line.startsWith("WARNING") && line.contains(raised.toString()))
         .anyMatch(line -> line.startsWith("INFO") && line.contains(cleared.toString()));
     assertThat(raised)
-        .hasToString(
-            "Pool \"orders\" raised the alarm failures: 1 task failed in the last minute.");
+        .hasToString("Pool \"orders\" raised the alarm failures: " + raised.message());
+    assertThat(raised.message()).startsWith("1 task failed in the last minute. The kind");
   }
 
   @Test
@@ -148,7 +148,8 @@ class ReceiverTest extends Fixture {
                 pool.id(),
                 AlarmKind.FAILURES,
                 AlarmNotice.State.RAISED,
-                "11 tasks failed in the last minute."));
+                "11 tasks failed in the last minute. The kind \"Fixture.fail\" has all of the"
+                    + " failures."));
 
     advance(60);
     assertThat(monitor.activeAlarms()).isEmpty();

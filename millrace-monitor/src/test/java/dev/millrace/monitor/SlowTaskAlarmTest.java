@@ -114,7 +114,8 @@ class SlowTaskAlarmTest extends Fixture {
         .hasSize(2)
         .first()
         .asString()
-        .matches("RAISED A task has been waiting for .*s\\. The kind \"Fixture.enqueue\" has 0 .*");
+        .matches(
+            "RAISED A task has been waiting for .*s\\. The kind \"Fixture.occupy\" holds 1 .*");
   }
 
   @Test

@@ -2,30 +2,27 @@ package dev.millrace.monitor.internal.alarm;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
-import dev.millrace.ManagedPool;
-import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.support.Describer;
+import dev.millrace.monitor.internal.support.ReadGuard;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.AlarmRule;
 import dev.millrace.stats.KindStats;
-import dev.millrace.stats.RunningTask;
 import dev.millrace.stats.SettingsChange;
+import dev.millrace.task.TaskInspector;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Measures, for one pool, the value that each kind of alarm compares with its threshold. */
 final class AlarmGauges {
-  /** Once a task has been queued this long, a worker that looks idle is only between two tasks. */
-  private static final Duration BACKLOG = Duration.ofMillis(100);
-
   final SlowestTask slowestRun = new SlowestTask("ran for", "has been running for");
   final SlowestTask slowestWait = new SlowestTask("waited for", "has been waiting for");
 
   private final Describer describer;
+  private final ReadGuard guard;
 
   /** Guarded by this. */
   private final SettingsChanges changesSinceReading = new SettingsChanges();
@@ -35,11 +32,15 @@ final class AlarmGauges {
   private final MinuteCount changes = new MinuteCount();
   private final MinuteCount rejections = new MinuteCount();
   private final MinuteCount failures = new MinuteCount();
+  private final Saturation saturation = new Saturation();
+  private OldestRun namedRun = OldestRun.NONE;
+  private Culprit nameOfRun = Culprit.NONE;
   private boolean tasksWereWaiting;
   private long lastCompleted;
   private long stalledSince;
 
-  AlarmGauges(Describer describer) {
+  AlarmGauges(Describer describer, ReadGuard guard) {
+    this.guard = guard;
     this.describer = describer;
   }
 
@@ -50,121 +51,133 @@ final class AlarmGauges {
 
   /**
    * Must be called once for each kind at each reading, if the snapshot {@linkplain
-   * PoolSnapshot#measures measures} it. The result may refer to a task, so do not keep it.
+   * PoolSnapshot#measures measures} it, and for all of them before a culprit is asked for. The
+   * result holds the pool, so do not keep it.
    *
-   * @param interval the counts since the last reading
    * @param noticeDeferred whether the quiet period is holding back a notice of this kind
    */
-  Measurement measure(
-      AlarmKind kind,
-      AlarmRule rule,
-      RegisteredPool pool,
-      PoolSnapshot snapshot,
-      PoolSnapshot.Counts interval,
-      boolean noticeDeferred,
-      long now) {
+  Measurement measure(AlarmKind kind, AlarmRule rule, Inspection reading, boolean noticeDeferred) {
+    PoolSnapshot snapshot = reading.snapshot;
+    long now = reading.now;
     return switch (kind) {
-      case QUEUE_FULL -> queueFull(pool, snapshot);
-      case THREADS_BUSY -> threadsBusy(snapshot);
-      case REJECTIONS ->
-          counted(
-              rejections.advance(now, requireNonNullElse(interval.rejected(), 0L)),
-              "refused or dropped");
-      case FAILURES ->
-          counted(failures.advance(now, requireNonNullElse(interval.failed(), 0L)), "failed");
-      case STUCK_TASK -> stuckTask(oldestRunning(pool));
-      case STALLED -> stalled(snapshot, now);
+      case QUEUE_FULL -> queueFull(reading);
+      case THREADS_BUSY -> threadsBusy(reading);
+      case REJECTIONS -> rejections(reading);
+      case FAILURES -> failures(reading);
+      case STUCK_TASK -> stuckTask(reading);
+      case STALLED -> stalled(reading);
       case SETTINGS_CHANGED -> changedSettings(noticeDeferred, now);
-      case HELD_BACK -> heldBack(snapshot.heldBack());
-      case SLOW_RUN -> slowRun(rule, pool, noticeDeferred, now);
+      case HELD_BACK -> heldBack(reading.heldBack());
+      case SLOW_RUN ->
+          slowestRun.measure(
+              rule,
+              requireNonNull(snapshot.oldestRun()).age(),
+              () -> oldestTask(reading),
+              noticeDeferred,
+              now);
       case SLOW_WAIT ->
           slowestWait.measure(
               rule,
               requireNonNull(snapshot.oldestQueued()),
-              () -> Kinds.mostQueued(pool),
+              () -> congestion(reading),
               noticeDeferred,
               now);
       case SETTINGS_REFUSED -> throw new IllegalArgumentException(kind + " is no pool's alarm");
     };
   }
 
-  private static Measurement queueFull(RegisteredPool pool, PoolSnapshot snapshot) {
-    long capacity = requireNonNullElse(snapshot.queueCapacity(), 0);
+  private Culprit congestion(Inspection reading) {
+    return reading.culprit(
+        kinds -> kinds.ofCongestion(reading.snapshot, reading.settings, saturation.allBusy()));
+  }
+
+  private Measurement queueFull(Inspection reading) {
+    long capacity = requireNonNullElse(reading.snapshot.queueCapacity(), 0);
     if (capacity == 0) {
       return Measurement.ZERO; // Neither an unbounded queue nor a hand-off can fill up.
     }
-    long queued = requireNonNull(snapshot.queued());
+    long queued = requireNonNull(reading.snapshot.queued());
     return new Measurement(
-        (double) queued / capacity,
-        () ->
-            "The queue is %s%% full (%s of %s)."
-                .formatted(100 * queued / capacity, Text.number(queued), Text.number(capacity)),
-        () -> Kinds.mostQueued(pool),
-        false);
+            (double) queued / capacity,
+            () ->
+                "The queue is %s%% full (%s of %s)."
+                    .formatted(100 * queued / capacity, Text.number(queued), Text.number(capacity)),
+            () -> congestion(reading))
+        .shownAtOnce();
   }
 
-  private static Measurement heldBack(List<KindStats> kinds) {
+  private static Measurement heldBack(@Nullable List<KindStats> kinds) {
+    if (kinds == null) {
+      return Measurement.unknown(AlarmKind.HELD_BACK);
+    }
     return new Measurement(
         kinds.stream().mapToInt(KindStats::queued).sum(),
-        () -> "The pool is holding back " + Kinds.names(kinds) + ", so that others find a thread.",
-        () -> kinds.stream().limit(Kinds.MAX_LISTED).map(Kinds::describe).collect(joining()),
-        false);
-  }
-
-  private static Measurement threadsBusy(PoolSnapshot snapshot) {
-    int active = requireNonNull(snapshot.activeThreads());
-    Duration oldest = requireNonNullElse(snapshot.oldestQueued(), Duration.ZERO);
-    boolean backlog =
-        active > 0 && !snapshot.limitsMayDelayTasks() && oldest.compareTo(BACKLOG) >= 0;
-    int busy = backlog ? requireNonNull(snapshot.threads()) : active;
-    int reachable = requireNonNull(snapshot.reachableThreads());
-    return new Measurement(
-        (double) busy / reachable,
         () ->
-            "%s of %s busy%s."
-                .formatted(
-                    Text.number(busy),
-                    Text.count(reachable, "thread"),
-                    backlog ? ", and a task has waited " + Text.duration(oldest) : ""));
+            "The pool is holding back " + Culprit.names(kinds) + ", so that others find a thread.",
+        () -> Culprit.ofListed(kinds));
   }
 
-  private static Measurement counted(long tasks, String verb) {
+  private Measurement threadsBusy(Inspection reading) {
+    List<KindStats> heldBack = reading.heldBack();
+    boolean limited = reading.snapshot.queuedInLanes() || (heldBack != null && !heldBack.isEmpty());
+    boolean progressed = requireNonNullElse(reading.interval.completed(), 0L) > 0;
+    return saturation.measure(
+        reading.snapshot, reading.settings, limited, progressed, () -> congestion(reading));
+  }
+
+  private Measurement rejections(Inspection reading) {
+    long recent = requireNonNullElse(reading.interval.rejected(), 0L);
+    // Once the pool has room again, what it is running now is not what filled it.
+    boolean stillFull = recent > 0 || saturation.allBusy();
+    return counted(
+        rejections.advance(reading.now, recent),
+        "refused or dropped",
+        () -> stillFull ? congestion(reading) : Culprit.NONE);
+  }
+
+  private Measurement failures(Inspection reading) {
+    long tasks = failures.advance(reading.now, requireNonNullElse(reading.interval.failed(), 0L));
+    return counted(tasks, "failed", () -> reading.culprit(kinds -> kinds.ofFailures(tasks)));
+  }
+
+  private static Measurement counted(long tasks, String verb, Supplier<Culprit> culprit) {
     return new Measurement(
-        tasks, () -> Text.count(tasks, "task") + " " + verb + " in the last minute.");
+        tasks, () -> Text.count(tasks, "task") + " " + verb + " in the last minute.", culprit);
   }
 
-  private static @Nullable RunningTask oldestRunning(RegisteredPool pool) {
-    List<RunningTask> oldestFirst =
-        pool instanceof ManagedPool own ? own.runningTasks(false) : List.of();
-    return oldestFirst.isEmpty() ? null : oldestFirst.get(0);
-  }
-
-  private Measurement stuckTask(@Nullable RunningTask oldest) {
-    if (oldest == null) {
-      return Measurement.ZERO;
-    }
+  private Measurement stuckTask(Inspection reading) {
+    OldestRun oldest = requireNonNull(reading.snapshot.oldestRun());
     return new Measurement(
         Measurement.seconds(oldest.age()),
         () ->
             "A task has been running for %s on %s."
                 .formatted(Text.duration(oldest.age()), Text.line(oldest.thread())),
-        () -> identify(oldest),
-        false);
+        () -> oldestTask(reading));
   }
 
-  private Measurement slowRun(
-      AlarmRule rule, RegisteredPool pool, boolean noticeDeferred, long now) {
-    RunningTask oldest = rule.enabled() ? oldestRunning(pool) : null;
-    return oldest == null
-        ? slowestRun.measure(rule, Duration.ZERO, () -> "", noticeDeferred, now)
-        : slowestRun.measure(rule, oldest.age(), () -> identify(oldest), noticeDeferred, now);
+  /** Names each run once, since its {@code toString} can take a second. */
+  private Culprit oldestTask(Inspection reading) {
+    OldestRun oldest = requireNonNull(reading.snapshot.oldestRun());
+    if (nameOfRun.equals(Culprit.NONE)
+        || !namedRun.continuesAs(oldest.id(), oldest.thread(), oldest.age())) {
+      TaskInspector inspector = Inspectors.of(reading.pool).orElseThrow();
+      nameOfRun = requireNonNullElse(guard.read(() -> name(oldest, inspector)), Culprit.NONE);
+    }
+    namedRun = oldest;
+    return nameOfRun;
   }
 
-  private String identify(RunningTask task) {
-    return " It is " + describer.name(task.task()) + ".";
+  private Culprit name(OldestRun run, TaskInspector inspector) {
+    return inspector.runningTasks(false).stream()
+        .filter(task -> run.continuesAs(task.id(), task.thread(), task.age()))
+        .findFirst()
+        .map(task -> Culprit.ofTask(describer.name(task.task())))
+        .orElse(Culprit.NONE);
   }
 
-  private Measurement stalled(PoolSnapshot snapshot, long now) {
+  private Measurement stalled(Inspection reading) {
+    PoolSnapshot snapshot = reading.snapshot;
+    long now = reading.now;
     long completed = requireNonNull(snapshot.counts().completed());
     if (completed != lastCompleted || !tasksWereWaiting) {
       stalledSince = now;
@@ -179,7 +192,8 @@ final class AlarmGauges {
     Duration stall = Duration.ofNanos(now - stalledSince);
     return new Measurement(
         Measurement.seconds(stall),
-        () -> "Tasks are waiting, and none has ended for " + Text.duration(stall) + ".");
+        () -> "Tasks are waiting, and none has ended for " + Text.duration(stall) + ".",
+        () -> congestion(reading));
   }
 
   /** New changes replace those in the text, unless those have yet to be sent in a notice. */
@@ -190,7 +204,7 @@ final class AlarmGauges {
     }
     changesToReport.add(changesSinceReading);
     changesSinceReading.clear();
-    return new Measurement(
-        changes.advance(now, count), changesToReport::describe, () -> "", count > 0);
+    return new Measurement(changes.advance(now, count), changesToReport::describe)
+        .asNewEvent(count > 0);
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.monitor.internal.alarm;
 
 import dev.millrace.settings.AlarmKind;
+import org.jspecify.annotations.Nullable;
 
 /** How a pool is doing, worst first. */
 public enum Health {
@@ -25,6 +26,11 @@ public enum Health {
     };
   }
 
-  /** Why a pool is in a state of health. */
-  public record Reason(Health health, AlarmKind kind, String text) {}
+  /**
+   * Why a pool is in a state of health.
+   *
+   * @param text it ends by naming the culprit, unless an earlier reason of the pool does so
+   * @param culprit the kind or lane that causes it, if one stands out
+   */
+  public record Reason(Health health, AlarmKind kind, String text, @Nullable String culprit) {}
 }

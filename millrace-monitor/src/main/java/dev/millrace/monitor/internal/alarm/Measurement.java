@@ -11,14 +11,32 @@ import java.util.function.Supplier;
  *
  * @param value in the threshold's unit
  * @param text the value in a sentence
- * @param detail appended to the text in a notice only, since it can be slow to compute
+ * @param culprit asked for only if the measurement is shown, since it can be slow to find
  * @param newEvent whether this deserves another notice even if the alarm is already up
+ * @param atOnce whether it counts for the pool's health before the alarm's duration has passed
  */
-record Measurement(double value, Supplier<String> text, Supplier<String> detail, boolean newEvent) {
+record Measurement(
+    double value,
+    Supplier<String> text,
+    Supplier<Culprit> culprit,
+    boolean newEvent,
+    boolean atOnce) {
   static final Measurement ZERO = new Measurement(0, () -> "");
 
   Measurement(double value, Supplier<String> text) {
-    this(value, text, () -> "", false);
+    this(value, text, () -> Culprit.NONE);
+  }
+
+  Measurement(double value, Supplier<String> text, Supplier<Culprit> culprit) {
+    this(value, text, culprit, false, false);
+  }
+
+  Measurement asNewEvent(boolean isNew) {
+    return new Measurement(value, text, culprit, isNew, atOnce);
+  }
+
+  Measurement shownAtOnce() {
+    return new Measurement(value, text, culprit, newEvent, true);
   }
 
   /** Stands in when the pool does not give the figures that the alarm needs. */

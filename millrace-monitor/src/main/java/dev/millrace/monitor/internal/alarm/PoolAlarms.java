@@ -1,10 +1,12 @@
 package dev.millrace.monitor.internal.alarm;
 
+import static java.lang.Boolean.TRUE;
 import static java.util.Comparator.comparing;
 
 import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.alarm.Notice.State;
 import dev.millrace.monitor.internal.support.Describer;
+import dev.millrace.monitor.internal.support.ReadGuard;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.AlarmRule;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,10 +33,15 @@ public final class PoolAlarms {
   private static final Set<AlarmKind> KINDS =
       EnumSet.complementOf(EnumSet.of(AlarmKind.SETTINGS_REFUSED));
 
-  private final String instance;
+  /** An alarm that counts for the pool's health, and whether its notice is due. */
+  private record Shown(
+      AlarmKind kind, AlarmState state, Measurement measurement, boolean announce) {}
+
+  private final Supplier<String> instance;
   private final long poolId;
   private final String poolName;
   private final Consumer<Notice> receivers;
+  private final RecentKinds kinds;
   private final AlarmGauges gauges;
   private final Map<AlarmKind, AlarmState> states = new EnumMap<>(AlarmKind.class);
 
@@ -43,12 +51,18 @@ public final class PoolAlarms {
   private volatile List<Notice> active = List.of();
 
   public PoolAlarms(
-      String instance, RegisteredPool pool, Describer describer, Consumer<Notice> receivers) {
+      Supplier<String> instance,
+      RegisteredPool pool,
+      RecentKinds kinds,
+      Describer describer,
+      ReadGuard guard,
+      Consumer<Notice> receivers) {
+    this.kinds = kinds;
     this.instance = instance;
     this.poolId = pool.id();
     this.poolName = pool.name();
     this.receivers = receivers;
-    this.gauges = new AlarmGauges(describer);
+    this.gauges = new AlarmGauges(describer, guard);
   }
 
   /** Records changes for the next {@link #update}. May be called by any thread. */
@@ -77,34 +91,61 @@ public final class PoolAlarms {
       PoolSnapshot snapshot,
       PoolSnapshot.Counts interval,
       long now) {
-    List<Health.Reason> reasons = new ArrayList<>();
-    List<Notice> up = new ArrayList<>();
+    Inspection reading = new Inspection(pool, settings, snapshot, interval, kinds, now);
+    if (kinds.advance(snapshot, now)) {
+      reading.scanKinds();
+    }
+    List<Shown> shown = new ArrayList<>();
     for (AlarmKind kind : KINDS) {
       AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
       AlarmRule rule = ruleOf(kind, settings);
       Measurement measurement =
           snapshot.measures(kind)
-              ? gauges.measure(kind, rule, pool, snapshot, interval, state.isNoticeDeferred(), now)
+              ? gauges.measure(kind, rule, reading, state.isNoticeDeferred())
               : Measurement.unknown(kind);
       State due = state.update(rule, measurement, now);
-      if (due == State.RAISED) {
-        send(kind, due, measurement.text().get() + measurement.detail().get());
-      } else if (due == State.CLEARED) {
+      if (due == State.CLEARED) {
         send(kind, due, "It was up for " + Text.duration(state.sinceUp(now)) + ".");
+      } else if (state.isUp() || (state.holds() && measurement.atOnce())) {
+        shown.add(new Shown(kind, state, measurement, due == State.RAISED));
       }
-      // The console shows a nearly full queue at once, before the alarm's duration has passed.
-      if (state.isUp() || (state.holds() && kind == AlarmKind.QUEUE_FULL)) {
-        String text =
-            state.holds() || measurement.isUnknown()
-                ? measurement.text().get()
-                : "Recovering from the alarm " + kind.key() + ".";
-        reasons.add(new Health.Reason(Health.given(kind), kind, text));
-        if (state.isUp()) {
-          up.add(new Notice(state.upAt(), instance, poolName, poolId, kind, State.RAISED, text));
-        }
+      if (kind == AlarmKind.THREADS_BUSY && state.holds() && TRUE.equals(snapshot.tasksDue())) {
+        reading.scanKinds(); // So that there are recent figures by the time that it is shown.
       }
     }
-    reasons.sort(comparing(Health.Reason::health));
+    return report(shown);
+  }
+
+  private List<Health.Reason> report(List<Shown> shown) {
+    List<Health.Reason> reasons = new ArrayList<>();
+    List<Notice> up = new ArrayList<>();
+    Set<String> named = new HashSet<>();
+    shown.sort(comparing(alarm -> Health.given(alarm.kind)));
+    for (Shown alarm : shown) {
+      AlarmKind kind = alarm.kind;
+      boolean current = alarm.state.holds() || alarm.measurement.isUnknown();
+      String text =
+          current
+              ? alarm.measurement.text().get()
+              : "Recovering from the alarm " + kind.key() + ".";
+      Culprit culprit = current ? alarm.measurement.culprit().get() : Culprit.NONE;
+      if (alarm.announce) {
+        send(kind, State.RAISED, text + culprit.inNotice());
+      }
+      String reason = named.add(culprit.text()) ? text + culprit.text() : text;
+      reasons.add(new Health.Reason(Health.given(kind), kind, reason, culprit.kind()));
+      if (alarm.state.isUp()) {
+        up.add(
+            new Notice(
+                alarm.state.upAt(),
+                instance.get(),
+                poolName,
+                poolId,
+                kind,
+                State.RAISED,
+                text + culprit.text()));
+      }
+    }
     active = List.copyOf(up);
     return List.copyOf(reasons);
   }
@@ -140,7 +181,8 @@ public final class PoolAlarms {
   }
 
   private void send(AlarmKind kind, State state, String message) {
-    Notice notice = new Notice(Instant.now(), instance, poolName, poolId, kind, state, message);
+    Notice notice =
+        new Notice(Instant.now(), instance.get(), poolName, poolId, kind, state, message);
     synchronized (notices) {
       if (notices.size() == NOTICES_KEPT) {
         notices.removeFirst();

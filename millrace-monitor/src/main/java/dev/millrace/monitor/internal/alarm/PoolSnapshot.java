@@ -1,32 +1,31 @@
 package dev.millrace.monitor.internal.alarm;
 
-import dev.millrace.ManagedPool;
 import dev.millrace.RegisteredPool;
-import dev.millrace.WatchedPool;
+import dev.millrace.monitor.internal.support.ReadGuard;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.PoolSettings;
-import dev.millrace.stats.KindStats;
-import dev.millrace.stats.PoolStats;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool's figures at one moment. One that the pool cannot give is null, which only happens if it
- * is a watched one. A snapshot holds neither the pool nor a task.
+ * A pool's figures at one moment. One that the pool cannot give is null. A snapshot holds neither
+ * the pool nor a task.
  *
  * @param stats the {@code PoolStats} or {@code WatchedStats} that most figures come from
+ * @param inspected whether the pool has an {@linkplain Inspectors inspector}
  * @param queueCapacity null also if the queue has no bound
  * @param reachableThreads the most threads that the pool can have with its settings
  * @param oldestQueued how long the oldest queued task has waited, or zero
  * @param tasksDue whether a queued task waits for nothing but a thread
- * @param limitsMayDelayTasks whether a queued task may be waiting for its lane's or kind's limit
- * @param heldBack the kinds, lanes among them, that are held back and have tasks queued, those with
- *     most first
+ * @param oldestRun the task that has been running longest, with an age of zero if there is none
+ * @param queuedInLanes whether a queued task may be waiting for its lane's limit
+ * @param mayHoldBack whether the pool may be holding back a kind, which only a scan can tell
  */
 public record PoolSnapshot(
     Record stats,
+    boolean inspected,
     @Nullable Integer threads,
     @Nullable Integer activeThreads,
     @Nullable Integer queued,
@@ -35,15 +34,14 @@ public record PoolSnapshot(
     Counts counts,
     @Nullable Duration oldestQueued,
     @Nullable Boolean tasksDue,
-    boolean limitsMayDelayTasks,
-    List<KindStats> heldBack,
+    @Nullable OldestRun oldestRun,
+    boolean queuedInLanes,
+    boolean mayHoldBack,
     boolean scheduler,
     @Nullable Boolean shutDown) {
 
-  public static PoolSnapshot of(RegisteredPool pool, PoolSettings settings) {
-    return pool instanceof ManagedPool own
-        ? Snapshots.ofOwn(own, settings)
-        : Snapshots.ofWatched((WatchedPool) pool);
+  public static PoolSnapshot of(RegisteredPool pool, PoolSettings settings, ReadGuard guard) {
+    return Snapshots.of(pool, settings, guard);
   }
 
   /** Returns whether it has all that the alarm needs. */
@@ -55,7 +53,9 @@ public record PoolSnapshot(
           threads != null && activeThreads != null && tasksDue != null && counts.completed != null;
       case REJECTIONS -> counts.rejected != null;
       case FAILURES -> counts.failed != null;
-      case STUCK_TASK, HELD_BACK, SLOW_RUN, SLOW_WAIT -> stats instanceof PoolStats;
+      case STUCK_TASK, SLOW_RUN -> oldestRun != null;
+      case SLOW_WAIT -> inspected && oldestQueued != null;
+      case HELD_BACK -> inspected;
       case SETTINGS_CHANGED, SETTINGS_REFUSED -> true;
     };
   }
@@ -68,7 +68,6 @@ public record PoolSnapshot(
   /** Counts of tasks by outcome, since the pool began or within an interval. */
   public record Counts(@Nullable Long completed, @Nullable Long failed, @Nullable Long rejected) {
     public static final Counts NONE = new Counts(0L, 0L, 0L);
-    public static final Counts UNKNOWN = new Counts(null, null, null);
 
     public Counts since(Counts earlier) {
       return new Counts(

@@ -75,13 +75,13 @@ final class SlowestTask {
    * Must be called at each reading.
    *
    * @param ongoing the age of the oldest task that is still running, or waiting
-   * @param ongoingDetail what a notice adds if that task is the slowest
+   * @param ongoingCulprit what is named if that task is the slowest
    * @param noticeDeferred whether the episode has yet to be sent in a notice
    */
   Measurement measure(
       AlarmRule rule,
       Duration ongoing,
-      Supplier<String> ongoingDetail,
+      Supplier<Culprit> ongoingCulprit,
       boolean noticeDeferred,
       long now) {
     // A slow task that has ended comes first, since its kind is known.
@@ -103,9 +103,9 @@ final class SlowestTask {
     if (worst == null) {
       return Measurement.ZERO;
     }
-    Supplier<String> detail =
-        worst.kind() == null && worst.equals(latest) ? ongoingDetail : () -> "";
-    return new Measurement(worst.seconds(), () -> describe(worst), detail, begins);
+    Supplier<Culprit> culprit =
+        worst.kind() == null && worst.equals(latest) ? ongoingCulprit : () -> Culprit.NONE;
+    return new Measurement(worst.seconds(), () -> describe(worst), culprit).asNewEvent(begins);
   }
 
   private String describe(Sample task) {
@@ -113,6 +113,6 @@ final class SlowestTask {
     Supplier<String> kind = task.kind();
     return kind == null
         ? "A task %s %s.".formatted(ongoingVerb, time)
-        : "A task of the kind %s %s %s.".formatted(Kinds.quoted(kind.get()), endedVerb, time);
+        : "A task of the kind %s %s %s.".formatted(Culprit.quoted(kind.get()), endedVerb, time);
   }
 }

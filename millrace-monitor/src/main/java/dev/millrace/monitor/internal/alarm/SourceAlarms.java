@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * The alarm {@code settings-refused}, which belongs to a source of settings and not to a pool. It
@@ -23,7 +24,7 @@ public final class SourceAlarms {
 
   private static final int MAX_REASON_LENGTH = 1_000;
 
-  private final String instance;
+  private final Supplier<String> instance;
   private final Consumer<Notice> receivers;
 
   /** By the source's name. Each map is complete before it is stored here. */
@@ -31,7 +32,7 @@ public final class SourceAlarms {
 
   private Set<String> refusedAtLastReading = Set.of();
 
-  public SourceAlarms(String instance, Consumer<Notice> receivers) {
+  public SourceAlarms(Supplier<String> instance, Consumer<Notice> receivers) {
     this.instance = instance;
     this.receivers = receivers;
   }
@@ -77,6 +78,7 @@ public final class SourceAlarms {
   }
 
   private Notice notice(Instant time, String source, State state, String message) {
-    return new Notice(time, instance, Text.line(source), NO_POOL, SETTINGS_REFUSED, state, message);
+    return new Notice(
+        time, instance.get(), Text.line(source), NO_POOL, SETTINGS_REFUSED, state, message);
   }
 }

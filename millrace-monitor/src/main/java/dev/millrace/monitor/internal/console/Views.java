@@ -138,7 +138,7 @@ final class Views {
 
   private ObjectNode page() {
     return Json.object()
-        .put("instance", sampler.instance)
+        .put("instance", sampler.instance())
         .put("writable", writable)
         .put("jvmStarted", jvmStarted)
         .putPOJO("refusals", sampler.sources.active());

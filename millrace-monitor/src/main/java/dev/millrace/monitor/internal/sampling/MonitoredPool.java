@@ -3,8 +3,11 @@ package dev.millrace.monitor.internal.sampling;
 import dev.millrace.RegisteredPool;
 import dev.millrace.WatchedPool;
 import dev.millrace.monitor.internal.alarm.Health;
+import dev.millrace.monitor.internal.alarm.KindTable;
 import dev.millrace.monitor.internal.alarm.PoolAlarms;
 import dev.millrace.monitor.internal.alarm.PoolSnapshot;
+import dev.millrace.monitor.internal.alarm.RecentKinds;
+import dev.millrace.monitor.internal.support.ReadGuard;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
@@ -12,6 +15,7 @@ import dev.millrace.stats.TaskFailure;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +39,9 @@ public final class MonitoredPool implements PoolObserver {
   public final RecentFailures failures;
   public final PoolAlarms alarms;
 
+  private final RecentKinds kinds;
+  private final ReadGuard guard;
+  private final LongSupplier nanoClock;
   private final Consumer<MonitoredPool> onDetached;
   private final WeakReference<RegisteredPool> reference;
   private final IntervalHistogram waits = new IntervalHistogram();
@@ -56,8 +63,13 @@ public final class MonitoredPool implements PoolObserver {
       History history,
       RecentFailures failures,
       PoolAlarms alarms,
+      RecentKinds kinds,
+      ReadGuard guard,
       Consumer<MonitoredPool> onDetached,
-      long now) {
+      LongSupplier nanoClock) {
+    this.kinds = kinds;
+    this.guard = guard;
+    this.nanoClock = nanoClock;
     this.id = pool.id();
     this.name = pool.name();
     this.reference = new WeakReference<>(pool);
@@ -65,10 +77,12 @@ public final class MonitoredPool implements PoolObserver {
     this.failures = failures;
     this.alarms = alarms;
     this.onDetached = onDetached;
-    // A JDK pool may have been running long before it is watched.
+    // A JDK pool may have been running long before it is watched. A probe counts from then.
     this.baseline =
-        pool instanceof WatchedPool ? PoolSnapshot.Counts.UNKNOWN : PoolSnapshot.Counts.NONE;
-    this.baselineNanos = now;
+        pool instanceof WatchedPool
+            ? new PoolSnapshot.Counts(null, 0L, 0L)
+            : PoolSnapshot.Counts.NONE;
+    this.baselineNanos = nanoClock.getAsLong();
   }
 
   @Override
@@ -114,23 +128,38 @@ public final class MonitoredPool implements PoolObserver {
     Status last = status;
     return last != null
         ? last
-        : new Status(PoolSnapshot.of(pool, pool.settings()), null, List.of());
+        : new Status(PoolSnapshot.of(pool, pool.settings(), guard), null, List.of());
+  }
+
+  /**
+   * Returns the pool's kinds and lanes with their recent figures, or null if it does not show them.
+   * It scans the queue on the calling thread, unless the last scan is too recent for its cost.
+   */
+  public @Nullable KindTable kinds(RegisteredPool pool) {
+    return kinds.table(pool, status(pool).snapshot(), nanoClock.getAsLong());
   }
 
   /** Leaves what the pool has done so far out of the rates and the alarms. */
   void resetBaseline(RegisteredPool pool) {
-    baseline = PoolSnapshot.of(pool, pool.settings()).counts();
+    baseline = PoolSnapshot.of(pool, pool.settings(), guard).counts();
+    kinds.startedEarlier(baseline);
   }
 
-  void takeReading(RegisteredPool pool, long now) {
+  /**
+   * Takes a reading.
+   *
+   * @param leastNanos the shortest time that a rate covers. A new pool did nothing in the part of
+   *     the interval before it was made, and leaving that out would multiply its first counts.
+   */
+  void takeReading(RegisteredPool pool, long now, long leastNanos) {
     everRead = true;
     if (ended) {
       return;
     }
     PoolSettings settings = pool.settings();
-    PoolSnapshot snapshot = PoolSnapshot.of(pool, settings);
+    PoolSnapshot snapshot = PoolSnapshot.of(pool, settings, guard);
     PoolSnapshot.Counts interval = snapshot.counts().since(baseline);
-    float seconds = Math.max(now - baselineNanos, 1) / 1e9f;
+    float seconds = Math.max(now - baselineNanos, leastNanos) / 1e9f;
     baseline = snapshot.counts();
     baselineNanos = now;
 

@@ -2,15 +2,19 @@ package dev.millrace.monitor.internal.sampling;
 
 import static java.util.Comparator.comparing;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.PoolRegistry;
 import dev.millrace.RegisteredPool;
 import dev.millrace.WatchedPool;
 import dev.millrace.monitor.internal.alarm.Notice;
 import dev.millrace.monitor.internal.alarm.PoolAlarms;
+import dev.millrace.monitor.internal.alarm.RecentKinds;
+import dev.millrace.monitor.internal.alarm.ScanBudget;
 import dev.millrace.monitor.internal.alarm.SourceAlarms;
 import dev.millrace.monitor.internal.support.DaemonPools;
 import dev.millrace.monitor.internal.support.Describer;
+import dev.millrace.monitor.internal.support.ReadGuard;
 import dev.millrace.monitor.internal.support.ThrottledLog;
 import dev.millrace.stats.Subscription;
 import java.time.Duration;
@@ -24,6 +28,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +37,6 @@ public final class Sampler implements AutoCloseable {
   private static final int FAILURE_QUEUE_CAPACITY = 256;
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-  public final String instance;
   public final Duration historySpan;
   public final Describer describer = new Describer();
   public final SourceAlarms sources;
@@ -42,17 +46,25 @@ public final class Sampler implements AutoCloseable {
           FAILURE_QUEUE_CAPACITY,
           "millrace-monitor-failures",
           new ThreadPoolExecutor.DiscardPolicy());
+  private final Supplier<String> instance;
   private final Consumer<Notice> receivers;
   private final LongSupplier nanoClock;
   private final ScheduledThreadPoolExecutor thread = DaemonPools.timer("millrace-monitor");
   private final Map<Long, MonitoredPool> pools = new ConcurrentHashMap<>();
   private final ThrottledLog log = new ThrottledLog();
+  private final ScanBudget budget = new ScanBudget();
   private final List<Subscription> subscriptions;
+
+  /** The least time that the rates of an extra reading cover. */
+  private final long shortestNanos;
+
+  /** When the last round of readings ended. Confined to the monitor's thread once that runs. */
+  private long lastRoundAt;
 
   // readAll() reports its own failures, and close() ends the schedule.
   @SuppressWarnings("FutureReturnValueIgnored")
   public Sampler(
-      String instance,
+      Supplier<String> instance,
       Duration interval,
       Duration historySpan,
       Consumer<Notice> receivers,
@@ -61,6 +73,8 @@ public final class Sampler implements AutoCloseable {
     this.historySpan = historySpan;
     this.receivers = receivers;
     this.nanoClock = nanoClock;
+    this.shortestNanos = Math.min(interval.toNanos(), SECONDS.toNanos(1));
+    this.lastRoundAt = nanoClock.getAsLong();
     this.sources = new SourceAlarms(instance, receivers);
     this.subscriptions =
         List.of(
@@ -78,14 +92,18 @@ public final class Sampler implements AutoCloseable {
   }
 
   private MonitoredPool attach(RegisteredPool pool) {
+    ReadGuard guard = new ReadGuard(pool.name(), log);
+    RecentKinds kinds = new RecentKinds(budget, guard, nanoClock.getAsLong());
     MonitoredPool monitored =
         new MonitoredPool(
             pool,
             new History(historySpan),
             new RecentFailures(describer, failureWriter),
-            new PoolAlarms(instance, pool, describer, receivers),
+            new PoolAlarms(instance, pool, kinds, describer, guard, receivers),
+            kinds,
+            guard,
             this::forget,
-            nanoClock.getAsLong());
+            nanoClock);
     pools.put(monitored.id, monitored);
     return monitored;
   }
@@ -96,6 +114,11 @@ public final class Sampler implements AutoCloseable {
     if (monitored.mayHaveAlarms()) {
       thread.execute(monitored.alarms::clearAll);
     }
+  }
+
+  /** Returns the name of this process. The first call may look up the host's name. */
+  public String instance() {
+    return instance.get();
   }
 
   public boolean isClosed() {
@@ -123,7 +146,11 @@ public final class Sampler implements AutoCloseable {
   }
 
   private void readAll() {
-    forEachPool((monitored, pool) -> monitored.takeReading(pool, nanoClock.getAsLong()));
+    long leastNanos = Math.max(nanoClock.getAsLong() - lastRoundAt, shortestNanos);
+    forEachPool(
+        (monitored, pool) -> monitored.takeReading(pool, nanoClock.getAsLong(), leastNanos));
+    lastRoundAt = nanoClock.getAsLong();
+    budget.endRound();
     sources.update(PoolRegistry.sources());
   }
 

@@ -1,0 +1,90 @@
+package dev.millrace.monitor.internal.alarm;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.monitor.internal.support.Text;
+import dev.millrace.settings.AlarmKind;
+import dev.millrace.settings.PoolSettings;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/**
+ * Measures how busy one pool's threads are. Confined to the monitor's thread.
+ *
+ * <p>The count of busy threads dips whenever a worker is between two tasks or the limit has just
+ * been raised, and it stays below the limit in a pool that grows only when its queue is full. A
+ * task that has long been waiting for a thread is better evidence, so then the measurement is 100%.
+ */
+final class Saturation {
+  /** Once a task has been queued this long, a worker that looks idle is only between two tasks. */
+  private static final Duration BACKLOG = Duration.ofMillis(100);
+
+  private static final Duration LONG_WAIT = Duration.ofSeconds(5);
+  private static final Duration DEFAULT_DURATION =
+      PoolSettings.defaults().alarm(AlarmKind.THREADS_BUSY).duration();
+
+  /** Where tasks may wait for a lane's limit instead, so many readings in a row must agree. */
+  private static final int STEADY_READINGS = 3;
+
+  private boolean steadilyBusy;
+  private int readingsAgainst;
+  private boolean allBusy;
+
+  /** Returns whether, at the last reading, the pool had no thread for another task. */
+  boolean allBusy() {
+    return allBusy;
+  }
+
+  /**
+   * Must be called at each reading.
+   *
+   * @param limited whether a queued task may be waiting for its lane's or kind's limit
+   * @param progressed whether a task has ended since the last reading
+   */
+  Measurement measure(
+      PoolSnapshot snapshot,
+      PoolSettings settings,
+      boolean limited,
+      boolean progressed,
+      Supplier<Culprit> culprit) {
+    int active = requireNonNull(snapshot.activeThreads());
+    int threads = requireNonNull(snapshot.threads());
+    int reachable = requireNonNull(snapshot.reachableThreads());
+    Duration oldest = requireNonNullElse(snapshot.oldestQueued(), Duration.ZERO);
+    boolean busyNow = requireNonNullElse(snapshot.tasksDue(), false) && active >= threads;
+    readingsAgainst = busyNow == steadilyBusy ? 0 : readingsAgainst + 1;
+    if (readingsAgainst == STEADY_READINGS) {
+      steadilyBusy = busyNow;
+      readingsAgainst = 0;
+    }
+
+    boolean waitsForThread = limited ? steadilyBusy : busyNow || active > 0 || progressed;
+    boolean longWait = waitsForThread && oldest.compareTo(longWait(settings)) >= 0;
+    boolean backlog = longWait || (active > 0 && !limited && oldest.compareTo(BACKLOG) >= 0);
+    int busy = backlog ? threads : active;
+    allBusy = backlog || busyNow || busy >= reachable;
+    double share = (double) busy / reachable;
+    Supplier<String> text =
+        () ->
+            "%s of %s busy%s."
+                .formatted(
+                    Text.number(busy),
+                    longWait && busy < reachable
+                        ? Text.count(busy, "thread") + " (at most " + Text.number(reachable) + ")"
+                        : Text.count(reachable, "thread"),
+                    backlog ? ", and a task has waited " + Text.duration(oldest) : "");
+    return longWait
+        ? new Measurement(Math.max(share, 1), text, culprit).shownAtOnce()
+        : new Measurement(share, text, culprit);
+  }
+
+  /** A pool's own settings can say that longer waits are normal in it. */
+  private static Duration longWait(PoolSettings settings) {
+    Duration duration = settings.alarm(AlarmKind.THREADS_BUSY).duration();
+    Duration least = duration.compareTo(DEFAULT_DURATION) > 0 ? duration : LONG_WAIT;
+    Duration slow =
+        Duration.ofMillis((long) (settings.alarm(AlarmKind.SLOW_WAIT).threshold() * 1_000));
+    return slow.compareTo(least) > 0 ? slow : least;
+  }
+}

@@ -5,6 +5,7 @@ import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.tuning.ConfigSettings;
+import dev.millrace.engine.tuning.Tuning;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Growth;
 import dev.millrace.policy.Overload;
@@ -14,7 +15,10 @@ import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.Prioritized;
 import dev.millrace.time.ManualClock;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
@@ -27,6 +31,9 @@ import java.util.function.Consumer;
 public final class ExecutorBuilder {
   final PoolOptions options;
 
+  /** The keys that have been given a value. */
+  final Set<String> keys = new HashSet<>();
+
   ExecutorBuilder(String name) {
     options = PoolOptions.forExecutor(name);
   }
@@ -34,7 +41,7 @@ public final class ExecutorBuilder {
   /** Sets a fixed size. Threads start as they are needed. */
   public ExecutorBuilder threads(int threads) {
     options.setThreads(threads);
-    return this;
+    return gave("core-threads", "max-threads", "auto-size");
   }
 
   /**
@@ -42,7 +49,7 @@ public final class ExecutorBuilder {
    */
   public ExecutorBuilder threads(int core, int max) {
     options.setThreads(core, max, false);
-    return this;
+    return gave("core-threads", "max-threads", "auto-size");
   }
 
   /**
@@ -57,7 +64,7 @@ public final class ExecutorBuilder {
           "autoSize needs 0 <= min <= max and max >= 1, but min was " + min + " and max " + max);
     }
     options.setThreads(min, max, true);
-    return this;
+    return gave("core-threads", "max-threads", "auto-size");
   }
 
   /**
@@ -72,7 +79,7 @@ public final class ExecutorBuilder {
   /** Sets how long a thread above the core size idles before it ends. The default is 60 s. */
   public ExecutorBuilder keepAlive(Duration keepAlive) {
     options.setKeepAlive(keepAlive);
-    return this;
+    return gave("keep-alive");
   }
 
   /** Sets the factory of the threads. It cannot be combined with {@link #daemon}. */
@@ -95,7 +102,7 @@ public final class ExecutorBuilder {
    */
   public ExecutorBuilder virtualThreads() {
     options.config = options.config.with(next -> next.setVirtualThreads(true));
-    return this;
+    return gave("virtual-threads");
   }
 
   /** Sets whether the threads are daemons. By default they are not. */
@@ -103,7 +110,7 @@ public final class ExecutorBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.daemon = daemon;
     options.config = next.build();
-    return this;
+    return gave("daemon");
   }
 
   /**
@@ -123,7 +130,7 @@ public final class ExecutorBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.runTimeoutNanos = ConfigRules.positiveNanos("runTimeout", timeout);
     options.config = next.build();
-    return this;
+    return gave("run-timeout");
   }
 
   /** Adds a propagator of thread-bound state. Several are installed in the order given. */
@@ -138,7 +145,7 @@ public final class ExecutorBuilder {
     next.queueCapacity = capacity;
     next.capacityByDefault = false;
     options.config = next.build();
-    return this;
+    return gave("queue-capacity");
   }
 
   /** Sets whether a new thread or the queue comes first. The default is the thread. */
@@ -146,7 +153,7 @@ public final class ExecutorBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.growth = Objects.requireNonNull(growth, "growth");
     options.config = next.build();
-    return this;
+    return gave("growth");
   }
 
   /** Sets what happens when the pool is full: an {@link Overload}, or any other handler. */
@@ -154,6 +161,7 @@ public final class ExecutorBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.handler = Objects.requireNonNull(policy, "whenFull");
     options.config = next.build();
+    keys.addAll(Tuning.keysOf(policy));
     return this;
   }
 
@@ -165,7 +173,7 @@ public final class ExecutorBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.byPriority = true;
     options.config = next.build();
-    return this;
+    return gave("by-priority");
   }
 
   /**
@@ -176,7 +184,7 @@ public final class ExecutorBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.queueTimeoutNanos = ConfigRules.positiveNanos("queueTimeout", timeout);
     options.config = next.build();
-    return this;
+    return gave("queue-timeout");
   }
 
   /**
@@ -188,7 +196,7 @@ public final class ExecutorBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.maxQueueDelayNanos = ConfigRules.positiveNanos("maxQueueDelay", delay);
     options.config = next.build();
-    return this;
+    return gave("max-queue-delay");
   }
 
   /**
@@ -197,7 +205,9 @@ public final class ExecutorBuilder {
    * @param name one short line with no dot, comma or equals sign
    */
   public ExecutorBuilder lane(String name, Consumer<LaneOptions> limits) {
-    options.config = options.config.with(LaneOptions.changeOf(name, limits));
+    LaneOptions given = LaneOptions.of(name, limits);
+    options.config = options.config.with(given::applyTo);
+    keys.addAll(given.keys);
     return this;
   }
 
@@ -220,6 +230,7 @@ public final class ExecutorBuilder {
    */
   public ExecutorBuilder settings(PoolSettings settings) {
     options.config = ConfigSettings.withSettings(options.config, settings);
+    keys.addAll(ConfigSettings.keysOf(settings));
     return this;
   }
 
@@ -229,10 +240,15 @@ public final class ExecutorBuilder {
   }
 
   ExecutorBuilder single() {
-    options.setThreads(1);
+    threads(1);
     PoolConfig.Builder next = options.config.toBuilder();
     next.traits = new PoolTraits(next.traits.name(), next.traits.queueKind(), true, true);
     options.config = next.build();
+    return this;
+  }
+
+  private ExecutorBuilder gave(String... given) {
+    Collections.addAll(keys, given);
     return this;
   }
 

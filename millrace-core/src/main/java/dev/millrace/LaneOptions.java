@@ -4,6 +4,8 @@ import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.LaneConfig;
 import dev.millrace.engine.config.PoolConfig;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 
@@ -18,14 +20,31 @@ public final class LaneOptions {
   private int queueCapacity = -1;
   private long maxQueueDelayNanos;
 
-  private LaneOptions() {}
+  private final String lane;
 
-  /** Calls the user's code, and returns a change that sets only the options that it has given. */
-  static Consumer<PoolConfig.Builder> changeOf(String lane, Consumer<LaneOptions> options) {
+  /** The keys of the options that have been given. */
+  final List<String> keys = new ArrayList<>();
+
+  private LaneOptions(String lane) {
+    this.lane = lane;
+  }
+
+  /** Calls the user's code, and returns the options that it has given. */
+  static LaneOptions of(String lane, Consumer<LaneOptions> options) {
     LaneConfig.checkName(lane);
-    LaneOptions given = new LaneOptions();
+    LaneOptions given = new LaneOptions(lane);
     Objects.requireNonNull(options, "options").accept(given);
-    return next -> next.setLane(lane, given.over(next.lanes.getOrDefault(lane, LaneConfig.NONE)));
+    return given;
+  }
+
+  /** Sets only the options that have been given. */
+  void applyTo(PoolConfig.Builder next) {
+    next.setLane(lane, over(next.lanes.getOrDefault(lane, LaneConfig.NONE)));
+  }
+
+  private LaneOptions gave(String word) {
+    keys.add("lanes." + lane + "." + word);
+    return this;
   }
 
   private LaneConfig over(LaneConfig old) {
@@ -42,7 +61,7 @@ public final class LaneOptions {
       throw new IllegalArgumentException("maxConcurrency must be 1 or more, but was " + tasks);
     }
     maxConcurrency = tasks;
-    return this;
+    return gave("max-concurrency");
   }
 
   /**
@@ -55,7 +74,7 @@ public final class LaneOptions {
           "maxRate must be from 0.001 to 1000000000 starts a second, but was " + startsPerSecond);
     }
     maxRate = startsPerSecond;
-    return this;
+    return gave("max-rate");
   }
 
   /**
@@ -67,12 +86,12 @@ public final class LaneOptions {
       throw new IllegalArgumentException("queueCapacity must be 0 or more, but was " + capacity);
     }
     queueCapacity = capacity;
-    return this;
+    return gave("queue-capacity");
   }
 
   /** As {@link ExecutorBuilder#maxQueueDelay}, in place of the pool's. It must be positive. */
   public LaneOptions maxQueueDelay(Duration delay) {
     maxQueueDelayNanos = ConfigRules.positiveNanos("maxQueueDelay", delay);
-    return this;
+    return gave("max-queue-delay");
   }
 }

@@ -6,6 +6,7 @@ import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingOrigin;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolObserver;
@@ -23,7 +24,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -173,8 +173,8 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
   }
 
   @Override
-  default Set<Setting<?>> overrides() {
-    return engine().tuning.overrides();
+  default Map<Setting<?>, SettingOrigin> origins() {
+    return engine().tuning.origins();
   }
 
   @Override
@@ -198,7 +198,7 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
               + engine().queueView.getClass().getName()
               + ". Give the pool a WorkQueue.");
     }
-    engine().tuning.set(next -> next.queueCapacity = capacity);
+    engine().tuning.set(List.of("queue-capacity"), next -> next.queueCapacity = capacity);
   }
 
   /**
@@ -210,6 +210,7 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
     engine()
         .tuning
         .set(
+            List.of("core-threads", "max-threads"),
             next -> {
               next.core = core;
               next.max = max;

@@ -1,11 +1,11 @@
 package dev.millrace;
 
 import dev.millrace.engine.Engine;
-import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolHooks;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.future.Batches;
 import dev.millrace.engine.helper.CleanThreadFactory;
+import dev.millrace.engine.tuning.Tuning;
 import java.lang.ref.Reference;
 import java.util.Collection;
 import java.util.List;
@@ -54,7 +54,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
       long keepAliveTime,
       TimeUnit unit,
       BlockingQueue<Runnable> workQueue) {
-    this(corePoolSize, maximumPoolSize, keepAliveTime, unit, workQueue, new AbortPolicy());
+    this(corePoolSize, maximumPoolSize, keepAliveTime, unit, workQueue, Tuning.DEFAULT_HANDLER);
   }
 
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
@@ -72,7 +72,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
         unit,
         workQueue,
         threadFactory,
-        new AbortPolicy());
+        Tuning.DEFAULT_HANDLER);
   }
 
   /** As the {@link ThreadPoolExecutor} constructor with these parameters. */
@@ -109,7 +109,9 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
             unit.toNanos(keepAliveTime),
             Objects.requireNonNull(workQueue, "workQueue"),
             threadFactory,
-            handler));
+            handler),
+        Tuning.keysOfConstructor(
+            handler, "core-threads", "max-threads", "keep-alive", "queue-capacity"));
   }
 
   /**
@@ -119,10 +121,10 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
    * turn if that future is cancelled or times out.
    */
   protected MillraceExecutor(ExecutorBuilder builder) {
-    this(builder.options);
+    this(builder.options, builder.keys);
   }
 
-  private MillraceExecutor(PoolOptions options) {
+  private MillraceExecutor(PoolOptions options, Collection<String> keys) {
     super(
         0,
         1,
@@ -131,6 +133,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
         new ArrayBlockingQueue<>(1),
         CleanThreadFactory.forHelpers("unused"));
     engine = new Engine(options, new Hooks(this));
+    engine.tuning.builtWith(keys);
     PoolRegistry.add(this);
   }
 
@@ -171,9 +174,9 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   /** As {@link #lane(String)}, and sets the given limits. The lane's other limits stay. */
   public Lane lane(String name, Consumer<LaneOptions> limits) {
-    Consumer<PoolConfig.Builder> change = LaneOptions.changeOf(name, limits);
+    LaneOptions given = LaneOptions.of(name, limits);
     Lane lane = lane(name);
-    engine.tuning.set(change);
+    engine.tuning.set(given.keys, given::applyTo);
     return lane;
   }
 
@@ -347,7 +350,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void setCorePoolSize(int core) {
-    engine.tuning.set(next -> next.core = core);
+    engine.tuning.set(List.of("core-threads"), next -> next.core = core);
   }
 
   @Override
@@ -357,7 +360,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void setMaximumPoolSize(int max) {
-    engine.tuning.set(next -> next.max = max);
+    engine.tuning.set(List.of("max-threads"), next -> next.max = max);
   }
 
   @Override
@@ -367,7 +370,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void setKeepAliveTime(long time, TimeUnit unit) {
-    engine.tuning.set(next -> next.keepAliveNanos = unit.toNanos(time));
+    engine.tuning.set(List.of("keep-alive"), next -> next.keepAliveNanos = unit.toNanos(time));
   }
 
   @Override
@@ -377,7 +380,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void allowCoreThreadTimeOut(boolean value) {
-    engine.tuning.set(next -> next.coreTimesOut = value);
+    engine.tuning.set(List.of("core-timeout"), next -> next.coreTimesOut = value);
   }
 
   @Override
@@ -397,7 +400,8 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
   @Override
   public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
-    engine.tuning.set(next -> next.handler = Objects.requireNonNull(handler, "handler"));
+    engine.tuning.set(
+        Tuning.keysOf(handler), next -> next.handler = Objects.requireNonNull(handler, "handler"));
   }
 
   @Override

@@ -6,6 +6,7 @@ import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.future.Batches;
 import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.engine.schedule.Timers;
+import dev.millrace.engine.tuning.Tuning;
 import dev.millrace.internal.support.WithResult;
 import dev.millrace.policy.Repeat;
 import java.time.Duration;
@@ -49,12 +50,12 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   /** As the {@link ScheduledThreadPoolExecutor} constructor with this parameter. */
   public MillraceScheduler(int corePoolSize) {
-    this(corePoolSize, new AbortPolicy());
+    this(corePoolSize, Tuning.DEFAULT_HANDLER);
   }
 
   /** As the {@link ScheduledThreadPoolExecutor} constructor with these parameters. */
   public MillraceScheduler(int corePoolSize, ThreadFactory threadFactory) {
-    this(corePoolSize, threadFactory, new AbortPolicy());
+    this(corePoolSize, threadFactory, Tuning.DEFAULT_HANDLER);
   }
 
   /** As the {@link ScheduledThreadPoolExecutor} constructor with these parameters. */
@@ -67,7 +68,8 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
       int corePoolSize, ThreadFactory threadFactory, RejectedExecutionHandler handler) {
     this(
         PoolOptions.forConstructor(
-            corePoolSize, Integer.MAX_VALUE, KEEP_ALIVE_NANOS, null, threadFactory, handler));
+            corePoolSize, Integer.MAX_VALUE, KEEP_ALIVE_NANOS, null, threadFactory, handler),
+        Tuning.keysOfConstructor(handler, "core-threads"));
   }
 
   /**
@@ -77,13 +79,14 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
    * gets its turn if that future is cancelled or times out.
    */
   protected MillraceScheduler(SchedulerBuilder builder) {
-    this(builder.options);
+    this(builder.options, builder.keys);
   }
 
-  private MillraceScheduler(PoolOptions options) {
+  private MillraceScheduler(PoolOptions options, Collection<String> keys) {
     super(0, CleanThreadFactory.forHelpers("unused"));
     engine = new Engine(options, new Hooks(this));
     timers = Objects.requireNonNull(engine.timers);
+    engine.tuning.builtWith(keys);
     PoolRegistry.add(this);
   }
 
@@ -302,6 +305,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   @Override
   public void setCorePoolSize(int core) {
     engine.tuning.set(
+        List.of("core-threads"),
         next -> {
           next.core = core;
           // A builder's maximum rises with it: callers expect a scheduler to have none.
@@ -316,7 +320,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public void setMaximumPoolSize(int max) {
-    engine.tuning.set(next -> next.max = max);
+    engine.tuning.set(List.of("max-threads"), next -> next.max = max);
   }
 
   @Override
@@ -326,7 +330,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public void setKeepAliveTime(long time, TimeUnit unit) {
-    engine.tuning.set(next -> next.keepAliveNanos = unit.toNanos(time));
+    engine.tuning.set(List.of("keep-alive"), next -> next.keepAliveNanos = unit.toNanos(time));
   }
 
   @Override
@@ -336,7 +340,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public void allowCoreThreadTimeOut(boolean value) {
-    engine.tuning.set(next -> next.coreTimesOut = value);
+    engine.tuning.set(List.of("core-timeout"), next -> next.coreTimesOut = value);
   }
 
   @Override
@@ -356,7 +360,8 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   @Override
   public void setRejectedExecutionHandler(RejectedExecutionHandler handler) {
-    engine.tuning.set(next -> next.handler = Objects.requireNonNull(handler, "handler"));
+    engine.tuning.set(
+        Tuning.keysOf(handler), next -> next.handler = Objects.requireNonNull(handler, "handler"));
   }
 
   @Override

@@ -3,13 +3,13 @@ package dev.millrace;
 import dev.millrace.engine.tuning.ChangeText;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingOrigin;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
 import dev.millrace.stats.Subscription;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** A pool in the {@link PoolRegistry}: one of Millrace's own, or a JDK pool that is watched. */
 public sealed interface RegisteredPool permits ManagedPool, WatchedPool {
@@ -22,8 +22,11 @@ public sealed interface RegisteredPool permits ManagedPool, WatchedPool {
   /** Returns the settings in force, without those that this pool does not have. */
   PoolSettings settings();
 
-  /** Returns the keys whose value in force was given by {@link #retune}, in their usual order. */
-  Set<Setting<?>> overrides();
+  /**
+   * Returns where each value of {@link #settings} came from, in the keys' usual order. It also has
+   * the key of a lane whose last limit an override has lifted.
+   */
+  Map<Setting<?>, SettingOrigin> origins();
 
   /**
    * Changes settings by hand, all or none, and logs each change. No task is lost.

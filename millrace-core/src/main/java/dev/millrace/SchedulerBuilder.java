@@ -4,13 +4,17 @@ import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.tuning.ConfigSettings;
+import dev.millrace.engine.tuning.Tuning;
 import dev.millrace.policy.ContextPropagator;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.time.ManualClock;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
@@ -24,6 +28,9 @@ import java.util.function.LongSupplier;
 public final class SchedulerBuilder {
   final PoolOptions options;
 
+  /** The keys that have been given a value. */
+  final Set<String> keys = new HashSet<>();
+
   SchedulerBuilder(String name) {
     options = PoolOptions.forScheduler(name);
   }
@@ -31,19 +38,19 @@ public final class SchedulerBuilder {
   /** Sets a fixed size. Threads start as they are needed. */
   public SchedulerBuilder threads(int threads) {
     options.setThreads(threads);
-    return this;
+    return gave("core-threads", "max-threads");
   }
 
   /** Sets how many threads stay when idle, and how many there may be. */
   public SchedulerBuilder threads(int core, int max) {
     options.setThreads(core, max, false);
-    return this;
+    return gave("core-threads", "max-threads");
   }
 
   /** Sets how long a thread above the core size idles before it ends. The default is 60 s. */
   public SchedulerBuilder keepAlive(Duration keepAlive) {
     options.setKeepAlive(keepAlive);
-    return this;
+    return gave("keep-alive");
   }
 
   /** Sets the factory of the threads. It cannot be combined with {@link #daemon}. */
@@ -57,7 +64,7 @@ public final class SchedulerBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.daemon = daemon;
     options.config = next.build();
-    return this;
+    return gave("daemon");
   }
 
   /**
@@ -78,7 +85,7 @@ public final class SchedulerBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.runTimeoutNanos = ConfigRules.positiveNanos("runTimeout", timeout);
     options.config = next.build();
-    return this;
+    return gave("run-timeout");
   }
 
   /** Adds a propagator of thread-bound state. Several are installed in the order given. */
@@ -92,7 +99,7 @@ public final class SchedulerBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.queueCapacity = capacity;
     options.config = next.build();
-    return this;
+    return gave("queue-capacity");
   }
 
   /**
@@ -104,6 +111,7 @@ public final class SchedulerBuilder {
     PoolConfig.Builder next = options.config.toBuilder();
     next.handler = Objects.requireNonNull(policy, "whenFull");
     options.config = next.build();
+    keys.addAll(Tuning.keysOf(policy));
     return this;
   }
 
@@ -137,6 +145,12 @@ public final class SchedulerBuilder {
    */
   public SchedulerBuilder settings(PoolSettings settings) {
     options.config = ConfigSettings.withSettings(options.config, settings);
+    keys.addAll(ConfigSettings.keysOf(settings));
+    return this;
+  }
+
+  private SchedulerBuilder gave(String... given) {
+    Collections.addAll(keys, given);
     return this;
   }
 

@@ -7,6 +7,7 @@ import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.tuning.ConfigSettings;
 import dev.millrace.engine.tuning.DocumentChange;
 import dev.millrace.engine.tuning.DocumentChange.Targets;
+import dev.millrace.engine.tuning.SettingsSource;
 import dev.millrace.engine.tuning.Tuning;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
@@ -41,11 +42,9 @@ public final class Tuner implements AutoCloseable {
   private final String source;
   private final Predicate<? super RegisteredPool> scope;
 
-  /** What pools know this tuner by, so that none holds it. */
-  private final Object token = new Object();
+  private final SettingsSource token;
 
   // Written under Tuning.LOCK.
-  private volatile SettingsDocument document = SettingsDocument.of(Map.of());
   private volatile SourceStatus.@Nullable Refusal refusal;
   private volatile boolean closed;
 
@@ -61,6 +60,7 @@ public final class Tuner implements AutoCloseable {
   public Tuner(String source, Predicate<? super RegisteredPool> scope) {
     this.scope = Objects.requireNonNull(scope, "scope");
     this.source = Objects.requireNonNull(source, "source");
+    this.token = new SettingsSource(source);
     PoolRegistry.TUNERS.add(this);
   }
 
@@ -74,7 +74,7 @@ public final class Tuner implements AutoCloseable {
    */
   public List<SettingsChange> apply(SettingsDocument next) {
     Objects.requireNonNull(next, "document");
-    DocumentChange change = new DocumentChange(token, source, next, !next.equals(document));
+    DocumentChange change = new DocumentChange(token, next, !next.equals(token.document));
     try {
       boolean done = false;
       while (!done) {
@@ -96,14 +96,15 @@ public final class Tuner implements AutoCloseable {
   private boolean tryCommit(SettingsDocument next, DocumentChange change) {
     checkOpen();
     Map<Long, RegisteredPool> asked = poolsNamedBy(next);
-    Targets seen = targets(asked.values().stream().filter(this::sees).toList());
+    Targets seen =
+        targets(asked.values().stream().filter(this::sees).filter(this::takesSettings).toList());
     change.prepare(seen);
     synchronized (Tuning.LOCK) {
       checkOpen();
       if (!asked.keySet().containsAll(poolsNamedBy(next).keySet()) || !change.tryCommit(seen)) {
         return false;
       }
-      document = next;
+      token.document = next;
       refusal = null;
       return true;
     }
@@ -119,7 +120,7 @@ public final class Tuner implements AutoCloseable {
   private Map<Long, RegisteredPool> poolsNamedBy(SettingsDocument next) {
     Map<Long, RegisteredPool> pools = new LinkedHashMap<>();
     for (RegisteredPool pool : PoolRegistry.registered()) {
-      if (names(next, pool) || names(document, pool)) {
+      if (names(next, pool) || names(token.document, pool)) {
         pools.put(pool instanceof ManagedPool own ? engineOf(own).id : pool.id(), pool);
       }
     }
@@ -138,6 +139,19 @@ public final class Tuner implements AutoCloseable {
   private boolean sees(RegisteredPool pool) {
     return (pool instanceof ManagedPool own && engineOf(own).tuning.wasBuiltBy(token))
         || scope.test(pool);
+  }
+
+  /** Returns false, with a warning, for a pool of another copy of Millrace. */
+  private boolean takesSettings(RegisteredPool pool) {
+    if (pool instanceof WatchedPool watched && watched.managed != null) {
+      watched.events.warnOnce(
+          "takes no settings from "
+              + Text.oneLine(source)
+              + ", since it belongs to the application's own copy of Millrace. Give them to that.",
+          null);
+      return false;
+    }
+    return true;
   }
 
   private static Targets targets(List<RegisteredPool> pools) {
@@ -179,23 +193,23 @@ public final class Tuner implements AutoCloseable {
   private boolean tryTuneNew(RegisteredPool pool) {
     SettingsDocument present;
     synchronized (Tuning.LOCK) { // Waits for a commit that has not seen this pool.
-      present = document;
+      present = token.document;
     }
-    if (closed || !names(present, pool)) {
+    if (closed || !names(present, pool) || !takesSettings(pool)) {
       return true;
     }
     Targets target = targets(List.of(pool));
-    DocumentChange change = new DocumentChange(token, source, present, true);
+    DocumentChange change = new DocumentChange(token, present, true);
     try {
       change.prepare(target);
       synchronized (Tuning.LOCK) {
-        if (closed || present != document || !change.tryCommit(target)) {
+        if (closed || present != token.document || !change.tryCommit(target)) {
           return false;
         }
       }
     } catch (SettingsException e) {
       synchronized (Tuning.LOCK) {
-        if (present != document) {
+        if (present != token.document) {
           return false;
         }
         if (refusal == null) { // That of a later document matters more.
@@ -217,7 +231,10 @@ public final class Tuner implements AutoCloseable {
    * @throws SettingsException as {@link #apply} would for that pool
    */
   public void check(SettingsDocument next, WatchedPool pool) {
-    pool.tuning.check(token, Objects.requireNonNull(next, "document"));
+    Objects.requireNonNull(next, "document");
+    if (pool.managed == null) {
+      pool.tuning.check(token, next);
+    }
   }
 
   /**
@@ -241,7 +258,7 @@ public final class Tuner implements AutoCloseable {
 
   /** Returns the names in the document that no live pool has. */
   public Set<String> missingPools() {
-    Set<String> missing = new LinkedHashSet<>(document.poolNames());
+    Set<String> missing = new LinkedHashSet<>(token.document.poolNames());
     Stream.<RegisteredPool>concat(PoolRegistry.pools().stream(), PoolRegistry.watched().stream())
         .filter(this::sees)
         .forEach(pool -> missing.remove(nameOf(pool)));
@@ -265,7 +282,7 @@ public final class Tuner implements AutoCloseable {
 
   private PoolConfig withFixedSettings(PoolConfig config) {
     try {
-      return ConfigSettings.withFixedSettings(config, document);
+      return ConfigSettings.withFixedSettings(config, token.document);
     } catch (SettingsException e) {
       throw new SettingsException(Text.oneLine(source) + ": " + e.getMessage());
     }
@@ -293,7 +310,10 @@ public final class Tuner implements AutoCloseable {
     return Collections.unmodifiableMap(pools);
   }
 
-  /** Stops tuning. The pools keep their settings, as if their code had given them. */
+  /**
+   * Stops tuning. The pools keep their settings, as if their code had given them, though {@link
+   * RegisteredPool#origins} still names this source.
+   */
   @Override
   public void close() {
     PoolRegistry.TUNERS.remove(this);

@@ -13,6 +13,8 @@ import dev.millrace.engine.watch.TimedCalls;
 import dev.millrace.engine.watch.WatchList;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingOrigin;
+import dev.millrace.spi.ManagedProbe;
 import dev.millrace.spi.PoolProbe;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.SettingsChange;
@@ -22,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,10 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
 
   final WatchedEvents events;
   final WatchedTuning tuning;
+
+  /** The probe again, if the pool manages its own settings. Then {@link #tuning} is not used. */
+  final @Nullable ManagedProbe managed;
+
   private final JdkPool pool;
   private final @Nullable PoolProbe probe;
   private final long id = Engine.nextId();
@@ -55,6 +60,7 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
         WatchedTuning.class);
     Preload.beforeFirstUse(WatchedRules.class.getNestMembers());
     this.probe = probe;
+    managed = probe instanceof ManagedProbe other ? other : null;
     events = new WatchedEvents(name);
     pool = new JdkPool(executor, events);
     tuning = new WatchedTuning(pool, events);
@@ -92,21 +98,22 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
   /**
    * Returns the rules of its alarms, and its sizes: {@code core-threads}, {@code max-threads},
    * {@code keep-alive} and {@code core-timeout}. A scheduler has only the first, and a fork-join
-   * pool has none. A size that cannot be read just now is left out.
+   * pool has none. A size that cannot be read just now is left out. With a {@link ManagedProbe},
+   * the settings are the probe's.
    */
   @Override
   public PoolSettings settings() {
-    return tuning.settings();
+    return managed == null ? tuning.settings() : managed.settings();
   }
 
   @Override
-  public Set<Setting<?>> overrides() {
-    return tuning.overrides();
+  public Map<Setting<?>, SettingOrigin> origins() {
+    return managed == null ? tuning.origins() : managed.origins();
   }
 
   @Override
   public List<SettingsChange> retune(String source, Map<String, String> changes) {
-    return tuning.retuneByHand(source, changes);
+    return managed == null ? tuning.retuneByHand(source, changes) : managed.retune(source, changes);
   }
 
   @Override

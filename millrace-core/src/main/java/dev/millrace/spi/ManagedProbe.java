@@ -2,13 +2,13 @@ package dev.millrace.spi;
 
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingOrigin;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.PoolStats;
 import dev.millrace.stats.SettingsChange;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * The probe of a pool that manages its own settings: one that belongs to a copy of Millrace in
@@ -27,8 +27,8 @@ public interface ManagedProbe extends PoolProbe {
   /** Returns the settings in force, without those that this copy of Millrace does not know. */
   PoolSettings settings();
 
-  /** Returns the keys whose value in force was given by hand. */
-  Set<Setting<?>> overrides();
+  /** Returns where each value came from. It is empty if the pool's version does not say. */
+  Map<Setting<?>, SettingOrigin> origins();
 
   /**
    * Changes settings by hand, as {@link dev.millrace.RegisteredPool#retune(String, Map)} does. The

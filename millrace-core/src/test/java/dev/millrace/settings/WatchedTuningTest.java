@@ -24,6 +24,7 @@ import dev.millrace.testing.Background;
 import dev.millrace.testing.Gate;
 import dev.millrace.testing.PoolExtension;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
@@ -68,6 +69,13 @@ class WatchedTuningTest {
 
   private WatchedPool watch(ExecutorService pool) {
     return PoolRegistry.watch(name, pool);
+  }
+
+  private static List<Setting<?>> givenByHand(RegisteredPool pool) {
+    return pool.origins().entrySet().stream()
+        .filter(key -> key.getValue().kind() == SettingOrigin.Kind.BY_HAND)
+        .<Setting<?>>map(Map.Entry::getKey)
+        .toList();
   }
 
   private static List<Integer> sizes(ThreadPoolExecutor pool) {
@@ -155,11 +163,11 @@ class WatchedTuningTest {
     WatchedPool watched = watch(pool);
     file.apply(document(entry + "max-threads=6"));
     watched.retune("console", "max-threads=9");
-    assertThat(watched.overrides()).containsExactly(MAX_THREADS);
+    assertThat(givenByHand(watched)).containsExactly(MAX_THREADS);
 
     watched.retune("console", "max-threads=");
     assertThat(pool.getMaximumPoolSize()).isEqualTo(6);
-    assertThat(watched.overrides()).isEmpty();
+    assertThat(givenByHand(watched)).isEmpty();
 
     file.apply(document());
     assertThat(pool.getMaximumPoolSize()).isEqualTo(4);
@@ -176,7 +184,7 @@ class WatchedTuningTest {
     pool.setMaximumPoolSize(20);
     pool.setCorePoolSize(10);
 
-    assertThat(watched.overrides()).isEmpty();
+    assertThat(givenByHand(watched)).isEmpty();
     assertThat(watched.settings().get(MAX_THREADS)).contains(20);
     assertThat(heard)
         .containsExactly(
@@ -388,7 +396,7 @@ class WatchedTuningTest {
     gate.open();
 
     Await.eventually(() -> sizes(pool).equals(List.of(2, 4)));
-    assertThat(watched.overrides()).isEmpty();
+    assertThat(givenByHand(watched)).isEmpty();
     assertThat(heard).isEmpty();
   }
 
@@ -492,15 +500,15 @@ class WatchedTuningTest {
   void overridesOfMillracesOwnPoolEndWhenASourceOrASetterChangesTheKey() {
     MillraceExecutor pool = pools.manage(Pools.fixed(name, 2));
     file.apply(document(entry + "keep-alive=1s"));
-    assertThat(pool.overrides()).isEmpty();
+    assertThat(givenByHand(pool)).isEmpty();
     pool.retune("console", "lanes.a.max-rate=5, threads=4");
-    assertThat(pool.overrides())
+    assertThat(givenByHand(pool))
         .containsExactly(CORE_THREADS, MAX_THREADS, LaneKeys.of("a").maxRate());
 
     file.apply(document(entry + "max-threads=9"));
     pool.setCorePoolSize(3);
 
-    assertThat(pool.overrides()).containsExactly(LaneKeys.of("a").maxRate());
+    assertThat(givenByHand(pool)).containsExactly(LaneKeys.of("a").maxRate());
   }
 
   @Test

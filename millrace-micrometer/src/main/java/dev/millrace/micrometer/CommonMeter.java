@@ -10,6 +10,7 @@ import dev.millrace.RegisteredPool;
 import dev.millrace.WatchedPool;
 import dev.millrace.micrometer.internal.PoolCounter;
 import dev.millrace.micrometer.internal.PoolGroup;
+import dev.millrace.settings.SettingOrigin;
 import dev.millrace.stats.WatchedStats;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -105,7 +106,7 @@ enum CommonMeter {
       case MAX -> orNaN(stats.maxThreads());
       case LIMIT -> orNaN(stats.threadLimit());
       case QUEUED_AGE -> stats.overdue().map(late -> (double) late.toNanos()).orElse(NaN);
-      case OVERRIDES -> pool.overrides().size();
+      case OVERRIDES -> overridesOf(pool);
     };
   }
 
@@ -121,8 +122,15 @@ enum CommonMeter {
       case MAX -> jdk.getMaximumPoolSize();
       case LIMIT -> pool.sizingAdvice().limit();
       case QUEUED_AGE -> (double) pool.oldestQueuedAge().toNanos();
-      case OVERRIDES -> pool.overrides().size();
+      case OVERRIDES -> overridesOf(pool);
     };
+  }
+
+  private static double overridesOf(RegisteredPool pool) {
+    return (double)
+        pool.origins().values().stream()
+            .filter(origin -> origin.kind() == SettingOrigin.Kind.BY_HAND)
+            .count();
   }
 
   private static double orNaN(OptionalInt figure) {

@@ -9,6 +9,8 @@ import dev.millrace.ManagedPool;
 import dev.millrace.PoolRegistry;
 import dev.millrace.RegisteredPool;
 import dev.millrace.WatchedPool;
+import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingOrigin;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.spring.internal.context.ContextPools;
 import dev.millrace.spring.internal.report.AlarmReport;
@@ -127,7 +129,12 @@ public class MillraceEndpoint {
   }
 
   private static Map<String, String> overridesOf(RegisteredPool pool) {
-    return pool.settings().only(pool.overrides()).asMap();
+    List<Setting<?>> byHand =
+        pool.origins().entrySet().stream()
+            .filter(key -> key.getValue().kind() == SettingOrigin.Kind.BY_HAND)
+            .<Setting<?>>map(Map.Entry::getKey)
+            .toList();
+    return pool.settings().only(byHand).asMap();
   }
 
   private static WebEndpointResponse<OperationResponseBody> refuse(int status, String why) {

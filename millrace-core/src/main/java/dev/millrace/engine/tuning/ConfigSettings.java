@@ -20,6 +20,7 @@ import dev.millrace.engine.config.ConfigRules;
 import dev.millrace.engine.config.PoolConfig;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.config.PoolTraits.QueueKind;
+import dev.millrace.engine.state.RunState;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
@@ -47,6 +48,12 @@ public final class ConfigSettings {
               next.capacityByDefault &= given.get(QUEUE_CAPACITY).isEmpty();
               given.get(DAEMON).ifPresent(daemon -> next.daemon = daemon);
             });
+  }
+
+  /** Returns the keys that a builder has been given with these settings. */
+  public static List<String> keysOf(PoolSettings given) {
+    PoolSettings all = hasBothSizes(given) ? given.with(AUTO_SIZE, false) : given;
+    return all.keys().stream().map(Setting::key).toList();
   }
 
   /** The type of the threads comes first, since the defaults of other settings depend on it. */
@@ -150,6 +157,24 @@ public final class ConfigSettings {
     // As with the builder's threads(core, max), giving both sizes turns default self-sizing off.
     boolean fixed = config.sizesByDefault && hasBothSizes(given);
     return (fixed ? base.with(AUTO_SIZE, false) : base).with(given);
+  }
+
+  // The next two are here since the JVM loads an exception's class with the class that throws it,
+  // and every pool loads Tuning.
+
+  static void checkNotTerminated(PoolTraits pool, RunState state, PoolSettings wanted) {
+    if (state.isTerminated()) {
+      throw new SettingsException(pool.label() + " cannot take " + wanted + ": it has terminated.");
+    }
+  }
+
+  /** Throws if the settings differ from a live pool's config in one that cannot change. */
+  static void checkLive(PoolConfig config, PoolSettings all) {
+    for (Setting<?> setting : Layers.differing(read(config), all)) {
+      if (!setting.isLive()) {
+        throw refusal(config.traits, all, setting, "that cannot change once a pool is built");
+      }
+    }
   }
 
   static boolean hasBothSizes(PoolSettings given) {

@@ -16,8 +16,7 @@ import java.util.Objects;
  * #tryCommit} changes the rest. If it never does, {@link #end} undoes the setters.
  */
 public final class DocumentChange {
-  private final Object source;
-  private final String sourceName;
+  private final SettingsSource source;
   private final SettingsDocument document;
   private final boolean isNew;
 
@@ -33,10 +32,8 @@ public final class DocumentChange {
    * @param isNew false if the source's document is already this one. That is applied again and
    *     again to find pools that came later, and must not keep calling setters that refuse it.
    */
-  public DocumentChange(
-      Object source, String sourceName, SettingsDocument document, boolean isNew) {
+  public DocumentChange(SettingsSource source, SettingsDocument document, boolean isNew) {
     this.source = source;
-    this.sourceName = sourceName;
     this.document = document;
     this.isNew = isNew;
   }
@@ -87,7 +84,7 @@ public final class DocumentChange {
 
   private List<Tuning.Change> plan(Targets pools) {
     return pools.own().stream()
-        .map(pool -> pool.planFor(source, sourceName, document))
+        .map(pool -> pool.planFor(source, document))
         .filter(Objects::nonNull)
         .toList();
   }
@@ -95,8 +92,7 @@ public final class DocumentChange {
   private Map<WatchedTuning, WatchedChange> unprepared(Targets pools) {
     Map<WatchedTuning, WatchedChange> changes = new LinkedHashMap<>();
     for (WatchedTuning pool : pools.watched()) {
-      WatchedChange change =
-          prepared.containsKey(pool) ? null : pool.changeFor(source, sourceName, document);
+      WatchedChange change = prepared.containsKey(pool) ? null : pool.changeFor(source, document);
       if (change != null) {
         changes.put(pool, change);
       }

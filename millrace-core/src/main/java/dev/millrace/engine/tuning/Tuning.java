@@ -14,16 +14,22 @@ import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.WorkerPool;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.internal.support.Text;
+import dev.millrace.policy.Overload;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingOrigin;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.SettingsChange;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +45,10 @@ public final class Tuning {
   /** Guards every field of every pool's tuning. Tasks never touch it. */
   public static final Object LOCK = new Object();
 
+  /** What a JDK-style constructor uses if it is given no handler. */
+  public static final RejectedExecutionHandler DEFAULT_HANDLER =
+      new ThreadPoolExecutor.AbortPolicy();
+
   private final LiveConfig config;
   private final RunState state;
   private final PoolLog log;
@@ -48,13 +58,16 @@ public final class Tuning {
   private final Sizer sizer;
 
   /** The source whose builder made the pool, if any. */
-  private final @Nullable Object builtBy;
+  private final @Nullable SettingsSource builtBy;
 
   /** The handler that the code set, which is restored when an override is withdrawn. */
   private RejectedExecutionHandler codeHandler;
 
   /** Null until the first retune, so that most pools never load the settings' classes. */
   private @Nullable Layers layers;
+
+  /** The keys for which the code has given a value. They are text, to load none of those either. */
+  private final Set<String> setByCode = new HashSet<>();
 
   public Tuning(
       PoolOptions options,
@@ -72,7 +85,7 @@ public final class Tuning {
     this.queue = queue;
     this.workers = workers;
     this.sizer = sizer;
-    this.builtBy = options.source;
+    this.builtBy = options.source == null ? null : (SettingsSource) options.source;
     this.codeHandler = options.config.handler;
     if (builtBy != null) {
       // That source has already applied the settings that cannot change on a live pool.
@@ -98,22 +111,46 @@ public final class Tuning {
     return ConfigSettings.read(now);
   }
 
-  /** Returns the keys whose value in force an operator gave. */
-  public Set<Setting<?>> overrides() {
+  /** Returns where each value in force came from. */
+  public Map<Setting<?>, SettingOrigin> origins() {
     synchronized (LOCK) {
-      // Meters ask often, and most pools have none.
-      return layers == null || layers.givenByHand().isEmpty()
-          ? Set.of()
-          : currentLayers().givenByHand();
+      PoolConfig now = current();
+      PoolSettings inForce = ConfigSettings.read(now);
+      return new Origins(config.traits.name(), inForce, layersFor(inForce), setByCode)
+          .withImpliedAutoSize(now)
+          .asMap();
     }
   }
 
-  public boolean wasBuiltBy(Object source) {
+  public boolean wasBuiltBy(SettingsSource source) {
     return builtBy == source;
   }
 
-  /** Applies a setter's change to the config atomically. */
-  public void set(Consumer<PoolConfig.Builder> edit) {
+  /** Returns the keys to which a handler gives a value. */
+  public static List<String> keysOf(RejectedExecutionHandler handler) {
+    return handler instanceof Overload policy && policy.kind() == Overload.Kind.BLOCK
+        ? List.of("when-full", "block-timeout")
+        : List.of("when-full");
+  }
+
+  /** Returns the keys to which a JDK-style constructor gives a value. */
+  public static List<String> keysOfConstructor(RejectedExecutionHandler handler, String... sizes) {
+    List<String> keys = new ArrayList<>(List.of(sizes));
+    if (handler != DEFAULT_HANDLER) {
+      keys.addAll(keysOf(handler));
+    }
+    return keys;
+  }
+
+  /** Notes the keys that the builder or the constructor was given. */
+  public void builtWith(Collection<String> keys) {
+    synchronized (LOCK) {
+      setByCode.addAll(keys);
+    }
+  }
+
+  /** Applies a setter's change of the given keys to the config atomically. */
+  public void set(Collection<String> keys, Consumer<PoolConfig.Builder> edit) {
     StackGuard.checkForPoolChange();
     Change change;
     synchronized (LOCK) {
@@ -122,16 +159,33 @@ public final class Tuning {
       // Layers compares values, and two handlers can have the same policy name.
       boolean newHandler = wanted.handler != before.handler;
       Layers next =
-          newHandler && layers != null
-              ? layers.withoutOverrides(Set.of(Setting.WHEN_FULL))
-              : layers;
+          newHandler && layers != null ? layers.withoutValuesOf(Set.of(Setting.WHEN_FULL)) : layers;
       change = new Change(before, wanted, next, null);
       change.commit();
       if (newHandler) {
         codeHandler = wanted.handler;
       }
+      noteSetByCode(keys);
+      if (wanted.max != before.max) { // A scheduler's rises with its core size.
+        noteSetByCode(List.of("max-threads"));
+      }
     }
     change.propagate();
+  }
+
+  /** A setter that repeats an override's value has changed nothing, and the override stands. */
+  private void noteSetByCode(Collection<String> keys) {
+    for (String key : keys) {
+      if (layers != null && layers.othersGave(key)) {
+        Setting<?> setting = Setting.named(key);
+        Layers now = currentLayers();
+        if (now.given().keys().contains(setting)) {
+          continue;
+        }
+        layers = now.withoutValuesOf(List.of(setting));
+      }
+      setByCode.add(key);
+    }
   }
 
   /** Sets some keys for an operator, and withdraws those whose text is blank. */
@@ -141,25 +195,24 @@ public final class Tuning {
     PoolSettings settings = ChangeText.given(texts);
     Change change;
     synchronized (LOCK) {
-      if (state.isTerminated()) {
-        throw new SettingsException(
-            config.traits.label() + " cannot take " + settings + ": it has terminated.");
-      }
-      change = plan(source, currentLayers().withOperator(settings, withdrawn));
+      ConfigSettings.checkNotTerminated(config.traits, state, settings);
+      change = plan(source, currentLayers().withOperator(source, settings, withdrawn));
       change.commit();
     }
     return change.propagate();
   }
 
   /** Plans a source's new settings, or returns null if they are unchanged. Requires the lock. */
-  @Nullable Change planFor(Object source, String name, SettingsDocument document) {
+  @Nullable Change planFor(SettingsSource source, SettingsDocument document) {
     PoolSettings given = ConfigSettings.givenBy(document, config.get());
     Layers now = currentLayers();
-    return given.equals(now.givenBy(source)) ? null : plan(name, now.withSource(source, given));
+    return given.equals(now.givenBy(source))
+        ? null
+        : plan(source.name, now.withSource(source, given));
   }
 
   /** Forgets a source, and keeps its values as if the code had set them. Requires the lock. */
-  public void sourceClosed(Object source) {
+  public void sourceClosed(SettingsSource source) {
     if (layers != null) {
       layers = layers.withSourceClosed(source);
     }
@@ -179,13 +232,22 @@ public final class Tuning {
 
   /** Returns the config in force, with any capacity that the user has set on the queue itself. */
   private PoolConfig current() {
-    return config.traits.queueKind() == PoolTraits.QueueKind.FOREIGN
-        ? config.get()
-        : config.get().with(next -> next.queueCapacity = queue.capacity());
+    PoolConfig published = config.get();
+    if (config.traits.queueKind() == PoolTraits.QueueKind.FOREIGN) {
+      return published;
+    }
+    int capacity = queue.capacity();
+    if (capacity != published.queueCapacity) {
+      setByCode.add("queue-capacity");
+    }
+    return published.with(next -> next.queueCapacity = capacity);
   }
 
   private Layers currentLayers() {
-    PoolSettings inForce = ConfigSettings.read(current());
+    return layersFor(ConfigSettings.read(current()));
+  }
+
+  private Layers layersFor(PoolSettings inForce) {
     return layers == null ? Layers.of(inForce) : layers.reconciledWith(inForce);
   }
 
@@ -194,12 +256,7 @@ public final class Tuning {
     StackGuard.checkForPoolChange();
     PoolConfig before = current();
     PoolSettings all = ConfigSettings.resolve(next.code(), next.given(), before);
-    for (Setting<?> setting : Layers.differing(ConfigSettings.read(before), all)) {
-      if (!setting.isLive()) {
-        throw ConfigSettings.refusal(
-            before.traits, all, setting, "that cannot change once a pool is built");
-      }
-    }
+    ConfigSettings.checkLive(before, all);
     PoolConfig wanted = ConfigSettings.toConfig(all, before, codeHandler);
     return new Change(before, wanted, next, Text.oneLine(source));
   }

@@ -1,6 +1,7 @@
 package dev.millrace.engine.tuning;
 
 import static dev.millrace.settings.Setting.CORE_THREADS;
+import static dev.millrace.settings.Setting.CORE_TIMEOUT;
 import static dev.millrace.settings.Setting.MAX_THREADS;
 
 import dev.millrace.engine.report.WatchedEvents;
@@ -9,9 +10,13 @@ import dev.millrace.engine.watch.Sizes;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
+import dev.millrace.settings.SettingOrigin;
 import dev.millrace.settings.SettingsDocument;
 import dev.millrace.settings.SettingsException;
 import dev.millrace.stats.SettingsChange;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -45,6 +50,9 @@ public final class WatchedTuning {
 
   private PoolSettings alarms = DEFAULTS;
 
+  /** Whether the application has been seen to change it. */
+  private boolean coreTimeoutSetByCode;
+
   /** Null until the first retune. */
   private @Nullable Layers layers;
 
@@ -75,10 +83,20 @@ public final class WatchedTuning {
     return rules.supported(all);
   }
 
-  public Set<Setting<?>> overrides() {
-    settings();
+  /** Returns where each value in force came from. */
+  public Map<Setting<?>, SettingOrigin> origins() {
+    PoolSettings inForce = settings();
+    // The JDK's constructors take every size but this one.
+    Set<String> setByCode = new HashSet<>(Set.of("core-threads", "max-threads", "keep-alive"));
     synchronized (Tuning.LOCK) {
-      return layers == null ? Set.of() : layers.givenByHand();
+      Layers now = currentLayers();
+      if (coreTimeoutSetByCode || now.code().get(CORE_TIMEOUT).orElse(false)) {
+        setByCode.add(CORE_TIMEOUT.key());
+      }
+      Map<Setting<?>, SettingOrigin> origins =
+          new LinkedHashMap<>(new Origins(events.traits.name(), inForce, now, setByCode).asMap());
+      origins.keySet().retainAll(inForce.keys());
+      return Collections.unmodifiableMap(origins);
     }
   }
 
@@ -88,7 +106,7 @@ public final class WatchedTuning {
     List<Setting<?>> withdrawn = ChangeText.withdrawn(texts);
     PoolSettings given = rules.expanded(ChangeText.given(texts));
     WatchedChange change =
-        new WatchedChange(this, source, given, now -> now.withOperator(given, withdrawn));
+        new WatchedChange(this, source, given, now -> now.withOperator(source, given, withdrawn));
     try {
       if (!change.plan()) {
         throw change.refusal("it has terminated, or is no longer watched");
@@ -105,18 +123,18 @@ public final class WatchedTuning {
   }
 
   /** Returns a source's change, not yet planned, or null if it has none. Requires the lock. */
-  @Nullable WatchedChange changeFor(Object source, String name, SettingsDocument document) {
+  @Nullable WatchedChange changeFor(SettingsSource source, SettingsDocument document) {
     PoolSettings given = rules.givenBy(document);
     return given.equals(layers == null ? PoolSettings.empty() : layers.givenBy(source))
         ? null
-        : new WatchedChange(this, name, given, now -> now.withSource(source, given));
+        : new WatchedChange(this, source.name, given, now -> now.withSource(source, given));
   }
 
   /** Throws the {@link SettingsException} that a source's document would meet in planning. */
-  public void check(Object source, SettingsDocument document) {
+  public void check(SettingsSource source, SettingsDocument document) {
     WatchedChange change;
     synchronized (Tuning.LOCK) {
-      change = changeFor(source, "", document);
+      change = changeFor(source, document);
     }
     if (change != null) {
       try {
@@ -129,7 +147,7 @@ public final class WatchedTuning {
   }
 
   /** Forgets a source, and keeps its values as if the code had set them. Requires the lock. */
-  public void sourceClosed(Object source) {
+  public void sourceClosed(SettingsSource source) {
     if (layers != null) {
       layers = layers.withSourceClosed(source);
     }
@@ -145,6 +163,8 @@ public final class WatchedTuning {
     if (actual.keys().isEmpty() || actual.equals(sizes)) {
       return List.of();
     }
+    coreTimeoutSetByCode |=
+        !sizes.keys().isEmpty() && !actual.get(CORE_TIMEOUT).equals(sizes.get(CORE_TIMEOUT));
     return store(layers, alarms.with(actual), "code");
   }
 

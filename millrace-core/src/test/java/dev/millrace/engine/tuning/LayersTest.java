@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class LayersTest {
   private static final PoolSettings NONE = PoolSettings.empty();
 
-  private final Object file = new Object();
+  private final SettingsSource file = new SettingsSource("file");
   private final Layers fromFile = Layers.of(max(2)).withSource(file, max(9));
 
   private static PoolSettings max(int threads) {
@@ -38,9 +38,10 @@ class LayersTest {
 
   @Test
   void closedSourceCountsAgainWhenALaterOverrideIsWithdrawn() {
-    Layers closed = fromFile.withOperator(max(50), List.of()).withSourceClosed(file);
+    Layers closed = fromFile.withOperator("console", max(50), List.of()).withSourceClosed(file);
 
-    assertThat(inForce(closed.reconciledWith(max(50)).withOperator(NONE, List.of(THREADS))))
+    assertThat(
+            inForce(closed.reconciledWith(max(50)).withOperator("console", NONE, List.of(THREADS))))
         .isEqualTo(max(9));
     assertThat(closed.lastGiven()).isEmpty();
   }

@@ -140,7 +140,7 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
 
   @Override
   default boolean interruptTask(String runId) {
-    throw new UnsupportedOperationException();
+    return engine().snapshots().interrupt(Objects.requireNonNull(runId, "runId"));
   }
 
   @Override

@@ -475,7 +475,9 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
 
     @Override
     public void afterExecute(Runnable task, @Nullable Throwable thrown) {
-      ((MillraceExecutor) pool()).afterExecute(task, thrown);
+      MillraceExecutor pool = (MillraceExecutor) pool();
+      pool.engine.workers.endCurrentRun();
+      pool.afterExecute(task, thrown);
     }
 
     @Override

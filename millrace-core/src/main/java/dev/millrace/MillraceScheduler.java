@@ -435,7 +435,9 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
     @Override
     public void afterExecute(Runnable task, @Nullable Throwable thrown) {
-      ((MillraceScheduler) pool()).afterExecute(task, thrown);
+      MillraceScheduler pool = (MillraceScheduler) pool();
+      pool.engine.workers.endCurrentRun();
+      pool.afterExecute(task, thrown);
     }
 
     @Override

@@ -74,6 +74,7 @@ public final class Snapshots {
   public List<RunningTask> running(boolean withStacks) {
     List<RunningTask> tasks = new ArrayList<>();
     for (WorkerRegistry.Running running : engine.registry.running()) {
+      String id = running.runId(); // First, so that it is never for a later run than the stack.
       Entered entered = running.worker().entered();
       Object task =
           entered != null
@@ -82,13 +83,18 @@ public final class Snapshots {
       Thread thread = running.thread();
       List<StackTraceElement> stack = withStacks ? List.of(thread.getStackTrace()) : List.of();
       // If the task has ended meanwhile, the age and the stack may belong to the next task.
-      if (running.stillRuns().getAsBoolean()) {
+      if (id != null && running.stillRuns().getAsBoolean()) {
         tasks.add(
             new RunningTask(
-                "", task, thread.getName(), Duration.ofNanos(running.ageNanos()), stack));
+                id, task, thread.getName(), Duration.ofNanos(running.ageNanos()), stack));
       }
     }
     return List.copyOf(tasks);
+  }
+
+  /** Interrupts a run that {@link #running} has listed, and returns whether it was under way. */
+  public boolean interrupt(String runId) {
+    return engine.registry.interruptRun(runId);
   }
 
   public PoolStats stats() {

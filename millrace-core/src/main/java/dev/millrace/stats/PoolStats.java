@@ -17,7 +17,8 @@ package dev.millrace.stats;
  * @param queued the tasks in the queue; in a scheduler, the pending timers
  * @param queueCapacity the queue's bound, or {@code Integer.MAX_VALUE} if it has none
  * @param succeeded ran on a worker and returned. That includes a task of {@code
- *     CompletableFuture.runAsync} or {@code supplyAsync} that threw, which the pool cannot see.
+ *     CompletableFuture.runAsync} or {@code supplyAsync} that threw, which the pool sees only under
+ *     Millrace's agent.
  * @param failed threw, even if a framework caught that, or timed out in the queue or while running
  * @param cancelled was cancelled while queued or running
  * @param rejected was refused with an exception, or turned away by a framework once it had started

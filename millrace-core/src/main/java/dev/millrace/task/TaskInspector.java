@@ -37,6 +37,9 @@ public interface TaskInspector {
    * Interrupts the thread of one running task. The interrupt never reaches a later task, nor a
    * later run of the same one. It cancels nothing: the task decides what it does about it.
    *
+   * <p>In Millrace's pools, each item of a bulk call is a run of its own. So is {@code
+   * afterExecute}, and so are the callbacks that a worker runs when a task of {@code supply} ends.
+   *
    * @param runId a {@link RunningTask#id} from this pool
    * @return whether that run was still under way; if not, nothing has happened
    */

@@ -53,11 +53,17 @@ final class OldestTasks {
     long now = System.nanoTime();
     List<Running> running = new ArrayList<>();
     for (Task task : tasks) {
+      long number = task.worker.taskNumber();
       Runnable entry = task.worker.entry();
       if (entry != null) {
         running.add(
             new Running(
-                task.worker, entry, task.thread, now - task.startedAt, () -> stillRuns(task)));
+                task.worker,
+                number,
+                entry,
+                task.thread,
+                now - task.startedAt,
+                () -> stillRuns(task) && task.worker.taskNumber() == number));
       }
     }
     running.sort(Comparator.comparingLong(Running::ageNanos).reversed());

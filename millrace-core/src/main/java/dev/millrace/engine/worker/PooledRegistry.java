@@ -144,6 +144,7 @@ public final class PooledRegistry extends WorkerRegistry {
         tasks.add(
             new Running(
                 worker,
+                number,
                 entry,
                 thread,
                 stats.ageNanos(number, now),

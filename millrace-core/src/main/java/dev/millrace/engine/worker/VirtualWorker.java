@@ -26,6 +26,8 @@ final class VirtualWorker extends Worker implements Outcome.Counter {
   /** When it was listed. The registry's map publishes it. */
   long listedAt;
 
+  private volatile long tasksEnded;
+
   /** The kind that counts the current task as running. */
   private @Nullable TaskKind kind;
 
@@ -71,7 +73,7 @@ final class VirtualWorker extends Worker implements Outcome.Counter {
     if (listed) {
       list(Thread.currentThread());
     } else {
-      endRun();
+      endListing();
     }
   }
 
@@ -147,12 +149,14 @@ final class VirtualWorker extends Worker implements Outcome.Counter {
 
   /** Unlists the task first, so that it is never seen as both running and ended. */
   @Override
+  @SuppressWarnings("NonAtomicVolatileUpdate") // One thread at a time writes it.
   public void count(Outcome outcome) {
-    endRun();
+    tasksEnded++;
+    endListing();
     registry.ended(outcome);
   }
 
-  private void endRun() {
+  private void endListing() {
     unlist();
     countAs(null);
     if (inCallbacks) {
@@ -203,6 +207,11 @@ final class VirtualWorker extends Worker implements Outcome.Counter {
       }
       Thread.yield(); // A task has just come for this worker, or one is being removed.
     }
+  }
+
+  @Override
+  public long taskNumber() {
+    return tasksEnded;
   }
 
   /** Every task gets a new thread anyway. */

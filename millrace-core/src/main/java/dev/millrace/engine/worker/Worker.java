@@ -9,6 +9,7 @@ import dev.millrace.engine.queue.PoolQueue;
 import dev.millrace.engine.queue.WorkerQueue;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.state.RunTicket;
 import dev.millrace.internal.support.HeapGuard;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -139,6 +140,7 @@ public abstract sealed class Worker implements Runnable, PermitHolder
       pool.events.userCodeThrew("A worker", failure);
     } finally {
       if (!goesOn) {
+        endRun();
         threadEnding();
         pool.exit(this, crashed);
       }
@@ -154,9 +156,12 @@ public abstract sealed class Worker implements Runnable, PermitHolder
     // Clear, then check: shutdownNow sets the state and then interrupts, so its interrupt is either
     // still to come or restored here. Any other interrupt was meant for an earlier task.
     Thread.interrupted();
-    if (pool.state.isStopped() || (lanes != null && isLaneStopped())) {
-      Thread.currentThread().interrupt();
+    // Paired with interruptRun(), which has a ticket in place and then reads the task's number.
+    // The last task was counted before this read, so its ticket is either seen or is never used.
+    if (thread.ticket() != null) {
+      beginListedRun();
     }
+    interruptIfStopped(pool);
     Outcome outcome = pool.runner.runOnWorker(entry);
     CurrentTask held = current;
     held.setEntry(null);
@@ -171,6 +176,64 @@ public abstract sealed class Worker implements Runnable, PermitHolder
     }
     TaskCompletion.record(entry, outcome, counter, hasPermit);
     return scope == null ? headroom : endScope(scope);
+  }
+
+  private void interruptIfStopped(WorkerPool pool) {
+    if (pool.state.isStopped() || (lanes != null && isLaneStopped())) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Leaves the interrupt status set only if an interrupt has been sent to the task that begins. */
+  private void beginListedRun() {
+    for (RunTicket seen = thread.ticket(); seen != null; seen = thread.ticket()) {
+      if (seen.task == taskNumber()) {
+        Thread.interrupted(); // The ticket may have replaced one that was used just now.
+        if (seen.isUsed()) {
+          Thread.currentThread().interrupt();
+        }
+        return;
+      }
+      seen.close();
+      Thread.interrupted();
+      thread.replaceTicket(seen, null);
+    }
+  }
+
+  /**
+   * Makes what this worker does next in its task another run, such as a hook, a callback or a bulk
+   * call's next item. An interrupt that was sent to the last one is cleared. Only this worker calls
+   * it, and it costs one read unless the run has been listed.
+   */
+  public final void endRun() {
+    RunTicket seen = thread.ticket();
+    if (seen != null) {
+      if (seen.close()) {
+        Thread.interrupted();
+        interruptIfStopped(pool);
+      }
+      thread.replaceTicket(seen, null);
+    }
+  }
+
+  /** Returns an id for the run under way in the task of that number, or null if that has ended. */
+  final @Nullable String runId(long task) {
+    RunTicket ticket = thread.ticketFor(task);
+    return ticket == null ? null : ticket.id;
+  }
+
+  /** Interrupts the run with that id if it is under way here, and returns whether it was. */
+  final boolean interruptRun(String id) {
+    RunTicket ticket = thread.ticket();
+    return ticket != null && ticket.id.equals(id) && ticket.use(() -> interruptTask(ticket.task));
+  }
+
+  private boolean interruptTask(long number) {
+    if (!isActive() || taskNumber() != number) {
+      return false;
+    }
+    thread.interrupt();
+    return true;
   }
 
   private int endScope(TaskScope scope) {
@@ -292,6 +355,7 @@ public abstract sealed class Worker implements Runnable, PermitHolder
 
   /** Notes that the current task is about to publish its result, and so counts as room. */
   public void markFinishing() {
+    endRun(); // A callback may yet be added, and would run here.
     setFinishing();
     markIdle();
   }
@@ -341,6 +405,9 @@ public abstract sealed class Worker implements Runnable, PermitHolder
   }
 
   void setEntered(RunningTaskAccess.@Nullable Entered scope) {
+    if (scope == null) {
+      endRun(); // It was listed under that kind's name.
+    }
     entered = scope;
   }
 
@@ -348,10 +415,8 @@ public abstract sealed class Worker implements Runnable, PermitHolder
     return entry() != null;
   }
 
-  /** Returns a number that tells the current task from the other tasks of its thread. */
-  public long taskNumber() {
-    return 0;
-  }
+  /** Returns the current task's number, which a volatile write raises when the task is counted. */
+  public abstract long taskNumber();
 
   public boolean isMarkedIdle() {
     return markedIdle;

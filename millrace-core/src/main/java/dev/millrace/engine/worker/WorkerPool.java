@@ -101,6 +101,14 @@ public final class WorkerPool implements WorkerStarter {
     return registry.newWorker(this, null, source);
   }
 
+  /** Calls {@link Worker#endRun} if the caller is one of this pool's workers. */
+  public void endCurrentRun() {
+    Worker worker = registry.currentWorker();
+    if (worker != null) {
+      worker.endRun();
+    }
+  }
+
   /** Keeps the JVM from exiting before the tasks that have been accepted are done. */
   public void keepJvmAlive() {
     if (keeper != null) {

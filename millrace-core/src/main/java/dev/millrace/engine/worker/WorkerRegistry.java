@@ -3,6 +3,7 @@ package dev.millrace.engine.worker;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.WorkerThreads;
+import dev.millrace.internal.support.StackGuard;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -20,10 +21,21 @@ public abstract sealed class WorkerRegistry implements WorkerThreads
   /**
    * A task that was running a moment ago.
    *
+   * @param number its {@link Worker#taskNumber}
    * @param stillRuns whether it has yet to end, and so whether the thread's stack was its own
    */
   public record Running(
-      Worker worker, Runnable entry, Thread thread, long ageNanos, BooleanSupplier stillRuns) {}
+      Worker worker,
+      long number,
+      Runnable entry,
+      Thread thread,
+      long ageNanos,
+      BooleanSupplier stillRuns) {
+    /** Returns an id for {@link #interruptRun}. It counts only if the task then still runs. */
+    public @Nullable String runId() {
+      return worker.runId(number);
+    }
+  }
 
   final RunState state;
 
@@ -40,6 +52,12 @@ public abstract sealed class WorkerRegistry implements WorkerThreads
 
   /** Returns the calling thread's worker, if it is one of this pool's. */
   public abstract @Nullable Worker currentWorker();
+
+  /** As {@link #currentWorker}, but null unless it has taken this entry from the queue. */
+  public final @Nullable Worker currentWorkerOf(Runnable entry) {
+    Worker worker = currentWorker();
+    return worker != null && worker.entry() == entry ? worker : null;
+  }
 
   @Override
   public final boolean isWorkerThread() {
@@ -108,6 +126,12 @@ public abstract sealed class WorkerRegistry implements WorkerThreads
 
   /** Returns the running tasks, oldest first. A pool of virtual threads gives only the oldest. */
   public abstract List<Running> running();
+
+  /** Interrupts the run with that id, and returns whether it was still under way. */
+  public final boolean interruptRun(String id) {
+    StackGuard.checkForSlowPath(); // The worker would wait for ever for a ticket that stays held.
+    return any(worker -> worker.interruptRun(id));
+  }
 
   /** Returns whether any worker or lent spare passes the test. */
   public abstract boolean any(Predicate<Worker> test);

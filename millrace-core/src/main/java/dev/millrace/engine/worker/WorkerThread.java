@@ -1,12 +1,14 @@
 package dev.millrace.engine.worker;
 
 import dev.millrace.engine.report.EventDispatcher;
+import dev.millrace.engine.state.RunTicket;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread of one {@link Worker}: whether it has started, and when it may be woken.
+ * The thread of one {@link Worker}: whether it has started, and when it may be interrupted.
  *
  * <pre>
  * NEW       to BUSY           it has reached the worker's loop
@@ -18,6 +20,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A wake-up interrupts only a WAITING thread, which cannot become BUSY until the interrupt is
  * delivered, so no wake-up reaches a task. While tasks keep coming, the phase does not change.
+ *
+ * <p>An operator's interrupt needs a {@link RunTicket}, which the thread that lists a run leaves
+ * here. Between any two runs the worker reads that field, closes a ticket of the earlier run, and
+ * only then clears its interrupt status. A ticket that it has missed came too late for that run.
  */
 public final class WorkerThread {
   private static final int NEW = 0;
@@ -29,6 +35,8 @@ public final class WorkerThread {
   private static final AtomicIntegerFieldUpdater<WorkerThread> PHASE =
       AtomicIntegerFieldUpdater.newUpdater(WorkerThread.class, "phase");
 
+  private static final AtomicLong LAST_RUN_ID = new AtomicLong();
+
   private final EventDispatcher events;
   private volatile int phase = NEW;
 
@@ -37,6 +45,9 @@ public final class WorkerThread {
 
   /** Written by the starting thread, before {@code Thread.start}. */
   private volatile @Nullable Thread thread;
+
+  /** Null unless a run has been listed lately. Written under the monitor. */
+  private volatile @Nullable RunTicket ticket;
 
   WorkerThread(EventDispatcher events) {
     this.events = events;
@@ -139,6 +150,35 @@ public final class WorkerThread {
     } finally {
       phase = WAITING;
     }
+    return true;
+  }
+
+  @Nullable RunTicket ticket() {
+    return ticket;
+  }
+
+  /** Returns the ticket of the run under way in a task, or null if a later task has one. */
+  @Nullable RunTicket ticketFor(long task) {
+    while (true) {
+      RunTicket seen = ticket;
+      if (seen != null && seen.task >= task) {
+        return seen.task == task ? seen : null;
+      }
+      if (seen != null) {
+        seen.close(); // The worker may never see it, and so would not wait for its interrupt.
+      }
+      RunTicket fresh = new RunTicket(Long.toString(LAST_RUN_ID.incrementAndGet()), task);
+      if (replaceTicket(seen, fresh)) {
+        return fresh;
+      }
+    }
+  }
+
+  synchronized boolean replaceTicket(@Nullable RunTicket closed, @Nullable RunTicket next) {
+    if (ticket != closed) {
+      return false;
+    }
+    ticket = next;
     return true;
   }
 

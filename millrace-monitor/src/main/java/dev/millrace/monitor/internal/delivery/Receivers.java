@@ -56,7 +56,7 @@ public final class Receivers implements AutoCloseable {
       this.backlog = backlog;
       // One queued drain() is enough: it starts after the notices whose own were discarded.
       this.thread =
-          DaemonPools.serial(
+          DaemonPools.serialForCaller(
               1, "millrace-alarms-" + backlog.name, new ThreadPoolExecutor.DiscardPolicy());
     }
 

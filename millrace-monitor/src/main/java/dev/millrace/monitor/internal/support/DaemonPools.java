@@ -10,7 +10,6 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Makes this module's thread pools. They are the JDK's, since a Millrace pool would itself be
@@ -37,6 +36,14 @@ public final class DaemonPools {
     return pool;
   }
 
+  /** As {@link #serial}, for code of the caller's, which gets the caller's context class loader. */
+  public static ThreadPoolExecutor serialForCaller(
+      int capacity, String name, RejectedExecutionHandler whenFull) {
+    ThreadPoolExecutor pool = serial(capacity, name, whenFull);
+    pool.setThreadFactory(new CleanThreads(name, Thread.currentThread().getContextClassLoader()));
+    return pool;
+  }
+
   /** Returns a scheduler of one thread, which ignores tasks once it is shut down. */
   public static ScheduledThreadPoolExecutor timer(String name) {
     ScheduledThreadPoolExecutor timer =
@@ -55,14 +62,6 @@ public final class DaemonPools {
   }
 
   private static ThreadFactory named(String name) {
-    AtomicInteger count = new AtomicInteger();
-    ClassLoader loader = Thread.currentThread().getContextClassLoader();
-    return task -> {
-      // The thread that causes the start may be any pool's worker: inherit none of its context.
-      Thread thread = new Thread(null, task, name + "-" + count.incrementAndGet(), 0, false);
-      thread.setContextClassLoader(loader);
-      thread.setDaemon(true);
-      return thread;
-    };
+    return new CleanThreads(name, DaemonPools.class.getClassLoader());
   }
 }

@@ -2,18 +2,19 @@ package dev.millrace.monitor.internal.support;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.millrace.task.Named;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 
 /**
  * Turns users' tasks and exceptions into short text. That runs their code, which may throw or
@@ -35,17 +36,22 @@ public final class Describer implements AutoCloseable {
 
   /** Returns the class name of a task, without the serial number and address of a lambda. */
   public static String typeOf(Object task) {
-    String name = task.getClass().getName();
-    int lambda = name.indexOf("$$Lambda");
-    return lambda < 0 ? name : "lambda in " + name.substring(0, lambda);
+    return TaskNames.ofClass(task.getClass().getName());
   }
 
-  /** Returns one line that names the task. */
+  /** Returns one line that names the task, or the task inside a wrapper of the JDK's. */
   public String name(Object task) {
     if (task.getClass().isHidden()) {
       return typeOf(task);
     }
-    return callOrClassName(task, () -> Text.line(task.toString()));
+    return callOrClassName(task, () -> nameOf(task));
+  }
+
+  private static String nameOf(Object task) {
+    String name = TaskNames.ofText(task.toString(), task.getClass().getName());
+    return task instanceof Named named && name.equals(typeOf(task))
+        ? Text.line(named.kindName())
+        : name;
   }
 
   /** Returns the exception's first line, and under it its top frames and those of its causes. */
@@ -53,14 +59,14 @@ public final class Describer implements AutoCloseable {
     return callOrClassName(thrown, () -> print(thrown));
   }
 
-  private String callOrClassName(Object subject, Callable<String> userCode) {
+  private String callOrClassName(Object subject, Supplier<String> userCode) {
     String type = subject.getClass().getName();
     timedOut.values().removeIf(Future::isDone);
     if (timedOut.containsKey(type)) {
       return typeOf(subject);
     }
     try {
-      Future<String> result = threads.submit(userCode);
+      Future<String> result = threads.submit(() -> orClassName(subject, userCode));
       try {
         return result.get(TIMEOUT.toNanos(), NANOSECONDS);
       } catch (TimeoutException e) {
@@ -72,6 +78,15 @@ public final class Describer implements AutoCloseable {
       // The class name will do.
     }
     return typeOf(subject);
+  }
+
+  /** A future that is kept must not hold an exception, and with it the class that threw it. */
+  private static String orClassName(Object subject, Supplier<String> userCode) {
+    try {
+      return userCode.get();
+    } catch (Throwable failed) {
+      return typeOf(subject);
+    }
   }
 
   private static String print(Throwable thrown) {

@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Logs a limited number of lines a minute. The next line says how many were left out. */
 public final class ThrottledLog {
-  private static final System.Logger LOGGER = System.getLogger("dev.millrace");
   private static final long WINDOW_NANOS = Duration.ofMinutes(1).toNanos();
   private static final int DEFAULT_LINES_PER_MINUTE = 3;
 
@@ -35,7 +34,8 @@ public final class ThrottledLog {
       return;
     }
     try {
-      LOGGER.log(level, message + suffix, cause);
+      // Not looked up earlier: an agent starts before the application has set up its logging.
+      System.getLogger("dev.millrace").log(level, message + suffix, cause);
     } catch (RuntimeException | Error brokenLog) {
       // A handler of the user's threw, and the monitor's thread must outlive that.
     }

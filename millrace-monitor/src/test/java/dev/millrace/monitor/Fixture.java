@@ -106,6 +106,11 @@ abstract class Fixture {
     return monitor;
   }
 
+  /** Moves the monitor's clock on, without a reading. */
+  void passTime(Duration time) {
+    clock.addAndGet(time.toNanos());
+  }
+
   /** Moves the monitor's clock on, and has it read every pool. */
   void advance(int seconds) throws Exception {
     // The history keeps one reading for each millisecond of the wall clock.

@@ -36,6 +36,32 @@ class ReadingTest extends Fixture {
   }
 
   @Test
+  void firstPointOfANewPoolCoversTheWholeInterval() throws Exception {
+    start(Monitor.builder());
+    passTime(Duration.ofMillis(1_860));
+    MillraceExecutor pool = pool("orders");
+    fail(pool, 1, new IllegalStateException());
+    passTime(Duration.ofMillis(140));
+    advance(0);
+
+    assertThat(monitor.history(pool).get(0))
+        .extracting("completedPerSecond", "failedPerSecond")
+        .containsExactly(0.5f, 0.5f);
+  }
+
+  @Test
+  void extraReadingDoesNotMultiplyOneFailure() throws Exception {
+    start(Monitor.builder());
+    MillraceExecutor pool = pool("orders");
+    advance(1);
+    fail(pool, 1, new IllegalStateException());
+    passTime(Duration.ofMillis(140));
+    advance(0);
+
+    assertThat(monitor.history(pool).get(1).failedPerSecond()).isEqualTo(1);
+  }
+
+  @Test
   void publicReadingHasEachStoredFigure() {
     StoredReading stored =
         new StoredReading(

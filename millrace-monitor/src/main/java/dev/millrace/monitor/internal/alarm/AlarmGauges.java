@@ -3,6 +3,11 @@ package dev.millrace.monitor.internal.alarm;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.monitor.internal.inspection.Culprit;
+import dev.millrace.monitor.internal.inspection.Inspection;
+import dev.millrace.monitor.internal.inspection.Inspectors;
+import dev.millrace.monitor.internal.inspection.OldestRun;
+import dev.millrace.monitor.internal.inspection.PoolSnapshot;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.ReadGuard;
 import dev.millrace.monitor.internal.support.Text;

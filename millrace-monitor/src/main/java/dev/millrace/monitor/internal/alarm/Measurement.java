@@ -2,6 +2,7 @@ package dev.millrace.monitor.internal.alarm;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.millrace.monitor.internal.inspection.Culprit;
 import dev.millrace.settings.AlarmKind;
 import java.time.Duration;
 import java.util.function.Supplier;

@@ -5,6 +5,10 @@ import static java.util.Comparator.comparing;
 
 import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.alarm.Notice.State;
+import dev.millrace.monitor.internal.inspection.Culprit;
+import dev.millrace.monitor.internal.inspection.Inspection;
+import dev.millrace.monitor.internal.inspection.PoolSnapshot;
+import dev.millrace.monitor.internal.inspection.RecentKinds;
 import dev.millrace.monitor.internal.support.Describer;
 import dev.millrace.monitor.internal.support.ReadGuard;
 import dev.millrace.monitor.internal.support.Text;
@@ -92,9 +96,7 @@ public final class PoolAlarms {
       PoolSnapshot.Counts interval,
       long now) {
     Inspection reading = new Inspection(pool, settings, snapshot, interval, kinds, now);
-    if (kinds.advance(snapshot, now)) {
-      reading.scanKinds();
-    }
+    reading.begin();
     List<Shown> shown = new ArrayList<>();
     for (AlarmKind kind : KINDS) {
       AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
@@ -110,7 +112,7 @@ public final class PoolAlarms {
         shown.add(new Shown(kind, state, measurement, due == State.RAISED));
       }
       if (kind == AlarmKind.THREADS_BUSY && state.holds() && TRUE.equals(snapshot.tasksDue())) {
-        reading.scanKinds(); // So that there are recent figures by the time that it is shown.
+        reading.followKinds();
       }
     }
     return report(shown);

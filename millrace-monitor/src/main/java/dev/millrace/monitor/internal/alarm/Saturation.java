@@ -3,6 +3,8 @@ package dev.millrace.monitor.internal.alarm;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.monitor.internal.inspection.Culprit;
+import dev.millrace.monitor.internal.inspection.PoolSnapshot;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.settings.AlarmKind;
 import dev.millrace.settings.PoolSettings;

@@ -1,5 +1,6 @@
 package dev.millrace.monitor.internal.alarm;
 
+import dev.millrace.monitor.internal.inspection.Culprit;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.settings.AlarmRule;
 import java.time.Duration;

@@ -4,6 +4,7 @@
  * AlarmState}. {@code SourceAlarms} has the one alarm that belongs to no pool.
  *
  * <p>Only the monitor's thread changes an alarm. No CLEARED notice is sent without a RAISED one
- * before it. Nothing here keeps a pool or a task. It imports {@code support}.
+ * before it. Nothing here keeps a pool or a task. It imports {@code inspection} and {@code
+ * support}.
  */
 package dev.millrace.monitor.internal.alarm;

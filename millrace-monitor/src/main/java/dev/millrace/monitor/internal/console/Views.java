@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.ManagedPool;
 import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.alarm.Health;
-import dev.millrace.monitor.internal.alarm.PoolSnapshot;
+import dev.millrace.monitor.internal.inspection.PoolSnapshot;
 import dev.millrace.monitor.internal.sampling.MonitoredPool;
 import dev.millrace.monitor.internal.sampling.Sampler;
 import dev.millrace.monitor.internal.sampling.StoredReading;

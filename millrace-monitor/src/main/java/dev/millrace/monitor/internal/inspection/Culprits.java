@@ -1,4 +1,4 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import static java.util.Comparator.comparingDouble;
 import static java.util.Objects.requireNonNullElse;
@@ -11,13 +11,14 @@ import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Picks, from a scan, the kind or lane that causes a pool's trouble, if one stands out. */
-final class Culprits {
+public final class Culprits {
   /** The share with which a kind stands out. */
   private static final double MOST = 0.6;
 
   /** If ended tasks explain this share of the busy threads, then tasks are short. */
   private static final double TURNOVER = 0.75;
 
+  /** Rows that add up to this multiple of the pool's own figure count some tasks twice. */
   private static final double OVERLAP = 1.25;
 
   /** The name under which a pool counts the kinds that it has no room for. */
@@ -33,7 +34,8 @@ final class Culprits {
    * Returns the cause of busy threads, a long queue or refusals. When all threads are busy, that is
    * the kind that holds them: the one with most tasks queued may only be the most frequent.
    */
-  Culprit ofCongestion(PoolSnapshot snapshot, PoolSettings settings, boolean allThreadsBusy) {
+  public Culprit ofCongestion(
+      PoolSnapshot snapshot, PoolSettings settings, boolean allThreadsBusy) {
     KindStats queued = standingOut(KindStats::queued, requireNonNullElse(snapshot.queued(), 0));
     if (queued != null && (!allThreadsBusy || waitsForItsLimit(queued, settings))) {
       return Culprit.withQueue(queued);
@@ -66,7 +68,7 @@ final class Culprits {
   }
 
   /** Returns the kind that has most of the pool's recent failures. */
-  Culprit ofFailures(long poolFailures) {
+  public Culprit ofFailures(long poolFailures) {
     KindStats failing = standingOut(window::recentFailures, poolFailures);
     if (failing == null) {
       return Culprit.NONE;

@@ -1,4 +1,4 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Those are kept every ten seconds, for a minute. Immutable.
  */
 final class KindWindow {
+  static final long SPAN_NANOS = SECONDS.toNanos(60);
+
   private static final long STEP_NANOS = SECONDS.toNanos(10);
   private static final Totals ZERO =
       new Totals(0, 0, new TaskTimes(0, Duration.ZERO, 0, Duration.ZERO));
@@ -74,7 +76,7 @@ final class KindWindow {
   /** Returns the window that ends with a later scan. */
   KindWindow then(List<KindStats> later, long now) {
     List<Mark> kept = new ArrayList<>(marks);
-    while (kept.size() > 1 && now - kept.get(1).nanoTime >= MinuteCount.MINUTE_NANOS) {
+    while (kept.size() > 1 && now - kept.get(1).nanoTime >= SPAN_NANOS) {
       kept.remove(0);
     }
     if (now - kept.get(kept.size() - 1).nanoTime >= STEP_NANOS) {

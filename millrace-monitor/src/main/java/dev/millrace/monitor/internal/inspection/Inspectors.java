@@ -1,4 +1,4 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.RegisteredPool;

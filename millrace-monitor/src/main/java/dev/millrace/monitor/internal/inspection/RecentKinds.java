@@ -1,4 +1,4 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -56,7 +56,7 @@ public final class RecentKinds {
 
   /** Must be called at each reading. Returns whether a scan is needed to follow the failures. */
   synchronized boolean advance(PoolSnapshot snapshot, long now) {
-    if (!scanning && now - askedAt > MinuteCount.MINUTE_NANOS) {
+    if (!scanning && now - askedAt > KindWindow.SPAN_NANOS) {
       window = null;
     }
     return requireNonNullElse(snapshot.counts().failed(), 0L) > poolFailuresAtScan;

@@ -1,4 +1,4 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.support.ReadGuard;
@@ -45,7 +45,7 @@ public record PoolSnapshot(
   }
 
   /** Returns whether it has all that the alarm needs. */
-  boolean measures(AlarmKind kind) {
+  public boolean measures(AlarmKind kind) {
     return switch (kind) {
       case QUEUE_FULL -> queued != null;
       case THREADS_BUSY -> threads != null && activeThreads != null && reachableThreads != null;

@@ -1,4 +1,4 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import dev.millrace.stats.RunningTask;
 import java.time.Duration;
@@ -6,7 +6,7 @@ import java.util.List;
 
 /** The task that has been running longest, without a reference to it. */
 public record OldestRun(String id, String thread, Duration age) {
-  static final OldestRun NONE = new OldestRun("", "", Duration.ZERO);
+  public static final OldestRun NONE = new OldestRun("", "", Duration.ZERO);
 
   static OldestRun of(List<RunningTask> oldestFirst) {
     if (oldestFirst.isEmpty()) {
@@ -17,7 +17,7 @@ public record OldestRun(String id, String thread, Duration age) {
   }
 
   /** Returns whether that is the same run, seen later. An older copy of Millrace gives no ids. */
-  boolean continuesAs(String laterId, String laterThread, Duration laterAge) {
+  public boolean continuesAs(String laterId, String laterThread, Duration laterAge) {
     return id.equals(laterId)
         && (!id.isEmpty() || (thread.equals(laterThread) && laterAge.compareTo(age) >= 0));
   }

@@ -1,4 +1,4 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import static java.util.Comparator.comparingInt;
 
@@ -12,21 +12,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * One reading of one pool, which scans its kinds once at most. It holds the pool: do not keep it.
  */
-final class Inspection {
-  final RegisteredPool pool;
-  final PoolSettings settings;
-  final PoolSnapshot snapshot;
+public final class Inspection {
+  public final RegisteredPool pool;
+  public final PoolSettings settings;
+  public final PoolSnapshot snapshot;
 
   /** The counts since the last reading. */
-  final PoolSnapshot.Counts interval;
+  public final PoolSnapshot.Counts interval;
 
-  final long now;
+  public final long now;
 
   private final RecentKinds recent;
   private boolean scanned;
   private @Nullable KindWindow kinds;
 
-  Inspection(
+  public Inspection(
       RegisteredPool pool,
       PoolSettings settings,
       PoolSnapshot snapshot,
@@ -41,8 +41,20 @@ final class Inspection {
     this.now = now;
   }
 
+  /** Must be called at each reading. Scans the kinds if there are new failures to attribute. */
+  public void begin() {
+    if (recent.advance(snapshot, now)) {
+      followKinds();
+    }
+  }
+
+  /** Scans the kinds, so that there are recent figures by the time that they are needed. */
+  public void followKinds() {
+    scanKinds();
+  }
+
   /** Returns the latest scan, which is an earlier one if the budget allows none now. */
-  @Nullable KindWindow scanKinds() {
+  private @Nullable KindWindow scanKinds() {
     if (!scanned) {
       scanned = true;
       kinds = recent.scan(pool, snapshot, now);
@@ -50,7 +62,7 @@ final class Inspection {
     return kinds;
   }
 
-  Culprit culprit(Function<Culprits, Culprit> choice) {
+  public Culprit culprit(Function<Culprits, Culprit> choice) {
     KindWindow window = scanKinds();
     return window == null ? Culprit.NONE : choice.apply(new Culprits(window));
   }
@@ -59,7 +71,7 @@ final class Inspection {
    * Returns the kinds, lanes among them, that are held back and have tasks queued, those with most
    * first; or null if that is not known.
    */
-  @Nullable List<KindStats> heldBack() {
+  public @Nullable List<KindStats> heldBack() {
     if (!snapshot.mayHoldBack()) {
       return List.of();
     }

@@ -1,4 +1,4 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import static java.util.stream.Collectors.joining;
 
@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param text what follows the measurement, in a reason and in a notice
  * @param detail what follows that in a notice
  */
-record Culprit(@Nullable String kind, String text, String detail) {
-  static final Culprit NONE = new Culprit(null, "", "");
-  static final int MAX_LISTED = 3;
+public record Culprit(@Nullable String kind, String text, String detail) {
+  public static final Culprit NONE = new Culprit(null, "", "");
 
+  private static final int MAX_LISTED = 3;
   private static final int MAX_FRAMES = 2;
 
   /**
@@ -29,7 +29,7 @@ record Culprit(@Nullable String kind, String text, String detail) {
           "^(java|jdk|org\\.springframework|com\\.google\\.common|io\\.micrometer"
               + "|dev\\.millrace\\.spring\\.internal)\\.|\\$\\$");
 
-  static Culprit ofTask(String name) {
+  public static Culprit ofTask(String name) {
     return new Culprit(null, " It is " + name + ".", "");
   }
 
@@ -56,7 +56,7 @@ record Culprit(@Nullable String kind, String text, String detail) {
   }
 
   /** Describes kinds that the measurement has named already. */
-  static Culprit ofListed(List<KindStats> kinds) {
+  public static Culprit ofListed(List<KindStats> kinds) {
     return new Culprit(
         kinds.isEmpty() ? null : kinds.get(0).name(),
         "",
@@ -66,19 +66,19 @@ record Culprit(@Nullable String kind, String text, String detail) {
             .collect(joining()));
   }
 
-  String inNotice() {
+  public String inNotice() {
     return text + detail;
   }
 
   /** Returns the first few names, and how many more there are. */
-  static String names(List<KindStats> kinds) {
+  public static String names(List<KindStats> kinds) {
     String first =
         kinds.stream().limit(MAX_LISTED).map(kind -> quoted(kind.name())).collect(joining(", "));
     int more = kinds.size() - MAX_LISTED;
     return more > 0 ? first + " and " + more + " more" : first;
   }
 
-  static String quoted(String name) {
+  public static String quoted(String name) {
     return '"' + Text.line(name) + '"';
   }
 }

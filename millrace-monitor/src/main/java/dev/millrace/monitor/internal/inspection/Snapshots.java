@@ -1,11 +1,11 @@
-package dev.millrace.monitor.internal.alarm;
+package dev.millrace.monitor.internal.inspection;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.ManagedPool;
 import dev.millrace.RegisteredPool;
 import dev.millrace.WatchedPool;
-import dev.millrace.monitor.internal.alarm.PoolSnapshot.Counts;
+import dev.millrace.monitor.internal.inspection.PoolSnapshot.Counts;
 import dev.millrace.monitor.internal.support.ReadGuard;
 import dev.millrace.policy.Growth;
 import dev.millrace.settings.PoolSettings;

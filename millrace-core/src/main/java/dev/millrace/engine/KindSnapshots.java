@@ -10,7 +10,6 @@ import dev.millrace.engine.worker.RunningTaskAccess.Entered;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.LaneStats;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,29 +43,18 @@ final class KindSnapshots {
         countNameInLane(engine, task.entry, queued);
       }
     }
-    List<KindStats> all = new ArrayList<>();
+    List<KindStats> named = new ArrayList<>();
     if (lanes != null) {
       for (LaneQueue lane : lanes.all()) {
         LaneStats stats = lanes.stats(lane);
         if (lane.name == null) {
           queued.merge(lane.kind, stats.queued(), Integer::sum);
         } else {
-          all.add(lane.kind.stats(true, stats.queued(), stats.running()));
+          named.add(lane.kind.stats(true, stats.queued(), stats.running()));
         }
       }
     }
-    for (TaskKind kind : engine.kinds.all()) {
-      int waits = queued.getOrDefault(kind, 0);
-      int runs = running.getOrDefault(kind, Math.max(kind.running.intValue(), 0));
-      if (waits + runs > 0 || kind.hasFigures()) {
-        all.add(kind.stats(false, waits, runs));
-      }
-    }
-    all.sort(
-        Comparator.<KindStats>comparingLong(kind -> (long) kind.queued() + kind.running())
-            .thenComparingLong(KindStats::completed)
-            .reversed());
-    return List.copyOf(all);
+    return engine.kinds.stats(queued, running, named);
   }
 
   /** A lane's task that a framework has named counts under that name too. */

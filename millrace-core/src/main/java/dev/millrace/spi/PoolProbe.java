@@ -2,6 +2,8 @@ package dev.millrace.spi;
 
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.task.TaskInspector;
+import java.util.Optional;
+import java.util.concurrent.ThreadFactory;
 
 /**
  * Sees the tasks of a watched pool, which its getters do not show. Millrace's Java agent has one in
@@ -20,4 +22,17 @@ public interface PoolProbe extends TaskInspector {
    * @param observer takes the sampled times and the failures from now on, and never throws
    */
   void reportTo(PoolObserver observer);
+
+  /** Returns false if the pool's owner counts on one thread, so that its sizes must not change. */
+  default boolean isResizable() {
+    return true;
+  }
+
+  /**
+   * Returns the factory of the threads that call the pool's setters, from which new workers may
+   * inherit. Without one, they are like the thread that called {@code watch}.
+   */
+  default Optional<ThreadFactory> setterThreads() {
+    return Optional.empty();
+  }
 }

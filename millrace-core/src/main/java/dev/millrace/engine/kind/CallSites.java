@@ -44,11 +44,14 @@ final class CallSites {
         || (StackGuard.hasRoomToStartSubsystem() && HeapGuard.hasRoomToStartSubsystem());
   }
 
-  /** Returns whether a class is one of the library's own. */
+  /** Returns whether a class is one of the library's own, or of its agent's. */
   static boolean isOurs(String className) {
-    return className.startsWith(ROOT_PACKAGE)
-        && (className.startsWith("engine.", ROOT_PACKAGE.length())
-            || className.indexOf('.', ROOT_PACKAGE.length()) < 0);
+    if (!className.startsWith(ROOT_PACKAGE)) {
+      return className.startsWith("java.util.concurrent.Millrace");
+    }
+    return className.startsWith("engine.", ROOT_PACKAGE.length())
+        || className.startsWith("agent.", ROOT_PACKAGE.length())
+        || className.indexOf('.', ROOT_PACKAGE.length()) < 0;
   }
 
   /** Returns whether a class of task only runs or completes something else. */

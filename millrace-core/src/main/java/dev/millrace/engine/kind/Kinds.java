@@ -7,9 +7,11 @@ import dev.millrace.engine.report.TaskKind.KindName;
 import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.internal.support.WeakIdentityMap;
+import dev.millrace.stats.KindStats;
 import dev.millrace.task.Named;
 import java.lang.StackWalker.StackFrame;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -90,7 +92,11 @@ public final class Kinds {
     if (entry instanceof QueuedTask queued && queued.kind != null) {
       return queued.kind;
     }
-    Object task = shownTaskOf(entry);
+    return ofTask(shownTaskOf(entry), mayAsk);
+  }
+
+  /** As {@link #ofEntry}, for the user's own task. */
+  public TaskKind ofTask(Object task, boolean mayAsk) {
     TaskKind kind = mayAsk ? ofClass(task) : kinds.getOrDefault(keyOf(task), other);
     if (!kind.isWrapper) {
       return kind;
@@ -231,6 +237,24 @@ public final class Kinds {
     List<TaskKind> all = new ArrayList<>(kinds.values());
     all.add(other);
     return all;
+  }
+
+  /** Returns the figures of the lanes and of each kind that has any, with the busiest first. */
+  public List<KindStats> stats(
+      Map<TaskKind, Integer> queued, Map<TaskKind, Integer> running, List<KindStats> lanes) {
+    List<KindStats> all = new ArrayList<>(lanes);
+    for (TaskKind kind : all()) {
+      int waits = queued.getOrDefault(kind, 0);
+      int runs = running.getOrDefault(kind, Math.max(kind.running.intValue(), 0));
+      if (waits + runs > 0 || kind.hasFigures()) {
+        all.add(kind.stats(false, waits, runs));
+      }
+    }
+    all.sort(
+        Comparator.<KindStats>comparingLong(kind -> (long) kind.queued() + kind.running())
+            .thenComparingLong(KindStats::completed)
+            .reversed());
+    return List.copyOf(all);
   }
 
   /** Reads the stacks that submitters have captured. It runs none of the user's code. */

@@ -23,11 +23,12 @@ import org.jspecify.annotations.Nullable;
  * Adapts a user's {@link BlockingQueue}. The queue holds unwrapped tasks, or a tracing agent's
  * wrappers.
  */
-public final class ForeignTaskQueue implements PlainQueue {
+public final class ForeignTaskQueue implements PlainQueue, WaitTimer.Source {
   /** We cannot wake a submitter blocked in this queue, so it polls the pool's state this often. */
   private static final long RECHECK_NANOS = 20_000_000;
 
   private final BlockingQueue<Runnable> queue;
+  private final RunState state;
   private final WrapperTracker wrappers;
   private final Timings timings;
   private final Kinds kinds;
@@ -42,16 +43,22 @@ public final class ForeignTaskQueue implements PlainQueue {
       Timings timings,
       Kinds kinds) {
     this.queue = queue;
+    this.state = state;
     this.wrappers = wrappers;
     this.timings = timings;
     this.kinds = kinds;
-    this.waits = new WaitTimer(queue, state, timings);
+    this.waits = new WaitTimer(this, timings);
     this.access = QueueAccess.of(queue, waits.leftCount);
   }
 
   @Override
   public int size() {
     return queue.size();
+  }
+
+  @Override
+  public int workers() {
+    return state.workers();
   }
 
   @Override

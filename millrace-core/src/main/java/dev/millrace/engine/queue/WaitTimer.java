@@ -1,12 +1,10 @@
 package dev.millrace.engine.queue;
 
 import dev.millrace.engine.report.Timings;
-import dev.millrace.engine.state.RunState;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.StackGuard;
 import java.util.Deque;
 import java.util.LinkedList;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The monitor guards the marks, which are sorted by position. It is not held for queue calls.
  */
-final class WaitTimer {
+public final class WaitTimer {
   /** The assumed maximum delay between a queue operation and the counting of its task. */
   private static final long TRANSIT_NANOS = 5_000_000;
 
@@ -28,10 +26,10 @@ final class WaitTimer {
   private static final int SIZE_BACKOFF_FACTOR = 100;
 
   /** A sampled task. Its position is the number of tasks that must have left before it does. */
-  static final class Mark {
+  public static final class Mark {
     final long position;
-    final long arrival;
-    final int weight;
+    public final long arrival;
+    public final int weight;
 
     // Not a record, whose equals() is linked on first use and so may fail.
     private Mark(long position, long arrival, int weight) {
@@ -41,8 +39,17 @@ final class WaitTimer {
     }
   }
 
-  private final BlockingQueue<?> queue;
-  private final RunState state;
+  /** The queue that is timed. */
+  public interface Source {
+    int size();
+
+    boolean isEmpty();
+
+    /** Returns how many threads may be taking from it. */
+    int workers();
+  }
+
+  private final Source queue;
   private final Timings timings;
 
   @SuppressWarnings("JdkObsolete") // An ArrayDeque loses its elements if it fails to grow.
@@ -61,14 +68,13 @@ final class WaitTimer {
   private long lastPosition = -1;
   private long lastLeftArrival = System.nanoTime();
 
-  WaitTimer(BlockingQueue<?> queue, RunState state, Timings timings) {
-    this.state = state;
+  public WaitTimer(Source queue, Timings timings) {
     this.queue = queue;
     this.timings = timings;
   }
 
   /** Creates a mark if the task is sampled. Called first, since a worker may take it at once. */
-  @Nullable Mark beforeOffer() {
+  public @Nullable Mark beforeOffer() {
     int weight = Timings.ON ? timings.arrivals.draw() : 0;
     return weight == 0 ? null : add(weight);
   }
@@ -86,7 +92,7 @@ final class WaitTimer {
       long measured = size < 0 ? Math.max(lastPosition + weight, leftBefore) : leftBefore + size;
       lastPosition = marks.isEmpty() ? measured : Math.max(measured, marks.getLast().position + 1);
       // Tasks that are neither queued nor counted are with a worker or a submitter, or gone.
-      int inTransit = offering.get() + (isLastRecent(now) ? state.workers() : 0);
+      int inTransit = offering.get() + (isLastRecent(now) ? queue.workers() : 0);
       if (size >= 0 && lastPosition - measured > inTransit) {
         skipTo(leftBefore + lastPosition - measured - inTransit);
       }
@@ -103,7 +109,7 @@ final class WaitTimer {
   }
 
   /** Ends an offer, and removes the mark if the task was not added. */
-  void afterOffer(@Nullable Mark mark, boolean added) {
+  public void afterOffer(@Nullable Mark mark, boolean added) {
     if (mark == null) {
       return;
     }
@@ -120,7 +126,7 @@ final class WaitTimer {
   }
 
   /** Drops stale marks if the queue is empty. A worker calls this before it waits. */
-  void dropIfGone() {
+  public void dropIfGone() {
     if (firstPosition == Long.MAX_VALUE || offering.get() > 0 || !queue.isEmpty()) {
       return;
     }
@@ -144,7 +150,7 @@ final class WaitTimer {
   }
 
   /** Counts a task that has left, and returns its mark if it had one. */
-  @Nullable Mark removed() {
+  public @Nullable Mark removed() {
     long position = leftCount.add(1) - 1;
     return position < firstPosition ? null : takeFirst(position);
   }
@@ -159,8 +165,13 @@ final class WaitTimer {
     return mark;
   }
 
+  /** Returns whether a sampled task is thought to be queued. It does not call the queue. */
+  public boolean hasMarks() {
+    return firstPosition != Long.MAX_VALUE;
+  }
+
   /** Returns how long the first of the queued tasks has waited. */
-  synchronized long oldestWaitNanos() {
+  public synchronized long oldestWaitNanos() {
     long now = System.nanoTime();
     return firstPosition <= leftCount.getVolatile()
         ? now - marks.getFirst().arrival

@@ -6,6 +6,7 @@ import dev.millrace.stats.TaskTimes;
 import java.time.Duration;
 import java.util.concurrent.atomic.DoubleAdder;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Adds up how long sampled tasks wait and run.
@@ -27,7 +28,9 @@ public final class Timings {
   public final boolean samplesArrivals;
   public final boolean samplesStarts;
 
-  private final EventDispatcher events;
+  /** Null if the caller tells the observers itself. */
+  private final @Nullable EventDispatcher events;
+
   private final Total waits = new Total();
   private final Total runs = new Total();
 
@@ -60,7 +63,7 @@ public final class Timings {
     return Duration.ofSeconds((long) seconds, (long) (seconds % 1 * 1e9));
   }
 
-  public Timings(PoolTraits traits, EventDispatcher events) {
+  public Timings(PoolTraits traits, @Nullable EventDispatcher events) {
     this.events = events;
     this.samplesArrivals = ON && traits.queueKind() == PoolTraits.QueueKind.WORK_QUEUE;
     this.samplesStarts = ON && !samplesArrivals;
@@ -82,7 +85,7 @@ public final class Timings {
     try {
       kind.waited(wait, weight);
       waits.add(wait, weight);
-      if (events.hasObservers()) {
+      if (events != null && events.hasObservers()) {
         events.dispatch(observer -> observer.taskWaited(wait, weight, kind::name));
       }
     } catch (Error failure) {
@@ -95,7 +98,7 @@ public final class Timings {
     try {
       kind.ran(nanos, weight, outcome);
       runs.add(nanos, weight);
-      if (events.hasObservers()) {
+      if (events != null && events.hasObservers()) {
         events.dispatch(observer -> observer.taskRan(nanos, weight, kind::name));
       }
     } catch (Error failure) {

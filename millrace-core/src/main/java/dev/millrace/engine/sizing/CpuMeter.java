@@ -1,18 +1,16 @@
 package dev.millrace.engine.sizing;
 
-import dev.millrace.engine.worker.PooledRegistry;
-import dev.millrace.engine.worker.Worker;
-import dev.millrace.engine.worker.WorkerStats;
 import dev.millrace.internal.support.HeapGuard;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Measures the CPU use of one pool's threads through {@code ThreadMXBean}. Not thread-safe. */
-final class CpuMeter {
+public final class CpuMeter {
   /** The time constant of the moving average of CPU use. */
   private static final double RECENT_NANOS = 100e6;
 
@@ -66,7 +64,7 @@ final class CpuMeter {
    * Returns whether a thread is running or ready to run. A RUNNABLE thread in native code probably
    * waits for a socket, so it counts only if the CPUs are busy and it has recently used CPU time.
    */
-  boolean isComputing(@Nullable Thread thread, boolean cpusBusy) {
+  public boolean isComputing(@Nullable Thread thread, boolean cpusBusy) {
     ThreadMXBean threads = threadBean();
     if (threads == null || thread == null || thread.getState() != Thread.State.RUNNABLE) {
       return false;
@@ -84,7 +82,7 @@ final class CpuMeter {
   }
 
   /** Returns the CPU time that the workers have used since the last call. */
-  long nanosSinceLast(PooledRegistry registry, long now) {
+  public long nanosSinceLast(List<Thread> workers, long now) {
     ThreadMXBean threads = threadBean();
     if (threads == null
         || !threads.isThreadCpuTimeSupported()
@@ -95,10 +93,8 @@ final class CpuMeter {
     Map<Long, Clock> clocksNow = new HashMap<>();
     long used = 0;
     noClocks = false;
-    for (WorkerStats stats : registry.allStats()) {
-      Worker worker = stats.worker();
-      Thread thread = worker == null ? null : worker.thread.get();
-      if (thread != null && thread.isAlive()) {
+    for (Thread thread : workers) {
+      if (thread.isAlive()) {
         long nanos = threads.getThreadCpuTime(thread.getId());
         noClocks |= nanos < 0;
         Clock before = clocks.getOrDefault(thread.getId(), zeroClock);
@@ -115,7 +111,7 @@ final class CpuMeter {
   }
 
   /** Returns whether the last reading found no CPU clocks, as with virtual threads. */
-  boolean lacksClocks() {
+  public boolean lacksClocks() {
     return noClocks;
   }
 }

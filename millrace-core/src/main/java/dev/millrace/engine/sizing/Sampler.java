@@ -7,16 +7,16 @@ import dev.millrace.engine.queue.QueueState;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.PoolCounters;
 import dev.millrace.engine.state.RunState;
+import dev.millrace.engine.task.PoolFuture;
+import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.PooledRegistry;
 import dev.millrace.engine.worker.Worker;
 import dev.millrace.engine.worker.WorkerStats;
 import dev.millrace.internal.sizing.Sample;
 import dev.millrace.internal.sizing.Tasks;
 import dev.millrace.internal.sizing.Window;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -29,16 +29,11 @@ final class Sampler {
   private static final long PAUSE_NANOS = 500_000_000;
 
   private static final long CPU_COUNT_NANOS = 5_000_000_000L;
-  private static final double PERIOD_SECONDS = 0.5;
-  private static final int PERIODS = 8;
-
-  /** One sample records the types of at most this many tasks. */
-  private static final int MAX_TYPED = 32;
 
   private static final double METER_ON_LOAD = 0.5;
   private static final double METER_OFF_LOAD = 0.02;
 
-  final TaskTypes types = new TaskTypes();
+  final RecentWork work = new RecentWork();
 
   private final LiveConfig config;
   private final RunState state;
@@ -51,8 +46,6 @@ final class Sampler {
 
   private final long origin = System.nanoTime();
   private final CpuMeter meter = new CpuMeter();
-  private final Deque<Window> periods = new ArrayDeque<>(PERIODS);
-  private Window period = Window.empty();
 
   private int cpus = Runtime.getRuntime().availableProcessors();
   private long cpusCountedAt = System.nanoTime();
@@ -168,8 +161,9 @@ final class Sampler {
       if (computes) {
         computing[count++] = firstSeen[i];
       }
-      if (i < MAX_TYPED && entry != null) {
-        types.record(entry, computes);
+      if (i < RecentWork.MAX_TYPED && entry != null) {
+        PoolFuture<?> future = QueuedTask.futureOf(entry);
+        work.sawTask(future == null ? QueuedTask.taskOf(entry) : future.task(), computes);
       }
     }
     return new Tasks(Arrays.copyOf(computing, count));
@@ -181,9 +175,21 @@ final class Sampler {
       cpus = Runtime.getRuntime().availableProcessors(); // A container's limit can change.
       cpusCountedAt = sampledAt;
     }
-    boolean due = selfSizing || !hasBaseline || period.seconds() + seconds >= PERIOD_SECONDS;
-    long nanos = due ? meter.nanosSinceLast(registry, sampledAt) : 0;
+    boolean due = selfSizing || !hasBaseline || work.endsPeriod(seconds);
+    long nanos = due ? meter.nanosSinceLast(workerThreads(), sampledAt) : 0;
     return hasBaseline ? nanos / 1e9 : 0;
+  }
+
+  private List<Thread> workerThreads() {
+    List<Thread> threads = new ArrayList<>();
+    for (WorkerStats stats : registry.allStats()) {
+      Worker worker = stats.worker();
+      Thread thread = worker == null ? null : worker.thread.get();
+      if (thread != null) {
+        threads.add(thread);
+      }
+    }
+    return threads;
   }
 
   /** Returns how many tasks wait. For a user's queue it guesses 0 or 1 from the busy count. */
@@ -212,29 +218,23 @@ final class Sampler {
     // A new backlog triggers an early sample, so an interval is best described by the state at
     // its start.
     Sample start = previous == null ? sample : previous;
-    period =
-        period.plus(
-            new Sample(
-                sample.time(),
-                sample.seconds(),
-                sample.completed(),
-                sample.failed(),
-                sample.cpuSeconds(),
-                start.running(),
-                start.computing(),
-                start.waiting()));
-    if (period.seconds() >= PERIOD_SECONDS) {
-      if (periods.size() == PERIODS) {
-        periods.removeFirst();
-      }
-      periods.addLast(period);
-      period = Window.empty();
-    }
+    work.add(
+        Window.empty()
+            .plus(
+                new Sample(
+                    sample.time(),
+                    sample.seconds(),
+                    sample.completed(),
+                    sample.failed(),
+                    sample.cpuSeconds(),
+                    start.running(),
+                    start.computing(),
+                    start.waiting())));
   }
 
   /** Returns the last few seconds in which the pool had work. */
   Window recent() {
-    return periods.stream().reduce(Window.empty(), Window::plus);
+    return work.sum();
   }
 
   boolean wasIdle() {

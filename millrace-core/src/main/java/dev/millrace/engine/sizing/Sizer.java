@@ -12,7 +12,6 @@ import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.queue.QueueState;
 import dev.millrace.engine.report.EventDispatcher;
 import dev.millrace.engine.report.PoolCounters;
-import dev.millrace.engine.sizing.Advisor.Verdict;
 import dev.millrace.engine.sizing.DecisionLog.Entry;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.worker.PooledRegistry;
@@ -22,7 +21,6 @@ import dev.millrace.internal.sizing.Bounds;
 import dev.millrace.internal.sizing.Controller;
 import dev.millrace.internal.sizing.Decision;
 import dev.millrace.internal.sizing.Sample;
-import dev.millrace.internal.sizing.Window;
 import dev.millrace.internal.support.StackGuard;
 import dev.millrace.policy.Growth;
 import dev.millrace.stats.SizingAdvice;
@@ -218,28 +216,19 @@ public final class Sizer {
       return Advisor.forVirtualThreads(config.traits.name(), limit, waits);
     }
     Sampler seen = sampler();
-    Window recent = seen.recent();
-    Advisor advisor = new Advisor(recent, seen.cpus());
     List<Entry> entries = decisions.entries();
     Entry last = entries.isEmpty() ? null : entries.get(entries.size() - 1);
     PoolConfig now = config.get();
     // The JDK's scheduler, and a pool with an unbounded queue, never get to their maximum.
     int reached = Math.max(Math.max(now.core, registry.threadCount()), 1);
     int size = sizesItself() ? now.limit : Math.min(reached, now.max);
-    Verdict verdict =
-        last != null && sizesItself() && last.stillStands(seen, now)
-            ? last.verdict()
-            : advisor.observe(size);
-    verdict = advisor.orSplit(verdict, seen.types);
-    return new SizingAdvice(
+    return seen.work.advice(
         config.traits.name(),
         sizesItself(),
         now.limit,
-        verdict.threads(),
-        verdict.reason(),
-        advisor.work(),
-        advisor.evidence(),
-        verdict.explanation(),
+        size,
+        seen.cpus(),
+        last != null && sizesItself() && last.stillStands(seen, now) ? last.verdict() : null,
         entries.stream().map(entry -> entry.published(config.traits.name())).toList());
   }
 

@@ -1,7 +1,5 @@
 package dev.millrace.engine.sizing;
 
-import dev.millrace.engine.task.PoolFuture;
-import dev.millrace.engine.task.QueuedTask;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.DoublePredicate;
@@ -27,9 +25,7 @@ final class TaskTypes {
 
   private int samples;
 
-  void record(Runnable entry, boolean computing) {
-    PoolFuture<?> future = QueuedTask.futureOf(entry);
-    Object task = future == null ? QueuedTask.taskOf(entry) : future.task();
+  void record(Object task, boolean computing) {
     String type = task.getClass().getName();
     Tally tally =
         tallies.size() < MAX_TYPES

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.engine.config.PoolOptions;
 import dev.millrace.engine.queue.WaitTimer.Mark;
 import dev.millrace.engine.report.Timings;
-import dev.millrace.engine.state.RunState;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import org.junit.jupiter.api.Test;
@@ -14,7 +13,23 @@ class WaitTimerTest {
   private final BlockingQueue<String> queue = new ArrayBlockingQueue<>(2);
   private final WaitTimer waits =
       new WaitTimer(
-          queue, new RunState(), new Timings(PoolOptions.forExecutor("a").config.traits, null));
+          new WaitTimer.Source() {
+            @Override
+            public int size() {
+              return queue.size();
+            }
+
+            @Override
+            public boolean isEmpty() {
+              return queue.isEmpty();
+            }
+
+            @Override
+            public int workers() {
+              return 0;
+            }
+          },
+          new Timings(PoolOptions.forExecutor("a").config.traits, null));
 
   private Mark offer() {
     Mark mark = waits.beforeOffer();

@@ -29,6 +29,7 @@
     <module>millrace-tomcat</module>
     <module>millrace-dubbo</module>
     <module>millrace-spring-boot-starter</module>
+    <module>millrace-agent</module>
     <module>interop</module>
     <module>examples</module>
     <module>examples/service</module>

@@ -1,0 +1,73 @@
+package dev.millrace.agent.probe;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.engine.helper.CleanThreadFactory;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/**
+ * Takes two pools through every hook before the application starts. That checks the patches on this
+ * JDK, whose private methods they depend on. It also initializes the hooks' classes, the JDK's
+ * among them, which an application's short stack or full heap could leave broken.
+ */
+public final class Rehearsal {
+  private static final long LIMIT_SECONDS = 30;
+
+  private Rehearsal() {}
+
+  /** Throws an {@link IllegalStateException} if the hooks have not seen what happened. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The probes tell how they end.
+  public static void run(ProbeHooks hooks) throws InterruptedException {
+    ThreadFactory threads = CleanThreadFactory.forHelpers("millrace-agent-check");
+    Runnable failing =
+        () -> {
+          throw new IllegalStateException("Thrown on purpose");
+        };
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            SECONDS,
+            new ArrayBlockingQueue<>(2),
+            threads,
+            new ThreadPoolExecutor.DiscardPolicy());
+    Semaphore gate = new Semaphore(0);
+    pool.execute(gate::acquireUninterruptibly);
+    pool.submit(failing);
+    CompletableFuture.runAsync(failing, pool);
+    pool.execute(failing);
+    gate.release();
+    expect(hooks, pool, "3 waited, 3 ran, 2 failed, 1 rejected");
+
+    ScheduledThreadPoolExecutor timers = new ScheduledThreadPoolExecutor(1, threads);
+    timers.execute(failing);
+    expect(hooks, timers, "1 waited, 1 ran, 1 failed, 0 rejected");
+  }
+
+  private static void expect(ProbeHooks hooks, ThreadPoolExecutor pool, String expected)
+      throws InterruptedException {
+    pool.shutdown();
+    JdkProbe probe = hooks.probeOf(pool);
+    String seen = "nothing";
+    if (pool.awaitTermination(LIMIT_SECONDS, SECONDS) && probe != null) {
+      seen =
+          probe.times().waitCount()
+              + " waited, "
+              + probe.times().runCount()
+              + " ran, "
+              + probe.failed()
+              + " failed, "
+              + probe.rejected()
+              + " rejected";
+    }
+    if (!seen.equals(expected)) {
+      throw new IllegalStateException("The hooks saw " + seen + ", and not " + expected);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** The agent's messages. */
+@NullMarked
+package dev.millrace.agent.support;
+
+import org.jspecify.annotations.NullMarked;

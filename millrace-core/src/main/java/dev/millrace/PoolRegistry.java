@@ -22,6 +22,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +38,8 @@ public final class PoolRegistry {
    */
   private static final Set<Entry> ENTRIES = new LinkedHashSet<>();
 
-  private static final Set<Subscriber> SUBSCRIBERS = new LinkedHashSet<>();
-  private static final Set<WatchSubscriber> WATCH_SUBSCRIBERS = new LinkedHashSet<>();
+  private static final Set<Subscriber<ManagedPool>> SUBSCRIBERS = new LinkedHashSet<>();
+  private static final Set<Subscriber<WatchedPool>> WATCH_SUBSCRIBERS = new LinkedHashSet<>();
   private static final ReferenceQueue<ManagedPool> COLLECTED = new ReferenceQueue<>();
 
   /** The open tuners, oldest first. */
@@ -67,7 +68,9 @@ public final class PoolRegistry {
    *     run. What it throws is logged.
    */
   public static Subscription observeAll(Function<ManagedPool, @Nullable PoolObserver> attach) {
-    Subscriber subscriber = new Subscriber(Objects.requireNonNull(attach, "attach"));
+    Subscriber<ManagedPool> subscriber =
+        new Subscriber<>(
+            SUBSCRIBERS, attach, () -> entries().stream().map(entry -> entry.observers).toList());
     List<ManagedPool> present;
     synchronized (ENTRIES) {
       present = alive();
@@ -116,7 +119,7 @@ public final class PoolRegistry {
     if (watched.closeIfEnded()) {
       return watched;
     }
-    List<WatchSubscriber> subscribers;
+    List<Subscriber<WatchedPool>> subscribers;
     synchronized (ENTRIES) {
       WatchedPool present = WatchedPool.ALL.putIfAbsent(pool, watched);
       if (present != null) {
@@ -145,7 +148,11 @@ public final class PoolRegistry {
    *     is on the thread that calls {@link #watch}. What it throws is logged.
    */
   public static Subscription observeWatched(Function<WatchedPool, @Nullable PoolObserver> attach) {
-    WatchSubscriber subscriber = new WatchSubscriber(Objects.requireNonNull(attach, "attach"));
+    Subscriber<WatchedPool> subscriber =
+        new Subscriber<>(
+            WATCH_SUBSCRIBERS,
+            attach,
+            () -> WatchedPool.ALL.copy().stream().map(pool -> pool.events.observers).toList());
     List<WatchedPool> present;
     synchronized (ENTRIES) {
       present = WatchedPool.ALL.copy();
@@ -165,7 +172,7 @@ public final class PoolRegistry {
     sweep();
     Engine engine = engineOf(pool);
     Entry entry = new Entry(pool, engine.events.observers);
-    List<Subscriber> subscribers;
+    List<Subscriber<ManagedPool>> subscribers;
     synchronized (ENTRIES) {
       ENTRIES.add(entry);
       subscribers = new ArrayList<>(SUBSCRIBERS);
@@ -178,7 +185,7 @@ public final class PoolRegistry {
     for (Tuner tuner : TUNERS) {
       tuner.tuneNew(pool);
     }
-    for (Subscriber subscriber : subscribers) {
+    for (Subscriber<ManagedPool> subscriber : subscribers) {
       subscriber.attachTo(pool);
     }
   }
@@ -266,45 +273,35 @@ public final class PoolRegistry {
     }
   }
 
-  private static final class WatchSubscriber implements Subscription {
-    private final Function<WatchedPool, @Nullable PoolObserver> attach;
+  /** Attaches an observer to each pool of one type: Millrace's own, or the watched. */
+  private static final class Subscriber<P extends RegisteredPool> implements Subscription {
+    private final Set<Subscriber<P>> peers;
+    private final Function<P, @Nullable PoolObserver> attach;
+    private final Supplier<List<Observers>> observersOfAll;
     private volatile boolean closed;
 
-    WatchSubscriber(Function<WatchedPool, @Nullable PoolObserver> attach) {
-      this.attach = attach;
+    Subscriber(
+        Set<Subscriber<P>> peers,
+        Function<P, @Nullable PoolObserver> attach,
+        Supplier<List<Observers>> observersOfAll) {
+      this.peers = peers;
+      this.attach = Objects.requireNonNull(attach, "attach");
+      this.observersOfAll = observersOfAll;
     }
 
-    void attachTo(WatchedPool pool) {
-      pool.events.attach(this, () -> attach.apply(pool));
-      if (closed) { // As in Subscriber.
-        pool.events.observers.remove(this);
+    void attachTo(P pool) {
+      Supplier<@Nullable PoolObserver> observer = () -> attach.apply(pool);
+      Observers observers;
+      if (pool instanceof ManagedPool own) {
+        observers = engineOf(own).events.observers;
+        engineOf(own).events.attach(this, observer);
+      } else {
+        observers = ((WatchedPool) pool).events.observers;
+        ((WatchedPool) pool).events.attach(this, observer);
       }
-    }
-
-    @Override
-    public void close() {
-      closed = true;
-      synchronized (ENTRIES) {
-        WATCH_SUBSCRIBERS.remove(this);
-      }
-      WatchedPool.ALL.copy().forEach(pool -> pool.events.observers.remove(this));
-    }
-  }
-
-  private static final class Subscriber implements Subscription {
-    private final Function<ManagedPool, @Nullable PoolObserver> attach;
-    private volatile boolean closed;
-
-    Subscriber(Function<ManagedPool, @Nullable PoolObserver> attach) {
-      this.attach = attach;
-    }
-
-    void attachTo(ManagedPool pool) {
-      var events = engineOf(pool).events;
-      events.attach(this, () -> attach.apply(pool));
       // Attach, then check; close() sets the flag, then detaches.
       if (closed) {
-        events.observers.remove(this);
+        observers.remove(this);
       }
     }
 
@@ -312,9 +309,9 @@ public final class PoolRegistry {
     public void close() {
       closed = true;
       synchronized (ENTRIES) {
-        SUBSCRIBERS.remove(this);
+        peers.remove(this);
       }
-      entries().forEach(entry -> entry.observers.remove(this));
+      observersOfAll.get().forEach(observers -> observers.remove(this));
     }
   }
 }

@@ -62,8 +62,8 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
     this.probe = probe;
     managed = probe instanceof ManagedProbe other ? other : null;
     events = new WatchedEvents(name);
-    pool = new JdkPool(executor, events);
-    tuning = new WatchedTuning(pool, events);
+    pool = new JdkPool(executor, events, probe == null ? null : probe.setterThreads().orElse(null));
+    tuning = new WatchedTuning(pool, events, probe == null || probe.isResizable());
   }
 
   @Override
@@ -98,8 +98,8 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
   /**
    * Returns the rules of its alarms, and its sizes: {@code core-threads}, {@code max-threads},
    * {@code keep-alive} and {@code core-timeout}. A scheduler has only the first, and a fork-join
-   * pool has none. A size that cannot be read just now is left out. With a {@link ManagedProbe},
-   * the settings are the probe's.
+   * pool has none, nor has one whose probe forbids resizing. A size that cannot be read just now is
+   * left out. With a {@link ManagedProbe}, the settings are the probe's.
    */
   @Override
   public PoolSettings settings() {

@@ -15,8 +15,12 @@ import dev.millrace.settings.SettingsDocument;
 import dev.millrace.stats.WatchedStats;
 import java.util.List;
 
-/** Which settings a watched pool has, and which of their values fit together. */
-public record WatchedRules(PoolTraits traits, WatchedStats.Type type) {
+/**
+ * Which settings a watched pool has, and which of their values fit together.
+ *
+ * @param resizable false if its owner counts on one thread
+ */
+public record WatchedRules(PoolTraits traits, WatchedStats.Type type, boolean resizable) {
   static final List<Setting<?>> ALARMS =
       Setting.all().stream().filter(setting -> setting.key().startsWith("alarms.")).toList();
 
@@ -28,7 +32,7 @@ public record WatchedRules(PoolTraits traits, WatchedStats.Type type) {
           case SCHEDULER -> List.of(CORE_THREADS);
           case FORK_JOIN -> List.of();
         };
-    return settings.only(ALARMS).with(settings.only(sizes));
+    return settings.only(ALARMS).with(settings.only(resizable ? sizes : List.of()));
   }
 
   /** Returns a document's settings for the pool, without the defaults that it does not have. */
@@ -56,7 +60,11 @@ public record WatchedRules(PoolTraits traits, WatchedStats.Type type) {
                 "ScheduledThreadPoolExecutor has only threads, core-threads and alarms";
             case FORK_JOIN -> "ForkJoinPool has only alarms";
           };
-      throw ConfigSettings.refusal(traits, given, Setting.named(key), "a watched " + has);
+      String why =
+          resizable
+              ? "a watched " + has
+              : "its owner counts on one thread, which runs the tasks in order; it has only alarms";
+      throw ConfigSettings.refusal(traits, given, Setting.named(key), why);
     }
   }
 

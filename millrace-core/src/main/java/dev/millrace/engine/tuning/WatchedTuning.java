@@ -59,10 +59,10 @@ public final class WatchedTuning {
   /** Rises when the sizes are stored and when a change ends, which outdates earlier readings. */
   private volatile int version;
 
-  public WatchedTuning(JdkPool pool, WatchedEvents events) {
+  public WatchedTuning(JdkPool pool, WatchedEvents events, boolean resizable) {
     this.pool = pool;
     this.events = events;
-    this.rules = new WatchedRules(events.traits, pool.type);
+    this.rules = new WatchedRules(events.traits, pool.type, resizable);
     this.sizes = pool.sizes();
   }
 

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -63,20 +64,24 @@ public final class JdkPool {
   private final @Nullable TimedCalls sizeCalls;
   private final @Nullable TimedCalls statsCalls;
 
-  /** Throws an {@link IllegalArgumentException} if the pool is of no type that can be read. */
-  public JdkPool(ExecutorService pool, WatchedEvents events) {
+  /**
+   * Throws an {@link IllegalArgumentException} if the pool is of no type that can be read.
+   *
+   * @param setterThreads null for threads like the caller
+   */
+  public JdkPool(
+      ExecutorService pool, WatchedEvents events, @Nullable ThreadFactory setterThreads) {
     this.events = events;
     type = typeOf(pool, events.traits.name());
     reference = new WeakReference<>(pool);
     reader = new StatsReader(type, events);
-    resizer = new Resizer(changes, events);
+    resizer = new Resizer(changes, events, setterThreads);
     lifeCalls = overrides(pool, LIFE_GETTERS) ? new TimedCalls() : null;
     sizeCalls = overrides(pool, SIZE_GETTERS) ? new TimedCalls() : null;
     boolean ownFigures =
         sizeCalls != null
             || overrides(pool, FIGURE_GETTERS)
-            || (pool instanceof ThreadPoolExecutor threads
-                && overrides(threads.getQueue(), QUEUE_GETTERS));
+            || (pool instanceof ThreadPoolExecutor threads && mayHaveOwnQueue(threads));
     statsCalls = ownFigures ? new TimedCalls() : null;
   }
 
@@ -94,6 +99,16 @@ public final class JdkPool {
                 + " ThreadPoolExecutor, a ScheduledThreadPoolExecutor or a ForkJoinPool, and not a"
                 + " wrapper such as that of Executors.newSingleThreadExecutor.")
             .formatted(name, pool.getClass().getName()));
+  }
+
+  /** Call it only if {@code getQueue} is not overridden. A mock's can still do anything. */
+  private static boolean mayHaveOwnQueue(ThreadPoolExecutor pool) {
+    try {
+      Object queue = pool.getQueue();
+      return queue == null || overrides(queue, QUEUE_GETTERS);
+    } catch (RuntimeException unknown) {
+      return true;
+    }
   }
 
   private static boolean overrides(Object target, Set<String> methods) {
@@ -152,7 +167,9 @@ public final class JdkPool {
     if (isResizeOverdue()) {
       throw new TimedCalls.Failure("an earlier call of one of its methods has not returned");
     }
-    return sizeCalls == null ? sizesOf(pool) : changes.read(Resizer.LIMIT, () -> sizesOf(pool));
+    return sizeCalls == null
+        ? TimedCalls.directly(() -> sizesOf(pool))
+        : changes.read(Resizer.LIMIT, () -> sizesOf(pool));
   }
 
   /** Returns whether a change has been refused as too slow, and may still be in force in part. */
@@ -171,7 +188,7 @@ public final class JdkPool {
     }
     try {
       return calls == null
-          ? getter.apply(pool)
+          ? TimedCalls.directly(() -> getter.apply(pool))
           : calls.sample(READ_LIMIT, () -> getter.apply(pool));
     } catch (TimedCalls.Failure failure) {
       events.warnOnce(UNREADABLE, failure);

@@ -1,12 +1,13 @@
 package dev.millrace.engine.watch;
 
+import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.engine.report.WatchedEvents;
 import dev.millrace.internal.support.Text;
 import dev.millrace.settings.PoolSettings;
 import dev.millrace.settings.Setting;
-import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Even the JDK's own setters run the user's code, since a larger core size starts threads. So
  * each change has a thread of its own. New workers inherit from that thread, which is therefore
- * made like the one that asked for the pool to be watched.
+ * made like the one that asked for the pool to be watched, and takes nothing from the one that asks
+ * for the change.
  */
 public final class Resizer {
   /** How long a change waits for a pool's methods, or for another change of that pool. */
@@ -23,9 +25,7 @@ public final class Resizer {
 
   private final TimedCalls calls;
   private final WatchedEvents events;
-  private final boolean daemon = Thread.currentThread().isDaemon();
-  private final WeakReference<ClassLoader> loader =
-      new WeakReference<>(Thread.currentThread().getContextClassLoader());
+  private final ThreadFactory threads;
 
   /**
    * What the setters did.
@@ -35,9 +35,13 @@ public final class Resizer {
    */
   public record Result(PoolSettings after, @Nullable String refusal) {}
 
-  Resizer(TimedCalls calls, WatchedEvents events) {
+  Resizer(TimedCalls calls, WatchedEvents events, @Nullable ThreadFactory threads) {
     this.calls = calls;
     this.events = events;
+    this.threads =
+        threads != null
+            ? threads
+            : CleanThreadFactory.numbered("millrace-resize", Thread.currentThread().isDaemon());
   }
 
   /**
@@ -103,9 +107,6 @@ public final class Resizer {
   }
 
   private void start(Runnable change) {
-    Thread thread = new Thread(null, change, "millrace-resize", 0, false);
-    thread.setDaemon(daemon);
-    thread.setContextClassLoader(loader.get());
-    thread.start();
+    threads.newThread(change).start();
   }
 }

@@ -7,16 +7,16 @@ import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.internal.support.Text;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Calls one pool's methods on another thread, so that the caller can give up on a slow one.
@@ -26,15 +26,8 @@ import java.util.function.Supplier;
  * wanted. No wait ends at an interrupt, which stays set.
  */
 public final class TimedCalls {
-  /** Has threads only while some watched pool with getters of its own is being read. */
-  private static final Executor READERS =
-      new ThreadPoolExecutor(
-          0,
-          Integer.MAX_VALUE,
-          2,
-          SECONDS,
-          new SynchronousQueue<>(),
-          task -> CleanThreadFactory.helper("millrace-watch", task));
+  /** Has threads only while some pool's own getters are being read. Guarded by the class. */
+  private static @Nullable Executor readers;
 
   private final AtomicInteger overdue = new AtomicInteger();
 
@@ -51,6 +44,83 @@ public final class TimedCalls {
 
     Failure(String method, Throwable cause) {
       super(method + " threw " + Text.oneLine(cause), cause);
+    }
+  }
+
+  /** One call. It is no CompletableFuture, whose class fixes the common pool's size as it loads. */
+  private final class Call<T> implements Runnable {
+    private final Supplier<T> body;
+    private final Consumer<T> ifLate;
+    private final CountDownLatch done = new CountDownLatch(1);
+
+    /** Set by whichever is first: the thread that has the outcome, or the caller that gives up. */
+    private final AtomicBoolean decided = new AtomicBoolean();
+
+    // Written before the above is set.
+    private @Nullable T result;
+    private @Nullable Throwable failure;
+
+    Call(Supplier<T> body, Consumer<T> ifLate) {
+      this.body = body;
+      this.ifLate = ifLate;
+    }
+
+    @Override
+    public void run() {
+      try {
+        result = body.get();
+      } catch (Throwable thrown) {
+        failure = thrown;
+      }
+      if (decided.compareAndSet(false, true)) {
+        done.countDown();
+        return;
+      }
+      try {
+        if (result != null) {
+          ifLate.accept(result);
+        }
+      } finally {
+        overdue.decrementAndGet();
+      }
+    }
+
+    T outcomeWithin(Duration limit) {
+      if (!await(nanos -> done.await(nanos, NANOSECONDS), limit)) {
+        // Counted first, so that run() never takes it below zero and hides another overdue call.
+        overdue.incrementAndGet();
+        if (decided.compareAndSet(false, true)) {
+          throw new Failure("its methods did not return within " + Text.duration(limit.toNanos()));
+        }
+        overdue.decrementAndGet();
+      }
+      if (failure != null) {
+        throw new Failure("it", failure);
+      }
+      return Objects.requireNonNull(result);
+    }
+  }
+
+  private static synchronized Executor readers() {
+    if (readers == null) {
+      readers =
+          new ThreadPoolExecutor(
+              0,
+              Integer.MAX_VALUE,
+              2,
+              SECONDS,
+              new SynchronousQueue<>(),
+              CleanThreadFactory.forHelpers("millrace-watch"));
+    }
+    return readers;
+  }
+
+  /** Returns the result of the JDK's own getter, which is quick but can throw in a mock. */
+  static <T> T directly(Supplier<T> getter) {
+    try {
+      return getter.get();
+    } catch (RuntimeException thrown) {
+      throw new Failure("it", thrown);
     }
   }
 
@@ -76,7 +146,7 @@ public final class TimedCalls {
   }
 
   <T> T read(Duration limit, Supplier<T> getter) {
-    return call(READERS, limit, getter, late -> {});
+    return call(readers(), limit, getter, late -> {});
   }
 
   /**
@@ -89,43 +159,13 @@ public final class TimedCalls {
     if (isOverdue()) {
       throw new Failure("an earlier call of one of its methods has not returned");
     }
-    CompletableFuture<T> result = new CompletableFuture<>();
-    CountDownLatch done = new CountDownLatch(1);
+    Call<T> pending = new Call<>(call, ifLate);
     try {
-      thread.execute(() -> run(call, result, done, ifLate));
-    } catch (OutOfMemoryError | SecurityException noThread) {
+      thread.execute(pending);
+    } catch (OutOfMemoryError | RuntimeException noThread) {
       throw new Failure("starting a thread to call it", noThread);
     }
-    if (!await(nanos -> done.await(nanos, NANOSECONDS), limit)) {
-      // Counted first, so that run() never takes it below zero and hides another overdue call.
-      overdue.incrementAndGet();
-      if (result.cancel(false)) {
-        throw new Failure("its methods did not return within " + Text.duration(limit.toNanos()));
-      }
-      overdue.decrementAndGet();
-    }
-    try {
-      return result.join();
-    } catch (CompletionException e) {
-      throw new Failure("it", Objects.requireNonNullElse(e.getCause(), e));
-    }
-  }
-
-  private <T> void run(
-      Supplier<T> call, CompletableFuture<T> result, CountDownLatch done, Consumer<T> ifLate) {
-    try {
-      T value = call.get();
-      if (!result.complete(value)) {
-        ifLate.accept(value);
-      }
-    } catch (Throwable failure) {
-      result.completeExceptionally(new CompletionException(failure));
-    } finally {
-      if (result.isCancelled()) {
-        overdue.decrementAndGet();
-      }
-      done.countDown();
-    }
+    return pending.outcomeWithin(limit);
   }
 
   /** Takes a permit, or returns false if there is none within the limit. */

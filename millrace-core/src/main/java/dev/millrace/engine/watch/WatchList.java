@@ -18,11 +18,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WatchList<W> {
   private final Map<W, Entry> entries = new LinkedHashMap<>();
-  private final WeakIdentityMap<W> byPool = new WeakIdentityMap<>();
+  private final WeakIdentityMap<Entry> byPool = new WeakIdentityMap<>();
   private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
 
   private final class Entry extends WeakReference<Object> {
-    final W watcher;
+    /**
+     * Null once removed, since a collected pool's entry stays in byPool until the next is added.
+     */
+    volatile @Nullable W watcher;
 
     Entry(Object pool, W watcher) {
       super(pool, collected);
@@ -32,19 +35,24 @@ public final class WatchList<W> {
 
   /** Adds a watcher and returns null, or returns the one that the pool already has. */
   public synchronized @Nullable W putIfAbsent(Object pool, W watcher) {
-    W present = byPool.get(pool);
-    if (present == null) {
-      entries.put(watcher, new Entry(pool, watcher));
-      byPool.put(pool, watcher);
+    Entry present = byPool.get(pool);
+    if (present != null) {
+      return present.watcher;
     }
-    return present;
+    Entry entry = new Entry(pool, watcher);
+    entries.put(watcher, entry);
+    byPool.put(pool, entry);
+    return null;
   }
 
   public synchronized void remove(W watcher) {
     Entry entry = entries.remove(watcher);
-    Object pool = entry == null ? null : entry.get();
-    if (pool != null) {
-      byPool.remove(pool);
+    if (entry != null) {
+      entry.watcher = null;
+      Object pool = entry.get();
+      if (pool != null) {
+        byPool.remove(pool);
+      }
     }
   }
 
@@ -56,7 +64,10 @@ public final class WatchList<W> {
   @SuppressWarnings("unchecked") // Only entries are on the queue.
   public void forEachCollected(Consumer<W> action) {
     for (Reference<?> gone = collected.poll(); gone != null; gone = collected.poll()) {
-      action.accept(((Entry) gone).watcher);
+      W watcher = ((Entry) gone).watcher;
+      if (watcher != null) {
+        action.accept(watcher);
+      }
     }
   }
 }

@@ -17,6 +17,7 @@ public final class Scenarios implements SeedRunner {
     ALL.put("shutdown", ExecutorScenarios::shutdown);
     ALL.put("cancel", ExecutorScenarios::cancel);
     ALL.put("timeouts", ExecutorScenarios::timeouts);
+    ALL.put("interrupt", InterruptScenario::run);
     ALL.put("constructor", ExecutorScenarios::constructor);
     ALL.put("keep-alive", SizeScenarios::keepAlive);
     ALL.put("resize", SizeScenarios::resize);

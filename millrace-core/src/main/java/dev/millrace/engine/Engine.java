@@ -337,7 +337,8 @@ public final class Engine {
 
   /** Returns the bulk calls of the pool or of one of its lanes. */
   public Batches batches(Submissions target) {
-    return new Batches(config, admission.propagator, state, nestedWaits, placement, target, time);
+    return new Batches(
+        config, admission.propagator, state, registry, nestedWaits, placement, target, time);
   }
 
   /** Returns the parts for lanes. A scheduler has none, and must not call this. */

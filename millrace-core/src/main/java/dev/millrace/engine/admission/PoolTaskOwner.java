@@ -62,9 +62,17 @@ public final class PoolTaskOwner implements TaskOwner {
 
   @Override
   public void completing(Runnable entry) {
-    Worker worker = registry.currentWorker();
-    if (worker != null && worker.entry() == entry) {
+    Worker worker = registry.currentWorkerOf(entry);
+    if (worker != null) {
       worker.markFinishing();
+    }
+  }
+
+  @Override
+  public void beforeCallbacks(Runnable entry) {
+    Worker worker = registry.currentWorkerOf(entry);
+    if (worker != null) {
+      worker.endRun();
     }
   }
 

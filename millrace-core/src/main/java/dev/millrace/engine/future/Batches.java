@@ -12,6 +12,7 @@ import dev.millrace.engine.nested.NestedWaits;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.task.AgentContext;
 import dev.millrace.engine.task.SubmittedFuture;
+import dev.millrace.engine.worker.WorkerRegistry;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.PaddedLong;
 import dev.millrace.internal.support.Text;
@@ -53,6 +54,7 @@ public final class Batches {
   // A batch uses these too.
   final PoolTraits traits;
   final RunState state;
+  final WorkerRegistry registry;
   final NestedWaits nestedWaits;
   final Placement placement;
   final Submissions submissions;
@@ -62,6 +64,7 @@ public final class Batches {
       LiveConfig config,
       @Nullable ContextPropagator propagator,
       RunState state,
+      WorkerRegistry registry,
       NestedWaits nestedWaits,
       Placement placement,
       Submissions submissions,
@@ -70,6 +73,7 @@ public final class Batches {
     this.propagator = propagator;
     this.traits = config.traits;
     this.state = state;
+    this.registry = registry;
     this.nestedWaits = nestedWaits;
     this.placement = placement;
     this.submissions = submissions;

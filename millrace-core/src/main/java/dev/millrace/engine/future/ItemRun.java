@@ -2,6 +2,7 @@ package dev.millrace.engine.future;
 
 import dev.millrace.engine.future.Batch.Goal;
 import dev.millrace.engine.future.Feed.Portion;
+import dev.millrace.engine.worker.Worker;
 import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.support.Text;
 import java.util.concurrent.ExecutionException;
@@ -196,6 +197,9 @@ final class ItemRun<T extends @Nullable Object> {
 
     final PortionFuture future;
 
+    /** Null if the task runs in its caller. Used only by the thread that runs it. */
+    private @Nullable Worker worker;
+
     Task(Portion<T> portion) {
       this.portion = portion;
       this.future = new PortionFuture(batches.submissions.owner(), this);
@@ -212,6 +216,7 @@ final class ItemRun<T extends @Nullable Object> {
         if (stopped || hasFailed()) {
           future.cancel(false);
         } else {
+          worker = batches.registry.currentWorkerOf(future.carrier().entry());
           portion.run(this);
         }
       } catch (Throwable failure) {
@@ -226,6 +231,9 @@ final class ItemRun<T extends @Nullable Object> {
     @Override
     public void runItem(T item, Results.@Nullable Page page, int position) {
       Object result = function.apply(item);
+      if (worker != null) {
+        worker.endRun(); // An operator's interrupt is for one item.
+      }
       // An item that a time-out or a cancellation has interrupted may return half a result.
       if (page != null && !future.isDone()) {
         page.put(position, result);

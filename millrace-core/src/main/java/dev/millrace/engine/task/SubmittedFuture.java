@@ -117,7 +117,9 @@ public class SubmittedFuture<V extends @Nullable Object> extends PoolFuture<V> {
 
   /** Marks the worker as idle before a caller can see the result and submit again. */
   private void releaseWorker() {
-    if (!hasCallbacks()) {
+    if (hasCallbacks()) {
+      owner.beforeCallbacks(carrier().entry());
+    } else {
       owner.completing(entry());
     }
   }

@@ -25,6 +25,9 @@ public interface TaskOwner {
   /** Marks the calling worker as idle, if it is about to publish its own entry's outcome. */
   void completing(Runnable entry);
 
+  /** Ends the calling worker's run, if it is about to run the callbacks of its own entry. */
+  void beforeCallbacks(Runnable entry);
+
   /**
    * Waits, on any thread, for a future or a stage.
    *

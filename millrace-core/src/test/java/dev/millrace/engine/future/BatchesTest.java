@@ -23,7 +23,7 @@ class BatchesTest {
   private Batches batchesOn(Executor executor) {
     Submissions submissions = owner.submittingTo(executor);
     LiveConfig config = new LiveConfig(PoolOptions.forExecutor("orders").config);
-    return new Batches(config, null, new RunState(), null, null, submissions, null);
+    return new Batches(config, null, new RunState(), null, null, null, submissions, null);
   }
 
   @Test

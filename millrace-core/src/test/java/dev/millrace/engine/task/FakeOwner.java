@@ -72,6 +72,9 @@ public final class FakeOwner implements TaskOwner {
   public void completing(Runnable entry) {}
 
   @Override
+  public void beforeCallbacks(Runnable entry) {}
+
+  @Override
   public boolean await(PoolFuture<?> task, long nanos, BooleanSupplier isPending, Blocker blocker)
       throws InterruptedException {
     return blocker.block(nanos);

@@ -134,7 +134,7 @@ public non-sealed class MillraceExecutor extends ThreadPoolExecutor
         CleanThreadFactory.forHelpers("unused"));
     engine = new Engine(options, new Hooks(this));
     engine.tuning.builtWith(keys);
-    PoolRegistry.add(this);
+    PoolRegistry.add(this, engine);
   }
 
   /** Returns a builder of a pool whose threads and messages carry the given name. */

@@ -87,7 +87,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
     engine = new Engine(options, new Hooks(this));
     timers = Objects.requireNonNull(engine.timers);
     engine.tuning.builtWith(keys);
-    PoolRegistry.add(this);
+    PoolRegistry.add(this, engine);
   }
 
   /** Returns a builder of a scheduler whose threads and messages carry the given name. */

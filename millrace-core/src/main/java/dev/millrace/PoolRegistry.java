@@ -167,10 +167,11 @@ public final class PoolRegistry {
     return TUNERS.stream().map(Tuner::status).toList();
   }
 
-  /** Adds a pool whose engine is in place. */
-  static void add(ManagedPool pool) {
+  /**
+   * Adds a pool whose engine is in place. Asking a scheduler for it would load the executor too.
+   */
+  static void add(ManagedPool pool, Engine engine) {
     sweep();
-    Engine engine = engineOf(pool);
     Entry entry = new Entry(pool, engine.events.observers);
     List<Subscriber<ManagedPool>> subscribers;
     synchronized (ENTRIES) {

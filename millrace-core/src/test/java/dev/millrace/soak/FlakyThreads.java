@@ -1,14 +1,19 @@
 package dev.millrace.soak;
 
 import dev.millrace.testing.VirtualThreads;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** A thread factory that knows its running threads, and can fail in each way that one might. */
 final class FlakyThreads implements ThreadFactory {
-  private final Set<Thread> running = ConcurrentHashMap.newKeySet();
+  /**
+   * Guarded by itself. On a full heap, a concurrent set can throw after it has added or removed an
+   * element and before it has counted that, and then never again says rightly whether it is empty.
+   */
+  private final List<Thread> running = new ArrayList<>();
+
   private final String name;
   private final boolean fails;
 
@@ -45,19 +50,35 @@ final class FlakyThreads implements ThreadFactory {
   }
 
   private void runTracked(Runnable worker) {
-    running.add(Thread.currentThread());
+    synchronized (running) {
+      running.add(Thread.currentThread()); // If this throws, the thread has died at its start.
+    }
     try {
       worker.run();
     } finally {
-      running.remove(Thread.currentThread());
+      synchronized (running) {
+        running.remove(Thread.currentThread());
+      }
+    }
+  }
+
+  private List<Thread> running() {
+    synchronized (running) {
+      return List.copyOf(running);
     }
   }
 
   void interruptAll() {
-    running.forEach(Thread::interrupt);
+    running().forEach(Thread::interrupt);
   }
 
-  boolean allEnded() {
-    return running.isEmpty();
+  /** Throws if a thread is still in the pool's code, with that thread's stack as the cause. */
+  void checkAllEnded(Object pool) {
+    List<Thread> left = running();
+    if (!left.isEmpty()) {
+      Throwable where = new Throwable(left.get(0) + " is " + left.get(0).getState());
+      where.setStackTrace(left.get(0).getStackTrace());
+      throw new AssertionError(left.size() + " workers have not ended in " + pool, where);
+    }
   }
 }

@@ -100,7 +100,7 @@ final class Round {
     }
     if (isLast) {
       check(pool.awaitTermination(1, DAYS), "The pool did not terminate");
-      Await.eventually("the workers have ended", threads::allEnded);
+      Await.untilAsserted(() -> threads.checkAllEnded(name));
     }
     long tasks = audit(submitters);
     if (isLast) {

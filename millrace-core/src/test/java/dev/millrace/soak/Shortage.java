@@ -15,6 +15,7 @@ import java.util.concurrent.locks.LockSupport;
 final class Shortage {
   private static final Duration HEAP_FULL = Duration.ofMillis(150);
   private static final int MIN_HEAP_ERRORS = 6;
+  private static final int CALLS_PER_FILL = 10;
   private static final long WAIT_NANOS = 10_000_000;
   private static final int MAX_WAITS = 500;
 
@@ -49,14 +50,32 @@ final class Shortage {
     Faults.expectShortage(false);
   }
 
-  /** Keeps the heap full until callers have met that, however slow the machine is. */
+  /**
+   * Keeps the heap full until callers have met that, however slow the machine is. A collection may
+   * free a region, which is room for every task that is left. So the callers get only a few calls
+   * each time that the heap has been filled. No iterator is used, since that would allocate.
+   */
   private static void awaitHeapErrors(List<StarvedPool> pools) {
-    for (int waits = 0, errors = 0; errors < MIN_HEAP_ERRORS && waits < MAX_WAITS; waits++) {
+    for (int waits = 0; waits < MAX_WAITS; waits++) {
+      allowCalls(pools, CALLS_PER_FILL);
       LockSupport.parkNanos(WAIT_NANOS);
-      errors = 0;
+      int errors = 0;
+      int callsLeft = 0;
       for (int i = 0; i < pools.size(); i++) {
         errors += pools.get(i).outOfMemory;
+        callsLeft += pools.get(i).callsLeft();
       }
+      if (errors >= MIN_HEAP_ERRORS || callsLeft == 0) {
+        break;
+      }
+      FullHeap.topUp();
+    }
+    allowCalls(pools, Integer.MAX_VALUE);
+  }
+
+  private static void allowCalls(List<StarvedPool> pools, int calls) {
+    for (int i = 0; i < pools.size(); i++) {
+      pools.get(i).allowCalls(calls);
     }
   }
 

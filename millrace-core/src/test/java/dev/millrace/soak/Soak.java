@@ -14,7 +14,6 @@ import java.util.Locale;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.logging.Logger;
@@ -76,9 +75,7 @@ public final class Soak {
     Thread.setDefaultUncaughtExceptionHandler((thread, e) -> Faults.reportUnlessPlanned(e));
     LOG.setFilter(
         record -> {
-          if (record.getThrown() != null && !(record.getThrown() instanceof TimeoutException)) {
-            Faults.reportUnlessPlanned(record.getThrown());
-          }
+          Faults.reportLogged(record.getMessage(), record.getThrown());
           return false;
         });
     try {
@@ -86,7 +83,8 @@ public final class Soak {
     } catch (AssertionError | OutOfMemoryError fault) {
       print("FAILED with seed %d", seed);
       fault.printStackTrace(System.out);
-      System.exit(1);
+      // Exit hooks would print planned failures and time-outs below the fault, as if they were it.
+      Runtime.getRuntime().halt(1);
     }
   }
 

@@ -66,6 +66,12 @@ final class StarvedPool implements Runnable {
   private final boolean shutsDownWithFullHeap;
   private volatile boolean heapIsFree;
 
+  /** How many tasks the caller has offered. Only the caller writes it. */
+  private volatile int progress;
+
+  /** How many it may offer until the heap is free. Half of the last ones wait for a full heap. */
+  private volatile int allowed = WITH_LITTLE_STACK + WITH_LITTLE_HEAP / 2;
+
   // How many of the caller's calls threw each error. Only the caller writes them.
   volatile int overflows;
   volatile int outOfMemory;
@@ -202,6 +208,7 @@ final class StarvedPool implements Runnable {
     threads = new FlakyThreads(name, plan);
     target = new Targets(name, plan, threads).create();
     pool = target.pool();
+    Faults.expectShortageInLogOf(target.stats().get().pool());
     lane =
         pool instanceof MillraceExecutor executor ? executor.lane("lane", this::setLimits) : null;
     keyed = pool instanceof MillraceExecutor executor ? executor.keyed("lane") : null;
@@ -277,12 +284,12 @@ final class StarvedPool implements Runnable {
     // Resolves the classes that the loop below needs, while there is memory.
     LockSupport.parkNanos(FullHeap.isFull() ? 0 : 1);
     readyForFullHeap.countDown();
-    // Half of the tasks are kept for the time when the heap is full.
     for (; next < tasks.size(); next++) {
-      while (next > tasks.size() - WITH_LITTLE_HEAP / 2 && !FullHeap.isFull() && !heapIsFree) {
+      while (next >= allowed && !heapIsFree) {
         LockSupport.parkNanos(100_000);
       }
       attempt(tasks.get(next).offering);
+      progress = next + 1;
       if (next % 8 == 0) {
         attempt(tasks.get(next - 5).cancelling);
       } else if (next % 8 == 1 && FullHeap.isFull()) {
@@ -328,6 +335,15 @@ final class StarvedPool implements Runnable {
     Await.await(readyForFullHeap);
   }
 
+  int callsLeft() {
+    return tasks.size() - progress;
+  }
+
+  /** Lets the caller offer this many tasks from now on. */
+  void allowCalls(int calls) {
+    allowed = tasks.size() - Math.max(0, callsLeft() - calls);
+  }
+
   void heapIsFree() {
     heapIsFree = true;
   }
@@ -347,7 +363,7 @@ final class StarvedPool implements Runnable {
       pool.shutdown();
     }
     check(pool.awaitTermination(Soak.HANG.toMillis(), MILLISECONDS), "It hangs: " + this);
-    Await.eventually("the workers have ended in " + this, threads::allEnded);
+    Await.untilAsserted(() -> threads.checkAllEnded(this));
 
     int offered = 0;
     int ran = 0;

@@ -62,6 +62,11 @@ public final class FullHeap {
     }
   }
 
+  /** Takes what others have let go. Only the action given to {@code hold} may call it. */
+  public static void topUp() {
+    fill(1);
+  }
+
   private static void fillAndFree(long nanos, Runnable whileFull) {
     // Resolves what is used below, while there is memory to do it with.
     LockSupport.parkNanos(System.nanoTime() & 1);
@@ -76,7 +81,7 @@ public final class FullHeap {
       }
       do {
         LockSupport.parkNanos(20_000_000);
-        fill(1); // Takes what others have let go.
+        topUp();
       } while (System.nanoTime() - start < nanos);
     } finally {
       ballast = null;

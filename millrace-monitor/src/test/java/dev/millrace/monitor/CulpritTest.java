@@ -86,6 +86,23 @@ class CulpritTest extends ProbeFixture {
   }
 
   @Test
+  void moreThreadsDoNotMakeACulpritOfWhatHappensToRun() throws Exception {
+    ThreadPoolExecutor jdk = jdkPool(2, 10);
+    WatchedPool pool = watch(jdk, probe);
+    occupy(jdk, 2);
+    for (int i = 0; i < 10; i++) {
+      jdk.execute(this::waitAtGate);
+    }
+    advance(9);
+    pool.retune("test", "threads=3");
+    eventually().until(() -> jdk.getActiveCount() == 3 && jdk.getQueue().size() == 9);
+    probe.show(kind("mail", 2, 5, 200, 0, ofSeconds(10)), kind("sms", 1, 4, 200, 0, ofSeconds(10)));
+    advance(1);
+
+    assertThat(reasons(pool).get(0)).isEqualTo("The queue is 90% full (9 of 10).");
+  }
+
+  @Test
   void kindThatFailsNowIsNamedAndNotOneThatFailedLastWeek() throws Exception {
     WatchedPool pool = idlePool();
     probe.failed = 5_000;

@@ -128,6 +128,22 @@ class ProbedPoolTest extends ProbeFixture {
   }
 
   @Test
+  void kindWhoseNameThrowsLosesNoNotice() throws Exception {
+    WatchedPool pool = idlePool();
+    pool.retune("test", "alarms.slow-run.threshold=1s");
+    probe.rejected = 1;
+    probe.observer.taskRan(
+        SECONDS.toNanos(2),
+        1,
+        () -> {
+          throw new IllegalStateException();
+        });
+    advance(1);
+
+    assertThat(notices(pool, REJECTIONS)).hasSize(1);
+  }
+
+  @Test
   void poolOfAnotherCopyIsJudgedAsOneOfOurOwn() throws Exception {
     MillraceExecutor original = pool("orders", "threads=4");
     occupy(original.lane("db", lane -> lane.maxConcurrency(1)), 1);

@@ -93,7 +93,12 @@ final class AlarmGauges {
 
   private Culprit congestion(Inspection reading) {
     return reading.culprit(
-        kinds -> kinds.ofCongestion(reading.snapshot, reading.settings, saturation.allBusy()));
+        kinds ->
+            kinds.ofCongestion(
+                reading.snapshot,
+                reading.settings,
+                saturation.allBusy(),
+                saturation.lowestRecentLimit()));
   }
 
   private Measurement queueFull(Inspection reading) {
@@ -127,7 +132,12 @@ final class AlarmGauges {
     boolean limited = reading.snapshot.queuedInLanes() || (heldBack != null && !heldBack.isEmpty());
     boolean progressed = requireNonNullElse(reading.interval.completed(), 0L) > 0;
     return saturation.measure(
-        reading.snapshot, reading.settings, limited, progressed, () -> congestion(reading));
+        reading.snapshot,
+        reading.settings,
+        limited,
+        progressed,
+        () -> congestion(reading),
+        reading.now);
   }
 
   private Measurement rejections(Inspection reading) {

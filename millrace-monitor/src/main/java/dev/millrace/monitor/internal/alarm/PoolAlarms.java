@@ -2,6 +2,7 @@ package dev.millrace.monitor.internal.alarm;
 
 import static java.lang.Boolean.TRUE;
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.RegisteredPool;
 import dev.millrace.monitor.internal.alarm.Notice.State;
@@ -46,6 +47,7 @@ public final class PoolAlarms {
   private final String poolName;
   private final Consumer<Notice> receivers;
   private final RecentKinds kinds;
+  private final ReadGuard guard;
   private final AlarmGauges gauges;
   private final Map<AlarmKind, AlarmState> states = new EnumMap<>(AlarmKind.class);
 
@@ -62,6 +64,7 @@ public final class PoolAlarms {
       ReadGuard guard,
       Consumer<Notice> receivers) {
     this.kinds = kinds;
+    this.guard = guard;
     this.instance = instance;
     this.poolId = pool.id();
     this.poolName = pool.name();
@@ -101,10 +104,12 @@ public final class PoolAlarms {
     for (AlarmKind kind : KINDS) {
       AlarmState state = states.computeIfAbsent(kind, unused -> new AlarmState());
       AlarmRule rule = ruleOf(kind, settings);
-      Measurement measurement =
+      // Guarded, since an exception here would lose the notices that are due already.
+      Measurement measured =
           snapshot.measures(kind)
-              ? gauges.measure(kind, rule, reading, state.isNoticeDeferred())
-              : Measurement.unknown(kind);
+              ? guard.read(() -> gauges.measure(kind, rule, reading, state.isNoticeDeferred()))
+              : null;
+      Measurement measurement = measured != null ? measured : Measurement.unknown(kind);
       State due = state.update(rule, measurement, now);
       if (due == State.CLEARED) {
         send(kind, due, "It was up for " + Text.duration(state.sinceUp(now)) + ".");
@@ -130,7 +135,9 @@ public final class PoolAlarms {
           current
               ? alarm.measurement.text().get()
               : "Recovering from the alarm " + kind.key() + ".";
-      Culprit culprit = current ? alarm.measurement.culprit().get() : Culprit.NONE;
+      Culprit culprit =
+          requireNonNullElse(
+              current ? guard.read(alarm.measurement.culprit()) : null, Culprit.NONE);
       if (alarm.announce) {
         send(kind, State.RAISED, text + culprit.inNotice());
       }

@@ -29,6 +29,11 @@ final class Saturation {
   /** Where tasks may wait for a lane's limit instead, so many readings in a row must agree. */
   private static final int STEADY_READINGS = 3;
 
+  /** The longest time over which a kind's share of the threads is taken. */
+  private static final long LIMIT_MEMORY_NANOS = Duration.ofSeconds(20).toNanos();
+
+  private int lowestLimit = Integer.MAX_VALUE;
+  private long lowestLimitAt;
   private boolean steadilyBusy;
   private int readingsAgainst;
   private boolean allBusy;
@@ -36,6 +41,13 @@ final class Saturation {
   /** Returns whether, at the last reading, the pool had no thread for another task. */
   boolean allBusy() {
     return allBusy;
+  }
+
+  /**
+   * Returns the most threads that the pool could have, or if that has just risen, before it did.
+   */
+  int lowestRecentLimit() {
+    return lowestLimit;
   }
 
   /**
@@ -49,10 +61,15 @@ final class Saturation {
       PoolSettings settings,
       boolean limited,
       boolean progressed,
-      Supplier<Culprit> culprit) {
+      Supplier<Culprit> culprit,
+      long now) {
     int active = requireNonNull(snapshot.activeThreads());
     int threads = requireNonNull(snapshot.threads());
     int reachable = requireNonNull(snapshot.reachableThreads());
+    if (reachable <= lowestLimit || now - lowestLimitAt > LIMIT_MEMORY_NANOS) {
+      lowestLimit = reachable;
+      lowestLimitAt = now;
+    }
     Duration oldest = requireNonNullElse(snapshot.oldestQueued(), Duration.ZERO);
     boolean busyNow = requireNonNullElse(snapshot.tasksDue(), false) && active >= threads;
     readingsAgainst = busyNow == steadilyBusy ? 0 : readingsAgainst + 1;

@@ -33,9 +33,11 @@ public final class Culprits {
   /**
    * Returns the cause of busy threads, a long queue or refusals. When all threads are busy, that is
    * the kind that holds them: the one with most tasks queued may only be the most frequent.
+   *
+   * @param recentLimit the most threads on which the recent tasks can have run
    */
   public Culprit ofCongestion(
-      PoolSnapshot snapshot, PoolSettings settings, boolean allThreadsBusy) {
+      PoolSnapshot snapshot, PoolSettings settings, boolean allThreadsBusy, int recentLimit) {
     KindStats queued = standingOut(KindStats::queued, requireNonNullElse(snapshot.queued(), 0));
     if (queued != null && (!allThreadsBusy || waitsForItsLimit(queued, settings))) {
       return Culprit.withQueue(queued);
@@ -45,10 +47,11 @@ public final class Culprits {
     }
     // Short tasks make the threads of one moment a matter of chance, so their times decide.
     int active = Math.max(requireNonNullElse(snapshot.activeThreads(), 0), 1);
+    int lately = Math.min(active, recentLimit);
     double ended = total(window::meanThreads, active);
-    boolean tasksAreShort = ended >= TURNOVER * active;
+    boolean tasksAreShort = ended >= TURNOVER * lately;
     ToDoubleFunction<KindStats> threads = tasksAreShort ? window::meanThreads : KindStats::running;
-    KindStats holder = standingOut(threads, active);
+    KindStats holder = standingOut(threads, tasksAreShort ? lately : active);
     if (holder != null && holder.running() + holder.queued() > 0) {
       return tasksAreShort
           ? Culprit.of(

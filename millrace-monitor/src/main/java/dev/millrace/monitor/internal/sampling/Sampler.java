@@ -165,8 +165,8 @@ public final class Sampler implements AutoCloseable {
         } else {
           action.accept(monitored, pool);
         }
-      } catch (RuntimeException | Error e) {
-        // A subclass or a queue of the user's can throw anything.
+      } catch (Throwable e) {
+        // A probe, a subclass or a queue of the user's can throw anything.
         log.warn("Pool \"" + monitored.name + "\" could not be read by the monitor.", e);
       }
     }

@@ -7,9 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.PoolRegistry;
 import dev.millrace.WatchedPool;
+import dev.millrace.spi.PoolProbe;
+import dev.millrace.stats.PoolObserver;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.jvm.ExecutorServiceMetrics;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -19,6 +23,7 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -105,6 +110,30 @@ class WatchedMetersTest extends MeteredPools {
     ThreadPoolExecutor pool = watched(jdkPool());
 
     bindAsBootDoes(pool);
+
+    assertLoadedPoolHasItsFiguresAndNoOthers(pool);
+  }
+
+  @Test
+  void probeChangesNoMeterEvenIfItThrows() throws Exception {
+    AtomicReference<PoolObserver> observer = new AtomicReference<>();
+    InvocationHandler broken =
+        (proxy, method, arguments) -> {
+          if (method.isDefault()) {
+            return InvocationHandler.invokeDefault(proxy, method, arguments);
+          } else if (!method.getName().equals("reportTo")) {
+            throw new IllegalStateException("a broken probe");
+          }
+          observer.set((PoolObserver) arguments[0]);
+          return null;
+        };
+    Object probe =
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(), new Class<?>[] {PoolProbe.class}, broken);
+    bind(new MillraceMetrics());
+    ThreadPoolExecutor pool = own(jdkPool());
+    PoolRegistry.watch("orders", pool, (PoolProbe) probe);
+    observer.get().taskRan(1_000, 1, () -> "call");
 
     assertLoadedPoolHasItsFiguresAndNoOthers(pool);
   }

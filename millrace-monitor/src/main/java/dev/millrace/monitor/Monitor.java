@@ -176,8 +176,9 @@ public final class Monitor implements AutoCloseable {
      * @throws IllegalArgumentException if the history does not fit the interval
      */
     public Monitor start() {
-      if (history.compareTo(interval) < 0
-          || history.compareTo(interval.multipliedBy(MAX_READINGS)) > 0) {
+      // Not multipliedBy: on Java 25 its BigDecimal makes the common ForkJoinPool.
+      Duration longest = Duration.ofNanos(interval.toNanos() * MAX_READINGS);
+      if (history.compareTo(interval) < 0 || history.compareTo(longest) > 0) {
         throw new IllegalArgumentException(
             "history must be from 1 to %s of %s, but was %s"
                 .formatted(Text.count(MAX_READINGS, "interval"), interval, history));

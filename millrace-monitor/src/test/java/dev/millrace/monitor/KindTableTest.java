@@ -10,6 +10,7 @@ import dev.millrace.monitor.internal.inspection.KindTable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.junit.jupiter.api.Test;
 
@@ -39,6 +40,16 @@ class KindTableTest extends ProbeFixture {
     assertThat(table(pool).windowMillis()).isEqualTo(60_000);
     assertThat(table(pool).rows())
         .containsExactly(new KindTable.Row(probe.kinds.get(0), 0, 0f, null, null));
+  }
+
+  @Test
+  void siteIsTheSubmittersOwnFrame() {
+    var pool = pool("orders");
+    CompletableFuture.runAsync(() -> {}, pool).join();
+    awaitRest(pool);
+
+    assertThat(monitored(pool).kinds(pool).rows().get(0).site().orElseThrow().getMethodName())
+        .isEqualTo("siteIsTheSubmittersOwnFrame");
   }
 
   @Test

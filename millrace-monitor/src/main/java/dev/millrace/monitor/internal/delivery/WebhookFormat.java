@@ -56,7 +56,8 @@ public enum WebhookFormat {
   }
 
   Receiver.Pace pace(int sharers) {
-    return new Receiver.Pace(minInterval, minInterval.multipliedBy(HEADROOM * (sharers - 1L)));
+    long spreadMillis = minInterval.toMillis() * HEADROOM * (sharers - 1L);
+    return new Receiver.Pace(minInterval, Duration.ofMillis(spreadMillis));
   }
 
   /** For {@link #JSON}, the message is one notice. */

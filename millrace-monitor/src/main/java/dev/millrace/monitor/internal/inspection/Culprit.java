@@ -6,6 +6,7 @@ import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.stats.KindStats;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +37,7 @@ public record Culprit(@Nullable String kind, String text, String detail) {
   /** Names a kind, in a sentence that goes on with what it does, such as "has 3 threads". */
   static Culprit of(KindStats kind, String does) {
     String site =
-        kind.submitter().stream()
-            .filter(frame -> !PLUMBING.matcher(frame.getClassName()).find())
+        submittingFrames(kind)
             .limit(MAX_FRAMES)
             .map(Text::frame)
             .collect(joining(", called from "));
@@ -45,6 +45,11 @@ public record Culprit(@Nullable String kind, String text, String detail) {
         kind.name(),
         " The %s %s %s.".formatted(kind.isLane() ? "lane" : "kind", quoted(kind.name()), does),
         site.isEmpty() ? "" : " It is submitted at " + site + ".");
+  }
+
+  static Stream<StackTraceElement> submittingFrames(KindStats kind) {
+    return kind.submitter().stream()
+        .filter(frame -> !PLUMBING.matcher(frame.getClassName()).find());
   }
 
   /** Names a kind with its threads and its queue. */

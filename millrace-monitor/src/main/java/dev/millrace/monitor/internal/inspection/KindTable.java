@@ -2,6 +2,7 @@ package dev.millrace.monitor.internal.inspection;
 
 import dev.millrace.stats.KindStats;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,5 +28,10 @@ public record KindTable(long ageMillis, long windowMillis, List<Row> rows) {
       long failed,
       @Nullable Float completedPerSecond,
       @Nullable Long meanWaitNanos,
-      @Nullable Long meanRunNanos) {}
+      @Nullable Long meanRunNanos) {
+    /** Returns where it is submitted, as a notice says: the first frame that is not plumbing. */
+    public Optional<StackTraceElement> site() {
+      return Culprit.submittingFrames(stats).findFirst();
+    }
+  }
 }

@@ -6,7 +6,6 @@ import com.sun.net.httpserver.HttpServer;
 import dev.millrace.monitor.internal.console.Access;
 import dev.millrace.monitor.internal.console.Assets;
 import dev.millrace.monitor.internal.console.RequestThreads;
-import dev.millrace.monitor.internal.console.Response;
 import dev.millrace.monitor.internal.console.Routes;
 import dev.millrace.monitor.internal.support.Text;
 import java.io.IOException;
@@ -19,9 +18,8 @@ import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  * A web page that shows every pool in the JVM, served by the JDK's HTTP server.
  *
  * <p>By default it listens on loopback and is read-only. With a {@linkplain Builder#token token},
- * all its data needs that token, and whoever has it can change settings. It does not keep the JVM
- * alive.
+ * all its data needs that token, and whoever has it can change settings and interrupt a task. It
+ * does not keep the JVM alive.
  */
 public final class Console implements AutoCloseable {
   private final HttpServer server;
@@ -40,7 +38,7 @@ public final class Console implements AutoCloseable {
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private Console(Builder builder) {
-    Map<String, Response> assets = Assets.load();
+    Assets assets = new Assets();
     server = bind(new InetSocketAddress(builder.address, builder.port));
     uri = uriOf(builder.address, server.getAddress().getPort());
     Monitor monitor = builder.monitor != null ? builder.monitor : Monitor.start();
@@ -49,8 +47,7 @@ public final class Console implements AutoCloseable {
     server.setExecutor(threads);
     server.createContext(
         "/", new Routes(monitor.sampler(), new Access(builder.hosts, builder.token), assets));
-    // The server's own thread is a daemon only if the thread that starts it is one.
-    CompletableFuture.runAsync(server::start, threads).join();
+    startAsDaemon();
   }
 
   /**
@@ -89,6 +86,24 @@ public final class Console implements AutoCloseable {
   @Override
   public String toString() {
     return "Console at " + uri;
+  }
+
+  /**
+   * The server's own thread is a daemon only if the thread that starts it is one. A {@code
+   * CompletableFuture} would make the common pool, before an application under the agent has set
+   * that pool's properties.
+   */
+  private void startAsDaemon() {
+    Semaphore started = new Semaphore(0);
+    threads.execute(
+        () -> {
+          try {
+            server.start();
+          } finally {
+            started.release();
+          }
+        });
+    started.acquireUninterruptibly();
   }
 
   private static HttpServer bind(InetSocketAddress address) {
@@ -157,8 +172,9 @@ public final class Console implements AutoCloseable {
     }
 
     /**
-     * Sets the secret that opens the console and lets its holder change settings. Choose a long
-     * random one. White space around it is ignored, so that it can come straight from a file.
+     * Sets the secret that opens the console and lets its holder change settings and interrupt
+     * tasks. Choose a long random one. White space around it is ignored, so that it can come
+     * straight from a file.
      *
      * @throws IllegalArgumentException unless it is printable ASCII without spaces
      */

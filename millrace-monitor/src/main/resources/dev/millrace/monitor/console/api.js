@@ -3,11 +3,15 @@
 const TOKEN = "millrace-token";
 const TIMEOUT_MILLIS = 5000;
 
-/** The status is 0 if there was no answer. */
+/**
+ * Only a refusal by the console itself has a status, and only then is it known that the request had
+ * no effect. After a time-out, a failure or a proxy's error, a write may have been made.
+ */
 export class ApiError extends Error {
-  constructor(status, message) {
+  constructor(message, status = null) {
     super(message);
     this.status = status;
+    this.refused = status !== null;
   }
 }
 
@@ -29,14 +33,11 @@ export async function request(path, body) {
     options.headers["Content-Type"] = "application/json";
     options.body = JSON.stringify(body);
   }
-  let response;
-  let answer;
-  try {
-    response = await fetch(`api/${path}`, options);
-    answer = await response.json();
-  } catch {
-    throw new ApiError(0, "The console does not answer.");
-  }
-  if (!response.ok) throw new ApiError(response.status, answer.error);
-  return answer;
+  const response = await fetch(`api/${path}`, options).catch(() => null);
+  if (!response) throw new ApiError("The console does not answer.");
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer?.jvm) return answer;
+  if (answer?.refused === true) throw new ApiError(answer.error, response.status);
+  if (answer?.refused === false) throw new ApiError(answer.error);
+  throw new ApiError(`The console's answer did not arrive (HTTP ${response.status}).`);
 }

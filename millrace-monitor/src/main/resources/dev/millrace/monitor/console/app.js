@@ -1,19 +1,22 @@
-// Chooses the page, and keeps it fresh. A page is {element, path(), update(data), close?()}.
+// Chooses the page, and keeps it fresh. A page is {element, path?(), update?(data)}, and may have
+// enter(), for when its first data is shown, leave(), before it or the tab goes, and close().
 
 import { ApiError, forgetToken, hasToken, request, setToken } from "./api.js";
-import { h, keyedList, setText } from "./dom.js";
+import { h, keyedList, setText, shareHeight } from "./dom.js";
 import { time } from "./format.js";
 import { listPage } from "./list.js";
 import { poolPage } from "./pool.js";
+import { isNewJvm, LOST, leftBehind } from "./restart.js";
 
 const REFRESH_MILLIS = 1000;
 
-const [main, banner, connection, instance, pause] = [
+const [main, banner, connection, instance, pause, restarted] = [
   "main",
   "banner",
   "connection",
   "instance",
   "pause",
+  "restarted",
 ].map((id) => document.getElementById(id));
 
 const showRefusals = keyedList(
@@ -27,8 +30,9 @@ const showRefusals = keyedList(
 let page = null;
 let timer = null;
 let paused = false;
-let lastAnswer = null;
-let jvmStarted = null;
+
+/** This page's last answer and its time, or null before the first. */
+let last = null;
 
 /** Counts refreshes, so that a late answer to an earlier one is ignored. */
 let turn = 0;
@@ -40,15 +44,16 @@ function route() {
     history.replaceState(null, "", "#/");
     setToken(new URLSearchParams(`t=${token.replace(/[+&]/g, encodeURIComponent)}`).get("t"));
   }
-  const id = location.hash.match(/^#\/pools\/(\d{1,18})$/)?.[1];
-  show(id ? poolPage(id, refresh) : listPage(refresh));
+  const ref = location.hash.match(/^#\/pools\/([\da-f-]{1,40})$/)?.[1];
+  show(ref ? poolPage(ref, refresh) : listPage(refresh));
   setPaused(false);
 }
 
 function show(next) {
+  page?.leave?.();
   page?.close?.();
   page = next;
-  lastAnswer = null;
+  last = null;
   pause.hidden = !page.path;
   main.classList.toggle("loading", Boolean(page.path));
   main.replaceChildren(page.element);
@@ -66,23 +71,23 @@ async function refresh() {
     showProblem(answer);
     return;
   }
-  const restarted = lastAnswer !== null && answer.jvmStarted !== jvmStarted;
-  jvmStarted = answer.jvmStarted;
-  if (restarted) {
-    // The id on this page may now be another pool's.
-    history.replaceState(null, "", "#/");
-    route();
-    return;
-  }
+  if (isNewJvm(answer.jvm)) announceRestart();
   setText(instance, answer.instance);
   setConnection(paused ? "Paused" : "Live");
   showRefusals(answer.refusals);
   page.update(answer);
-  if (lastAnswer === null) {
+  if (last === null) {
     main.classList.remove("loading");
     main.querySelector("h1").focus({ preventScroll: true });
+    page.enter?.();
   }
-  lastAnswer = Date.now();
+  last = { answer, time: Date.now() };
+}
+
+function announceRestart() {
+  const dismiss = h("button", { type: "button", onclick: () => restarted.replaceChildren() }, "OK");
+  const text = `The JVM has restarted, as seen at ${time(Date.now())}. ${LOST}, and pools have new ids.`;
+  restarted.replaceChildren(h("p", h("span", text), dismiss));
 }
 
 function showProblem({ status, message }) {
@@ -92,24 +97,35 @@ function showProblem({ status, message }) {
     forgetToken();
     setConnection("Locked");
     main.querySelector("input").focus();
-  } else if (status === 404 && lastAnswer === null) {
-    show({ element: notice("No such pool", message, h("a", { href: "#/" }, "See all pools")) });
+  } else if ((status === 404 || status === 410) && last === null) {
+    const [title, text] =
+      status === 404 ? ["No such pool", message] : ["The JVM has restarted", `${message} ${LOST}.`];
+    show({ element: notice(title, text, h("a", { href: "#/" }, "See all pools")) });
     setConnection("");
-  } else if (status === 404) {
+    document.title = `${title} · Millrace`;
+    main.querySelector("h1").focus();
+  } else if (status === 410) {
     clearTimeout(timer);
-    setConnection("Ended", `This pool has ended. These figures are from ${time(lastAnswer)}.`);
+    pause.hidden = true;
+    showRefusals([]);
+    setConnection("Restarted", ...leftBehind(last.answer, time(last.time)));
+  } else if (status === 404) {
+    // It goes on asking, because a pool often ends just before its JVM does.
+    setConnection("Ended", `This pool has ended. These figures are from ${time(last.time)}.`);
   } else {
-    const age = lastAnswer === null ? "" : ` These figures are from ${time(lastAnswer)}.`;
+    const age = last === null ? "" : ` These figures are from ${time(last.time)}.`;
     setConnection("Disconnected", `${message}${age}${paused ? "" : " Trying again…"}`);
   }
 }
 
-function setConnection(state, problem = "") {
+function setConnection(state, ...problem) {
   setText(connection, state);
   connection.dataset.state = state.toLowerCase();
-  setText(banner, problem);
-  banner.hidden = !problem;
-  main.classList.toggle("stale", Boolean(problem));
+  const words = h("p", problem);
+  // A screen reader would read out the same alert again.
+  if (words.textContent !== banner.textContent) banner.replaceChildren(words);
+  banner.hidden = problem.length === 0;
+  main.classList.toggle("stale", problem.length > 0);
 }
 
 function setPaused(on) {
@@ -119,7 +135,7 @@ function setPaused(on) {
 }
 
 function notice(title, text, ...more) {
-  return h("section.card.notice", h("h1", title), h("p", text), ...more);
+  return h("section.card.notice", h("h1", { tabindex: -1 }, title), h("p", text), ...more);
 }
 
 function signInPage(problem) {
@@ -142,6 +158,10 @@ function signInPage(problem) {
 
 pause.addEventListener("click", () => setPaused(!paused));
 addEventListener("hashchange", route);
+addEventListener("pagehide", () => page.leave?.());
+// The browser would scroll before the rows have arrived.
+history.scrollRestoration = "manual";
+shareHeight(banner, "--banner-height");
 document.addEventListener("visibilitychange", () => document.hidden || paused || refresh());
 document.addEventListener("keydown", (event) => {
   const search = main.querySelector("input[type=search]");

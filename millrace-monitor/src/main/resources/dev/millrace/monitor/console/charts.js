@@ -161,7 +161,7 @@ function options(format, lines, when) {
         size: format === nanos ? 54 : 42,
         space: 26,
         incrs: STEPS,
-        values: (_, ticks) => ticks.map(format === nanos ? nanos : compact),
+        values: format === nanos ? timeLabels : (_, ticks) => ticks.map(compact),
       },
     ],
     series: [{}, ...lines.map((line) => series(line, format))],
@@ -172,6 +172,12 @@ function options(format, lines, when) {
 function roundUp(max) {
   const step = STEPS.find((step) => 4 * step >= max) ?? max;
   return Math.max(Math.ceil(max / step), 1) * step;
+}
+
+/** Without a time to draw, the top of the scale means nothing, and gets no label. */
+function timeLabels({ data }, ticks) {
+  const hasTimes = data.slice(1).some((line) => line.some((value) => value > 0));
+  return ticks.map((tick) => (hasTimes || tick === 0 ? nanos(tick) : ""));
 }
 
 function fitsBeforeEdge(chart, tick) {

@@ -37,6 +37,15 @@ export function nanos(time) {
 
 export const millis = (time) => nanos(time * 1e6);
 
+/** Returns how long a task has been running, which a pool knows only to about 50 ms. */
+export const age = (time) => (time < 100 ? "< 0.1 s" : millis(time));
+
+/** Returns a share that is not zero, and rounds it neither to nothing nor to the whole. */
+export function percent(share) {
+  if (share < 0.01) return "< 1%";
+  return `${share < 1 ? Math.min(Math.round(share * 100), 99) : 100}%`;
+}
+
 /** Returns the time of day, after the date if that is not today's. */
 export function time(instant) {
   const date = new Date(instant);
@@ -61,8 +70,10 @@ const JDK_CLASSES = {
 };
 
 /** Returns what a watched pool is, and which alarms it cannot raise. */
-export const watchedNote = ({ stats, unmeasured }) =>
-  `A watched ${JDK_CLASSES[stats.type]}. It gives no figures for these alarms: ${unmeasured.join(", ")}.`;
+export function watchedNote({ stats, unmeasured }) {
+  const lacks = ` It gives no figures for these alarms: ${unmeasured.join(", ")}.`;
+  return `A watched ${JDK_CLASSES[stats.type]}.${unmeasured.length > 0 ? lacks : ""}`;
+}
 
 /** Returns what to say of a pool that has no alarm up. */
 export function calmState({ health, shutDown, oldestQueuedMillis, stats, reading, scheduler }) {

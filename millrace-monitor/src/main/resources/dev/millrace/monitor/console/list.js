@@ -1,4 +1,4 @@
-// The list of pools, worst first.
+// The list of pools: those in trouble, then those at work, then the idle ones.
 
 import { h, healthBadge, keyedList, meter, setText } from "./dom.js";
 import { calmState, compact, count, nanos, ofLimit, plural } from "./format.js";
@@ -6,29 +6,48 @@ import { calmState, compact, count, nanos, ofLimit, plural } from "./format.js";
 const PAGE_SIZE = 100;
 const FIGURES = ["Busy threads", "Queue", "Tasks/s", "Wait p99", "Run p99"];
 
-/** Outlives the page, so that the way back from a pool leads to the same list. */
-let filter = "";
+const PLACE = `millrace-list ${location.pathname}`;
+const TOP = { filter: "", limit: PAGE_SIZE, scroll: 0, opened: null };
+
+/** The list's place outlives the page and a reload, so that the way back leads to the same rows. */
+const lastPlace = () => JSON.parse(sessionStorage.getItem(PLACE)) ?? TOP;
+const remember = (place) => sessionStorage.setItem(PLACE, JSON.stringify(place));
+
+/** Has the list open next with this filter. */
+export const filterList = (filter) => remember({ ...TOP, filter });
 
 export function listPage(refresh) {
-  let limit = PAGE_SIZE;
+  const place = lastPlace();
+  let { filter, limit } = place;
+  let entered = false;
+  const filterBy = (text) => {
+    filter = text.trim();
+    limit = PAGE_SIZE;
+    refresh();
+  };
+  const unfold = (name) => {
+    search.value = name;
+    search.focus();
+    filterBy(name);
+  };
   const headline = h("p.headline");
   const search = h("input", {
     type: "search",
     placeholder: "Filter by name  ( / )",
     "aria-label": "Filter by name",
     value: filter,
-    oninput: () => {
-      filter = search.value.trim();
-      limit = PAGE_SIZE;
-      refresh();
-    },
+    oninput: () => filterBy(search.value),
   });
   const showMore = () => {
     limit += PAGE_SIZE;
     refresh();
   };
   const rows = h("tbody");
-  const showRows = keyedList(rows, (pool) => pool.id, row);
+  const showRows = keyedList(
+    rows,
+    (pool) => pool.ref,
+    (pool) => row(pool, unfold),
+  );
   const columns = [h("th", "Health"), h("th", "Pool"), FIGURES.map((name) => h("th.number", name))];
   const table = h("table.pools", h("thead", h("tr", ...columns)), rows);
   const empty = h("p.empty");
@@ -41,7 +60,17 @@ export function listPage(refresh) {
       h("div.title", h("div", h("h1", { tabindex: -1 }, "Pools"), headline), search),
       h("div.card.flush", table, empty, more),
     ),
-    path: () => `pools?${new URLSearchParams({ name: filter, limit })}`,
+    path: () => `pools?${new URLSearchParams({ name: filter, limit, fold: !filter })}`,
+    /** Goes back to where the operator was, once the rows are there. */
+    enter() {
+      entered = true;
+      scrollTo(0, place.scroll);
+      const links = [...rows.querySelectorAll("a")];
+      links.find((link) => link.hash === place.opened)?.focus({ preventScroll: true });
+    },
+    leave() {
+      if (entered) remember({ filter, limit, scroll: scrollY, opened: location.hash });
+    },
     update({ total, matching, counts, pools }) {
       const troubled = counts.critical + counts.warning;
       document.title = `${troubled ? `(${troubled}) ` : ""}Pools · Millrace`;
@@ -55,8 +84,9 @@ export function listPage(refresh) {
           ? "This JVM has no Millrace pool yet. Each one appears here as soon as it is made, and a JDK pool as soon as it is watched."
           : `No pool has “${filter}” in its name.`,
       );
-      more.hidden = pools.length === matching;
-      setText(shown, `Showing ${count(pools.length)} of ${count(matching)}, worst first.`);
+      const listed = pools.reduce((sum, pool) => sum + pool.standsFor, 0);
+      more.hidden = listed === matching;
+      setText(shown, `Showing ${count(listed)} of ${count(matching)}, worst first.`);
     },
   };
 }
@@ -73,7 +103,7 @@ function summary(total, { critical, warning, "no-alarm": unsure, healthy }) {
   return `${plural(total, "pool")}: ${parts.filter(Boolean).join(", ")}.`;
 }
 
-function row({ id, name, scheduler, watched }) {
+function row({ id, ref, name, scheduler, watched }, unfold) {
   const badge = healthBadge();
   const why = h("div.why");
   const [threads, queue, rate, wait, run] = FIGURES.map((label) =>
@@ -81,18 +111,21 @@ function row({ id, name, scheduler, watched }) {
   );
   const showThreads = gauge(threads);
   const showQueue = gauge(queue);
-  const link = h("a", { href: `#/pools/${id}` }, name);
+  const link = h("a", { href: `#/pools/${ref}` }, h("bdi", name));
+  const twins = h("button.small.twins", { type: "button", onclick: () => unfold(name) });
   const tags = [`#${id}`, watched && "watched", scheduler && "scheduler"].filter(Boolean);
   const element = h(
     "tr",
     h("td.health", badge.element),
-    h("td.name", link, h("span.id", tags.join(" · ")), why),
+    h("td.name", link, h("span.id", tags.join(" · ")), twins, why),
     [threads, queue, rate, wait, run],
   );
   const update = (pool) => {
     const { health, reasons, stats, reading } = pool;
     element.dataset.health = health;
     badge.update(health);
+    twins.hidden = pool.standsFor === 1;
+    setText(twins, `${count(pool.standsFor - 1)} more idle with this name`);
     setText(why, reasons.map((reason) => reason.text).join(" ") || calmState(pool));
     showThreads(ofLimit(stats.activeThreads, pool.reachableThreads));
     showQueue(ofLimit(stats.queued, stats.queueCapacity));

@@ -4,53 +4,65 @@ import { charts } from "./charts.js";
 import { h, healthBadge, keyedList, meter, setText } from "./dom.js";
 import { alarmsCard, failuresCard, sizingCard } from "./events.js";
 import { calmState, compact, count, millis, nanos, ofLimit, watchedNote } from "./format.js";
+import { kindsCard } from "./kinds.js";
 import { runningCard } from "./running.js";
 import { settingsCard } from "./settings.js";
 
-export function poolPage(id, refresh) {
-  const history = charts();
-  const [top, figures, running, sizing, failures, alarms, settings] = [
-    heading(history.rangePicker),
+/** The ref names the pool and its JVM. An id alone, as somebody may type it, is replaced at once. */
+export function poolPage(ref, refresh) {
+  const poolPath = () => `pools/${ref}`;
+  const plots = charts();
+  const [top, figures, kinds, running, sizing, failures, alarms, settings] = [
+    heading(plots.rangePicker),
     tiles(),
-    runningCard(id),
+    kindsCard(),
+    runningCard(poolPath, refresh),
     sizingCard(),
     failuresCard(),
     alarmsCard(),
-    settingsCard(id, refresh),
+    settingsCard(poolPath, refresh),
   ];
-  const always = [top, figures, history, alarms, settings];
+  const always = [top, figures, plots, alarms, settings];
   /** These cards are shown only if the pool has the data of that name. */
-  const optional = Object.entries({ running, advice: sizing, failures });
+  const optional = Object.entries({ kinds, running, advice: sizing, failures });
   return {
     element: h(
       "div.stack",
-      [top.element, figures.element, history.element],
+      [top.element, figures.element, kinds.element, plots.element],
       h("div.lists", running.element, sizing.element, failures.element, alarms.element),
       settings.element,
     ),
-    path: () => `pools/${id}?after=${history.lastTime()}`,
+    path: () => `${poolPath()}?after=${plots.lastTime()}`,
     update(data) {
+      if (ref !== data.pool.ref) {
+        ref = data.pool.ref;
+        history.replaceState(null, "", `#/${poolPath()}`);
+      }
       for (const part of always) part.update(data);
       for (const [name, part] of optional) {
         part.element.hidden = !(name in data);
         if (name in data) part.update(data);
       }
     },
-    close: history.close,
+    close() {
+      plots.close();
+      settings.close();
+    },
   };
 }
 
 function heading(aside) {
-  const name = h("h1", { tabindex: -1 });
+  const [name, id] = [h("bdi"), h("span.id")];
   const badge = healthBadge();
   const list = h("ul.reasons");
   const watched = h("p.note");
   const showReasons = keyedList(
     list,
-    (reason) => reason.kind,
+    (reason) => `${reason.kind} ${reason.health}`,
     ({ health }) => {
-      const element = h("li", { "data-health": health });
-      return { element, update: ({ text }) => setText(element, text) };
+      const words = h("span");
+      const element = h("li", { "data-health": health }, words);
+      return { element, update: ({ text }) => setText(words, text) };
     },
   );
   return {
@@ -59,7 +71,7 @@ function heading(aside) {
       h(
         "div",
         h("a.back", { href: "#/" }, "‹ All pools"),
-        h("div.named", name, badge.element),
+        h("div.named", h("h1", { tabindex: -1 }, name), id, badge.element),
         list,
         watched,
       ),
@@ -68,6 +80,7 @@ function heading(aside) {
     update({ pool }) {
       document.title = `${pool.name} · Millrace`;
       setText(name, pool.name);
+      setText(id, `#${pool.id}`);
       badge.update(pool.health);
       watched.hidden = !pool.watched;
       setText(watched, pool.watched ? watchedNote(pool) : "");
@@ -114,7 +127,10 @@ const TILES = {
   "Run p99": ({ reading, unmeasured }) =>
     unmeasured.includes("slow-run") ? null : percentiles(reading?.ran, "none ended just now"),
   "Failed in all": ({ stats }) => {
-    const note = `${compact(stats.rejected)} refused, ${compact(stats.dropped)} dropped`;
+    const note =
+      "dropped" in stats
+        ? `${compact(stats.rejected)} refused, ${compact(stats.dropped)} dropped`
+        : `${compact(stats.rejected)} refused or dropped`;
     return "failed" in stats ? { value: count(stats.failed), note } : null;
   },
 };

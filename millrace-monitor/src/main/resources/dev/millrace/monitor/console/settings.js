@@ -1,15 +1,23 @@
-// A pool's settings, which can be changed if the console has a token.
+// A pool's settings and where each came from. They can be changed if the console has a token.
 
-import { request } from "./api.js";
+import { applyBar, NO_LIMIT } from "./apply.js";
 import { card, h, keyedList, setText } from "./dom.js";
 
 const isAlarm = ({ key }) => key.startsWith("alarms.");
 const isLane = ({ key }) => key.startsWith("lanes.");
 
-export function settingsCard(id, refresh) {
-  /** What has been typed and not yet applied, by key. A refresh leaves these fields alone. */
-  const edits = new Map();
-  let latest = null;
+const ORIGINS = {
+  default: () => "Default",
+  code: () => "From the code",
+  source: (name) => `From ${name}`,
+  "source-defaults": (name) => `From the defaults of ${name}`,
+  "by-hand": (name) => `By hand: ${name}`,
+  unknown: () => "Origin unknown",
+};
+
+export function settingsCard(poolPath, refresh) {
+  let writable = false;
+  let settings = [];
 
   /** The lanes' settings seen so far. An unused lane is no longer reported once it has no limit. */
   const seen = new Map();
@@ -21,54 +29,61 @@ export function settingsCard(id, refresh) {
   const [showGeneral, showLanes, showAlarms] = [general, lanes, alarms].map((parent) =>
     keyedList(parent, (setting) => `${setting.key} ${setting.editable}`, field),
   );
-  const outcome = h("p.outcome", { role: "status" });
-  const apply = h("button.primary", "Apply");
-  const discard = h("button", { type: "button", onclick: () => finish("", false) }, "Discard");
-  const actions = h("div.actions", apply, discard, outcome);
-  const form = h(
-    "form",
-    { onsubmit: submit },
+  const bar = applyBar(() => `${poolPath()}/settings`, show, refresh);
+  const sections = h(
+    "div.sections",
+    { onfocusin: revealFocus, oninput: revealFocus },
     general,
     laneSection,
     h("details", h("summary", "Alarm settings"), alarms),
-    actions,
   );
+  const form = h("form", { onsubmit: bar.submit }, sections, bar.element);
+
+  /** The browser takes a field under the bar for visible. The bar also grows with its text. */
+  function revealFocus() {
+    const focused = sections.querySelector(":focus");
+    (focused?.closest(".field") ?? focused)?.scrollIntoView({ block: "nearest" });
+  }
+  const barGrowth = new ResizeObserver(() => isOnScreen(form) && revealFocus());
+  barGrowth.observe(bar.element);
 
   function field({ key, description, editable }) {
-    let current = "";
+    let latest;
     const oninput = () => {
-      if (control.value.trim() === current) edits.delete(key);
-      else edits.set(key, control.value.trim());
-      markEdits();
+      bar.typed(key, control.value.trim(), latest.value);
+      showOrigin();
     };
     const typing = { autocomplete: "off", autocapitalize: "off", spellcheck: false };
     const control = editable ? h("input", { name: key, oninput, ...typing }) : h("span.fixed");
+    const from = h("span.note.origin");
+    function showOrigin() {
+      const { value, origin } = latest;
+      const edited = bar.edits.has(key);
+      control.classList.toggle("edited", edited);
+      from.dataset.origin = origin.type;
+      setText(from, `${edited ? `In force: ${value} · ` : ""}${ORIGINS[origin.type](origin.name)}`);
+    }
     return {
       element: h(
         editable ? "label.field" : "div.field",
         h("code", key),
         control,
+        from,
         h("span.note", description),
       ),
-      update({ value }) {
-        current = value;
-        if (!editable) setText(control, value);
-        else if (!edits.has(key) && control.value !== value) control.value = value;
+      update(setting) {
+        latest = setting;
+        if (!editable) setText(control, setting.value);
+        else if (!bar.edits.has(key) && control.value !== setting.value)
+          control.value = setting.value;
+        showOrigin();
       },
     };
   }
 
-  function markEdits() {
-    for (const input of form.querySelectorAll("input")) {
-      input.classList.toggle("edited", edits.has(input.name));
-    }
-    actions.classList.toggle("pending", edits.size > 0);
-    apply.disabled = discard.disabled = edits.size === 0;
-  }
-
-  function show() {
-    const { writable, settings } = latest;
-    for (const setting of seen.values()) setting.value = "none";
+  function show(inForce = settings) {
+    settings = inForce;
+    for (const setting of seen.values()) Object.assign(setting, NO_LIMIT);
     for (const setting of settings.filter(isLane)) seen.set(setting.key, { ...setting });
     const all = [...settings.filter((setting) => !isLane(setting)), ...seen.values()];
     const fields = all.map((setting) => ({ ...setting, editable: writable && setting.live }));
@@ -76,41 +91,30 @@ export function settingsCard(id, refresh) {
     showLanes(fields.filter(isLane));
     laneSection.hidden = !fields.some(isLane);
     showAlarms(fields.filter(isAlarm));
-    actions.hidden = !writable;
+    bar.element.hidden = !writable;
     setText(
       mode,
       writable
         ? "An empty field withdraws a value set by hand"
         : "Read-only: the console has no token",
     );
-    markEdits();
-  }
-
-  async function submit(event) {
-    event.preventDefault();
-    try {
-      const { changes } = await request(`pools/${id}/settings`, Object.fromEntries(edits));
-      const list = changes.map(({ key, from, to }) => `${key} from ${from} to ${to}`).join(", ");
-      finish(list ? `Changed ${list}.` : "Nothing changed.", false);
-      refresh();
-    } catch ({ status, message }) {
-      const unsure = "There was no answer, so the change may or may not have been made.";
-      finish(status ? `Nothing changed. ${message}` : unsure, true);
-    }
-  }
-
-  function finish(message, failed) {
-    if (!failed) edits.clear();
-    setText(outcome, message);
-    outcome.classList.toggle("problem", failed);
-    show();
   }
 
   return {
     element: card("Settings", mode, form),
     update(data) {
-      latest = data;
-      show();
+      writable = data.writable;
+      bar.update(data.settings);
+      show(data.settings);
+    },
+    close() {
+      bar.close();
+      barGrowth.disconnect();
     },
   };
+}
+
+function isOnScreen(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return top < innerHeight && bottom > 0;
 }

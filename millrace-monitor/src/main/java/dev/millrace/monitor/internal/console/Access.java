@@ -73,7 +73,7 @@ public final class Access {
           HTTP_FORBIDDEN, "This console is read-only, because it has no token.");
     }
     if (isFromAnotherOrigin(request)) {
-      throw new HttpException(HTTP_FORBIDDEN, "A page on another origin cannot change settings.");
+      throw new HttpException(HTTP_FORBIDDEN, "A page on another origin cannot change a pool.");
     }
   }
 

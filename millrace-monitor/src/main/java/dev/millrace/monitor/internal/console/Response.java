@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.net.HttpURLConnection;
 
 /** An HTTP response of the console, which is sent with its security headers. */
-public final class Response {
+final class Response {
   private static final String CONTENT_SECURITY_POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
           + " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
@@ -26,6 +26,18 @@ public final class Response {
 
   static Response json(int status, JsonNode body) throws IOException {
     return new Response(status, Json.MEDIA_TYPE, Json.MAPPER.writeValueAsBytes(body));
+  }
+
+  /**
+   * Says that the request had no effect. The page takes only this for a refusal: after any other
+   * error, which may be a proxy's, a write may have been made.
+   */
+  static Response refusal(HttpException why) throws IOException {
+    return json(why.status, Json.object().put("error", why.getMessage()).put("refused", true));
+  }
+
+  static Response failure(int status, String message) throws IOException {
+    return json(status, Json.object().put("error", message).put("refused", false));
   }
 
   void sendTo(HttpExchange exchange) throws IOException {

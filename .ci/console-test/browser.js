@@ -1,45 +1,27 @@
-// Starts JVMs and a browser for the tests, and holds the checks that every page must pass.
+// Starts a browser for the tests, and holds the checks that every page must pass.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+
+const PATIENCE_MILLIS = Number(process.env.PATIENCE ?? 30_000);
 
 export const DESKTOP = { width: 1280, height: 900 };
 export const PHONE = { width: 360, height: 740 };
 
-/** Starts a main class whose first line of output holds its console's address. */
-export async function startJvm(...args) {
-  const java = process.env.JAVA_HOME ? `${process.env.JAVA_HOME}/bin/java` : "java";
-  const env = { ...process.env, MILLRACE_TOKEN: undefined };
-  const child = spawn(java, ["-Xmx128m", ...args], { env });
-  let log = "";
-  child.stderr.on("data", (chunk) => {
-    log += chunk;
-  });
-  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
-  const nextLine = async () => (await lines.next()).value ?? assert.fail(`The JVM ended:\n${log}`);
-  return {
-    url: (await nextLine()).match(/http:\S+/)[0],
-    log: () => log,
-    async tell(command) {
-      child.stdin.write(`${command}\n`);
-      assert.equal(await nextLine(), command);
-    },
-    stop: () => child.kill(),
-  };
-}
-
-export const startBrowser = () =>
-  chromium.launch({
-    executablePath: process.env.CHROMIUM,
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+export const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM,
+  args: ["--disable-gpu", "--disable-quic"],
+});
+after(() => browser.close());
 
 /** Opens a tab. The test fails if a script throws, breaks the CSP, or asks another host. */
-export async function open(test, browser, url, options = {}) {
+export async function open(test, url, options = {}) {
   const context = await browser.newContext({ viewport: DESKTOP, ...options });
+  context.setDefaultTimeout(PATIENCE_MILLIS);
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -72,4 +54,26 @@ export async function inspect(page, name) {
   const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)}`);
   assert.deepEqual(found, [], name);
+}
+
+export const card = (page, name) =>
+  page.locator(".card", { has: page.getByRole("heading", { name, exact: true }) });
+
+export const field = (page, key) => page.locator(`input[name="${key}"]`);
+
+/** Waits until the page has asked for new figures and shown them, which it does before it asks again. */
+export async function refreshes(page) {
+  await page.waitForResponse(/api/);
+  await page.waitForRequest(/api/);
+}
+
+/** Waits until `read` gives what is expected. */
+export async function until(read, expected) {
+  const deadline = Date.now() + PATIENCE_MILLIS;
+  let actual = await read();
+  while (!isDeepStrictEqual(actual, expected) && Date.now() < deadline) {
+    await setTimeout(50);
+    actual = await read();
+  }
+  assert.deepEqual(actual, expected);
 }

@@ -1,0 +1,194 @@
+package dev.millrace.monitor;
+
+import dev.millrace.ManagedPool;
+import dev.millrace.MillraceExecutor;
+import dev.millrace.PoolRegistry;
+import dev.millrace.WatchedPool;
+import dev.millrace.monitor.Fixture.Job;
+import dev.millrace.monitor.Fixture.Named;
+import dev.millrace.settings.PoolSettings;
+import dev.millrace.spi.PoolProbe;
+import dev.millrace.task.TaskInspector;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** The pools that a {@link BrowserScene} shows. */
+final class ScenePools {
+  static final String MARKUP = "<img src=x onerror=alert(1)>";
+
+  /** Keeps idle pools from being collected. Oldest first. */
+  private final List<ExecutorService> all = new ArrayList<>();
+
+  private final Semaphore firstTaskMayEnd = new Semaphore(0);
+
+  void addIdle(String name) {
+    all.add(MillraceExecutor.builder(name).threads(8).build());
+  }
+
+  void addMarkup() {
+    MillraceExecutor pool =
+        add(
+            MARKUP + "w".repeat(120),
+            Map.of("threads", "2", "alarms.stuck-task.threshold", "100ms"));
+    pool.execute(new Named(MARKUP + "x".repeat(500), ScenePools::waitForInterrupt));
+    pool.execute(new Named(MARKUP, ScenePools::fail));
+  }
+
+  void addLanes() {
+    MillraceExecutor pool = add("orders", Map.of("lanes.partner.max-rate", "500"));
+    pool.lane("<img src>" + "w".repeat(60)).execute(ScenePools::waitForInterrupt);
+  }
+
+  void addOneFailure() {
+    add("newborn", Map.of()).execute(ScenePools::fail);
+  }
+
+  void addBackedUp() {
+    submit(add("exports", Map.of("threads", "1")), "Export.write", 20);
+  }
+
+  /** One kind has three of the four threads, and most of the queue. */
+  void addManyKinds() {
+    MillraceExecutor pool = add("crowded", Map.of("threads", "4", "queue-capacity", "1000"));
+    pool.execute(new Job("Mail.send", ScenePools::fail));
+    submit(pool, "Mail.send", 1);
+    submit(pool, "Reports.render", 3);
+    await(
+        () ->
+            pool.stats().failed() == 1 && pool.getActiveCount() == 4 && pool.getQueue().isEmpty());
+    submit(pool, "Reports.render", 600);
+    submit(pool, MARKUP + "k".repeat(400), 30);
+    submit(pool, "דוח חודשי", 25);
+    submit(pool, "\u202eoverride", 2);
+    for (int i = 0; i < 28; i++) {
+      pool.lane("partner").execute(ScenePools::waitForInterrupt);
+    }
+    for (int i = 0; i < 165; i++) {
+      submit(pool, "tenant-" + i, 1);
+    }
+  }
+
+  void flood() {
+    ((ManagedPool) all.get(0)).retune("scene", "queue-capacity=1600");
+    submit(all.get(0), "דוח חודשי", 675);
+  }
+
+  /** One thread, so that each task takes the place of the one before. */
+  void addStuck() {
+    MillraceExecutor pool = add("ledger", Map.of("threads", "1"));
+    pool.execute(new Named("first\n" + MARKUP, this::waitForLeave));
+    pool.execute(new Named("second", ScenePools::waitForInterrupt));
+    pool.execute(new Named("third", ScenePools::waitForInterrupt));
+  }
+
+  void endFirstTask() {
+    firstTaskMayEnd.release();
+  }
+
+  void watchThree() {
+    watch("legacy", new ThreadPoolExecutor(1, 4, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(10)))
+        .execute(ScenePools::waitForInterrupt);
+    watch("timers", new ScheduledThreadPoolExecutor(2));
+    watch("forks", new ForkJoinPool(2));
+  }
+
+  void fillWatched() {
+    for (int i = 0; i < 9; i++) {
+      all.get(0).execute(() -> {});
+    }
+  }
+
+  /** A hundred idle pools with two names, and a busy one with a probe. */
+  void watchLibraries() {
+    for (int i = 0; i < 100; i++) {
+      watch(i < 60 ? "ChannelBuilder" : "TaskRunner", Executors.newFixedThreadPool(2));
+    }
+    MillraceExecutor shown = add("what the probe shows", Map.of("threads", "1"));
+    submit(shown, "AsyncCall", 3);
+    ExecutorService busy = Executors.newFixedThreadPool(2);
+    busy.execute(ScenePools::waitForInterrupt);
+    all.add(busy);
+    PoolRegistry.watch("TaskRunner", busy, probeOf(shown));
+  }
+
+  void endAll() {
+    PoolRegistry.watched().forEach(WatchedPool::close);
+    all.forEach(ExecutorService::shutdownNow);
+    all.clear();
+    await(() -> PoolRegistry.pools().isEmpty());
+  }
+
+  private MillraceExecutor add(String name, Map<String, String> settings) {
+    MillraceExecutor pool =
+        MillraceExecutor.builder(name)
+            .settings(PoolSettings.of(settings))
+            .onFailure(failure -> {})
+            .build();
+    all.add(pool);
+    return pool;
+  }
+
+  private ExecutorService watch(String name, ExecutorService pool) {
+    all.add(pool);
+    PoolRegistry.watch(name, pool);
+    return pool;
+  }
+
+  /** Returns a probe that gives a Millrace pool's tasks for its own. */
+  private static PoolProbe probeOf(ManagedPool pool) {
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          if (method.getDeclaringClass() == PoolProbe.class) {
+            return method.getReturnType() == long.class ? 7L : null;
+          }
+          return method.invoke(pool, arguments);
+        };
+    return (PoolProbe)
+        Proxy.newProxyInstance(
+            TaskInspector.class.getClassLoader(), new Class<?>[] {PoolProbe.class}, handler);
+  }
+
+  private static void submit(ExecutorService pool, String kind, int tasks) {
+    for (int i = 0; i < tasks; i++) {
+      pool.execute(new Job(kind, ScenePools::waitForInterrupt));
+    }
+  }
+
+  /** The scene runs without the test libraries. */
+  private static void await(BooleanSupplier condition) {
+    while (!condition.getAsBoolean()) {
+      LockSupport.parkNanos(1_000_000);
+    }
+  }
+
+  private static void fail() {
+    throw new IllegalStateException("</pre><script>alert(2)</script>");
+  }
+
+  private void waitForLeave() {
+    try {
+      firstTaskMayEnd.acquire();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static void waitForInterrupt() {
+    while (!Thread.interrupted()) {
+      LockSupport.park();
+    }
+  }
+}

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,18 +94,36 @@ public final class PoolSettings {
     if (kind == AlarmKind.SETTINGS_REFUSED) {
       return new AlarmRule(true, 1, Duration.ZERO, Duration.ZERO);
     }
-    Object threshold = alarmValue(kind, "threshold");
+    AlarmKeys keys = AlarmKeys.ALL.computeIfAbsent(kind, AlarmKeys::new);
+    Object threshold = valueOrDefault(keys.threshold);
     return new AlarmRule(
-        (Boolean) alarmValue(kind, "enabled"),
+        (Boolean) valueOrDefault(keys.enabled),
         threshold instanceof Duration time
             ? time.toNanos() / 1e9
             : ((Number) threshold).doubleValue(),
-        (Duration) alarmValue(kind, "duration"),
-        (Duration) alarmValue(kind, "quiet-period"));
+        (Duration) valueOrDefault(keys.duration),
+        (Duration) valueOrDefault(keys.quietPeriod));
   }
 
-  private Object alarmValue(AlarmKind kind, String part) {
-    Setting<?> setting = Setting.named("alarms." + kind.key() + "." + part);
+  /** An alarm's settings, found once, since a monitor asks for every rule at every reading. */
+  private static final class AlarmKeys {
+    static final Map<AlarmKind, AlarmKeys> ALL = new ConcurrentHashMap<>();
+
+    final Setting<?> enabled;
+    final Setting<?> threshold;
+    final Setting<?> duration;
+    final Setting<?> quietPeriod;
+
+    AlarmKeys(AlarmKind kind) {
+      String prefix = "alarms." + kind.key() + ".";
+      enabled = Setting.named(prefix + "enabled");
+      threshold = Setting.named(prefix + "threshold");
+      duration = Setting.named(prefix + "duration");
+      quietPeriod = Setting.named(prefix + "quiet-period");
+    }
+  }
+
+  private Object valueOrDefault(Setting<?> setting) {
     Object value = values.get(setting);
     return value != null ? value : DEFAULTS.get(setting).orElseThrow();
   }

@@ -53,6 +53,11 @@ public final class WatchedTuning {
   /** Whether the application has been seen to change it. */
   private boolean coreTimeoutSetByCode;
 
+  /** The last result of {@link #settings}, which a monitor calls each second, and its sizes. */
+  private @Nullable PoolSettings shown;
+
+  private PoolSettings shownSizes = PoolSettings.empty();
+
   /** Null until the first retune. */
   private @Nullable Layers layers;
 
@@ -77,10 +82,14 @@ public final class WatchedTuning {
       if (settled && turn.availablePermits() > 0 && version == versionBefore) {
         byCode = see(actual);
       }
-      all = alarms.with(actual);
+      if (shown == null || !actual.equals(shownSizes)) {
+        shown = rules.supported(alarms.with(actual));
+        shownSizes = actual;
+      }
+      all = shown;
     }
     tellObservers(byCode);
-    return rules.supported(all);
+    return all;
   }
 
   /** Returns where each value in force came from. */
@@ -180,6 +189,7 @@ public final class WatchedTuning {
     PoolSettings after = before.with(inForce);
     sizes = after.only(Sizes.KEYS);
     alarms = after.only(WatchedRules.ALARMS);
+    shown = null;
     layers = next == null ? null : next.reconciledWith(after);
     version++;
     return ChangeText.describe(

@@ -18,6 +18,23 @@ import org.openjdk.jcstress.infra.results.LL_Result;
 public final class InterruptStress {
   private InterruptStress() {}
 
+  /** Widens the gap between the look at the task and the interrupt, which is otherwise tiny. */
+  private static final class SlowToInterrupt extends Thread {
+    private static final long LAG_NANOS = 10_000;
+
+    SlowToInterrupt(Runnable worker) {
+      super(worker);
+    }
+
+    @Override
+    public void interrupt() {
+      for (long start = System.nanoTime(); System.nanoTime() - start < LAG_NANOS; ) {
+        Thread.onSpinWait();
+      }
+      super.interrupt();
+    }
+  }
+
   /**
    * The next task lasts until {@code interruptTask} has returned, and so shows a late interrupt.
    */
@@ -27,7 +44,7 @@ public final class InterruptStress {
   @State
   public static class OperatorsInterruptMissesTheNextTask {
     private final MillraceExecutor pool =
-        Ticks.without(new MillraceExecutor(1, 1, 1, HOURS, Queues.fifo(4)));
+        Ticks.without(new MillraceExecutor(1, 1, 1, HOURS, Queues.fifo(4), SlowToInterrupt::new));
     private final WorkerRace race = new WorkerRace();
     private final CountDownLatch ended = new CountDownLatch(1);
     private List<RunningTask> listed = List.of();

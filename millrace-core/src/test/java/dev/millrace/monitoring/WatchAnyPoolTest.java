@@ -75,8 +75,9 @@ class WatchAnyPoolTest {
       assertThat(watched.origins()).doesNotContainKey(Setting.MAX_THREADS).isNotEmpty();
       assertThatThrownBy(() -> watched.retune("console", "threads=2"))
           .isInstanceOf(SettingsException.class);
+    } finally {
+      Reference.reachabilityFence(mock);
     }
-    Reference.reachabilityFence(mock);
   }
 
   @Test
@@ -92,8 +93,9 @@ class WatchAnyPoolTest {
     try (WatchedPool watched = PoolRegistry.watch(name, pool)) {
       Await.untilAsserted(() -> assertThat(watched.stats().coreThreads()).hasValue(1));
       assertThat(watched.stats().queued()).isEmpty();
+    } finally {
+      Reference.reachabilityFence(pool);
     }
-    Reference.reachabilityFence(pool);
   }
 
   @Test
@@ -227,7 +229,7 @@ class WatchAnyPoolTest {
             protected void terminated() {}
           };
       PoolRegistry.watch("subclass", subclass).stats();
-      Reference.reachabilityFence(subclass);
+      subclass.shutdown();
       System.setProperty("java.util.concurrent.ForkJoinPool.common.parallelism", "77");
       System.out.println("parallelism " + ForkJoinPool.getCommonPoolParallelism());
     }

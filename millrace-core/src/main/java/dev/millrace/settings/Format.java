@@ -87,9 +87,7 @@ record Format<T>(
           "a percentage above 0% and up to 100%, such as 80%",
           Format::readShare,
           value -> value > 0 && value <= 1,
-          value ->
-              BigDecimal.valueOf(value).movePointRight(2).stripTrailingZeros().toPlainString()
-                  + "%");
+          Format::printShare);
 
   static final Format<Growth> GROWTH =
       oneOf(Growth.class, "threads-first or queue-first", Text::word, List.of(Growth.values()));
@@ -160,12 +158,23 @@ record Format<T>(
     return rate == 0 ? null : rate;
   }
 
+  // A whole percentage, as in every default, does without BigDecimal. On Java 25 that class makes
+  // the common ForkJoinPool, which under the agent would be before the application has sized it.
+
+  private static String printShare(double share) {
+    long percent = Math.round(share * 100);
+    return percent / 100.0 == share
+        ? percent + "%"
+        : BigDecimal.valueOf(share).movePointRight(2).stripTrailingZeros().toPlainString() + "%";
+  }
+
   /** A bare 1 could be 1% or all, so a fraction needs its point. */
   private static @Nullable Double readShare(String text) {
     if (text.endsWith("%")) {
-      return new BigDecimal(text.substring(0, text.length() - 1).strip())
-          .scaleByPowerOfTen(-2)
-          .doubleValue();
+      String percent = text.substring(0, text.length() - 1).strip();
+      return percent.chars().allMatch(Character::isDigit)
+          ? Integer.parseInt(percent) / 100.0
+          : new BigDecimal(percent).scaleByPowerOfTen(-2).doubleValue();
     }
     return text.contains(".") ? new BigDecimal(text).doubleValue() : null;
   }

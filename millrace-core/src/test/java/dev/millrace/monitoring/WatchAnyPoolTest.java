@@ -221,7 +221,9 @@ class WatchAnyPoolTest {
 
   static final class Program {
     public static void main(String[] arguments) {
-      PoolRegistry.watch("plain", oneThread()).stats();
+      ThreadPoolExecutor plain = oneThread();
+      PoolRegistry.watch("plain", plain).stats();
+      System.out.println(PoolRegistry.watch("plain", plain).settings());
       System.out.println("plain pool read");
       ThreadPoolExecutor subclass =
           new ThreadPoolExecutor(1, 1, 1, HOURS, new LinkedBlockingQueue<>()) {

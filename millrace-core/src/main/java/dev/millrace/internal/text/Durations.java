@@ -42,12 +42,17 @@ public final class Durations {
     }
     for (Unit unit : UNITS) {
       if (unit.names().contains(parts.group(2))) {
-        BigDecimal unitNanos = BigDecimal.valueOf(unit.length().toNanos(1));
-        return Duration.ofNanos(
-            new BigDecimal(parts.group(1)).multiply(unitNanos).longValueExact());
+        return Duration.ofNanos(nanosOf(parts.group(1), unit.length().toNanos(1)));
       }
     }
     return null;
+  }
+
+  /** The defaults do without BigDecimal, which on Java 25 makes the common ForkJoinPool. */
+  private static long nanosOf(String amount, long unitNanos) {
+    return amount.contains(".")
+        ? new BigDecimal(amount).multiply(BigDecimal.valueOf(unitNanos)).longValueExact()
+        : Math.multiplyExact(Long.parseLong(amount), unitNanos);
   }
 
   /** Returns whether it can be held as nanoseconds from 0 up, which reach 292 years. */

@@ -7,6 +7,7 @@ import dev.millrace.monitor.internal.console.Access;
 import dev.millrace.monitor.internal.console.Assets;
 import dev.millrace.monitor.internal.console.RequestThreads;
 import dev.millrace.monitor.internal.console.Routes;
+import dev.millrace.monitor.internal.support.DaemonPools;
 import dev.millrace.monitor.internal.support.Text;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,7 +20,6 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Set;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * does not keep the JVM alive.
  */
 public final class Console implements AutoCloseable {
+  private static final String STARTER = "millrace-console-start";
+
   private final HttpServer server;
   private final RequestThreads threads;
   private final @Nullable Monitor ownMonitor;
@@ -39,7 +41,9 @@ public final class Console implements AutoCloseable {
 
   private Console(Builder builder) {
     Assets assets = new Assets();
-    server = bind(new InetSocketAddress(builder.address, builder.port));
+    // The server's own threads inherit from the one that makes it, and from the one that starts it.
+    server =
+        DaemonPools.call(STARTER, () -> bind(new InetSocketAddress(builder.address, builder.port)));
     uri = uriOf(builder.address, server.getAddress().getPort());
     Monitor monitor = builder.monitor != null ? builder.monitor : Monitor.start();
     ownMonitor = builder.monitor != null ? null : monitor;
@@ -47,7 +51,7 @@ public final class Console implements AutoCloseable {
     server.setExecutor(threads);
     server.createContext(
         "/", new Routes(monitor.sampler(), new Access(builder.hosts, builder.token), assets));
-    startAsDaemon();
+    DaemonPools.run(STARTER, server::start);
   }
 
   /**
@@ -86,24 +90,6 @@ public final class Console implements AutoCloseable {
   @Override
   public String toString() {
     return "Console at " + uri;
-  }
-
-  /**
-   * The server's own thread is a daemon only if the thread that starts it is one. A {@code
-   * CompletableFuture} would make the common pool, before an application under the agent has set
-   * that pool's properties.
-   */
-  private void startAsDaemon() {
-    Semaphore started = new Semaphore(0);
-    threads.execute(
-        () -> {
-          try {
-            server.start();
-          } finally {
-            started.release();
-          }
-        });
-    started.acquireUninterruptibly();
   }
 
   private static HttpServer bind(InetSocketAddress address) {

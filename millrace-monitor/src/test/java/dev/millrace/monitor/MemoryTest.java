@@ -1,6 +1,5 @@
 package dev.millrace.monitor;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
@@ -10,12 +9,15 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
-import java.nio.file.Files;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.LongAdder;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -60,6 +62,45 @@ class MemoryTest extends Fixture {
     taskAndException.forEach(MemoryTest::awaitCollected);
   }
 
+  @Test
+  void threadsKeepNoClassLoaderOfTheApplicationThatStartedThem() throws Exception {
+    Reference<?> loader =
+        runInApplication(
+            () -> {
+              start(Monitor.builder());
+              closeLater(Console.builder().monitor(monitor).start());
+              monitor.sampler().describer.name("a task");
+            });
+
+    awaitCollected(loader);
+  }
+
+  /** Runs the work as a web application would: under its code, context loader and thread-locals. */
+  private static Reference<?> runInApplication(Runnable work) throws Exception {
+    URL classes = Caller.class.getProtectionDomain().getCodeSource().getLocation();
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {classes}, null)) {
+      Executor caller =
+          (Executor) loader.loadClass(Caller.class.getName()).getConstructor().newInstance();
+      FutureTask<?> call = new FutureTask<>(() -> caller.execute(work), null);
+      Thread thread = new Thread(call);
+      thread.setContextClassLoader(loader);
+      thread.start();
+      call.get();
+      return new WeakReference<>(loader);
+    }
+  }
+
+  /** Code of an application's. */
+  public static final class Caller implements Executor {
+    private static final ThreadLocal<Object> CONTEXT = new InheritableThreadLocal<>();
+
+    @Override
+    public void execute(Runnable work) {
+      CONTEXT.set(this);
+      work.run();
+    }
+  }
+
   private static List<Reference<?>> failOnce(MillraceExecutor pool) {
     RuntimeException thrown = new IllegalStateException();
     Runnable task =
@@ -75,29 +116,19 @@ class MemoryTest extends Fixture {
   @Test
   @Timeout(180)
   void heapStaysFlatOverTenMillionTasksAndTenThousandPools(@TempDir Path folder) throws Exception {
-    Path output = folder.resolve("output");
-    Process jvm =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx32m",
-                "-XX:+UseSerialGC",
-                "-XX:MarkSweepDeadRatio=0",
-                "-XX:SoftRefLRUPolicyMSPerMB=0",
-                "-XX:+ExitOnOutOfMemoryError",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Churn.class.getName())
-            .redirectErrorStream(true)
-            .redirectOutput(output.toFile())
-            .start();
-    try {
-      assertThat(jvm.waitFor(170, SECONDS)).isTrue();
-    } finally {
-      jvm.destroyForcibly();
-    }
+    List<String> lines =
+        Jvm.run(
+            folder,
+            170,
+            "-Xmx32m",
+            "-XX:+UseSerialGC",
+            "-XX:MarkSweepDeadRatio=0",
+            "-XX:SoftRefLRUPolicyMSPerMB=0",
+            "-XX:+ExitOnOutOfMemoryError",
+            "-cp",
+            System.getProperty("java.class.path"),
+            Churn.class.getName());
 
-    List<String> lines = Files.readAllLines(output);
-    assertThat(jvm.exitValue()).as("%s", lines).isZero();
     assertThat(lines).contains("10000000 tasks, 10000 pools, with notices");
     long[] heap =
         lines.stream()

@@ -1,6 +1,5 @@
 package dev.millrace.monitor;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,6 +7,7 @@ import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,23 +56,15 @@ class ModulePathTest {
         Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
             .filter(entry -> MODULE.matcher(entry.replace(File.separatorChar, '/')).matches())
             .collect(joining(File.pathSeparator));
-    Path output = folder.resolve("output");
-    Process jvm =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--module-path=" + modules,
-                "--add-modules=dev.millrace.monitor",
-                source.toString())
-            .redirectErrorStream(true)
-            .redirectOutput(output.toFile())
-            .start();
-    try {
-      assertThat(jvm.waitFor(50, SECONDS)).isTrue();
-    } finally {
-      jvm.destroyForcibly();
-    }
+    List<String> lines =
+        Jvm.run(
+            folder,
+            50,
+            "--module-path=" + modules,
+            "--add-modules=dev.millrace.monitor",
+            source.toString());
 
-    assertThat(Files.readString(output))
+    assertThat(String.join("\n", lines))
         .contains(
             "./api.js",
             ".uplot",

@@ -152,7 +152,8 @@ final class AlarmGauges {
 
   private Measurement failures(Inspection reading) {
     long tasks = failures.advance(reading.now, requireNonNullElse(reading.interval.failed(), 0L));
-    return counted(tasks, "failed", () -> reading.culprit(kinds -> kinds.ofFailures(tasks)));
+    return counted(
+        tasks, "failed", () -> reading.culprit(kinds -> kinds.ofFailures((double) tasks)));
   }
 
   private static Measurement counted(long tasks, String verb, Supplier<Culprit> culprit) {

@@ -71,7 +71,7 @@ public final class Culprits {
   }
 
   /** Returns the kind that has most of the pool's recent failures. */
-  public Culprit ofFailures(long poolFailures) {
+  public Culprit ofFailures(double poolFailures) {
     KindStats failing = standingOut(window::recentFailures, poolFailures);
     if (failing == null) {
       return Culprit.NONE;

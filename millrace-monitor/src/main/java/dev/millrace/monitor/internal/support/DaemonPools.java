@@ -5,11 +5,14 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Supplier;
 
 /**
  * Makes this module's thread pools. They are the JDK's, since a Millrace pool would itself be
@@ -50,6 +53,47 @@ public final class DaemonPools {
         new ScheduledThreadPoolExecutor(1, named(name), new ThreadPoolExecutor.DiscardPolicy());
     timer.setRemoveOnCancelPolicy(true);
     return timer;
+  }
+
+  /** As {@link #call}, for work with no result. */
+  public static void run(String name, Runnable work) {
+    call(
+        name,
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
+  /**
+   * Does brief work on a new daemon, and returns its result or throws what it threw. An interrupt
+   * is kept for afterwards. It uses no {@code CompletableFuture}, which would make the common pool
+   * before an application under the agent has set that pool's properties.
+   */
+  public static <T> T call(String name, Supplier<T> work) {
+    FutureTask<T> result = new FutureTask<>(work::get);
+    Thread thread = named(name).newThread(result);
+    thread.start();
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          thread.join();
+          return result.get();
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw e.getCause() instanceof RuntimeException thrown ? thrown : new IllegalStateException(e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 
   /** Awaits termination. An interrupt ends the wait, and is kept. */

@@ -110,7 +110,7 @@ class CulpritTest extends ProbeFixture {
     advance(1);
     advance(61);
     advance(7 * 24 * 3_600);
-    probe.failed += 12;
+    probe.failed = 5_012;
     probe.show(kind("old", 0, 0, 9_000, 5_001, ZERO), kind("new", 0, 0, 11, 11, ZERO));
     advance(1);
 
@@ -127,7 +127,7 @@ class CulpritTest extends ProbeFixture {
     probe.show(kind("old", 0, 0, 5_000, 5_000, ZERO));
     start(Monitor.builder());
     advance(1);
-    probe.failed += 10;
+    probe.failed = 5_010;
     probe.show(kind("old", 0, 0, 5_000, 5_000, ZERO), kind("new", 0, 0, 10, 10, ZERO));
     advance(1);
 

@@ -63,7 +63,12 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
     managed = probe instanceof ManagedProbe other ? other : null;
     events = new WatchedEvents(name);
     pool = new JdkPool(executor, events, probe == null ? null : probe.setterThreads().orElse(null));
-    tuning = new WatchedTuning(pool, events, probe == null || probe.isResizable());
+    tuning =
+        new WatchedTuning(
+            pool,
+            events,
+            probe == null || probe.isResizable(),
+            probe == null ? PoolSettings.empty() : probe.defaultAlarms());
   }
 
   @Override

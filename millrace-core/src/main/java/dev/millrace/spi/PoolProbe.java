@@ -1,5 +1,6 @@
 package dev.millrace.spi;
 
+import dev.millrace.settings.PoolSettings;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.task.TaskInspector;
 import java.util.Optional;
@@ -26,6 +27,11 @@ public interface PoolProbe extends TaskInspector {
   /** Returns false if the pool's owner counts on one thread, so that its sizes must not change. */
   default boolean isResizable() {
     return true;
+  }
+
+  /** Returns the rules of alarms that this pool has by default, where they are not the usual. */
+  default PoolSettings defaultAlarms() {
+    return PoolSettings.empty();
   }
 
   /**

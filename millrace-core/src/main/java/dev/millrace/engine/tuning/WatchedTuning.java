@@ -48,7 +48,7 @@ public final class WatchedTuning {
   /** The sizes as last seen; empty until they could be read. */
   private PoolSettings sizes;
 
-  private PoolSettings alarms = DEFAULTS;
+  private PoolSettings alarms;
 
   /** Whether the application has been seen to change it. */
   private boolean coreTimeoutSetByCode;
@@ -64,7 +64,9 @@ public final class WatchedTuning {
   /** Rises when the sizes are stored and when a change ends, which outdates earlier readings. */
   private volatile int version;
 
-  public WatchedTuning(JdkPool pool, WatchedEvents events, boolean resizable) {
+  public WatchedTuning(
+      JdkPool pool, WatchedEvents events, boolean resizable, PoolSettings defaultAlarms) {
+    this.alarms = DEFAULTS.with(defaultAlarms.only(WatchedRules.ALARMS));
     this.pool = pool;
     this.events = events;
     this.rules = new WatchedRules(events.traits, pool.type, resizable);

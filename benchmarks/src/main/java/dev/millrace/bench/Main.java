@@ -2,6 +2,7 @@ package dev.millrace.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.bench.agent.AgentCommand;
 import dev.millrace.bench.interfaces.InterfacesCommand;
 import dev.millrace.bench.plan.Run;
 import dev.millrace.bench.plan.Selection;
@@ -63,6 +64,7 @@ public final class Main implements Callable<Integer> {
     command.addSubcommand(new InterfacesCommand(newFolder()));
     command.addSubcommand(new TomcatCommand(newFolder()));
     command.addSubcommand(new RoutesCommand(newFolder()));
+    command.addSubcommand(new AgentCommand(newFolder()));
     command.setParameterExceptionHandler((error, unused) -> refuse(error));
     System.exit(command.execute(args));
   }

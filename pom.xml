@@ -47,6 +47,11 @@
     <google-java-format.version>1.28.0</google-java-format.version>
     <nullaway.version>0.12.10</nullaway.version>
 
+    <!-- For the tests of more than one module. -->
+    <grpc.version>1.85.1</grpc.version>
+    <otel-agent.version>2.34.0</otel-agent.version>
+    <otel-api.version>1.66.0</otel-api.version>
+
     <!-- ThreadPriorityCheck forbids Thread.yield(), which is how our threads back off. -->
     <errorprone.common>-Xplugin:ErrorProne -Xep:ThreadPriorityCheck:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.common>
     <errorprone.source>${errorprone.common} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.millrace -XepOpt:NullAway:JSpecifyMode=true</errorprone.source>

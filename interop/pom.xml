@@ -16,8 +16,6 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
-    <grpc.version>1.85.1</grpc.version>
-    <otel-agent.version>2.34.0</otel-agent.version>
     <ttl.version>2.14.5</ttl.version>
     <datadog.version>1.68.1</datadog.version>
     <elastic.version>1.55.1</elastic.version>
@@ -93,7 +91,7 @@
     <dependency>
       <groupId>io.opentelemetry</groupId>
       <artifactId>opentelemetry-api</artifactId>
-      <version>1.66.0</version>
+      <version>${otel-api.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -18,13 +18,10 @@ public final class Launcher {
       return;
     }
     started = true;
-    Thread thread = Thread.currentThread();
-    ClassLoader applications = thread.getContextClassLoader();
     try {
       File jar =
           new File(Launcher.class.getProtectionDomain().getCodeSource().getLocation().toURI());
       ClassLoader hidden = new AgentClassLoader(new JarFile(jar, false));
-      thread.setContextClassLoader(hidden);
       hidden
           .loadClass("dev.millrace.agent.start.Agent")
           .getMethod("start", String.class, Instrumentation.class)
@@ -32,8 +29,6 @@ public final class Launcher {
     } catch (Throwable failure) {
       System.err.println("[millrace-agent] The agent could not start. The application goes on.");
       failure.printStackTrace();
-    } finally {
-      thread.setContextClassLoader(applications);
     }
   }
 }

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,7 +33,7 @@ public final class AgentJvm implements AutoCloseable {
 
   private final Process process;
   private final Thread reader;
-  private final StringBuffer output = new StringBuffer();
+  private final List<String> output = new CopyOnWriteArrayList<>();
   private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
 
   /** Starts a JVM with these arguments, which are to end with the class path. */
@@ -87,7 +88,7 @@ public final class AgentJvm implements AutoCloseable {
         if (line.startsWith(Main.ANSWER)) {
           answers.add(line.substring(Main.ANSWER.length()));
         } else {
-          output.append(line).append('\n');
+          output.add(line);
         }
       }
     } catch (IOException closed) {
@@ -101,13 +102,13 @@ public final class AgentJvm implements AutoCloseable {
     process.getOutputStream().write((scene.getName() + " " + method + "\n").getBytes(UTF_8));
     process.getOutputStream().flush();
     String answer = answers.poll(LIMIT_SECONDS, SECONDS);
-    assertThat(answer).as(() -> method + ", after:\n" + output).isNotNull().isNotEqualTo(ENDED);
+    assertThat(answer).as(() -> method + ", after:\n" + output()).isNotNull().isNotEqualTo(ENDED);
     return answer;
   }
 
   /** Returns what the JVM has written, apart from the answers. */
   public String output() {
-    return output.toString();
+    return String.join("\n", output);
   }
 
   /** Waits for the agent to say where its console is, and returns a client with the token. */

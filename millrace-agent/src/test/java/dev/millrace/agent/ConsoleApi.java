@@ -32,6 +32,13 @@ public record ConsoleApi(URI uri, String token) {
             .POST(HttpRequest.BodyPublishers.ofString(JSON.writeValueAsString(body))));
   }
 
+  /** Returns whether the run was still under way. */
+  public boolean interrupt(String pool, String run) throws IOException, InterruptedException {
+    HttpResponse<String> response = post(pool + "/interrupt", Map.of("run", run));
+    assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
+    return JSON.readTree(response.body()).get("interrupted").asBoolean();
+  }
+
   private HttpResponse<String> send(HttpRequest.Builder request)
       throws IOException, InterruptedException {
     return HTTP.send(
@@ -56,7 +63,7 @@ public record ConsoleApi(URI uri, String token) {
             .filter(pool -> pool.get("name").asText().equals(name))
             .findAny()
             .orElseThrow();
-    return "api/pools/" + row.get("id").asLong();
+    return "api/pools/" + row.get("ref").asText();
   }
 
   /** Waits until the page of the one pool of this name passes the assertions, and returns it. */

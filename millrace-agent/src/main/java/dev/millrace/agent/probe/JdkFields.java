@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a JDK pool without its getters, which a subclass may have overridden. */
 final class JdkFields {
-  private static final VarHandle QUEUE = of(ThreadPoolExecutor.class, "workQueue");
-  private static final VarHandle CORE = of(ThreadPoolExecutor.class, "corePoolSize");
-  private static final VarHandle MAX = of(ThreadPoolExecutor.class, "maximumPoolSize");
+  private static final VarHandle QUEUE = handle(ThreadPoolExecutor.class, "workQueue");
+  private static final VarHandle CORE = handle(ThreadPoolExecutor.class, "corePoolSize");
+  private static final VarHandle MAX = handle(ThreadPoolExecutor.class, "maximumPoolSize");
   private static final VarHandle FIRST_TASK =
-      of(nested(ThreadPoolExecutor.class, "Worker"), "firstTask");
+      handle(nested(ThreadPoolExecutor.class, "Worker"), "firstTask");
 
   private JdkFields() {}
 
@@ -33,7 +33,7 @@ final class JdkFields {
   }
 
   /** Returns a field of a class in {@code java.util.concurrent}, which is open to the agent. */
-  static VarHandle of(Class<?> type, String field) {
+  static VarHandle handle(Class<?> type, String field) {
     try {
       return MethodHandles.privateLookupIn(type, MethodHandles.lookup())
           .unreflectVarHandle(type.getDeclaredField(field));

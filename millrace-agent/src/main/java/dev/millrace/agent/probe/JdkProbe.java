@@ -7,6 +7,8 @@ import dev.millrace.WatchedPool;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.queue.WaitTimer;
 import dev.millrace.engine.report.TaskKind;
+import dev.millrace.internal.support.StackGuard;
+import dev.millrace.settings.PoolSettings;
 import dev.millrace.spi.PoolProbe;
 import dev.millrace.stats.KindStats;
 import dev.millrace.stats.PoolObserver;
@@ -69,6 +71,8 @@ final class JdkProbe implements PoolProbe {
   private final class QueueView implements WaitTimer.Source {
     @Override
     public int size() {
+      // An overflow in a queue's lock() can leave it locked for good.
+      StackGuard.checkForSection();
       ThreadPoolExecutor alive = pool.get();
       return alive == null ? 0 : JdkFields.queue(alive).size();
     }
@@ -120,9 +124,11 @@ final class JdkProbe implements PoolProbe {
 
   private boolean hasDueTask() {
     ThreadPoolExecutor alive = pool.get();
-    return scheduler && alive != null
-        ? JdkFields.queue(alive).peek() instanceof Delayed first && first.getDelay(NANOSECONDS) <= 0
-        : recorder.waits.hasMarks();
+    if (!scheduler || alive == null) {
+      return recorder.waits.hasMarks();
+    }
+    return JdkFields.queue(alive).peek() instanceof Delayed first
+        && first.getDelay(NANOSECONDS) <= 0;
   }
 
   @Override
@@ -216,6 +222,14 @@ final class JdkProbe implements PoolProbe {
   @Override
   public boolean isResizable() {
     return !maker.single();
+  }
+
+  @Override
+  public PoolSettings defaultAlarms() {
+    return maker.runsLoops()
+        ? PoolSettings.of(
+            Map.of("alarms.stuck-task.enabled", "false", "alarms.threads-busy.enabled", "false"))
+        : PoolSettings.empty();
   }
 
   @Override

@@ -49,8 +49,7 @@ record PoolMaker(String name, boolean single, ThreadFactory threads) {
             StackFrame frame = frames.next();
             single |=
                 frame.getDeclaringClass() == Executors.class
-                        && frame.getMethodName().startsWith("newSingleThread")
-                    || frame.getClassName().startsWith(Executors.class.getName() + "$Delegated");
+                    && frame.getMethodName().startsWith("newSingleThread");
             if (!isPlumbing.test(frame)) {
               return named(frame.getClassName(), single);
             }
@@ -81,5 +80,15 @@ record PoolMaker(String name, boolean single, ThreadFactory threads) {
     return name.startsWith("dev.millrace.engine.")
         || name.startsWith("dev.millrace.monitor.")
         || name.equals("java.lang.VirtualThread");
+  }
+
+  /**
+   * Returns whether the pool's tasks are known to wait for as long as something lives: a
+   * connection, a child process, a group of channels. An old task there is no sign of trouble.
+   */
+  boolean runsLoops() {
+    return name.startsWith("okhttp3.internal.concurrent.TaskRunner")
+        || name.equals("java.lang.ProcessHandleImpl")
+        || name.equals("sun.nio.ch.ThreadPool");
   }
 }

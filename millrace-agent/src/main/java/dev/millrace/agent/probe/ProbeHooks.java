@@ -1,69 +1,36 @@
 package dev.millrace.agent.probe;
 
-import dev.millrace.agent.guest.GuestPools;
 import dev.millrace.agent.hooks.MillracePoolHooks;
 import dev.millrace.agent.support.Messages;
-import dev.millrace.internal.support.WeakIdentityMap;
-import java.util.Optional;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each pool a probe, and passes each hook to the probe of its pool. */
+/** Passes each hook to the probe of its pool. */
 public final class ProbeHooks extends MillracePoolHooks {
-  /** Empty for a pool that gets no probe. */
-  private final WeakIdentityMap<Optional<JdkProbe>> probes = new WeakIdentityMap<>();
-
   /** Saves a worker two look-ups for each task. */
   @SuppressWarnings("ThreadLocalUsage") // There is one instance.
   private final ThreadLocal<@Nullable WorkerSlot> slots = new ThreadLocal<>();
 
-  private final Ticker ticker;
+  private final Probes probes;
 
-  public ProbeHooks(Ticker ticker) {
-    this.ticker = ticker;
+  public ProbeHooks(Probes probes) {
+    this.probes = probes;
   }
 
   @Override
   public void poolMade(ThreadPoolExecutor pool) {
     try {
-      if (GuestPools.isMillrace(pool.getClass())) {
-        probes.put(pool, Optional.empty());
-        ticker.addGuest(pool);
-      } else {
-        adopt(pool, PoolMaker.ofNew(pool));
-      }
+      probes.add(pool);
     } catch (Throwable failure) {
       Messages.failed(failure);
     }
   }
 
-  private void adopt(ThreadPoolExecutor pool, PoolMaker maker) {
-    JdkProbe probe = maker.isExempt() ? null : new JdkProbe(pool, maker);
-    if (probes.add(pool, Optional.ofNullable(probe)) && probe != null) {
-      ticker.add(probe);
-    }
-  }
-
-  @Nullable JdkProbe probeOf(ThreadPoolExecutor pool) {
-    Optional<JdkProbe> known = probes.get(pool);
-    return known == null ? null : known.orElse(null);
-  }
-
-  /** As {@link #probeOf}, but a pool that is not known yet is adopted. */
-  private @Nullable JdkProbe probeForSubmitter(ThreadPoolExecutor pool) {
-    Optional<JdkProbe> known = probes.get(pool);
-    if (known != null) {
-      return known.orElse(null);
-    }
-    adopt(pool, PoolMaker.ofSubmitter(pool));
-    return probeOf(pool);
-  }
-
   @Override
   public void submitting(ThreadPoolExecutor pool, Runnable task) {
     try {
-      JdkProbe probe = probeForSubmitter(pool);
+      JdkProbe probe = probes.findOrAdd(pool);
       if (probe != null) {
         probe.recorder.submitting(task);
       }
@@ -75,7 +42,7 @@ public final class ProbeHooks extends MillracePoolHooks {
   @Override
   protected @Nullable Object offering(ThreadPoolExecutor pool, Runnable task) {
     try {
-      JdkProbe probe = probeForSubmitter(pool);
+      JdkProbe probe = probes.findOrAdd(pool);
       return probe == null ? null : probe.recorder.offering(task);
     } catch (Throwable failure) {
       Messages.failed(failure);
@@ -90,7 +57,7 @@ public final class ProbeHooks extends MillracePoolHooks {
 
   @Override
   public void rejected(ThreadPoolExecutor pool, RejectedExecutionHandler handler, boolean threw) {
-    JdkProbe probe = probeOf(pool);
+    JdkProbe probe = probes.find(pool);
     if (probe != null) {
       probe.recorder.rejected(pool, handler, threw);
     }
@@ -154,7 +121,7 @@ public final class ProbeHooks extends MillracePoolHooks {
       return slot;
     }
     // The worker is new, or a task has erased its thread-locals or run another pool's worker.
-    JdkProbe probe = probeOf(pool);
+    JdkProbe probe = probes.find(pool);
     slot = probe == null ? null : probe.workers.ofCurrentThread(pool, probe);
     slots.set(slot);
     return slot;

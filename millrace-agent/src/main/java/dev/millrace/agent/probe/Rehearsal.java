@@ -2,7 +2,6 @@ package dev.millrace.agent.probe;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.engine.helper.CleanThreadFactory;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -22,8 +21,7 @@ public final class Rehearsal {
 
   /** Throws an {@link IllegalStateException} if the hooks have not seen what happened. */
   @SuppressWarnings("FutureReturnValueIgnored") // The probes tell how they end.
-  public static void run(ProbeHooks hooks) throws InterruptedException {
-    ThreadFactory threads = CleanThreadFactory.forHelpers("millrace-agent-check");
+  public static void run(Probes probes, ThreadFactory threads) throws InterruptedException {
     Runnable failing =
         () -> {
           throw new IllegalStateException("Thrown on purpose");
@@ -43,17 +41,17 @@ public final class Rehearsal {
     CompletableFuture.runAsync(failing, pool);
     pool.execute(failing);
     gate.release();
-    expect(hooks, pool, "3 waited, 3 ran, 2 failed, 1 rejected");
+    expect(probes, pool, "3 waited, 3 ran, 2 failed, 1 rejected");
 
     ScheduledThreadPoolExecutor timers = new ScheduledThreadPoolExecutor(1, threads);
     timers.execute(failing);
-    expect(hooks, timers, "1 waited, 1 ran, 1 failed, 0 rejected");
+    expect(probes, timers, "1 waited, 1 ran, 1 failed, 0 rejected");
   }
 
-  private static void expect(ProbeHooks hooks, ThreadPoolExecutor pool, String expected)
+  private static void expect(Probes probes, ThreadPoolExecutor pool, String expected)
       throws InterruptedException {
     pool.shutdown();
-    JdkProbe probe = hooks.probeOf(pool);
+    JdkProbe probe = probes.find(pool);
     String seen = "nothing";
     if (pool.awaitTermination(LIMIT_SECONDS, SECONDS) && probe != null) {
       seen =

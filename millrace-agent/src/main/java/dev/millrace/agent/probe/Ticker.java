@@ -1,8 +1,8 @@
 package dev.millrace.agent.probe;
 
+import dev.millrace.WatchedPool;
 import dev.millrace.agent.guest.GuestPools;
 import dev.millrace.agent.support.Messages;
-import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.stats.PoolObserver;
 import java.lang.ref.WeakReference;
 import java.util.Iterator;
@@ -12,6 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Watching calls a pool's getters, so it waits until a subclass's constructor must have ended:
  * until the pool has had a task, or is a second old. A pool that ends sooner costs next to nothing.
  */
-public final class Ticker {
+final class Ticker {
   static final long TICK_NANOS = 50_000_000;
 
   private static final long CONSTRUCTION_NANOS = 1_000_000_000;
@@ -37,6 +38,13 @@ public final class Ticker {
   /** The probes of the watched pools. Whoever notices a pool's end removes its probe. */
   private final Set<JdkProbe> probes = ConcurrentHashMap.newKeySet();
 
+  private final Consumer<JdkProbe> onEnd;
+
+  /** {@code onEnd} gets each probe that will not be ticked again. */
+  Ticker(Consumer<JdkProbe> onEnd) {
+    this.onEnd = onEnd;
+  }
+
   void add(JdkProbe probe) {
     newPools.add(new NewPool(probe.pool, probe, System.nanoTime()));
   }
@@ -45,11 +53,7 @@ public final class Ticker {
     newPools.add(new NewPool(new WeakReference<>(pool), null, System.nanoTime()));
   }
 
-  public void start() {
-    CleanThreadFactory.helper("millrace-agent", this::run).start();
-  }
-
-  private void run() {
+  void run() {
     while (true) {
       LockSupport.parkNanos(this, TICK_NANOS);
       Thread.interrupted(); // An application may interrupt every thread, and then none would park.
@@ -85,34 +89,41 @@ public final class Ticker {
   private boolean tryWatch(NewPool next, long age) {
     ThreadPoolExecutor pool = next.pool().get();
     JdkProbe probe = next.probe();
+    if (pool == null) {
+      return true;
+    }
+    if (probe != null && !probe.recorder.used && age < CONSTRUCTION_NANOS) {
+      return false;
+    }
     try {
-      if (pool == null) {
-        return true;
-      } else if (probe == null) {
+      if (probe == null) {
         GuestPools.watch(pool);
-      } else if (probe.recorder.used || age >= CONSTRUCTION_NANOS) {
-        probes.add(probe);
-        probe
-            .watch(pool)
-            .observe(
-                new PoolObserver() {
-                  @Override
-                  public void detached() {
-                    probes.remove(probe);
-                  }
-                });
       } else {
-        return false;
+        watch(pool, probe);
       }
       return true;
     } catch (Throwable notReady) {
+      if (age < GIVE_UP_NANOS) {
+        return false;
+      }
+      Messages.failed(notReady);
       if (probe != null) {
-        probes.remove(probe);
+        onEnd.accept(probe);
       }
-      if (age >= GIVE_UP_NANOS) {
-        Messages.failed(notReady);
-      }
-      return age >= GIVE_UP_NANOS;
+      return true;
     }
+  }
+
+  private void watch(ThreadPoolExecutor pool, JdkProbe probe) {
+    WatchedPool watched = probe.watch(pool);
+    probes.add(probe);
+    watched.observe(
+        new PoolObserver() {
+          @Override
+          public void detached() {
+            probes.remove(probe);
+            onEnd.accept(probe);
+          }
+        });
   }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.agent.probe;
 
+import static dev.millrace.agent.probe.JdkFields.handle;
 import static dev.millrace.agent.probe.JdkFields.nested;
-import static dev.millrace.agent.probe.JdkFields.of;
 
 import dev.millrace.engine.report.TaskKind.KindName;
 import java.lang.invoke.VarHandle;
@@ -26,16 +26,16 @@ record UnwrappedTask(Object code, @Nullable Object future) {
   static final KindName CANCELLED = new KindName("(cancelled)");
 
   private static final Class<?> ADAPTER = nested(Executors.class, "RunnableAdapter");
-  private static final VarHandle ADAPTED = of(ADAPTER, "task");
+  private static final VarHandle ADAPTED = handle(ADAPTER, "task");
 
-  private static final VarHandle CALLABLE = of(FutureTask.class, "callable");
-  private static final VarHandle STATE = of(FutureTask.class, "state");
-  private static final VarHandle OUTCOME = of(FutureTask.class, "outcome");
-  private static final int EXCEPTIONAL = (int) of(FutureTask.class, "EXCEPTIONAL").get();
+  private static final VarHandle CALLABLE = handle(FutureTask.class, "callable");
+  private static final VarHandle STATE = handle(FutureTask.class, "state");
+  private static final VarHandle OUTCOME = handle(FutureTask.class, "outcome");
+  private static final int EXCEPTIONAL = (int) handle(FutureTask.class, "EXCEPTIONAL").get();
 
-  private static final VarHandle RESULT = of(CompletableFuture.class, "result");
+  private static final VarHandle RESULT = handle(CompletableFuture.class, "result");
   private static final Class<?> ALT_RESULT = nested(CompletableFuture.class, "AltResult");
-  private static final VarHandle CAUSE = of(ALT_RESULT, "ex");
+  private static final VarHandle CAUSE = handle(ALT_RESULT, "ex");
 
   /** The fields of one class of {@code CompletableFuture}'s tasks; null where it has none. */
   private record StageFields(@Nullable VarHandle function, @Nullable VarHandle future) {}
@@ -57,7 +57,7 @@ record UnwrappedTask(Object code, @Nullable Object future) {
     }
     boolean declares =
         Arrays.stream(type.getDeclaredFields()).anyMatch(field -> field.getName().equals(name));
-    return declares ? of(type, name) : stageField(type.getSuperclass(), name);
+    return declares ? handle(type, name) : stageField(type.getSuperclass(), name);
   }
 
   /** Runs none of the user's code. */

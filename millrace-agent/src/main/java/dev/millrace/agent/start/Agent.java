@@ -5,13 +5,13 @@ import dev.millrace.agent.support.Messages;
 import dev.millrace.agent.weave.JdkClasses;
 import dev.millrace.config.SettingsFile;
 import dev.millrace.engine.helper.CleanThreadFactory;
-import dev.millrace.monitor.Console;
+import dev.millrace.internal.support.JdkModules;
 import dev.millrace.monitor.Monitor;
-import dev.millrace.settings.SettingsException;
-import java.io.UncheckedIOException;
 import java.lang.instrument.Instrumentation;
+import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.ThreadFactory;
 
 /** Starts the agent. All that it starts lasts as long as the JVM, on daemon threads. */
 public final class Agent {
@@ -28,11 +28,12 @@ public final class Agent {
               return null;
             });
     // Both halves are mostly class loading, so a second core halves the wait.
-    CleanThreadFactory.helper("millrace-agent-start", monitoring).start();
+    ThreadFactory threads = CleanThreadFactory.numbered("millrace-agent", true);
+    threads.newThread(monitoring).start();
     try {
       JdkClasses jdk = new JdkClasses(instrumentation);
       jdk.defineHooks("MillracePoolHooks");
-      PoolPatch.install(jdk);
+      PoolPatch.install(jdk, threads);
     } finally {
       await(monitoring);
     }
@@ -52,27 +53,17 @@ public final class Agent {
   }
 
   private static void startMonitoring(Options options) throws BadOption {
-    try {
-      if (options.settings != null) {
-        SettingsFile.follow(options.settings);
-      }
-    } catch (SettingsException e) {
-      throw new BadOption("settings", e.getMessage());
+    options.use("settings", file -> SettingsFile.follow(Path.of(file)));
+    Monitor.Builder builder = Monitor.builder();
+    if (!JdkModules.has("java.management")) {
+      builder.instance("this JVM"); // The usual name comes from that module.
     }
-    Monitor monitor = Monitor.start();
-    if (options.console != null) {
-      startConsole(options.console.monitor(monitor));
-    }
-  }
-
-  private static void startConsole(Console.Builder console) throws BadOption {
-    try {
-      Messages.print("The console is at " + console.start().uri());
-    } catch (IllegalArgumentException e) {
-      throw new BadOption("address", e.getMessage());
-    } catch (UncheckedIOException e) {
-      // Not a bad option: an earlier JVM may still have the port, and the service matters more.
-      Messages.print(e.getMessage() + ". The application goes on without it.");
+    Monitor monitor = builder.start();
+    if (options.has("console") && JdkModules.has("jdk.httpserver")) {
+      ConsoleStart.start(options, monitor);
+    } else if (options.has("console")) {
+      Messages.print(
+          "The console needs --add-modules jdk.httpserver. The application goes on without it.");
     }
   }
 }

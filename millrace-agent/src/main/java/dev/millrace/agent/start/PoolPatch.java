@@ -2,11 +2,12 @@ package dev.millrace.agent.start;
 
 import dev.millrace.agent.hooks.MillracePoolHooks;
 import dev.millrace.agent.probe.ProbeHooks;
+import dev.millrace.agent.probe.Probes;
 import dev.millrace.agent.probe.Rehearsal;
-import dev.millrace.agent.probe.Ticker;
 import dev.millrace.agent.weave.JdkClasses;
 import dev.millrace.agent.weave.PoolAdvice;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 
 /**
@@ -16,14 +17,13 @@ final class PoolPatch {
   private PoolPatch() {}
 
   /** If it throws, the JDK's pools are as they were. */
-  static void install(JdkClasses jdk) throws Exception {
-    Ticker ticker = new Ticker();
-    ProbeHooks hooks = new ProbeHooks(ticker);
-    MillracePoolHooks.installed = hooks;
+  static void install(JdkClasses jdk, ThreadFactory threads) throws Exception {
+    Probes probes = new Probes();
+    MillracePoolHooks.installed = new ProbeHooks(probes);
     jdk.redefine(PoolAdvice.patchedPools());
     try {
-      Rehearsal.run(hooks);
-      ticker.start();
+      Rehearsal.run(probes, threads);
+      probes.startTicks(threads);
     } catch (Throwable failure) {
       jdk.redefine(
           JdkClasses.original(ThreadPoolExecutor.class),

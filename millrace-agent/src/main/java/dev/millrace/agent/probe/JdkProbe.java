@@ -134,8 +134,7 @@ final class JdkProbe implements PoolProbe {
   @Override
   public List<KindStats> kinds() {
     Map<TaskKind, Integer> queued = new HashMap<>();
-    ThreadPoolExecutor alive = pool.get();
-    for (Object task : alive == null ? new Object[0] : JdkFields.queue(alive).toArray()) {
+    for (Object task : queuedTasks()) {
       queued.merge(kindOf(UnwrappedTask.from(task).code()), 1, Integer::sum);
     }
     Map<TaskKind, Integer> running = new HashMap<>();
@@ -143,6 +142,15 @@ final class JdkProbe implements PoolProbe {
       running.merge(kindOf(run.code()), 1, Integer::sum);
     }
     return recorder.kinds.stats(queued, running, List.of());
+  }
+
+  /** Returns none if the queue has just failed to give its size in time, since it may hang. */
+  private Object[] queuedTasks() {
+    ThreadPoolExecutor alive = pool.get();
+    WatchedPool registered = watched;
+    return alive == null || registered == null || registered.stats().queued().isEmpty()
+        ? new Object[0]
+        : JdkFields.queue(alive).toArray();
   }
 
   private TaskKind kindOf(Object code) {

@@ -26,9 +26,25 @@ final class AgentClassLoader extends ClassLoader {
     this.jar = jar;
   }
 
+  /** Ours come first, since the parent also finds whatever is on the application's module path. */
+  @Override
+  protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    if (name.startsWith("java.") || jar.getEntry(FOLDER + pathOf(name)) == null) {
+      return super.loadClass(name, resolve);
+    }
+    synchronized (getClassLoadingLock(name)) {
+      Class<?> loaded = findLoadedClass(name);
+      return loaded != null ? loaded : findClass(name);
+    }
+  }
+
+  private static String pathOf(String className) {
+    return className.replace('.', '/') + ".class";
+  }
+
   @Override
   protected Class<?> findClass(String name) throws ClassNotFoundException {
-    try (InputStream file = open(name.replace('.', '/') + ".class")) {
+    try (InputStream file = open(pathOf(name))) {
       if (file == null) {
         throw new ClassNotFoundException(name);
       }

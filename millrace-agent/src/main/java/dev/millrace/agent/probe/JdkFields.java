@@ -1,6 +1,8 @@
 package dev.millrace.agent.probe;
 
-import java.lang.invoke.MethodHandles;
+import static dev.millrace.agent.support.PrivateFields.field;
+import static dev.millrace.agent.support.PrivateFields.nested;
+
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -8,11 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a JDK pool without its getters, which a subclass may have overridden. */
 final class JdkFields {
-  private static final VarHandle QUEUE = handle(ThreadPoolExecutor.class, "workQueue");
-  private static final VarHandle CORE = handle(ThreadPoolExecutor.class, "corePoolSize");
-  private static final VarHandle MAX = handle(ThreadPoolExecutor.class, "maximumPoolSize");
+  private static final VarHandle QUEUE = field(ThreadPoolExecutor.class, "workQueue");
+  private static final VarHandle CORE = field(ThreadPoolExecutor.class, "corePoolSize");
+  private static final VarHandle MAX = field(ThreadPoolExecutor.class, "maximumPoolSize");
   private static final VarHandle FIRST_TASK =
-      handle(nested(ThreadPoolExecutor.class, "Worker"), "firstTask");
+      field(nested(ThreadPoolExecutor.class, "Worker"), "firstTask");
 
   private JdkFields() {}
 
@@ -30,23 +32,5 @@ final class JdkFields {
 
   static @Nullable Runnable firstTask(Object worker) {
     return (Runnable) FIRST_TASK.get(worker);
-  }
-
-  /** Returns a field of a class in {@code java.util.concurrent}, which is open to the agent. */
-  static VarHandle handle(Class<?> type, String field) {
-    try {
-      return MethodHandles.privateLookupIn(type, MethodHandles.lookup())
-          .unreflectVarHandle(type.getDeclaredField(field));
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("Cannot read " + type.getName() + "." + field, e);
-    }
-  }
-
-  static Class<?> nested(Class<?> outer, String name) {
-    try {
-      return Class.forName(outer.getName() + "$" + name, false, null);
-    } catch (ClassNotFoundException e) {
-      throw new LinkageError("Cannot find " + outer.getName() + "." + name, e);
-    }
   }
 }

@@ -23,6 +23,7 @@ public final class Probes {
     if (GuestPools.isMillrace(pool.getClass())) {
       byPool.put(pool, Optional.empty());
       ticker.addGuest(pool);
+      GuestPools.observeCopyOf(pool.getClass());
     } else {
       add(pool, PoolMaker.ofNew(pool));
     }

@@ -2,6 +2,7 @@ package dev.millrace.agent.probe;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.millrace.agent.support.EarlyEvents;
 import dev.millrace.engine.config.PoolTraits;
 import dev.millrace.engine.kind.Kinds;
 import dev.millrace.engine.queue.WaitTimer;

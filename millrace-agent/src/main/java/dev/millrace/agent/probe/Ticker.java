@@ -95,6 +95,9 @@ final class Ticker {
     if (probe != null && !probe.recorder.used && age < CONSTRUCTION_NANOS) {
       return false;
     }
+    if (probe == null && !GuestPools.isReady(pool)) {
+      return age >= GIVE_UP_NANOS; // Then its constructor has thrown, which is no failure of ours.
+    }
     try {
       if (probe == null) {
         GuestPools.watch(pool);

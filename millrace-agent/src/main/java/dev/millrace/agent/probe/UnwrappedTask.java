@@ -1,13 +1,13 @@
 package dev.millrace.agent.probe;
 
-import static dev.millrace.agent.probe.JdkFields.handle;
-import static dev.millrace.agent.probe.JdkFields.nested;
+import static dev.millrace.agent.support.PrivateFields.field;
+import static dev.millrace.agent.support.PrivateFields.nested;
 
+import dev.millrace.agent.support.FutureResults;
 import dev.millrace.engine.report.TaskKind.KindName;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinTask;
 import java.util.concurrent.FutureTask;
@@ -26,16 +26,12 @@ record UnwrappedTask(Object code, @Nullable Object future) {
   static final KindName CANCELLED = new KindName("(cancelled)");
 
   private static final Class<?> ADAPTER = nested(Executors.class, "RunnableAdapter");
-  private static final VarHandle ADAPTED = handle(ADAPTER, "task");
+  private static final VarHandle ADAPTED = field(ADAPTER, "task");
 
-  private static final VarHandle CALLABLE = handle(FutureTask.class, "callable");
-  private static final VarHandle STATE = handle(FutureTask.class, "state");
-  private static final VarHandle OUTCOME = handle(FutureTask.class, "outcome");
-  private static final int EXCEPTIONAL = (int) handle(FutureTask.class, "EXCEPTIONAL").get();
-
-  private static final VarHandle RESULT = handle(CompletableFuture.class, "result");
-  private static final Class<?> ALT_RESULT = nested(CompletableFuture.class, "AltResult");
-  private static final VarHandle CAUSE = handle(ALT_RESULT, "ex");
+  private static final VarHandle CALLABLE = field(FutureTask.class, "callable");
+  private static final VarHandle STATE = field(FutureTask.class, "state");
+  private static final VarHandle OUTCOME = field(FutureTask.class, "outcome");
+  private static final int EXCEPTIONAL = (int) field(FutureTask.class, "EXCEPTIONAL").get();
 
   /** The fields of one class of {@code CompletableFuture}'s tasks; null where it has none. */
   private record StageFields(@Nullable VarHandle function, @Nullable VarHandle future) {}
@@ -57,7 +53,7 @@ record UnwrappedTask(Object code, @Nullable Object future) {
     }
     boolean declares =
         Arrays.stream(type.getDeclaredFields()).anyMatch(field -> field.getName().equals(name));
-    return declares ? handle(type, name) : stageField(type.getSuperclass(), name);
+    return declares ? field(type, name) : stageField(type.getSuperclass(), name);
   }
 
   /** Runs none of the user's code. */
@@ -92,12 +88,9 @@ record UnwrappedTask(Object code, @Nullable Object future) {
           ? (Throwable) OUTCOME.get(futureTask)
           : null;
     }
-    Object result = future instanceof CompletableFuture<?> stage ? RESULT.getVolatile(stage) : null;
-    // A stage wraps what its function throws. Any other cause is a cancellation or a time-out.
-    if (ALT_RESULT.isInstance(result) && CAUSE.get(result) instanceof CompletionException wrapper) {
-      return wrapper.getCause() != null ? wrapper.getCause() : wrapper;
-    }
-    return null;
+    return future instanceof CompletableFuture<?> stage
+        ? FutureResults.thrownIn(FutureResults.of(stage))
+        : null;
   }
 
   boolean isPeriodic() {

@@ -1,5 +1,6 @@
 package dev.millrace.agent.start;
 
+import dev.millrace.agent.guest.FutureHooks;
 import dev.millrace.agent.start.Options.BadOption;
 import dev.millrace.agent.support.Messages;
 import dev.millrace.agent.weave.JdkClasses;
@@ -34,6 +35,8 @@ public final class Agent {
       JdkClasses jdk = new JdkClasses(instrumentation);
       jdk.defineHooks("MillracePoolHooks");
       PoolPatch.install(jdk, threads);
+      jdk.defineHooks("MillraceAgentHooks");
+      FutureHooks.install(jdk);
     } finally {
       await(monitoring);
     }

@@ -1,4 +1,4 @@
-package dev.millrace.agent.probe;
+package dev.millrace.agent.support;
 
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.TaskFailure;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps a pool's first events for the moment between its first task and its being watched. A timer
  * that dies in its first run would otherwise leave no trace. The monitor guards the list.
  */
-final class EarlyEvents implements PoolObserver {
+public final class EarlyEvents implements PoolObserver {
   private static final int MAX_TIMES = 256;
   private static final int MAX_EVENTS = MAX_TIMES + 32;
 
@@ -20,13 +20,13 @@ final class EarlyEvents implements PoolObserver {
   private volatile @Nullable PoolObserver target;
 
   /** Returns who is to hear of an event now. */
-  PoolObserver observer() {
+  public PoolObserver observer() {
     PoolObserver watching = target;
     return watching != null ? watching : this;
   }
 
   /** Passes on what was kept, and from now on everything. */
-  void sendTo(PoolObserver observer) {
+  public void sendTo(PoolObserver observer) {
     List<Consumer<PoolObserver>> early;
     synchronized (this) {
       target = observer;

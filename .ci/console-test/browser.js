@@ -46,7 +46,7 @@ export async function open(test, url, options = {}) {
 export async function inspect(page, name) {
   await page.screenshot({
     path: `millrace-monitor/target/screenshots/${name}.png`,
-    fullPage: true,
+    fullPage: (await page.locator("dialog").count()) === 0,
   });
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   assert.equal(overflow, 0, `${name} scrolls sideways`);

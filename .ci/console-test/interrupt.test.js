@@ -21,7 +21,8 @@ it("names the task first, interrupts only that one, and logs it on one line", as
   assert.match(age, /^[\d.]+ s, at /);
   await inspect(page, "interrupt");
 
-  // Enter is Cancel.
+  // The second half of a double click that opened the dialog is no answer. Enter is Cancel.
+  await confirm(page).dispatchEvent("click", { detail: 2 });
   await page.keyboard.press("Enter");
   await refreshes(page);
   assert.deepEqual(await tasks(page), [FIRST]);

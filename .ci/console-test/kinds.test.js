@@ -24,7 +24,10 @@ it("names the culprit in the list, and shows its share without scrolling", async
   const { y, height } = await culprit.boundingBox();
   assert.ok(y + height < DESKTOP.height / 2);
   assert.deepEqual(await figures(kind(page, "Mail.send")), ["1 25%", "0 "]);
-  assert.equal(await kind(page, "Mail.send").locator('[data-label="Failed"]').textContent(), "1");
+  assert.equal(
+    await kind(page, "Mail.send").locator('[data-label="Failed/min"]').textContent(),
+    "1",
+  );
   await kind(page, "partner").getByText("lane", { exact: true }).waitFor();
 });
 

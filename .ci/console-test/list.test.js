@@ -75,7 +75,7 @@ it("puts busy pools above idle ones, and folds the idle ones of one name", async
   await scene.tell("watch the pools of libraries");
   const page = await scene.open(t);
   await page.locator("tbody tr", { hasText: "TaskRunner" }).getByText("1 / 2").waitFor();
-  const names = ["TaskRunner", "what the probe shows", "ChannelBuilder", "TaskRunner"];
+  const names = ["TaskRunner", "ChannelBuilder", "TaskRunner"];
   await until(() => page.locator("tbody a").allTextContents(), names);
   assert.equal(await page.getByRole("button", { name: "Show more" }).count(), 0);
   await inspect(page, "libraries");

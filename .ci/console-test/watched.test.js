@@ -64,7 +64,8 @@ it("gives a pool with a probe the whole page", async (t) => {
   await page.locator("tbody tr", { hasText: "TaskRunner", has: page.getByText("1 / 2") }).click();
   await page.getByText("A watched ThreadPoolExecutor.", { exact: true }).waitFor();
   await card(page, "Kinds and lanes").getByText("AsyncCall").waitFor();
-  await page.getByText("7 refused or dropped").waitFor();
+  await card(page, "Kinds and lanes").getByText("Held back").waitFor();
+  await page.getByText("0 refused or dropped").waitFor();
   await page.getByRole("button", { name: /^Interrupt/ }).waitFor();
   assert.equal(await page.locator("h2:visible").count(), 11);
   assert.doesNotMatch(await page.locator("main").textContent(), /NaN|undefined|not measured/);

@@ -33,6 +33,13 @@ final class BrowserScene {
     BrowserScene scene =
         new BrowserScene(
             args[0], Integer.parseInt(args[1]), Duration.ofMillis(Long.parseLong(args[2])));
+    // The pools' threads would keep the JVM alive, and the test waiting for an echo.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, failure) -> {
+              System.err.println("The scene failed: " + failure);
+              System.exit(1);
+            });
     System.out.println(scene.console.uri());
     BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String command = commands.readLine(); command != null; command = commands.readLine()) {

@@ -4,12 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.PoolRegistry;
+import dev.millrace.WatchedPool;
+import dev.millrace.spi.CurrentTask;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -129,6 +134,45 @@ class ConsoleViewTest extends Fixture {
         .filteredOn(line -> line.startsWith("lanes."))
         .hasSize(8)
         .contains("lanes.free.max-concurrency=none", "lanes.limited.max-rate=5");
+  }
+
+  @Test
+  @SuppressWarnings("try") // The scope is only there to be closed.
+  void namedTaskInALaneCountsOnceInTheWholeOfWhichKindsAreShares() throws Exception {
+    MillraceExecutor pool = pool("orders", "threads=1");
+    occupy(pool, 1);
+    enqueue(pool, 2);
+    for (int i = 0; i < 6; i++) {
+      try (var unused = CurrentTask.submitAs("Orders.bill", null)) {
+        pool.lane("partner").execute(new Named("bill " + i, () -> {}));
+      }
+    }
+    advance(1);
+
+    JsonNode kinds = page(pool, "").path("kinds");
+
+    assertThat(kinds.path("rows"))
+        .filteredOn(row -> row.path("queued").asInt() == 6)
+        .extracting(row -> row.path("name").asText())
+        .containsExactlyInAnyOrder("partner", "Orders.bill");
+    assertThat(kinds.path("queued").asInt()).isEqualTo(8);
+  }
+
+  @Test
+  void probeThatThrowsCostsThePageOnlyItsOwnParts() throws Exception {
+    FakeProbe probe = new FakeProbe();
+    probe.broken = true;
+    ExecutorService jdk = Executors.newFixedThreadPool(1);
+    closeLater(jdk::shutdownNow);
+    WatchedPool pool = closeLater(PoolRegistry.watch("library", jdk, probe));
+    advance(1);
+
+    JsonNode page = client.get("/api/pools/" + pool.id()).json();
+
+    assertThat(page.fieldNames())
+        .toIterable()
+        .contains("pool", "history", "settings")
+        .doesNotContain("kinds", "running");
   }
 
   @Test

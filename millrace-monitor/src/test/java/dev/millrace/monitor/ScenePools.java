@@ -7,10 +7,10 @@ import dev.millrace.WatchedPool;
 import dev.millrace.monitor.Fixture.Job;
 import dev.millrace.monitor.Fixture.Named;
 import dev.millrace.settings.PoolSettings;
-import dev.millrace.spi.PoolProbe;
-import dev.millrace.task.TaskInspector;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.Proxy;
+import dev.millrace.stats.KindStats;
+import dev.millrace.stats.RunningTask;
+import dev.millrace.stats.TaskTimes;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -116,12 +116,15 @@ final class ScenePools {
     for (int i = 0; i < 100; i++) {
       watch(i < 60 ? "ChannelBuilder" : "TaskRunner", Executors.newFixedThreadPool(2));
     }
-    MillraceExecutor shown = add("what the probe shows", Map.of("threads", "1"));
-    submit(shown, "AsyncCall", 3);
+    FakeProbe probe = new FakeProbe();
+    TaskTimes times = new TaskTimes(0, Duration.ZERO, 0, Duration.ZERO);
+    probe.show(new KindStats("AsyncCall", false, 0, 1, 0, 0, times, true, List.of()));
+    probe.running =
+        List.of(new RunningTask("1", "GET /", "io-1", Duration.ofSeconds(2), List.of()));
     ExecutorService busy = Executors.newFixedThreadPool(2);
     busy.execute(ScenePools::waitForInterrupt);
     all.add(busy);
-    PoolRegistry.watch("TaskRunner", busy, probeOf(shown));
+    PoolRegistry.watch("TaskRunner", busy, probe);
   }
 
   void endAll() {
@@ -145,20 +148,6 @@ final class ScenePools {
     all.add(pool);
     PoolRegistry.watch(name, pool);
     return pool;
-  }
-
-  /** Returns a probe that gives a Millrace pool's tasks for its own. */
-  private static PoolProbe probeOf(ManagedPool pool) {
-    InvocationHandler handler =
-        (proxy, method, arguments) -> {
-          if (method.getDeclaringClass() == PoolProbe.class) {
-            return method.getReturnType() == long.class ? 7L : null;
-          }
-          return method.invoke(pool, arguments);
-        };
-    return (PoolProbe)
-        Proxy.newProxyInstance(
-            TaskInspector.class.getClassLoader(), new Class<?>[] {PoolProbe.class}, handler);
   }
 
   private static void submit(ExecutorService pool, String kind, int tasks) {

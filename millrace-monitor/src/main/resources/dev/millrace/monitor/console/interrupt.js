@@ -38,8 +38,9 @@ export function interrupter(poolPath, onSent) {
 
   /** The dialog keeps the task as it was listed at that time, so no refresh changes its target. */
   function confirm(task, listedAt) {
-    const answer = (yes) => () => {
-      if (!dialog.open) return;
+    const answer = (yes) => (click) => {
+      // A double click on the row's button may end on one of these.
+      if (!dialog.open || click.detail > 1) return;
       dialog.close();
       if (yes) send(task);
     };
@@ -65,7 +66,7 @@ export function interrupter(poolPath, onSent) {
         h("button.danger", { type: "button", onclick: answer(true) }, "Interrupt"),
       ),
     );
-    outcome.after(dialog);
+    outcome.closest("main").append(dialog);
     dialog.showModal();
   }
 

@@ -4,7 +4,7 @@ import { card, h, keyedList, meter, setText, stackLines } from "./dom.js";
 import { compact, count, millis, nanos, percent, time } from "./format.js";
 
 const FIRST_ROWS = 6;
-const COLUMNS = ["Busy threads", "Queue", "Tasks/s", "Mean wait", "Mean run", "Failed"];
+const COLUMNS = ["Busy threads", "Queue", "Tasks/s", "Mean wait", "Mean run", "Failed/min"];
 
 /** A scan that is older than this is one of a long queue, and the card says so. */
 const STALE_MILLIS = 3000;

@@ -75,7 +75,12 @@ final class KindsView {
         .put("completedPerSecond", row.completedPerSecond())
         .put("meanWaitNanos", row.meanWaitNanos())
         .put("meanRunNanos", row.meanRunNanos())
-        .put("site", kind.submitter().stream().findFirst().map(Text::frame).orElse(null))
+        .put(
+            "site",
+            row.site()
+                .or(() -> kind.submitter().stream().findFirst())
+                .map(Text::frame)
+                .orElse(null))
         .set("submitter", RunningTasks.frames(kind.submitter()));
   }
 

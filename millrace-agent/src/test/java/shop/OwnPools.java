@@ -93,7 +93,8 @@ public final class OwnPools {
   /** Loads another copy of this application and of Millrace, as a servlet container does. */
   static void deploy() throws ReflectiveOperationException {
     URL[] path = {locationOf(OwnPools.class), locationOf(MillraceExecutor.class)};
-    ClassLoader loader = new URLClassLoader(path, ClassLoader.getPlatformClassLoader());
+    // As a parent, the platform's loader would find the Millrace that is on the module path.
+    ClassLoader loader = new URLClassLoader(path, null);
     deployment = new WeakReference<>(loader);
     Object application = loader.loadClass(Deployed.class.getName()).getConstructor().newInstance();
     KEPT.add((ThreadPoolExecutor) ((Supplier<?>) application).get());

@@ -260,13 +260,7 @@ public final class NestedWaits {
 
   void spinWhile(BooleanSupplier isPending, boolean forSpare) {
     if (isPending.getAsBoolean()) {
-      BooleanSupplier isOver = new BooleanSupplier() { // A lambda would slow a JVM's first wait.
-            @Override
-            public boolean getAsBoolean() {
-              return !isPending.getAsBoolean();
-            }
-          };
-      (forSpare ? chainSpinner : futureSpinner).spinUntil(isOver);
+      (forSpare ? chainSpinner : futureSpinner).spinWhile(isPending);
     }
   }
 

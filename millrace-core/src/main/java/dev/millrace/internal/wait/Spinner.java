@@ -109,6 +109,15 @@ public final class Spinner {
 
   /** Returns true if the condition came true during a spin, and false if the caller should park. */
   public boolean spinUntil(BooleanSupplier condition) {
+    return spin(condition, true);
+  }
+
+  /** As {@link #spinUntil}, until the condition is false. */
+  public boolean spinWhile(BooleanSupplier condition) {
+    return spin(condition, false);
+  }
+
+  private boolean spin(BooleanSupplier condition, boolean awaited) {
     if (waitsToSkip > 0) {
       waitsToSkip--;
       return false;
@@ -131,7 +140,7 @@ public final class Spinner {
         Thread.onSpinWait();
       }
       now = System.nanoTime();
-      met = condition.getAsBoolean();
+      met = condition.getAsBoolean() == awaited;
       // A yield that gave the core away for long is a failure too: a parked thread resumes sooner.
       lostCore = now - before >= LOST_CORE_NANOS;
     }

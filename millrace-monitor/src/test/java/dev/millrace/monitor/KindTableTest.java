@@ -3,6 +3,7 @@ package dev.millrace.monitor;
 import static dev.millrace.monitor.FakeProbe.kind;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.WatchedPool;
@@ -50,6 +51,21 @@ class KindTableTest extends ProbeFixture {
 
     assertThat(monitored(pool).kinds(pool).rows().get(0).site().orElseThrow().getMethodName())
         .isEqualTo("siteIsTheSubmittersOwnFrame");
+  }
+
+  @Test
+  void stageThatAnotherPoolsWorkerSubmitsHasNoSiteInMillrace() {
+    var pool = pool("orders");
+    var stage = pool("stock").supply(() -> gate.await(1, MINUTES)).thenRunAsync(() -> {}, pool);
+    gate.countDown();
+    // A thread that joins a stage may submit it itself.
+    eventually().until(stage::isDone);
+    awaitRest(pool);
+
+    KindTable.Row row = monitored(pool).kinds(pool).rows().get(0);
+    assertThat(row.stats().submitter())
+        .anyMatch(frame -> frame.getClassName().startsWith("dev.millrace.engine."));
+    assertThat(row.site()).isEmpty();
   }
 
   @Test

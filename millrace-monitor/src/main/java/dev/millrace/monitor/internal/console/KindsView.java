@@ -75,12 +75,7 @@ final class KindsView {
         .put("completedPerSecond", row.completedPerSecond())
         .put("meanWaitNanos", row.meanWaitNanos())
         .put("meanRunNanos", row.meanRunNanos())
-        .put(
-            "site",
-            row.site()
-                .or(() -> kind.submitter().stream().findFirst())
-                .map(Text::frame)
-                .orElse(null))
+        .put("site", row.site().map(Text::frame).orElse(null))
         .set("submitter", RunningTasks.frames(kind.submitter()));
   }
 

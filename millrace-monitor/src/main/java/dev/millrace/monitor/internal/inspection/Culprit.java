@@ -5,8 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.millrace.monitor.internal.support.Text;
 import dev.millrace.stats.KindStats;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,14 +20,6 @@ public record Culprit(@Nullable String kind, String text, String detail) {
   private static final int MAX_LISTED = 3;
   private static final int MAX_FRAMES = 2;
 
-  /**
-   * Frames that only pass a task on: the JDK's, those of common executors, and generated proxies.
-   */
-  private static final Pattern PLUMBING =
-      Pattern.compile(
-          "^(java|jdk|org\\.springframework|com\\.google\\.common|io\\.micrometer"
-              + "|dev\\.millrace\\.spring\\.internal)\\.|\\$\\$");
-
   public static Culprit ofTask(String name) {
     return new Culprit(null, " It is " + name + ".", "");
   }
@@ -37,7 +27,7 @@ public record Culprit(@Nullable String kind, String text, String detail) {
   /** Names a kind, in a sentence that goes on with what it does, such as "has 3 threads". */
   static Culprit of(KindStats kind, String does) {
     String site =
-        submittingFrames(kind)
+        SubmitSite.frames(kind.submitter()).stream()
             .limit(MAX_FRAMES)
             .map(Text::frame)
             .collect(joining(", called from "));
@@ -45,11 +35,6 @@ public record Culprit(@Nullable String kind, String text, String detail) {
         kind.name(),
         " The %s %s %s.".formatted(kind.isLane() ? "lane" : "kind", quoted(kind.name()), does),
         site.isEmpty() ? "" : " It is submitted at " + site + ".");
-  }
-
-  static Stream<StackTraceElement> submittingFrames(KindStats kind) {
-    return kind.submitter().stream()
-        .filter(frame -> !PLUMBING.matcher(frame.getClassName()).find());
   }
 
   /** Names a kind with its threads and its queue. */

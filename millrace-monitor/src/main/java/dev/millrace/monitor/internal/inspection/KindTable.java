@@ -29,9 +29,9 @@ public record KindTable(long ageMillis, long windowMillis, List<Row> rows) {
       @Nullable Float completedPerSecond,
       @Nullable Long meanWaitNanos,
       @Nullable Long meanRunNanos) {
-    /** Returns where it is submitted, as a notice says: the first frame that is not plumbing. */
+    /** Returns where it is submitted, as a notice says, unless its stack has only plumbing. */
     public Optional<StackTraceElement> site() {
-      return Culprit.submittingFrames(stats).findFirst();
+      return SubmitSite.frames(stats.submitter()).stream().findFirst();
     }
   }
 }

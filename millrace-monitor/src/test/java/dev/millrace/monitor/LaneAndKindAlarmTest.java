@@ -11,9 +11,12 @@ import dev.millrace.KeyedExecutor;
 import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.monitor.internal.alarm.Health;
+import dev.millrace.queue.WorkQueue;
 import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -71,6 +74,36 @@ class LaneAndKindAlarmTest extends Fixture {
     advance(1);
     advance(10);
     assertThat(notices(pool, HELD_BACK)).last().asString().startsWith("CLEARED");
+  }
+
+  @Test
+  void longWaitOfAHeldBackKindIsAWarningBeforeItsNoticeIsDue() throws Exception {
+    AtomicInteger waited = new AtomicInteger(4);
+    MillraceExecutor pool =
+        manage(
+            new MillraceExecutor(18, 20, 1, TimeUnit.HOURS, new WorkQueue<>(10_000)) {
+              @Override
+              public Duration oldestQueuedAge() {
+                return Duration.ofSeconds(waited.get());
+              }
+            });
+    pool.retune("test", "auto-size=true");
+    submitUntilHeldBack(pool, () -> bill(pool));
+    advance(1);
+    assertThat(monitored(pool).status(pool).health()).isEqualTo(Health.HEALTHY);
+
+    waited.set(9);
+    advance(1);
+    assertThat(monitored(pool).status(pool).health()).isEqualTo(Health.WARNING);
+    assertThat(monitored(pool).status(pool).reasons().get(0).text())
+        .isEqualTo(
+            "The pool is holding back \"LaneAndKindAlarmTest.bill\", so that others find a thread."
+                + " A task has waited 9 s.");
+    assertThat(notices(pool, HELD_BACK)).isEmpty();
+
+    pool.retune("test", "alarms.held-back.duration=10m");
+    advance(1);
+    assertThat(monitored(pool).status(pool).reasons()).noneMatch(each -> each.kind() == HELD_BACK);
   }
 
   @Test

@@ -19,7 +19,6 @@ import dev.millrace.task.TaskInspector;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Measures, for one pool, the value that each kind of alarm compares with its threshold. */
 final class AlarmGauges {
@@ -72,7 +71,7 @@ final class AlarmGauges {
       case STUCK_TASK -> stuckTask(reading);
       case STALLED -> stalled(reading);
       case SETTINGS_CHANGED -> changedSettings(noticeDeferred, now);
-      case HELD_BACK -> heldBack(reading.heldBack());
+      case HELD_BACK -> heldBack(reading);
       case SLOW_RUN ->
           slowestRun.measure(
               rule,
@@ -116,15 +115,24 @@ final class AlarmGauges {
         .shownAtOnce();
   }
 
-  private static Measurement heldBack(@Nullable List<KindStats> kinds) {
+  private static Measurement heldBack(Inspection reading) {
+    List<KindStats> kinds = reading.heldBack();
     if (kinds == null) {
       return Measurement.unknown(AlarmKind.HELD_BACK);
     }
-    return new Measurement(
-        kinds.stream().mapToInt(KindStats::queued).sum(),
-        () ->
-            "The pool is holding back " + Culprit.names(kinds) + ", so that others find a thread.",
-        () -> Culprit.ofListed(kinds));
+    // Threads are free, so no other alarm says that these tasks wait.
+    Duration oldest = requireNonNullElse(reading.snapshot.oldestQueued(), Duration.ZERO);
+    boolean longWait = Saturation.isLongWait(oldest, AlarmKind.HELD_BACK, reading.settings);
+    Measurement measurement =
+        new Measurement(
+            kinds.stream().mapToInt(KindStats::queued).sum(),
+            () ->
+                "The pool is holding back %s, so that others find a thread.%s"
+                    .formatted(
+                        Culprit.names(kinds),
+                        longWait ? " A task has waited " + Text.duration(oldest) + "." : ""),
+            () -> Culprit.ofListed(kinds));
+    return longWait ? measurement.shownAtOnce() : measurement;
   }
 
   private Measurement threadsBusy(Inspection reading) {

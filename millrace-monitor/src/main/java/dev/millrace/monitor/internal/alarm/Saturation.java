@@ -23,8 +23,6 @@ final class Saturation {
   private static final Duration BACKLOG = Duration.ofMillis(100);
 
   private static final Duration LONG_WAIT = Duration.ofSeconds(5);
-  private static final Duration DEFAULT_DURATION =
-      PoolSettings.defaults().alarm(AlarmKind.THREADS_BUSY).duration();
 
   /** Where tasks may wait for a lane's limit instead, so many readings in a row must agree. */
   private static final int STEADY_READINGS = 3;
@@ -79,7 +77,7 @@ final class Saturation {
     }
 
     boolean waitsForThread = limited ? steadilyBusy : busyNow || active > 0 || progressed;
-    boolean longWait = waitsForThread && oldest.compareTo(longWait(settings)) >= 0;
+    boolean longWait = waitsForThread && isLongWait(oldest, AlarmKind.THREADS_BUSY, settings);
     boolean backlog = longWait || (active > 0 && !limited && oldest.compareTo(BACKLOG) >= 0);
     int busy = backlog ? threads : active;
     allBusy = backlog || busyNow || busy >= reachable;
@@ -98,12 +96,17 @@ final class Saturation {
         : new Measurement(share, text, culprit);
   }
 
-  /** A pool's own settings can say that longer waits are normal in it. */
-  private static Duration longWait(PoolSettings settings) {
-    Duration duration = settings.alarm(AlarmKind.THREADS_BUSY).duration();
-    Duration least = duration.compareTo(DEFAULT_DURATION) > 0 ? duration : LONG_WAIT;
-    Duration slow =
-        Duration.ofMillis((long) (settings.alarm(AlarmKind.SLOW_WAIT).threshold() * 1_000));
-    return slow.compareTo(least) > 0 ? slow : least;
+  /**
+   * Returns whether a wait is so long that the alarm counts for the pool's health at once. A pool's
+   * own settings can say that longer waits are normal in it.
+   */
+  static boolean isLongWait(Duration wait, AlarmKind alarm, PoolSettings settings) {
+    if (wait.compareTo(LONG_WAIT) < 0) {
+      return false;
+    }
+    Duration duration = settings.alarm(alarm).duration();
+    boolean lengthened = duration.compareTo(PoolSettings.defaults().alarm(alarm).duration()) > 0;
+    return !(lengthened && wait.compareTo(duration) < 0)
+        && Measurement.seconds(wait) >= settings.alarm(AlarmKind.SLOW_WAIT).threshold();
   }
 }

@@ -39,4 +39,17 @@ it("draws a new pool's one failure as one, however soon the pool is read", async
   await card(page, "Recent failures").locator("summary").waitFor();
   await refreshes(page);
   assert.deepEqual(await axisLabels(page, "Tasks per second"), ["0", "1"]);
+
+  // An empty chart has that axis too, so read the points from the legend.
+  await page.getByRole("button", { name: "Pause" }).click();
+  const chart = card(page, "Tasks per second");
+  await chart.scrollIntoViewIfNeeded();
+  const { x, y, width } = await chart.locator(".u-over").boundingBox();
+  const legend = chart.locator(".u-series", { hasText: "failed" }).locator(".u-value");
+  const points = [];
+  for (let left = width - 1; left > 0 && !points.some((point) => point > 0); left -= 3) {
+    await page.mouse.move(x + left, y + 20);
+    points.push(Number(await legend.textContent()));
+  }
+  assert.ok(points.at(-1) > 0 && points.at(-1) <= 1, `The points are ${points}`);
 });

@@ -48,9 +48,11 @@ it("draws five charts that move, until it is paused", async (t) => {
   await assert.rejects(page.waitForRequest(/api/, { timeout: 1500 }));
 });
 
-it("has no field to edit without a token", async (t) => {
+it("has no field to edit and no task to interrupt without a token", async (t) => {
   const page = await open(t, demo.url);
-  await page.getByRole("link", { name: "payments" }).click();
+  await page.getByRole("link", { name: "reports" }).click();
+  await card(page, "Running tasks").getByText("Export the yearly ledger").waitFor();
+  assert.equal(await page.getByRole("button", { name: /^Interrupt/ }).count(), 0);
   await card(page, "Settings").getByText("Read-only").waitFor();
   assert.equal(await card(page, "Settings").locator("input").count(), 0);
 });

@@ -29,6 +29,35 @@ it("names the culprit in the list, and shows its share without scrolling", async
     "1",
   );
   await kind(page, "partner").getByText("lane", { exact: true }).waitFor();
+  assert.deepEqual(await figures(kind(page, "partner")), ["0 ", "28 3%"]);
+  assert.equal(await page.getByText("Held back").locator("visible=true").count(), 0);
+});
+
+it("shows the culprit and its whole site on a phone's first screen", async (t) => {
+  const page = await scene.openPool(t, CROWDED, { viewport: PHONE });
+  const culprit = page.locator(".kinds tbody.culprit");
+  const { y, height } = await culprit.boundingBox();
+  assert.ok(y + height < PHONE.height, `It ends at ${y + height}`);
+  const site = kind(page, "Mail.send").locator(".site > span");
+  assert.ok(await site.evaluate((it) => it.scrollWidth <= it.clientWidth), "The site is cut");
+  await page.screenshot({ path: "millrace-monitor/target/screenshots/culprit-phone.png" });
+});
+
+it("shows a kind's times, and its site behind the JDK's frames", async (t) => {
+  const page = await scene.openPool(t, "add a pool with timed tasks");
+  const row = kind(page, "ScenePools.addTimed");
+  await row.locator('[data-label="Mean run"]', { hasText: /\d/ }).waitFor();
+  const figure = async (label) => {
+    const text = await row.locator(`[data-label="${label}"]`).textContent();
+    return Number.parseFloat(text) * ({ ms: 1, s: 1000 }[text.split(" ")[1] ?? "ms"] ?? 0);
+  };
+  assert.ok((await figure("Mean run")) >= 50);
+  await until(async () => (await figure("Mean wait")) >= 50, true);
+  await until(async () => (await figure("Tasks/s")) > 0, true);
+
+  await row.getByRole("button", { name: /^from ScenePools\.addTimed\(/ }).click();
+  assert.match(await row.locator("pre > span").first().textContent(), /^java\.util\.concurrent/);
+  assert.match(await row.locator("pre strong").textContent(), /ScenePools\.addTimed\(/);
 });
 
 it("keeps a stack open, in its place and selected while the figures change", async (t) => {

@@ -182,7 +182,8 @@ for (const [size, viewport] of Object.entries({ desktop: DESKTOP, phone: PHONE }
     const page = await scene.openPool(t, "add orders", { viewport });
     await page.getByText("Alarm settings").click();
     await field(page, "max-threads").fill("9");
-    await page.keyboard.press("Enter");
+    assert.ok(await apply(page).evaluate(isInView), "Apply is out of view");
+    await apply(page).click();
     await page.getByText("Changed max-threads").waitFor();
     assert.ok(await outcome(page).evaluate(isInView), "The result is out of view");
 
@@ -197,6 +198,10 @@ for (const [size, viewport] of Object.entries({ desktop: DESKTOP, phone: PHONE }
       fields++;
     }
     assert.ok(fields > 30, `Only ${fields} fields`);
+    while (fields-- > 0) {
+      await page.keyboard.press("Shift+Tab");
+      assert.ok(await page.locator(":focus").evaluate(isInView), `Field ${fields} is hidden`);
+    }
   });
 }
 
@@ -208,5 +213,17 @@ it("still says that tasks wait, once a backed-up pool has got too few threads", 
   await page.keyboard.press("Enter");
   await page.locator(".reasons").getByText("by console at").waitFor();
   assert.match(await page.locator(".reasons").textContent(), /has waited \d+ s/);
-  assert.notEqual(await page.locator(".named .badge").textContent(), "Healthy");
+  assert.match(await page.locator(".named .badge").textContent(), /^(Warning|Critical)$/);
+});
+
+it("still says that tasks wait, once a lane's limit has been raised by too little", async (t) => {
+  const page = await scene.openPool(t, "add a lane at its limit");
+  await page.getByText(/A task has waited/).waitFor();
+  await field(page, "core-threads").fill("4");
+  await field(page, "max-threads").fill("4");
+  await field(page, "lanes.digest.max-concurrency").fill("2");
+  await page.keyboard.press("Enter");
+  await page.locator(".reasons", { hasText: /has waited .*Changed by console/ }).waitFor();
+  await page.getByRole("link", { name: "All pools" }).click();
+  await page.locator(".why", { hasText: /has waited .*Changed by console/ }).waitFor();
 });

@@ -63,8 +63,10 @@ it("gives a pool with a probe the whole page", async (t) => {
   const page = await scene.open(t);
   await page.locator("tbody tr", { hasText: "TaskRunner", has: page.getByText("1 / 2") }).click();
   await page.getByText("A watched ThreadPoolExecutor.", { exact: true }).waitFor();
-  await card(page, "Kinds and lanes").getByText("AsyncCall").waitFor();
-  await card(page, "Kinds and lanes").getByText("Held back").waitFor();
+  const kind = (name) => card(page, "Kinds and lanes").locator("tbody", { hasText: name });
+  await kind("AsyncCall").getByText("Held back").waitFor();
+  await kind("AsyncCall").getByText("from Quotes.call(A.java:7)").waitFor();
+  await kind("Stage").getByText("from the JDK or a framework").waitFor();
   await page.getByText("0 refused or dropped").waitFor();
   await page.getByRole("button", { name: /^Interrupt/ }).waitFor();
   assert.equal(await page.locator("h2:visible").count(), 11);

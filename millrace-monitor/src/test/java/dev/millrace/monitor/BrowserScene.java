@@ -59,6 +59,8 @@ final class BrowserScene {
       case "add a pool with lanes" -> pools.addLanes();
       case "add a pool with one failure" -> pools.addOneFailure();
       case "add a backed-up pool" -> pools.addBackedUp();
+      case "add a lane at its limit" -> pools.addLimitedLane();
+      case "add a pool with timed tasks" -> pools.addTimed();
       case "add a pool with 128 kinds" -> pools.addManyKinds();
       case "flood it with another kind" -> pools.flood();
       case "add a pool with stuck tasks" -> pools.addStuck();

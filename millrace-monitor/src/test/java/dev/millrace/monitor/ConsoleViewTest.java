@@ -172,7 +172,7 @@ class ConsoleViewTest extends Fixture {
     assertThat(page.fieldNames())
         .toIterable()
         .contains("pool", "history", "settings")
-        .doesNotContain("kinds", "running");
+        .doesNotContain("kinds", "running", "advice");
   }
 
   @Test

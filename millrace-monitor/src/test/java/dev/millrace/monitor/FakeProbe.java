@@ -5,6 +5,9 @@ import dev.millrace.stats.KindStats;
 import dev.millrace.stats.PoolObserver;
 import dev.millrace.stats.RunningTask;
 import dev.millrace.stats.SizingAdvice;
+import dev.millrace.stats.SizingAdvice.Evidence;
+import dev.millrace.stats.SizingAdvice.Reason;
+import dev.millrace.stats.SizingAdvice.Work;
 import dev.millrace.stats.TaskTimes;
 import java.time.Duration;
 import java.util.List;
@@ -88,6 +91,17 @@ class FakeProbe implements PoolProbe {
 
   @Override
   public SizingAdvice sizingAdvice() {
-    throw new UnsupportedOperationException();
+    Evidence none = new Evidence(Duration.ZERO, 0, 0, Duration.ZERO, 0, 0, 0);
+    return unlessBroken(
+        new SizingAdvice(
+            "library",
+            false,
+            2,
+            2,
+            Reason.INCONCLUSIVE,
+            Work.UNKNOWN,
+            none,
+            "Too few tasks.",
+            List.of()));
   }
 }

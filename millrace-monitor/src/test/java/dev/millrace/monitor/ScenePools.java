@@ -15,6 +15,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
@@ -24,6 +26,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /** The pools that a {@link BrowserScene} shows. */
 final class ScenePools {
@@ -53,11 +56,33 @@ final class ScenePools {
   }
 
   void addOneFailure() {
-    add("newborn", Map.of()).execute(ScenePools::fail);
+    MillraceExecutor pool = add("newborn", Map.of());
+    pool.execute(ScenePools::fail);
+    await(() -> pool.stats().failed() == 1);
   }
 
   void addBackedUp() {
     submit(add("exports", Map.of("threads", "1")), "Export.write", 20);
+  }
+
+  /** A lane at its limit beside a free thread, which raises no alarm. */
+  void addLimitedLane() {
+    MillraceExecutor pool =
+        add("mail", Map.of("threads", "2", "lanes.digest.max-concurrency", "1"));
+    for (int i = 0; i < 5; i++) {
+      pool.lane("digest").execute(ScenePools::waitForInterrupt);
+    }
+  }
+
+  /** Six tasks of 50 ms on one thread, which reach the pool through the JDK's frames. */
+  void addTimed() {
+    Executor wrapped =
+        Executors.unconfigurableExecutorService(add("quotes", Map.of("threads", "1")));
+    CompletableFuture<?>[] quotes = new CompletableFuture<?>[6];
+    for (int i = 0; i < quotes.length; i++) {
+      quotes[i] = CompletableFuture.runAsync(ScenePools::workFor50Millis, wrapped);
+    }
+    CompletableFuture.allOf(quotes).join();
   }
 
   /** One kind has three of the four threads, and most of the queue. */
@@ -118,7 +143,11 @@ final class ScenePools {
     }
     FakeProbe probe = new FakeProbe();
     TaskTimes times = new TaskTimes(0, Duration.ZERO, 0, Duration.ZERO);
-    probe.show(new KindStats("AsyncCall", false, 0, 1, 0, 0, times, true, List.of()));
+    String jdk = ThreadPoolExecutor.class.getName();
+    List<StackTraceElement> caller = stack(jdk, "okhttp3.Dispatcher", "com.shop.Quotes");
+    probe.show(
+        new KindStats("AsyncCall", false, 0, 1, 0, 0, times, true, caller),
+        new KindStats("Stage", false, 0, 0, 0, 0, times, false, stack(jdk, "java.lang.Thread")));
     probe.running =
         List.of(new RunningTask("1", "GET /", "io-1", Duration.ofSeconds(2), List.of()));
     ExecutorService busy = Executors.newFixedThreadPool(2);
@@ -161,6 +190,17 @@ final class ScenePools {
     while (!condition.getAsBoolean()) {
       LockSupport.parkNanos(1_000_000);
     }
+  }
+
+  private static void workFor50Millis() {
+    long start = System.nanoTime();
+    await(() -> System.nanoTime() - start >= 50_000_000);
+  }
+
+  private static List<StackTraceElement> stack(String... classes) {
+    return Stream.of(classes)
+        .map(name -> new StackTraceElement(name, "call", "A.java", 7))
+        .toList();
   }
 
   private static void fail() {

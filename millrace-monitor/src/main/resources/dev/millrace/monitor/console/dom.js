@@ -86,9 +86,11 @@ export function card(title, aside, ...body) {
 
 const PLUMBING = /^\s*(at )?(java|jdk|sun|dev\.millrace\.(engine|task|internal))\..*\(.*\)$/;
 
-/** Returns the lines of a stack trace, with the frames of the JDK and of the pool dimmed. */
-export const stackLines = (lines) =>
-  lines.map((line) => h(PLUMBING.test(line) ? "span.muted" : "span", line));
+/** Returns the lines of a stack, with `site` in bold, and the JDK's and the pool's dimmed. */
+export const stackLines = (lines, site) =>
+  lines.map((line) =>
+    h(PLUMBING.test(line) ? "span.muted" : "span", line === site ? h("strong", line) : line),
+  );
 
 /** Returns a label for a state of health, which has a shape and a word as well as a colour. */
 export function healthBadge() {

@@ -75,8 +75,13 @@ export function watchedNote({ stats, unmeasured }) {
   return `A watched ${JDK_CLASSES[stats.type]}.${unmeasured.length > 0 ? lacks : ""}`;
 }
 
-/** Returns what to say of a pool that has no alarm up. */
-export function calmState({ health, shutDown, oldestQueuedMillis, stats, reading, scheduler }) {
+/** Returns what to say of a pool. A notice, such as of a change, does not hide that tasks wait. */
+export function reasonsOf(pool) {
+  if (pool.reasons.some(({ health }) => health !== "healthy")) return pool.reasons;
+  return [{ kind: "calm", health: pool.health, text: calmState(pool) }, ...pool.reasons];
+}
+
+function calmState({ health, shutDown, oldestQueuedMillis, stats, reading, scheduler }) {
   if (shutDown) return "Shutting down.";
   if (oldestQueuedMillis >= 1000) return `A task has waited ${millis(oldestQueuedMillis)}.`;
   if (health !== "healthy") {

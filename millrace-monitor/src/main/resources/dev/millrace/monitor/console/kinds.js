@@ -66,7 +66,7 @@ export function kindsCard() {
   }
 
   function row({ key, name, lane }) {
-    let stack = [];
+    let sample;
     const held = h("span.badge", { "data-health": "warning" }, "Held back");
     const site = h("span");
     const toggle = h("button.site", { type: "button", "aria-expanded": false, onclick }, site);
@@ -89,16 +89,16 @@ export function kindsCard() {
       toggle.ariaExpanded = String(open);
       details.hidden = !open;
       // Filled once, so that a newer sample does not replace what is being selected.
-      frames.replaceChildren(...(open ? stackLines(stack) : []));
+      frames.replaceChildren(...(open ? stackLines(sample.submitter, sample.site) : []));
       setText(taken, `One recent submitter's stack, as it was known at ${time(Date.now())}.`);
       show();
     }
 
     function update(kind) {
       if (!opened.has(key)) {
-        stack = kind.submitter;
-        toggle.hidden = stack.length === 0;
-        setText(site, `from ${shortFrame(kind.site ?? "")}`);
+        sample = kind;
+        toggle.hidden = kind.submitter.length === 0;
+        setText(site, `from ${kind.site ? shortFrame(kind.site) : "the JDK or a framework"}`);
         setText(unknown, toggle.hidden ? "No submitter has been sampled" : "");
       }
       element.classList.toggle("culprit", Boolean(kind.culprit));

@@ -1,7 +1,7 @@
 // The list of pools: those in trouble, then those at work, then the idle ones.
 
 import { h, healthBadge, keyedList, meter, setText } from "./dom.js";
-import { calmState, compact, count, nanos, ofLimit, plural } from "./format.js";
+import { compact, count, nanos, ofLimit, plural, reasonsOf } from "./format.js";
 
 const PAGE_SIZE = 100;
 const FIGURES = ["Busy threads", "Queue", "Tasks/s", "Wait p99", "Run p99"];
@@ -121,12 +121,13 @@ function row({ id, ref, name, scheduler, watched }, unfold) {
     [threads, queue, rate, wait, run],
   );
   const update = (pool) => {
-    const { health, reasons, stats, reading } = pool;
+    const { health, stats, reading } = pool;
     element.dataset.health = health;
     badge.update(health);
     twins.hidden = pool.standsFor === 1;
     setText(twins, `${count(pool.standsFor - 1)} more idle with this name`);
-    setText(why, reasons.map((reason) => reason.text).join(" ") || calmState(pool));
+    const reasons = reasonsOf(pool).map((reason) => reason.text);
+    setText(why, reasons.join(" "));
     showThreads(ofLimit(stats.activeThreads, pool.reachableThreads));
     showQueue(ofLimit(stats.queued, stats.queueCapacity));
     setText(rate, compact(reading?.completedPerSecond));

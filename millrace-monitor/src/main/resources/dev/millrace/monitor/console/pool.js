@@ -3,7 +3,7 @@
 import { charts } from "./charts.js";
 import { h, healthBadge, keyedList, meter, setText } from "./dom.js";
 import { alarmsCard, failuresCard, sizingCard } from "./events.js";
-import { calmState, compact, count, millis, nanos, ofLimit, watchedNote } from "./format.js";
+import { compact, count, millis, nanos, ofLimit, reasonsOf, watchedNote } from "./format.js";
 import { kindsCard } from "./kinds.js";
 import { runningCard } from "./running.js";
 import { settingsCard } from "./settings.js";
@@ -84,8 +84,7 @@ function heading(aside) {
       badge.update(pool.health);
       watched.hidden = !pool.watched;
       setText(watched, pool.watched ? watchedNote(pool) : "");
-      const calm = { kind: "calm", health: pool.health, text: calmState(pool) };
-      showReasons(pool.reasons.length > 0 ? pool.reasons : [calm]);
+      showReasons(reasonsOf(pool));
     },
   };
 }

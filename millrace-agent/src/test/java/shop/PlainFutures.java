@@ -60,18 +60,14 @@ public final class PlainFutures {
         .toList();
   }
 
-  /** Returns how many cases have passed, and prints why the others have not. */
-  static int runAll() {
+  /** Returns how many cases have passed. It throws at the first that fails. */
+  static int runAll() throws ReflectiveOperationException {
     int passed = 0;
     for (Method method : cases()) {
       PlainFutures fixture = new PlainFutures();
       LOG.setFilter(record -> isFromOurPools() && !fixture.logged.add(record));
-      try {
-        method.invoke(fixture);
-        passed++;
-      } catch (ReflectiveOperationException e) {
-        new AssertionError(method.getName(), e.getCause()).printStackTrace();
-      }
+      method.invoke(fixture);
+      passed++;
       fixture.gate.countDown();
     }
     LOG.setFilter(null);

@@ -83,6 +83,7 @@ class LibrariesTest {
             seen -> assertThat(seen.at("/kinds/rows/0/running").asInt()).isEqualTo(3));
     assertThat(page.at("/kinds/rows/0/name").asText()).isEqualTo("RealCall.AsyncCall");
     assertThat(page.at("/kinds/rows/0/submitter").toString()).contains("shop.Libraries.call");
+    assertThat(page.at("/kinds/rows/0/site").asText()).startsWith("shop.Libraries.call");
     JsonNode loop =
         console.awaitPage(
             "okhttp3.internal.concurrent.TaskRunner$RealBackend",

@@ -22,6 +22,7 @@ import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -217,6 +218,26 @@ class AdvanceTest extends OnManualClock {
 
       assertThat(child).isCompletedWithValue(start + 1);
     }
+  }
+
+  @Test
+  void rateSetsNoTimerWhileAnotherLimitHoldsTheLane() {
+    var api =
+        executor(
+                builder ->
+                    builder.threads(4).lane("api", lane -> lane.maxConcurrency(1).maxRate(50)))
+            .lane("api");
+    Callable<Long> slowCall =
+        () -> {
+          clock.sleep(SECOND.multipliedBy(5));
+          return seconds();
+        };
+    List<Future<Long>> calls = List.of(api.submit(slowCall), api.submit(slowCall));
+
+    clock.advance(HOUR); // It throws if timers keep falling due at one instant.
+
+    assertThat(calls.get(0)).succeedsWithin(Duration.ZERO).isEqualTo(5L);
+    assertThat(calls.get(1)).succeedsWithin(Duration.ZERO).isEqualTo(10L);
   }
 
   @Test

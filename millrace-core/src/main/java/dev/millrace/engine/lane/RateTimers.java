@@ -70,6 +70,9 @@ final class RateTimers {
     lanes.lock.lock();
     try {
       lane.timer = null;
+      // update() does not ask the rate of a lane that another limit holds. Its timer would then be
+      // set again and again, with no delay.
+      lane.rate.endPauseIfOver();
       lanes.update(lane);
       lanes.publish();
     } finally {

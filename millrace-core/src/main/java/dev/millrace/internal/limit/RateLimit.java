@@ -53,8 +53,12 @@ public final class RateLimit {
     if (intervalNanos == 0) {
       return Integer.MAX_VALUE;
     }
-    paused = paused && nextStart - now() > 0;
+    endPauseIfOver();
     return paused ? 0 : 1;
+  }
+
+  public void endPauseIfOver() {
+    paused = paused && nextStart - now() > 0;
   }
 
   public void started(long now) {

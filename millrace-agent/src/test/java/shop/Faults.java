@@ -1,8 +1,10 @@
 package shop;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -10,8 +12,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 
@@ -60,6 +64,25 @@ public final class Faults {
       ScheduledExecutorService timers = Executors.newScheduledThreadPool(1);
       KEPT.add(timers);
       timers.scheduleAtFixedRate(throwing("heartbeat"), 0, 1, SECONDS);
+    }
+  }
+
+  public static final class Overtaken {
+    private Overtaken() {}
+
+    /** The worker of the first run stays in its hook until the second run has failed. */
+    static void failSecondRun() {
+      Phaser bothInHook = new Phaser(2);
+      ScheduledExecutorService timers =
+          new ScheduledThreadPoolExecutor(2) {
+            @Override
+            protected void afterExecute(Runnable task, Throwable thrown) {
+              bothInHook.arriveAndAwaitAdvance();
+            }
+          };
+      KEPT.add(timers);
+      Iterator<Runnable> runs = List.<Runnable>of(() -> {}, throwing("second run")).iterator();
+      timers.scheduleAtFixedRate(() -> runs.next().run(), 0, 1, MILLISECONDS);
     }
   }
 

@@ -8,6 +8,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.Semaphore;
@@ -52,6 +53,15 @@ public final class Plain {
   static String logManager() {
     System.setProperty("java.util.logging.manager", OwnManager.class.getName());
     return java.util.logging.LogManager.getLogManager().getClass().getSimpleName();
+  }
+
+  static int commonParallelism() {
+    System.setProperty("java.util.concurrent.ForkJoinPool.common.parallelism", "20");
+    return ForkJoinPool.getCommonPoolParallelism();
+  }
+
+  static int threadsOfMainsGroup() {
+    return Thread.activeCount();
   }
 
   /** Returns whether the hook, the queue, the handler and shutdownNow each got the very task. */

@@ -36,6 +36,12 @@ public final class Plugin implements AutoCloseable {
     }
   }
 
+  public static final class Brief {
+    public Brief() {
+      Executors.newFixedThreadPool(1, body -> null).execute(() -> {});
+    }
+  }
+
   public Plugin(ExecutorService hosts) {
     for (ExecutorService each : List.of(pool, hosts, threadless)) {
       each.submit(

@@ -29,6 +29,15 @@ public final class Plugins {
     }
   }
 
+  /** Its pool is garbage before the agent has had a tick in which to watch it. */
+  static void runBriefly() throws Exception {
+    URL classes = Plugins.class.getProtectionDomain().getCodeSource().getLocation();
+    URLClassLoader own = new URLClassLoader(new URL[] {classes}, null);
+    loader = new WeakReference<>(own);
+    own.loadClass("shop.Plugin$Brief").getConstructor().newInstance();
+    System.gc();
+  }
+
   static void undeploy() throws Exception {
     ((AutoCloseable) plugin).close();
     plugin = null;

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -57,6 +58,18 @@ public final class Pools {
     final Object pool = maker.get();
   }
 
+  static final class ByReference {
+    final Object pool = Optional.empty().orElseGet(Executors::newCachedThreadPool);
+  }
+
+  static final class ByReflection {
+    final Object pool;
+
+    ByReflection() throws ReflectiveOperationException {
+      pool = Subclass.class.getDeclaredConstructor().newInstance();
+    }
+  }
+
   static final class InAnonymous {
     final Object pool =
         new Supplier<Object>() {
@@ -75,15 +88,32 @@ public final class Pools {
     }
   }
 
-  static void make() throws InterruptedException {
+  static void make() throws InterruptedException, ReflectiveOperationException {
     KEPT.addAll(
         List.of(
             new Fixed(),
             new Timers(),
             new OfSubclass(),
             new InLambda(),
+            new ByReference(),
+            new ByReflection(),
             new InAnonymous(),
             new OfSlow()));
+  }
+
+  static void leak() {
+    for (int i = 0; i < 700; i++) {
+      KEPT.add(new Subclass());
+    }
+  }
+
+  static void dropAll() {
+    KEPT.clear();
+    System.gc();
+  }
+
+  static void makeFixed() {
+    KEPT.add(new Fixed());
   }
 
   static void endFixed() {

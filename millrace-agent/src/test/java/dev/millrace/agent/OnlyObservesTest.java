@@ -4,12 +4,27 @@ import static dev.millrace.agent.AgentJvm.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import shop.Orders;
 import shop.Plain;
 import shop.Plugins;
+import shop.Pools;
 
 class OnlyObservesTest {
+  @Test
+  void mainCanStillConfigureTheJdk(@TempDir Path folder) throws Exception {
+    Path file =
+        Files.writeString(folder.resolve("pools.properties"), "millrace.pools.other.threads=2");
+    try (AgentJvm jvm = AgentJvm.start("console=0,settings=" + file)) {
+      assertThat(jvm.call(Plain.class, "logManager")).isEqualTo("OwnManager");
+      assertThat(jvm.call(Plain.class, "threadsOfMainsGroup")).isEqualTo("1");
+      assertThat(jvm.call(Plain.class, "commonParallelism")).isEqualTo("20");
+    }
+  }
+
   @Test
   void applicationSeesNothingOfTheAgentAndExits() throws Exception {
     try (AgentJvm jvm = AgentJvm.withConsole()) {
@@ -71,6 +86,39 @@ class OnlyObservesTest {
 
       await().until(() -> jvm.call(Plugins.class, "isUnloaded").equals("true"));
       await().untilAsserted(() -> assertThat(console.names()).containsExactly("shop.Plugins"));
+    }
+  }
+
+  @Test
+  void poolThatIsGarbageAtOnceKeepsNoClassLoaderAlive() throws Exception {
+    try (AgentJvm jvm = AgentJvm.start("")) {
+      for (int i = 0; i < 3; i++) { // A tick may come first.
+        jvm.call(Plugins.class, "runBriefly");
+        await().until(() -> jvm.call(Plugins.class, "isUnloaded").equals("true"));
+      }
+    }
+  }
+
+  @Test
+  void onlySoManyPoolsAreWatchedUntilSomeHaveGone() throws Exception {
+    try (AgentJvm jvm = AgentJvm.withConsole()) {
+      ConsoleApi console = jvm.console();
+      await()
+          .untilAsserted(
+              () -> {
+                jvm.call(Pools.class, "leak");
+                assertThat(console.names()).hasSize(2_000);
+              });
+      assertThat(jvm.output()).containsOnlyOnce("A new pool of shop.Pools is not watched");
+
+      await()
+          .untilAsserted(
+              () -> {
+                jvm.call(Pools.class, "dropAll");
+                assertThat(console.names()).isEmpty();
+              });
+      jvm.call(Pools.class, "makeFixed");
+      await().untilAsserted(() -> assertThat(console.names()).containsExactly("shop.Pools$Fixed"));
     }
   }
 }

@@ -73,6 +73,19 @@ class StartTest {
   }
 
   @Test
+  void poolsAreWatchedWithTimingOff() throws Exception {
+    try (AgentJvm jvm =
+        new AgentJvm(List.of("-Dmillrace.timing=false", agent("console=0"), "-cp", classPath()))) {
+      jvm.call(Faults.class, "fail");
+
+      jvm.console()
+          .awaitPage(
+              "shop.Faults",
+              page -> assertThat(page.at("/pool/stats/failed").asInt()).isEqualTo(5));
+    }
+  }
+
+  @Test
   void runtimeWithoutTheConsolesModuleStillGetsAlarms() throws Exception {
     try (AgentJvm jvm =
         new AgentJvm(

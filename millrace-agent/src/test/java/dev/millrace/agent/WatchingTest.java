@@ -47,6 +47,8 @@ class WatchingTest {
                         "shop.Pools$Timers",
                         "shop.Pools$OfSubclass",
                         "shop.Pools$InLambda",
+                        "shop.Pools$ByReference",
+                        "shop.Pools$ByReflection",
                         "shop.Pools$InAnonymous",
                         "shop.Pools$OfSlow")
                     .allMatch(name -> name.startsWith("shop.")));
@@ -138,6 +140,20 @@ class WatchingTest {
         seen ->
             assertThat(seen.get("failures").toString())
                 .contains("periodic-stopped", ": heartbeat"));
+  }
+
+  @Test
+  void periodicFailureCountsOnceThoughAnEarlierRunEndsAfterIt() throws Exception {
+    jvm.call(Faults.Overtaken.class, "failSecondRun");
+
+    JsonNode page =
+        console.awaitPage(
+            "shop.Faults$Overtaken",
+            seen -> {
+              assertThat(seen.at("/pool/stats/completed").asInt()).isEqualTo(2);
+              assertThat(seen.at("/running/total").asInt(-1)).isZero();
+            });
+    assertThat(page.at("/pool/stats/failed").asInt()).isOne();
   }
 
   @Test

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.openjdk.jmh.infra.Blackhole;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -81,6 +82,10 @@ public final class AgentCommand implements Callable<Integer> {
 
   private ChildJvm start(boolean withAgent) throws IOException {
     List<String> options = new ArrayList<>(List.of("-cp", System.getProperty("java.class.path")));
+    // Inlined, the same work takes a few percent more or less in each place that it is compiled
+    // into.
+    options.add("-XX:CompileCommand=quiet");
+    options.add("-XX:CompileCommand=dontinline," + Blackhole.class.getName() + "::consumeCPU");
     if (withAgent) {
       options.add("-javaagent:" + jar + "=console=0");
     }

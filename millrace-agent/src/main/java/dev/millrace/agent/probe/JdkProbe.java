@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -133,10 +134,7 @@ final class JdkProbe implements PoolProbe {
 
   @Override
   public List<KindStats> kinds() {
-    Map<TaskKind, Integer> queued = new HashMap<>();
-    for (Object task : queuedTasks()) {
-      queued.merge(kindOf(UnwrappedTask.from(task).code()), 1, Integer::sum);
-    }
+    Map<TaskKind, Integer> queued = queuedByKind();
     Map<TaskKind, Integer> running = new HashMap<>();
     for (WorkerSlot.Run run : workers.running(System.nanoTime())) {
       running.merge(kindOf(run.code()), 1, Integer::sum);
@@ -144,13 +142,22 @@ final class JdkProbe implements PoolProbe {
     return recorder.kinds.stats(queued, running, List.of());
   }
 
-  /** Returns none if the queue has just failed to give its size in time, since it may hang. */
-  private Object[] queuedTasks() {
+  /**
+   * Counts none if the queue has just failed to give its size in time, since it may hang. A copy of
+   * a long queue would hold its lock for long, and might not fit in the heap.
+   */
+  private Map<TaskKind, Integer> queuedByKind() {
+    Map<TaskKind, Integer> counts = new HashMap<>();
     ThreadPoolExecutor alive = pool.get();
     WatchedPool registered = watched;
-    return alive == null || registered == null || registered.stats().queued().isEmpty()
-        ? new Object[0]
-        : JdkFields.queue(alive).toArray();
+    int size = registered == null ? 0 : registered.stats().queued().orElse(0);
+    if (alive != null && size > 0) {
+      Iterator<?> tasks = JdkFields.queue(alive).iterator();
+      for (int i = 0; i < size && tasks.hasNext(); i++) { // Submitters could keep it going.
+        counts.merge(kindOf(UnwrappedTask.from(tasks.next()).code()), 1, Integer::sum);
+      }
+    }
+    return counts;
   }
 
   private TaskKind kindOf(Object code) {

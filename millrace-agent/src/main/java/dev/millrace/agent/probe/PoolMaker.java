@@ -2,8 +2,10 @@ package dev.millrace.agent.probe;
 
 import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.internal.support.Text;
+import java.lang.StackWalker.Option;
 import java.lang.StackWalker.StackFrame;
 import java.util.Iterator;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -17,8 +19,12 @@ import java.util.function.Predicate;
  * @param threads makes threads like the maker's, with its class loader and daemon status
  */
 record PoolMaker(String name, boolean single, ThreadFactory threads) {
+  /** Only a hidden frame tells who wrote {@code Executors::newCachedThreadPool}. */
   private static final StackWalker WALKER =
-      StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+      StackWalker.getInstance(Set.of(Option.RETAIN_CLASS_REFERENCE, Option.SHOW_HIDDEN_FRAMES));
+
+  private static final Set<String> REFLECTION =
+      Set.of("java.lang.invoke", "java.lang.reflect", "jdk.internal.reflect");
 
   /** For a pool whose constructor the calling thread is in. */
   static PoolMaker ofNew(ThreadPoolExecutor pool) {
@@ -50,7 +56,8 @@ record PoolMaker(String name, boolean single, ThreadFactory threads) {
             single |=
                 frame.getDeclaringClass() == Executors.class
                     && frame.getMethodName().startsWith("newSingleThread");
-            if (!isPlumbing.test(frame)) {
+            if (!isPlumbing.test(frame)
+                && !REFLECTION.contains(frame.getDeclaringClass().getPackageName())) {
               return named(frame.getClassName(), single);
             }
           }

@@ -2,8 +2,11 @@ package dev.millrace.agent.probe;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.agent.support.FutureResults;
+import dev.millrace.engine.helper.Preload;
+import dev.millrace.engine.report.Timings;
+import dev.millrace.stats.TaskTimes;
 import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
@@ -13,6 +16,9 @@ import java.util.concurrent.ThreadPoolExecutor;
  * Takes two pools through every hook before the application starts. That checks the patches on this
  * JDK, whose private methods they depend on. It also initializes the hooks' classes, the JDK's
  * among them, which an application's short stack or full heap could leave broken.
+ *
+ * <p>It must not initialize {@code CompletableFuture}. That creates the common pool, which {@code
+ * main} may have yet to configure.
  */
 public final class Rehearsal {
   private static final long LIMIT_SECONDS = 30;
@@ -32,40 +38,42 @@ public final class Rehearsal {
             1,
             0,
             SECONDS,
-            new ArrayBlockingQueue<>(2),
+            new ArrayBlockingQueue<>(1),
             threads,
             new ThreadPoolExecutor.DiscardPolicy());
     Semaphore gate = new Semaphore(0);
     pool.execute(gate::acquireUninterruptibly);
     pool.submit(failing);
-    CompletableFuture.runAsync(failing, pool);
     pool.execute(failing);
     gate.release();
-    expect(probes, pool, "3 waited, 3 ran, 2 failed, 1 rejected");
+    expect(probes, pool, 2, 1);
 
     ScheduledThreadPoolExecutor timers = new ScheduledThreadPoolExecutor(1, threads);
     timers.execute(failing);
-    expect(probes, timers, "1 waited, 1 ran, 1 failed, 0 rejected");
+    expect(probes, timers, 1, 0);
+
+    UnwrappedTask.checkStages();
+    Preload.initialize(FutureResults.class);
   }
 
-  private static void expect(Probes probes, ThreadPoolExecutor pool, String expected)
+  /** Of the tasks that have run, one has failed. */
+  private static void expect(Probes probes, ThreadPoolExecutor pool, int ran, int rejected)
       throws InterruptedException {
     pool.shutdown();
     JdkProbe probe = probes.find(pool);
     String seen = "nothing";
     if (pool.awaitTermination(LIMIT_SECONDS, SECONDS) && probe != null) {
-      seen =
-          probe.times().waitCount()
-              + " waited, "
-              + probe.times().runCount()
-              + " ran, "
-              + probe.failed()
-              + " failed, "
-              + probe.rejected()
-              + " rejected";
+      TaskTimes times = probe.times();
+      seen = counts(times.waitCount(), times.runCount(), probe.failed(), probe.rejected());
     }
+    int timed = Timings.ON ? ran : 0;
+    String expected = counts(timed, timed, 1, rejected);
     if (!seen.equals(expected)) {
       throw new IllegalStateException("The hooks saw " + seen + ", and not " + expected);
     }
+  }
+
+  private static String counts(long waited, long ran, long failed, long rejected) {
+    return waited + " waited, " + ran + " ran, " + failed + " failed, " + rejected + " rejected";
   }
 }

@@ -9,6 +9,7 @@ import dev.millrace.engine.queue.WaitTimer;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.report.TaskKind;
 import dev.millrace.engine.report.Timings;
+import dev.millrace.internal.support.WeakIdentityMap;
 import dev.millrace.stats.TaskFailure;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.RejectedExecutionHandler;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * samples as a Millrace pool on a user's queue does, since neither may wrap a task.
  */
 final class TaskRecorder {
+  /** The periodic futures whose failure has been counted. */
+  private static final WeakIdentityMap<Boolean> STOPPED = new WeakIdentityMap<>();
+
   final Kinds kinds = new Kinds();
   final Timings timings;
   final WaitTimer waits;
@@ -130,7 +134,7 @@ final class TaskRecorder {
     if (task == null) {
       return;
     }
-    Throwable failure = thrown != null ? thrown : task.failure();
+    Throwable failure = thrown != null ? thrown : newFailureOf(task);
     TaskKind kind = worker.timedKind;
     if (kind != null) {
       worker.timedKind = null;
@@ -144,6 +148,15 @@ final class TaskRecorder {
           task.isPeriodic() ? TaskFailure.Kind.PERIODIC_STOPPED : TaskFailure.Kind.THREW;
       events.observer().taskFailed(new TaskFailure(traits.name(), task.code(), failure, how));
     }
+  }
+
+  /** A worker that is slow to end a periodic task's run also sees the failure of a later run. */
+  private static @Nullable Throwable newFailureOf(UnwrappedTask task) {
+    Throwable failure = task.failure();
+    Object future = task.future();
+    boolean counted =
+        failure != null && future != null && task.isPeriodic() && !STOPPED.add(future, true);
+    return counted ? null : failure;
   }
 
   private void noteUse() {

@@ -39,10 +39,12 @@ final class Ticker {
   private final Set<JdkProbe> probes = ConcurrentHashMap.newKeySet();
 
   private final Consumer<JdkProbe> onEnd;
+  private final Runnable onTick;
 
   /** {@code onEnd} gets each probe that will not be ticked again. */
-  Ticker(Consumer<JdkProbe> onEnd) {
+  Ticker(Consumer<JdkProbe> onEnd, Runnable onTick) {
     this.onEnd = onEnd;
+    this.onTick = onTick;
   }
 
   void add(JdkProbe probe) {
@@ -66,6 +68,7 @@ final class Ticker {
   }
 
   private void tick() {
+    onTick.run();
     long now = System.nanoTime();
     for (Iterator<NewPool> each = newPools.iterator(); each.hasNext(); ) {
       NewPool next = each.next();
@@ -90,7 +93,7 @@ final class Ticker {
     ThreadPoolExecutor pool = next.pool().get();
     JdkProbe probe = next.probe();
     if (pool == null) {
-      return true;
+      return giveUp(probe);
     }
     if (probe != null && !probe.recorder.used && age < CONSTRUCTION_NANOS) {
       return false;
@@ -110,11 +113,15 @@ final class Ticker {
         return false;
       }
       Messages.failed(notReady);
-      if (probe != null) {
-        onEnd.accept(probe);
-      }
-      return true;
+      return giveUp(probe);
     }
+  }
+
+  private boolean giveUp(@Nullable JdkProbe probe) {
+    if (probe != null) {
+      onEnd.accept(probe);
+    }
+    return true;
   }
 
   private void watch(ThreadPoolExecutor pool, JdkProbe probe) {

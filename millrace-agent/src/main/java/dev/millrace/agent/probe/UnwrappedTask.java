@@ -56,6 +56,14 @@ record UnwrappedTask(Object code, @Nullable Object future) {
     return declares ? field(type, name) : stageField(type.getSuperclass(), name);
   }
 
+  /** Throws unless this JDK's {@code CompletableFuture} has the fields that are read here. */
+  static void checkStages() {
+    StageFields fields = STAGES.get(nested(CompletableFuture.class, "AsyncRun"));
+    if (fields.function() == null || fields.future() == null) {
+      throw new IllegalStateException("This JDK's CompletableFuture is not of a known shape");
+    }
+  }
+
   /** Runs none of the user's code. */
   static UnwrappedTask from(Object task) {
     Object code = task;

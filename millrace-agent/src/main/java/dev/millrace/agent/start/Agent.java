@@ -29,7 +29,7 @@ public final class Agent {
               return null;
             });
     // Both halves are mostly class loading, so a second core halves the wait.
-    ThreadFactory threads = CleanThreadFactory.numbered("millrace-agent", true);
+    ThreadFactory threads = CleanThreadFactory.forHelpers("millrace-agent");
     threads.newThread(monitoring).start();
     try {
       JdkClasses jdk = new JdkClasses(instrumentation);

@@ -1,17 +1,18 @@
 package dev.millrace.agent.start;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.agent.start.Options.BadOption;
 import dev.millrace.agent.support.Messages;
 import dev.millrace.internal.support.Text;
 import dev.millrace.monitor.Console;
 import dev.millrace.monitor.Monitor;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Starts the console. The class cannot be linked in a runtime without {@code jdk.httpserver}. */
 final class ConsoleStart {
@@ -56,7 +57,10 @@ final class ConsoleStart {
       if (bytes.length > MAX_TOKEN_BYTES) {
         throw new IllegalArgumentException("the file is over " + MAX_TOKEN_BYTES + " bytes");
       }
-      return new String(bytes, UTF_8).replace("\uFEFF", "");
+      StringWriter text = new StringWriter();
+      new UnicodeReader(new ByteArrayInputStream(bytes))
+          .transferTo(text); // By its byte order mark.
+      return text.toString();
     }
   }
 }

@@ -20,7 +20,7 @@ public final class Messages {
   public static void failed(Throwable failure) {
     if (!(failure instanceof VirtualMachineError) && FAILED.compareAndSet(false, true)) {
       print(
-          "A measurement failed, so figures may be off. This is said once: "
+          "A measurement failed, so statistics may be wrong. This is said once: "
               + Text.oneLine(failure));
     }
   }

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.agent.ConsoleApi;
 import dev.millrace.monitor.Console;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class OptionsTest {
   @ParameterizedTest
@@ -48,9 +48,15 @@ class OptionsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"secret", "secret\n", "\uFEFFsecret\r\n"})
-  void tokenFileIsReadAsItIsSaved(String content, @TempDir Path folder) throws Exception {
-    Path file = Files.writeString(folder.resolve("token"), content);
+  @CsvSource({
+    "secret, UTF-8",
+    "'secret\n', UTF-8",
+    "'\uFEFFsecret\r\n', UTF-8",
+    "'\uFEFFsecret\r\n', UTF-16LE"
+  })
+  void tokenFileIsReadAsItIsSaved(String content, Charset charset, @TempDir Path folder)
+      throws Exception {
+    Path file = Files.writeString(folder.resolve("token"), content, charset);
 
     try (Console console =
         ConsoleStart.builder(

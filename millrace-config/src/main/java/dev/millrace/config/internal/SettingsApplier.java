@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Only the thread that follows the source may apply revisions or check pools.
  */
 public final class SettingsApplier {
-  private static final System.Logger LOG = System.getLogger("dev.millrace");
   private static final int MAX_MISSING_POOLS = 20;
 
   /** A read from a dead network mount never returns, and must not hang a shutdown. */
@@ -63,9 +62,10 @@ public final class SettingsApplier {
     missingPoolsLogged = false;
     if (document.poolNames().stream().noneMatch(document::declares)
         && !document.defaults().keys().isEmpty()) {
-      LOG.log(
-          Level.WARNING,
-          source + " names no pool under millrace.pools, so its defaults set nothing.");
+      logger()
+          .log(
+              Level.WARNING,
+              source + " names no pool under millrace.pools, so its defaults set nothing.");
     }
     return changes;
   }
@@ -83,14 +83,19 @@ public final class SettingsApplier {
     }
     try {
       int changes = apply(revision, reader.get());
-      LOG.log(Level.INFO, label + " was applied. Settings changed: " + changes + ".");
+      logger().log(Level.INFO, label + " was applied. Settings changed: " + changes + ".");
     } catch (SettingsException e) {
       refuse(revision, String.valueOf(e.getMessage()));
-      LOG.log(Level.WARNING, label + " was refused, and nothing changed. " + e.getMessage());
+      logger().log(Level.WARNING, label + " was refused, and nothing changed. " + e.getMessage());
     } catch (RuntimeException e) {
       refuse(revision, e.toString());
-      LOG.log(Level.ERROR, label + " could not be applied.", e);
+      logger().log(Level.ERROR, label + " could not be applied.", e);
     }
+  }
+
+  /** Not a constant: the agent reads a file before the application has configured its logging. */
+  private static System.Logger logger() {
+    return System.getLogger("dev.millrace");
   }
 
   private void refuse(Object revision, String reason) {
@@ -139,15 +144,16 @@ public final class SettingsApplier {
     List<String> missing = missingPoolsLogged ? List.of() : missingPools();
     missingPoolsLogged = true;
     if (!missing.isEmpty()) {
-      LOG.log(
-          Level.WARNING,
-          source
-              + " has settings for pools that do not exist: "
-              + missing
-              + ". A pool that is built later under such a name gets them."
-              + (missing.stream().anyMatch(name -> name.contains(".lanes."))
-                  ? " The keys of a lane go under millrace.lanes.POOL.LANE."
-                  : ""));
+      logger()
+          .log(
+              Level.WARNING,
+              source
+                  + " has settings for pools that do not exist: "
+                  + missing
+                  + ". A pool that is built later under such a name gets them."
+                  + (missing.stream().anyMatch(name -> name.contains(".lanes."))
+                      ? " The keys of a lane go under millrace.lanes.POOL.LANE."
+                      : ""));
     }
   }
 

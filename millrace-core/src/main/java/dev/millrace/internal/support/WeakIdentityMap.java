@@ -46,10 +46,15 @@ public final class WeakIdentityMap<V> {
     return entries.putIfAbsent(keyToAdd(key), value) == null;
   }
 
-  private Key keyToAdd(Object key) {
+  /** Drops the values whose keys have been garbage-collected. Adding a key does so too. */
+  public void purge() {
     for (Reference<?> stale = collected.poll(); stale != null; stale = collected.poll()) {
       entries.remove((Key) stale);
     }
+  }
+
+  private Key keyToAdd(Object key) {
+    purge();
     if (!used) { // Readers share its cache line.
       used = true;
     }

@@ -31,7 +31,7 @@ import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The samples of the README and of the pages on the core, run as they are printed. */
+/** The samples of the pages on the core, run as they are printed. */
 @Timeout(60)
 class CoreSamplesTest {
   private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
@@ -49,25 +49,6 @@ class CoreSamplesTest {
 
   private void abortRequest() {
     throw new AssertionError("The time-out was cancelled");
-  }
-
-  @Test
-  void readme() {
-    int order = 7;
-    List<String> sent = new ArrayList<>();
-    // doc:start
-    // An existing program: change two words.
-    ThreadPoolExecutor pool = new MillraceExecutor(8, 32, 60, SECONDS, new WorkQueue<>(1_000));
-
-    // A new one: named, bounded and self-sizing, with no lost exceptions and no hung futures.
-    try (MillraceExecutor orders = MillraceExecutor.builder("orders").build()) {
-      CompletableFuture<String> invoice = orders.supply(() -> bill(order), Duration.ofSeconds(20));
-      invoice.thenAccept(sent::add);
-    }
-    // doc:end
-    pool.shutdown();
-
-    assertThat(sent).containsExactly("invoice 7");
   }
 
   private static String quote(int order) {

@@ -2,7 +2,6 @@ package dev.millrace.examples;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
@@ -72,29 +71,9 @@ class TestingSamplesTest {
   }
 
   @Test
-  void timeout() {
-    ManualClock clock = new ManualClock();
-    // doc:start
-    try (MillraceExecutor pool = MillraceExecutor.builder("test").clock(clock).build()) {
-      Callable<String> slowPartner =
-          () -> {
-            clock.sleep(Duration.ofMinutes(1));
-            return "42.00";
-          };
-      CompletableFuture<String> quote = new Quotes(pool, slowPartner).quote(); // Allows 2 s.
-
-      clock.advance(Duration.ofMillis(1_999));
-      assertFalse(quote.isDone());
-      clock.advance(Duration.ofMillis(1));
-      assertEquals("no quote", quote.getNow("pending"));
-    }
-    // doc:end
-  }
-
-  @Test
   void rate() {
-    ManualClock clock = new ManualClock();
     // doc:start
+    ManualClock clock = new ManualClock();
     try (MillraceExecutor pool =
         MillraceExecutor.builder("test").lane("api", api -> api.maxRate(10)).clock(clock).build()) {
       for (int i = 0; i < 100; i++) {

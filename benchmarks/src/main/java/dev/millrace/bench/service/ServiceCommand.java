@@ -1,12 +1,14 @@
 package dev.millrace.bench.service;
 
 import dev.millrace.bench.measure.StolenTime;
+import dev.millrace.bench.report.IncidentChart;
 import dev.millrace.bench.report.LiveReport;
 import dev.millrace.bench.report.ReportCommand;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -44,7 +46,7 @@ public final class ServiceCommand extends ReportCommand {
 
   @Mixin private Method method = new Method();
 
-  /** Creates the command, which saves its report in the given folder. */
+  /** Creates the command, which saves its report and chart in the given folder. */
   public ServiceCommand(Path folder) {
     super(folder, Stream.concat(SIZING_LOADS.stream(), LANE_LOADS.stream()).toList());
   }
@@ -79,7 +81,7 @@ public final class ServiceCommand extends ReportCommand {
             .formatted(method.seed));
     var unused = Loads.WARM_UP.run(Contender.MILLRACE, method.seed);
     StolenTime start = StolenTime.read();
-    SickDatabase.print(report, method, wanted);
+    Optional<IncidentChart> chart = SickDatabase.print(report, method, wanted);
     OverloadTable.print(report, method, wanted);
     if (wanted.test(TenantTable.KEY)) {
       TenantTable.print(report, method);
@@ -87,6 +89,10 @@ public final class ServiceCommand extends ReportCommand {
     report.print(
         "\nThe host took %.1f%% of the CPU time.\n"
             .formatted(100 * StolenTime.read().shareSince(start)));
+    // Last, since it needs fonts, and a server without them must keep its report.
+    if (chart.isPresent()) {
+      chart.get().draw(folder.resolve("incident.png"));
+    }
   }
 
   private void measureSizing(LiveReport report)

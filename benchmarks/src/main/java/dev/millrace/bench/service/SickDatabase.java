@@ -5,15 +5,19 @@ import static dev.millrace.bench.service.Flow.poisson;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 
 import dev.millrace.bench.measure.Runs;
+import dev.millrace.bench.report.IncidentChart;
+import dev.millrace.bench.report.IncidentChart.Line;
 import dev.millrace.bench.report.LiveReport;
 import dev.millrace.bench.service.Load.Interval;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** Measures how long healthy tasks wait beside the tasks of a database that has become slow. */
 final class SickDatabase {
@@ -23,8 +27,8 @@ final class SickDatabase {
   private static final int CONNECTIONS = 10;
   private static final Target TARGET = Target.startWithin(99, 20);
 
-  private static final List<Contender> RIVALS =
-      List.of(Contender.FIXED_200, new Contender("JDK fixed 8 and 10", SickDatabase::twoPools));
+  private static final Contender TWO_POOLS =
+      new Contender("JDK fixed 8 and 10", SickDatabase::twoPools);
 
   private SickDatabase() {}
 
@@ -32,8 +36,9 @@ final class SickDatabase {
    * How a pool did while the database was sick.
    *
    * @param queriesPerSecond those that ended; the sick database can answer 20
+   * @param healthyEnded how many healthy tasks ended in each whole second from the run's start
    */
-  record Result(Score healthy, long healthyRefused, double queriesPerSecond, long queriesRefused) {
+  record Result(Score healthy, long healthyRefused, double queriesPerSecond, long queriesRefused, List<Integer> healthyEnded) {
     static Result of(Trial.Result run, Interval sick) {
       List<Outcome> healthy = run.outcomes().stream().filter(task -> !task.secondClass()).toList();
       List<Outcome> queries = run.outcomes().stream().filter(Outcome::secondClass).toList();
@@ -42,7 +47,11 @@ final class SickDatabase {
           healthy.stream().filter(Outcome::refused).count(),
           (double) queries.stream().filter(query -> query.endedDuring(sick)).count()
               / sick.seconds(),
-          queries.stream().filter(Outcome::refused).count());
+          queries.stream().filter(Outcome::refused).count(),
+          IntStream.range(0, (int) sick.to())
+              .mapToObj(second -> new Interval(second, second + 1))
+              .map(second -> (int) healthy.stream().filter(task -> task.endedDuring(second)).count())
+              .toList());
     }
 
     boolean meetsTarget() {
@@ -50,10 +59,11 @@ final class SickDatabase {
     }
   }
 
-  static void print(LiveReport report, Method method, Predicate<String> wanted)
+  /** Prints the table, and returns a chart if the load ran on both Millrace and the JDK. */
+  static Optional<IncidentChart> print(LiveReport report, Method method, Predicate<String> wanted)
       throws IOException, InterruptedException {
     if (!wanted.test(CLASSES) && !wanted.test(CALL_SITES)) {
-      return;
+      return Optional.empty();
     }
     report.print(
         """
@@ -76,34 +86,37 @@ final class SickDatabase {
                 "Queries refused",
                 "Target")));
     Interval ours = method.quick ? new Interval(2, 12) : new Interval(5, 125);
+    Optional<Result> millrace = Optional.empty();
     if (wanted.test(CLASSES)) {
       var classes = new Contender("`sick`: Millrace, two classes", Contender.MILLRACE.pools());
-      report.print(row(classes, ours, method.seed, true));
+      millrace = Optional.of(printRow(report, classes, ours, method.seed, true));
     }
     if (wanted.test(CALL_SITES)) {
       var sites = new Contender("`sick-async`: Millrace, two call sites", SickDatabase::callSites);
-      report.print(row(sites, ours, method.seed, true));
+      printRow(report, sites, ours, method.seed, true);
     }
-    if (!method.onlyMillrace) {
-      for (Contender rival : RIVALS) {
-        report.print(
-            row(
-                rival,
-                method.quick ? new Interval(2, 7) : new Interval(5, 20),
-                method.seed,
-                false));
-      }
+    if (method.onlyMillrace) {
+      return Optional.empty();
+    }
+    Interval theirs = new Interval(ours.from(), method.quick ? 7 : 20);
+    Result jdk = printRow(report, Contender.FIXED_200, theirs, method.seed, false);
+    printRow(report, TWO_POOLS, theirs, method.seed, false);
       report.print(
           """
 
           The JDK's pools run for less time, and on two classes only. Two pools are steady from \
           the start. One pool's backlog only grows, so a short run is in its favour.
           """);
-    }
+    return millrace.map(
+        result ->
+            new IncidentChart(
+                new Line("Millrace, default settings", result.healthyEnded()),
+                new Line("JDK pool, 200 threads", jdk.healthyEnded()),
+                ours.from()));
   }
 
-  private static String row(Contender contender, Interval sick, long seed, boolean judged)
-      throws InterruptedException {
+  private static Result printRow(LiveReport report, Contender contender, Interval sick, long seed, boolean judged)
+      throws IOException, InterruptedException {
     Result result = measure(contender, sick, seed);
     List<String> cells =
         new ArrayList<>(List.of(contender.name(), "%.0f s".formatted(sick.seconds())));
@@ -116,7 +129,8 @@ final class SickDatabase {
             judged
                 ? TARGET.describe() + ", none refused: " + Runs.verdict(result.meetsTarget())
                 : ""));
-    return Runs.row(cells);
+    report.print(Runs.row(cells));
+    return result;
   }
 
   static Result measure(Contender contender, Interval sick, long seed) throws InterruptedException {

@@ -28,6 +28,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -193,24 +194,33 @@ class RecipesTest {
   }
 
   @Test
-  void stuckPartnerHoldsTenThreadsAndTwoHundredCallsWhileOtherWorkGoesOn() {
-    ManualClock clock = new ManualClock();
-    Callable<String> slow =
+  void stuckPartnerHoldsTenThreadsAndTwoHundredCallsWhileOtherWorkGoesOn() throws Exception {
+    CountDownLatch tenStarted = new CountDownLatch(10);
+    Semaphore answers = new Semaphore(0);
+    Runnable call =
         () -> {
-          clock.sleep(Duration.ofHours(1));
-          return "late";
+          tenStarted.countDown();
+          answers.acquireUninterruptibly();
         };
-    try (MillraceExecutor pool = MillraceExecutor.builder("test").threads(11).clock(clock).build()) {
+    try (MillraceExecutor pool = MillraceExecutor.builder("test").threads(11).build()) {
       Lane partner = Recipes.partnerLane(pool);
-      Collections.nCopies(20, slow).forEach(partner::supply);
-      clock.advance(Duration.ofSeconds(1));
-      Collections.nCopies(190, slow).forEach(partner::supply);
+      try {
+        Collections.nCopies(20, call).forEach(partner::execute);
+        tenStarted.await();
+        Collections.nCopies(190, call).forEach(partner::execute);
 
-      assertThat(partner.stats().running()).isEqualTo(10);
-      assertThat(partner.stats().queued()).isEqualTo(200);
-      assertThatThrownBy(() -> partner.supply(slow)).isInstanceOf(RejectedExecutionException.class);
-      assertThat(pool.supply(() -> "other work").join()).isEqualTo("other work");
-      partner.shutdownNow();
+        assertThatThrownBy(() -> partner.execute(call))
+            .isInstanceOf(RejectedExecutionException.class);
+        // Lasts three of the rate's intervals, in which an eleventh call could have started.
+        assertThatThrownBy(() -> pool.awaitIdle(Duration.ofMillis(60)))
+            .isInstanceOf(TimeoutException.class);
+        assertThat(partner.stats().running()).isEqualTo(10);
+        assertThat(partner.stats().queued()).isEqualTo(200);
+        assertThat(pool.supply(() -> "other work").get()).isEqualTo("other work");
+      } finally {
+        partner.shutdownNow();
+        answers.release(210);
+      }
     }
   }
 

@@ -44,7 +44,8 @@ public record IncidentChart(Line ours, Line jdk, double onsetSeconds) {
             .title("Requests that never use the database, answered each second")
             .xAxisTitle("Seconds")
             .build();
-    double peak = Math.max(add(chart, ours, OURS, seconds), add(chart, jdk, JDK, seconds));
+    // Ours is wider and below, so that both show where they coincide.
+    double peak = Math.max(add(chart, ours, OURS, 5, seconds), add(chart, jdk, JDK, 2.5f, seconds));
     double top = Math.max(peak, 1) * 1.25;
     style(chart.getStyler());
     chart.getStyler().setYAxisMin(0.0).setYAxisMax(top).setXAxisMin(0.0).setXAxisMax(1.0 * seconds);
@@ -57,13 +58,14 @@ public record IncidentChart(Line ours, Line jdk, double onsetSeconds) {
   }
 
   /** Plots each count at the end of its second, and returns the highest. */
-  private static double add(XYChart chart, Line line, Color colour, int seconds) {
+  private static double add(XYChart chart, Line line, Color colour, float width, int seconds) {
     List<Integer> counts = line.perSecond.subList(0, seconds);
+    String label = line.name + "      "; // The legend leaves no gap between its entries.
     chart
-        .addSeries(line.name, IntStream.rangeClosed(1, seconds).boxed().toList(), counts)
+        .addSeries(label, IntStream.rangeClosed(1, seconds).boxed().toList(), counts)
         .setMarker(SeriesMarkers.NONE)
         .setLineColor(colour)
-        .setLineStyle(new BasicStroke(3, BasicStroke.CAP_ROUND, BasicStroke.JOIN_ROUND));
+        .setLineStyle(new BasicStroke(width, BasicStroke.CAP_ROUND, BasicStroke.JOIN_ROUND));
     return Collections.max(counts);
   }
 
@@ -79,6 +81,7 @@ public record IncidentChart(Line ours, Line jdk, double onsetSeconds) {
     styler.setAxisTickLabelsFont(text);
     styler.setAnnotationTextFont(text);
     styler.setAnnotationLineColor(Color.GRAY);
+    styler.setChartTitlePadding(10);
     styler.setPlotGridVerticalLinesVisible(false);
     styler.setPlotGridLinesColor(new Color(0xe4e7eb));
   }

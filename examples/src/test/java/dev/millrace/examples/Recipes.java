@@ -7,10 +7,12 @@ import dev.millrace.policy.Overload;
 import dev.millrace.stats.ShutdownReport;
 import dev.millrace.task.AsyncExecutor;
 import java.io.IOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -38,9 +40,11 @@ final class Recipes {
   // doc:start
   static void convert(Path in, Path out, UnaryOperator<String> convertLine) throws IOException {
     try (MillraceExecutor pool = MillraceExecutor.builder("convert").build();
+        Writer writer = Files.newBufferedWriter(out);
         Stream<String> results = pool.map(Files.lines(in), convertLine)) {
-      Iterable<String> lines = results::iterator;
-      Files.write(out, lines);
+      for (Iterator<String> lines = results.iterator(); lines.hasNext(); ) {
+        writer.write(lines.next() + "\n");
+      }
     }
   }
 
@@ -51,7 +55,10 @@ final class Recipes {
 
   static void consume(Iterable<Event> events, Consumer<Event> handler) {
     try (MillraceExecutor pool =
-        MillraceExecutor.builder("events").queueCapacity(1_000).whenFull(Overload.block()).build()) {
+        MillraceExecutor.builder("events")
+            .queueCapacity(1_000)
+            .whenFull(Overload.block())
+            .build()) {
       KeyedExecutor<Long> accounts = pool.keyed("accounts");
       for (Event event : events) {
         accounts.execute(event.account(), () -> handler.accept(event));

@@ -283,11 +283,14 @@ class RecipesTest {
       started.await();
       pool.execute(mail);
       CompletableFuture<String> queued = pool.supply(() -> "never");
+      Future<?> submitted = pool.submit(mail);
 
       Recipes.stop(pool, Duration.ofMillis(1), saved::add);
 
-      assertThat(saved).hasSize(2).first().isSameAs(mail);
+      assertThat(saved).hasSize(3).first().isSameAs(mail);
       assertThat(queued).isCancelled();
+      assertThat(saved.get(2)).isSameAs(submitted);
+      assertThat(submitted.isCancelled()).isTrue();
       assertThatThrownBy(stuck::get).hasCauseInstanceOf(InterruptedException.class);
     }
   }

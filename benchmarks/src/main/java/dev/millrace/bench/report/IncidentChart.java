@@ -60,9 +60,8 @@ public record IncidentChart(Line ours, Line jdk, double onsetSeconds) {
   /** Plots each count at the end of its second, and returns the highest. */
   private static double add(XYChart chart, Line line, Color colour, float width, int seconds) {
     List<Integer> counts = line.perSecond.subList(0, seconds);
-    String label = line.name + "      "; // The legend leaves no gap between its entries.
     chart
-        .addSeries(label, IntStream.rangeClosed(1, seconds).boxed().toList(), counts)
+        .addSeries(line.name, IntStream.rangeClosed(1, seconds).boxed().toList(), counts)
         .setMarker(SeriesMarkers.NONE)
         .setLineColor(colour)
         .setLineStyle(new BasicStroke(width, BasicStroke.CAP_ROUND, BasicStroke.JOIN_ROUND));
@@ -75,6 +74,7 @@ public record IncidentChart(Line ours, Line jdk, double onsetSeconds) {
     styler.setChartTitleFont(text.deriveFont(Font.BOLD, 16));
     styler.setLegendPosition(Styler.LegendPosition.OutsideS);
     styler.setLegendLayout(Styler.LegendLayout.Horizontal);
+    styler.setLegendPadding(18);
     styler.setLegendBorderColor(Color.WHITE);
     styler.setLegendFont(text);
     styler.setAxisTitleFont(text);

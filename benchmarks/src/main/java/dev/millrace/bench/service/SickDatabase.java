@@ -38,7 +38,12 @@ final class SickDatabase {
    * @param queriesPerSecond those that ended; the sick database can answer 20
    * @param healthyEnded how many healthy tasks ended in each whole second from the run's start
    */
-  record Result(Score healthy, long healthyRefused, double queriesPerSecond, long queriesRefused, List<Integer> healthyEnded) {
+  record Result(
+      Score healthy,
+      long healthyRefused,
+      double queriesPerSecond,
+      long queriesRefused,
+      List<Integer> healthyEnded) {
     static Result of(Trial.Result run, Interval sick) {
       List<Outcome> healthy = run.outcomes().stream().filter(task -> !task.secondClass()).toList();
       List<Outcome> queries = run.outcomes().stream().filter(Outcome::secondClass).toList();
@@ -50,7 +55,8 @@ final class SickDatabase {
           queries.stream().filter(Outcome::refused).count(),
           IntStream.range(0, (int) sick.to())
               .mapToObj(second -> new Interval(second, second + 1))
-              .map(second -> (int) healthy.stream().filter(task -> task.endedDuring(second)).count())
+              .map(
+                  second -> (int) healthy.stream().filter(task -> task.endedDuring(second)).count())
               .toList());
     }
 
@@ -101,8 +107,8 @@ final class SickDatabase {
     Interval theirs = new Interval(ours.from(), method.quick ? 7 : 20);
     Result jdk = printRow(report, Contender.FIXED_200, theirs, method.seed, false);
     printRow(report, TWO_POOLS, theirs, method.seed, false);
-      report.print(
-          """
+    report.print(
+        """
 
           The JDK's pools run for less time, and on two classes only. Two pools are steady from \
           the start. One pool's backlog only grows, so a short run is in its favour.
@@ -115,7 +121,8 @@ final class SickDatabase {
                 ours.from()));
   }
 
-  private static Result printRow(LiveReport report, Contender contender, Interval sick, long seed, boolean judged)
+  private static Result printRow(
+      LiveReport report, Contender contender, Interval sick, long seed, boolean judged)
       throws IOException, InterruptedException {
     Result result = measure(contender, sick, seed);
     List<String> cells =

@@ -1,6 +1,6 @@
 import org.jspecify.annotations.NullMarked;
 
-/** Thread pools and schedulers that stand in for the JDK's and lose nothing in silence. */
+/** Thread pools and schedulers that replace the JDK's and lose nothing in silence. */
 @NullMarked
 module dev.millrace {
   // Not transitive, or every modular user would need JSpecify to compile. The price is that a

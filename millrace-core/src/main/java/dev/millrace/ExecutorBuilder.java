@@ -24,9 +24,24 @@ import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 
 /**
- * Builds a {@link MillraceExecutor}. By default it sizes itself between 1 and 256 threads, has a
- * queue of 10,000, and refuses a task when both are full. A bad setting throws at once, and is
- * named with its value.
+ * Builds a {@link MillraceExecutor}. Get one from {@link MillraceExecutor#builder}.
+ *
+ * <pre>{@code
+ * MillraceExecutor orders =
+ *     MillraceExecutor.builder("orders")
+ *         .autoSize(2, 64)
+ *         .queueCapacity(1_000)
+ *         .whenFull(Overload.block(Duration.ofSeconds(1)))
+ *         .runTimeout(Duration.ofSeconds(30))
+ *         .build();
+ * }</pre>
+ *
+ * <p>By default the pool sizes itself between 1 and 256 threads, queues up to 10,000 tasks, and
+ * rejects a task when both are full. {@link #autoSize} sets other bounds for self-sizing, whereas
+ * both {@code threads} methods turn it off.
+ *
+ * <p>Each method checks its arguments at once, also against the options set so far, and a null
+ * throws {@link NullPointerException}. A builder is not thread-safe.
  */
 public final class ExecutorBuilder {
   final PoolOptions options;
@@ -38,14 +53,28 @@ public final class ExecutorBuilder {
     options = PoolOptions.forExecutor(name);
   }
 
-  /** Sets a fixed size. Threads start as they are needed. */
+  /**
+   * Gives the pool a fixed size, and turns self-sizing off. Threads start as they are needed.
+   *
+   * @param threads both the core and the maximum size; 1 or more
+   * @return this builder
+   * @throws IllegalArgumentException if {@code threads} is less than 1
+   */
   public ExecutorBuilder threads(int threads) {
     options.setThreads(threads);
     return gave("core-threads", "max-threads", "auto-size");
   }
 
   /**
-   * Sets how many threads stay when idle, and how many there may be. The pool does not size itself.
+   * Sets the core and maximum size, and turns self-sizing off. A task that finds every thread busy
+   * then gets a new one, up to {@code max}, whether or not that helps. For a pool that sizes itself
+   * between two bounds, call {@link #autoSize} instead.
+   *
+   * @param core how many threads stay when idle; from 0 to {@code max}
+   * @param max the most threads; 1 or more
+   * @return this builder
+   * @throws IllegalArgumentException if either is out of range
+   * @see #growth
    */
   public ExecutorBuilder threads(int core, int max) {
     options.setThreads(core, max, false);
@@ -53,10 +82,17 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Has the pool find its own size between two bounds, so that a task waits only for the maximum,
-   * for busy CPUs, or because more threads slow the tasks. The bounds are its core and maximum
-   * size, so {@link MillraceExecutor#resize} and the setters move them. Of this and {@link
-   * #threads}, the later call counts.
+   * Has the pool size itself between two bounds; the default is {@code autoSize(1, 256)}. The pool
+   * adds threads while tasks wait, unless the CPUs are busy or it has measured that more threads
+   * only slow the tasks down. Of this method and {@code threads}, the later call counts.
+   *
+   * <p>The bounds are the pool's core and maximum size, so {@link MillraceExecutor#resize} and the
+   * size setters move them.
+   *
+   * @param min how many threads stay when idle; from 0 to {@code max}
+   * @param max the most threads; 1 or more. The pool can reach it in a burst or an outage.
+   * @return this builder
+   * @throws IllegalArgumentException if either is out of range, or after {@link #virtualThreads}
    */
   public ExecutorBuilder autoSize(int min, int max) {
     if (min < 0 || max < Math.max(min, 1)) {
@@ -68,21 +104,37 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Has each decision of a self-sizing pool given to a listener, in order, on a helper thread. A
-   * listener that falls 64 decisions behind misses the oldest.
+   * Sets the listener for the decisions of a self-sizing pool. By default there is none.
+   *
+   * @param listener called with each decision, in order, on a background thread. If it falls 64
+   *     decisions behind, it misses the oldest.
+   * @return this builder
    */
   public ExecutorBuilder onSizing(Consumer<? super SizingDecision> listener) {
     options.onSizing = Objects.requireNonNull(listener, "onSizing");
     return this;
   }
 
-  /** Sets how long a thread above the core size idles before it ends. The default is 60 s. */
+  /**
+   * Sets how long a thread above the core size may be idle before it ends.
+   *
+   * @param keepAlive zero or more; 60 seconds by default
+   * @return this builder
+   * @throws IllegalArgumentException if it is negative
+   */
   public ExecutorBuilder keepAlive(Duration keepAlive) {
     options.setKeepAlive(keepAlive);
     return gave("keep-alive");
   }
 
-  /** Sets the factory of the threads. It cannot be combined with {@link #daemon}. */
+  /**
+   * Sets where the pool gets its threads. By default they are named {@code NAME-N}, and have the
+   * thread group and context class loader of the thread that builds the pool.
+   *
+   * @param threadFactory any factory; the pool reuses its threads
+   * @return this builder
+   * @throws IllegalArgumentException after {@link #daemon} or {@link #virtualThreads}
+   */
   public ExecutorBuilder threadFactory(ThreadFactory threadFactory) {
     options.setThreadFactory(threadFactory);
     return this;
@@ -105,7 +157,13 @@ public final class ExecutorBuilder {
     return gave("virtual-threads");
   }
 
-  /** Sets whether the threads are daemons. By default they are not. */
+  /**
+   * Sets whether the threads are daemons, which do not keep the JVM from exiting.
+   *
+   * @param daemon false by default
+   * @return this builder
+   * @throws IllegalArgumentException after {@link #threadFactory}, since the factory decides this
+   */
   public ExecutorBuilder daemon(boolean daemon) {
     PoolConfig.Builder next = options.config.toBuilder();
     next.daemon = daemon;
@@ -114,8 +172,13 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Has every failure given to a listener, once, instead of being logged. The listener may be
-   * called by several threads at a time.
+   * Sends every failure of a task to a listener instead of the log. By default, the logger {@code
+   * dev.millrace} gets the failures of tasks given to {@code execute}, time-outs, and the failures
+   * of futures that nobody reads (with {@code get}, {@code join} or a handler) within five seconds.
+   *
+   * @param listener called once for each failure, on the task's thread or a background thread, and
+   *     so by several threads at a time
+   * @return this builder
    */
   public ExecutorBuilder onFailure(Consumer<? super TaskFailure> listener) {
     options.onFailure = Objects.requireNonNull(listener, "onFailure");
@@ -123,8 +186,12 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Sets how long a task may run. After that it is interrupted and its future fails with a
-   * time-out, even if it ignores the interrupt.
+   * Limits how long a task may run. At the limit the task is interrupted, and its future fails with
+   * a {@link java.util.concurrent.TimeoutException} even if the task ignores the interrupt.
+   *
+   * @param timeout a positive time from the task's start; no limit by default
+   * @return this builder
+   * @throws IllegalArgumentException if it is zero or negative
    */
   public ExecutorBuilder runTimeout(Duration timeout) {
     PoolConfig.Builder next = options.config.toBuilder();
@@ -133,13 +200,26 @@ public final class ExecutorBuilder {
     return gave("run-timeout");
   }
 
-  /** Adds a propagator of thread-bound state. Several are installed in the order given. */
+  /**
+   * Carries thread-bound state, such as a trace or a log context, from each submitter to its task.
+   * By default none is carried.
+   *
+   * @param propagator added to those of earlier calls, and installed after them
+   * @return this builder
+   */
   public ExecutorBuilder context(ContextPropagator propagator) {
     options.propagators.add(Objects.requireNonNull(propagator, "context"));
     return this;
   }
 
-  /** Sets how many tasks may wait. With 0, a task is accepted only if a thread can take it. */
+  /**
+   * Sets how many tasks may wait for a thread. Beyond that, the {@link #whenFull} policy applies.
+   *
+   * @param capacity 0 or more; 10,000 by default, or more with {@link #virtualThreads}. With 0, a
+   *     task is accepted only if a thread can take it.
+   * @return this builder
+   * @throws IllegalArgumentException if it is negative
+   */
   public ExecutorBuilder queueCapacity(int capacity) {
     PoolConfig.Builder next = options.config.toBuilder();
     next.queueCapacity = capacity;
@@ -148,7 +228,12 @@ public final class ExecutorBuilder {
     return gave("queue-capacity");
   }
 
-  /** Sets whether a new thread or the queue comes first. The default is the thread. */
+  /**
+   * Sets whether a task that finds every thread busy gets a new thread or is queued.
+   *
+   * @param growth {@link Growth#THREADS_FIRST} by default
+   * @return this builder
+   */
   public ExecutorBuilder growth(Growth growth) {
     PoolConfig.Builder next = options.config.toBuilder();
     next.growth = Objects.requireNonNull(growth, "growth");
@@ -156,7 +241,13 @@ public final class ExecutorBuilder {
     return gave("growth");
   }
 
-  /** Sets what happens when the pool is full: an {@link Overload}, or any other handler. */
+  /**
+   * Sets what happens to a task when the threads are busy and the queue is full.
+   *
+   * @param policy an {@link Overload} or any other handler; {@link Overload#reject} by default
+   * @return this builder
+   * @throws IllegalArgumentException for a discard-oldest policy after {@link #byPriority}
+   */
   public ExecutorBuilder whenFull(RejectedExecutionHandler policy) {
     PoolConfig.Builder next = options.config.toBuilder();
     next.handler = Objects.requireNonNull(policy, "whenFull");
@@ -166,8 +257,11 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Runs queued tasks by their {@link Prioritized priority}, and ties in order of arrival. It
-   * cannot be combined with a discard-oldest policy.
+   * Starts queued tasks by their {@linkplain Prioritized priority}: the highest first, and ties in
+   * order of arrival. By default the queue is first in, first out.
+   *
+   * @return this builder
+   * @throws IllegalArgumentException if the {@link #whenFull} policy is discard-oldest
    */
   public ExecutorBuilder byPriority() {
     PoolConfig.Builder next = options.config.toBuilder();
@@ -177,8 +271,14 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Sets how long a task may wait. After that a future of the pool's fails with a time-out and is
-   * not run; any other task runs late and is counted.
+   * Limits how long a task may wait in the queue. At the limit, a task from {@code submit} or
+   * {@code supply} is not run, and its future fails with a {@link
+   * java.util.concurrent.TimeoutException}. A task from {@code execute} has no future to fail, so
+   * it runs late, and that is counted and logged.
+   *
+   * @param timeout a positive time; no limit by default
+   * @return this builder
+   * @throws IllegalArgumentException if it is zero or negative
    */
   public ExecutorBuilder queueTimeout(Duration timeout) {
     PoolConfig.Builder next = options.config.toBuilder();
@@ -188,9 +288,13 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Refuses work that would wait too long. When the wait that a new task can expect stays above
-   * this, the pool is full for that task, and the {@link #whenFull} policy applies. A short burst
-   * passes, and no accepted task is dropped. It is off by default.
+   * Refuses work that would wait too long. When the wait that a new task can expect stays above the
+   * limit, the pool is full for that task, and the {@link #whenFull} policy applies. A short burst
+   * passes, and no accepted task is dropped.
+   *
+   * @param delay a positive time, such as a third of your callers' time-out; no limit by default
+   * @return this builder
+   * @throws IllegalArgumentException if it is zero or negative
    */
   public ExecutorBuilder maxQueueDelay(Duration delay) {
     PoolConfig.Builder next = options.config.toBuilder();
@@ -200,9 +304,14 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Sets the limits of a {@link Lane}, as in {@code lane("db", lane -> lane.maxConcurrency(10))}.
+   * Sets the limits of a {@link Lane}, a named queue whose tasks run on the pool's threads. For
+   * example: {@code lane("db", lane -> lane.maxConcurrency(10))}.
    *
-   * @param name one short line with no dot, comma or equals sign
+   * @param name one line of up to 200 characters, with no dot, comma or equals sign and no space at
+   *     either end
+   * @param limits called at once, to set them; those that it leaves out stay as they are
+   * @return this builder
+   * @throws IllegalArgumentException if the name or a limit is not valid, or for a 257th lane
    */
   public ExecutorBuilder lane(String name, Consumer<LaneOptions> limits) {
     LaneOptions given = LaneOptions.of(name, limits);
@@ -213,9 +322,9 @@ public final class ExecutorBuilder {
 
   /**
    * Puts the pool's time-outs and its lanes' rates on a clock that a test advances. Keep-alive,
-   * self-sizing, {@link #maxQueueDelay} and the figures of {@code times()} stay in real time.
+   * self-sizing, {@link #maxQueueDelay} and the statistics of {@code times()} stay in real time.
    *
-   * @param clock a clock, which other pools may share
+   * @param clock takes the place of the system's clock; other pools may share it
    * @return this builder
    */
   public ExecutorBuilder clock(ManualClock clock) {
@@ -224,9 +333,16 @@ public final class ExecutorBuilder {
   }
 
   /**
-   * Sets whatever the given settings have a value for, as the other methods would.
+   * Sets options from text, such as {@code PoolSettings.of(Map.of("max-threads", "64"))}.
    *
-   * @throws dev.millrace.settings.SettingsException if they do not fit; then none is set
+   * <p>Giving {@code threads}, or both {@code core-threads} and {@code max-threads} in one call,
+   * turns the default self-sizing off, unless {@code auto-size} is true or {@link #autoSize} was
+   * called. Giving only one of the two sizes moves that bound, and the pool still sizes itself.
+   *
+   * @param settings the values to set; the other options stay as they are
+   * @return this builder
+   * @throws dev.millrace.settings.SettingsException if they do not fit together or with the options
+   *     set so far; then none is set
    */
   public ExecutorBuilder settings(PoolSettings settings) {
     options.config = ConfigSettings.withSettings(options.config, settings);
@@ -252,7 +368,13 @@ public final class ExecutorBuilder {
     return this;
   }
 
-  /** Returns a new pool. It has no threads until a task arrives. */
+  /**
+   * Builds a pool, which has no threads until a task arrives.
+   *
+   * @return a new pool, which the caller must close or shut down
+   * @throws dev.millrace.settings.SettingsException if this builder came from a {@link Tuner} or a
+   *     settings file whose settings do not fit its options
+   */
   public MillraceExecutor build() {
     return new MillraceExecutor(this);
   }

@@ -8,20 +8,25 @@ import dev.millrace.task.AsyncExecutor;
  * tasks run on the pool's threads, and one that waits in the lane holds no thread.
  *
  * <pre>{@code
- * MillraceExecutor pool = MillraceExecutor.builder("orders")
- *     .lane("partner", lane -> lane.maxConcurrency(10).maxRate(500))
- *     .build();
- * CompletableFuture<Quote> quote = pool.lane("partner").supply(() -> partner.quote(order));
+ * try (MillraceExecutor pool = MillraceExecutor.builder("orders").build()) {
+ *   Lane partner = pool.lane("partner", lane -> lane.maxConcurrency(10).maxRate(500));
+ *   CompletableFuture<String> quote = partner.supply(() -> "a quote from the partner");
+ *   System.out.println(quote.join());
+ * }
  * }</pre>
  *
- * <p>Shutting a lane down affects only its own tasks, and leaves the pool running. Shutting the
- * pool down shuts down all its lanes.
+ * <p>A lane's tasks start in order of submission. When it is full, the pool's {@linkplain
+ * ExecutorBuilder#whenFull overload policy} applies. It is thread-safe.
+ *
+ * <p>Shutting a lane down affects only its own tasks, and leaves the pool running. It is final: the
+ * pool returns the same lane for that name afterwards. Shutting the pool down shuts down all its
+ * lanes.
  */
 public interface Lane extends AsyncExecutor, AutoCloseable {
-  /** Returns the lane's name. */
+  /** {@return the name that was given to {@link MillraceExecutor#lane(String)}} */
   String name();
 
-  /** Returns a snapshot of the lane's tasks, and the count of each outcome. */
+  /** {@return a snapshot of the lane's tasks, and the count of each outcome} */
   LaneStats stats();
 
   /**

@@ -10,8 +10,18 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
- * The limits of a {@link Lane}. By default it has none of its own. A bad value throws an {@link
- * IllegalArgumentException} at once, which names the setting and the value.
+ * The limits of a {@link Lane}. By default it has none of its own.
+ *
+ * <pre>{@code
+ * MillraceExecutor pool =
+ *     MillraceExecutor.builder("orders")
+ *         .lane("partner", lane -> lane.maxConcurrency(10).maxRate(500).queueCapacity(200))
+ *         .build();
+ * }</pre>
+ *
+ * <p>{@link MillraceExecutor#lane(String, Consumer)} changes them while the pool runs. To lift a
+ * limit, {@linkplain RegisteredPool#retune(String, String) retune} it, as in {@code
+ * lanes.partner.max-rate=none}.
  */
 public final class LaneOptions {
   // Zero, or for the capacity -1, leaves the setting as it is.
@@ -55,7 +65,13 @@ public final class LaneOptions {
         maxQueueDelayNanos > 0 ? maxQueueDelayNanos : old.maxQueueDelayNanos());
   }
 
-  /** Sets how many of the lane's tasks may run at once: 1 or more. */
+  /**
+   * Limits how many of the lane's tasks run at once.
+   *
+   * @param tasks 1 or more; no limit by default
+   * @return these options
+   * @throws IllegalArgumentException if it is less than 1
+   */
   public LaneOptions maxConcurrency(int tasks) {
     if (tasks < 1) {
       throw new IllegalArgumentException("maxConcurrency must be 1 or more, but was " + tasks);
@@ -65,8 +81,11 @@ public final class LaneOptions {
   }
 
   /**
-   * Sets how many tasks may start in any one second, from 0.001 to a billion. The starts are evenly
-   * spaced.
+   * Limits how many of the lane's tasks start in any one second. The starts are evenly spaced.
+   *
+   * @param startsPerSecond from 0.001 to a billion; no limit by default
+   * @return these options
+   * @throws IllegalArgumentException if it is out of range or NaN
    */
   public LaneOptions maxRate(double startsPerSecond) {
     if (!(startsPerSecond >= LaneConfig.MIN_RATE && startsPerSecond <= LaneConfig.MAX_RATE)) {
@@ -78,8 +97,12 @@ public final class LaneOptions {
   }
 
   /**
-   * Sets how many tasks may wait in the lane. With 0, a task is accepted only if it can start. They
-   * count in the pool's {@code queueCapacity} too.
+   * Limits how many tasks wait in the lane. They count in the pool's {@code queueCapacity} too,
+   * which by default is the only limit.
+   *
+   * @param capacity 0 or more. With 0, a task is accepted only if it can start.
+   * @return these options
+   * @throws IllegalArgumentException if it is negative
    */
   public LaneOptions queueCapacity(int capacity) {
     if (capacity < 0) {
@@ -89,7 +112,14 @@ public final class LaneOptions {
     return gave("queue-capacity");
   }
 
-  /** As {@link ExecutorBuilder#maxQueueDelay}, in place of the pool's. It must be positive. */
+  /**
+   * Refuses work that would wait too long in this lane, as {@link ExecutorBuilder#maxQueueDelay}
+   * describes.
+   *
+   * @param delay a positive time; the pool's by default
+   * @return these options
+   * @throws IllegalArgumentException if it is zero or negative
+   */
   public LaneOptions maxQueueDelay(Duration delay) {
     maxQueueDelayNanos = ConfigRules.positiveNanos("maxQueueDelay", delay);
     return gave("max-queue-delay");

@@ -38,12 +38,20 @@ import org.jspecify.annotations.Nullable;
  * What an executor and a scheduler both add to the JDK's methods: ways to run tasks, and to watch
  * and retune the pool. Both are {@link ThreadPoolExecutor}s too. {@link PoolRegistry} lists those
  * that are alive.
+ *
+ * <pre>{@code
+ * try (MillraceExecutor pool = Pools.fixed("orders", 4)) {
+ *   pool.resize(8, 8);
+ *   System.out.println(pool.stats().queued() + " tasks are queued");
+ *   System.out.println(pool.sizingAdvice().explanation());
+ * }
+ * }</pre>
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskInspector
     permits MillraceExecutor, MillraceScheduler {
 
-  /** Returns the name that its threads and messages carry. Other pools may have it too. */
+  /** {@return the name that its threads and messages carry} Other pools may have it too. */
   @Override
   default String name() {
     return engine().traits.name();
@@ -89,9 +97,10 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
   }
 
   /**
-   * Waits until no task is queued or running, and the figures, listeners, observers and callbacks
-   * of time-outs have caught up. All that the tasks did happens-before the return. Timers that are
-   * not yet due do not count, nor do tasks that wait for their lane's rate on a manual clock.
+   * Waits until no task is queued or running, and the statistics, listeners, observers and
+   * callbacks of time-outs have caught up. All that the tasks did happens-before the return. Timers
+   * that are not yet due do not count, nor do tasks that wait for their lane's rate on a manual
+   * clock.
    *
    * <p>It is meant for tests: another thread may submit a task at any moment after the pool was
    * seen idle. A failure in a stage's callback that nobody has read goes to the listener now.
@@ -107,7 +116,7 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
   }
 
   /**
-   * Returns a snapshot of the threads, the queue and the count of each outcome. It never blocks.
+   * {@return a snapshot of the threads, the queue and the count of each outcome} It never blocks.
    */
   default PoolStats stats() {
     return engine().snapshots().stats();
@@ -118,7 +127,10 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
     return engine().snapshots().kinds();
   }
 
-  /** Returns the figures of each lane that has been used, oldest first. A scheduler has none. */
+  /**
+   * {@return the statistics of each {@link Lane} that has been used, oldest first} A scheduler has
+   * none.
+   */
   default List<LaneStats> lanes() {
     return engine().snapshots().lanes();
   }
@@ -149,8 +161,10 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
   }
 
   /**
-   * Attaches an observer until the pool terminates or the subscription is closed. The subscription
-   * does not hold the pool.
+   * Attaches an observer until the pool terminates or the subscription is closed.
+   *
+   * @param observer called with this pool's events
+   * @return the subscription, which does not keep the pool reachable
    */
   @Override
   default Subscription observe(PoolObserver observer) {
@@ -162,10 +176,10 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
   }
 
   /**
-   * Returns the settings in force. It leaves out those that this pool does not have: a scheduler or
-   * a pool on a queue other than a {@code WorkQueue} has no growth, self-sizing, queue time-out or
-   * priority; the latter has no queue capacity either; and a pool with a thread factory of its own
-   * has no {@code daemon}.
+   * {@return the settings in force} It leaves out those that this pool does not have: a scheduler
+   * or a pool on a queue other than a {@code WorkQueue} has no growth, self-sizing, queue time-out
+   * or priority; the latter has no queue capacity either; and a pool with a thread factory of its
+   * own has no {@code daemon}.
    */
   @Override
   default PoolSettings settings() {
@@ -183,9 +197,11 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
   }
 
   /**
-   * Changes the queue's bound, which in a scheduler must be 1 or more. Queued tasks stay, and
-   * raising it admits waiting submitters.
+   * Changes the queue's bound. Queued tasks stay, and raising it admits waiting submitters.
    *
+   * @param capacity how many tasks may wait; 0 or more, and in a scheduler 1 or more
+   * @throws IllegalArgumentException if it is out of range, or a scheduler's overload policy does
+   *     not allow a bound
    * @throws UnsupportedOperationException if an executor's queue is not a {@link
    *     dev.millrace.queue.WorkQueue}
    */
@@ -202,9 +218,12 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
   }
 
   /**
-   * Sets the core and maximum size together, in either direction.
+   * Sets the core and maximum size together, in either direction. In a self-sizing pool these are
+   * the bounds, and it goes on sizing itself between them.
    *
-   * @throws IllegalArgumentException if the pair is not valid; then nothing has changed
+   * @param core how many threads stay when idle; from 0 to {@code max}
+   * @param max the most threads; 1 or more, and only 1 for {@link Pools#single}
+   * @throws IllegalArgumentException if either is out of range; then nothing has changed
    */
   default void resize(int core, int max) {
     engine()
@@ -218,9 +237,13 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
   }
 
   /**
-   * Shuts down, and lets the queue drain for the given time. If the pool has not terminated by
-   * then, calls {@link #shutdownNow} and waits up to half a second more. An interrupt skips the
-   * waiting, and stays set.
+   * Shuts down, and gives the queued and running tasks some time to end. If the pool has not
+   * terminated by then, this calls {@link #shutdownNow} and waits up to half a second more. An
+   * interrupt skips the waiting, and the caller's interrupt status stays set.
+   *
+   * @param timeout how long the tasks get; zero or more
+   * @return how many tasks finished, and which never started or are still running
+   * @throws IllegalArgumentException if the time-out is negative
    */
   default ShutdownReport shutdownGracefully(Duration timeout) {
     return engine().shutdown.shutdownGracefully(this, timeout);
@@ -231,7 +254,7 @@ public sealed interface ManagedPool extends AsyncExecutor, RegisteredPool, TaskI
     try {
       return submitting().stages().supply(task, nanos);
     } finally {
-      Reference.reachabilityFence(this); // Pools.single shuts down when it is collected.
+      Reference.reachabilityFence(this); // Pools.single shuts down when garbage-collected.
     }
   }
 

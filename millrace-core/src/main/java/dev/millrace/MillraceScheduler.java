@@ -32,9 +32,20 @@ import org.jspecify.annotations.Nullable;
  * A scheduler that fits wherever a {@link ScheduledThreadPoolExecutor} does, on the engine of
  * {@link MillraceExecutor}. Scheduling and cancelling take constant time.
  *
- * <p>The constructors keep the JDK's documented contract. {@link #builder} picks the safe choice
- * everywhere: pending timers are bounded, a cancelled one leaves at once, a slow task does not hold
- * the others up, and shutdown does not wait for timers that are not yet due.
+ * <pre>{@code
+ * MillraceScheduler jobs = MillraceScheduler.builder("jobs").build();
+ * jobs.repeat("heartbeat", Duration.ZERO, Duration.ofMinutes(1), () -> System.out.println("up"));
+ * ScheduledFuture<?> reminder = jobs.schedule(() -> System.out.println("late"), 30, TimeUnit.SECONDS);
+ *
+ * reminder.cancel(false);
+ * jobs.close(); // When the application stops.
+ * }</pre>
+ *
+ * <p>For new code, use {@link #builder}: pending timers are bounded, a cancelled one leaves the
+ * queue at once, a slow task does not hold the others up, and shutdown does not wait for timers
+ * that are not yet due. For existing code, the constructors keep the JDK's documented contract.
+ *
+ * <p>It is thread-safe. A null task or option throws {@link NullPointerException}.
  */
 // "exports": see module-info. "this-escape": the engine calls no hook before a task arrives.
 @SuppressWarnings({"exports", "this-escape"})
@@ -48,22 +59,47 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   private final Timers timers;
   final Engine engine;
 
-  /** As the {@link ScheduledThreadPoolExecutor} constructor with this parameter. */
+  /**
+   * Replaces the {@link ScheduledThreadPoolExecutor} constructor with the same parameter.
+   *
+   * @param corePoolSize the fixed number of threads; 0 or more. With 0, one runs while timers are
+   *     pending.
+   * @throws IllegalArgumentException if the size is negative
+   */
   public MillraceScheduler(int corePoolSize) {
     this(corePoolSize, Tuning.DEFAULT_HANDLER);
   }
 
-  /** As the {@link ScheduledThreadPoolExecutor} constructor with these parameters. */
+  /**
+   * Replaces the {@link ScheduledThreadPoolExecutor} constructor with the same parameters.
+   *
+   * @param corePoolSize as for {@link #MillraceScheduler(int)}
+   * @param threadFactory makes the worker threads
+   * @throws IllegalArgumentException if the size is negative
+   */
   public MillraceScheduler(int corePoolSize, ThreadFactory threadFactory) {
     this(corePoolSize, threadFactory, Tuning.DEFAULT_HANDLER);
   }
 
-  /** As the {@link ScheduledThreadPoolExecutor} constructor with these parameters. */
+  /**
+   * Replaces the {@link ScheduledThreadPoolExecutor} constructor with the same parameters.
+   *
+   * @param corePoolSize as for {@link #MillraceScheduler(int)}
+   * @param handler gets the tasks that arrive after shutdown
+   * @throws IllegalArgumentException if the size is negative
+   */
   public MillraceScheduler(int corePoolSize, RejectedExecutionHandler handler) {
     this(corePoolSize, Executors.defaultThreadFactory(), handler);
   }
 
-  /** As the {@link ScheduledThreadPoolExecutor} constructor with these parameters. */
+  /**
+   * Replaces the {@link ScheduledThreadPoolExecutor} constructor with the same parameters.
+   *
+   * @param corePoolSize as for {@link #MillraceScheduler(int)}
+   * @param threadFactory makes the worker threads
+   * @param handler gets the tasks that arrive after shutdown
+   * @throws IllegalArgumentException if the size is negative
+   */
   public MillraceScheduler(
       int corePoolSize, ThreadFactory threadFactory, RejectedExecutionHandler handler) {
     this(
@@ -73,10 +109,14 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   }
 
   /**
-   * For a subclass: the scheduler that the builder's {@code build()} would return. If {@code
-   * execute} is overridden to decorate tasks, the first task that it passes on must be the one that
-   * runs its argument. Deadlines and nested waits then reach the future inside. A decorator still
-   * gets its turn if that future is cancelled or times out.
+   * For a subclass: creates the scheduler that {@link SchedulerBuilder#build} would.
+   *
+   * <p>If you override {@code execute} to wrap tasks, the first task that you pass on must be the
+   * wrapper of the argument. Deadlines and waits for child tasks then reach the future inside. The
+   * wrapper still runs if that future is cancelled or times out.
+   *
+   * @param builder the options, from {@link #builder}
+   * @throws dev.millrace.settings.SettingsException as {@link SchedulerBuilder#build} does
    */
   protected MillraceScheduler(SchedulerBuilder builder) {
     this(builder.options, builder.keys);
@@ -90,23 +130,48 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
     PoolRegistry.add(this, engine);
   }
 
-  /** Returns a builder of a scheduler whose threads and messages carry the given name. */
+  /**
+   * Starts to build a scheduler. By default it keeps one thread, and adds more up to 64 when a
+   * timer is due and all are busy.
+   *
+   * @param name appears in thread names, messages, metrics and settings; one line of up to 200
+   *     characters, which need not be unique
+   * @return a builder with the default options
+   * @throws IllegalArgumentException if the name is blank, too long or has a control character
+   */
   public static SchedulerBuilder builder(String name) {
     return new SchedulerBuilder(name);
   }
 
   // Beyond the JDK's methods
 
-  /** As {@link #repeat(Repeat, Runnable)}, with no jitter and no time-out of its own. */
+  /**
+   * As {@link #repeat(Repeat, Runnable)}, with no jitter and no time-out of its own.
+   *
+   * @param name identifies the job in failure reports; not blank
+   * @param firstDelay the time until the first run; zero or more
+   * @param period the time from one run's due time to the next; positive
+   * @param job the work of one run
+   * @return a handle whose {@code cancel} stops the job
+   * @throws IllegalArgumentException if the name is blank or a time is out of range
+   * @throws java.util.concurrent.RejectedExecutionException if the scheduler is full or shut down,
+   *     and its policy rejects the job
+   */
   public ScheduledFuture<?> repeat(
       String name, Duration firstDelay, Duration period, Runnable job) {
     return repeat(Repeat.of(name, firstDelay, period), job);
   }
 
   /**
-   * Runs a job again and again, until the returned handle is cancelled or the scheduler shuts down.
-   * A run that fails is reported, and the job goes on. Runs never overlap: those that were missed
-   * are skipped and counted.
+   * Runs a job again and again, until it is cancelled or the scheduler shuts down. Unlike with
+   * {@link #scheduleAtFixedRate}, a run that fails is reported and the job goes on, and runs that
+   * were missed are skipped and counted. Runs never overlap.
+   *
+   * @param schedule when the job runs, and for how long it may
+   * @param job the work of one run
+   * @return a handle whose {@code cancel} stops the job
+   * @throws java.util.concurrent.RejectedExecutionException if the scheduler is full or shut down,
+   *     and its policy rejects the job
    */
   public ScheduledFuture<?> repeat(Repeat schedule, Runnable job) {
     return admit(job, submitting().repeating(schedule, job));
@@ -126,12 +191,22 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
     return timers.admit(timer, decorateTask(task, timer));
   }
 
+  /**
+   * Schedules a periodic task as the JDK does, except that the failure which stops it is logged or
+   * given to the listener. For a job that survives failures, use {@link #repeat(Repeat, Runnable)
+   * repeat}.
+   */
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(
       Runnable task, long initialDelay, long period, TimeUnit unit) {
     return admit(task, submitting().periodic(task, initialDelay, period, unit, true));
   }
 
+  /**
+   * Schedules a periodic task as the JDK does, except that the failure which stops it is logged or
+   * given to the listener. For a job that survives failures, use {@link #repeat(Repeat, Runnable)
+   * repeat}.
+   */
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(
       Runnable task, long initialDelay, long delay, TimeUnit unit) {
@@ -149,6 +224,11 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
     return timers;
   }
 
+  /**
+   * {@return whether a cancelled timer leaves the queue at once} The default is false with a
+   * constructor. With the builder it is true, unless {@code beforeExecute} or {@code afterExecute}
+   * is overridden.
+   */
   @Override
   public boolean getRemoveOnCancelPolicy() {
     return timers.removeOnCancel;
@@ -159,6 +239,10 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
     timers.removeOnCancel = value;
   }
 
+  /**
+   * {@return whether one-shot timers that are not yet due survive {@link #shutdown}} The default is
+   * true with a constructor, and false with the builder.
+   */
   @Override
   public boolean getExecuteExistingDelayedTasksAfterShutdownPolicy() {
     return timers.delayedOutliveShutdown;
@@ -190,7 +274,7 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
   // Single tasks
 
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored") // A failure that nobody collects is logged.
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure that nobody reads is logged.
   public void execute(Runnable task) {
     schedule(task, 0, TimeUnit.NANOSECONDS);
   }
@@ -255,20 +339,33 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
 
   // Shutdown
 
+  /**
+   * Stops accepting tasks. By default, a scheduler made with the builder still runs the one-shot
+   * timers that are due, and cancels and logs all others. One made with a constructor has the JDK's
+   * default policies.
+   */
   @Override
   public void shutdown() {
     engine.shutdown.shutdown();
   }
 
+  /**
+   * Stops accepting tasks, interrupts the running ones and removes all timers. A scheduler made
+   * with the builder also cancels their futures. With a constructor, they are yours to run or
+   * cancel.
+   *
+   * @return the timers that were pending
+   */
   @Override
   public List<Runnable> shutdownNow() {
     return engine.shutdown.shutdownNow();
   }
 
   /**
-   * Shuts down and waits for termination. An interrupt cancels what is queued, interrupts what is
-   * running, and stays set. Called by one of the pool's own tasks, it does not wait. While the JVM
-   * is exiting, it cancels the timers that are not due within two seconds.
+   * Calls {@link #shutdown} and waits until the remaining tasks have ended. If the caller is
+   * interrupted, this cancels the pending timers, interrupts the running tasks, goes on waiting,
+   * and returns with the interrupt status set. Called by one of the scheduler's own tasks, it does
+   * not wait. While the JVM is exiting, it cancels the timers that are not due within two seconds.
    */
   @Override
   public void close() {
@@ -302,6 +399,14 @@ public non-sealed class MillraceScheduler extends ScheduledThreadPoolExecutor
     return engine.config.get().core;
   }
 
+  /**
+   * Sets how many threads stay when idle. In a scheduler made with the builder, a lower maximum
+   * rises with it.
+   *
+   * @param core 0 or more
+   * @throws IllegalArgumentException if it is negative, or above the maximum of a scheduler made
+   *     with a constructor
+   */
   @Override
   public void setCorePoolSize(int core) {
     engine.tuning.set(

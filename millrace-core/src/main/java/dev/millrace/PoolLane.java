@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A lane of a {@link MillraceExecutor}. Every submission ends in {@link #execute(Object,
  * Runnable)}, which keeps the pool reachable, since {@code Pools.single} shuts down when it is
- * collected.
+ * garbage-collected.
  */
 final class PoolLane implements Lane {
   private final MillraceExecutor pool;

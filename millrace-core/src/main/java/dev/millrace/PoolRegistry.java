@@ -28,7 +28,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * Every pool that has not yet terminated: Millrace's own, and the JDK's that it has been asked to
  * {@link #watch}. It holds them weakly, so one that is abandoned without a shutdown leaves too,
- * once it has no threads and has been collected.
+ * once it has no threads and has been garbage-collected.
+ *
+ * <pre>{@code
+ * PoolRegistry.watch("common", ForkJoinPool.commonPool());
+ * for (ManagedPool pool : PoolRegistry.pools()) {
+ *   System.out.println(pool.name() + ": " + pool.stats().queued() + " queued");
+ * }
+ * }</pre>
+ *
+ * <p>It is thread-safe.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class PoolRegistry {
@@ -52,8 +61,8 @@ public final class PoolRegistry {
   private PoolRegistry() {}
 
   /**
-   * Returns Millrace's own pools, oldest first. It also detaches the observers of any that were
-   * collected.
+   * {@return Millrace's own pools, oldest first} It also detaches the observers of any that were
+   * garbage-collected.
    */
   public static List<ManagedPool> pools() {
     sweep();
@@ -66,6 +75,7 @@ public final class PoolRegistry {
    * @param attach called once for each pool, and returns its observer or null. For a new pool that
    *     is on the constructing thread, before any task, and before a subclass's constructor has
    *     run. What it throws is logged.
+   * @return a subscription whose {@code close} detaches all these observers
    */
   public static Subscription observeAll(Function<ManagedPool, @Nullable PoolObserver> attach) {
     Subscriber<ManagedPool> subscriber =
@@ -88,9 +98,10 @@ public final class PoolRegistry {
    * <p>A pool is watched only once. If it already is, this returns the same {@link WatchedPool},
    * which keeps its first name. For a pool that has terminated, it returns one that is closed.
    *
-   * @param name one short line; other pools may have it too
+   * @param name one line of up to 200 characters that is not blank; other pools may have it too
    * @param pool a {@code ThreadPoolExecutor}, {@code ScheduledThreadPoolExecutor} or {@code
    *     ForkJoinPool}, or a subclass
+   * @return the view of that pool; close it to stop watching
    * @throws IllegalArgumentException for any other executor, for one of Millrace's own pools, or
    *     for a bad name
    */
@@ -99,8 +110,13 @@ public final class PoolRegistry {
   }
 
   /**
-   * As {@link #watch(String, ExecutorService)}, with a probe that sees the pool's tasks. If the
-   * pool is watched already, the probe is not used.
+   * As {@link #watch(String, ExecutorService)}, with a probe that sees the pool's tasks.
+   *
+   * @param name as for the other method
+   * @param pool as for the other method
+   * @param probe reports what the pool's getters cannot; not used if the pool is watched already
+   * @return the view of that pool; close it to stop watching
+   * @throws IllegalArgumentException if the pool cannot be watched or the name is not valid
    */
   public static WatchedPool watch(String name, ExecutorService pool, PoolProbe probe) {
     return watchWith(name, pool, Objects.requireNonNull(probe, "probe"));
@@ -135,7 +151,7 @@ public final class PoolRegistry {
     return watched;
   }
 
-  /** Returns the watched pools, oldest first. It also stops watching any that have ended. */
+  /** {@return the watched pools, oldest first} It also stops watching any that have ended. */
   public static List<WatchedPool> watched() {
     WatchedPool.ALL.forEachCollected(WatchedPool::close);
     return WatchedPool.ALL.copy().stream().filter(pool -> !pool.closeIfEnded()).toList();
@@ -146,6 +162,7 @@ public final class PoolRegistry {
    *
    * @param attach called once for each pool, and returns its observer or null. For a new pool that
    *     is on the thread that calls {@link #watch}. What it throws is logged.
+   * @return a subscription whose {@code close} detaches all these observers
    */
   public static Subscription observeWatched(Function<WatchedPool, @Nullable PoolObserver> attach) {
     Subscriber<WatchedPool> subscriber =
@@ -162,7 +179,7 @@ public final class PoolRegistry {
     return subscriber;
   }
 
-  /** Returns the status of each open {@link Tuner}'s source, oldest first. */
+  /** {@return the status of each open {@link Tuner}'s source, oldest first} */
   public static List<SourceStatus> sources() {
     return TUNERS.stream().map(Tuner::status).toList();
   }
@@ -210,7 +227,7 @@ public final class PoolRegistry {
     return pools;
   }
 
-  /** Detaches the observers of the pools that have been collected. */
+  /** Detaches the observers of the pools that have been garbage-collected. */
   static void sweep() {
     for (Reference<?> gone = COLLECTED.poll(); gone != null; gone = COLLECTED.poll()) {
       ((Entry) gone).observers.close();

@@ -21,9 +21,23 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
 /**
- * Builds a {@link MillraceScheduler}. By default it has one thread, adds more up to 64 when a timer
- * is due and all are busy, and refuses a timer when 1,000,000 are pending. A bad setting throws at
- * once, and is named with its value.
+ * Builds a {@link MillraceScheduler}. Get one from {@link MillraceScheduler#builder}.
+ *
+ * <pre>{@code
+ * MillraceScheduler jobs =
+ *     MillraceScheduler.builder("jobs")
+ *         .threads(1, 8)
+ *         .runTimeout(Duration.ofMinutes(5))
+ *         .onFailure(failure -> failure.cause().printStackTrace())
+ *         .build();
+ * }</pre>
+ *
+ * <p>By default the scheduler keeps one thread, adds more up to 64 when a timer is due and all are
+ * busy, and rejects a timer when 1,000,000 are pending. That is its only way of growing: it has no
+ * {@link ExecutorBuilder#autoSize autoSize}.
+ *
+ * <p>Each method checks its arguments at once, also against the options set so far, and a null
+ * throws {@link NullPointerException}. A builder is not thread-safe.
  */
 public final class SchedulerBuilder {
   final PoolOptions options;
@@ -35,31 +49,63 @@ public final class SchedulerBuilder {
     options = PoolOptions.forScheduler(name);
   }
 
-  /** Sets a fixed size. Threads start as they are needed. */
+  /**
+   * Sets a fixed size. Threads start as they are needed.
+   *
+   * @param threads both the core and the maximum size; 1 or more
+   * @return this builder
+   * @throws IllegalArgumentException if {@code threads} is less than 1
+   */
   public SchedulerBuilder threads(int threads) {
     options.setThreads(threads);
     return gave("core-threads", "max-threads");
   }
 
-  /** Sets how many threads stay when idle, and how many there may be. */
+  /**
+   * Sets the core and maximum size. Above the core size, a thread is added when a timer is 1 ms
+   * overdue and all threads are busy.
+   *
+   * @param core how many threads stay when idle; from 0 to {@code max}, and 1 by default
+   * @param max the most threads; 1 or more, and 64 by default
+   * @return this builder
+   * @throws IllegalArgumentException if either is out of range
+   */
   public SchedulerBuilder threads(int core, int max) {
     options.setThreads(core, max, false);
     return gave("core-threads", "max-threads");
   }
 
-  /** Sets how long a thread above the core size idles before it ends. The default is 60 s. */
+  /**
+   * Sets how long a thread above the core size may be idle before it ends.
+   *
+   * @param keepAlive zero or more; 60 seconds by default
+   * @return this builder
+   * @throws IllegalArgumentException if it is negative
+   */
   public SchedulerBuilder keepAlive(Duration keepAlive) {
     options.setKeepAlive(keepAlive);
     return gave("keep-alive");
   }
 
-  /** Sets the factory of the threads. It cannot be combined with {@link #daemon}. */
+  /**
+   * Sets where the scheduler gets its threads. By default they are named {@code NAME-N}.
+   *
+   * @param threadFactory any factory; the scheduler reuses its threads
+   * @return this builder
+   * @throws IllegalArgumentException after {@link #daemon}
+   */
   public SchedulerBuilder threadFactory(ThreadFactory threadFactory) {
     options.setThreadFactory(threadFactory);
     return this;
   }
 
-  /** Sets whether the threads are daemons. By default they are not. */
+  /**
+   * Sets whether the threads are daemons, which do not keep the JVM from exiting.
+   *
+   * @param daemon false by default
+   * @return this builder
+   * @throws IllegalArgumentException after {@link #threadFactory}, since the factory decides this
+   */
   public SchedulerBuilder daemon(boolean daemon) {
     PoolConfig.Builder next = options.config.toBuilder();
     next.daemon = daemon;
@@ -68,8 +114,13 @@ public final class SchedulerBuilder {
   }
 
   /**
-   * Has every failure given to a listener, once, instead of being logged. The listener may be
-   * called by several threads at a time.
+   * Sends every failure of a task to a listener instead of the log. By default, the logger {@code
+   * dev.millrace} gets the failures of periodic tasks, time-outs, and the failures of futures that
+   * nobody reads (with {@code get}, {@code join} or a handler) within five seconds.
+   *
+   * @param listener called once for each failure, on the task's thread or a background thread, and
+   *     so by several threads at a time
+   * @return this builder
    */
   public SchedulerBuilder onFailure(Consumer<? super TaskFailure> listener) {
     options.onFailure = Objects.requireNonNull(listener, "onFailure");
@@ -77,9 +128,13 @@ public final class SchedulerBuilder {
   }
 
   /**
-   * Sets how long a task may run. After that it is interrupted and its future fails with a
-   * time-out, even if it ignores the interrupt. Of a periodic task only that run fails, and the
-   * task goes on.
+   * Limits how long a task may run. At the limit the task is interrupted, and its future fails with
+   * a {@link java.util.concurrent.TimeoutException} even if the task ignores the interrupt. Of a
+   * periodic task only that run fails, and the task goes on.
+   *
+   * @param timeout a positive time from the start of a run; no limit by default
+   * @return this builder
+   * @throws IllegalArgumentException if it is zero or negative
    */
   public SchedulerBuilder runTimeout(Duration timeout) {
     PoolConfig.Builder next = options.config.toBuilder();
@@ -88,13 +143,26 @@ public final class SchedulerBuilder {
     return gave("run-timeout");
   }
 
-  /** Adds a propagator of thread-bound state. Several are installed in the order given. */
+  /**
+   * Carries thread-bound state, such as a trace or a log context, from each submitter to its task,
+   * unless the task is periodic. By default none is carried.
+   *
+   * @param propagator added to those of earlier calls, and installed after them
+   * @return this builder
+   */
   public SchedulerBuilder context(ContextPropagator propagator) {
     options.propagators.add(Objects.requireNonNull(propagator, "context"));
     return this;
   }
 
-  /** Sets how many timers may be pending. */
+  /**
+   * Sets how many timers may be pending. A periodic task that was accepted is never refused its
+   * next run.
+   *
+   * @param capacity 1 or more; 1,000,000 by default
+   * @return this builder
+   * @throws IllegalArgumentException if it is less than 1
+   */
   public SchedulerBuilder queueCapacity(int capacity) {
     PoolConfig.Builder next = options.config.toBuilder();
     next.queueCapacity = capacity;
@@ -103,9 +171,13 @@ public final class SchedulerBuilder {
   }
 
   /**
-   * Sets what happens to a new timer past the capacity: {@link Overload#reject}, {@link
-   * Overload#discard}, {@link Overload#block()} or a custom handler. The other policies would fire
-   * a timer early or drop the most urgent, and are refused.
+   * Sets what happens to a new timer when the {@link #queueCapacity} is reached.
+   *
+   * @param policy {@link Overload#reject}, which is the default, {@link Overload#discard}, {@link
+   *     Overload#block()} or a custom handler
+   * @return this builder
+   * @throws IllegalArgumentException for a caller-runs or fallback policy, which would run a timer
+   *     early, or for discard-oldest, which would drop the most urgent
    */
   public SchedulerBuilder whenFull(RejectedExecutionHandler policy) {
     PoolConfig.Builder next = options.config.toBuilder();
@@ -116,10 +188,10 @@ public final class SchedulerBuilder {
   }
 
   /**
-   * Puts the pool's timers and time-outs on a clock that a test advances. Keep-alive and the
-   * figures of {@code times()} stay in real time.
+   * Puts the timers and time-outs on a clock that a test advances. Keep-alive and the statistics of
+   * {@code times()} stay in real time.
    *
-   * @param clock a clock, which other pools may share
+   * @param clock takes the place of the system's clock; other pools may share it
    * @return this builder
    */
   public SchedulerBuilder clock(ManualClock clock) {
@@ -128,10 +200,13 @@ public final class SchedulerBuilder {
   }
 
   /**
-   * Replaces {@link System#nanoTime} as the clock of the timers, for tests. It must never go back.
-   * While timers are pending, it is read every millisecond, so a test only has to move it on.
-   * Time-outs and keep-alive stay in real time, and nothing waits for the timers that fall due.
-   * Most tests are simpler with {@link #clock(ManualClock)}.
+   * Replaces {@link System#nanoTime} as the clock of the timers, for tests. While timers are
+   * pending, it is read every millisecond, so a test only has to move it on. Time-outs and
+   * keep-alive stay in real time, and nothing waits for the timers that fall due. Most tests are
+   * simpler with {@link #clock(ManualClock)}.
+   *
+   * @param nanoTime a time in nanoseconds, which must never go back
+   * @return this builder
    */
   public SchedulerBuilder clock(LongSupplier nanoTime) {
     options.setClock(nanoTime);
@@ -139,9 +214,12 @@ public final class SchedulerBuilder {
   }
 
   /**
-   * Sets whatever the given settings have a value for, as the other methods would.
+   * Sets options from text, such as {@code PoolSettings.of(Map.of("max-threads", "8"))}.
    *
-   * @throws dev.millrace.settings.SettingsException if they do not fit; then none is set
+   * @param settings the values to set; the other options stay as they are
+   * @return this builder
+   * @throws dev.millrace.settings.SettingsException if they do not fit together or with the options
+   *     set so far, or if a scheduler has no such setting; then none is set
    */
   public SchedulerBuilder settings(PoolSettings settings) {
     options.config = ConfigSettings.withSettings(options.config, settings);
@@ -154,7 +232,13 @@ public final class SchedulerBuilder {
     return this;
   }
 
-  /** Returns a new scheduler. It has no threads until a task arrives. */
+  /**
+   * Builds a scheduler, which has no threads until a task arrives.
+   *
+   * @return a new scheduler, which the caller must close or shut down
+   * @throws dev.millrace.settings.SettingsException if this builder came from a {@link Tuner} or a
+   *     settings file whose settings do not fit its options
+   */
   public MillraceScheduler build() {
     return new MillraceScheduler(this);
   }

@@ -36,6 +36,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A source's value stands over the one that the code gave, which counts again when the key
  * leaves the document. Of two sources that give one key, the one that changed it last wins.
+ *
+ * <pre>{@code
+ * try (Tuner tuner = new Tuner("database");
+ *     MillraceExecutor orders = tuner.executor("orders").build()) {
+ *   tuner.apply(SettingsDocument.of(Map.of("millrace.pools.orders.max-threads", "64")));
+ *   System.out.println(orders.getMaximumPoolSize()); // 64
+ * }
+ * }</pre>
+ *
+ * <p>It is thread-safe, and stays in the {@link PoolRegistry} until it is closed.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class Tuner implements AutoCloseable {
@@ -48,14 +58,21 @@ public final class Tuner implements AutoCloseable {
   private volatile SourceStatus.@Nullable Refusal refusal;
   private volatile boolean closed;
 
-  /** Creates a tuner with an empty document. The log names the source of each change. */
+  /**
+   * Creates a tuner of all pools in this JVM, with an empty document.
+   *
+   * @param source what the log calls the source of each change, such as a file's name
+   */
   public Tuner(String source) {
     this(source, any -> true);
   }
 
   /**
-   * Creates a tuner that sees only the pools from its own builders, and those that pass a test. A
-   * new pool is tested as {@link PoolRegistry#observeAll} describes, and all at each later use.
+   * Creates a tuner that sees only the pools from its own builders, and those that pass a test.
+   *
+   * @param source what the log calls the source of each change, such as a file's name
+   * @param scope the test. It is called for a new pool as {@link PoolRegistry#observeAll}
+   *     describes, and again at each later use.
    */
   public Tuner(String source, Predicate<? super RegisteredPool> scope) {
     this.scope = Objects.requireNonNull(scope, "scope");
@@ -68,7 +85,8 @@ public final class Tuner implements AutoCloseable {
    * Replaces the document, and retunes all of its pools or none. No task is lost, and each change
    * is logged. The outcome shows in {@link #status}.
    *
-   * @return what changed
+   * @param next all of the source's settings; a key that it leaves out is withdrawn
+   * @return the settings whose values changed
    * @throws SettingsException if any pool refuses its settings; the old document then stays
    * @throws IllegalStateException if this tuner is closed
    */
@@ -228,6 +246,8 @@ public final class Tuner implements AutoCloseable {
    * Checks that a watched pool would take its settings from a document, and changes nothing. The
    * pool need not be in this tuner's scope. Its setters are not called, and could still refuse.
    *
+   * @param next the document that might be applied
+   * @param pool the pool whose settings are checked
    * @throws SettingsException as {@link #apply} would for that pool
    */
   public void check(SettingsDocument next, WatchedPool pool) {
@@ -240,6 +260,8 @@ public final class Tuner implements AutoCloseable {
   /**
    * Records that the source's latest settings were refused before they got to {@link #apply}, as
    * when a file cannot be read. That stands until a document is applied. It logs nothing.
+   *
+   * @param reason what {@link #status} is to show; it is made into one line
    */
   public void refuse(String reason) {
     String line = reason.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]+", " ").strip();
@@ -251,12 +273,12 @@ public final class Tuner implements AutoCloseable {
     }
   }
 
-  /** Returns whether the source's latest settings were refused, and why. */
+  /** {@return whether the source's latest settings were refused, and why} */
   public SourceStatus status() {
     return new SourceStatus(source, Optional.ofNullable(refusal));
   }
 
-  /** Returns the names in the document that no live pool has. */
+  /** {@return the names in the document that no live pool has} */
   public Set<String> missingPools() {
     Set<String> missing = new LinkedHashSet<>(token.document.poolNames());
     Stream.<RegisteredPool>concat(PoolRegistry.pools().stream(), PoolRegistry.watched().stream())
@@ -266,8 +288,13 @@ public final class Tuner implements AutoCloseable {
   }
 
   /**
-   * Returns a builder whose pool gets the document's settings, also those that cannot change live.
-   * Its {@code build()} throws a {@link SettingsException} if they do not fit.
+   * Starts to build a pool that gets the document's settings, also those that cannot change later.
+   * What is set on the builder applies where the document is silent.
+   *
+   * @param name the pool's name in the document, which need not have it yet
+   * @return a builder whose {@code build()} throws a {@link SettingsException} if the two do not
+   *     fit together
+   * @throws IllegalArgumentException if the name is not {@linkplain MillraceExecutor#builder valid}
    */
   public ExecutorBuilder executor(String name) {
     ExecutorBuilder builder = MillraceExecutor.builder(name);
@@ -288,7 +315,15 @@ public final class Tuner implements AutoCloseable {
     }
   }
 
-  /** As {@link #executor}, for a scheduler. */
+  /**
+   * As {@link #executor}, for a scheduler.
+   *
+   * @param name the scheduler's name in the document, which need not have it yet
+   * @return a builder whose {@code build()} throws a {@link SettingsException} if the settings do
+   *     not fit
+   * @throws IllegalArgumentException if the name is not {@linkplain MillraceScheduler#builder
+   *     valid}
+   */
   public SchedulerBuilder scheduler(String name) {
     SchedulerBuilder builder = MillraceScheduler.builder(name);
     tuneAtBuild(builder.options);
@@ -296,9 +331,11 @@ public final class Tuner implements AutoCloseable {
   }
 
   /**
-   * Returns, by name, all the settings that executors built from a document would have.
+   * Works out the settings that executors built from a document would have. It builds no pool.
    *
-   * @throws SettingsException if those of any do not fit together
+   * @param document applied over the builder's defaults
+   * @return all settings of each pool, by its name
+   * @throws SettingsException if those of any pool do not fit together
    */
   public static Map<String, PoolSettings> effective(SettingsDocument document) {
     Map<String, PoolSettings> pools = new LinkedHashMap<>();

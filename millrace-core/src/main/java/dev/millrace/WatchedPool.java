@@ -31,9 +31,17 @@ import org.jspecify.annotations.Nullable;
  * A JDK pool that {@link PoolRegistry#watch} shows beside Millrace's own. It holds that pool
  * weakly, and changes nothing about it until it is retuned. It is thread-safe.
  *
+ * <pre>{@code
+ * ExecutorService legacy = Executors.newFixedThreadPool(4);
+ * WatchedPool watched = PoolRegistry.watch("legacy", legacy);
+ * watched.retune("admin", "threads=8");
+ * System.out.println(watched.stats().queued());
+ * }</pre>
+ *
  * <p>A JDK pool announces nothing. So its termination is noticed by the next call of {@link #stats}
  * or {@link PoolRegistry#watched}, and a call of its setters by the next of {@link #settings}.
- * Observers are told then. They hear of tasks only from a {@linkplain #probe probe}.
+ * Observers are told then. They get events of tasks only if the pool has a {@linkplain #probe
+ * probe}.
  */
 public final class WatchedPool implements RegisteredPool, AutoCloseable {
   /** Every watched pool. It is here so that a program which watches none loads none of this. */
@@ -81,18 +89,20 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
     return id;
   }
 
-  /** Returns the JDK pool, or nothing once it has been collected or is no longer watched. */
+  /**
+   * {@return the JDK pool, or nothing once it has been garbage-collected or is no longer watched}
+   */
   public Optional<ExecutorService> pool() {
     return Optional.ofNullable(pool.get());
   }
 
-  /** Returns what sees the pool's tasks, if it was watched with that. */
+  /** {@return the probe that sees the pool's tasks, if it was watched with one} */
   public Optional<PoolProbe> probe() {
     return Optional.ofNullable(probe);
   }
 
   /**
-   * Returns a snapshot of the threads and the queue. It never throws, and waits for a subclass's
+   * {@return a snapshot of the threads and the queue} It never throws, and waits for a subclass's
    * getters for a quarter of a second at most.
    */
   public WatchedStats stats() {
@@ -101,8 +111,8 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
   }
 
   /**
-   * Returns the rules of its alarms, and its sizes: {@code core-threads}, {@code max-threads},
-   * {@code keep-alive} and {@code core-timeout}. A scheduler has only the first, and a fork-join
+   * {@return the rules of its alarms, and its sizes: {@code core-threads}, {@code max-threads},
+   * {@code keep-alive} and {@code core-timeout}} A scheduler has only the first, and a fork-join
    * pool has none, nor has one whose probe forbids resizing. A size that cannot be read just now is
    * left out. With a {@link ManagedProbe}, the settings are the probe's.
    */
@@ -136,7 +146,7 @@ public final class WatchedPool implements RegisteredPool, AutoCloseable {
     events.observers.close();
   }
 
-  /** Returns whether the pool has terminated, been collected or is no longer watched. */
+  /** Returns whether the pool has terminated, been garbage-collected or is no longer watched. */
   boolean closeIfEnded() {
     boolean ended = pool.hasEnded();
     if (ended) {

@@ -11,14 +11,29 @@ import org.jspecify.annotations.Nullable;
  * <p>The pool calls {@link #capture} on the submitting thread. Whichever thread runs the task
  * installs the snapshot first and closes the scope afterwards, also when the task throws. State
  * that can only be bound around a call, such as a {@code ScopedValue}, needs {@link #wrapping}.
+ *
+ * <pre>{@code
+ * ThreadLocal<String> tenant = new ThreadLocal<>();
+ * try (MillraceExecutor pool =
+ *     MillraceExecutor.builder("orders").context(ContextPropagator.of(tenant)).build()) {
+ *   tenant.set("acme");
+ *   pool.execute(() -> System.out.println(tenant.get())); // acme
+ * }
+ * }</pre>
  */
 @FunctionalInterface
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public interface ContextPropagator {
-  /** Returns the calling thread's state. If this throws, the task is not accepted. */
+  /** {@return the calling thread's state} If this throws, the task is not accepted. */
   Snapshot capture();
 
-  /** Returns a propagator of one thread-local. A null value counts as no value. */
+  /**
+   * Creates a propagator of one thread-local.
+   *
+   * @param <T> the type of its value
+   * @param local each task sees the value that its submitter had; null counts as no value
+   * @return the propagator
+   */
   static <T extends @Nullable Object> ContextPropagator of(ThreadLocal<T> local) {
     Objects.requireNonNull(local, "local");
     return () -> {
@@ -32,11 +47,13 @@ public interface ContextPropagator {
   }
 
   /**
-   * Returns a propagator that wraps each task's run.
+   * Creates a propagator that wraps each task's run. For a {@code ScopedValue}, on Java 25:
    *
    * <pre>{@code
-   * ContextPropagator.wrapping(
-   *     () -> USER.isBound() ? ScopedValue.where(USER, USER.get())::run : Runnable::run);
+   * ScopedValue<String> user = ScopedValue.newInstance();
+   * ContextPropagator propagator =
+   *     ContextPropagator.wrapping(
+   *         () -> user.isBound() ? ScopedValue.where(user, user.get())::run : Runnable::run);
    * }</pre>
    *
    * @param capture called on the submitting thread. It returns the wrapper, which is called as
@@ -73,7 +90,11 @@ public interface ContextPropagator {
   /** One submitter's state at one moment. */
   @FunctionalInterface
   interface Snapshot {
-    /** Puts the state on the calling thread. If this throws, the task fails without running. */
+    /**
+     * Puts the state on the calling thread. If this throws, the task fails without running.
+     *
+     * @return a scope that the same thread closes after the task
+     */
     Scope install();
 
     /**

@@ -1,6 +1,6 @@
 package dev.millrace.policy;
 
-/** What a pool tries first when a task arrives. */
+/** What a pool tries first when a task arrives: the argument of the builder's {@code growth}. */
 public enum Growth {
   /** An idle worker, else a new thread up to the maximum, else the queue. The builder's default. */
   THREADS_FIRST,

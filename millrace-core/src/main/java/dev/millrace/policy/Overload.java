@@ -15,9 +15,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a pool does with a task when all its threads are busy and its queue is full.
  *
+ * <pre>{@code
+ * MillraceExecutor pool =
+ *     MillraceExecutor.builder("imports")
+ *         .queueCapacity(100)
+ *         .whenFull(Overload.block(Duration.ofSeconds(5)))
+ *         .build();
+ * }</pre>
+ *
  * <p>After shutdown, every one of these refuses the task with a {@link RejectedExecutionException}.
  * A dropped task that is a future is cancelled. A Millrace pool carries a policy out itself, and
- * counts and logs what happens; in any other pool it works as a plain handler.
+ * counts and logs what happens; in any other pool it works as a plain handler. A policy is
+ * immutable, so pools may share it.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class Overload implements RejectedExecutionHandler {
@@ -50,42 +59,61 @@ public final class Overload implements RejectedExecutionHandler {
     this.executor = executor;
   }
 
-  /** Throws a {@link RejectedExecutionException} that says why. */
+  /**
+   * {@return the policy that throws a {@link RejectedExecutionException} to the submitter} The
+   * message gives the reason. This is the builders' default.
+   */
   public static Overload reject() {
     return new Overload(Kind.REJECT, null, null);
   }
 
-  /** Runs the task on the thread that submitted it. */
+  /**
+   * {@return the policy that runs the task on the thread that submitted it} In a lane that limits
+   * concurrency or rate, and for a task with a key, the submitter waits as under {@link #block()}
+   * instead.
+   */
   public static Overload callerRuns() {
     return new Overload(Kind.CALLER_RUNS, null, null);
   }
 
   /**
-   * Drops the new task. The task of a {@code CompletableFuture.supplyAsync} or the like is refused
-   * with an exception instead, since nobody could wake a thread that waits for it.
+   * {@return the policy that drops the new task} The task of a {@code
+   * CompletableFuture.supplyAsync} or the like is refused with an exception instead, since nobody
+   * could wake a thread that waits for it.
    */
   public static Overload discard() {
     return new Overload(Kind.DISCARD, null, null);
   }
 
   /**
-   * Drops the task that has waited longest, passing over those that {@link #discard} would refuse.
-   * If there is none, it treats the new task as {@code discard} does.
+   * {@return the policy that drops the task that has waited longest} It passes over those that
+   * {@link #discard} would refuse. If there is no other, it treats the new task as {@code discard}
+   * does.
    */
   public static Overload discardOldest() {
     return new Overload(Kind.DISCARD_OLDEST, null, null);
   }
 
   /**
-   * Makes the submitter wait for room. Shutdown or an interrupt ends the wait with a rejection, and
-   * the interrupt stays set. If no other worker could make room for a pool's own worker, a
-   * builder's pool runs the task in that worker's slot, and any other refuses it.
+   * {@return the policy that makes the submitter wait for room} Shutdown or an interrupt ends the
+   * wait with a {@link RejectedExecutionException}, and the interrupt status stays set.
+   *
+   * <p>A task that submits to its own full pool does not deadlock it. If no other worker could make
+   * room, a pool made with the builder runs the new task on an extra thread while the submitter
+   * waits, and one made with a constructor rejects it.
    */
   public static Overload block() {
     return new Overload(Kind.BLOCK, null, null);
   }
 
-  /** As {@link #block()}, but refuses the task after the given time, which must be positive. */
+  /**
+   * As {@link #block()}, with a time limit.
+   *
+   * @param timeout a positive time, after which the submitter gets a {@link
+   *     RejectedExecutionException}
+   * @return the policy
+   * @throws IllegalArgumentException if the time-out is zero or negative
+   */
   public static Overload block(Duration timeout) {
     if (Objects.requireNonNull(timeout, "timeout").isNegative() || timeout.isZero()) {
       throw new IllegalArgumentException("block's timeout must be positive, but was " + timeout);
@@ -93,27 +121,39 @@ public final class Overload implements RejectedExecutionHandler {
     return new Overload(Kind.BLOCK, timeout, null);
   }
 
-  /** Gives the task to another executor. If that throws, the submitter gets the exception. */
+  /**
+   * Gives the task to another executor.
+   *
+   * @param executor takes what the pool has no room for. If it throws, the submitter gets the
+   *     exception.
+   * @return the policy
+   */
   public static Overload fallback(Executor executor) {
     return new Overload(Kind.FALLBACK, null, Objects.requireNonNull(executor, "executor"));
   }
 
-  /** Returns which policy this is. */
+  /** {@return which policy this is} */
   public Kind kind() {
     return kind;
   }
 
-  /** Returns the time limit of {@link #block(Duration)}. */
+  /** {@return the time limit of {@link #block(Duration)}, or nothing for any other policy} */
   public Optional<Duration> timeout() {
     return Optional.ofNullable(timeout);
   }
 
-  /** Returns the executor of {@link #fallback(Executor)}. */
+  /** {@return the executor of {@link #fallback(Executor)}, or nothing for any other policy} */
   public Optional<Executor> executor() {
     return Optional.ofNullable(executor);
   }
 
-  /** Carries the policy out through the pool's public methods. */
+  /**
+   * Carries the policy out through the pool's public methods.
+   *
+   * @param task what the pool has no room for
+   * @param pool any pool, the JDK's too
+   * @throws RejectedExecutionException if the pool is shut down, or this policy refuses the task
+   */
   @Override
   public void rejectedExecution(Runnable task, ThreadPoolExecutor pool) {
     if (pool.isShutdown()) {

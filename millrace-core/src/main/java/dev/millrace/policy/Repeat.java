@@ -6,6 +6,16 @@ import java.util.Objects;
 /**
  * When a repeating job runs. Its runs are due at {@code firstDelay + n * period}, without drift.
  *
+ * <pre>{@code
+ * void keepFresh(MillraceScheduler jobs, Runnable refresh) {
+ *   jobs.repeat(
+ *       Repeat.of("refresh", Duration.ZERO, Duration.ofMinutes(1))
+ *           .withJitter(Duration.ofSeconds(5))
+ *           .withRunTimeout(Duration.ofSeconds(20)),
+ *       refresh);
+ * }
+ * }</pre>
+ *
  * @param name the job's name, for failure reports
  * @param firstDelay the time until the first run; zero or more
  * @param period the time between runs; positive
@@ -15,7 +25,16 @@ import java.util.Objects;
 public record Repeat(
     String name, Duration firstDelay, Duration period, Duration jitter, Duration runTimeout) {
 
-  /** Checks the values, and throws {@link IllegalArgumentException} naming a bad one. */
+  /**
+   * Creates a schedule with every value given. {@link #of} is shorter.
+   *
+   * @param name identifies the job in failure reports; not blank
+   * @param firstDelay zero or more
+   * @param period positive
+   * @param jitter zero or more, and below the period
+   * @param runTimeout positive, or zero for the scheduler's own
+   * @throws IllegalArgumentException if the name is blank or a time is out of range
+   */
   public Repeat {
     if (Objects.requireNonNull(name, "name").isBlank()) {
       throw new IllegalArgumentException("name must not be blank");
@@ -32,17 +51,37 @@ public record Repeat(
     }
   }
 
-  /** Returns a schedule with no jitter and no time-out of its own. */
+  /**
+   * Creates a schedule with no jitter and no time-out of its own.
+   *
+   * @param name identifies the job in failure reports; not blank
+   * @param firstDelay the time until the first run; zero or more
+   * @param period the time from one run's due time to the next; positive
+   * @return the schedule
+   * @throws IllegalArgumentException if the name is blank or a time is out of range
+   */
   public static Repeat of(String name, Duration firstDelay, Duration period) {
     return new Repeat(name, firstDelay, period, Duration.ZERO, Duration.ZERO);
   }
 
-  /** Returns this schedule with the given jitter, which keeps a fleet from running in step. */
+  /**
+   * Puts each run off by a random time, which keeps a fleet from running in step.
+   *
+   * @param jitter the longest such time; zero or more, and below the period
+   * @return a copy with that jitter
+   * @throws IllegalArgumentException if it is out of range
+   */
   public Repeat withJitter(Duration jitter) {
     return new Repeat(name, firstDelay, period, jitter, runTimeout);
   }
 
-  /** Returns this schedule with a time limit on each run. */
+  /**
+   * Limits each run. One that takes longer is interrupted and reported, and the job goes on.
+   *
+   * @param runTimeout a positive time, in place of the scheduler's limit; or zero to use that
+   * @return a copy with that limit
+   * @throws IllegalArgumentException if it is negative
+   */
   public Repeat withRunTimeout(Duration runTimeout) {
     return new Repeat(name, firstDelay, period, jitter, runTimeout);
   }

@@ -29,6 +29,12 @@ import org.jspecify.annotations.Nullable;
  * A bounded first-in, first-out {@link BlockingQueue} whose capacity can be changed while it is in
  * use. Its memory follows its length, not its capacity. It works in a JDK pool too.
  *
+ * <pre>{@code
+ * WorkQueue<Runnable> queue = new WorkQueue<>(1_000);
+ * ThreadPoolExecutor pool = new MillraceExecutor(8, 32, 60, TimeUnit.SECONDS, queue);
+ * queue.setCapacity(5_000);
+ * }</pre>
+ *
  * <p>A consumer that is waiting in {@link #take} or {@link #poll(long, TimeUnit)} counts as room
  * for one element, and an element on its way to such a consumer is not counted by {@link #size}. A
  * capacity of 0 is therefore a direct hand-off. Iterators are weakly consistent, and may show an
@@ -66,6 +72,8 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   /**
    * Creates an empty queue.
    *
+   * @param capacity how many elements may wait; 0 for a direct hand-off, or {@code
+   *     Integer.MAX_VALUE} for no bound
    * @throws IllegalArgumentException if the capacity is negative
    */
   public WorkQueue(int capacity) {
@@ -77,7 +85,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
     this.observer = observer;
   }
 
-  /** Returns the number of elements that may wait in this queue. */
+  /** {@return the number of elements that may wait in this queue} */
   public int capacity() {
     return channel.capacity();
   }
@@ -86,6 +94,7 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
    * Changes the capacity. Raising it admits waiting producers. If it falls below the length, the
    * elements stay, and no more enter until there is room again.
    *
+   * @param capacity how many elements may wait; 0 or more
    * @throws IllegalArgumentException if the capacity is negative
    */
   public void setCapacity(int capacity) {

@@ -25,7 +25,10 @@ public enum AlarmKind {
   /** The changes of settings within the last minute. */
   SETTINGS_CHANGED,
 
-  /** The queued tasks of the kinds that a self-sizing pool is holding back. */
+  /**
+   * The queued tasks that a self-sizing pool is {@linkplain dev.millrace.stats.KindStats#heldBack
+   * holding back}, so that other kinds of task find a thread.
+   */
   HELD_BACK,
 
   /** The seconds of the longest run within the last minute. A threshold of zero turns it off. */
@@ -40,7 +43,7 @@ public enum AlarmKind {
    */
   SETTINGS_REFUSED;
 
-  /** Returns its name in keys, such as {@code queue-full}. */
+  /** {@return its name in keys, such as {@code queue-full}} */
   public String key() {
     return Text.word(this);
   }

@@ -5,8 +5,13 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * The {@link Setting}s of one of a pool's lanes. Their keys are {@code lanes.LANE.KEY}, such as
- * {@code lanes.partner.max-rate}. All are live, and are {@code none} by default.
+ * The {@link Setting}s of one of a pool's {@linkplain dev.millrace.Lane lanes}. Their keys are
+ * {@code lanes.LANE.KEY}, such as {@code lanes.partner.max-rate}. All can change while the pool
+ * runs, and are {@code none} by default.
+ *
+ * <pre>{@code
+ * PoolSettings limits = PoolSettings.empty().with(LaneKeys.of("partner").maxRate(), 500.0);
+ * }</pre>
  */
 public final class LaneKeys {
   private final String lane;
@@ -16,8 +21,11 @@ public final class LaneKeys {
   }
 
   /**
-   * Returns the settings of the lane with this name.
+   * Gets the settings of one lane, which need not exist.
    *
+   * @param lane its name: one line of up to 200 characters, with no dot, comma or equals sign and
+   *     no space at either end
+   * @return its settings
    * @throws SettingsException if no lane can have that name
    */
   public static LaneKeys of(String lane) {
@@ -33,19 +41,25 @@ public final class LaneKeys {
     return new LaneKeys(lane);
   }
 
-  /** Returns how many of its tasks may run at once; {@code Integer.MAX_VALUE} for no limit. */
+  /**
+   * {@return the setting for how many of its tasks may run at once} {@code Integer.MAX_VALUE} is no
+   * limit.
+   */
   public Setting<Integer> maxConcurrency() {
     return Setting.ofLane(
         lane, "max-concurrency", Format.LIMIT_FROM_1, "How many of its tasks may run at once.");
   }
 
-  /** Returns how many of its tasks may start in a second; zero for no limit. */
+  /** {@return the setting for how many of its tasks may start in a second} Zero is no limit. */
   public Setting<Double> maxRate() {
     return Setting.ofLane(
         lane, "max-rate", Format.RATE, "How many of its tasks may start in a second.");
   }
 
-  /** Returns how many of its tasks may wait; {@code Integer.MAX_VALUE} for no limit of its own. */
+  /**
+   * {@return the setting for how many of its tasks may wait} {@code Integer.MAX_VALUE} leaves only
+   * the pool's limit.
+   */
   public Setting<Integer> queueCapacity() {
     return Setting.ofLane(
         lane,
@@ -54,7 +68,10 @@ public final class LaneKeys {
         "How many of its tasks may wait. They count in the pool's capacity too.");
   }
 
-  /** Returns the longest wait that a new task may expect; zero for the pool's. */
+  /**
+   * {@return the setting for the longest wait that a new task may expect} With zero, the pool's
+   * applies.
+   */
   public Setting<Duration> maxQueueDelay() {
     return Setting.ofLane(
         lane,
@@ -63,7 +80,7 @@ public final class LaneKeys {
         "The longest wait that a new task may expect. With none, the pool's applies.");
   }
 
-  /** Returns all four. */
+  /** {@return the lane's four settings} */
   public List<Setting<?>> all() {
     return List.of(maxConcurrency(), maxRate(), queueCapacity(), maxQueueDelay());
   }

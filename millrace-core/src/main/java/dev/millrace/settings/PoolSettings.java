@@ -16,6 +16,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Values for some of a pool's {@link Setting}s. Each is valid by itself; whether they fit together
  * shows when they are applied to a pool or a builder. It is immutable.
+ *
+ * <pre>{@code
+ * PoolSettings settings =
+ *     PoolSettings.of(Map.of("threads", "8", "keep-alive", "30s")).with(Setting.QUEUE_CAPACITY, 500);
+ * MillraceExecutor pool = MillraceExecutor.builder("orders").settings(settings).build();
+ * }</pre>
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class PoolSettings {
@@ -39,20 +45,22 @@ public final class PoolSettings {
     return reader.settings();
   }
 
-  /** Returns settings with no values. */
+  /** {@return settings with no values} */
   public static PoolSettings empty() {
     return EMPTY;
   }
 
-  /** Returns every setting of a pool itself with its default. */
+  /** {@return every setting of a pool itself with its default} */
   public static PoolSettings defaults() {
     return DEFAULTS;
   }
 
   /**
-   * Reads settings from text, under keys such as {@code core-threads}, {@code coreThreads} or
-   * {@code lanes.partner.max-rate}.
+   * Reads settings from text.
    *
+   * @param texts values such as {@code 8} or {@code 30s}, under keys such as {@code core-threads},
+   *     {@code coreThreads} or {@code lanes.partner.max-rate}
+   * @return those values, and no defaults
    * @throws SettingsException for an unknown key, a bad value, or a setting that is given twice
    */
   public static PoolSettings of(Map<String, String> texts) {
@@ -61,24 +69,36 @@ public final class PoolSettings {
     return reader.settings();
   }
 
-  /** Returns the values of all the given settings. Of two for one key, the later wins. */
+  /**
+   * Merges several settings into one.
+   *
+   * @param parts in rising precedence: of two values for one key, the later wins
+   * @return the values of all of them
+   */
   public static PoolSettings merge(Iterable<PoolSettings> parts) {
     Map<Setting<?>, Object> merged = new HashMap<>();
     parts.forEach(part -> merged.putAll(part.values));
     return new PoolSettings(merged);
   }
 
-  /** Returns a setting's value, if it has one here. {@link Setting#THREADS} never has. */
+  /**
+   * Looks up one value.
+   *
+   * @param <T> its type
+   * @param setting a constant of {@link Setting}, or one from {@link LaneKeys}
+   * @return the value, or nothing if there is none here, as always for the shorthand {@link
+   *     Setting#THREADS}
+   */
   public <T> Optional<T> get(Setting<T> setting) {
     return Optional.ofNullable(values.get(setting)).map(setting.type()::cast);
   }
 
-  /** Returns the settings that have a value here. */
+  /** {@return the settings that have a value here} */
   public Set<Setting<?>> keys() {
     return values.keySet();
   }
 
-  /** Returns the lanes that have a value here, sorted by name. */
+  /** {@return the lanes that have a value here, sorted by name} */
   public Set<String> lanes() {
     Set<String> lanes = new TreeSet<>();
     for (Setting<?> setting : values.keySet()) {
@@ -89,7 +109,12 @@ public final class PoolSettings {
     return Collections.unmodifiableSet(lanes);
   }
 
-  /** Returns an alarm's rule, with defaults for what has no value here. */
+  /**
+   * Gathers the four {@code alarms.*} settings of one alarm.
+   *
+   * @param kind which alarm
+   * @return its rule, with defaults for what has no value here
+   */
   public AlarmRule alarm(AlarmKind kind) {
     if (kind == AlarmKind.SETTINGS_REFUSED) {
       return new AlarmRule(true, 1, Duration.ZERO, Duration.ZERO);
@@ -129,8 +154,12 @@ public final class PoolSettings {
   }
 
   /**
-   * Returns these settings with one value added or replaced.
+   * Adds or replaces one value.
    *
+   * @param <T> its type
+   * @param setting a constant of {@link Setting}, or one from {@link LaneKeys}
+   * @param value within that setting's range
+   * @return a copy with that value
    * @throws SettingsException if the value is out of range
    */
   public <T> PoolSettings with(Setting<T> setting, T value) {
@@ -139,19 +168,34 @@ public final class PoolSettings {
     return new PoolSettings(changed);
   }
 
-  /** Returns these settings merged with others, whose values win. */
+  /**
+   * Adds or replaces several values.
+   *
+   * @param over values that win over these
+   * @return the merged settings
+   */
   public PoolSettings with(PoolSettings over) {
     return merge(List.of(this, over));
   }
 
-  /** Returns these settings with the given ones removed. */
+  /**
+   * Removes values.
+   *
+   * @param settings those to leave out, whether or not they have a value here
+   * @return a copy with the rest
+   */
   public PoolSettings without(Iterable<? extends Setting<?>> settings) {
     Map<Setting<?>, Object> changed = new HashMap<>(values);
     settings.forEach(setting -> setting.targets().forEach(changed::remove));
     return new PoolSettings(changed);
   }
 
-  /** Returns these settings with only the given ones kept. */
+  /**
+   * Selects values.
+   *
+   * @param settings those to keep, if they have a value here
+   * @return a copy with no others
+   */
   public PoolSettings only(Iterable<? extends Setting<?>> settings) {
     Map<Setting<?>, Object> kept = new HashMap<>();
     for (Setting<?> setting : settings) {
@@ -161,8 +205,8 @@ public final class PoolSettings {
   }
 
   /**
-   * Returns the values as text that {@link #of} reads, in the order of {@link Setting#all} and then
-   * of {@link #lanes}.
+   * {@return the values as text that {@link #of} reads, in the order of {@link Setting#all} and
+   * then of {@link #lanes}}
    */
   public Map<String, String> asMap() {
     Map<String, String> texts = new LinkedHashMap<>();

@@ -14,6 +14,12 @@ import org.jspecify.annotations.Nullable;
  * One key of a pool's settings. The defaults are those of an executor's builder. {@link LaneKeys}
  * has the settings of a lane.
  *
+ * <pre>{@code
+ * int maxThreadsOf(ManagedPool pool) {
+ *   return pool.settings().get(Setting.MAX_THREADS).orElseThrow();
+ * }
+ * }</pre>
+ *
  * @param <T> the type of its value
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
@@ -23,19 +29,26 @@ public final class Setting<T> {
    */
   private static final Map<String, Setting<?>> ALL = new LinkedHashMap<>();
 
-  /** Short for {@link #CORE_THREADS} and {@link #MAX_THREADS} with one value. */
+  /**
+   * {@code threads}: a fixed size, 1 or more. It is short for {@link #CORE_THREADS} and {@link
+   * #MAX_THREADS} with one value.
+   */
   public static final Setting<Integer> THREADS =
       live("threads", Format.wholeNumberFrom(1), "", "A fixed size: sets both of the next two.");
 
-  /** The threads that stay when idle. */
+  /** {@code core-threads}: the threads that stay when idle; 0 or more, and 1 by default. */
   public static final Setting<Integer> CORE_THREADS =
       live("core-threads", Format.wholeNumberFrom(0), "1", "The threads that stay when idle.");
 
-  /** The most threads there may be. */
+  /** {@code max-threads}: the most threads; 1 or more, and 256 by default. */
   public static final Setting<Integer> MAX_THREADS =
       live("max-threads", Format.wholeNumberFrom(1), "256", "The most threads there may be.");
 
-  /** Whether the pool finds its own size. */
+  /**
+   * {@code auto-size}: whether the pool sizes itself between the core and maximum size. It is true
+   * by default, but giving {@code threads} or both sizes makes the default false. Giving only one
+   * size does not.
+   */
   public static final Setting<Boolean> AUTO_SIZE =
       live(
           "auto-size",
@@ -44,15 +57,15 @@ public final class Setting<T> {
           "Whether the pool finds its own size between the two. Giving both makes the default"
               + " false.");
 
-  /** Whether idle core threads end too. */
+  /** {@code core-timeout}: whether idle core threads end too; false by default. */
   public static final Setting<Boolean> CORE_TIMEOUT =
       live("core-timeout", Format.BOOLEAN, "false", "Whether idle core threads end too.");
 
-  /** How long a thread idles before it ends. */
+  /** {@code keep-alive}: how long a thread may be idle before it ends; one minute by default. */
   public static final Setting<Duration> KEEP_ALIVE =
       live("keep-alive", Format.DURATION, "1m", "How long a thread idles before it ends.");
 
-  /** How many tasks may wait. */
+  /** {@code queue-capacity}: how many tasks may wait; 0 or more, and 10,000 by default. */
   public static final Setting<Integer> QUEUE_CAPACITY =
       live(
           "queue-capacity",
@@ -60,7 +73,7 @@ public final class Setting<T> {
           "10000",
           "How many tasks may wait; 0 is a direct hand-off.");
 
-  /** Whether a new thread or the queue comes first. */
+  /** {@code growth}: {@code threads-first}, which is the default, or {@code queue-first}. */
   public static final Setting<Growth> GROWTH =
       live(
           "growth",
@@ -68,7 +81,11 @@ public final class Setting<T> {
           "threads-first",
           "Whether a new thread or the queue comes first: threads-first or queue-first.");
 
-  /** The overload policy. A handler that only code can give shows as fallback or custom. */
+  /**
+   * {@code when-full}: the overload policy. It is {@code reject} by default, or {@code
+   * caller-runs}, {@code discard}, {@code discard-oldest} or {@code block}. A handler that only
+   * code can give shows as {@code fallback} or {@code custom}.
+   */
   public static final Setting<String> WHEN_FULL =
       live(
           "when-full",
@@ -76,7 +93,10 @@ public final class Setting<T> {
           "reject",
           "What a full pool does with a task: " + Format.POLICY.expected() + ".");
 
-  /** How long a submitter waits for room; zero for no limit. */
+  /**
+   * {@code block-timeout}: how long a submitter waits for room under {@code block}. The default,
+   * zero or {@code none}, is no limit.
+   */
   public static final Setting<Duration> BLOCK_TIMEOUT =
       live(
           "block-timeout",
@@ -84,7 +104,10 @@ public final class Setting<T> {
           "none",
           "How long a submitter waits for room, if when-full is block.");
 
-  /** How long a task may wait; zero for no limit. */
+  /**
+   * {@code queue-timeout}: how long a task may wait. The default, zero or {@code none}, is no
+   * limit.
+   */
   public static final Setting<Duration> QUEUE_TIMEOUT =
       live(
           "queue-timeout",
@@ -92,7 +115,9 @@ public final class Setting<T> {
           "none",
           "How long a task may wait. A change counts for tasks submitted after it.");
 
-  /** How long a task may run; zero for no limit. */
+  /**
+   * {@code run-timeout}: how long a task may run. The default, zero or {@code none}, is no limit.
+   */
   public static final Setting<Duration> RUN_TIMEOUT =
       live(
           "run-timeout",
@@ -100,7 +125,10 @@ public final class Setting<T> {
           "none",
           "How long a task may run. A change counts for tasks started after it.");
 
-  /** The longest wait that a new task may expect; zero for no limit. */
+  /**
+   * {@code max-queue-delay}: the longest wait that a new task may expect. The default, zero or
+   * {@code none}, is no limit.
+   */
   public static final Setting<Duration> MAX_QUEUE_DELAY =
       live(
           "max-queue-delay",
@@ -108,15 +136,24 @@ public final class Setting<T> {
           "none",
           "The longest wait that a new task may expect. While waits stay longer, the pool is full.");
 
-  /** Whether the threads are daemons. */
+  /**
+   * {@code daemon}: whether the threads are daemons; false by default, and fixed once the pool is
+   * built.
+   */
   public static final Setting<Boolean> DAEMON =
       add("daemon", Format.BOOLEAN, "false", false, "Whether the threads are daemons.");
 
-  /** Whether queued tasks run by priority. */
+  /**
+   * {@code by-priority}: whether queued tasks run by priority; false by default, and fixed once the
+   * pool is built.
+   */
   public static final Setting<Boolean> BY_PRIORITY =
       add("by-priority", Format.BOOLEAN, "false", false, "Whether queued tasks run by priority.");
 
-  /** Whether each task runs on a new virtual thread. */
+  /**
+   * {@code virtual-threads}: whether each task runs on a new virtual thread, which needs Java 21;
+   * false by default, and fixed once the pool is built.
+   */
   public static final Setting<Boolean> VIRTUAL_THREADS =
       add(
           "virtual-threads",
@@ -193,15 +230,17 @@ public final class Setting<T> {
     return new Setting<>("lanes." + lane + "." + word, format, "none", true, description, lane);
   }
 
-  /** Returns every setting of a pool itself, and none of a lane. */
+  /** {@return every setting of a pool itself, and none of a lane} */
   public static List<Setting<?>> all() {
     return IN_ORDER;
   }
 
   /**
-   * Returns the setting of a key, in which letter case, hyphens and underscores do not count,
-   * except in a lane's name.
+   * Finds a setting of a pool, an alarm or a lane by its key.
    *
+   * @param key such as {@code max-threads}. Letter case, hyphens and underscores count only in a
+   *     lane's name.
+   * @return the setting
    * @throws SettingsException if there is none; the message names the key that was meant, if that
    *     is clear
    */
@@ -237,27 +276,27 @@ public final class Setting<T> {
     return ALL.get(Spelling.normalize(key));
   }
 
-  /** Returns its key, such as {@code core-threads}. */
+  /** {@return its key, such as {@code core-threads}} */
   public String key() {
     return key;
   }
 
-  /** Returns the class of its value. */
+  /** {@return the class of its value} */
   public Class<T> type() {
     return format.type();
   }
 
-  /** Returns its default as text; empty for {@link #THREADS}, which has none. */
+  /** {@return its default as text; empty for {@link #THREADS}, which has none} */
   public String defaultText() {
     return defaultText;
   }
 
-  /** Returns whether it can change on a pool that has been built. */
+  /** {@return whether it can change while the pool runs} */
   public boolean isLive() {
     return live;
   }
 
-  /** Returns a sentence or two on what it does. */
+  /** {@return a sentence or two on what it does} */
   public String description() {
     return description;
   }

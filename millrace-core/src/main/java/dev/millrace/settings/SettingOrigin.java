@@ -31,8 +31,8 @@ public record SettingOrigin(Kind kind, String name) {
   }
 
   /**
-   * Returns it as in {@code default}, {@code code}, {@code pools.yaml}, {@code pools.yaml
-   * (defaults)} or {@code by hand (console)}.
+   * {@return it as in {@code default}, {@code code}, {@code pools.yaml}, {@code pools.yaml
+   * (defaults)} or {@code by hand (console)}}
    */
   @Override
   public String toString() {

@@ -20,6 +20,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Letter case, hyphens and underscores count in the name of a pool or a lane, and nowhere else
  * in a key.
+ *
+ * <pre>{@code
+ * SettingsDocument document =
+ *     SettingsDocument.of(
+ *         Map.of("millrace.defaults.keep-alive", "30s", "millrace.pools.orders.threads", "8"));
+ * PoolSettings orders = document.pool("orders");
+ * }</pre>
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class SettingsDocument {
@@ -35,8 +42,10 @@ public final class SettingsDocument {
   }
 
   /**
-   * Reads a document from its keys and their values.
+   * Reads a document from text.
    *
+   * @param texts the values, under whole keys such as {@code millrace.pools.orders.threads}
+   * @return the document
    * @throws SettingsException for an unknown key, a bad value, or a setting that is given twice
    */
   public static SettingsDocument of(Map<String, String> texts) {
@@ -47,27 +56,44 @@ public final class SettingsDocument {
     return new SettingsDocument(reader.defaults.settings(), pools, reader.declared);
   }
 
-  /** Returns the names of its pools, in the order in which they first came. */
+  /** {@return the names of its pools, in the order in which they first came} */
   public Set<String> poolNames() {
     return pools.keySet();
   }
 
-  /** Returns whether a pool is named under {@code millrace.pools}, and so takes the defaults. */
+  /**
+   * Tells whether a pool takes the defaults.
+   *
+   * @param name a pool's exact name
+   * @return whether it is under {@code millrace.pools}; false if it is only under {@code
+   *     millrace.lanes}
+   */
   public boolean declares(String name) {
     return declared.contains(name);
   }
 
-  /** Returns its defaults. */
+  /** {@return the values under {@code millrace.defaults}} */
   public PoolSettings defaults() {
     return defaults;
   }
 
-  /** Returns a pool's own settings, over the defaults if it {@linkplain #declares takes them}. */
+  /**
+   * Gets all that this document gives a pool.
+   *
+   * @param name a pool's exact name
+   * @return its own settings, over the defaults if it {@linkplain #declares takes them}; empty for
+   *     an unknown name
+   */
   public PoolSettings pool(String name) {
     return declares(name) ? defaults.with(own(name)) : own(name);
   }
 
-  /** Returns a pool's own settings and those of its lanes, without the defaults. */
+  /**
+   * Gets a pool's settings without the defaults.
+   *
+   * @param name a pool's exact name
+   * @return its own settings and those of its lanes; empty for an unknown name
+   */
   public PoolSettings own(String name) {
     return pools.getOrDefault(name, PoolSettings.empty());
   }

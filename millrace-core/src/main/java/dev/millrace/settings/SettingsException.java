@@ -4,7 +4,11 @@ package dev.millrace.settings;
 public final class SettingsException extends IllegalArgumentException {
   private static final long serialVersionUID = 1L;
 
-  /** Creates an exception with a one-line message. */
+  /**
+   * Creates an exception with no cause.
+   *
+   * @param message one line that names the key and gives the reason
+   */
   public SettingsException(String message) {
     super(message);
   }

@@ -18,13 +18,16 @@ import org.jspecify.annotations.Nullable;
  * task that a full pool runs in its caller is not the running task of any pool.
  *
  * <pre>{@code
- * try (var scope = CurrentTask.submitAs("Orders.bill", null)) {
- *   anyExecutor.execute(task);
+ * void submitBilling(Executor anyExecutor, Runnable task) {
+ *   try (var scope = CurrentTask.submitAs("Orders.bill", null)) {
+ *     anyExecutor.execute(task);
+ *   }
  * }
  * }</pre>
  *
- * <p>A kind's name must come from a small set. A pool has up to 128 {@linkplain
- * dev.millrace.stats.KindStats kinds}, and takes all further ones as one, {@code (other)}.
+ * <p>A task's <em>kind</em> is the name under which a pool counts it, and must come from a small
+ * set. A pool has up to 128 {@linkplain dev.millrace.stats.KindStats kinds}, and takes all further
+ * ones as one, {@code (other)}.
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
 public final class CurrentTask {
@@ -40,10 +43,11 @@ public final class CurrentTask {
    * its submissions have run, so a task that submits itself again keeps it. An object that is
    * submitted again before then has the latest name, and no log context if they differ.
    *
-   * @param kind the name; null suspends an outer scope, for code that it runs but is not about
+   * @param kind such as {@code Orders.bill}; null suspends an outer scope, for code that it runs
+   *     but is not about
    * @param logContext installed while the pool logs a failure of such a task; it must not refer to
    *     the task
-   * @return the scope
+   * @return a scope, which this thread must close
    * @throws IllegalArgumentException if the name is blank
    */
   public static Scope submitAs(@Nullable String kind, @Nullable Snapshot logContext) {
@@ -58,7 +62,7 @@ public final class CurrentTask {
    *
    * @param task the {@code Runnable} or {@code Callable} that the wrapper holds
    * @param logContext as for {@link #submitAs}
-   * @return the scope
+   * @return a scope, which this thread must close
    */
   public static Scope submitFor(Object task, @Nullable Snapshot logContext) {
     Objects.requireNonNull(task, "task");
@@ -74,8 +78,8 @@ public final class CurrentTask {
    * <p>What a scheduler's task schedules there after the scope is taken for its next run, and is of
    * the same kind.
    *
-   * @param kind the name
-   * @return the scope
+   * @param kind such as {@code GET /orders}
+   * @return a scope, which this thread must close
    * @throws IllegalArgumentException if the name is blank
    */
   public static Scope enter(String kind) {
@@ -85,8 +89,9 @@ public final class CurrentTask {
 
   /**
    * Counts the running task as rejected if it returns normally: the framework has turned its work
-   * away, because its kind holds too many threads. The kind that it entered last shows as held back
-   * for a second, and the task's time is not counted. The pool logs nothing.
+   * away, because its kind holds too many threads. The kind that it entered last shows as
+   * {@linkplain dev.millrace.stats.KindStats#heldBack held back} for a second, and the task's time
+   * is not counted. The pool logs nothing.
    */
   public static void rejected() {
     prepare();
@@ -95,8 +100,8 @@ public final class CurrentTask {
 
   /**
    * Counts the running task as failed even if it returns normally. Observers and the failure
-   * listener then hear of it when it ends, and the pool does not log it. If the task goes on to
-   * throw, times out or is cancelled, that alone counts. So does the first of several calls.
+   * listener are then called with it when it ends, and the pool does not log it. If the task goes
+   * on to throw, times out or is cancelled, that alone counts. So does the first of several calls.
    *
    * @param failure what the framework has caught
    */

@@ -3,10 +3,10 @@ package dev.millrace.stats;
 import java.util.List;
 
 /**
- * A snapshot of one kind of task. A task's kind is its lane, or the name that it {@linkplain
- * dev.millrace.task.Named gives itself} or gets from a framework, or else its class. A wrapper that
- * hides the class, such as the task of a {@code CompletableFuture}, is told apart by the place that
- * submitted it.
+ * A snapshot of one <em>kind</em> of task: a group that a pool counts together. A task's kind is
+ * its {@linkplain dev.millrace.Lane lane}, or the name that it {@linkplain dev.millrace.task.Named
+ * gives itself} or gets from a framework, or else its class. A wrapper that hides the class, such
+ * as the task of a {@code CompletableFuture}, is told apart by the place that submitted it.
  *
  * @param name the kind's name, such as {@code Orders.bill}; unique within a pool
  * @param isLane whether the kind is a lane
@@ -31,7 +31,19 @@ public record KindStats(
     TaskTimes times,
     boolean heldBack,
     List<StackTraceElement> submitter) {
-  /** Copies the list. */
+  /**
+   * Creates a snapshot, as a test might. The class comment has the details of each value.
+   *
+   * @param name such as {@code Orders.bill}
+   * @param isLane whether the kind is a lane
+   * @param queued its tasks that wait
+   * @param running its tasks that have a thread
+   * @param completed its tasks that have ended on a worker
+   * @param failed those of them that failed
+   * @param times how long its tasks have waited and run
+   * @param heldBack whether the pool is keeping its tasks waiting
+   * @param submitter a submitter's stack, which is copied
+   */
   public KindStats {
     submitter = List.copyOf(submitter);
   }

@@ -1,8 +1,8 @@
 package dev.millrace.stats;
 
 /**
- * A snapshot of one lane, with all its keys. The outcomes are those of {@link PoolStats}, which
- * counts the same tasks again.
+ * A snapshot of one {@linkplain dev.millrace.Lane lane}, with all its keys. The outcomes are those
+ * of {@link PoolStats}, which counts the same tasks again.
  *
  * @param lane the lane's name
  * @param running the tasks that have started and not ended
@@ -33,7 +33,7 @@ public record LaneStats(
     long returned,
     long removed) {
 
-  /** Returns the sum of the nine outcomes: at rest, the number of tasks ever offered. */
+  /** {@return the sum of the nine outcomes: at rest, the number of tasks ever offered} */
   public long total() {
     return succeeded
         + failed

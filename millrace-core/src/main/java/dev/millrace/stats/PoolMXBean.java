@@ -9,65 +9,67 @@ import java.util.Map;
  * seconds. {@code -Dmillrace.jmx=false} turns that off.
  */
 public interface PoolMXBean {
-  /** Returns the threads, the queue and the count of each outcome. */
+  /** {@return the threads, the queue and the count of each outcome} */
   PoolStats getStats();
 
-  /** Returns the workers alive. */
+  /** {@return how many workers are alive} */
   int getThreads();
 
-  /** Returns the workers that are running a task. */
+  /** {@return how many workers are running a task} */
   int getActiveThreads();
 
-  /** Returns the tasks in the queue. */
+  /** {@return how many tasks are queued} */
   int getQueued();
 
-  /** Returns the tasks that have ended on a worker. */
+  /** {@return how many tasks have ended on a worker} */
   long getCompleted();
 
-  /** Returns the tasks that have failed. */
+  /** {@return how many tasks have failed} */
   long getFailed();
 
-  /** Returns the tasks that were refused. */
+  /** {@return how many tasks were refused} */
   long getRejected();
 
-  /** Returns the mean wait of all tasks so far. */
+  /** {@return the mean wait of all tasks so far, in milliseconds} */
   double getMeanWaitMillis();
 
-  /** Returns the mean run time of all tasks so far. */
+  /** {@return the mean run time of all tasks so far, in milliseconds} */
   double getMeanRunMillis();
 
-  /** Returns how long the oldest queued task has waited. */
+  /** {@return how long the oldest queued task has waited, in milliseconds; 0 if there is none} */
   long getOldestQueuedMillis();
 
-  /** Returns how long the oldest running task has run. */
+  /** {@return how long the oldest running task has run, in milliseconds; 0 if there is none} */
   long getOldestRunningMillis();
 
-  /** Returns how many threads the pool may have now. */
+  /** {@return how many threads the pool may have now} */
   int getThreadLimit();
 
-  /** Returns the size that it should have and why, in words. */
+  /** {@return the size that it should have and why, in words} */
   String getSizingAdvice();
 
-  /** Returns the figures of each lane that has been used. */
+  /** {@return the statistics of each lane that has been used} */
   List<LaneStats> getLanes();
 
-  /** Returns the settings in force, with the limits of lanes. */
+  /** {@return the settings in force, with the limits of lanes} */
   Map<String, String> getSettings();
 
-  /** Returns each running task's thread, class, age and stack, oldest first. */
+  /** {@return each running task's thread, class, age and stack, oldest first} */
   List<String> dumpRunningTasks();
 
   /**
-   * Returns each kind of task with its figures and a stack of its submitter, busiest first. It is
-   * an operation and not an attribute, since it looks at every queued task.
+   * {@return each {@linkplain KindStats kind of task} with its statistics and a stack of its
+   * submitter, busiest first} It is an operation and not an attribute, since it looks at every
+   * queued task.
    */
   List<String> dumpKinds();
 
   /**
-   * Overrides settings, all or none, and returns what changed.
+   * Overrides settings, all or none.
    *
    * @param changes as in {@code max-threads=16, lanes.partner.max-rate=50}; a key with nothing
    *     after its {@code =} loses its override
+   * @return a line for each setting whose value changed
    * @throws IllegalArgumentException if they are refused
    */
   List<String> retune(String changes);

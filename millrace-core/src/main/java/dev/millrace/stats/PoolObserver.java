@@ -8,47 +8,77 @@ import java.util.function.Supplier;
  * among them, so it must be quick. What it throws is logged.
  *
  * <p>It is held until it is {@link #detached}. If it refers strongly to its pool, a pool that is
- * abandoned without a shutdown cannot be collected.
+ * abandoned without a shutdown cannot be garbage-collected.
+ *
+ * <pre>{@code
+ * Subscription printFailures(ManagedPool pool) {
+ *   return pool.observe(
+ *       new PoolObserver() {
+ *         public void taskFailed(TaskFailure failure) {
+ *           System.err.println(failure.pool() + ": " + failure.cause());
+ *         }
+ *       });
+ * }
+ * }</pre>
  */
 public interface PoolObserver {
   /**
-   * A sampled task starts, after {@code nanos} in the queue.
+   * Called when a sampled task starts.
    *
-   * @param weight how many tasks it stands for; see {@link TaskTimes}
+   * @param nanos how long it was queued, in nanoseconds
+   * @param weight how many tasks this sample represents; see {@link TaskTimes}
    */
   default void taskWaited(long nanos, int weight) {}
 
   /**
    * As {@link #taskWaited(long, int)}, which it calls by default.
    *
-   * @param kind gives the task's {@link KindStats#name}. It can be slow, and may hold the pool.
+   * @param nanos how long the task was queued, in nanoseconds
+   * @param weight how many tasks this sample represents
+   * @param kind gives the task's {@link KindStats#name}. It can be slow, and may keep the pool
+   *     reachable.
    */
   default void taskWaited(long nanos, int weight, Supplier<String> kind) {
     taskWaited(nanos, weight);
   }
 
   /**
-   * A sampled task has ended, after running for {@code nanos}.
+   * Called when a sampled task has ended.
    *
-   * @param weight how many tasks it stands for
+   * @param nanos how long it ran, in nanoseconds
+   * @param weight how many tasks this sample represents; see {@link TaskTimes}
    */
   default void taskRan(long nanos, int weight) {}
 
   /**
    * As {@link #taskRan(long, int)}, which it calls by default.
    *
-   * @param kind gives the task's {@link KindStats#name}. It can be slow, and may hold the pool.
+   * @param nanos how long the task ran, in nanoseconds
+   * @param weight how many tasks this sample represents
+   * @param kind gives the task's {@link KindStats#name}. It can be slow, and may keep the pool
+   *     reachable.
    */
   default void taskRan(long nanos, int weight, Supplier<String> kind) {
     taskRan(nanos, weight);
   }
 
-  /** A task has failed. This is called for every failure, and does not keep it out of the log. */
+  /**
+   * Called for every task that fails. This does not keep the failure out of the log.
+   *
+   * @param failure the task and the cause
+   */
   default void taskFailed(TaskFailure failure) {}
 
-  /** Settings have changed, all in one step. Self-sizing changes none. */
+  /**
+   * Called when settings have changed. Self-sizing changes none.
+   *
+   * @param changes all that changed in one step
+   */
   default void settingsChanged(List<SettingsChange> changes) {}
 
-  /** The pool is terminating or was collected, or the subscription is closed. It is called once. */
+  /**
+   * Called once: when the pool terminates or has been garbage-collected, or the subscription is
+   * closed.
+   */
   default void detached() {}
 }

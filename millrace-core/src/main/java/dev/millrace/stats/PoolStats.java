@@ -5,7 +5,7 @@ package dev.millrace.stats;
  *
  * <p>Every task that is offered to the pool ends in exactly one of the nine outcomes from {@code
  * succeeded} to {@code removed}; each run of a periodic task counts as a task. No count ever falls.
- * The figures are read without stopping the pool, so a task in transit can be missing from all of
+ * The counts are read without stopping the pool, so a task in transit can be missing from all of
  * them for an instant; at rest they are exact.
  *
  * @param pool the pool's name
@@ -56,7 +56,7 @@ public record PoolStats(
     long ranLate,
     long missedRuns) {
 
-  /** Returns the sum of the nine outcomes: at rest, the number of tasks ever offered. */
+  /** {@return the sum of the nine outcomes: at rest, the number of tasks ever offered} */
   public long total() {
     return succeeded
         + failed

@@ -15,7 +15,15 @@ import java.util.List;
  */
 public record RunningTask(
     String id, Object task, String thread, Duration age, List<StackTraceElement> stack) {
-  /** Copies the list. */
+  /**
+   * Creates a snapshot, as a test might.
+   *
+   * @param id identifies this run in its pool
+   * @param task what was submitted
+   * @param thread the name of the worker's thread
+   * @param age how long it has been running
+   * @param stack where it is; the list is copied
+   */
   public RunningTask {
     stack = List.copyOf(stack);
   }

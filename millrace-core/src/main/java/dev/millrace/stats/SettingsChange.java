@@ -10,7 +10,7 @@ package dev.millrace.stats;
  * @param source who changed it, such as a file's name; {@code code} for the pool's setters
  */
 public record SettingsChange(String pool, String key, String from, String to, String source) {
-  /** Returns it as in {@code max-threads from 8 to 16 (console)}. */
+  /** {@return it as in {@code max-threads from 8 to 16 (console)}} */
   @Override
   public String toString() {
     return key + " from " + from + " to " + to + " (" + source + ")";

@@ -12,7 +12,14 @@ import java.util.List;
  */
 public record ShutdownReport(
     boolean terminated, long finished, List<Runnable> neverStarted, List<Runnable> stillRunning) {
-  /** Copies the lists. */
+  /**
+   * Creates a report with copies of the lists.
+   *
+   * @param terminated whether the pool had terminated
+   * @param finished how many tasks ended during the shutdown
+   * @param neverStarted the tasks that were taken out of the queue
+   * @param stillRunning the tasks that had not ended
+   */
   public ShutdownReport {
     neverStarted = List.copyOf(neverStarted);
     stillRunning = List.copyOf(stillRunning);

@@ -28,7 +28,19 @@ public record SizingAdvice(
     String explanation,
     List<SizingDecision> decisions) {
 
-  /** Copies the list. */
+  /**
+   * Creates advice, as a test might.
+   *
+   * @param pool the pool's name
+   * @param selfSizing whether the pool acts on this advice
+   * @param limit how many threads the pool may have now
+   * @param recommendedThreads how many it should have
+   * @param reason why
+   * @param work what its tasks spend their time on
+   * @param evidence what was measured
+   * @param explanation the reason and the evidence, in plain words
+   * @param decisions oldest first; the list is copied
+   */
   public SizingAdvice {
     decisions = List.copyOf(decisions);
   }
@@ -86,8 +98,8 @@ public record SizingAdvice(
    * @param busyThreads the threads that had a task
    * @param taskTime how long a task ran
    * @param cpuUse the share of all available CPUs that the workers used, from 0 to 1
-   * @param backlogShare the share of the time in which work waited for a thread
-   * @param failureShare the share of the tasks that failed
+   * @param backlogShare the share of the time in which work waited for a thread, from 0 to 1
+   * @param failureShare the share of the tasks that failed, from 0 to 1
    */
   public record Evidence(
       Duration observed,

@@ -6,8 +6,9 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 
 /**
- * A snapshot of a watched JDK pool. A figure is absent if that type of pool does not have it, if
- * its getter throws or does not return in time, or if the pool is no longer watched.
+ * A snapshot of a {@linkplain dev.millrace.WatchedPool watched JDK pool}. A value is absent if that
+ * type of pool does not have it, if its getter throws or does not return in time, or if the pool is
+ * no longer watched.
  *
  * @param pool the pool's name
  * @param type the JDK class that it is or extends

@@ -25,6 +25,12 @@ import org.jspecify.annotations.Nullable;
  * running thread before {@code run} returns or not at all, so it never hits that thread's next
  * task.
  *
+ * <pre>{@code
+ * TaskFuture<Integer> answer = new TaskFuture<>(() -> 6 * 7);
+ * new Thread(answer).start();
+ * System.out.println(answer.get());
+ * }</pre>
+ *
  * @param <V> the type of the result
  */
 @SuppressWarnings("exports") // JSpecify: see module-info.
@@ -118,7 +124,12 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   /** A Callable or a Runnable, as the Idle phase says. Cleared after {@link #done}. */
   private @Nullable Object task;
 
-  /** Creates a future that will call the given task. */
+  /**
+   * Creates a future that has not yet run.
+   *
+   * @param task computes the result when {@link #run} is called
+   * @throws NullPointerException if the task is null
+   */
   @SuppressWarnings("this-escape") // Only to a VarHandle, for a write that needs no fence.
   public TaskFuture(Callable<V> task) {
     super(Objects.requireNonNull(task, "task"));
@@ -126,7 +137,13 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     PHASE.setRelease(this, IDLE_CALLABLE);
   }
 
-  /** Creates a future that will run the given task and then have the given result. */
+  /**
+   * Creates a future that has not yet run, for a task without a result of its own.
+   *
+   * @param task the work that {@link #run} does
+   * @param result what {@code get} gives once the task has returned; may be null
+   * @throws NullPointerException if the task is null
+   */
   @SuppressWarnings({"this-escape", "unchecked"}) // As above; and no value comes of the cast.
   public TaskFuture(Runnable task, V result) {
     super((Callable<V>) NEVER_CALLED);
@@ -238,7 +255,9 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   /**
    * Sets a failure and interrupts the task if it is running, as {@code cancel(true)} does.
    *
+   * @param failure the cause of the {@link ExecutionException} that {@code get} then throws
    * @return false if there was an outcome already
+   * @throws NullPointerException if it is null
    */
   protected final boolean failAndInterrupt(Throwable failure) {
     return complete(Objects.requireNonNull(failure, "failure"), null, true);
@@ -343,18 +362,18 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     return outcomeNow() == CANCELLED;
   }
 
-  /** Returns the failure if that is the outcome, and otherwise null. */
+  /** {@return the failure if that is the outcome, and otherwise null} */
   protected final @Nullable Throwable failureNow() {
     return outcomeNow() instanceof Throwable failure ? failure : null;
   }
 
-  /** Returns the task as it was given, or null once {@link #done} has returned. */
+  /** {@return the task as it was given, or null once {@link #done} has returned} */
   protected final @Nullable Object taskNow() {
     Object body = task;
     return body instanceof WithResult<?> adapter ? adapter.task() : body;
   }
 
-  /** Returns the task's priority; 0 if it has none, or once this future is done. */
+  /** {@return the task's priority; 0 if it has none, or once this future is done} */
   @Override
   public int priority() {
     return taskNow() instanceof Prioritized prioritized ? prioritized.priority() : 0;
@@ -385,9 +404,11 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   }
 
   /**
-   * Waits for the outcome without reporting it. {@code Long.MAX_VALUE} means no time limit.
+   * Waits for the outcome without reporting it.
    *
+   * @param nanos the longest wait, in nanoseconds; {@code Long.MAX_VALUE} for no limit
    * @return whether there is an outcome
+   * @throws InterruptedException if the caller is interrupted while it waits
    */
   protected final boolean awaitDone(long nanos) throws InterruptedException {
     if (hasOutcome()) {

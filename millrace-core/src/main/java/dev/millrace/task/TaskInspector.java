@@ -7,29 +7,44 @@ import dev.millrace.stats.TaskTimes;
 import java.time.Duration;
 import java.util.List;
 
-/** What a pool knows of its tasks. Every method is thread-safe. */
+/**
+ * What a pool knows of its tasks. Every Millrace pool implements it, and every method is
+ * thread-safe.
+ *
+ * <pre>{@code
+ * void interruptStuckTasks(TaskInspector pool) {
+ *   for (RunningTask task : pool.runningTasks(false)) {
+ *     if (task.age().toMinutes() >= 5) {
+ *       pool.interruptTask(task.id());
+ *     }
+ *   }
+ * }
+ * }</pre>
+ */
 public interface TaskInspector {
   /**
-   * Returns the figures of each kind of task, with the kind that has most tasks queued or running
-   * first. It looks at every queued task, so call it once a second and not for each task. There are
-   * at most 128 kinds besides the lanes; the rest count as one, named {@code (other)}.
+   * {@return the statistics of each {@linkplain KindStats kind of task}, with the kind that has
+   * most tasks queued or running first} It looks at every queued task, so call it once a second and
+   * not for each task. There are at most 128 kinds besides the lanes; the rest count as one, named
+   * {@code (other)}.
    */
   List<KindStats> kinds();
 
-  /** Returns how long the tasks have waited and run. */
+  /** {@return how long the tasks have waited and run} */
   TaskTimes times();
 
   /**
-   * Returns how long the oldest queued task has waited, or zero if none waits. In a scheduler, that
-   * is how overdue the first timer is. For tasks that came at a high rate it is good to about a
-   * tenth of a second. A queue of the user's is taken to be first in, first out.
+   * {@return how long the oldest queued task has waited, or zero if none waits} In a scheduler,
+   * that is how overdue the first timer is. For tasks that came at a high rate it is good to about
+   * a tenth of a second. A queue of the user's is taken to be first in, first out.
    */
   Duration oldestQueuedAge();
 
   /**
-   * Returns the tasks that are running, oldest first. A pool of virtual threads gives at most 256.
+   * Lists the tasks that are running.
    *
    * @param withStacks whether to take each one's stack, which pauses its thread for a moment
+   * @return the tasks, oldest first; at most 256 from a pool of virtual threads
    */
   List<RunningTask> runningTasks(boolean withStacks);
 
@@ -45,6 +60,6 @@ public interface TaskInspector {
    */
   boolean interruptTask(String runId);
 
-  /** Returns how many threads the pool should have and why, going by its last seconds of work. */
+  /** {@return how many threads the pool should have and why, going by its last seconds of work} */
   SizingAdvice sizingAdvice();
 }

@@ -17,9 +17,9 @@ import java.util.function.LongSupplier;
  * <pre>{@code
  * ManualClock clock = new ManualClock();
  * try (MillraceScheduler jobs = MillraceScheduler.builder("test").clock(clock).build()) {
- *   ScheduledFuture<String> report = jobs.schedule(() -> "sent", 7, DAYS);
+ *   ScheduledFuture<String> report = jobs.schedule(() -> "sent", 7, TimeUnit.DAYS);
  *   clock.advance(Duration.ofDays(7));
- *   assertTrue(report.isDone());
+ *   System.out.println(report.isDone()); // true
  * }
  * }</pre>
  *
@@ -114,18 +114,20 @@ public final class ManualClock implements InstantSource, LongSupplier {
     return this;
   }
 
-  /** Returns how many nanoseconds it has been advanced, in place of {@link System#nanoTime}. */
+  /**
+   * {@return how many nanoseconds the clock has been advanced, in place of {@link System#nanoTime}}
+   */
   public long nanoTime() {
     return time.getAsLong();
   }
 
-  /** Returns {@link #nanoTime}. */
+  /** {@return {@link #nanoTime}} */
   @Override
   public long getAsLong() {
     return nanoTime();
   }
 
-  /** Returns its start, plus the time that it has been advanced. */
+  /** {@return its start, plus the time that it has been advanced} */
   @Override
   public Instant instant() {
     return start.plusNanos(nanoTime());

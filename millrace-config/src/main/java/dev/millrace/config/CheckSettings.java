@@ -9,7 +9,13 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Checks a settings file before a deployment. It builds no pool. */
+/**
+ * Checks a settings file before a deployment. It builds no pool.
+ *
+ * <pre>
+ * java -cp CLASSPATH dev.millrace.config.CheckSettings pools.yaml
+ * </pre>
+ */
 public final class CheckSettings {
   private static final String USAGE =
       """
@@ -19,8 +25,10 @@ public final class CheckSettings {
   private CheckSettings() {}
 
   /**
-   * Prints the effective settings of each pool in the file that is the one argument. The exit
-   * status is 0 for a good file, 1 for a bad one and 2 for wrong arguments.
+   * Prints the effective settings of each pool in a file, and exits the JVM. The status is 0 for a
+   * good file, 1 for a bad one and 2 for wrong arguments.
+   *
+   * @param arguments the path of one YAML or properties file, or {@code --help}
    */
   public static void main(String[] arguments) {
     System.exit(run(arguments, System.out, System.err));

@@ -16,6 +16,18 @@ import java.util.concurrent.CountDownLatch;
 /**
  * Keeps pools in step with a YAML or properties file.
  *
+ * <pre>{@code
+ * // pools.properties: millrace.pools.orders.max-threads=32
+ * try (SettingsFile settings = SettingsFile.follow(Path.of("pools.properties"));
+ *     MillraceExecutor orders = settings.executor("orders").build()) {
+ *   System.out.println(orders.getMaximumPoolSize()); // 32, until the file is edited
+ * }
+ * }</pre>
+ *
+ * <p>{@link dev.millrace.settings.SettingsDocument} has the format, and {@link
+ * dev.millrace.settings.Setting} the keys. A pool from {@link #executor} sizes itself by default,
+ * unless the file gives it {@code threads}, or both {@code core-threads} and {@code max-threads}.
+ *
  * <p>The file's settings go to every pool that it names, whether that was built here or elsewhere,
  * earlier or later. A change is applied, whole or not at all, once the file has stayed the same for
  * a second, or for five if it has lost lines. A file that is bad, empty or missing changes nothing
@@ -47,10 +59,13 @@ public final class SettingsFile implements AutoCloseable {
   }
 
   /**
-   * Applies a file now, and follows it on a daemon thread until {@link #close}. A name that ends in
-   * {@code .properties} is read as properties, and any other as YAML.
+   * Applies a file now, and follows it on a daemon thread until {@link #close}.
    *
-   * @throws SettingsException if the file is missing, empty or bad. Nothing has changed then.
+   * @param file at most 1 MB. A name that ends in {@code .properties} is read as properties, and
+   *     any other as YAML.
+   * @return the follower, which the caller must close
+   * @throws SettingsException if the file is missing, empty or bad, or a pool refuses it. Nothing
+   *     has changed then.
    */
   public static SettingsFile follow(Path file) {
     return follow(file, POLL_INTERVAL);
@@ -63,27 +78,38 @@ public final class SettingsFile implements AutoCloseable {
   }
 
   /**
-   * Returns a builder whose pool gets the file's settings for this name, also those that cannot
-   * change later. What is set on the builder applies where the file is silent. Its {@code build()}
-   * throws a {@link SettingsException} if the two do not fit together.
+   * Starts to build a pool that gets the file's settings, also those that cannot change later. What
+   * is set on the builder applies where the file is silent.
+   *
+   * @param name the pool's name in the file, which need not have it yet
+   * @return a builder whose {@code build()} throws a {@link SettingsException} if the two do not
+   *     fit together
+   * @throws IllegalArgumentException if the name is blank or is not one short line
    */
   public ExecutorBuilder executor(String name) {
     return applier.tuner().executor(name);
   }
 
-  /** The same as {@link #executor}, for a scheduler. */
+  /**
+   * As {@link #executor}, for a scheduler.
+   *
+   * @param name the scheduler's name in the file, which need not have it yet
+   * @return a builder whose {@code build()} throws a {@link SettingsException} if the settings do
+   *     not fit
+   * @throws IllegalArgumentException if the name is blank or is not one short line
+   */
   public SchedulerBuilder scheduler(String name) {
     return applier.tuner().scheduler(name);
   }
 
-  /** Returns the names that have settings in force but no live pool. */
+  /** {@return the names that have settings in force but no live pool} */
   public Set<String> missingPools() {
     return applier.tuner().missingPools();
   }
 
   /**
-   * Returns why the file's latest content was refused, or why a pool that was built since then has
-   * not taken it, or nothing if it is in force.
+   * {@return why the file's latest content was refused, or why a pool that was built since then has
+   * not taken it, or nothing if it is in force}
    */
   public Optional<String> error() {
     return poller.error();

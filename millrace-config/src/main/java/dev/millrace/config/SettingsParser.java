@@ -14,6 +14,12 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 /**
  * Turns YAML or properties into a {@link SettingsDocument}. With a {@link dev.millrace.Tuner}, it
  * is all that another source of settings needs.
+ *
+ * <pre>{@code
+ * void onNewContent(Tuner tuner, byte[] yaml) {
+ *   tuner.apply(SettingsParser.parse("pools.yaml", yaml));
+ * }
+ * }</pre>
  */
 public final class SettingsParser {
   static final int MAX_BYTES = 1024 * 1024;
@@ -26,6 +32,7 @@ public final class SettingsParser {
    * @param name the name of the file or node: one that ends in {@code .properties} is read as
    *     properties, and any other as YAML
    * @param content at most 1 MB of UTF-8, or of UTF-16 with a byte-order mark
+   * @return the settings under {@code millrace}
    * @throws SettingsException if it is empty, malformed or too large, or has a bad key or value.
    *     The caller adds the name to the message.
    */

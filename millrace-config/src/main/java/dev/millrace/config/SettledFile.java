@@ -9,6 +9,14 @@ import java.time.Duration;
  * Reads a settings file each time that a change of it is complete, and applies nothing. It is for a
  * framework that merges the file with settings of its own; others use {@link SettingsFile}, which
  * has the same formats and waits. One thread at a time may use it.
+ *
+ * <pre>{@code
+ * void everyPollInterval(SettledFile file, Tuner tuner) {
+ *   if (file.poll()) {
+ *     tuner.apply(file.read());
+ *   }
+ * }
+ * }</pre>
  */
 public final class SettledFile {
   /** How often to call {@link #poll}. */
@@ -18,13 +26,21 @@ public final class SettledFile {
   private FileSnapshot settled;
   private int linesOfLastDocument;
 
-  /** Takes the file's present content as settled. The file need not exist. */
+  /**
+   * Takes the file's present content as settled.
+   *
+   * @param file a YAML or properties file, which need not exist
+   */
   public SettledFile(Path file) {
     settled = FileSnapshot.of(file);
     rule = new SettlingRule(settled);
   }
 
-  /** Looks at the file, and returns whether it has now settled on other content, or on none. */
+  /**
+   * Reads the file again. Call this every {@link #POLL_INTERVAL}.
+   *
+   * @return whether it has now settled on other content, or on none
+   */
   public boolean poll() {
     FileSnapshot current = FileSnapshot.of(settled.file());
     boolean changed = rule.hasSettled(current, linesOfLastDocument) && !current.equals(settled);
@@ -35,7 +51,7 @@ public final class SettledFile {
   }
 
   /**
-   * Returns the content on which the file last settled.
+   * {@return the content on which the file last settled}
    *
    * @throws SettingsException if it was missing, empty or bad. The message names the file.
    */

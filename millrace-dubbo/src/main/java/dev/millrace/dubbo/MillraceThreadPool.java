@@ -29,14 +29,22 @@ import org.apache.dubbo.common.threadpool.support.AbortPolicyWithReport;
  *
  * <p>The pool's name is {@code threadname} without the address that Dubbo appends, so it is the
  * same on every host. Threads, and Dubbo's own messages, keep the address.
+ *
+ * <pre>{@code
+ * ProtocolConfig protocol = new ProtocolConfig("dubbo");
+ * protocol.setThreadpool("millrace");
+ * protocol.setThreads(100);
+ * }</pre>
  */
 public final class MillraceThreadPool implements ThreadPool {
   /** Creates the extension. */
   public MillraceThreadPool() {}
 
   /**
-   * Returns a new {@link MillraceExecutor}, which Dubbo keeps and shuts down.
+   * Creates a pool, which Dubbo keeps and shuts down. It does not size itself.
    *
+   * @param url has the parameters that the class comment lists
+   * @return a new {@link MillraceExecutor}
    * @throws IllegalArgumentException if a parameter is not valid, naming it and its value
    */
   @Override

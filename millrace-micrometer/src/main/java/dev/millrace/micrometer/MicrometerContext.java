@@ -13,6 +13,14 @@ import java.util.Objects;
  *
  * <p>The task sees exactly what its submitter had: a value that the submitter lacked is cleared for
  * the task. Afterwards the thread has what it had before.
+ *
+ * <pre>{@code
+ * MillraceExecutor pool =
+ *     MillraceExecutor.builder("orders")
+ *         .context(new MicrometerContext())
+ *         .context(MicrometerContext.mdc())
+ *         .build();
+ * }</pre>
  */
 public final class MicrometerContext implements ContextPropagator {
   private final ContextSnapshotFactory snapshots;
@@ -25,7 +33,11 @@ public final class MicrometerContext implements ContextPropagator {
     this(ContextRegistry.getInstance());
   }
 
-  /** Makes a propagator of every thread-local in that registry. */
+  /**
+   * Makes a propagator of the thread-locals in one registry.
+   *
+   * @param registry used in place of the global one
+   */
   public MicrometerContext(ContextRegistry registry) {
     snapshots =
         ContextSnapshotFactory.builder()
@@ -34,7 +46,7 @@ public final class MicrometerContext implements ContextPropagator {
             .build();
   }
 
-  /** Returns a propagator of SLF4J's whole MDC, and of nothing else. It needs SLF4J. */
+  /** {@return a propagator of SLF4J's whole MDC, and of nothing else} It needs SLF4J. */
   public static MicrometerContext mdc() {
     return new MicrometerContext(
         new ContextRegistry().registerThreadLocalAccessor(new Slf4jThreadLocalAccessor()));

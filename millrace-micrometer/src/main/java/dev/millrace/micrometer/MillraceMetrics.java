@@ -24,20 +24,28 @@ import org.jspecify.annotations.Nullable;
  * under {@code millrace.*} the outcomes, histograms of wait and run time, the ages of the oldest
  * tasks and the sizing limit. Each has the pool's name in the tag {@code name}.
  *
- * <p>A {@link WatchedPool} has those of the meters whose figures it can give. Any that other code,
+ * <pre>{@code
+ * void publishAllPools(MeterRegistry registry) {
+ *   new MillraceMetrics().bindTo(registry);
+ * }
+ * }</pre>
+ *
+ * <p>A {@link WatchedPool} has those of the meters whose values it can give. Any that other code,
  * such as Spring Boot, has already registered under its name are left to that code.
  *
  * <p>{@code millrace.settings.overrides} counts a pool's settings that were given by hand. A binder
  * that is not of one pool also has {@code millrace.settings.refused}: how many of this JVM's {@link
  * PoolRegistry#sources} have had their latest settings refused.
  *
- * <p>The 32 busiest lanes and the 10 busiest kinds of task have meters too, with the tag {@code
- * lane} or {@code kind}, and the rest are added up as {@code (other)}. These are registered when
- * the gauge {@code millrace.lanes} or {@code millrace.kinds} is read, as it is by a scrape.
+ * <p>The 32 busiest {@linkplain dev.millrace.Lane lanes} and the 10 busiest {@linkplain
+ * dev.millrace.stats.KindStats kinds of task} have meters too, with the tag {@code lane} or {@code
+ * kind}, and the rest are added up as {@code (other)}. These are registered when the gauge {@code
+ * millrace.lanes} or {@code millrace.kinds} is read, as it is by a scrape.
  *
  * <p>Live pools that have the same name and tags share one set of meters, which adds them up. The
- * set leaves the registry when the last of them terminates or is collected; meters never keep a
- * pool alive. A pool that several binders publish under the same name and tags is counted once.
+ * set leaves the registry when the last of them terminates or is garbage-collected; meters never
+ * keep a pool alive. A pool that several binders publish under the same name and tags is counted
+ * once.
  *
  * <p>It is thread-safe, and may be bound to several registries.
  */
@@ -70,6 +78,7 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
   /**
    * Makes a binder of all pools, present and future, whose meters have further tags.
    *
+   * @param tags added to every meter
    * @throws IllegalArgumentException if a tag's key is {@code name}, {@code outcome}, {@code kind}
    *     or {@code within}, which the meters use themselves
    */
@@ -78,8 +87,10 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
   }
 
   /**
-   * Makes a binder of the pools, present and future, that pass a test. Each is tested once for each
-   * registry; a new one while it is being constructed, or within {@link PoolRegistry#watch}.
+   * Makes a binder of the pools, present and future, that pass a test.
+   *
+   * @param scope called once for each pool and registry; for a new pool while it is being
+   *     constructed, or within {@link PoolRegistry#watch}
    */
   public MillraceMetrics(Predicate<? super RegisteredPool> scope) {
     this(Objects.requireNonNull(scope, "scope"), Tags.empty());
@@ -100,7 +111,11 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
         };
   }
 
-  /** Makes a binder of one pool. */
+  /**
+   * Makes a binder of one pool.
+   *
+   * @param pool a Millrace pool or a {@link WatchedPool}; held weakly
+   */
   public MillraceMetrics(RegisteredPool pool) {
     this(pool, Objects.requireNonNull(pool, "pool").name(), Tags.empty());
   }
@@ -108,6 +123,9 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
   /**
    * Makes a binder of one pool, under a name that need not be its own and with further tags.
    *
+   * @param pool a Millrace pool or a {@link WatchedPool}; held weakly
+   * @param name the value of the tag {@code name}
+   * @param tags added to every meter
    * @throws IllegalArgumentException if the name is blank, or a tag's key is {@code name}, {@code
    *     outcome}, {@code kind} or {@code within}
    */
@@ -138,6 +156,7 @@ public final class MillraceMetrics implements MeterBinder, AutoCloseable {
   /**
    * Registers the meters.
    *
+   * @param registry has the meters until this binder is closed or their pools end
    * @throws IllegalStateException if this binder is closed
    */
   @Override

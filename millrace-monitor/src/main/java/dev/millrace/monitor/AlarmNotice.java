@@ -45,7 +45,7 @@ public record AlarmNotice(
         notice.message());
   }
 
-  /** Returns the notice as the line that is logged. */
+  /** {@return the notice as the line that is logged} */
   @Override
   public String toString() {
     return Notice.line(pool, kind, state == State.RAISED, message);

@@ -29,6 +29,13 @@ import org.jspecify.annotations.Nullable;
  * <p>By default it listens on loopback and is read-only. With a {@linkplain Builder#token token},
  * all its data needs that token, and whoever has it can change settings and interrupt a task. It
  * does not keep the JVM alive.
+ *
+ * <pre>{@code
+ * try (Console console = Console.start(0)) {
+ *   System.out.println("Open " + console.uri() + ", and press Enter to stop.");
+ *   System.in.read();
+ * }
+ * }</pre>
  */
 public final class Console implements AutoCloseable {
   private static final String STARTER = "millrace-console-start";
@@ -57,19 +64,21 @@ public final class Console implements AutoCloseable {
   /**
    * Starts a read-only console on loopback, with a monitor of its own that logs alarms.
    *
-   * @param port the port, or 0 for any that is free
-   * @throws UncheckedIOException if the port is taken
+   * @param port from 1 to 65535, or 0 for any that is free
+   * @return the running console, which the caller must close
+   * @throws IllegalArgumentException if the port is out of range
+   * @throws UncheckedIOException if it cannot listen there, as when the port is taken
    */
   public static Console start(int port) {
     return builder().port(port).start();
   }
 
-  /** Returns a builder, for a console with a token, another address or an existing monitor. */
+  /** {@return a builder, for a console with a token, another address or an existing monitor} */
   public static Builder builder() {
     return new Builder();
   }
 
-  /** Returns the address to open in a browser on this machine. It never holds the token. */
+  /** {@return the address to open in a browser on this machine} It never holds the token. */
   public URI uri() {
     return uri;
   }
@@ -86,7 +95,7 @@ public final class Console implements AutoCloseable {
     }
   }
 
-  /** Returns the address. */
+  /** {@return the address} */
   @Override
   public String toString() {
     return "Console at " + uri;
@@ -110,7 +119,15 @@ public final class Console implements AutoCloseable {
         "http://" + (address instanceof Inet6Address ? "[" + host + "]" : host) + ":" + port + "/");
   }
 
-  /** The settings of a console. */
+  /**
+   * The settings of a console. A null argument throws {@link NullPointerException}.
+   *
+   * <pre>{@code
+   * Console startConsole(Monitor monitor, String token) {
+   *   return Console.builder().port(9090).token(token).monitor(monitor).start();
+   * }
+   * }</pre>
+   */
   public static final class Builder {
     private static final int MAX_PORT = 65_535;
 
@@ -123,7 +140,13 @@ public final class Console implements AutoCloseable {
 
     private Builder() {}
 
-    /** Sets the port. The default, 0, takes any that is free. */
+    /**
+     * Sets the port to listen on.
+     *
+     * @param port from 0 to 65535. The default, 0, takes any that is free.
+     * @return this builder
+     * @throws IllegalArgumentException if it is out of range
+     */
     public Builder port(int port) {
       if (port < 0 || port > MAX_PORT) {
         throw new IllegalArgumentException("port must be from 0 to 65535, but was " + port);
@@ -132,15 +155,24 @@ public final class Console implements AutoCloseable {
       return this;
     }
 
-    /** Sets the address to listen on. Any but a loopback address needs a {@link #token}. */
+    /**
+     * Sets the address to listen on.
+     *
+     * @param address loopback by default; any other needs a {@link #token}
+     * @return this builder
+     */
     public Builder address(InetAddress address) {
       this.address = requireNonNull(address, "address");
       return this;
     }
 
     /**
-     * Sets the address to listen on, such as {@code 0.0.0.0}. A name is resolved now, and is also
-     * {@linkplain #allowHost allowed}. Any but a loopback address needs a {@link #token}.
+     * Sets the address to listen on. By default that is loopback; any other needs a {@link #token}.
+     *
+     * @param address an IP address such as {@code 0.0.0.0}, or a name, which is resolved now and is
+     *     also {@linkplain #allowHost allowed}
+     * @return this builder
+     * @throws IllegalArgumentException if it is blank or cannot be resolved
      */
     public Builder address(String address) {
       if (requireNonNull(address, "address").isBlank()) {
@@ -159,10 +191,12 @@ public final class Console implements AutoCloseable {
 
     /**
      * Sets the secret that opens the console and lets its holder change settings and interrupt
-     * tasks. Choose a long random one. White space around it is ignored, so that it can come
-     * straight from a file.
+     * tasks. By default there is none, and the console is read-only.
      *
-     * @throws IllegalArgumentException unless it is printable ASCII without spaces
+     * @param token a long random text. White space around it is ignored, so that it can come
+     *     straight from a file.
+     * @return this builder
+     * @throws IllegalArgumentException if it is blank, or is not printable ASCII without spaces
      */
     public Builder token(String token) {
       if (!requireNonNull(token, "token").strip().matches("[!-~]+")) {
@@ -178,6 +212,8 @@ public final class Console implements AutoCloseable {
      * {@code localhost} and to the address that it listens on.
      *
      * @param host as in a URL, without a port: {@code pools.example.com} or {@code [2001:db8::1]}
+     * @return this builder
+     * @throws IllegalArgumentException if it is blank, or has a scheme, a port or a wildcard
      */
     public Builder allowHost(String host) {
       String name = requireNonNull(host, "host").strip().toLowerCase(Locale.ROOT);
@@ -191,7 +227,12 @@ public final class Console implements AutoCloseable {
       return this;
     }
 
-    /** Shows this monitor, which stays the caller's to close, instead of starting one. */
+    /**
+     * Shows an existing monitor. By default the console starts one of its own.
+     *
+     * @param monitor a running monitor, which stays the caller's to close
+     * @return this builder
+     */
     public Builder monitor(Monitor monitor) {
       this.monitor = requireNonNull(monitor, "monitor");
       return this;
@@ -205,6 +246,7 @@ public final class Console implements AutoCloseable {
     /**
      * Starts the console.
      *
+     * @return the running console, which the caller must close
      * @throws IllegalArgumentException if the address is not loopback and there is no token, or the
      *     monitor is closed
      * @throws UncheckedIOException if it cannot listen there

@@ -32,6 +32,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A monitor keeps no pool alive, and forgets one as soon as it terminates. Its threads are
  * daemons. One monitor is enough for a JVM; each further one sends its own notices.
+ *
+ * <pre>{@code
+ * Monitor monitor = Monitor.builder().onAlarm(notice -> System.err.println(notice)).start();
+ * System.out.println(monitor.activeAlarms());
+ * monitor.close(); // When the application stops.
+ * }</pre>
  */
 public final class Monitor implements AutoCloseable {
   private final Receivers receivers;
@@ -49,19 +55,27 @@ public final class Monitor implements AutoCloseable {
             instance, builder.interval, builder.history, receivers::send, builder.nanoClock);
   }
 
-  /** Starts a monitor that sends its alarms to the log. */
+  /**
+   * Starts a monitor that reads the pools every second, keeps ten minutes of history, and logs its
+   * alarms.
+   *
+   * @return the running monitor, which the caller must close
+   */
   public static Monitor start() {
     return builder().start();
   }
 
-  /** Returns a builder, for a monitor with more receivers or other settings. */
+  /** {@return a builder, for a monitor with more receivers or other settings} */
   public static Builder builder() {
     return new Builder();
   }
 
   /**
-   * Returns the pool's recent readings, oldest first, or none once it has terminated. Of a stretch
-   * of equal readings, only the first and the last are there.
+   * Gets a pool's recent readings. Of a stretch of equal readings, only the first and the last are
+   * there.
+   *
+   * @param pool one of Millrace's own pools
+   * @return the readings, oldest first; none once the pool has terminated
    */
   public List<Reading> history(ManagedPool pool) {
     MonitoredPool monitored = sampler.find(pool.id());
@@ -71,9 +85,9 @@ public final class Monitor implements AutoCloseable {
   }
 
   /**
-   * Returns the alarms that were up at the last reading, oldest first, and none once the monitor is
-   * closed. Each is a {@code RAISED} notice with the time at which the alarm went up, and with what
-   * was last measured. An alarm that its quiet period keeps from being announced is there too.
+   * {@return the alarms that were up at the last reading, oldest first, and none once the monitor
+   * is closed} Each is a {@code RAISED} notice with the time at which the alarm went up, and with
+   * what was last measured. An alarm that its quiet period keeps from being announced is there too.
    */
   public List<AlarmNotice> activeAlarms() {
     return sampler.activeAlarms().stream().map(AlarmNotice::of).toList();
@@ -99,7 +113,10 @@ public final class Monitor implements AutoCloseable {
     }
   }
 
-  /** The settings of a monitor. Those of an alarm are part of its pool's settings. */
+  /**
+   * The settings of a monitor. Those of an alarm are part of its pool's settings, under keys such
+   * as {@code alarms.queue-full.threshold}. A null argument throws {@link NullPointerException}.
+   */
   public static final class Builder {
     private static final Duration MIN_INTERVAL = Duration.ofMillis(10);
     private static final Duration MAX_INTERVAL = Duration.ofMinutes(1);
@@ -117,27 +134,46 @@ public final class Monitor implements AutoCloseable {
     private Builder() {}
 
     /**
-     * Adds a listener. It gets every notice, in order, on a thread of its own, so it may block or
-     * throw. If it falls 1,000 notices behind, the oldest are dropped.
+     * Adds a listener for alarms that are raised or cleared.
+     *
+     * @param listener called with every notice, in order, on a thread of its own, so it may block
+     *     or throw. If it falls 1,000 notices behind, the oldest are dropped.
+     * @return this builder
      */
     public Builder onAlarm(Consumer<? super AlarmNotice> listener) {
       listeners.add(requireNonNull(listener, "listener"));
       return this;
     }
 
-    /** Adds a webhook. Like a listener, it has a thread and room for 1,000 notices. */
+    /**
+     * Adds a webhook. Like a listener, it has a thread and room for 1,000 notices.
+     *
+     * @param webhook where to post each notice, and in which format
+     * @return this builder
+     */
     public Builder webhook(Webhook webhook) {
       webhooks.add(requireNonNull(webhook, "webhook"));
       return this;
     }
 
-    /** Sets whether notices go to the logger {@code dev.millrace}. By default they do. */
+    /**
+     * Sets whether notices go to the logger {@code dev.millrace}.
+     *
+     * @param logAlarms true by default
+     * @return this builder
+     */
     public Builder logAlarms(boolean logAlarms) {
       this.logAlarms = logAlarms;
       return this;
     }
 
-    /** Names this process in notices and in the console. The default is {@code pid@host}. */
+    /**
+     * Names this process in notices and in the console.
+     *
+     * @param name one short line; {@code pid@host} by default
+     * @return this builder
+     * @throws IllegalArgumentException if it is blank, too long or more than one line
+     */
     public Builder instance(String name) {
       if (requireNonNull(name, "name").isBlank() || !Text.line(name).equals(name)) {
         throw new IllegalArgumentException(
@@ -149,7 +185,13 @@ public final class Monitor implements AutoCloseable {
       return this;
     }
 
-    /** Sets the time between readings, from 10 ms to a minute. The default is a second. */
+    /**
+     * Sets the time between readings.
+     *
+     * @param interval from 10 ms to a minute; one second by default
+     * @return this builder
+     * @throws IllegalArgumentException if it is out of range
+     */
     public Builder interval(Duration interval) {
       if (interval.compareTo(MIN_INTERVAL) < 0 || interval.compareTo(MAX_INTERVAL) > 0) {
         throw new IllegalArgumentException(
@@ -159,7 +201,13 @@ public final class Monitor implements AutoCloseable {
       return this;
     }
 
-    /** Sets how long readings are kept, from 1 to 100,000 intervals. The default is ten minutes. */
+    /**
+     * Sets how long readings are kept.
+     *
+     * @param history from 1 to 100,000 {@linkplain #interval intervals}, which {@link #start}
+     *     checks; ten minutes by default
+     * @return this builder
+     */
     public Builder history(Duration history) {
       this.history = requireNonNull(history, "history");
       return this;
@@ -173,6 +221,7 @@ public final class Monitor implements AutoCloseable {
     /**
      * Starts the monitor.
      *
+     * @return the running monitor, which the caller must close
      * @throws IllegalArgumentException if the history does not fit the interval
      */
     public Monitor start() {

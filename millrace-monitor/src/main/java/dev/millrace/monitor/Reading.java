@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * One point of a pool's history. Counts are those at its time; rates and percentiles cover the
  * interval that ends there.
  *
- * @param epochMillis when it was taken
+ * @param epochMillis when it was taken, in milliseconds since 1970
  * @param threads the workers alive
  * @param activeThreads the workers that were running a task
  * @param queued the tasks in the queue; in a scheduler, the pending timers

@@ -13,9 +13,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * An address to which a {@link Monitor} posts its notices, and their format. It is immutable.
  *
+ * <pre>{@code
+ * Monitor alertSlack(String webhookUrl) {
+ *   return Monitor.builder().webhook(Webhook.slack(webhookUrl)).start();
+ * }
+ * }</pre>
+ *
  * <p>The whole URL counts as a secret. Neither it nor any other secret appears in a log line, an
- * exception or {@link #toString}. Each factory throws {@link IllegalArgumentException} unless the
- * URL is an absolute {@code http} or {@code https} one.
+ * exception or {@link #toString}.
  */
 public final class Webhook {
   private static final Pattern HEADER_VALUE = Pattern.compile("[!-~][ -~]*");
@@ -41,34 +46,66 @@ public final class Webhook {
     this.sharers = sharers;
   }
 
-  /** Posts each notice as a JSON object with the fields of {@link AlarmNotice}. */
+  /**
+   * Posts each notice as a JSON object with the fields of {@link AlarmNotice}.
+   *
+   * @param url an absolute {@code http} or {@code https} URL with no user name and no fragment
+   * @return the webhook
+   * @throws IllegalArgumentException for any other URL
+   */
   public static Webhook json(String url) {
     return of(WebhookFormat.JSON, url);
   }
 
-  /** Posts to a Slack incoming webhook. */
+  /**
+   * Posts to a Slack incoming webhook.
+   *
+   * @param url the address that Slack gave you
+   * @return the webhook
+   * @throws IllegalArgumentException if {@link #json} would refuse the URL
+   */
   public static Webhook slack(String url) {
     return of(WebhookFormat.SLACK, url);
   }
 
-  /** Posts to a DingTalk group robot. */
+  /**
+   * Posts to a DingTalk group robot.
+   *
+   * @param url the robot's address, with its access token
+   * @return the webhook
+   * @throws IllegalArgumentException if {@link #json} would refuse the URL
+   */
   public static Webhook dingTalk(String url) {
     return of(WebhookFormat.DINGTALK, url);
   }
 
-  /** Posts to a WeCom group robot. */
+  /**
+   * Posts to a WeCom group robot.
+   *
+   * @param url the robot's address, with its key
+   * @return the webhook
+   * @throws IllegalArgumentException if {@link #json} would refuse the URL
+   */
   public static Webhook weCom(String url) {
     return of(WebhookFormat.WECOM, url);
   }
 
-  /** Posts to a Lark or Feishu custom bot. */
+  /**
+   * Posts to a Lark or Feishu custom bot.
+   *
+   * @param url the bot's address
+   * @return the webhook
+   * @throws IllegalArgumentException if {@link #json} would refuse the URL
+   */
   public static Webhook lark(String url) {
     return of(WebhookFormat.LARK, url);
   }
 
   /**
-   * Returns a webhook like this one that signs each message.
+   * Signs each message, for a DingTalk or Lark robot that requires it.
    *
+   * @param secret the robot's signing secret; white space around it is ignored
+   * @return a copy that signs
    * @throws IllegalArgumentException if the secret is blank, or this is neither DingTalk nor Lark
    */
   public Webhook signedWith(String secret) {
@@ -82,9 +119,10 @@ public final class Webhook {
   }
 
   /**
-   * Returns a webhook like this one that sends an {@code Authorization} header, such as {@code
-   * Bearer ...}.
+   * Adds an {@code Authorization} header to each request.
    *
+   * @param value the header's whole value, such as {@code Bearer ...}
+   * @return a copy that sends it
    * @throws IllegalArgumentException unless the value is one line of printable ASCII
    */
   public Webhook withAuthorization(String value) {
@@ -95,11 +133,13 @@ public final class Webhook {
   }
 
   /**
-   * Returns a webhook like this one for a chat robot to which so many instances post. Notices that
-   * are not urgent then wait for a random time, so that a fleet's stay within the robot's rate
-   * limit. With 1 they do not wait. The default is 50 for DingTalk and WeCom, and otherwise 1.
+   * Says how many instances post to the same chat robot. Notices that are not urgent then wait for
+   * a random time, so that a fleet's stay within the robot's rate limit.
    *
-   * @throws IllegalArgumentException unless it is from 1 to 10,000, or if this is a JSON webhook
+   * @param instances from 1 to 10,000; with 1, notices do not wait. The default is 50 for DingTalk
+   *     and WeCom, and otherwise 1.
+   * @return a copy for that many
+   * @throws IllegalArgumentException if it is out of range, or this is a JSON webhook
    */
   public Webhook sharedBy(int instances) {
     if (format == WebhookFormat.JSON) {
@@ -111,7 +151,7 @@ public final class Webhook {
     return new Webhook(format, url, signingSecret, authorization, instances);
   }
 
-  /** Returns the format, and no secret. */
+  /** {@return the format, and no secret} */
   @Override
   public String toString() {
     return format + " webhook";

@@ -22,6 +22,13 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 /**
  * Puts {@code @Async}, {@code @Scheduled}, MVC async and embedded Tomcat on Millrace, and makes a
  * bean of each pool under {@code millrace.pools}.
+ *
+ * <p>Spring Boot finds it on the class path, and {@code millrace.enabled=false} turns it off. This
+ * property makes a bean named {@code orders}:
+ *
+ * <pre>
+ * millrace.pools.orders.max-threads=64
+ * </pre>
  */
 @AutoConfiguration
 @Conditional(MillraceAutoConfiguration.Enabled.class)

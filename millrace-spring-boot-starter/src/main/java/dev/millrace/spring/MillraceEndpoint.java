@@ -44,6 +44,14 @@ import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
  * The actuator endpoint {@code millrace}: the application's pools, what they are running, their
  * settings, and the alarms that are up. It retunes them only if {@code
  * management.endpoint.millrace.access} is unrestricted.
+ *
+ * <pre>
+ * management.endpoints.web.exposure.include=millrace
+ *
+ * GET  /actuator/millrace
+ * GET  /actuator/millrace/orders
+ * POST /actuator/millrace/orders   {"settings": "max-threads=16"}
+ * </pre>
  */
 @WebEndpoint(id = "millrace", defaultAccess = Access.READ_ONLY)
 public class MillraceEndpoint {
@@ -63,7 +71,7 @@ public class MillraceEndpoint {
     this.alarms = alarms;
   }
 
-  /** Returns every pool, oldest first, with the sources of settings and the alarms. */
+  /** {@return every pool, oldest first, with the sources of settings and the alarms} */
   @ReadOperation
   public Pools pools() {
     Set<Long> ids = all().stream().map(RegisteredPool::id).collect(Collectors.toSet());
@@ -79,8 +87,11 @@ public class MillraceEndpoint {
   }
 
   /**
-   * Returns the {@link Pool} of that name or id, with the stacks of its running tasks, or the
-   * {@link Watched} one, or a {@link Refusal}.
+   * Describes one pool.
+   *
+   * @param name its name, or else its id
+   * @return a {@link Pool} with the stacks of its running tasks, or a {@link Watched}; or a {@link
+   *     Refusal}, with status 404 if there is no such pool and 409 if several have the name
    */
   @ReadOperation
   public WebEndpointResponse<OperationResponseBody> pool(@Selector String name) {
@@ -91,10 +102,13 @@ public class MillraceEndpoint {
   }
 
   /**
-   * Retunes a pool, atomically, and returns the {@link Changes} or a {@link Refusal}.
+   * Changes a pool's settings, all or none.
    *
+   * @param name its name, or else its id
    * @param settings such as {@code max-threads=16, keep-alive=30s}. A key with no value withdraws
    *     an earlier manual change.
+   * @return the {@link Changes}; or a {@link Refusal}, with status 400 if the settings are refused
+   *     and otherwise as for {@link #pool}
    */
   // One parameter for all keys, since Boot silently drops any parameter that is not declared.
   @WriteOperation
@@ -142,8 +156,10 @@ public class MillraceEndpoint {
   }
 
   /**
-   * All pools.
+   * All of the application's pools.
    *
+   * @param pools those that run on Millrace, oldest first
+   * @param watched the JDK pools that Millrace only monitors and resizes
    * @param sources the JVM's sources of settings
    * @param alarms those that are up; null if there is no monitor
    */
@@ -156,10 +172,18 @@ public class MillraceEndpoint {
       implements OperationResponseBody {}
 
   /**
-   * One pool. Its id distinguishes it from others of the same name.
+   * One Millrace pool.
    *
+   * @param name the name in its settings and metrics
+   * @param id distinguishes it from others of the same name
+   * @param stats its sizes and counters
+   * @param sizing how many threads it should have, and why
+   * @param settings the values in force, by key
    * @param overrides those of its settings that were given by hand
    * @param running its running tasks, oldest first
+   * @param kinds the statistics of each {@linkplain dev.millrace.stats.KindStats kind of task},
+   *     busiest first
+   * @param lanes the statistics of each {@linkplain dev.millrace.Lane lane} that has been used
    */
   public record Pool(
       String name,
@@ -187,9 +211,14 @@ public class MillraceEndpoint {
   }
 
   /**
-   * A JDK pool that is watched.
+   * A JDK pool that Millrace {@linkplain WatchedPool only monitors and resizes}.
    *
+   * @param name the name in its settings and metrics
+   * @param id distinguishes it from others of the same name
    * @param type {@code thread-pool}, {@code scheduler} or {@code fork-join}
+   * @param stats the sizes and counts that its getters give
+   * @param settings the values in force, by key
+   * @param overrides those of its settings that were given by hand
    */
   public record Watched(
       String name,
@@ -211,9 +240,17 @@ public class MillraceEndpoint {
     }
   }
 
-  /** What a retune changed. */
+  /**
+   * The answer to a retune.
+   *
+   * @param changes the settings whose values changed
+   */
   public record Changes(List<SettingsChange> changes) implements OperationResponseBody {}
 
-  /** Why nothing was done. */
+  /**
+   * The answer when nothing was done.
+   *
+   * @param error the reason, in one line
+   */
   public record Refusal(String error) implements OperationResponseBody {}
 }

@@ -37,6 +37,16 @@ import org.jspecify.annotations.Nullable;
  * read it, so they also show what was retuned there. Names, {@code daemon}, the priority and {@code
  * autoSize} take effect at the next start.
  *
+ * <pre>{@code
+ * void start(Tomcat tomcat) throws LifecycleException {
+ *   MillraceTomcatExecutor executor = new MillraceTomcatExecutor();
+ *   executor.setMaxThreads(100);
+ *   executor.setMaxQueueSize(500);
+ *   executor.attachTo(tomcat.getConnector());
+ *   tomcat.start();
+ * }
+ * }</pre>
+ *
  * @see OverloadValve
  */
 // The superclass's own pool is never made, so every method that would use it is overridden. We
@@ -62,6 +72,7 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
    * connector's service, which starts and stops it, and the server gets a {@link
    * ThreadLocalLeakPreventionListener} unless it has one. Several connectors may share an executor.
    *
+   * @param connector one that is in a server's service and has not started
    * @throws IllegalStateException if the connector is in no server yet, or has started
    */
   public void attachTo(Connector connector) {
@@ -85,7 +96,7 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
   }
 
   /**
-   * Returns the pool, for its statistics and settings. Leave its shutdown to Tomcat.
+   * {@return the pool, for its statistics and settings} Leave its shutdown to Tomcat.
    *
    * @throws IllegalStateException if the executor is not started
    */
@@ -217,14 +228,17 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
   // Attributes. While it is stopped a setter takes any value, and the start refuses a bad one: if a
   // setter threw while server.xml is read, Tomcat would go on with the default.
 
-  /** Returns whether the pool is to size itself. */
+  /** {@return whether the pool is to size itself} */
   public synchronized boolean isAutoSize() {
     return autoSize;
   }
 
   /**
-   * Sets whether the pool finds its own size between {@code minSpareThreads} and {@code
-   * maxThreads}. By default it adds a thread whenever all are busy, as Tomcat's does.
+   * Sets whether the pool sizes itself between {@code minSpareThreads} and {@code maxThreads}, from
+   * the next start.
+   *
+   * @param autoSize false by default: the pool then adds a thread whenever all are busy, as
+   *     Tomcat's does
    */
   public synchronized void setAutoSize(boolean autoSize) {
     this.autoSize = autoSize;
@@ -235,6 +249,14 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     return read(MillraceExecutor::getMaximumPoolSize, maxThreads);
   }
 
+  /**
+   * Sets the most threads. A request is queued only when that many are busy, unless the pool sizes
+   * itself.
+   *
+   * @param max 1 or more; 200 by default
+   * @throws IllegalArgumentException if it is out of range and the executor is running; otherwise
+   *     the next start fails
+   */
   @Override
   public synchronized void setMaxThreads(int max) {
     ifRunning(
@@ -254,7 +276,13 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     return read(MillraceExecutor::getCorePoolSize, minSpareThreads);
   }
 
-  /** Sets how many threads stay when idle. As on a connector, {@code maxThreads} caps it. */
+  /**
+   * Sets how many threads stay when idle. As on a connector, {@code maxThreads} caps it.
+   *
+   * @param minSpare 0 or more; 25 by default
+   * @throws IllegalArgumentException if it is negative and the executor is running; otherwise the
+   *     next start fails
+   */
   @Override
   public synchronized void setMinSpareThreads(int minSpare) {
     ifRunning(
@@ -265,6 +293,14 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     minSpareThreads = minSpare;
   }
 
+  /**
+   * Changes both sizes of a running pool in one step.
+   *
+   * @param corePoolSize the new {@code minSpareThreads}; from 0 to the maximum
+   * @param maximumPoolSize the new {@code maxThreads}; 1 or more
+   * @return false, with nothing changed, if the executor is not started
+   * @throws IllegalArgumentException if it is started and a size is out of range
+   */
   @Override
   public synchronized boolean resizePool(int corePoolSize, int maximumPoolSize) {
     if (pool != null) {
@@ -282,6 +318,13 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
         maxIdleTime);
   }
 
+  /**
+   * Sets how long a thread above {@code minSpareThreads} may be idle before it ends.
+   *
+   * @param millis milliseconds, 0 or more; 60,000 by default
+   * @throws IllegalArgumentException if it is negative and the executor is running; otherwise the
+   *     next start fails
+   */
   @Override
   public synchronized void setMaxIdleTime(int millis) {
     ifRunning(
@@ -297,6 +340,14 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     return read(running -> running.stats().queueCapacity(), maxQueueSize);
   }
 
+  /**
+   * Sets how many requests may wait for a thread. Tomcat closes the connections of further ones,
+   * unless there is an {@link OverloadValve}.
+   *
+   * @param capacity 0 or more; no bound by default
+   * @throws IllegalArgumentException if it is negative and the executor is running; otherwise the
+   *     next start fails
+   */
   @Override
   public synchronized void setMaxQueueSize(int capacity) {
     ifRunning(
@@ -307,6 +358,13 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     maxQueueSize = capacity;
   }
 
+  /**
+   * Changes the queue's bound in a running pool.
+   *
+   * @param capacity the new {@code maxQueueSize}; 0 or more
+   * @return false, with nothing changed, if the executor is not started
+   * @throws IllegalArgumentException if it is started and the capacity is negative
+   */
   @Override
   public synchronized boolean resizeQueue(int capacity) {
     if (pool != null) {
@@ -414,14 +472,14 @@ public final class MillraceTomcatExecutor extends StandardThreadExecutor
     return List.of();
   }
 
-  /** Returns whether it is stopped. */
+  /** {@return whether it is stopped} */
   @Override
   public boolean isShutdown() {
     MillraceExecutor running = pool;
     return running == null || running.isShutdown();
   }
 
-  /** Returns whether it is stopped. */
+  /** {@return whether it is stopped} */
   @Override
   public boolean isTerminated() {
     MillraceExecutor running = pool;

@@ -21,6 +21,12 @@ import org.apache.coyote.ActionCode;
  *
  * <p>A new request that finds every thread busy and the queue full is answered at once, and reaches
  * no application. An asynchronous request or an upgraded connection that is in progress carries on.
+ *
+ * <pre>{@code
+ * void answer503WhenFull(Tomcat tomcat) {
+ *   tomcat.getEngine().getPipeline().addValve(new OverloadValve());
+ * }
+ * }</pre>
  */
 public final class OverloadValve extends ValveBase {
   private final LongAdder refused = new LongAdder();
@@ -31,17 +37,21 @@ public final class OverloadValve extends ValveBase {
     super(/* asyncSupported= */ true);
   }
 
-  /** Returns the seconds that the {@code Retry-After} header gives. */
+  /** {@return the seconds that the {@code Retry-After} header gives} */
   public int getRetryAfter() {
     return retryAfter;
   }
 
-  /** Sets the seconds that the {@code Retry-After} header gives. Below 0, there is no header. */
+  /**
+   * Sets the {@code Retry-After} header of each 503.
+   *
+   * @param seconds 1 by default; below 0, there is no header
+   */
   public void setRetryAfter(int seconds) {
     retryAfter = seconds;
   }
 
-  /** Returns how many requests it has answered with 503. */
+  /** {@return how many requests it has answered with 503} */
   public long getRefusedCount() {
     return refused.sum();
   }

@@ -18,6 +18,14 @@ import org.jspecify.annotations.Nullable;
  * What one instance says about the settings node. It publishes this as JSON. A change has taken
  * effect when {@code appliedVersion} is the node's {@code dataVersion} and there is no error.
  *
+ * <pre>{@code
+ * void printRollout(CuratorFramework client) throws Exception {
+ *   for (InstanceStatus status : InstanceStatus.readAll(client, "/shop/pools.yaml")) {
+ *     System.out.println(status.instance() + " has version " + status.appliedVersion());
+ *   }
+ * }
+ * }</pre>
+ *
  * @param instance the name that the instance was given
  * @param seenVersion the node's version at the last read; null if there was no node to read
  * @param appliedVersion the version in force; null if none has been applied
@@ -35,15 +43,26 @@ public record InstanceStatus(
   private static final ObjectMapper JSON =
       new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
 
-  /** Copies the list. */
+  /**
+   * Creates a status, as reading its JSON does.
+   *
+   * @param instance the name that the instance was given
+   * @param seenVersion the node's version at the last read, or null
+   * @param appliedVersion the version in force, or null
+   * @param error why what was last read is not in force, or null
+   * @param missingPools names that have no live pool; the list is copied
+   */
   public InstanceStatus {
     missingPools = List.copyOf(missingPools);
   }
 
   /**
-   * Returns the status of each connected instance that follows a settings node, by name. One that
-   * this client cannot read has its node's name, no versions, and the reason as its error.
+   * Reads the status of each connected instance that follows a settings node. One that this client
+   * cannot read has its node's name, no versions, and the reason as its error.
    *
+   * @param client a started client
+   * @param path the settings node, as given to {@link ZooKeeperSettings#follow}
+   * @return the statuses, sorted by the instance's name
    * @throws Exception as Curator does, if ZooKeeper cannot be read
    */
   public static List<InstanceStatus> readAll(CuratorFramework client, String path)

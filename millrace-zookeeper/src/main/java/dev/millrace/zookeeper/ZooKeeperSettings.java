@@ -19,6 +19,17 @@ import org.apache.curator.utils.PathUtils;
  * up afterwards.
  *
  * <p>This class owns neither the client nor any pool. It is thread-safe.
+ *
+ * <pre>{@code
+ * void run(CuratorFramework client, String host) throws InterruptedException {
+ *   try (ZooKeeperSettings settings = ZooKeeperSettings.follow(client, "/shop/pools.yaml", host)) {
+ *     settings.awaitSettings(Duration.ofSeconds(5));
+ *     try (MillraceExecutor orders = settings.executor("orders").build()) {
+ *       System.out.println(orders.settings());
+ *     }
+ *   }
+ * }
+ * }</pre>
  */
 public final class ZooKeeperSettings implements AutoCloseable {
   static final Duration TICK = Duration.ofSeconds(1);
@@ -53,6 +64,10 @@ public final class ZooKeeperSettings implements AutoCloseable {
    * @param path the node. One whose name ends in {@code .properties} is read as properties, and any
    *     other as YAML.
    * @param instance what an operator knows this JVM by, such as its host or pod name
+   * @return the follower, which the caller must close
+   * @throws IllegalArgumentException if the path is not valid or is the root, or {@code instance}
+   *     is blank, has a slash or cannot be a node's name
+   * @throws IllegalStateException if the client is not started
    */
   public static ZooKeeperSettings follow(CuratorFramework client, String path, String instance) {
     return follow(client, path, instance, any -> true, TICK);
@@ -72,8 +87,10 @@ public final class ZooKeeperSettings implements AutoCloseable {
   /**
    * Waits for the first read of the node, so that pools can be built with its settings.
    *
+   * @param timeout the longest wait; with zero or less, it does not wait
    * @return whether a document is in force: false if the time ran out, or the node is missing or
    *     bad. Following goes on either way.
+   * @throws InterruptedException if the caller is interrupted
    */
   public boolean awaitSettings(Duration timeout) throws InterruptedException {
     follower.awaitFirstRead(timeout);
@@ -81,20 +98,31 @@ public final class ZooKeeperSettings implements AutoCloseable {
   }
 
   /**
-   * Returns a builder whose pool gets the settings in force for this name, also those that cannot
-   * change later. What is set on the builder applies where the document is silent. Its {@code
-   * build()} throws a {@link SettingsException} if the two do not fit together.
+   * Starts to build a pool that gets the settings in force, also those that cannot change later.
+   * What is set on the builder applies where the document is silent.
+   *
+   * @param name the pool's name in the document, which need not have it yet
+   * @return a builder whose {@code build()} throws a {@link SettingsException} if the two do not
+   *     fit together
+   * @throws IllegalArgumentException if the name is blank or is not one short line
    */
   public ExecutorBuilder executor(String name) {
     return follower.applier().tuner().executor(name);
   }
 
-  /** The same as {@link #executor}, for a scheduler. */
+  /**
+   * As {@link #executor}, for a scheduler.
+   *
+   * @param name the scheduler's name in the document, which need not have it yet
+   * @return a builder whose {@code build()} throws a {@link SettingsException} if the settings do
+   *     not fit
+   * @throws IllegalArgumentException if the name is blank or is not one short line
+   */
   public SchedulerBuilder scheduler(String name) {
     return follower.applier().tuner().scheduler(name);
   }
 
-  /** Returns this instance's status, whether or not it could be published. */
+  /** {@return this instance's status, whether or not it could be published} */
   public InstanceStatus status() {
     return follower.status();
   }

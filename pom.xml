@@ -169,7 +169,9 @@
           <artifactId>maven-javadoc-plugin</artifactId>
           <version>3.12.0</version>
           <configuration>
-            <doclint>all,-missing</doclint>
+            <!-- Only the API is documented, so only there does a missing comment or tag fail the build. -->
+            <doclint>all</doclint>
+            <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
             <failOnWarnings>true</failOnWarnings>
             <quiet>true</quiet>
           </configuration>

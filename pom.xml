@@ -172,6 +172,11 @@
             <!-- Only the API is documented, so only there does a missing comment or tag fail the build. -->
             <doclint>all</doclint>
             <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
+            <!-- In a module, the up-to-date check misses the sources. It does see this jar, which changes with them. -->
+            <additionalOptions>
+              <option>-classpath</option>
+              <option>'${project.build.directory}/${project.build.finalName}.jar'</option>
+            </additionalOptions>
             <failOnWarnings>true</failOnWarnings>
             <quiet>true</quiet>
           </configuration>

@@ -78,7 +78,7 @@ final class PoolBean implements PoolMXBean {
     ManagedPool alive = pool.get();
     if (alive == null) {
       PoolRegistry.sweep();
-      throw new IllegalStateException("The pool was abandoned, and has been collected.");
+      throw new IllegalStateException("The pool was abandoned, and has been garbage-collected.");
     }
     return alive;
   }

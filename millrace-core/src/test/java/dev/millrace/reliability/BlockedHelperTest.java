@@ -136,6 +136,6 @@ class BlockedHelperTest extends PoolFixture {
     pool.submit(failing(new IOException("forgotten")));
 
     assertThat(pools.log().await(pool.name(), "Sizing the pool").getThrown()).isSameAs(broken);
-    pools.log().await(pool.name(), "not yet collected");
+    pools.log().await(pool.name(), "nobody has read");
   }
 }

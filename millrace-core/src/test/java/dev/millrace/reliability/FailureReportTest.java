@@ -39,7 +39,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each failure is reported once: to the listener, to a collector, to a handler or to the log. */
 class FailureReportTest extends PoolFixture {
-  private static final String UNCOLLECTED = "not yet collected";
+  private static final String UNREAD = "nobody has read";
 
   static Stream<Throwable> causes() {
     return Stream.of(
@@ -127,7 +127,7 @@ class FailureReportTest extends PoolFixture {
   }
 
   @EveryDoor
-  void uncollectedFailuresAreLoggedOnceByTermination(Door door) {
+  void unreadFailuresAreLoggedOnceByTermination(Door door) {
     MillraceExecutor pool = open(door.threads(1));
     Error error = new StackOverflowError("an error");
 
@@ -136,7 +136,7 @@ class FailureReportTest extends PoolFixture {
 
     finish(pool);
     assertThat(pools.log().records(pool.name()))
-        .allMatch(record -> record.getMessage().contains(UNCOLLECTED))
+        .allMatch(record -> record.getMessage().contains(UNREAD))
         .allMatch(record -> record.getLevel().equals(Level.WARNING))
         .map(LogRecord::getThrown)
         .containsExactlyInAnyOrder(boom, error);
@@ -166,7 +166,7 @@ class FailureReportTest extends PoolFixture {
     pool.invokeAll(List.of(failing(boom), () -> "ran"));
 
     finish(pool);
-    assertThat(pools.log().records(pool.name(), UNCOLLECTED)).hasSize(1);
+    assertThat(pools.log().records(pool.name(), UNREAD)).hasSize(1);
   }
 
   @EveryDoor
@@ -180,7 +180,7 @@ class FailureReportTest extends PoolFixture {
 
     gate.open();
     finish(pool);
-    assertThat(pools.log().records(pool.name(), UNCOLLECTED)).hasSize(3);
+    assertThat(pools.log().records(pool.name(), UNREAD)).hasSize(3);
   }
 
   @Test
@@ -195,7 +195,7 @@ class FailureReportTest extends PoolFixture {
       failureOf(collectedLater);
     }
 
-    all.forEach(pool -> pools.log().await(pool.name(), UNCOLLECTED));
+    all.forEach(pool -> pools.log().await(pool.name(), UNREAD));
 
     assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofSeconds(4));
     for (MillraceExecutor pool : all) {
@@ -239,7 +239,7 @@ class FailureReportTest extends PoolFixture {
 
     finish(pool);
     assertThat(seen).singleElement().isNull();
-    assertThat(pools.log().records(pool.name(), UNCOLLECTED)).hasSize(1);
+    assertThat(pools.log().records(pool.name(), UNREAD)).hasSize(1);
   }
 
   @Test

@@ -401,7 +401,7 @@ class FullHeapTest {
         Throwable timeOut = failureOf(pool.supply(slow, Duration.ofMillis(20)));
         check(timeOut instanceof TimeoutException, timeOut);
 
-        log.await("later", "not yet collected");
+        log.await("later", "nobody has read");
         check(forgotten.isDone(), forgotten);
       }
     }

@@ -59,7 +59,7 @@ class FutureStateTest {
         .hasCauseInstanceOf(IllegalStateException.class);
 
     pool.shutdownGracefully(Duration.ofSeconds(20));
-    assertThat(pools.log().records(name, "not yet collected")).hasSize(1);
+    assertThat(pools.log().records(name, "nobody has read")).hasSize(1);
   }
 
   @ParameterizedTest

@@ -33,7 +33,7 @@ class HelperThreadTest {
   @Test
   void whatIsOwedToTheLogIsWrittenBeforeCloseReturns() throws Exception {
     assertThat(ForkedJvm.run(ExitAfterClose.class, List.of()).outputOfSuccess())
-        .contains("not yet collected", "forgotten", "15 more");
+        .contains("nobody has read", "forgotten", "15 more");
   }
 
   @Test

@@ -115,7 +115,7 @@ class FailureReportTest extends Clocked {
 
     scheduler.close();
 
-    pools.log().await(scheduler.name(), "not yet collected");
+    pools.log().await(scheduler.name(), "nobody has read");
     assertThat(pools.log().records(scheduler.name()))
         .extracting(LogRecord::getThrown)
         .containsExactly(forgotten);

@@ -109,7 +109,7 @@ class AsyncNamesTest extends NamingFixture {
   }
 
   @Test
-  void uncollectedFailureIsLoggedWithItsNameAndTheSubmittersMdc() throws Exception {
+  void unreadFailureIsLoggedWithItsNameAndTheSubmittersMdc() throws Exception {
     var context =
         app().with(Orders.class).bean("decorator", TaskDecorator.class, CARRIES_MDC).start();
     Orders orders = context.getBean(Orders.class);

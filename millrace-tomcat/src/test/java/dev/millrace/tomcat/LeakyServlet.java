@@ -30,7 +30,7 @@ public final class LeakyServlet extends HttpServlet {
           INHERITED.remove();
         }
         case "inherited" -> INHERITED.set(this);
-        case "uncollected-failure" -> failAndForget(executor);
+        case "unread-failure" -> failAndForget(executor);
         case "suspend" -> getServletContext().setAttribute("async", request.startAsync());
         default -> throw new IllegalArgumentException(request.getQueryString());
       }

@@ -29,7 +29,7 @@ class UndeployTest extends ServerTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"thread-local", "inherited", "context-loader", "uncollected-failure"})
+  @ValueSource(strings = {"thread-local", "inherited", "context-loader", "unread-failure"})
   void loaderIsCollectedWhateverTheApplicationLeft(String leak) throws Exception {
     var loader = deployAndAsk(leak);
     long pool = executor.pool().id();

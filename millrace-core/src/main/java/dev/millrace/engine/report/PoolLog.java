@@ -30,7 +30,7 @@ public final class PoolLog {
   /** The kinds of warning, each with the words that follow "N more". */
   public enum Topic {
     FAILED("tasks failed"),
-    UNREAD("failures are not yet collected"),
+    UNREAD("futures hold a failure that nobody has read"),
     PERIODIC_STOPPED("periodic tasks failed and will not run again"),
     TIMED_OUT("tasks timed out"),
     RAN_LATE("tasks ran late"),

@@ -234,7 +234,7 @@ public final class UnreadFailures {
     }
     return () -> {
       if (!entry.tellsListener || !events.taskFailed(task, cause, Kind.THREW)) {
-        String what = "has a failure that is not yet collected from its future: ";
+        String what = "has a failure that nobody has read from its future: ";
         events.logAbout(task, Topic.UNREAD, what, "", cause);
       }
     };

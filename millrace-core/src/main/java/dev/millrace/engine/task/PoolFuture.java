@@ -240,7 +240,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     }
   }
 
-  /** Marks the failure as read, so that it is not logged as uncollected. */
+  /** Marks the failure as read, so that it is not logged as unread. */
   public final void markRead() {
     if (NOTICE.getAndSet(this, READ) instanceof UnreadFailures.Notice unread) {
       unread.close();

@@ -8,8 +8,8 @@ import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.test.TestingServer;
 
 /**
- * Measures how long a change takes to reach every client. It is run by hand: docs/benchmarks-integrations.md has
- * the command.
+ * Measures how long a change takes to reach every client. It is run by hand:
+ * docs/benchmarks-integrations.md has the command.
  */
 final class FanOutTime {
   private static final int CLIENTS = 100;

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Invariant: a run does not end while it is negated. The JDK clears the interrupt before the next
  * task, so no interrupt reaches that.
  */
-final class WorkerSlot {
+class WorkerSlot extends Padding {
   private static final VarHandle RUN = Fields.handle(MethodHandles.lookup(), "run", long.class);
   private static final AtomicLong LAST_NUMBER = new AtomicLong();
 
@@ -53,9 +53,23 @@ final class WorkerSlot {
   /** Gives a run its age without the worker reading the clock. If two readers race, either wins. */
   private volatile @Nullable FirstSeen firstSeen;
 
-  WorkerSlot(ThreadPoolExecutor pool, JdkProbe probe) {
+  /** Follows the slot's fields with as much padding as precedes them. */
+  @SuppressWarnings("unused")
+  private static final class Padded extends WorkerSlot {
+    private long q0, q1, q2, q3, q4, q5, q6, q7;
+
+    Padded(ThreadPoolExecutor pool, JdkProbe probe) {
+      super(pool, probe);
+    }
+  }
+
+  private WorkerSlot(ThreadPoolExecutor pool, JdkProbe probe) {
     this.pool = pool;
     this.probe = probe;
+  }
+
+  static WorkerSlot ofCurrentThread(ThreadPoolExecutor pool, JdkProbe probe) {
+    return new Padded(pool, probe);
   }
 
   void start(UnwrappedTask task) {

@@ -15,7 +15,7 @@ final class Workers {
   synchronized WorkerSlot ofCurrentThread(ThreadPoolExecutor pool, JdkProbe probe) {
     WorkerSlot slot = slots.get(Thread.currentThread());
     if (slot == null) {
-      slot = new WorkerSlot(pool, probe);
+      slot = WorkerSlot.ofCurrentThread(pool, probe);
       slots.put(slot.thread, slot);
       count = slots.size();
     }

@@ -12,7 +12,7 @@ class WorkerSlotTest {
 
   @Test
   void runThatHasEndedIsNotInterruptedThoughTheSameTaskRunsAgain() {
-    WorkerSlot slot = new WorkerSlot(null, null);
+    WorkerSlot slot = WorkerSlot.ofCurrentThread(null, null);
     slot.start(TASK);
     WorkerSlot.Run first = slot.running(0);
     slot.end();
@@ -31,7 +31,7 @@ class WorkerSlotTest {
     CompletableFuture<Boolean> interruptedAtEnd = new CompletableFuture<>();
     Runnable body =
         () -> {
-          WorkerSlot own = new WorkerSlot(null, null);
+          WorkerSlot own = WorkerSlot.ofCurrentThread(null, null);
           own.start(TASK);
           slot.complete(own);
           finish.acquireUninterruptibly();

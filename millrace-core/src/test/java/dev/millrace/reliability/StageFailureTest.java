@@ -310,7 +310,7 @@ class StageFailureTest extends PoolFixture {
     Stream.generate(chain).limit(1_000).forEach(unread -> {});
 
     assertThat(loggedBy(pool)).hasSize(6);
-    assertThat(pools.log().records(pool.name(), "995 more failures")).hasSize(1);
+    assertThat(pools.log().records(pool.name(), "995 more futures hold")).hasSize(1);
   }
 
   @Test

@@ -26,6 +26,8 @@ public final class LambdaShapes {
 
   private LambdaShapes(long a) {}
 
+  private LambdaShapes(long a, int b) {}
+
   private LambdaShapes(long a, int b, Object c) {}
 
   private LambdaShapes(Object a, int b) {}

@@ -247,6 +247,22 @@ class FilePollerTest {
   }
 
   @Test
+  void missingPoolIsNotReportedWhileTheApplicationHasNone() throws IOException {
+    applier.tuner().close();
+    applier = new SettingsApplier(file.toString(), pool -> !pool.equals(orders));
+    poller = new FilePoller(file, applier);
+    settle();
+    settle();
+    assertThat(fixture.warnings()).isEmpty();
+
+    MillraceExecutor mail = MillraceExecutor.builder("mail").threads(1).build();
+    settle();
+    mail.close();
+
+    assertThat(fixture.warnings()).singleElement().asString().contains("do not exist: [orders]");
+  }
+
+  @Test
   void laneThatPassesForAPoolIsReportedWithTheRightKey() throws IOException {
     Files.writeString(file, "millrace.pools.orders.lanes.db.queue-capacity: 5\n");
     settle();

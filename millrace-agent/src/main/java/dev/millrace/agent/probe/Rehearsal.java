@@ -17,8 +17,9 @@ import java.util.concurrent.ThreadPoolExecutor;
  * JDK, whose private methods they depend on. It also initializes the hooks' classes, the JDK's
  * among them, which an application's short stack or full heap could leave broken.
  *
- * <p>It must not initialize {@code CompletableFuture}. That creates the common pool, which {@code
- * main} may have yet to configure.
+ * <p>It must not create the common pool, which {@code main} may have yet to configure. Initializing
+ * {@code CompletableFuture} does that, and so does a worker's wait on an empty queue. So a gate
+ * holds each pool's worker until the pool has been shut down.
  */
 public final class Rehearsal {
   private static final long LIMIT_SECONDS = 30;
@@ -45,28 +46,29 @@ public final class Rehearsal {
     pool.execute(gate::acquireUninterruptibly);
     pool.submit(failing);
     pool.execute(failing);
-    gate.release();
-    expect(probes, pool, 2, 1);
+    expect(probes, pool, gate, 1);
 
     ScheduledThreadPoolExecutor timers = new ScheduledThreadPoolExecutor(1, threads);
+    timers.execute(gate::acquireUninterruptibly);
     timers.execute(failing);
-    expect(probes, timers, 1, 0);
+    expect(probes, timers, gate, 0);
 
     UnwrappedTask.checkStages();
     Preload.initialize(FutureResults.class);
   }
 
-  /** Of the tasks that have run, one has failed. */
-  private static void expect(Probes probes, ThreadPoolExecutor pool, int ran, int rejected)
+  /** Two tasks are to run: the one at the gate, and one that fails. */
+  private static void expect(Probes probes, ThreadPoolExecutor pool, Semaphore gate, int rejected)
       throws InterruptedException {
     pool.shutdown();
+    gate.release();
     JdkProbe probe = probes.find(pool);
     String seen = "nothing";
     if (pool.awaitTermination(LIMIT_SECONDS, SECONDS) && probe != null) {
       TaskTimes times = probe.times();
       seen = counts(times.waitCount(), times.runCount(), probe.failed(), probe.rejected());
     }
-    int timed = Timings.ON ? ran : 0;
+    int timed = Timings.ON ? 2 : 0;
     String expected = counts(timed, timed, 1, rejected);
     if (!seen.equals(expected)) {
       throw new IllegalStateException("The hooks saw " + seen + ", and not " + expected);

@@ -1,5 +1,6 @@
 package dev.millrace.config.internal;
 
+import dev.millrace.PoolRegistry;
 import dev.millrace.RegisteredPool;
 import dev.millrace.Tuner;
 import dev.millrace.settings.SettingsDocument;
@@ -28,6 +29,7 @@ public final class SettingsApplier {
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
   private final String source;
+  private final Predicate<? super RegisteredPool> scope;
   private final Tuner tuner;
 
   private @Nullable Object lastRevision;
@@ -39,6 +41,7 @@ public final class SettingsApplier {
   /** Creates an applier with an empty document. The parameters are those of a {@link Tuner}. */
   public SettingsApplier(String source, Predicate<? super RegisteredPool> scope) {
     this.source = source;
+    this.scope = scope;
     this.tuner = new Tuner(source, scope);
   }
 
@@ -138,10 +141,14 @@ public final class SettingsApplier {
 
   /**
    * Logs the {@link #missingPools}, once for each applied revision. Call it some time after the
-   * first revision, because an application builds its pools only once that has been applied.
+   * first revision, because an application builds its pools only once that has been applied. One
+   * that has no pool yet is still starting, and may not have configured its logging.
    */
   public void logMissingPools() {
-    List<String> missing = missingPoolsLogged ? List.of() : missingPools();
+    if (missingPoolsLogged || !hasPools()) {
+      return;
+    }
+    List<String> missing = missingPools();
     missingPoolsLogged = true;
     if (!missing.isEmpty()) {
       logger()
@@ -155,6 +162,11 @@ public final class SettingsApplier {
                       ? " The keys of a lane go under millrace.lanes.POOL.LANE."
                       : ""));
     }
+  }
+
+  private boolean hasPools() {
+    return PoolRegistry.pools().stream().anyMatch(scope)
+        || PoolRegistry.watched().stream().anyMatch(scope);
   }
 
   /** Waits for the following thread, which has been told to stop, and then closes the tuner. */

@@ -247,7 +247,7 @@ class FilePollerTest {
   }
 
   @Test
-  void missingPoolIsNotReportedWhileTheApplicationHasNone() throws IOException {
+  void missingPoolIsNotReportedWhileTheApplicationIsStarting() throws IOException {
     applier.tuner().close();
     applier = new SettingsApplier(file.toString(), pool -> !pool.equals(orders));
     poller = new FilePoller(file, applier);

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SettingsApplier {
   private static final int MAX_MISSING_POOLS = 20;
+  private static final int POLLS_TO_START = 30;
 
   /** A read from a dead network mount never returns, and must not hang a shutdown. */
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
@@ -37,6 +38,7 @@ public final class SettingsApplier {
   private @Nullable Object appliedRevision;
   private SettingsDocument applied = SettingsDocument.of(Map.of());
   private boolean missingPoolsLogged;
+  private long pollsWithoutPools;
 
   /** Creates an applier with an empty document. The parameters are those of a {@link Tuner}. */
   public SettingsApplier(String source, Predicate<? super RegisteredPool> scope) {
@@ -140,12 +142,11 @@ public final class SettingsApplier {
   }
 
   /**
-   * Logs the {@link #missingPools}, once for each applied revision. Call it some time after the
-   * first revision, because an application builds its pools only once that has been applied. One
-   * that has no pool yet is still starting, and may not have configured its logging.
+   * Logs the {@link #missingPools}, once for each applied revision. Call it at each poll after
+   * the first revision, because an application builds its pools only once that has been applied.
    */
   public void logMissingPools() {
-    if (missingPoolsLogged || !hasPools()) {
+    if (missingPoolsLogged || isStarting()) {
       return;
     }
     List<String> missing = missingPools();
@@ -164,9 +165,11 @@ public final class SettingsApplier {
     }
   }
 
-  private boolean hasPools() {
-    return PoolRegistry.pools().stream().anyMatch(scope)
-        || PoolRegistry.watched().stream().anyMatch(scope);
+  /** An application with no pool yet may not have configured its logging either. */
+  private boolean isStarting() {
+    return PoolRegistry.pools().stream().noneMatch(scope)
+        && PoolRegistry.watched().stream().noneMatch(scope)
+        && pollsWithoutPools++ < POLLS_TO_START;
   }
 
   /** Waits for the following thread, which has been told to stop, and then closes the tuner. */

@@ -52,6 +52,10 @@
     <otel-agent.version>2.34.0</otel-agent.version>
     <otel-api.version>1.66.0</otel-api.version>
 
+    <!-- Most tests are over before the second compiler pays. -DargLine= gives the JVM its defaults. -->
+    <quick.start>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick.start>
+    <argLine>${quick.start}</argLine>
+
     <!-- ThreadPriorityCheck forbids Thread.yield(), which is how our threads back off. -->
     <errorprone.common>-Xplugin:ErrorProne -Xep:ThreadPriorityCheck:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.common>
     <errorprone.source>${errorprone.common} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.millrace -XepOpt:NullAway:JSpecifyMode=true</errorprone.source>
@@ -270,6 +274,18 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- These tests fill a heap or a stack, or show that a heap stays flat. .ci/run runs them. -->
+      <id>without-slow-tests</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>slow</excludedGroups>
+      </properties>
+    </profile>
     <profile>
       <id>formatter-for-java-25</id>
       <activation>

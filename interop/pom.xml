@@ -38,7 +38,6 @@
       -Delastic.apm.disable_send=true -Delastic.apm.server_url=http://127.0.0.1:${mock.port}
       -Delastic.apm.central_config=false -Delastic.apm.cloud_provider=NONE -Delastic.apm.metrics_interval=0s
       -Delastic.apm.hostname=test -Delastic.apm.service_name=test -Delastic.apm.log_level=ERROR</elastic.agent>
-    <quick.start>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick.start>
   </properties>
 
   <dependencies>

@@ -156,7 +156,7 @@
         <!-- The tests start JVMs under the jar, so they run once that is built. -->
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>--add-opens java.base/java.util.concurrent=ALL-UNNAMED -XX:TieredStopAtLevel=1</argLine>
+          <argLine>--add-opens java.base/java.util.concurrent=ALL-UNNAMED ${quick.start}</argLine>
         </configuration>
         <executions>
           <execution>

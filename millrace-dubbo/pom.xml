@@ -49,7 +49,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- These keep Dubbo on loopback and out of the home folder. See Loopback. -->
-          <argLine>-XX:TieredStopAtLevel=1 "-Djdk.net.hosts.file=${project.build.directory}/hosts" "-Ddubbo.network.interface.ignored=.*" "-Duser.home=${project.build.directory}/home"</argLine>
+          <argLine>${quick.start} "-Djdk.net.hosts.file=${project.build.directory}/hosts" "-Ddubbo.network.interface.ignored=.*" "-Duser.home=${project.build.directory}/home"</argLine>
           <systemPropertyVariables>
             <dubbo.application.logger>jdk</dubbo.application.logger>
             <dubbo.service.shutdown.wait>200</dubbo.service.shutdown.wait>

@@ -93,10 +93,7 @@
             </goals>
             <configuration>
               <reportNameSuffix>newest</reportNameSuffix>
-              <excludes>
-                <exclude>**/FlatMemoryTest.java</exclude>
-                <exclude>**/*$*</exclude>
-              </excludes>
+              <excludedGroups>slow</excludedGroups>
               <systemPropertyVariables>
                 <micrometer.expected>${micrometer.newest}</micrometer.expected>
                 <context-propagation.expected>${context-propagation.newest}</context-propagation.expected>

@@ -158,8 +158,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- The tests start many short-lived applications, on which the second compiler is wasted. -->
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <!-- An application sees every pool in its JVM, so tests share the waiting out among JVMs. -->
+          <forkCount>2</forkCount>
           <classpathDependencyExcludes>
             <exclude>${boot.foreign}</exclude>
             <!-- The config clients, and what of theirs Boot would configure. They get JVMs of their own. -->

@@ -54,7 +54,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Tomcat's own start scripts open these, for its clean-up after an undeploy. -->
-          <argLine>-XX:TieredStopAtLevel=1 --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.rmi/sun.rmi.transport=ALL-UNNAMED</argLine>
+          <argLine>${quick.start} --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.rmi/sun.rmi.transport=ALL-UNNAMED</argLine>
           <systemPropertyVariables>
             <tomcat.version>${tomcat.version}</tomcat.version>
             <java.util.logging.config.file>${project.basedir}/src/test/resources/logging.properties</java.util.logging.config.file>

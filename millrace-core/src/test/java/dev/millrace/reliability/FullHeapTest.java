@@ -36,12 +36,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Pools and their helper threads carry on after the heap has been full for a moment. */
 @Timeout(180)
+@Tag("slow")
 class FullHeapTest {
   @ParameterizedTest
   @ValueSource(strings = {"G1", "Serial"})

@@ -28,6 +28,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
@@ -41,6 +42,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * first use.
  */
 @Timeout(180)
+@Tag("slow")
 class FullStackTest {
   @ParameterizedTest
   @CsvSource({

@@ -24,12 +24,14 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Loads that would fill a heap of 64 MB many times over if the pool kept what it should not. */
 @Timeout(180)
+@Tag("slow")
 class SmallHeapTest {
   enum Load {
     /** The workers are blocked, and a producer of 1 KB tasks never stops. */

@@ -31,11 +31,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A worker may wait for its children in ways that the pool is not told of. */
+@Execution(ExecutionMode.CONCURRENT) // Its tests spend seconds waiting for the pool to notice.
 class UnannouncedWaitTest extends PoolFixture {
   /** A way to run some children on a pool and wait for them. */
   interface Wait {

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testing.ForkedJvm;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** A short run of what {@code ./soak} runs at length. */
 @Timeout(180)
+@Tag("slow")
 class SoakTest {
   @Test
   void everyTaskIsAccountedForInASmallHeap() throws Exception {

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.testing.ForkedJvm;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class RepeatedTimeoutTest {
   /** At 24 bytes each, a record of every wait would not fit in the heap. */
   private static final int WAITS = 300_000;

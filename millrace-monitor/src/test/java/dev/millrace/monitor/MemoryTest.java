@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.LongAdder;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -115,6 +116,7 @@ class MemoryTest extends Fixture {
 
   @Test
   @Timeout(180)
+  @Tag("slow")
   void heapStaysFlatOverTenMillionTasksAndTenThousandPools(@TempDir Path folder) throws Exception {
     List<String> lines =
         Jvm.run(

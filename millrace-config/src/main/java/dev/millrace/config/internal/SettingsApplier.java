@@ -142,8 +142,8 @@ public final class SettingsApplier {
   }
 
   /**
-   * Logs the {@link #missingPools}, once for each applied revision. Call it at each poll after
-   * the first revision, because an application builds its pools only once that has been applied.
+   * Logs the {@link #missingPools}, once for each applied revision. Call it at each poll after the
+   * first revision, because an application builds its pools only once that has been applied.
    */
   public void logMissingPools() {
     if (missingPoolsLogged || isStarting()) {

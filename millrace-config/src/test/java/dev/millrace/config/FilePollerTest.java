@@ -248,9 +248,7 @@ class FilePollerTest {
 
   @Test
   void missingPoolIsNotReportedWhileTheApplicationIsStarting() throws IOException {
-    applier.tuner().close();
-    applier = new SettingsApplier(file.toString(), pool -> !pool.equals(orders));
-    poller = new FilePoller(file, applier);
+    orders.close();
     settle();
     settle();
     assertThat(fixture.warnings()).isEmpty();

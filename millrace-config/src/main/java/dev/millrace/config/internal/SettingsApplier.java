@@ -30,7 +30,6 @@ public final class SettingsApplier {
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
   private final String source;
-  private final Predicate<? super RegisteredPool> scope;
   private final Tuner tuner;
 
   private @Nullable Object lastRevision;
@@ -43,7 +42,6 @@ public final class SettingsApplier {
   /** Creates an applier with an empty document. The parameters are those of a {@link Tuner}. */
   public SettingsApplier(String source, Predicate<? super RegisteredPool> scope) {
     this.source = source;
-    this.scope = scope;
     this.tuner = new Tuner(source, scope);
   }
 
@@ -167,8 +165,8 @@ public final class SettingsApplier {
 
   /** An application with no pool yet may not have configured its logging either. */
   private boolean isStarting() {
-    return PoolRegistry.pools().stream().noneMatch(scope)
-        && PoolRegistry.watched().stream().noneMatch(scope)
+    return PoolRegistry.pools().isEmpty()
+        && PoolRegistry.watched().isEmpty()
         && pollsWithoutPools++ < POLLS_TO_START;
   }
 

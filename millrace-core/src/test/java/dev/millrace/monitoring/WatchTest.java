@@ -286,7 +286,7 @@ class WatchTest {
                   .containsExactly(is(0), ABSENT));
     }
 
-    assertThat(pools.log().records(name, "is shown without some figures")).hasSize(1);
+    assertThat(pools.log().records(name, "is shown without some statistics")).hasSize(1);
   }
 
   @Test

@@ -116,7 +116,7 @@ class ProbedPoolTest extends ProbeFixture {
         .containsExactly("RAISED The queue is 100% full (2 of 2).");
     assertThat(notices(pool, STUCK_TASK)).singleElement().asString().startsWith("RAISED");
     assertThat(reasons(pool))
-        .contains("The figures of the alarm stuck-task can no longer be read.");
+        .contains("The statistics for the alarm stuck-task can no longer be read.");
     assertThat(monitored(pool).kinds(pool)).isNull();
     assertThat(notices(otherPool, REJECTIONS)).hasSize(1);
     assertThat(log).anyMatch(line -> line.contains("a broken probe"));

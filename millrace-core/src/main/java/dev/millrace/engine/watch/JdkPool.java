@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JdkPool {
   static final String UNREADABLE =
-      "is shown without some figures, since its getters throw or are slow. This is logged once.";
+      "is shown without some statistics, since its getters throw or are slow. This is logged once.";
 
   /** One thread samples every pool, so no pool may hold it up for long. */
   private static final Duration READ_LIMIT = Duration.ofMillis(250);

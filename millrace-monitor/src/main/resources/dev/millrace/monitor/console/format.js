@@ -86,7 +86,8 @@ function calmState({ health, shutDown, oldestQueuedMillis, stats, reading, sched
   if (oldestQueuedMillis >= 1000) return `A task has waited ${millis(oldestQueuedMillis)}.`;
   if (health !== "healthy") {
     // Not all is measured, so give the figures and no verdict.
-    if (stats.activeThreads == null || stats.queued == null) return "Its figures cannot be read.";
+    if (stats.activeThreads == null || stats.queued == null)
+      return "Its statistics cannot be read.";
     const queued = `${count(stats.queued)} ${scheduler ? "scheduled" : "queued"}`;
     return `${plural(stats.activeThreads, "task")} running, ${queued}.`;
   }

@@ -43,7 +43,7 @@ record Measurement(
   /** Stands in when the pool does not give the figures that the alarm needs. */
   static Measurement unknown(AlarmKind kind) {
     return new Measurement(
-        Double.NaN, () -> "The figures of the alarm " + kind.key() + " can no longer be read.");
+        Double.NaN, () -> "The statistics for the alarm " + kind.key() + " can no longer be read.");
   }
 
   boolean isUnknown() {

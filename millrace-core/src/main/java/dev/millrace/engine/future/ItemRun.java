@@ -243,10 +243,16 @@ final class ItemRun<T extends @Nullable Object> {
       }
     }
 
-    /** An interrupt was meant for the last item. */
+    /**
+     * An interrupt was meant for the last item. That of a time-out may have been cleared with an
+     * operator's, before the batch has heard of it.
+     */
     @Override
     public boolean mustStop() {
-      return isEnding() || Thread.currentThread().isInterrupted() || batches.state.isStopped();
+      return isEnding()
+          || Thread.currentThread().isInterrupted()
+          || future.isDone()
+          || batches.state.isStopped();
     }
 
     @Override

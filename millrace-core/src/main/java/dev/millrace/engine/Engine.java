@@ -177,7 +177,13 @@ public final class Engine {
                 ? VirtualThreadFactory.numbered(traits.name())
                 : CleanThreadFactory.numbered(traits.name(), Boolean.TRUE.equals(initial.daemon));
     factory =
-        new WorkerFactory(threads, hooks, guard, log, traits.single() ? shutdown::shutdown : null);
+        new WorkerFactory(
+            threads,
+            options.threadFactory == null,
+            hooks,
+            guard,
+            log,
+            traits.single() ? shutdown::shutdown : null);
     workers =
         new WorkerPool(
             config,

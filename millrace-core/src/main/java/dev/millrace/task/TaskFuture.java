@@ -118,7 +118,8 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     new TaskFuture<>(NEVER_CALLED).complete(CANCELLED, null, false);
   }
 
-  @SuppressWarnings("NullAway.Init") // The constructors write it through PHASE.
+  /** The constructors write it without a fence: handing the future to a thread publishes it. */
+  @SuppressWarnings("NullAway.Init") // They write it through PHASE.
   private volatile Object phase;
 
   /** A Callable or a Runnable, as the Idle phase says. Cleared after {@link #done}. */
@@ -134,7 +135,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
   public TaskFuture(Callable<V> task) {
     super(Objects.requireNonNull(task, "task"));
     this.task = task;
-    PHASE.setRelease(this, IDLE_CALLABLE);
+    PHASE.set(this, IDLE_CALLABLE);
   }
 
   /**
@@ -149,7 +150,7 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
     super((Callable<V>) NEVER_CALLED);
     Objects.requireNonNull(task, "task");
     this.task = result == null ? task : new WithResult<>(task, result);
-    PHASE.setRelease(this, result == null ? IDLE_RUNNABLE : IDLE_CALLABLE);
+    PHASE.set(this, result == null ? IDLE_RUNNABLE : IDLE_CALLABLE);
   }
 
   @Override

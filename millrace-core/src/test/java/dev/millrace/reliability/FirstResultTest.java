@@ -9,8 +9,10 @@ import dev.millrace.testing.ForkedJvm;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,6 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /**
  * Loading classes is nearly all of the time to a JVM's first result, and a lambda costs as much as
  * two or three of them. Only the caller's thread counts, since the others' loads depend on timing.
+ * The caller always has to wait for the result, which is the path that loads most.
  */
 class FirstResultTest {
   private static final Pattern LOADED = Pattern.compile("(?m)^\\[(\\d+) *] (\\S+) source:");
@@ -61,6 +64,8 @@ class FirstResultTest {
   }
 
   static final class Program implements Callable<Integer> {
+    private final Thread caller = Thread.currentThread();
+
     public static void main(String[] arguments) throws Exception {
       ExecutorService pool =
           switch (arguments[0]) {
@@ -73,6 +78,9 @@ class FirstResultTest {
 
     @Override
     public Integer call() {
+      while (!(LockSupport.getBlocker(caller) instanceof Future)) {
+        Thread.yield();
+      }
       return 0;
     }
   }

@@ -243,11 +243,26 @@ public final class TaskRunner {
     Snapshot context = queued.context;
     return context == null
         ? runWithHooks(queued.task, queued.future, queued.agentContext)
-        : new InContext(queued).runIn(context);
+        : runInSnapshot(queued, context);
+  }
+
+  private Outcome runInSnapshot(QueuedTask queued, Snapshot context) {
+    InContext run = new InContext(queued);
+    try {
+      run.runIn(context);
+    } catch (Throwable failure) {
+      if (!run.hasStarted()) {
+        return fail(queued.task, queued.future, failure);
+      } else if (run.taskThrew(failure)) {
+        throw failure; // The heap is full, since any other failure has been reported.
+      }
+      failures.events.userCodeThrew("Restoring a context", failure);
+    }
+    return run.outcome;
   }
 
   /** Not a lambda, which would have to be linked on the first use, however full the heap. */
-  private final class InContext implements Runnable {
+  private final class InContext extends ContextRun {
     private final QueuedTask queued;
     private Outcome outcome = Outcome.FAILED;
 
@@ -255,23 +270,8 @@ public final class TaskRunner {
       this.queued = queued;
     }
 
-    Outcome runIn(Snapshot context) {
-      ContextRun run = new ContextRun(this);
-      try {
-        run.runIn(context);
-      } catch (Throwable failure) {
-        if (!run.hasStarted()) {
-          return fail(queued.task, queued.future, failure);
-        } else if (run.taskThrew(failure)) {
-          throw failure; // The heap is full, since any other failure has been reported.
-        }
-        failures.events.userCodeThrew("Restoring a context", failure);
-      }
-      return outcome;
-    }
-
     @Override
-    public void run() {
+    protected void runTask() {
       outcome = runWithHooks(queued.task, queued.future, queued.agentContext);
     }
   }

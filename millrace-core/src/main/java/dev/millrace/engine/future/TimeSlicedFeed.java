@@ -213,7 +213,7 @@ final class TimeSlicedFeed<T extends @Nullable Object> implements Feed<T> {
       if (context == null) {
         cursor.run(runner);
       } else {
-        new ContextRun(() -> cursor.run(runner)).runIn(context);
+        ContextRun.of(() -> cursor.run(runner)).runIn(context);
       }
     }
 

@@ -27,6 +27,16 @@ public final class CleanThreadFactory implements ThreadFactory {
    */
   private final List<WeakReference<ThreadGroup>> groups = new ArrayList<>(2);
 
+  /** A thread that knows its worker, which every submission asks for. A thread-local is slower. */
+  public static final class PoolThread extends Thread {
+    /** Read and written by this thread only. */
+    public @Nullable Runnable worker;
+
+    private PoolThread(ThreadGroup group, Runnable body, String name) {
+      super(group, body, name, 0, false);
+    }
+  }
+
   /** Makes daemons of one name in the root group. */
   CleanThreadFactory(String name, @Nullable ClassLoader contextLoader) {
     this(name, null, true, contextLoader);
@@ -94,7 +104,7 @@ public final class CleanThreadFactory implements ThreadFactory {
       ThreadGroup group = reference.get();
       if (group != null) {
         try {
-          return new Thread(group, body, threadName, 0, false);
+          return new PoolThread(group, body, threadName);
         } catch (IllegalThreadStateException destroyed) {
           // Before Java 19, a daemon group is destroyed with its last thread. Try the parent.
         }
@@ -104,7 +114,7 @@ public final class CleanThreadFactory implements ThreadFactory {
     for (ThreadGroup group = root; group != null; group = parentOf(group)) {
       root = group;
     }
-    return new Thread(root, body, threadName, 0, false);
+    return new PoolThread(root, body, threadName);
   }
 
   private static @Nullable ThreadGroup parentOf(ThreadGroup group) {

@@ -4,7 +4,6 @@ import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.lane.PermitLending;
 import dev.millrace.engine.task.QueuedTask;
 import dev.millrace.engine.worker.Worker;
-import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -140,8 +139,8 @@ final class Parent implements Worker.TaskScope {
     }
   }
 
+  /** Placing the child was a full fence, so whoever reads the link to it also sees its fields. */
   private void append(Child child) {
-    VarHandle.releaseFence(); // Whoever reads the link to the child must also see its fields.
     Child previous = tail;
     tail = child;
     if (previous == null) {

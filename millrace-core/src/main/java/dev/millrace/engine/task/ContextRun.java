@@ -7,8 +7,7 @@ import org.jspecify.annotations.Nullable;
  * One run of a task inside a snapshot. The snapshot is the user's code, which must not be able to
  * lose the task, repeat it, move it to another thread or hide its failure.
  */
-public final class ContextRun implements Runnable {
-  private final Runnable task;
+public abstract class ContextRun implements Runnable {
   private final Thread thread = Thread.currentThread();
 
   // Used by that thread only.
@@ -16,13 +15,20 @@ public final class ContextRun implements Runnable {
   private boolean started;
   private @Nullable Throwable thrown;
 
-  public ContextRun(Runnable task) {
-    this.task = task;
+  public static ContextRun of(Runnable task) {
+    return new ContextRun() {
+      @Override
+      protected void runTask() {
+        task.run();
+      }
+    };
   }
+
+  protected abstract void runTask();
 
   /** Runs the task, and throws whatever it or the snapshot throws. */
   @SuppressWarnings("try") // The scope is there to be closed.
-  public void runIn(Snapshot context) {
+  public final void runIn(Snapshot context) {
     try (var scope = context.install()) {
       context.run(this);
       if (!started) {
@@ -37,7 +43,7 @@ public final class ContextRun implements Runnable {
   }
 
   @Override
-  public void run() {
+  public final void run() {
     if (Thread.currentThread() != thread || !mayStart) {
       throw new IllegalStateException(
           "A context propagator must run its task once, on the thread that calls it, before it returns");
@@ -45,19 +51,19 @@ public final class ContextRun implements Runnable {
     mayStart = false;
     started = true;
     try {
-      task.run();
+      runTask();
     } catch (Throwable failure) {
       thrown = failure;
       throw failure;
     }
   }
 
-  public boolean hasStarted() {
+  public final boolean hasStarted() {
     return started;
   }
 
   /** Returns whether a failure is the task's, and not the snapshot's. */
-  public boolean taskThrew(Throwable failure) {
+  public final boolean taskThrew(Throwable failure) {
     return failure == thrown;
   }
 

@@ -27,7 +27,7 @@ public final class Contexts {
         () -> {
           Snapshot outer = capture(first);
           Snapshot inner = capture(second);
-          return task -> new ContextRun(() -> new ContextRun(task).runIn(inner)).runIn(outer);
+          return task -> ContextRun.of(() -> ContextRun.of(task).runIn(inner)).runIn(outer);
         });
   }
 }

@@ -162,7 +162,7 @@ public final class QueuedTask extends Wrapper implements Runnable, Locator {
       AgentContext.run(task, agentContext);
       return;
     }
-    ContextRun run = new ContextRun(() -> AgentContext.run(task, agentContext));
+    ContextRun run = ContextRun.of(() -> AgentContext.run(task, agentContext));
     try {
       run.runIn(context);
     } catch (Throwable failure) {

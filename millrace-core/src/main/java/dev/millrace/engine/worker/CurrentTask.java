@@ -41,8 +41,9 @@ final class CurrentTask {
     return (Runnable) ENTRY.getOpaque(this);
   }
 
+  /** No fence: other threads act on a scope only once its task has announced a wait or parked. */
   void setScope(Worker.@Nullable TaskScope next) {
-    SCOPE.setRelease(this, next);
+    SCOPE.setOpaque(this, next);
   }
 
   Worker.@Nullable TaskScope scope() {

@@ -21,6 +21,9 @@ public final class PooledRegistry extends WorkerRegistry {
 
   private volatile int size;
 
+  /** Whether a user's factory has made a thread. A worker that must see this has set it itself. */
+  boolean hasUsersThreads;
+
   public PooledRegistry(RunState state) {
     super(state);
   }

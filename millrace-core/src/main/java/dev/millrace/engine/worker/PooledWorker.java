@@ -1,6 +1,7 @@
 package dev.millrace.engine.worker;
 
 import dev.millrace.engine.config.PoolConfig;
+import dev.millrace.engine.helper.CleanThreadFactory.PoolThread;
 import dev.millrace.engine.lane.Lanes;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.internal.support.Deadline;
@@ -21,6 +22,7 @@ final class PooledWorker extends Worker {
 
   private static final int BATCHES_PER_REALLOCATION = 16;
 
+  /** The worker of a thread that a user's factory has made. */
   private static final ThreadLocal<PooledWorker> CURRENT = new ThreadLocal<>();
 
   private final PooledRegistry registry;
@@ -40,17 +42,33 @@ final class PooledWorker extends Worker {
 
   /** Returns the calling thread's worker, in any pool of platform threads. */
   static @Nullable Worker current() {
-    return CURRENT.get();
+    return Thread.currentThread() instanceof PoolThread own ? (Worker) own.worker : CURRENT.get();
   }
 
   static @Nullable Worker current(PooledRegistry registry) {
-    PooledWorker worker = CURRENT.get();
+    PooledWorker worker =
+        Thread.currentThread() instanceof PoolThread own
+            ? (PooledWorker) own.worker
+            : registry.hasUsersThreads ? CURRENT.get() : null;
     return worker != null && worker.registry == registry ? worker : null;
   }
 
   @Override
   void threadEnding() {
-    CURRENT.remove();
+    if (Thread.currentThread() instanceof PoolThread own) {
+      own.worker = null;
+    } else {
+      CURRENT.remove();
+    }
+  }
+
+  private void becomeCurrent() {
+    if (Thread.currentThread() instanceof PoolThread own) {
+      own.worker = this;
+    } else {
+      registry.hasUsersThreads = true;
+      CURRENT.set(this);
+    }
   }
 
   @Override
@@ -83,7 +101,7 @@ final class PooledWorker extends Worker {
 
   @Override
   boolean work() {
-    CURRENT.set(this);
+    becomeCurrent();
     pool.maintenance.request();
     if (isActive()) {
       queue.bypassedSince(Objects.requireNonNull(entry()), createdAt);

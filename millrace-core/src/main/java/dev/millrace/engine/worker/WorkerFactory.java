@@ -1,9 +1,7 @@
 package dev.millrace.engine.worker;
 
 import dev.millrace.engine.config.PoolHooks;
-import dev.millrace.engine.helper.CleanThreadFactory;
 import dev.millrace.engine.helper.PoolReaper;
-import dev.millrace.engine.helper.VirtualThreadFactory;
 import dev.millrace.engine.report.PoolLog;
 import dev.millrace.engine.report.PoolLog.Topic;
 import dev.millrace.engine.state.TerminationGuard;
@@ -19,16 +17,22 @@ public final class WorkerFactory {
   private final TerminationGuard guard;
   private final PoolLog log;
   private final @Nullable Runnable whenUnreachable;
+  private final @Nullable ThreadFactory defaultFactory;
   private volatile ThreadFactory threadFactory;
 
-  /** {@code whenUnreachable}, if given, runs if the pool is collected while it has a thread. */
+  /**
+   * {@code isDefault} says that the pool made the factory itself. {@code whenUnreachable}, if
+   * given, runs if the pool is collected while it has a thread.
+   */
   public WorkerFactory(
       ThreadFactory threadFactory,
+      boolean isDefault,
       PoolHooks hooks,
       TerminationGuard guard,
       PoolLog log,
       @Nullable Runnable whenUnreachable) {
     this.threadFactory = threadFactory;
+    this.defaultFactory = isDefault ? threadFactory : null;
     this.hooks = hooks;
     this.guard = guard;
     this.log = log;
@@ -49,8 +53,7 @@ public final class WorkerFactory {
   }
 
   private boolean isOurs(ThreadFactory factory) {
-    return (factory instanceof CleanThreadFactory || factory instanceof VirtualThreadFactory)
-        && !hooks.isSubclassed();
+    return factory == defaultFactory && !hooks.isSubclassed();
   }
 
   /** Gives a worker a thread and starts it. A failure is logged, then returned or thrown. */

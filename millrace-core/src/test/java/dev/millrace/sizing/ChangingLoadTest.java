@@ -49,6 +49,45 @@ class ChangingLoadTest {
     }
   }
 
+  /** Any start that is not all computing, such as a cold JVM's, begins a search for the knee. */
+  @Test
+  void workThatTurnsToComputingOnlyKeepsEveryCpuBusy() {
+    for (int seed = 0; seed < 20; seed++) {
+      SimulatedPool pool = SimulatedPool.selfSizing(seed);
+      pool.saturate(Load.cpu(3).then(Load.sleep(1))).run(0.6);
+      pool.saturate(Load.cpu(4)).run(1);
+
+      for (int tick = 0; tick < 200; tick++) {
+        assertThat(pool.run(0.05).meanBusy()).isGreaterThan(1.99);
+      }
+    }
+  }
+
+  @Test
+  void computationsThatAreNowAndThenLongDoNotMakeTheLimitFlap() {
+    for (int seed = 0; seed < 20; seed++) {
+      SimulatedPool pool = SimulatedPool.selfSizing(seed);
+      pool.saturate(Load.cpu(4).mixedWith(Load.cpu(80), 0.02)).run(20);
+
+      long falls = pool.decisions.stream().filter(each -> each.to() < each.from()).count();
+      assertThat(falls).isBetween(1L, 40L);
+    }
+  }
+
+  /** Two ticks show that the CPUs are idle, and the threads then double every few milliseconds. */
+  @ParameterizedTest
+  @ValueSource(doubles = {1, 4, 18})
+  void waitsAfterComputingStartWithinThreeTicksEvenDuringACut(double sleepMillis) {
+    for (int seed = 0; seed < 100; seed++) {
+      SimulatedPool pool = SimulatedPool.byDefault(seed);
+      pool.saturate(Load.cpu(2).then(Load.sleep(sleepMillis))).run(1 + seed / 25.0);
+      pool.saturate(null).submit(200, Load.sleep(1_000));
+      pool.run(1);
+
+      assertThat(pool.waitSeconds(0, 1)).isLessThan(0.15);
+    }
+  }
+
   @Test
   void workThatStopsComputingIsNoticedAlthoughItsTasksTakeAsLong() {
     for (int seed = 0; seed < 20; seed++) {

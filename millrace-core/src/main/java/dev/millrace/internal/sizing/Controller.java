@@ -128,7 +128,7 @@ public final class Controller {
   private @Nullable Decision decide(Sample sample) {
     double withoutQueue = checkHiddenQueue(sample);
     if (throttle != null) {
-      Decision decision = throttle.next(sample, demand.taskSeconds());
+      Decision decision = throttle.next(sample, demand);
       if (!throttle.isOver()) {
         limit = throttle.limit();
         return decision;
@@ -186,7 +186,10 @@ public final class Controller {
       return null;
     }
     if (demand.onlyComputes() && wanted < bounds.max()) {
-      return setLimitOrReportCause(bounds.clamp(Math.max(wanted, bounds.cpus())), Cause.CPUS);
+      // Not straight after a rise, or the limit flaps from one sample to the next.
+      return evidence.seconds() < PERSISTENT_BACKLOG_SECONDS && lastCause == Cause.BACKLOG
+          ? null
+          : setLimitOrReportCause(bounds.clamp(Math.max(wanted, bounds.cpus())), Cause.CPUS);
     }
     Cause cause = limit == bounds.max() ? Cause.MAXIMUM : Cause.CPUS;
     if (sample.waiting() >= limit) {

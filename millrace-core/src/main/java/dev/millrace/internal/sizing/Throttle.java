@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>the backlog has been gone for a while;
  *   <li>the overload was a false alarm, or the CPUs that were busy have time again;
+ *   <li>the tasks only compute, so that the CPU count is the answer;
  *   <li>throughput has collapsed, which shows before a window can fill;
  *   <li>two windows in a row show a different task time or CPU use.
  * </ul>
@@ -73,10 +74,10 @@ final class Throttle {
     return baseline.completed() == 0 ? Double.POSITIVE_INFINITY : baseline.taskSeconds();
   }
 
-  /** Takes in a sample, and how long the tasks that ended last had run. */
-  @Nullable Decision next(Sample sample, double lastTaskSeconds) {
+  /** Takes in a sample, which the demand has seen already. */
+  @Nullable Decision next(Sample sample, Demand demand) {
     assert !over;
-    over = hasCollapsed(sample, lastTaskSeconds) || isCauseGone(sample);
+    over = hasCollapsed(sample, demand.taskSeconds()) || isCauseGone(sample, demand);
     if (over) {
       return null;
     }
@@ -123,12 +124,15 @@ final class Throttle {
         || Math.abs(window.cpusUsed() - firstCpuPerSuccess * successes) > CPU_CHANGE * cpus;
   }
 
-  private boolean isCauseGone(Sample sample) {
+  private boolean isCauseGone(Sample sample, Demand demand) {
     if (falseAlarmCheck != null) {
       return search.baseline().completed() == 0 && falseAlarmCheck.isFalseAlarm(sample, limit());
     }
-    boolean cpusIdle = limit() >= search.base() && sample.cpusWanted() < Window.CPU_BUSY * cpus;
-    return search.cause() == Cause.CPUS && cpusIdle && sample.isBacklogged();
+    // A cut leaves some of the CPUs idle by itself.
+    double share = Math.min((double) limit() / search.base(), 1);
+    boolean cpusIdle = sample.cpusWanted() < Window.CPU_BUSY * cpus * share;
+    return search.cause() == Cause.CPUS
+        && ((cpusIdle && sample.isBacklogged()) || demand.onlyComputes());
   }
 
   /** Returns whether each thread has for a while got less than half as much done as usual. */

@@ -93,6 +93,7 @@ public final class LaneParts {
 
   /** Waits for a lane to terminate. A worker that waits may lend its slot to the lane's tasks. */
   public boolean awaitTermination(LaneQueue lane, long nanos) throws InterruptedException {
+    engine.shutdown.ensureTicks();
     return engine.nestedWaits.await(
         null,
         child -> child.lane instanceof LaneTask task && task.lane == lane,

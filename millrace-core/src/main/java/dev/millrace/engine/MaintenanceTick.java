@@ -4,7 +4,6 @@ import dev.millrace.engine.helper.JvmExit;
 import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.helper.SingleFlight;
 import dev.millrace.engine.lane.LaneRegistry;
-import dev.millrace.engine.lane.Lanes;
 import dev.millrace.internal.support.HeapGuard;
 
 /**
@@ -174,9 +173,8 @@ final class MaintenanceTick {
   }
 
   boolean isPoolBusy() {
-    Lanes lanes = engine.queue.lanes();
     return engine.helpers.tick()
-        || (lanes != null && lanes.queued() > 0)
+        || engine.queue.hasLaneTasks()
         || engine.sizer.needsTicks()
         || engine.maintenance.needsRetry()
         || engine.registry.anyBusy();

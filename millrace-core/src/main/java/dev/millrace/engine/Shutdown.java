@@ -29,13 +29,17 @@ public final class Shutdown {
   }
 
   public boolean awaitTermination(long nanos) throws InterruptedException {
-    ensureTicksForRetry();
+    ensureTicks();
     return engine.termination.await(nanos);
   }
 
-  /** The error that made a retry necessary may also have kept the housekeeper from starting. */
-  private void ensureTicksForRetry() {
-    if (engine.maintenance.needsRetry() && !engine.state.isTerminated()) {
+  /**
+   * The error that made a retry necessary, or that left a task in a lane without a worker, may also
+   * have kept the housekeeper from starting.
+   */
+  void ensureTicks() {
+    if ((engine.maintenance.needsRetry() || engine.queue.hasLaneTasks())
+        && !engine.state.isTerminated()) {
       engine.maintenance.request();
     }
   }
@@ -64,7 +68,7 @@ public final class Shutdown {
       engine.registry.wakeIdle(Integer.MAX_VALUE);
       engine.guard.leave();
       engine.guard.release();
-      ensureTicksForRetry();
+      ensureTicks();
     }
   }
 

@@ -16,6 +16,7 @@ import dev.millrace.internal.support.StackGuard;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.task.TaskFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -51,6 +52,7 @@ final class Warmup implements Runnable {
         ThreadLocalRandom.class);
     Sizer.preload();
     var unusedFrames = new Throwable().getStackTrace(); // A tick reads a submitter's stack.
+    new LongAdder().increment(); // It counts a task that has left the queue and is not yet ended.
     Warmup task = new Warmup();
     WorkerPool.preload(task);
     // The first run returns and the second throws, which links both ways for a future to end.

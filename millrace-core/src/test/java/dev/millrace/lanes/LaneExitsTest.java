@@ -7,9 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
+import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.stats.LaneStats;
 import dev.millrace.stats.TaskFailure;
 import dev.millrace.testing.Gate;
+import dev.millrace.testing.Internals;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -220,5 +222,22 @@ class LaneExitsTest extends LaneFixture {
     assertThat(service.take().get()).isOne();
     assertThat(lane.invokeAny(Collections.nCopies(50, task))).isOne();
     assertThat(overlap.most()).isLessThanOrEqualTo(2);
+  }
+
+  /** A full heap or stack can leave the ticks off, and only a tick replaces a lane's lost timer. */
+  @Test
+  void waitingForALaneThatHoldsTasksRestartsTheTicks() throws Exception {
+    MillraceExecutor pool = fixed(1);
+    Lane lane = laneOf(pool, 1);
+    Gate gate = occupy(lane, 1);
+    lane.execute(NOTHING);
+    Maintenance ticks = Internals.find(pool, Maintenance.class);
+    eventually(ticks::isOn);
+    Internals.write(ticks, "on", false);
+
+    assertThat(lane.awaitTermination(0, SECONDS)).isFalse();
+
+    assertThat(ticks.isOn()).isTrue();
+    gate.open();
   }
 }

@@ -71,6 +71,12 @@ class FullHeapTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"G1", "Serial"})
+  void tasksThatAreOverdueAtTheirStartFailWithATimeOut(String collector) throws Exception {
+    run("overdue", collector);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"G1", "Serial"})
   void poolsThatAreShutDownMeanwhileTerminate(String collector) throws Exception {
     run("shutdown", collector);
   }
@@ -109,6 +115,7 @@ class FullHeapTest {
           case "greedy task" -> greedyTask();
           case "every kind" -> everyKind();
           case "timers" -> timers();
+          case "overdue" -> overdue();
           case "waits" -> waits();
           case "lanes" -> lanes();
           default -> shutdown();
@@ -329,6 +336,47 @@ class FullHeapTest {
       for (MillraceScheduler scheduler : schedulers) {
         stillWorksAndTerminates(scheduler);
       }
+    }
+
+    /** The deadline thread cannot fail these tasks in time, so the workers come to them first. */
+    private static void overdue() throws Exception {
+      Duration limit = Duration.ofSeconds(1);
+      MillraceExecutor pool =
+          MillraceExecutor.builder("overdue")
+              .threads(8)
+              .queueTimeout(limit)
+              .onFailure(failure -> {})
+              .build();
+      List<Future<?>> futures = new ArrayList<>();
+      for (int i = 0; i < 8; i++) {
+        pool.execute(
+            () -> {
+              while (!begun) {
+                LockSupport.parkNanos(1_000_000);
+              }
+            });
+      }
+      for (int i = 0; i < 40; i++) {
+        futures.add(pool.submit(() -> 1));
+      }
+      long due = System.nanoTime() + limit.toNanos();
+
+      FullHeap.hold(
+          SHORTAGE,
+          () -> {
+            while (System.nanoTime() - due < 0) {
+              LockSupport.parkNanos(20_000_000);
+              FullHeap.topUp();
+            }
+            begun = true;
+            LockSupport.parkNanos(100_000_000);
+          });
+
+      for (Future<?> future : futures) {
+        Throwable failure = failureOf(future);
+        check(failure instanceof TimeoutException, failure);
+      }
+      stillWorksAndTerminates(pool);
     }
 
     private static void shutdown() throws Exception {

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.MillraceScheduler;
 import dev.millrace.Pools;
+import dev.millrace.engine.lane.Room;
 import dev.millrace.queue.WorkQueue;
 import dev.millrace.testing.Await;
 import dev.millrace.testing.ForkedJvm;
@@ -35,6 +36,7 @@ import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * A caller overflows its stack inside a call, at every depth in turn, and the pool works
@@ -58,9 +60,27 @@ class FullStackTest {
     "lanes, -Xint"
   })
   void overflowInACallerLeavesNothingBroken(String calls, String flag) throws Exception {
-    assertThat(
-            ForkedJvm.run(Scenarios.class, List.of(flag, "-XX:MaxJavaStackTraceDepth=32"), calls)
-                .outputOfSuccess())
+    assertNothingBroken(calls, flag);
+  }
+
+  /** Compiled frames are smaller, so compiled checks prove least for the interpreted engine. */
+  @ParameterizedTest
+  @ValueSource(strings = {"submit", "timers", "shutdown", "queue", "lanes"})
+  void overflowAfterACompiledCheckLeavesNothingBroken(String calls) throws Exception {
+    assertNothingBroken(
+        calls,
+        "-Dmillrace.timing=false",
+        "-Xbatch",
+        "-XX:-TieredCompilation",
+        "-XX:CompileThreshold=100",
+        "-XX:CompileCommand=compileonly,dev.millrace.internal.*::*",
+        "-XX:CompileCommand=compileonly," + Room.class.getName() + "::*");
+  }
+
+  private static void assertNothingBroken(String calls, String... flags) throws Exception {
+    List<String> all = new ArrayList<>(List.of(flags));
+    all.add("-XX:MaxJavaStackTraceDepth=32");
+    assertThat(ForkedJvm.run(Scenarios.class, all, calls).outputOfSuccess())
         .contains("nothing broken")
         .doesNotContain("Exception in thread");
   }

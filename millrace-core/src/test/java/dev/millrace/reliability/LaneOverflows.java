@@ -12,11 +12,13 @@ import dev.millrace.KeyedExecutor;
 import dev.millrace.Lane;
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
+import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.lane.LanesValidator;
 import dev.millrace.policy.Overload;
 import dev.millrace.reliability.FullStackTest.Scenarios.Trial;
 import dev.millrace.testing.Await;
+import dev.millrace.testing.FullStack;
 import dev.millrace.testing.Internals;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +28,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
 
 /** The calls on lanes and keys that {@link FullStackTest} makes with little stack. */
 final class LaneOverflows {
@@ -34,6 +37,8 @@ final class LaneOverflows {
 
   private static final Callable<Integer> ONE = () -> 1;
 
+  private static final int IDLE_POOLS = 50;
+
   private LaneOverflows() {}
 
   static void run() throws Exception {
@@ -41,6 +46,9 @@ final class LaneOverflows {
         "first lane", () -> Pools.fixed("fresh", 2), pool -> pool.keyed("keys").submit(1, ONE));
     submit(Pools.fixed("fixed", 1));
     submit(new MillraceExecutor(1, 1, 1, HOURS, new LinkedBlockingQueue<>()));
+    lastTaskOfAKey();
+    laneOfAnIdlePool();
+    pausedLaneOfAnIdlePool();
     cancel();
     overload(Overload.reject());
     overload(Overload.block(Duration.ofNanos(1_000)));
@@ -61,6 +69,67 @@ final class LaneOverflows {
     sweep(lane, "retune", () -> pool.lane("lane", limits -> limits.maxRate(5_000)));
     sweep(lane, "execute at a rate", () -> lane.execute(NOTHING));
     finish(pool);
+  }
+
+  /** No later task of the key or the lane sets right what the call has left. */
+  private static void lastTaskOfAKey() throws Exception {
+    sweep(
+        "the last task of a key",
+        () -> {
+          MillraceExecutor pool = Pools.fixed("last", 1);
+          pool.lane("lane", limits -> limits.maxRate(1_000_000));
+          KeyedExecutor<Integer> keyed = pool.keyed("lane");
+          get(keyed.submit(1, ONE));
+          return new Trial(() -> keyed.execute(2, NOTHING), returned -> finish(pool));
+        });
+  }
+
+  /** The call can wake no worker, and no tick is due that would make up for that. */
+  private static void laneOfAnIdlePool() throws Exception {
+    List<MillraceExecutor> pools = idlePools(pool -> pool.lane("lane"));
+    for (int i = 0; i < IDLE_POOLS; i++) {
+      Lane lane = pools.get(i).lane("lane");
+      Throwable thrown = FullStack.run(2 * i, () -> lane.execute(NOTHING));
+      check(thrown == null || FullStack.isOverflow(thrown), thrown);
+    }
+    for (MillraceExecutor pool : pools) {
+      Lane lane = pool.lane("lane");
+      lane.shutdown();
+      Await.eventually(lane::isTerminated);
+      finish(pool);
+    }
+  }
+
+  /** As above, but it is the timer that the call cannot set. */
+  private static void pausedLaneOfAnIdlePool() throws Exception {
+    List<MillraceExecutor> pools =
+        idlePools(pool -> pool.lane("lane", limits -> limits.maxRate(0.5)));
+    List<Future<?>> accepted = new ArrayList<>(IDLE_POOLS);
+    for (int i = 0; i < IDLE_POOLS; i++) {
+      Lane lane = pools.get(i).lane("lane");
+      Throwable thrown = FullStack.run(i * i / 2, () -> accepted.add(lane.submit(ONE)));
+      check(thrown == null || FullStack.isOverflow(thrown), thrown);
+    }
+    check(!accepted.isEmpty() && accepted.size() < IDLE_POOLS, accepted);
+    accepted.forEach(FullStackTest.Scenarios::get);
+    for (MillraceExecutor pool : pools) {
+      finish(pool);
+    }
+  }
+
+  /** Returns pools whose lane has run one task, and whose ticks have stopped since. */
+  private static List<MillraceExecutor> idlePools(Function<MillraceExecutor, Lane> newLane) {
+    List<MillraceExecutor> pools = new ArrayList<>();
+    for (int i = 0; i < IDLE_POOLS; i++) {
+      MillraceExecutor pool = Pools.fixed("idle", 1);
+      get(newLane.apply(pool).submit(ONE));
+      pools.add(pool);
+    }
+    for (MillraceExecutor pool : pools) {
+      Maintenance ticks = Internals.find(pool, Maintenance.class);
+      Await.eventually(() -> !ticks.isOn());
+    }
+    return pools;
   }
 
   private static void cancel() throws Exception {

@@ -40,7 +40,9 @@ final class Shortage {
     pools.forEach(StarvedPool::heapIsFree);
     for (Thread caller : callers) {
       caller.join(Soak.HANG.toMillis());
-      Faults.check(!caller.isAlive(), "A caller hangs in one of " + pools);
+      if (caller.isAlive()) {
+        throw new AssertionError("A caller hangs in one of " + pools, Faults.first());
+      }
     }
     for (StarvedPool pool : pools) {
       tasks += pool.endAndAudit();

@@ -80,9 +80,10 @@ public final class Soak {
         });
     try {
       new Soak(seed).run(goal);
-    } catch (AssertionError | OutOfMemoryError fault) {
+    } catch (RuntimeException | Error fault) {
       print("FAILED with seed %d", seed);
       fault.printStackTrace(System.out);
+      printThreads();
       // Exit hooks would print planned failures and time-outs below the fault, as if they were it.
       Runtime.getRuntime().halt(1);
     }
@@ -145,14 +146,17 @@ public final class Soak {
   private static void checkForHang(Driver driver) {
     Round round = driver.overdue(HANG);
     if (round != null) {
-      Thread.getAllStackTraces()
-          .forEach(
-              (thread, stack) -> {
-                print("\"%s\" %s", thread.getName(), thread.getState());
-                List.of(stack).forEach(frame -> print("    at %s", frame));
-              });
       throw new AssertionError("A batch has not ended in " + HANG.toSeconds() + " s. " + round);
     }
+  }
+
+  private static void printThreads() {
+    Thread.getAllStackTraces()
+        .forEach(
+            (thread, stack) -> {
+              print("\"%s\" %s", thread.getName(), thread.getState());
+              List.of(stack).forEach(frame -> print("    at %s", frame));
+            });
   }
 
   /** The housekeeper is left out: it stays to log the count of tasks dropped after termination. */

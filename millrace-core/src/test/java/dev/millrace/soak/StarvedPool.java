@@ -426,6 +426,7 @@ final class StarvedPool implements Runnable {
 
   @Override
   public String toString() {
-    return plan + "\n" + pool + "\n" + target.stats().get() + "\n" + lane;
+    return "%s\n%s\n%s\n%s\nIts caller made %s calls; %s overflowed and %s ran out of memory."
+        .formatted(plan, pool, target.stats().get(), lane, progress, overflows, outOfMemory);
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.engine.admission;
 
+import dev.millrace.engine.helper.Maintenance;
 import dev.millrace.engine.lane.LaneRegistry;
 import dev.millrace.engine.lane.LaneTask;
 import dev.millrace.engine.lane.Lanes;
@@ -26,6 +27,7 @@ final class LanePlacement {
   private final LaneRegistry registry;
   private final Lanes lanes;
   private final RunState state;
+  private final Maintenance maintenance;
   private final SubmitterQueue queue;
   private final WorkerPool workers;
   private final LaneWorkers laneWorkers;
@@ -35,6 +37,7 @@ final class LanePlacement {
   LanePlacement(
       LaneRegistry registry,
       RunState state,
+      Maintenance maintenance,
       SubmitterQueue queue,
       WorkerPool workers,
       LaneWorkers laneWorkers,
@@ -43,6 +46,7 @@ final class LanePlacement {
     this.registry = registry;
     this.lanes = registry.lanes;
     this.state = state;
+    this.maintenance = maintenance;
     this.queue = queue;
     this.workers = workers;
     this.laneWorkers = laneWorkers;
@@ -51,7 +55,7 @@ final class LanePlacement {
   }
 
   boolean tryPlace(LaneTask task) {
-    if (state.workers() == 0) {
+    if (state.workers() == 0 || !maintenance.isOn()) {
       StackGuard.checkForSlowPath(); // Nobody would run a task that is queued and then forgotten.
     }
     if (!lanes.offer(task, queue.capacity(), plainTasks())) {
@@ -77,6 +81,9 @@ final class LanePlacement {
       if (task.needsThread() && queue.backlog() > woken) {
         workers.tryStartWorker(Integer.MAX_VALUE);
       }
+    }
+    if (task.lane.hasRate()) {
+      placement.ensureTicks(task.entry); // Any timer that ends a pause may fail to be set.
     }
   }
 

@@ -85,14 +85,19 @@ public final class Placement {
   }
 
   public void attach(LaneRegistry laneRegistry, LaneWorkers laneWorkers) {
-    lanes = new LanePlacement(laneRegistry, state, queue, workers, laneWorkers, nestedWaits, this);
+    lanes =
+        new LanePlacement(
+            laneRegistry, state, maintenance, queue, workers, laneWorkers, nestedWaits, this);
   }
 
   LanePlacement lanes() {
     return Objects.requireNonNull(lanes);
   }
 
-  /** Returns false if the pool is full or shut down. If it throws, the task will never run. */
+  /**
+   * Returns false if the pool is full or shut down. If it throws, the task will never run, unless
+   * the stack overflowed after the task was queued.
+   */
   public boolean tryPlace(Runnable entry) {
     LaneTask inLane = LaneTask.of(entry);
     if (inLane != null) {
@@ -278,6 +283,17 @@ public final class Placement {
       }
     } else {
       sizer.taskQueued();
+    }
+  }
+
+  /** For an entry that only a tick is sure to start. If there can be none, takes the entry back. */
+  void ensureTicks(Runnable entry) {
+    try {
+      maintenance.require();
+    } catch (Throwable failure) {
+      if (takeBack(entry)) {
+        throw failure;
+      }
     }
   }
 

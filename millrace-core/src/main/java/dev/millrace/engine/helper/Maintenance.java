@@ -32,14 +32,23 @@ public final class Maintenance {
     this.ticker = ticker;
   }
 
+  public boolean isOn() {
+    return on;
+  }
+
   /** Switches the ticks on. If a thread, heap or stack is lacking, the next call retries. */
   public void request() {
+    try {
+      require();
+    } catch (Throwable noResources) {
+      // Ignored, because callers have already made changes that they cannot undo.
+    }
+  }
+
+  /** Switches the ticks on, or throws the error that prevents it. */
+  public void require() {
     if (!on) {
-      try {
-        Housekeeper.add(this);
-      } catch (Throwable noResources) {
-        // Ignored, because callers have already made changes that they cannot undo.
-      }
+      Housekeeper.add(this);
     }
   }
 

@@ -109,6 +109,16 @@ final class KeyTable {
     return size;
   }
 
+  List<KeyQueue> copy() {
+    List<KeyQueue> all = new ArrayList<>(size);
+    for (KeyQueue first : buckets) {
+      for (KeyQueue queue = first; queue != null; queue = queue.nextInBucket) {
+        all.add(queue);
+      }
+    }
+    return all;
+  }
+
   /** Returns whether any queue passes the test, which must not change the table. */
   boolean any(Predicate<KeyQueue> test) {
     for (KeyQueue first : buckets) {

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One lane: its limits, its keys and its counts. Keys that have an eligible task take turns.
  *
- * <p>The lanes' lock guards it. The methods that change a queue need no memory and make only
- * shallow calls, so an error cannot leave the counts half changed.
+ * <p>The lanes' lock guards it. The methods that change a queue need no memory, and make no call
+ * between the writes of two counts, so an error cannot leave those half changed.
  */
 public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
   private static final int PREFETCH_DISTANCE = 32;
@@ -64,6 +64,9 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
   /** Whether it is in the pool's list of turns. */
   boolean listed;
 
+  /** Whether a submitter has overflowed its stack before it could update its key. */
+  boolean hasStaleKey;
+
   /** Read without the lock. STOP also asks its running tasks to end. */
   volatile int runState = RunState.RUNNING;
 
@@ -88,6 +91,11 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
 
   public boolean isStopped() {
     return runState == RunState.STOP;
+  }
+
+  /** Returns whether it has a {@code maxRate}. Without the lock, the answer may be stale. */
+  public boolean hasRate() {
+    return rate.isLimited();
   }
 
   /** Returns how many of its tasks could start now, were it not for its share of the threads. */
@@ -173,9 +181,7 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
   /** Brings the sums and the turns into line with a key's counts, and forgets an idle key. */
   void update(KeyQueue queue) {
     int now = Math.min(queue.size, Math.max(queue.limit - queue.running, 0));
-    eligibleKeys += Integer.signum(now) - Integer.signum(queue.eligible);
-    eligible += now - queue.eligible;
-    queue.eligible = now;
+    int moreKeys = Integer.signum(now) - Integer.signum(queue.eligible);
     // A key that waits only for its own running task stays listed, which saves two list operations.
     if (now > 0 && !queue.listed) {
       turns.addLast(queue);
@@ -184,8 +190,19 @@ public final class LaneQueue extends IntrusiveList.Node<LaneQueue> {
       turns.remove(queue);
       queue.listed = false;
     }
+    eligibleKeys += moreKeys;
+    eligible += now - queue.eligible;
+    queue.eligible = now;
     if (queue.size == 0 && queue.running == 0 && queue != unkeyed) {
       keys.remove(queue);
+    }
+  }
+
+  void updateStaleKeys() {
+    if (hasStaleKey) {
+      update(unkeyed);
+      keys.copy().forEach(this::update);
+      hasStaleKey = false;
     }
   }
 

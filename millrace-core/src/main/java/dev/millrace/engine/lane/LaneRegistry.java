@@ -131,13 +131,12 @@ public final class LaneRegistry {
     lane.rate.setRate(lane.limits.maxRate(), lane.rate.now());
   }
 
-  /** Ends the pauses that are over, in case a timer could not be set, and reads captured stacks. */
+  /** Makes up for a timer that could not be set or an update cut short; reads captured stacks. */
   public void tick() {
     for (LaneQueue lane : all) {
       lanes.lock.lock();
       try {
-        lanes.update(lane);
-        lanes.publish();
+        lanes.refresh(lane);
       } finally {
         lanes.lock.held = 0;
       }

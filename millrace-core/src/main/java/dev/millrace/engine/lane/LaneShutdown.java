@@ -19,6 +19,7 @@ public final class LaneShutdown {
     StackGuard.checkForSection();
     lane.lanes.lock.lock();
     try {
+      lane.lanes.refresh(lane); // There may be no more ticks.
       lane.runState = Math.max(lane.runState, RunState.SHUTDOWN);
       wakeSubmitters(lane);
       lane.terminateIfDrained();

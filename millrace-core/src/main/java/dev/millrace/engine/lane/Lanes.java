@@ -100,7 +100,6 @@ public final class Lanes {
     Object key = task.key;
     int hash = key == null ? 0 : KeyTable.hashOf(key);
     KeyQueue queue = key == null ? lane.unkeyed : lane.keys.guess(key, hash);
-    StackGuard.checkForSteps();
     boolean entered;
     for (long compared = 0; ; ) {
       List<KeyQueue> candidates;
@@ -114,6 +113,9 @@ public final class Lanes {
           break;
         }
         compared = lane.keys.lastSerial();
+      } catch (StackOverflowError overflow) {
+        lane.hasStaleKey = true; // For the next tick. A check of the stack would cost every task.
+        throw overflow;
       } finally {
         lock.held = 0;
       }
@@ -380,8 +382,16 @@ public final class Lanes {
   /** Brings the sums and the turns into line with a lane's counts and limits. */
   void update(LaneQueue lane) {
     int now = Math.min(lane.allowedByOwnLimits(), Math.max(lane.threadShare - lane.running, 0));
-    runnable += now - lane.runnable;
+    int more = now - lane.runnable;
     turns.setRunnable(lane, now);
+    runnable += more;
+  }
+
+  /** Ends a lane's pause if it is over, and completes an update that an error cut short. */
+  void refresh(LaneQueue lane) {
+    lane.updateStaleKeys();
+    update(lane);
+    publish();
   }
 
   /** Ends every change, before the lock is released. */

@@ -29,13 +29,13 @@ final class Turns {
 
   void setRunnable(LaneQueue lane, int runnable) {
     int change = Integer.signum(runnable) - Integer.signum(lane.runnable);
-    runnableLanes += change;
-    runnableKinds += lane.name == null ? change : 0;
-    lane.runnable = runnable;
     if (runnable > 0 && !lane.listed) {
       ring.addLast(lane);
       lane.listed = true;
     }
+    runnableLanes += change;
+    runnableKinds += lane.name == null ? change : 0;
+    lane.runnable = runnable;
   }
 
   /**

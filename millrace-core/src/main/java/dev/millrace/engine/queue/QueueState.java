@@ -31,6 +31,12 @@ public interface QueueState {
     return !isEmpty();
   }
 
+  /** Returns whether any lane holds a task, even one that may not start yet. */
+  default boolean hasLaneTasks() {
+    Lanes lanes = lanes();
+    return lanes != null && !lanes.isEmpty();
+  }
+
   /** Returns the pool's lanes, or null if it has never had one. */
   default @Nullable Lanes lanes() {
     return null;

@@ -68,13 +68,25 @@ public final class QueueTimeout extends HelperTask {
       return;
     }
     if (future != null) {
-      run();
+      runOnWorker();
       return;
     }
     try {
       failures.runsLate(task, nanos);
     } catch (Error failure) {
       HeapGuard.throwUnlessOutOfMemory(failure); // The task must run all the same.
+    }
+  }
+
+  /** Waits for memory as the deadline thread does, so that the future fails with a time-out. */
+  private void runOnWorker() {
+    while (true) {
+      try {
+        run();
+        return;
+      } catch (Error failure) {
+        HeapGuard.pauseOrThrow(failure);
+      }
     }
   }
 }

@@ -42,8 +42,7 @@ public final class LanesValidator {
   }
 
   private static void validate(LaneQueue lane, LaneStats stats) {
-    List<KeyQueue> queues = new ArrayList<>();
-    lane.keys.any(queue -> !queues.add(queue));
+    List<KeyQueue> queues = lane.keys.copy();
     check(stats.keys() == queues.size(), "a lane counts the keys in its table");
     Set<Object> keys = new HashSet<>();
     for (KeyQueue queue : queues) {

@@ -109,11 +109,11 @@ public final class WorkQueue<E> extends AbstractQueue<E> implements BlockingQueu
   @Override
   public boolean offer(E element, long timeout, TimeUnit unit) throws InterruptedException {
     Objects.requireNonNull(element, "element");
-    Deadline deadline = new Deadline(unit.toNanos(timeout));
+    long deadline = Deadline.after(unit.toNanos(timeout));
     throwIfInterrupted();
     boolean added = channel.offer(element, null);
-    while (!added && deadline.remainingNanos() > 0) {
-      added = channel.offerWaiting(element, null, deadline.remainingNanos(), () -> false);
+    while (!added && Deadline.remainingNanos(deadline) > 0) {
+      added = channel.offerWaiting(element, null, Deadline.remainingNanos(deadline), () -> false);
       if (!added) {
         throwIfInterrupted();
       }

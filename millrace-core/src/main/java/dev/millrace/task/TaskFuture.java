@@ -110,6 +110,11 @@ public class TaskFuture<V extends @Nullable Object> extends FutureTask<V> implem
               future.casPhase(idle, new Idle(idle.callable, action));
             }
           }
+
+          @Override
+          public void releaseAbandonedRun(Future<?> taskFuture) {
+            ((TaskFuture<?>) taskFuture).casPhase(Thread.currentThread(), IDLE_RUNNABLE);
+          }
         });
     // The JVM allocates when it links an atomic access, on first use. Do that now, so that the
     // first task to end while the heap is full can still wake its waiters.

@@ -88,9 +88,9 @@ final class LanePlacement {
   }
 
   /** As {@link Placement#awaitPlace}. The task stands in line, and may start while it waits. */
-  boolean awaitPlace(LaneTask task, Deadline deadline, BooleanSupplier giveUp) {
+  boolean awaitPlace(LaneTask task, long deadline, BooleanSupplier giveUp) {
     StackGuard.checkForSlowPath();
-    if (deadline.isOver()
+    if (Deadline.isOver(deadline)
         || giveUp.getAsBoolean()
         || !lanes.offerBlocking(task, queue.capacity(), plainTasks())) {
       return false;
@@ -111,14 +111,14 @@ final class LanePlacement {
   }
 
   /** Returns false if the wait might never end. */
-  private boolean awaitRoom(LaneTask task, Deadline deadline, BooleanSupplier giveUp) {
+  private boolean awaitRoom(LaneTask task, long deadline, BooleanSupplier giveUp) {
     // Null unless the caller is one of the pool's own tasks.
     try (LaneWait wait = nestedWaits.beginLaneWait(task, deadline)) {
       for (long slice = MIN_SLICE_NANOS; ; slice = Math.min(2 * slice, MAX_SLICE_NANOS)) {
         if (!lanes.staysBlocked(task, queue.capacity(), plainTasks())
             || !state.isRunning()
             || task.lane.isShutDown()
-            || deadline.isOver()
+            || Deadline.isOver(deadline)
             || giveUp.getAsBoolean()) {
           return true;
         }
@@ -129,7 +129,7 @@ final class LanePlacement {
             lanes.isFirstBlocked(task)
                 ? slice
                 : wait != null ? wait.pollNanos(slice) : Deadline.FOREVER;
-        LockSupport.parkNanos(this, Math.min(nanos, deadline.remainingNanos()));
+        LockSupport.parkNanos(this, Math.min(nanos, Deadline.remainingNanos(deadline)));
       }
     }
   }

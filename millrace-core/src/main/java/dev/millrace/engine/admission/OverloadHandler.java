@@ -224,7 +224,7 @@ public final class OverloadHandler {
       @Nullable SubmittedFuture<?> future,
       RejectedExecutionHandler policy,
       long nanos) {
-    Deadline deadline = new Deadline(nanos);
+    long deadline = Deadline.after(nanos);
     // Real time counts too, since the submitter may be the thread that would advance the clock.
     ManualTime.Alarm alarm = clock == null ? null : clock.setAlarm(nanos, queue::wakeSubmitters);
     if (future != null) {
@@ -254,7 +254,7 @@ public final class OverloadHandler {
     if (Thread.currentThread().isInterrupted()) {
       throw placement.refusalWhenFull(entry, "the wait for room was interrupted; ");
     }
-    if (deadline.isOver() || (alarm != null && alarm.hasRung())) {
+    if (Deadline.isOver(deadline) || (alarm != null && alarm.hasRung())) {
       throw placement.refusalWhenFull(
           entry, "there was no room within " + Text.duration(nanos) + "; ");
     }

@@ -201,7 +201,7 @@ public final class Placement {
    *
    * @throws RejectedExecutionException if no thread could ever make room
    */
-  public boolean awaitPlace(Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
+  public boolean awaitPlace(Runnable entry, long deadline, BooleanSupplier giveUp) {
     LaneTask inLane = LaneTask.of(entry);
     if (inLane != null) {
       return lanes().awaitPlace(inLane, deadline, giveUp);
@@ -211,7 +211,7 @@ public final class Placement {
       while (true) {
         long wakeCount = queue.wakeCount();
         PoolConfig seen = config.get();
-        if (!state.isRunning() || deadline.isOver() || giveUp.getAsBoolean()) {
+        if (!state.isRunning() || Deadline.isOver(deadline) || giveUp.getAsBoolean()) {
           return false;
         }
         if (tryPlace(entry)) {
@@ -220,7 +220,7 @@ public final class Placement {
         if (wait == null && isTooSlow(entry, seen)) {
           // No event marks the end of that. The pool's own tasks go on, or it might never end.
           long slice = Math.min(seen.maxQueueDelayNanos / 8, MAX_DELAY_SLICE_NANOS);
-          LockSupport.parkNanos(this, Math.min(slice, deadline.remainingNanos()));
+          LockSupport.parkNanos(this, Math.min(slice, Deadline.remainingNanos(deadline)));
           continue;
         }
         if (wait != null && wait.shouldMakeRoom()) {
@@ -240,7 +240,7 @@ public final class Placement {
         // The queue tests this after registering the waiter, so a change is seen or wakes us.
         BooleanSupplier changed = () -> queue.wakeCount() != wakeCount || !config.isCurrent(seen);
         if (wait == null
-            ? queue.offerWaiting(entry, deadline.remainingNanos(), changed)
+            ? queue.offerWaiting(entry, Deadline.remainingNanos(deadline), changed)
             : wait.offerWaiting(changed)) {
           return recheck(entry, false);
         }

@@ -69,13 +69,15 @@ final class BulkCancellation {
   /** Returns when the helpers have finished or are all blocked, or if none could be started. */
   private void leaveToHelpers() {
     callbacks.execute(() -> help(remaining::pollFirst));
-    Deadline forFirstHelper = new Deadline(HELPER_START_NANOS);
+    long forFirstHelper = Deadline.after(HELPER_START_NANOS);
     boolean interrupted = false;
     for (long seen = unfinished.getCount(); seen > 0; seen = unfinished.getCount()) {
       try {
         if (!unfinished.await(STUCK_NANOS, TimeUnit.NANOSECONDS)
             && unfinished.getCount() == seen
-            && (helpers.isEmpty() ? forFirstHelper.remainingNanos() <= 0 : areAllBlocked())) {
+            && (helpers.isEmpty()
+                ? Deadline.remainingNanos(forFirstHelper) <= 0
+                : areAllBlocked())) {
           break;
         }
       } catch (InterruptedException e) {

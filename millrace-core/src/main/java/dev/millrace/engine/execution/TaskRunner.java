@@ -68,8 +68,16 @@ public final class TaskRunner {
 
   /** Runs an entry. Whatever the user's code throws is reported, and nothing is thrown. */
   public Outcome runOnWorker(Runnable entry) {
-    // Only this look-up may throw, and then the task has not started.
-    PoolFuture<?> future = wrappers.futureOf(entry);
+    return runOnWorker(entry, futureOf(entry));
+  }
+
+  /** This look-up may need memory. */
+  public @Nullable PoolFuture<?> futureOf(Runnable entry) {
+    return wrappers.futureOf(entry);
+  }
+
+  /** As {@link #runOnWorker(Runnable)}, for a caller that has looked up the entry's future. */
+  public Outcome runOnWorker(Runnable entry, @Nullable PoolFuture<?> future) {
     Object labelled = EventDispatcher.labelsInUse ? usersTask(entry, future) : null;
     try {
       return run(entry, future);
@@ -85,6 +93,12 @@ public final class TaskRunner {
         releaseLabel(labelled, future);
       }
     }
+  }
+
+  /** Fails a run whose {@code catch} blocks the JVM has skipped, as it may on a full heap. */
+  public Outcome failAbandoned(Runnable entry, @Nullable PoolFuture<?> future) {
+    Error cause = new OutOfMemoryError("The heap filled up while the task was running");
+    return endAfterOutOfMemory(QueuedTask.taskOf(entry), future, cause);
   }
 
   /** Read before the run, since a future forgets its task when it completes. */

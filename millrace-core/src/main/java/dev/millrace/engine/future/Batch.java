@@ -29,7 +29,7 @@ final class Batch implements TaskGroup {
 
   private final Batches batches;
   private final Goal goal;
-  private final Deadline deadline;
+  private final long deadline;
 
   /** Written by the caller. Others read it while the caller waits, which publishes it. */
   private final PaddedLong submitted = new PaddedLong();
@@ -57,14 +57,14 @@ final class Batch implements TaskGroup {
    */
   private volatile boolean waitingForRoom;
 
-  Batch(Batches batches, Goal goal, Deadline deadline) {
+  Batch(Batches batches, Goal goal, long deadline) {
     this.batches = batches;
     this.goal = goal;
     this.deadline = deadline;
   }
 
   boolean wantsMore() {
-    return decider == null && !deadline.isOver();
+    return decider == null && !Deadline.isOver(deadline);
   }
 
   void submit(SubmittedFuture<?> future) {
@@ -104,7 +104,7 @@ final class Batch implements TaskGroup {
           throw new InterruptedException();
         }
         signalled = false;
-        if (isOver(condition) || deadline.remainingNanos() <= 0) {
+        if (isOver(condition) || Deadline.remainingNanos(deadline) <= 0) {
           return;
         }
         awaitSignal(pollNanos);
@@ -116,7 +116,7 @@ final class Batch implements TaskGroup {
 
   /** Only the pool's tasks can end an untimed wait, so a manual clock need not wait for it. */
   private void awaitSignal(long pollNanos) throws InterruptedException {
-    long nanos = deadline.remainingNanos();
+    long nanos = Deadline.remainingNanos(deadline);
     BooleanSupplier isPending = () -> !signalled;
     ManualTime clock = Math.min(nanos, pollNanos) == Deadline.FOREVER ? batches.clock : null;
     try {
@@ -137,11 +137,11 @@ final class Batch implements TaskGroup {
   }
 
   private boolean park(long nanos, long pollNanos) throws InterruptedException {
-    Deadline slice = new Deadline(nanos);
-    while (!signalled && !slice.isOver()) {
+    long slice = Deadline.after(nanos);
+    while (!signalled && !Deadline.isOver(slice)) {
       parked = Thread.currentThread();
       if (!signalled) {
-        new Deadline(Math.min(slice.remainingNanos(), pollNanos)).park(this);
+        Deadline.park(Deadline.after(Math.min(Deadline.remainingNanos(slice), pollNanos)), this);
       }
       parked = null;
       signalIfOver();

@@ -92,7 +92,7 @@ public final class Batches {
   /** Runs all the tasks; at a time-out or an exception, cancels those that have not ended. */
   public <T extends @Nullable Object> List<Future<T>> invokeAll(
       Collection<? extends Callable<T>> tasks, long nanos) throws InterruptedException {
-    Deadline deadline = new Deadline(nanos);
+    long deadline = Deadline.after(nanos);
     List<Future<T>> futures = new ArrayList<>(Objects.requireNonNull(tasks, "tasks").size());
     for (Callable<T> task : tasks) {
       futures.add(submissions.newTaskFor(task));
@@ -123,11 +123,10 @@ public final class Batches {
   }
 
   /** Waits for a future from a subclass's {@code newTaskFor}, which no batch can track. */
-  private static void awaitForeign(Future<?> future, Deadline deadline)
-      throws InterruptedException {
+  private static void awaitForeign(Future<?> future, long deadline) throws InterruptedException {
     try {
-      if (!future.isDone() && deadline.remainingNanos() > 0) {
-        future.get(deadline.remainingNanos(), TimeUnit.NANOSECONDS);
+      if (!future.isDone() && Deadline.remainingNanos(deadline) > 0) {
+        future.get(Deadline.remainingNanos(deadline), TimeUnit.NANOSECONDS);
       }
     } catch (ExecutionException | CancellationException | TimeoutException e) {
       // The future keeps its outcome for the caller.
@@ -138,7 +137,7 @@ public final class Batches {
   public <T extends @Nullable Object> T invokeAny(
       Collection<? extends Callable<T>> tasks, long nanos)
       throws InterruptedException, ExecutionException, TimeoutException {
-    Deadline deadline = new Deadline(nanos);
+    long deadline = Deadline.after(nanos);
     List<Callable<T>> all = new ArrayList<>(Objects.requireNonNull(tasks, "tasks"));
     all.forEach(task -> Objects.requireNonNull(task, "task"));
     if (all.isEmpty()) {
@@ -170,7 +169,7 @@ public final class Batches {
     } finally {
       cancelAll(futures);
     }
-    if (failed.size() < all.size() || deadline.remainingNanos() <= 0) {
+    if (failed.size() < all.size() || Deadline.remainingNanos(deadline) <= 0) {
       throw new TimeoutException("No task succeeded within " + Text.duration(nanos));
     }
     throw collectFailures(failed);

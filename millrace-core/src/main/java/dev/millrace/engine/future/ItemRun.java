@@ -56,7 +56,7 @@ final class ItemRun<T extends @Nullable Object> {
     this.source = source;
     this.feed = feed;
     this.function = function;
-    this.batch = new Batch(batches, Goal.UNTIL_FAILURE, new Deadline(Deadline.FOREVER));
+    this.batch = new Batch(batches, Goal.UNTIL_FAILURE, Deadline.FOREVER);
   }
 
   /** Runs all the items, or those up to the first failure. */
@@ -146,9 +146,9 @@ final class ItemRun<T extends @Nullable Object> {
       throws InterruptedException {
     BooleanSupplier needsFeeding = needsFeeding(inFlight);
     if (feed.sharesTasks()) {
-      Deadline nap = new Deadline(napNanos);
-      batch.await(() -> needsFeeding.getAsBoolean() || nap.remainingNanos() <= 0, napNanos);
-      if (nap.remainingNanos() > 0) {
+      long nap = Deadline.after(napNanos);
+      batch.await(() -> needsFeeding.getAsBoolean() || Deadline.remainingNanos(nap) <= 0, napNanos);
+      if (Deadline.remainingNanos(nap) > 0) {
         return;
       }
       wantsEachResult = true; // Or it would wait for the next item of the same task.

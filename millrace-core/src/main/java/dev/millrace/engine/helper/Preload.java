@@ -2,7 +2,6 @@ package dev.millrace.engine.helper;
 
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.StackGuard;
-import dev.millrace.internal.timer.TimerQueue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
@@ -36,7 +35,6 @@ public final class Preload {
   public static void helpers() {
     initialize(Housekeeper.class);
     JvmExit.isUnderWay(); // Initializes the JDK's list of hooks, which a first failure needs.
-    TimerQueue.preload();
     // The JDK's I/O needs this class, which a thread may first initialize as it ends.
     initializeIfPresent("jdk.internal.misc.TerminatingThreadLocal");
   }

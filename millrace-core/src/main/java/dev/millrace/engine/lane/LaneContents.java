@@ -21,13 +21,15 @@ public final class LaneContents {
   /** Returns up to so many QUEUED tasks. Those of one key are in order. */
   public List<LaneTask> snapshot(int atMost) {
     List<LaneTask> tasks = new ArrayList<>();
-    lanes.lock.lock();
-    try {
-      for (LaneQueue lane : all.get()) {
-        lane.anyQueue(queue -> addQueued(queue, tasks, atMost));
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        for (LaneQueue lane : all.get()) {
+          lane.anyQueue(queue -> addQueued(queue, tasks, atMost));
+        }
+      } finally {
+        lanes.lock.held = 0;
       }
-    } finally {
-      lanes.lock.held = 0;
     }
     return tasks;
   }
@@ -37,21 +39,23 @@ public final class LaneContents {
    */
   public List<LaneTask> displaceableBy(@Nullable LaneTask refused, int atMost) {
     List<LaneTask> tasks = new ArrayList<>();
-    lanes.lock.lock();
-    try {
-      KeyQueue queue =
-          refused != null
-              ? refused.queue
-              : all.get().stream()
-                  .filter(lane -> lane.name == null)
-                  .map(lane -> lane.unkeyed)
-                  .max(Comparator.comparingInt(unkeyed -> unkeyed.queued))
-                  .orElse(null);
-      if (queue != null) {
-        addQueued(queue, tasks, atMost);
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        KeyQueue queue =
+            refused != null
+                ? refused.queue
+                : all.get().stream()
+                    .filter(lane -> lane.name == null)
+                    .map(lane -> lane.unkeyed)
+                    .max(Comparator.comparingInt(unkeyed -> unkeyed.queued))
+                    .orElse(null);
+        if (queue != null) {
+          addQueued(queue, tasks, atMost);
+        }
+      } finally {
+        lanes.lock.held = 0;
       }
-    } finally {
-      lanes.lock.held = 0;
     }
     return tasks;
   }
@@ -70,11 +74,13 @@ public final class LaneContents {
    * Removes all QUEUED tasks in one step, so that no task of a key runs after an earlier one left.
    */
   public void drainTo(List<Runnable> target) {
-    lanes.lock.lock();
-    try {
-      all.get().forEach(lane -> LaneShutdown.drainTo(lane, target));
-    } finally {
-      lanes.lock.held = 0;
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        all.get().forEach(lane -> LaneShutdown.drainTo(lane, target));
+      } finally {
+        lanes.lock.held = 0;
+      }
     }
   }
 
@@ -93,11 +99,13 @@ public final class LaneContents {
           }
           return false;
         };
-    lanes.lock.lock();
-    try {
-      all.get().forEach(lane -> lane.anyQueue(noteFirstTimed));
-    } finally {
-      lanes.lock.held = 0;
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        all.get().forEach(lane -> lane.anyQueue(noteFirstTimed));
+      } finally {
+        lanes.lock.held = 0;
+      }
     }
     return longest[0];
   }

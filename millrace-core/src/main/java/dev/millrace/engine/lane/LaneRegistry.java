@@ -38,31 +38,35 @@ public final class LaneRegistry {
   public LaneQueue named(String name, Function<String, TaskKind> kindOfLane) {
     LaneConfig.checkName(name);
     StackGuard.checkForSlowPath();
-    lanes.lock.lock();
-    try {
-      LaneQueue lane = named.get(name);
-      if (lane == null) {
-        if (named.size() == LaneConfig.MAX_LANES) {
-          throw new IllegalStateException(
-              "%s cannot have a lane \"%s\": it has %d lanes, which is the limit. Use keys instead."
-                  .formatted(config.traits.label(), name, named.size()));
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        LaneQueue lane = named.get(name);
+        if (lane == null) {
+          if (named.size() == LaneConfig.MAX_LANES) {
+            throw new IllegalStateException(
+                "%s cannot have a lane \"%s\": it has %d lanes, which is the limit. Use keys instead."
+                    .formatted(config.traits.label(), name, named.size()));
+          }
+          lane = add(kindOfLane.apply(name), name);
+          named.put(name, lane);
         }
-        lane = add(kindOfLane.apply(name), name);
-        named.put(name, lane);
+        return lane;
+      } finally {
+        lanes.lock.held = 0;
       }
-      return lane;
-    } finally {
-      lanes.lock.held = 0;
     }
   }
 
   /** Makes a lane for a kind that the pool isolates. */
   public LaneQueue forKind(TaskKind kind) {
-    lanes.lock.lock();
-    try {
-      return add(kind, null);
-    } finally {
-      lanes.lock.held = 0;
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        return add(kind, null);
+      } finally {
+        lanes.lock.held = 0;
+      }
     }
   }
 
@@ -176,11 +180,13 @@ public final class LaneRegistry {
   }
 
   public LaneStats stats(LaneQueue lane) {
-    lanes.lock.lock();
-    try {
-      return lane.stats(lane.name == null ? "" : lane.name);
-    } finally {
-      lanes.lock.held = 0;
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        return lane.stats(lane.name == null ? "" : lane.name);
+      } finally {
+        lanes.lock.held = 0;
+      }
     }
   }
 }

@@ -37,16 +37,18 @@ public final class LaneShutdown {
   public static void shutdownNow(
       LaneQueue lane, List<Runnable> removed, Consumer<Thread> interrupt, Runnable end) {
     Lanes lanes = lane.lanes;
-    lanes.lock.lock();
-    try {
-      drainTo(lane, removed);
-      lane.stopping++;
-      lane.runState = RunState.STOP;
-      lanes.update(lane); // No BLOCKED task may start now.
-      lanes.publish();
-      wakeSubmitters(lane);
-    } finally {
-      lanes.lock.held = 0;
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        drainTo(lane, removed);
+        lane.stopping++;
+        lane.runState = RunState.STOP;
+        lanes.update(lane); // No BLOCKED task may start now.
+        lanes.publish();
+        wakeSubmitters(lane);
+      } finally {
+        lanes.lock.held = 0;
+      }
     }
     try {
       try {
@@ -72,17 +74,19 @@ public final class LaneShutdown {
    */
   private static void interruptRunning(LaneQueue lane, Consumer<Thread> interrupt) {
     Map<LaneTask, Thread> running = new HashMap<>();
-    lane.lanes.lock.lock();
-    try {
-      for (PermitHolder holder : lane.lanes.host.holdersIn(lane)) {
-        LaneTask task = Objects.requireNonNull(holder.permit());
-        if (!task.interrupting) {
-          running.put(task, holder.runner());
+    synchronized (lane.lanes.lock) {
+      lane.lanes.lock.lockInMonitor();
+      try {
+        for (PermitHolder holder : lane.lanes.host.holdersIn(lane)) {
+          LaneTask task = Objects.requireNonNull(holder.permit());
+          if (!task.interrupting) {
+            running.put(task, holder.runner());
+          }
         }
+        running.keySet().forEach(task -> task.interrupting = true);
+      } finally {
+        lane.lanes.lock.held = 0;
       }
-      running.keySet().forEach(task -> task.interrupting = true);
-    } finally {
-      lane.lanes.lock.held = 0;
     }
     try {
       running.values().forEach(interrupt);
@@ -101,12 +105,14 @@ public final class LaneShutdown {
 
   /** Returns whether the calling thread is running one of the lane's tasks. */
   public static boolean isCallerIn(LaneQueue lane) {
-    lane.lanes.lock.lock();
-    try {
-      return lane.lanes.host.holdersIn(lane).stream()
-          .anyMatch(holder -> holder.runner() == Thread.currentThread());
-    } finally {
-      lane.lanes.lock.held = 0;
+    synchronized (lane.lanes.lock) {
+      lane.lanes.lock.lockInMonitor();
+      try {
+        return lane.lanes.host.holdersIn(lane).stream()
+            .anyMatch(holder -> holder.runner() == Thread.currentThread());
+      } finally {
+        lane.lanes.lock.held = 0;
+      }
     }
   }
 

@@ -39,16 +39,18 @@ final class RateTimers {
   }
 
   private @Nullable HelperTask newTimer(LaneQueue lane) {
-    lanes.lock.lock();
-    try {
-      long pause = lane.rate.pauseNanos(lane.rate.now());
-      if (pause < 0 || lane.size == 0 || lane.timer != null) {
-        return null;
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        long pause = lane.rate.pauseNanos(lane.rate.now());
+        if (pause < 0 || lane.size == 0 || lane.timer != null) {
+          return null;
+        }
+        lane.timer = HelperTask.of(executor, pause, () -> resume(lane));
+        return lane.timer;
+      } finally {
+        lanes.lock.held = 0;
       }
-      lane.timer = HelperTask.of(executor, pause, () -> resume(lane));
-      return lane.timer;
-    } finally {
-      lanes.lock.held = 0;
     }
   }
 

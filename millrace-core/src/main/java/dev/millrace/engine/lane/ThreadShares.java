@@ -55,20 +55,22 @@ public final class ThreadShares {
    * signalled.
    */
   public void moveIn(LaneQueue lane, Consumer<Consumer<LaneTask>> action) {
-    lanes.lock.lock();
-    try {
-      if (lanes.state.isRunning()) {
-        // A cell is always reserved ahead, since a task that has left the plain queue must get in.
-        lane.unkeyed.reserve();
-        action.accept(
-            task -> {
-              lanes.append(task, false);
-              lanes.publish();
-              lane.unkeyed.reserve();
-            });
+    synchronized (lanes.lock) {
+      lanes.lock.lockInMonitor();
+      try {
+        if (lanes.state.isRunning()) {
+          // A cell is reserved ahead, since a task that has left the plain queue must get in.
+          lane.unkeyed.reserve();
+          action.accept(
+              task -> {
+                lanes.append(task, false);
+                lanes.publish();
+                lane.unkeyed.reserve();
+              });
+        }
+      } finally {
+        lanes.lock.held = 0;
       }
-    } finally {
-      lanes.lock.held = 0;
     }
   }
 }

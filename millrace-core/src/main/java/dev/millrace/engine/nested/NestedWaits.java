@@ -148,8 +148,7 @@ public final class NestedWaits {
   }
 
   /** Announces a wait for room. Returns null if the caller is not a task of this pool. */
-  public @Nullable RoomWait beginRoomWait(
-      Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
+  public @Nullable RoomWait beginRoomWait(Runnable entry, long deadline, BooleanSupplier giveUp) {
     Parent parent = currentParent();
     if (parent == null) {
       return null;
@@ -160,12 +159,12 @@ public final class NestedWaits {
   }
 
   /** Announces a wait for room in a lane. Returns null if the caller is not a task of this pool. */
-  public @Nullable LaneWait beginLaneWait(LaneTask task, Deadline deadline) {
+  public @Nullable LaneWait beginLaneWait(LaneTask task, long deadline) {
     Parent parent = currentParent();
     if (parent == null) {
       return null;
     }
-    boolean timed = deadline.remainingNanos() != Deadline.FOREVER;
+    boolean timed = deadline != Deadline.FOREVER;
     LaneWait wait = new LaneWait(parent, task, Objects.requireNonNull(queue.lanes()), timed);
     wait.announce();
     return wait;
@@ -219,15 +218,15 @@ public final class NestedWaits {
       spinWhile(isPending, false);
       return blocker.block(nanos);
     }
-    Deadline deadline = new Deadline(nanos);
+    long deadline = Deadline.after(nanos);
     Wait wait = Wait.of(parent, task, children, nanos != Deadline.FOREVER, isPending);
     try (wait) {
       wait.announce();
       // An idle worker gets one slice in which to take the task before the slot is lent.
       long slice = mayLeaveToIdleWorker(parent) ? SLICE_NANOS : lend(wait);
       spinWhile(isPending, parent.spare != null);
-      while (!blocker.block(Math.min(slice, deadline.remainingNanos()))) {
-        if (deadline.remainingNanos() <= 0) {
+      while (!blocker.block(Math.min(slice, Deadline.remainingNanos(deadline)))) {
+        if (Deadline.remainingNanos(deadline) <= 0) {
           return false;
         }
         slice = lend(wait);

@@ -34,7 +34,7 @@ public final class RoomWait extends Wait {
   private static final long RUN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final Runnable entry;
-  private final Deadline deadline;
+  private final long deadline;
   private final BooleanSupplier giveUp;
   private final long startedAt = System.nanoTime();
 
@@ -48,8 +48,8 @@ public final class RoomWait extends Wait {
   private boolean stuck;
   private boolean mayRefuse;
 
-  RoomWait(Parent parent, Runnable entry, Deadline deadline, BooleanSupplier giveUp) {
-    super(parent, null, NO_CHILD, deadline.remainingNanos() != Deadline.FOREVER);
+  RoomWait(Parent parent, Runnable entry, long deadline, BooleanSupplier giveUp) {
+    super(parent, null, NO_CHILD, deadline != Deadline.FOREVER);
     this.entry = entry;
     this.deadline = deadline;
     this.giveUp = giveUp;
@@ -83,7 +83,7 @@ public final class RoomWait extends Wait {
         && !stuck
         && parent.loans < Worker.MAX_LOANS
         && (future == null || future.nanosUntilDue() <= 0)
-        && (!waits.keepsOrder || deadline.remainingNanos() == Deadline.FOREVER);
+        && (!waits.keepsOrder || deadline == Deadline.FOREVER);
   }
 
   /** In an ordered pool, tries to queue the task beyond the capacity. */
@@ -120,13 +120,13 @@ public final class RoomWait extends Wait {
   /** The slice grows with the wait, or a long chain of polling threads would keep the CPUs busy. */
   private long sliceNanos() {
     long slice = Math.min((System.nanoTime() - startedAt) / 4, RUN_NANOS / 2);
-    return Math.min(Math.max(slice, NestedWaits.SLICE_NANOS), deadline.remainingNanos());
+    return Math.min(Math.max(slice, NestedWaits.SLICE_NANOS), Deadline.remainingNanos(deadline));
   }
 
   private boolean mayWait(long waitedNanos) {
     // A bulk call does not wait, since it has more tasks to submit for the other workers.
     return !stuck
-        && !deadline.isOver()
+        && !Deadline.isOver(deadline)
         && (waits.keepsOrder || (!inBulk && waitedNanos < RUN_NANOS && !giveUp.getAsBoolean()));
   }
 
@@ -150,13 +150,13 @@ public final class RoomWait extends Wait {
     mayRefuse = waits.queue.countsIdleWorkers() || waits.allBlocked();
     if (inBulk && canLend()) {
       // Poll, since nothing wakes the worker when its spare returns and it may lend again.
-      long nanos = Math.min(deadline.remainingNanos(), NestedWaits.SLICE_NANOS);
+      long nanos = Math.min(Deadline.remainingNanos(deadline), NestedWaits.SLICE_NANOS);
       return parent.spare != null && waits.queue.offerWaiting(entry, nanos, poolChanged);
     }
     BooleanSupplier stop = () -> poolChanged.getAsBoolean() || waits.allBlocked();
     waits.waitingForRoom.incrementAndGet();
     try {
-      return waits.queue.offerWaiting(entry, deadline.remainingNanos(), stop);
+      return waits.queue.offerWaiting(entry, Deadline.remainingNanos(deadline), stop);
     } finally {
       waits.waitingForRoom.decrementAndGet();
     }

@@ -1,6 +1,7 @@
 package dev.millrace.engine.schedule;
 
 import dev.millrace.engine.report.Outcome;
+import dev.millrace.internal.support.TaskFutureAccess;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.stats.TaskFailure.Kind;
 import java.util.concurrent.TimeoutException;
@@ -72,6 +73,7 @@ class PeriodicTask extends WrappableTask<@Nullable Object> {
 
   @Override
   public final void runSkipped() {
+    TaskFutureAccess.get().releaseAbandonedRun(this);
     runEnded();
   }
 

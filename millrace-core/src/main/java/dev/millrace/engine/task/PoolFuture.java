@@ -163,7 +163,7 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     runSkipped();
   }
 
-  /** Notes that this future's decorator has thrown, and so may never call {@code run}. */
+  /** Notes that an error from outside may have kept {@code run} from starting or ending. */
   public void runSkipped() {}
 
   /** Fails with an exception that has already been reported. */

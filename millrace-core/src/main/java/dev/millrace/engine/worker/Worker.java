@@ -10,6 +10,7 @@ import dev.millrace.engine.queue.WorkerQueue;
 import dev.millrace.engine.report.Outcome;
 import dev.millrace.engine.state.RunState;
 import dev.millrace.engine.state.RunTicket;
+import dev.millrace.engine.task.PoolFuture;
 import dev.millrace.internal.support.HeapGuard;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +70,9 @@ public abstract sealed class Worker implements Runnable, PermitHolder
   /** Written by this worker; other threads may read a stale value. */
   private boolean markedIdle;
 
+  /** Whether the current entry has begun, and so must not run again. For this worker only. */
+  private boolean started;
+
   // For the task whose permit it holds. Written by this worker. Storing an Outcome here would cost
   // a fence in G1's write barrier.
   private boolean finishing;
@@ -114,8 +118,8 @@ public abstract sealed class Worker implements Runnable, PermitHolder
 
   /**
    * Runs tasks until the calling thread should end, and returns whether the worker goes on in
-   * another thread. If the heap fills up, the worker is still marked idle or holds an unstarted
-   * entry, so the call can be repeated.
+   * another thread. If the heap fills up, the worker is still marked idle or holds its entry, so
+   * the call can be repeated.
    */
   abstract boolean work();
 
@@ -162,7 +166,14 @@ public abstract sealed class Worker implements Runnable, PermitHolder
       beginListedRun();
     }
     interruptIfStopped(pool);
-    Outcome outcome = pool.runner.runOnWorker(entry);
+    PoolFuture<?> future = pool.runner.futureOf(entry);
+    boolean abandoned = started;
+    started = true;
+    Outcome outcome =
+        abandoned
+            ? pool.runner.failAbandoned(entry, future)
+            : pool.runner.runOnWorker(entry, future);
+    started = false;
     CurrentTask held = current;
     held.setEntry(null);
     // Read before counting the task: a volatile read just after a volatile write would stall.

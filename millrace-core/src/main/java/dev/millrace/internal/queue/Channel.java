@@ -53,6 +53,9 @@ public final class Channel {
   private final BlockedProducers blocked = new BlockedProducers();
   private final Spinner spinner = new Spinner();
 
+  /** Made once, for the reason that a {@link Deadline} is no object. */
+  private final BooleanSupplier elementOrInterrupt = this::hasElementOrInterrupt;
+
   /** A monitor, since the JDK's locks allocate when they wait and need stack to be released. */
   private final Object removalLock = new Object();
 
@@ -180,15 +183,15 @@ public final class Channel {
    */
   public boolean offerWaiting(
       Object element, @Nullable Locator locator, long nanos, BooleanSupplier giveUp) {
-    Deadline deadline = new Deadline(nanos);
+    long deadline = Deadline.after(nanos);
     Producer producer = new Producer(element, store.prepare(element), locator);
     StackGuard.checkForSection();
     blocked.add(producer);
     try {
       if (!giveUp.getAsBoolean()) {
         admitBlocked();
-        while (producer.waiting && !deadline.isOver()) {
-          deadline.park(this);
+        while (producer.waiting && !Deadline.isOver(deadline)) {
+          Deadline.park(deadline, this);
         }
       }
     } finally {
@@ -292,21 +295,22 @@ public final class Channel {
     return otherWork != null && otherWork.getAsBoolean();
   }
 
+  private boolean hasElementOrInterrupt() {
+    return hasElement() || Thread.currentThread().isInterrupted();
+  }
+
   private @Nullable Object search(
       long nanos, boolean maySpin, @Nullable BooleanSupplier otherWork) {
-    if (maySpin
-        && nanos > 0
-        && spinner.spinUntil(
-            () -> hasElement() || has(otherWork) || Thread.currentThread().isInterrupted())) {
+    if (maySpin && nanos > 0 && spinner.spinUntilEither(elementOrInterrupt, otherWork)) {
       Object element = takeNow();
       if (element != null) {
         return element;
       }
     }
-    Deadline deadline = new Deadline(nanos);
+    long deadline = Deadline.after(nanos);
     while (true) {
       Object element = takeNow();
-      if (element != null || has(otherWork) || deadline.isOver()) {
+      if (element != null || has(otherWork) || Deadline.isOver(deadline)) {
         return element;
       }
       Waiter waiter = idle.prepareToPark();

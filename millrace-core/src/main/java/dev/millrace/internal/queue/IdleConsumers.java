@@ -127,10 +127,10 @@ final class IdleConsumers {
   }
 
   /** Parks until the waiter is woken, the deadline passes, or the others no longer keep up. */
-  void park(Waiter waiter, Deadline deadline, Object blocker) {
-    while (!waiter.woken && !deadline.isOver()) {
+  void park(Waiter waiter, long deadline, Object blocker) {
+    while (!waiter.woken && !Deadline.isOver(deadline)) {
       if (standingBy != waiter) {
-        deadline.park(blocker);
+        Deadline.park(deadline, blocker);
       } else if (!standby.pause(deadline)) {
         return;
       }

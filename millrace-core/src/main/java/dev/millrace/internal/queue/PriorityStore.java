@@ -282,19 +282,21 @@ final class PriorityStore implements Store {
   @Override
   public Iterator<Position> positions() {
     List<Position> snapshot = new ArrayList<>();
-    lock.lock();
-    try {
-      Bucket[] inOrder = Arrays.copyOf(heap, buckets);
-      Arrays.sort(inOrder);
-      for (Bucket bucket : inOrder) {
-        for (Entry entry = bucket.entries.first(); entry != null; entry = entry.next()) {
-          if (!(entry.element instanceof Reservation)) {
-            snapshot.add(new Position(entry.element, entry, 0));
+    synchronized (lock) {
+      lock.lockInMonitor();
+      try {
+        Bucket[] inOrder = Arrays.copyOf(heap, buckets);
+        Arrays.sort(inOrder);
+        for (Bucket bucket : inOrder) {
+          for (Entry entry = bucket.entries.first(); entry != null; entry = entry.next()) {
+            if (!(entry.element instanceof Reservation)) {
+              snapshot.add(new Position(entry.element, entry, 0));
+            }
           }
         }
+      } finally {
+        lock.held = 0;
       }
-    } finally {
-      lock.held = 0;
     }
     return snapshot.iterator();
   }

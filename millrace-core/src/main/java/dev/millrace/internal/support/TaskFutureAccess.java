@@ -19,4 +19,10 @@ public abstract class TaskFutureAccess {
 
   /** Registers an action to run if the {@code TaskFuture} is cancelled before it starts. */
   public abstract void whenCancelled(Future<?> taskFuture, Runnable action);
+
+  /**
+   * Lets a {@code TaskFuture} of a {@code Runnable} run again, if the calling thread has left its
+   * run without passing the {@code finally} block. The JVM may skip that on a full heap.
+   */
+  public abstract void releaseAbandonedRun(Future<?> taskFuture);
 }

@@ -1,6 +1,5 @@
 package dev.millrace.internal.timer;
 
-import dev.millrace.internal.support.Deadline;
 import dev.millrace.internal.wait.Spinner;
 import dev.millrace.internal.wait.Standby;
 import java.util.function.BooleanSupplier;
@@ -23,7 +22,7 @@ public final class BriefWait implements BooleanSupplier {
     this.consumers = timers.consumers;
   }
 
-  void await(Deadline deadline) {
+  void await(long deadline) {
     standby.drained(Integer.MAX_VALUE);
     if (standby.keepsUp() && consumers.tryStartStandby()) {
       standBy(deadline);
@@ -32,7 +31,7 @@ public final class BriefWait implements BooleanSupplier {
     }
   }
 
-  private void standBy(Deadline deadline) {
+  private void standBy(long deadline) {
     try {
       while (standby.pause(deadline)) {
         // The others still keep up.

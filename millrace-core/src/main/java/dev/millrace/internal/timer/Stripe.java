@@ -2,32 +2,18 @@ package dev.millrace.internal.timer;
 
 import java.lang.invoke.VarHandle;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One wheel, its lock, and its size and earliest deadline, which can be read without the lock.
  *
- * <p>The lock is a test-and-test-and-set spin lock, since it is held for nanoseconds and is seldom
- * contended. It keeps no owner and no queue, which halves the cost of scheduling a timer. It is not
- * reentrant.
+ * <p>The lock is this object's monitor. The wheel allocates under it, and a monitor is the only
+ * lock that the JVM releases when a full heap makes it skip {@code finally} blocks.
  *
  * <p>An addition or a removal happens wholly or not at all, whatever error strikes: every call and
  * allocation comes before the first write, or is one that can be left out.
  */
 final class Stripe {
-  private static final AtomicIntegerFieldUpdater<Stripe> LOCKED =
-      AtomicIntegerFieldUpdater.newUpdater(Stripe.class, "locked");
-
-  /** After this many tries the holder is descheduled, or is cascading a large bucket. */
-  private static final int YIELDS = 32;
-
-  private static final long PARK_NANOS = 20_000;
-
-  /** 1 while locked. The holder unlocks by writing 0 in place, since a call could overflow. */
-  volatile int locked;
-
   private final Wheel wheel = new Wheel(this);
 
   /**
@@ -48,25 +34,6 @@ final class Stripe {
   /** This stripe's share of the queue's capacity. Changed only with every stripe locked. */
   int quota;
 
-  /** Runs the static initialiser. */
-  static void preload() {}
-
-  void lock() {
-    if (!LOCKED.compareAndSet(this, 0, 1)) {
-      lockContended();
-    }
-  }
-
-  private void lockContended() {
-    for (int tries = 0; locked != 0 || !LOCKED.compareAndSet(this, 0, 1); tries++) {
-      if (tries < YIELDS) {
-        Thread.yield();
-      } else {
-        LockSupport.parkNanos(this, PARK_NANOS);
-      }
-    }
-  }
-
   long earliest() {
     return earliest;
   }
@@ -77,17 +44,12 @@ final class Stripe {
   }
 
   /** Adds a timer if the quota allows. */
-  boolean tryAdd(Timer timer, boolean isNew) {
-    lock();
-    try {
-      boolean hasRoom = size < quota;
-      if (hasRoom) {
-        addLocked(timer, isNew);
-      }
-      return hasRoom;
-    } finally {
-      locked = 0;
+  synchronized boolean tryAdd(Timer timer, boolean isNew) {
+    boolean hasRoom = size < quota;
+    if (hasRoom) {
+      addLocked(timer, isNew);
     }
+    return hasRoom;
   }
 
   void addLocked(Timer timer, boolean isNew) {
@@ -110,27 +72,17 @@ final class Stripe {
   }
 
   /** Removes the timer if it is in this stripe. */
-  boolean remove(Timer timer) {
-    lock();
-    try {
-      if (!(timer.container() instanceof TimerContainer container) || container.stripe != this) {
-        return false;
-      }
-      removeLocked(timer);
-      return true;
-    } finally {
-      locked = 0;
+  synchronized boolean remove(Timer timer) {
+    if (!(timer.container() instanceof TimerContainer container) || container.stripe != this) {
+      return false;
     }
+    removeLocked(timer);
+    return true;
   }
 
-  /** Returns the first timer if it is due by {@code time}. */
-  @Nullable Timer peek(long time) {
-    lock();
-    try {
-      return firstDueLocked(time);
-    } finally {
-      locked = 0;
-    }
+  /** Returns the first timer if it is due by {@code time}; if not, updates {@code earliest}. */
+  synchronized @Nullable Timer peek(long time) {
+    return firstDueLocked(time);
   }
 
   /**
@@ -138,21 +90,15 @@ final class Stripe {
    * that is given. Null means that the caller's view was stale, as when another consumer was
    * quicker.
    */
-  @Nullable Timer poll(long time, @Nullable Timer expected) {
-    lock();
-    try {
-      Timer first = firstDueLocked(time);
-      if (first == null || (expected != null && first != expected)) {
-        return null;
-      }
-      removeLocked(first);
-      return first;
-    } finally {
-      locked = 0;
+  synchronized @Nullable Timer poll(long time, @Nullable Timer expected) {
+    Timer first = firstDueLocked(time);
+    if (first == null || (expected != null && first != expected)) {
+      return null;
     }
+    removeLocked(first);
+    return first;
   }
 
-  /** Returns the first timer if it is due by {@code limit}; if not, updates {@code earliest}. */
   private @Nullable Timer firstDueLocked(long limit) {
     Timer first = wheel.firstDue(limit);
     if (first == null) {
@@ -162,7 +108,6 @@ final class Stripe {
   }
 
   private void removeLocked(Timer timer) {
-    assert locked == 1 && size > 0 : "unlocked or empty";
     boolean mayHaveBeenFirst = wheel.remove(timer);
     if (--size == 0) {
       earliest = TimerQueue.NEVER;
@@ -175,12 +120,7 @@ final class Stripe {
     }
   }
 
-  void copyTo(List<Timer> target, boolean firstOnly) {
-    lock();
-    try {
-      wheel.copyTo(target, firstOnly);
-    } finally {
-      locked = 0;
-    }
+  synchronized void copyTo(List<Timer> target, boolean firstOnly) {
+    wheel.copyTo(target, firstOnly);
   }
 }

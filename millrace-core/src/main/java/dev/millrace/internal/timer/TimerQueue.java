@@ -75,11 +75,6 @@ public final class TimerQueue {
     }
   }
 
-  /** Initialises the classes that a queue needs, for a caller that makes its queue on first use. */
-  public static void preload() {
-    Stripe.preload();
-  }
-
   /** Returns false if the clock is injected. */
   public boolean hasSystemClock() {
     return clock == null;
@@ -135,27 +130,31 @@ public final class TimerQueue {
   private boolean store(Timer timer, boolean isNew) {
     // Consumers all take from the earliest stripe, so they gain nothing from stripes of their own.
     Stripe own = stripes[isNew ? (int) Thread.currentThread().getId() & (stripes.length - 1) : 0];
-    return own.tryAdd(timer, isNew) || rebalanceAndAdd(own, timer, isNew);
+    return own.tryAdd(timer, isNew) || rebalanceAndAdd(0, own, timer, isNew);
   }
 
-  /** Redistributes the free capacity, half of it to the stripe that has used up its quota. */
-  private boolean rebalanceAndAdd(Stripe own, Timer timer, boolean isNew) {
-    lockAll();
-    try {
-      int free = Math.max(capacity - size(), 0);
-      int share = free / 2 / stripes.length;
-      for (Stripe stripe : stripes) {
-        stripe.quota = free == 0 ? 0 : stripe.size() + share;
+  /**
+   * Locks the stripes from {@code next} on, and redistributes the free capacity, half of it to the
+   * stripe that has used up its quota.
+   */
+  private boolean rebalanceAndAdd(int next, Stripe own, Timer timer, boolean isNew) {
+    if (next < stripes.length) {
+      synchronized (stripes[next]) {
+        return rebalanceAndAdd(next + 1, own, timer, isNew);
       }
-      own.quota += free - share * stripes.length;
-      if (free == 0 && isNew) {
-        return false;
-      }
-      own.addLocked(timer, isNew);
-      return true;
-    } finally {
-      unlockAll();
     }
+    StackGuard.checkForSteps();
+    int free = Math.max(capacity - size(), 0);
+    int share = free / 2 / stripes.length;
+    for (Stripe stripe : stripes) {
+      stripe.quota = free == 0 ? 0 : stripe.size() + share;
+    }
+    own.quota += free - share * stripes.length;
+    if (free == 0 && isNew) {
+      return false;
+    }
+    own.addLocked(timer, isNew);
+    return true;
   }
 
   /** Returns the bound on pending timers. */
@@ -165,24 +164,18 @@ public final class TimerQueue {
 
   /** Changes the bound. Timers that are pending stay. */
   public void setCapacity(int capacity) {
-    lockAll();
-    this.capacity = capacity;
-    for (Stripe stripe : stripes) {
-      stripe.quota = 0;
-    }
-    unlockAll();
+    setCapacity(0, capacity);
   }
 
-  private void lockAll() {
-    StackGuard.checkForSection();
-    for (Stripe stripe : stripes) {
-      stripe.lock();
+  /** Locks the stripes from {@code next} on, and takes back their quotas. */
+  private void setCapacity(int next, int capacity) {
+    if (next == stripes.length) {
+      this.capacity = capacity;
+      return;
     }
-  }
-
-  private void unlockAll() {
-    for (Stripe stripe : stripes) {
-      stripe.locked = 0;
+    synchronized (stripes[next]) {
+      stripes[next].quota = 0;
+      setCapacity(next + 1, capacity);
     }
   }
 
@@ -290,7 +283,7 @@ public final class TimerQueue {
 
   /** As {@link #await(long, boolean)}, with a brief wait before each park. */
   public @Nullable Timer await(long nanos, boolean stayAsLeader, @Nullable BriefWait briefWait) {
-    Deadline deadline = new Deadline(nanos);
+    long deadline = Deadline.after(nanos);
     try {
       for (boolean parks = false; ; parks = !parks) {
         Timer timer = pollDue();
@@ -299,7 +292,7 @@ public final class TimerQueue {
         }
         if (briefWait != null && !parks) {
           briefWait.await(deadline);
-        } else if (!park(now(), deadline.remainingNanos(), stayAsLeader)) {
+        } else if (!park(now(), Deadline.remainingNanos(deadline), stayAsLeader)) {
           return null;
         }
       }

@@ -13,9 +13,13 @@ import java.util.concurrent.locks.LockSupport;
  * turn: one waiter polls, and the others block on a monitor.
  *
  * <p>Any call can overflow the stack. So none follows the acquisition, and the holder releases the
- * lock by writing 0 to {@link #held} in a {@code finally} block.
+ * lock by writing 0 to {@link #held} in a {@code finally} block. On a full heap the JVM may skip
+ * that block, though it does release monitors. So a section that allocates, unless every task
+ * passes it, is also inside this object's monitor: see {@link #lockInMonitor}.
  */
 public final class BackoffLock {
+  private static final int HELD_IN_MONITOR = 2;
+
   private static final int YIELDS_BEFORE_PARKING = 100;
   private static final long PARK_NANOS = 100_000;
 
@@ -109,10 +113,26 @@ public final class BackoffLock {
   private void lockInTurn() {
     if (!tryLock() && !(Spinner.isOnVirtualThread() && trySpinning())) {
       synchronized (this) {
-        while (!tryLock()) {
-          awaitRelease();
-        }
+        acquireInMonitor();
       }
+    }
+  }
+
+  /**
+   * Acquires the lock for a caller that holds this object's monitor until it has released the lock.
+   * If the release is skipped, the next thread in the monitor takes the lock over.
+   */
+  public void lockInMonitor() {
+    acquireInMonitor();
+    held = HELD_IN_MONITOR;
+  }
+
+  private void acquireInMonitor() {
+    if (held == HELD_IN_MONITOR) {
+      held = 0; // Its holder has left the monitor.
+    }
+    while (!tryLock()) {
+      awaitRelease();
     }
   }
 

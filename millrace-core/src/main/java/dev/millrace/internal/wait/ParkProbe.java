@@ -50,8 +50,8 @@ public final class ParkProbe {
 
     private static boolean parksAgain(Thread thread, long waits) {
       LockSupport.unpark(thread);
-      Deadline deadline = new Deadline(MAX_NANOS);
-      for (int tries = 0; !deadline.isOver(); tries++) {
+      long deadline = Deadline.after(MAX_NANOS);
+      for (int tries = 0; !Deadline.isOver(deadline); tries++) {
         ThreadInfo now = infoOf(thread);
         if (now == null || now.getWaitedCount() != waits) {
           return now != null;

@@ -17,13 +17,13 @@ public final class Poller {
   /** Returns whether the condition was seen to hold in time. It is tested at least once. */
   public boolean await(BooleanSupplier condition, long timeoutNanos) throws InterruptedException {
     throwIfInterrupted();
-    Deadline deadline = new Deadline(timeoutNanos);
+    long deadline = Deadline.after(timeoutNanos);
     if (condition.getAsBoolean() || spinner.spinUntil(condition)) {
       return true;
     }
     long nanos = MIN_PAUSE_NANOS;
     while (!condition.getAsBoolean()) {
-      if (deadline.remainingNanos() <= 0) {
+      if (Deadline.remainingNanos(deadline) <= 0) {
         return false;
       }
       LockSupport.parkNanos(this, nanos);

@@ -92,7 +92,7 @@ final class PollingAccess<E> extends QueueAccess<E> implements BooleanSupplier {
     if (nanos <= 0) {
       return super.take(nanos);
     }
-    Deadline deadline = new Deadline(nanos);
+    long deadline = Deadline.after(nanos);
     standby.drained(capacity);
     boolean maySpin = standby.maySpin(spinners.add(1));
     try {
@@ -105,7 +105,7 @@ final class PollingAccess<E> extends QueueAccess<E> implements BooleanSupplier {
     if (!maySpin && standby.keepsUp()) {
       standBy(deadline);
     }
-    return super.take(deadline.remainingNanos());
+    return super.take(Deadline.remainingNanos(deadline));
   }
 
   /** Returns whether a spin should end. */
@@ -114,11 +114,11 @@ final class PollingAccess<E> extends QueueAccess<E> implements BooleanSupplier {
     return !queue.isEmpty() || Thread.currentThread().isInterrupted();
   }
 
-  private void standBy(Deadline deadline) throws InterruptedException {
+  private void standBy(long deadline) throws InterruptedException {
     CountDownLatch ended = new CountDownLatch(1);
     CountDownLatch other = standbyEnded.compareAndExchange(null, ended);
     if (other != null) {
-      var unused = other.await(deadline.remainingNanos(), NANOSECONDS);
+      var unused = other.await(Deadline.remainingNanos(deadline), NANOSECONDS);
       return;
     }
     try {

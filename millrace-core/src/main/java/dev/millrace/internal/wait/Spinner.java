@@ -109,15 +109,21 @@ public final class Spinner {
 
   /** Returns true if the condition came true during a spin, and false if the caller should park. */
   public boolean spinUntil(BooleanSupplier condition) {
-    return spin(condition, true);
+    return spin(condition, true, null);
+  }
+
+  /** As {@link #spinUntil}, until either is true. The caller needs no object to combine them. */
+  public boolean spinUntilEither(BooleanSupplier condition, @Nullable BooleanSupplier other) {
+    return spin(condition, true, other);
   }
 
   /** As {@link #spinUntil}, until the condition is false. */
   public boolean spinWhile(BooleanSupplier condition) {
-    return spin(condition, false);
+    return spin(condition, false, null);
   }
 
-  private boolean spin(BooleanSupplier condition, boolean awaited) {
+  private boolean spin(
+      BooleanSupplier condition, boolean awaited, @Nullable BooleanSupplier other) {
     if (waitsToSkip > 0) {
       waitsToSkip--;
       return false;
@@ -140,7 +146,7 @@ public final class Spinner {
         Thread.onSpinWait();
       }
       now = System.nanoTime();
-      met = condition.getAsBoolean() == awaited;
+      met = condition.getAsBoolean() == awaited || (other != null && other.getAsBoolean());
       // A yield that gave the core away for long is a failure too: a parked thread resumes sooner.
       lostCore = now - before >= LOST_CORE_NANOS;
     }

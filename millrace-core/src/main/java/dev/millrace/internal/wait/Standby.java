@@ -59,8 +59,8 @@ public final class Standby {
   }
 
   /** Parks for one interval at most, and returns whether the caller should go on standing by. */
-  public boolean pause(Deadline deadline) {
-    LockSupport.parkNanos(this, Math.min(CHECK_NANOS, deadline.remainingNanos()));
-    return keepsUp() && !deadline.isOver();
+  public boolean pause(long deadline) {
+    LockSupport.parkNanos(this, Math.min(CHECK_NANOS, Deadline.remainingNanos(deadline)));
+    return keepsUp() && !Deadline.isOver(deadline);
   }
 }

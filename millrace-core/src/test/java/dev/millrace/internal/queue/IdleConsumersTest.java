@@ -93,11 +93,11 @@ class IdleConsumersTest {
     Waiter standby = standBy();
 
     idle.wakeOneIfNeeded();
-    Deadline deadline = new Deadline(PATIENCE.toNanos());
+    long deadline = Deadline.after(PATIENCE.toNanos());
     idle.park(standby, deadline, this);
 
     assertThat(standby.woken).isFalse();
-    assertThat(deadline.isOver()).isFalse();
+    assertThat(Deadline.isOver(deadline)).isFalse();
   }
 
   @Test
@@ -135,8 +135,8 @@ class IdleConsumersTest {
 
   /** Returns a consumer on standby, beside one that is running. A pause spoils an attempt. */
   private Waiter standBy() {
-    Deadline deadline = new Deadline(PATIENCE.toNanos());
-    while (!deadline.isOver()) {
+    long deadline = Deadline.after(PATIENCE.toNanos());
+    while (!Deadline.isOver(deadline)) {
       for (int i = 0; i < 300; i++) {
         idle.startSearching(ROOMY);
         idle.stopSearching();

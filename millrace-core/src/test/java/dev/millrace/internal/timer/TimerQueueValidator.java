@@ -20,10 +20,6 @@ public final class TimerQueueValidator {
 
   /** Fails unless the queue is sound. Every thread that is inside it must be parked. */
   public static void validate(TimerQueue queue) {
-    Stripe[] stripes = read(queue, "stripes");
-    for (Stripe stripe : stripes) {
-      check(stripe.locked == 0, "no stripe is locked");
-    }
     validateStripes(queue);
 
     LeaderFollowers consumers = read(queue, "consumers");
@@ -43,22 +39,22 @@ public final class TimerQueueValidator {
 
   /** Checks the timers and the counts. It locks every stripe, so the queue may be in use. */
   public static void validateStripes(TimerQueue queue) {
-    Stripe[] stripes = read(queue, "stripes");
+    validateStripes(queue, read(queue, "stripes"), 0);
+  }
+
+  private static void validateStripes(TimerQueue queue, Stripe[] stripes, int nextToLock) {
+    if (nextToLock < stripes.length) {
+      synchronized (stripes[nextToLock]) {
+        validateStripes(queue, stripes, nextToLock + 1);
+      }
+      return;
+    }
+    long quotas = 0;
     for (Stripe stripe : stripes) {
-      stripe.lock();
+      validateStripe(stripe);
+      quotas += stripe.quota;
     }
-    try {
-      long quotas = 0;
-      for (Stripe stripe : stripes) {
-        validateStripe(stripe);
-        quotas += stripe.quota;
-      }
-      check(quotas <= queue.capacity(), "the quotas do not exceed the capacity");
-    } finally {
-      for (Stripe stripe : stripes) {
-        stripe.locked = 0;
-      }
-    }
+    check(quotas <= queue.capacity(), "the quotas do not exceed the capacity");
   }
 
   private static void validateStripe(Stripe stripe) {

@@ -1,6 +1,9 @@
 package dev.millrace.internal.wait;
 
+import static dev.millrace.testing.Await.PATIENCE;
+import static dev.millrace.testing.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import dev.millrace.testing.ForkedJvm;
 import dev.millrace.testing.FullHeap;
@@ -15,6 +18,30 @@ class BackoffLockTest {
 
     assertThat(ForkedJvm.run(ContendOnFullHeap.class, flags).outputOfSuccess())
         .contains("acquired: true");
+  }
+
+  @Test
+  void lockWhoseReleaseWasSkippedIsTakenOver() {
+    BackoffLock lock = new BackoffLock();
+    synchronized (lock) {
+      lock.lockInMonitor();
+    }
+
+    assertTimeoutPreemptively(PATIENCE, lock::lock);
+  }
+
+  @Test
+  void lockIsNotTakenOverFromAHolderInTheMonitor() throws InterruptedException {
+    BackoffLock lock = new BackoffLock();
+    Thread contender = new Thread(lock::lock);
+    synchronized (lock) {
+      lock.lockInMonitor();
+      contender.start();
+
+      eventually("the contender blocks", () -> contender.getState() == Thread.State.BLOCKED);
+      lock.held = 0;
+    }
+    contender.join();
   }
 
   static final class ContendOnFullHeap {

@@ -1,20 +1,20 @@
 package dev.millrace.reliability;
 
 import static dev.millrace.testing.Await.PATIENCE;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
-import dev.millrace.MillraceScheduler;
 import dev.millrace.Pools;
+import dev.millrace.internal.timer.Timer;
+import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.testing.ForkedJvm;
 import dev.millrace.testing.FullHeap;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -31,40 +31,45 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(180)
 @Tag("slow")
 class SkippedFinallyTest {
-  private static final List<String> SMALL_HEAP = List.of("-Xmx32m", "-XX:+UseSerialGC");
+  private static final int ATTEMPTS = 5;
 
   @Test
-  void compiledSchedulerCarriesOn() throws Exception {
-    assertThat(ForkedJvm.run(HotScheduler.class, SMALL_HEAP).outputOfSuccess())
-        .contains("carried on");
+  void timerQueueIsNotLeftLocked() throws Exception {
+    assertThat(runPopped("addTimer", "internal.timer.TimerQueue::add")).contains("timers: 0");
   }
 
   /** The frames from the named method to the task are compiled as one, and so popped as one. */
   @ParameterizedTest
-  @ValueSource(strings = {"execution.TaskRunner::runWithHooks", "worker.Worker::run"})
+  @ValueSource(strings = {"engine.execution.TaskRunner::runWithHooks", "engine.worker.Worker::run"})
   void taskWhoseFramesArePoppedFailsAndDoesNotRunAgain(String outermost) throws Exception {
     assertThat(runPopped("submit", outermost)).contains("starts: 1, failure: OutOfMemoryError");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"execution.TaskRunner::runWithHooks", "worker.Worker::run"})
+  @ValueSource(strings = {"engine.execution.TaskRunner::runWithHooks", "engine.worker.Worker::run"})
   void repeatingJobWhoseFramesArePoppedRunsAgain(String outermost) throws Exception {
     assertThat(runPopped("repeat", outermost)).contains("ran again");
   }
 
   private static String runPopped(String call, String outermost) throws Exception {
-    List<String> flags = new ArrayList<>(SMALL_HEAP);
-    flags.addAll(
+    List<String> flags =
         List.of(
+            "-Xmx32m",
+            "-XX:+UseSerialGC",
             "-Xbatch",
             "-XX:CompileCommand=quiet",
             "-XX:CompileCommand=dontinline,*::awaitFullHeapOnceWarm",
-            "-XX:CompileCommand=dontinline,dev.millrace.engine." + outermost,
+            "-XX:CompileCommand=dontinline,dev.millrace." + outermost,
             "-XX:MaxInlineLevel=30",
-            "-XX:InlineSmallCode=100000"));
-    String output = ForkedJvm.run(Popped.class, flags, call).outputOfSuccess();
-    assertThat(output).as("the JVM has popped the frames").contains("finally ran: false");
-    return output;
+            "-XX:InlineSmallCode=100000");
+    // Now and then the JVM finds the memory after all, and there is nothing to recover from.
+    for (int i = 0; i < ATTEMPTS; i++) {
+      String output = ForkedJvm.run(Popped.class, flags, call).outputOfSuccess();
+      if (output.contains("finally ran: false")) {
+        return output;
+      }
+    }
+    throw new AssertionError("The JVM never popped the frames");
   }
 
   private static void awaitOrExit(BooleanSupplier condition, String what) {
@@ -78,22 +83,41 @@ class SkippedFinallyTest {
     }
   }
 
-  static final class HotScheduler {
-    public static void main(String[] arguments) throws Exception {
-      MillraceScheduler scheduler = new MillraceScheduler(2);
-      AtomicInteger runs = new AtomicInteger();
-      for (int i = 0; i < 200; i++) {
-        scheduler.scheduleWithFixedDelay(runs::incrementAndGet, 0, 3 + i % 40, MILLISECONDS);
-      }
-      awaitOrExit(() -> runs.get() > 80_000, "the workers' code is compiled");
+  /** Runs a task where a queue holds its lock. */
+  static final class CallingTimer implements Timer {
+    private final Runnable task = new Popped();
+    private Object container;
+    private int slot;
 
-      for (int i = 0; i < 2; i++) {
-        FullHeap.hold(Duration.ofMillis(300));
-        int before = runs.get();
-        awaitOrExit(() -> runs.get() > before + 1_000, "the jobs run again");
-      }
-      System.out.println("carried on");
-      System.exit(0);
+    @Override
+    public void setSequence(long sequence) {
+      task.run();
+    }
+
+    @Override
+    public long deadline() {
+      return 0;
+    }
+
+    @Override
+    public long sequence() {
+      return 0;
+    }
+
+    @Override
+    public void storedAt(Object container, int slot) {
+      this.container = container;
+      this.slot = slot;
+    }
+
+    @Override
+    public Object container() {
+      return container;
+    }
+
+    @Override
+    public int slot() {
+      return slot;
     }
   }
 
@@ -107,10 +131,10 @@ class SkippedFinallyTest {
     private static volatile boolean finallyRan = true;
 
     public static void main(String[] arguments) throws Exception {
-      if (arguments[0].equals("submit")) {
-        submit();
-      } else {
-        repeat();
+      switch (arguments[0]) {
+        case "submit" -> submit();
+        case "repeat" -> repeat();
+        default -> addTimer();
       }
       System.out.println("finally ran: " + (finallyRan && !inTry));
       System.exit(0);
@@ -137,6 +161,32 @@ class SkippedFinallyTest {
       fillHeapUnderTask();
       awaitOrExit(() -> startsWhenWarm() > 2, "the job runs again");
       System.out.println("ran again");
+    }
+
+    private static void addTimer() throws Exception {
+      TimerQueue queue = new TimerQueue(null, () -> {});
+      Thread adder = new Thread(() -> addAndRemove(queue));
+      adder.start();
+      fillHeapUnderTask();
+      FutureTask<List<Timer>> snapshot = new FutureTask<>(queue::snapshot);
+      Thread reader = new Thread(snapshot);
+      reader.start();
+      awaitOrExit(snapshot::isDone, "the queue's locks are free");
+      System.out.println("timers: " + snapshot.get().size());
+    }
+
+    private static void addAndRemove(TimerQueue queue) {
+      Timer timer = new CallingTimer();
+      LockSupport.parkNanos(1); // Resolves the class while there is memory.
+      try {
+        while (startsWhenWarm() <= 0) {
+          queue.add(timer);
+          queue.remove(timer);
+        }
+      } catch (OutOfMemoryError expected) {
+        // The frames have been popped.
+      }
+      LockSupport.parkNanos(Long.MAX_VALUE);
     }
 
     private static int startsWhenWarm() {

@@ -53,8 +53,14 @@ public final class Channel {
   private final BlockedProducers blocked = new BlockedProducers();
   private final Spinner spinner = new Spinner();
 
-  /** Made once, for the reason that a {@link Deadline} is no object. */
-  private final BooleanSupplier elementOrInterrupt = this::hasElementOrInterrupt;
+  /** Made once, since a wait must not allocate. A lambda would slow the first pool's start. */
+  private final BooleanSupplier elementOrInterrupt =
+      new BooleanSupplier() {
+        @Override
+        public boolean getAsBoolean() {
+          return hasElement() || Thread.currentThread().isInterrupted();
+        }
+      };
 
   /** A monitor, since the JDK's locks allocate when they wait and need stack to be released. */
   private final Object removalLock = new Object();
@@ -293,10 +299,6 @@ public final class Channel {
 
   private static boolean has(@Nullable BooleanSupplier otherWork) {
     return otherWork != null && otherWork.getAsBoolean();
-  }
-
-  private boolean hasElementOrInterrupt() {
-    return hasElement() || Thread.currentThread().isInterrupted();
   }
 
   private @Nullable Object search(

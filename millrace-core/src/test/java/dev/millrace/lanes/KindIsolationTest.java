@@ -55,6 +55,18 @@ class KindIsolationTest extends LaneFixture {
         () -> pool.getQueue().isEmpty() && pool.kinds().stream().noneMatch(KindStats::heldBack));
   }
 
+  /** The share is 59 threads, and one doubling would give it 64. */
+  @Test
+  void doublingFromJustUnderHalfDoesNotTakeAKindPastItsShare() {
+    MillraceExecutor pool = build(builder().autoSize(32, 66));
+    Gate database = pools.gate();
+    get(pool.submit(NOTHING));
+    IntStream.range(0, 200).forEach(i -> bill(pool, database));
+    eventually(() -> pool.kinds().get(0).heldBack() && database.arrivals() >= 58);
+
+    assertThat(pool.kinds().get(0).running()).isBetween(58, 60);
+  }
+
   /** With under 50 submissions, the budget for finding call sites cannot run out on any machine. */
   @Test
   void sickCallSiteLeavesThreadsForAHealthyOne() {

@@ -73,8 +73,10 @@ final class KindIsolation {
     int busy = sample.busy();
     backlogSeconds = sample.isBacklogged() ? backlogSeconds + sample.seconds() : 0;
     boolean standing = backlogSeconds >= STANDING_SECONDS;
-    boolean mayBeShort = !sample.hasTinyTasks() && (standing || 4L * busy >= max);
-    boolean isShort = mayBeShort && (standing || 2L * busy >= max);
+    // The pool may double before the next sample, and that must not take a kind past its share.
+    int forOneKind = threshold(0, max, 1);
+    boolean mayBeShort = !sample.hasTinyTasks() && (standing || 4L * busy >= forOneKind);
+    boolean isShort = mayBeShort && (standing || 2L * busy >= forOneKind);
     if (isShort || !isolated.isEmpty()) {
       long now = System.nanoTime();
       Map<TaskKind, Threads> held = countThreads();
@@ -83,7 +85,9 @@ final class KindIsolation {
       }
       isolated.forEach((kind, each) -> each.update(lanes, held.get(kind), now));
       isolated.values().removeIf(each -> releaseIfCalm(each, now));
-      setShares(sample, limit, max, now);
+      // Threads may have started since the sample, and must not count as both held and free.
+      int counted = held.values().stream().mapToInt(threads -> threads.count).sum();
+      setShares(sample, limit, max, Math.max(max - Math.max(busy, counted), 0), now);
     }
     setClassifiesAll(mayBeShort || !isolated.isEmpty());
   }
@@ -154,7 +158,7 @@ final class KindIsolation {
     return calm;
   }
 
-  private void setShares(Sample sample, int limit, int max, long now) {
+  private void setShares(Sample sample, int limit, int max, int free, long now) {
     // If more threads have slowed some kinds, the controller's limit is meant for those.
     boolean anySlowed = isolated.values().stream().anyMatch(each -> each.deep && each.slowed);
     Predicate<IsolatedKind> isLimited = each -> each.deep && (each.slowed || !anySlowed);
@@ -170,7 +174,6 @@ final class KindIsolation {
     double others = Math.max(sample.busy() - heldByDeep, 0);
     othersBusy = deep == 0 ? 0 : othersBusy + (others - othersBusy) * weight;
     int forDeep = Math.max(limit - (int) Math.round(othersBusy), (limit + 1) / 2);
-    int free = Math.max(max - sample.busy(), 0);
     boolean anyLimited = false;
     heldByLimit = 0;
     for (IsolatedKind each : isolated.values()) {

@@ -91,6 +91,9 @@ final class CallSites {
     if (credit < 0) {
       return null;
     }
+    // A frame's descriptor comes from a table that the whole JVM shares, and that an overflow could
+    // leave locked.
+    StackGuard.checkForSlowPath();
     StackFrame site =
         walker
             .walk(

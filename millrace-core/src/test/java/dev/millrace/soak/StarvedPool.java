@@ -397,7 +397,10 @@ final class StarvedPool implements Runnable {
       require(runs == 1 || (plan.hasTimers() && plan.has(Trait.RUN_TIMEOUT)), "was lost", task);
       return;
     }
-    require(future.isDone(), "has a future that hangs", task);
+    if (!future.isDone()) {
+      Object inner = future instanceof CompletableFuture ? Internals.read(future, "task") : future;
+      require(false, "has a future that hangs, " + inner, task);
+    }
     if (future.isCancelled()) {
       require(task.cancelTried || mayBeCancelled, "was cancelled for no reason", task);
     } else if (runs == 0) {
@@ -420,7 +423,7 @@ final class StarvedPool implements Runnable {
 
   private static void require(boolean condition, String otherwise, Task task) {
     if (!condition) {
-      throw new AssertionError("A task " + otherwise + ": " + task);
+      throw new AssertionError("A task " + otherwise + ": " + task, Faults.first());
     }
   }
 

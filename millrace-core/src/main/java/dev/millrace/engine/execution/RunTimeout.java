@@ -7,6 +7,7 @@ import dev.millrace.engine.report.FailureReporter;
 import dev.millrace.engine.report.TaskLabels;
 import dev.millrace.engine.state.WorkerThreads;
 import dev.millrace.engine.task.PoolFuture;
+import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.policy.ContextPropagator.Scope;
 import java.util.concurrent.TimeoutException;
@@ -17,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * The time limit on one run of a task.
  *
  * <p>The state goes from RUNNING to ENDED, either directly or through FIRING. {@link #stop} waits
- * while the state is FIRING, so the interrupt never reaches the thread's next task.
+ * while the state is FIRING, so the interrupt never reaches the thread's next task. It stays FIRING
+ * if the heap is too full to fail a future, until a later try succeeds.
  */
 final class RunTimeout extends HelperTask {
   // Not an enum, whose static initializer could first run on a full heap.
@@ -35,6 +37,9 @@ final class RunTimeout extends HelperTask {
 
   /** Whether the thread was interrupted. Written while FIRING, and published by ENDED. */
   private boolean overran;
+
+  /** Kept by the deadline thread for its next try. */
+  private @Nullable TimeoutException cause;
 
   RunTimeout(
       HelperExecutor deadlines,
@@ -54,16 +59,15 @@ final class RunTimeout extends HelperTask {
   @Override
   @SuppressWarnings("try") // The scope is there to be closed.
   protected void run() {
-    if (state.get() != RUNNING) {
+    if (state.get() == ENDED) {
       return;
     }
-    TimeoutException cause = failures.newTimeout("running for " + Text.duration(nanos));
-    // Show where the task is stuck, unless that would make thousands of other time-outs later.
-    cause.setStackTrace(isInRush() ? new StackTraceElement[0] : thread.getStackTrace());
+    cause = cause != null ? cause : newCause();
     String entered = EventDispatcher.labelsInUse ? workers.kindEnteredBy(thread) : null;
-    if (!state.compareAndSet(RUNNING, FIRING)) {
+    if (!state.compareAndSet(RUNNING, FIRING) && state.get() == ENDED) {
       return;
     }
+    boolean triesAgain = false;
     try (Scope scope = entered == null ? null : TaskLabels.nameBriefly(task, entered)) {
       if (future == null) {
         failures.interruptOverrun(thread, task, cause);
@@ -71,9 +75,19 @@ final class RunTimeout extends HelperTask {
       } else {
         overran = future.overran(thread, cause);
       }
+    } catch (Error failure) {
+      triesAgain = future != null && HeapGuard.isOutOfMemory(failure);
+      throw failure;
     } finally {
-      state.set(ENDED);
+      state.set(triesAgain ? FIRING : ENDED);
     }
+  }
+
+  private TimeoutException newCause() {
+    TimeoutException made = failures.newTimeout("running for " + Text.duration(nanos));
+    // Show where the task is stuck, unless that would make thousands of other time-outs later.
+    made.setStackTrace(isInRush() ? new StackTraceElement[0] : thread.getStackTrace());
+    return made;
   }
 
   /** Cancels the time-out. If it has already fired, clears its interrupt and returns true. */

@@ -411,6 +411,9 @@ public final class TaskRunner {
       failForeignStage(AgentContext.STAGES.futureOf(unwrappedTask(task, future)), failure);
     }
     if (future == null || future.isDone()) {
+      if (future != null) {
+        future.repeatDoneAfter(failure);
+      }
       failures.taskThrew(task, failure);
       wrappers.withFutureIn(task, inside -> inside.failAsReported(failure));
     } else {

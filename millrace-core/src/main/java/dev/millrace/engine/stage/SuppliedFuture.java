@@ -115,8 +115,11 @@ final class SuppliedFuture<V extends @Nullable Object> extends ComparableFuture<
   }
 
   private void expire(long nanos) {
-    TimeoutException cause = owner().failures().newTimeout(Text.duration(nanos));
-    ownTimeout = cause;
+    TimeoutException cause = ownTimeout;
+    if (cause == null) {
+      cause = owner().failures().newTimeout(Text.duration(nanos));
+      ownTimeout = cause;
+    }
     timeOut(cause, started ? Kind.RUN_TIMEOUT : Kind.QUEUE_TIMEOUT);
   }
 

@@ -159,8 +159,22 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
 
   /** Fails with what a hook, a decorator or a context threw. The task may never have run. */
   public void failFromOutside(Throwable failure) {
+    repeatDoneAfter(failure);
     setException(failure);
     runSkipped();
+  }
+
+  /**
+   * For the thread that has run the task and then caught an error: on a full heap, the JVM may have
+   * skipped {@link #done}. A cancellation or a time-out is left to the thread that set it.
+   */
+  public final void repeatDoneAfter(Throwable caught) {
+    if (HeapGuard.isOutOfMemory(caught)
+        && isDone()
+        && !isCancelled()
+        && !(failureNow() instanceof TimeoutException)) {
+      done();
+    }
   }
 
   /** Notes that an error from outside may have kept {@code run} from starting or ending. */
@@ -180,17 +194,24 @@ public abstract class PoolFuture<V extends @Nullable Object> extends TaskFuture<
     }
   }
 
-  /** Fails with a time-out and interrupts the task, unless there is an outcome already. */
+  /**
+   * Fails with a time-out and interrupts the task, unless there is another outcome already. If it
+   * runs out of memory, the same thread must call it again with the same cause.
+   */
   public final boolean timeOut(TimeoutException cause, Kind kind) {
     Object task = reportedTask();
-    boolean won = false;
+    boolean won = failureNow() == cause;
     try {
-      won = failAndInterrupt(cause);
-    } catch (Throwable thrown) {
-      won = failureNow() == cause;
-      if (!won && HeapGuard.isOutOfMemory(thrown)) {
-        throw thrown; // The deadline thread tries again.
+      if (won) {
+        done(); // The JVM may have skipped it.
+      } else {
+        won = failAndInterrupt(cause);
       }
+    } catch (Throwable thrown) {
+      if (HeapGuard.isOutOfMemory(thrown)) {
+        throw thrown;
+      }
+      won = failureNow() == cause;
       owner().failures().events.userCodeThrew("Interrupting a thread", thrown);
     }
     if (won) {

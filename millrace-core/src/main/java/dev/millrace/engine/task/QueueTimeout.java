@@ -6,6 +6,7 @@ import dev.millrace.engine.report.FailureReporter;
 import dev.millrace.internal.support.HeapGuard;
 import dev.millrace.internal.support.Text;
 import dev.millrace.stats.TaskFailure.Kind;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,9 @@ public final class QueueTimeout extends HelperTask {
 
   /** Lets repeated calls of {@link #cancel} skip a fence. A stale value does no harm. */
   private boolean stopped;
+
+  /** Kept by the deadline thread for its next try. */
+  private @Nullable TimeoutException cause;
 
   public QueueTimeout(
       HelperExecutor deadlines,
@@ -57,9 +61,13 @@ public final class QueueTimeout extends HelperTask {
   @Override
   protected void run() {
     if (future != null) {
-      String after = Text.duration(nanos) + " in the queue";
-      future.timeOut(failures.newTimeout(after), Kind.QUEUE_TIMEOUT);
+      cause = cause != null ? cause : newCause();
+      future.timeOut(cause, Kind.QUEUE_TIMEOUT);
     }
+  }
+
+  private TimeoutException newCause() {
+    return failures.newTimeout(Text.duration(nanos) + " in the queue");
   }
 
   /** Called by the thread that is about to run the task, after {@link #cancel}. */
@@ -68,7 +76,7 @@ public final class QueueTimeout extends HelperTask {
       return;
     }
     if (future != null) {
-      runOnWorker();
+      runOnWorker(future);
       return;
     }
     try {
@@ -79,10 +87,12 @@ public final class QueueTimeout extends HelperTask {
   }
 
   /** Waits for memory as the deadline thread does, so that the future fails with a time-out. */
-  private void runOnWorker() {
+  private void runOnWorker(PoolFuture<?> late) {
+    TimeoutException own = null;
     while (true) {
       try {
-        run();
+        own = own != null ? own : newCause();
+        late.timeOut(own, Kind.QUEUE_TIMEOUT);
         return;
       } catch (Error failure) {
         HeapGuard.pauseOrThrow(failure);

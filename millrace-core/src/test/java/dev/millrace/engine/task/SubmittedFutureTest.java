@@ -3,10 +3,20 @@ package dev.millrace.engine.task;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.MillraceExecutor;
+import dev.millrace.Pools;
+import dev.millrace.engine.report.Outcome;
+import dev.millrace.stats.TaskFailure.Kind;
+import dev.millrace.testing.Internals;
+import dev.millrace.testing.PoolExtension;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class SubmittedFutureTest {
+  @RegisterExtension final PoolExtension pools = new PoolExtension();
+
   private final FakeOwner owner = new FakeOwner();
   private int calls;
 
@@ -19,6 +29,52 @@ class SubmittedFutureTest {
         }
       }
     };
+  }
+
+  /** The error leaves {@code done()} unfinished, as one does for which the JVM pops its frame. */
+  private SubmittedFuture<String> cutShortOnce() {
+    return new SubmittedFuture<>(owner, () -> "ran") {
+      @Override
+      protected void onDone() {
+        if (calls++ == 0) {
+          throw new IllegalStateException("planned");
+        }
+      }
+    };
+  }
+
+  @Test
+  void runThatWasCutShortIsEndedByTheThreadThatCatchesTheError() {
+    SubmittedFuture<String> future = cutShortOnce();
+    assertThatThrownBy(future::run).isInstanceOf(IllegalStateException.class);
+
+    future.failFromOutside(new OutOfMemoryError("planned"));
+
+    assertThat(calls).isEqualTo(2);
+    assertThat(future.outcome()).isEqualTo(Outcome.SUCCEEDED);
+  }
+
+  @Test
+  void onlyTheTimeOutThatHasWonEndsTheFutureAgain() {
+    MillraceExecutor pool = pools.manage(Pools.fixed(PoolExtension.uniqueName(), 1));
+    SubmittedFuture<String> future =
+        new SubmittedFuture<>(Internals.find(pool, TaskOwner.class), () -> "ran") {
+          @Override
+          protected void onDone() {
+            calls++;
+          }
+
+          @Override
+          protected void reportTimeout(Object task, TimeoutException cause, Kind kind) {}
+        };
+    TimeoutException winner = new TimeoutException();
+    future.timeOut(winner, Kind.QUEUE_TIMEOUT);
+
+    assertThat(future.timeOut(new TimeoutException(), Kind.RUN_TIMEOUT)).isFalse();
+    future.repeatDoneAfter(new OutOfMemoryError("planned"));
+    assertThat(calls).isOne();
+    assertThat(future.timeOut(winner, Kind.QUEUE_TIMEOUT)).isTrue();
+    assertThat(calls).isEqualTo(2);
   }
 
   @Test

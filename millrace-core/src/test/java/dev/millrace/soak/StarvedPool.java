@@ -406,16 +406,25 @@ final class StarvedPool implements Runnable {
     } else if (runs == 0) {
       boolean hasDeadline =
           task.call == 3 || plan.has(Trait.QUEUE_TIMEOUT) || plan.has(Trait.RUN_TIMEOUT);
-      require(hasDeadline && timedOut(future), "has an outcome, but never ran", task);
+      Throwable failure = failureOf(future);
+      boolean timedOut = hasDeadline && failure instanceof TimeoutException;
+      require(timedOut || isFromPoppedFrames(failure), "never ran, but has " + failure, task);
     }
   }
 
-  private static boolean timedOut(Future<?> future) {
+  /** The JVM can pop a task's frames before its first line. Any other lack of heap must wait. */
+  private static boolean isFromPoppedFrames(Throwable failure) {
+    return failure instanceof OutOfMemoryError
+        && String.valueOf(failure.getMessage())
+            .matches(".*(failed reallocation of scalar replaced objects|the task was running)");
+  }
+
+  private static Throwable failureOf(Future<?> future) {
     try {
       future.get();
-      return false;
+      return null;
     } catch (ExecutionException e) {
-      return e.getCause() instanceof TimeoutException;
+      return e.getCause();
     } catch (InterruptedException e) {
       throw new AssertionError(e);
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceExecutor;
 import dev.millrace.Pools;
+import dev.millrace.internal.timer.TestTimer;
 import dev.millrace.internal.timer.Timer;
 import dev.millrace.internal.timer.TimerQueue;
 import dev.millrace.testing.ForkedJvm;
@@ -84,40 +85,16 @@ class SkippedFinallyTest {
   }
 
   /** Runs a task where a queue holds its lock. */
-  static final class CallingTimer implements Timer {
+  static final class CallingTimer extends TestTimer {
     private final Runnable task = new Popped();
-    private Object container;
-    private int slot;
+
+    CallingTimer() {
+      super(0, 0);
+    }
 
     @Override
     public void setSequence(long sequence) {
       task.run();
-    }
-
-    @Override
-    public long deadline() {
-      return 0;
-    }
-
-    @Override
-    public long sequence() {
-      return 0;
-    }
-
-    @Override
-    public void storedAt(Object container, int slot) {
-      this.container = container;
-      this.slot = slot;
-    }
-
-    @Override
-    public Object container() {
-      return container;
-    }
-
-    @Override
-    public int slot() {
-      return slot;
     }
   }
 

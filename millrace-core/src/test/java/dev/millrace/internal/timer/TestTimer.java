@@ -1,13 +1,13 @@
 package dev.millrace.internal.timer;
 
 /** A timer with no task, whose deadline a test can corrupt. */
-final class TestTimer implements Timer {
+public class TestTimer implements Timer {
   long deadline;
   private long sequence;
   private Object container;
   private int slot;
 
-  TestTimer(long deadline, long now) {
+  public TestTimer(long deadline, long now) {
     this.deadline = deadline;
     this.sequence = now;
   }
